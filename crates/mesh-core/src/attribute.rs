@@ -1,0 +1,74 @@
+use crate::Stream;
+
+/// The number type of an [`Attribute`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Component {
+    I8,
+    U8,
+    I16,
+    U16,
+    U32,
+    F32,
+}
+
+impl Component {
+    /// Bytes in one number.
+    pub fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::U32 | Self::F32 => 4,
+        }
+    }
+}
+
+/// How the numbers of one [`Attribute`] row are arranged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    /// One to four numbers.
+    Vector(usize),
+    /// A square matrix with this many columns, each padded to four bytes.
+    Matrix(usize),
+}
+
+impl Shape {
+    /// Numbers in one row.
+    pub fn width(self) -> usize {
+        match self {
+            Self::Vector(width) => width,
+            Self::Matrix(columns) => columns * columns,
+        }
+    }
+
+    /// Bytes in one row.
+    pub fn row_size(self, component: Component) -> usize {
+        match self {
+            Self::Vector(width) => width * component.size(),
+            Self::Matrix(columns) => columns * (columns * component.size()).next_multiple_of(4),
+        }
+    }
+}
+
+/// A stream whose meaning the model does not know, kept in its own number type.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute {
+    pub name: String,
+    pub component: Component,
+    pub shape: Shape,
+    /// Whether integers stand for fractions of their type's largest value.
+    pub normalized: bool,
+    /// Little-endian rows, with nothing between them.
+    pub data: Stream<u8>,
+}
+
+impl Attribute {
+    /// Bytes in one row.
+    pub fn row_size(&self) -> usize {
+        self.shape.row_size(self.component)
+    }
+
+    /// The number of rows.
+    pub fn count(&self) -> usize {
+        self.data.len() / self.row_size()
+    }
+}

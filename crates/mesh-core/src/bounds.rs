@@ -1,0 +1,179 @@
+//! Boxes and smallest enclosing spheres.
+//!
+//! The sphere is found by pivoting, as in Gärtner, "Fast and Robust Smallest Enclosing Balls" (1999): keep the few
+//! points that define the sphere, add the farthest outsider, and solve that small set exactly.
+
+use glam::{DMat3, DVec3, Vec3};
+use rayon::prelude::*;
+
+use crate::{AxisTurn, GRAIN, Stream};
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Aabb {
+    /// The box round nothing, which a union ignores.
+    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    /// The box round `points`.
+    pub fn of(points: &[Vec3]) -> Self {
+        let chunks = points.par_chunks(4 * GRAIN).map(|chunk| Self::around(chunk.iter().copied()));
+        let found = chunks.reduce(|| Self::EMPTY, Self::union);
+        // Which of 0 and -0 wins a tie must not depend on how the work was split.
+        Self { min: found.min + 0.0, max: found.max + 0.0 }
+    }
+
+    /// The box round a few points.
+    #[inline]
+    pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
+    }
+
+    /// The box round both.
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// Whether the box holds no point.
+    pub fn is_empty(&self) -> bool {
+        self.min.cmpgt(self.max).any()
+    }
+
+    /// The length from corner to corner; 0 for an empty box.
+    pub fn diagonal(&self) -> f64 {
+        if self.is_empty() { 0.0 } else { self.max.as_dvec3().distance(self.min.as_dvec3()) }
+    }
+}
+
+/// A ball.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sphere {
+    pub center: Vec3,
+    pub radius: f32,
+}
+
+impl Sphere {
+    /// The smallest sphere round all of `point_sets`, which still encloses them after rounding; `None` for no points.
+    pub fn smallest(point_sets: &[&[Vec3]]) -> Option<Self> {
+        let mut center = point_sets.iter().find_map(|points| points.first())?.as_dvec3();
+        let (mut support, mut radius_squared) = (vec![center], 0.0);
+        // Each round grows the sphere, and real inputs take about ten.
+        for _ in 0..200 {
+            let (distance_squared, outsider) = farthest(point_sets, center);
+            if distance_squared <= radius_squared * (1.0 + 1e-10) {
+                break;
+            }
+            (center, radius_squared, support) = enclose_with(&support, outsider);
+        }
+        let center = center.as_vec3();
+        let exact = farthest(point_sets, center.as_dvec3()).0.sqrt();
+        let radius = if f64::from(exact as f32) < exact { (exact as f32).next_up() } else { exact as f32 };
+        Some(Self { center: center + 0.0, radius })
+    }
+}
+
+/// The squared distance to the farthest point, and the first point at that distance.
+fn farthest(point_sets: &[&[Vec3]], center: DVec3) -> (f64, DVec3) {
+    let none = (0.0, center);
+    let farther = |a: (f64, DVec3), b: (f64, DVec3)| if b.0 > a.0 { b } else { a };
+    let in_chunk = |chunk: &[Vec3]| {
+        chunk.iter().map(|point| (point.as_dvec3().distance_squared(center), point.as_dvec3())).fold(none, farther)
+    };
+    let in_set = |points: &&[Vec3]| points.par_chunks(4 * GRAIN).map(in_chunk).reduce(|| none, farther);
+    point_sets.iter().map(in_set).fold(none, farther)
+}
+
+/// The smallest sphere round `support` and through `pivot`: its centre, squared radius and defining points.
+fn enclose_with(support: &[DVec3], pivot: DVec3) -> (DVec3, f64, Vec<DVec3>) {
+    let mut best = (pivot, f64::INFINITY, vec![pivot]);
+    for subset in 1..1u32 << support.len() {
+        let mut chosen: Vec<DVec3> =
+            (0..support.len()).filter(|bit| subset >> bit & 1 == 1).map(|bit| support[bit]).collect();
+        let offset = match chosen.iter().map(|point| point - pivot).collect::<Vec<_>>()[..] {
+            [a] => a / 2.0,
+            [a, b] => equidistant([a, b, a.cross(b)], DVec3::new(a.length_squared(), b.length_squared(), 0.0)),
+            [a, b, c] => equidistant([a, b, c], DVec3::new(a.length_squared(), b.length_squared(), c.length_squared())),
+            _ => continue,
+        };
+        let center = pivot + offset;
+        let reach = support.iter().map(|point| point.distance_squared(center)).fold(offset.length_squared(), f64::max);
+        if offset.is_finite() && reach < best.1 {
+            chosen.push(pivot);
+            best = (center, reach, chosen);
+        }
+    }
+    best
+}
+
+/// Solves `2 row · x = right` for each row.
+fn equidistant([a, b, c]: [DVec3; 3], right: DVec3) -> DVec3 {
+    DMat3::from_cols(a, b, c).transpose().inverse() * right / 2.0
+}
+
+/// A box and a sphere round the same points.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub aabb: Aabb,
+    pub sphere: Sphere,
+}
+
+impl Bounds {
+    /// The tight bounds of all of `point_sets`; `None` for no points.
+    pub fn of(point_sets: &[Stream<Vec3>]) -> Option<Self> {
+        let point_sets: Vec<&[Vec3]> = point_sets.iter().map(|points| &points[..]).collect();
+        let aabb = point_sets.iter().map(|points| Aabb::of(points)).fold(Aabb::EMPTY, Aabb::union);
+        Some(Self { aabb, sphere: Sphere::smallest(&point_sets)? })
+    }
+
+    pub(crate) fn turned(self, turn: AxisTurn) -> Self {
+        if self.aabb.is_empty() {
+            return self;
+        }
+        let (a, b) = (turn.vec3(self.aabb.min), turn.vec3(self.aabb.max));
+        let reversed = turn.vec3(Vec3::ONE).cmplt(Vec3::ZERO);
+        Self {
+            aabb: Aabb { min: Vec3::select(reversed, b, a), max: Vec3::select(reversed, a, b) },
+            sphere: Sphere { center: turn.vec3(self.sphere.center), ..self.sphere },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn radius(points: &[[f32; 3]]) -> f32 {
+        Sphere::smallest(&[bytemuck::cast_slice(points)]).unwrap().radius
+    }
+
+    #[test]
+    fn closed_forms() {
+        assert_eq!(radius(&[[3.0; 3]; 4]), 0.0);
+        assert_eq!(radius(&[[0.0, 0.1, 0.0], [-2.0, 0.0, 0.0], [2.0, 0.0, 0.0]]), 2.0);
+        let equilateral = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+        assert!((radius(&equilateral) - (2.0f32 / 3.0).sqrt()).abs() < 1e-6);
+        let tetrahedron = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
+        assert!((radius(&tetrahedron) - 3f32.sqrt()).abs() < 1e-6);
+    }
+
+    #[test]
+    fn no_nearby_centre_does_better() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for count in 2..60 {
+            let mut point = || Vec3::new(random.f32(), random.f32() * 2.0, random.f32() * 0.5);
+            let points: Vec<Vec3> = (0..count).map(|_| point()).collect();
+            let sphere = Sphere::smallest(&[&points]).unwrap();
+            let reach = |center: Vec3| farthest(&[&points], center.as_dvec3()).0.sqrt();
+            assert!(reach(sphere.center) <= f64::from(sphere.radius));
+            for _ in 0..200 {
+                let moved = sphere.center + (point() - Vec3::new(0.5, 1.0, 0.25)) * 0.01;
+                assert!(reach(moved) > f64::from(sphere.radius) - 1e-6);
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+use crate::Axis;
+
+/// What an output format can hold and what it needs.
+///
+/// The same declaration says which operations must run before writing and which losses to warn of.
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    /// The format's name in messages.
+    pub name: &'static str,
+    /// Formats of one family write back each other's [`Carried`](crate::Carried) data.
+    pub family: &'static str,
+    pub up: Option<Axis>,
+
+    /// Holds surfaces at all, rather than clips alone.
+    pub geometry: bool,
+    /// Holds node transforms, instances and several root sets.
+    pub hierarchy: bool,
+    pub lines_and_points: bool,
+    pub normals: bool,
+    pub tangents: bool,
+    pub uv_sets: usize,
+    pub color_sets: usize,
+    pub color_alpha: bool,
+    pub custom_attributes: bool,
+    pub smoothing_groups: bool,
+    pub stored_bounds: bool,
+    pub materials: bool,
+    /// Holds a UV transform for each texture, in a way that viewers honour.
+    pub texture_transforms: bool,
+    pub morphs: bool,
+    /// The most joints that may move one position; 0 where there are no bones.
+    pub influences: usize,
+    /// Holds clips that move nodes or bones.
+    pub clips: bool,
+    /// Holds clips of morph weights and of anything else.
+    pub other_channels: bool,
+
+    /// Needs a normal and a tangent at every vertex.
+    pub needs_frames: bool,
+    /// Needs data that a GPU can draw as it is: one index list, unit vectors, weights that sum to 1, a common root
+    /// for each skin, UVs for each texture, and nothing empty.
+    pub needs_drawable: bool,
+}
+
+impl Capabilities {
+    /// A format that holds world-space triangles and nothing else.
+    pub const fn triangles_only(name: &'static str, family: &'static str) -> Self {
+        Self {
+            name,
+            family,
+            up: None,
+            geometry: true,
+            hierarchy: false,
+            lines_and_points: false,
+            normals: false,
+            tangents: false,
+            uv_sets: 0,
+            color_sets: 0,
+            color_alpha: false,
+            custom_attributes: false,
+            smoothing_groups: false,
+            stored_bounds: false,
+            materials: false,
+            texture_transforms: false,
+            morphs: false,
+            influences: 0,
+            clips: false,
+            other_channels: false,
+            needs_frames: false,
+            needs_drawable: false,
+        }
+    }
+}

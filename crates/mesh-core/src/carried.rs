@@ -1,0 +1,48 @@
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+/// Data that only the format it came from understands.
+pub trait Carry: Any + Send + Sync {
+    /// The family of formats that writes this back; see [`Capabilities::family`](crate::Capabilities::family).
+    fn family(&self) -> &'static str;
+
+    /// What a user would miss in any other format, such as "cameras". Data that can be rebuilt is not listed.
+    fn contents(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// An opaque slot in which a reader leaves [`Carry`] data for its writer.
+///
+/// Operations pass it along untouched, so the writer must check that it still fits the model.
+#[derive(Clone, Default)]
+pub struct Carried(Option<Arc<dyn Carry>>);
+
+impl Carried {
+    /// A slot that holds `data`.
+    pub fn new(data: impl Carry) -> Self {
+        Self(Some(Arc::new(data)))
+    }
+
+    /// The data, if it is a `T`.
+    pub fn get<T: Carry>(&self) -> Option<&T> {
+        (self.0.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    /// The family of formats that the data came from.
+    pub fn family(&self) -> Option<&'static str> {
+        self.0.as_deref().map(Carry::family)
+    }
+
+    /// What a format of `family` would lose.
+    pub fn lost_in(&self, family: &str) -> Vec<String> {
+        self.0.as_deref().filter(|data| data.family() != family).map(Carry::contents).unwrap_or_default()
+    }
+}
+
+impl fmt::Debug for Carried {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Carried({})", self.family().unwrap_or_default())
+    }
+}

@@ -1,0 +1,179 @@
+use glam::{DQuat, DVec3, DVec4};
+
+use crate::{Carried, Stream, Trs};
+
+/// An animation.
+#[derive(Clone, Debug, Default)]
+pub struct Clip {
+    pub name: String,
+    pub channels: Vec<Channel>,
+    pub carried: Carried,
+}
+
+/// What a [`Channel`] animates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Property {
+    Translation,
+    Rotation,
+    Scale,
+    MorphWeights,
+    /// Known only to the format it came from.
+    Other,
+}
+
+impl Property {
+    /// The parts of a transform.
+    pub const TRS: [Self; 3] = [Self::Translation, Self::Rotation, Self::Scale];
+
+    /// This part of `trs` as the numbers of one key; none if it is not part of a transform.
+    pub fn key(self, trs: &Trs) -> Vec<f32> {
+        match self {
+            Self::Translation => trs.translation.as_vec3().to_array().into(),
+            Self::Rotation => trs.unit_rotation().as_quat().to_array().into(),
+            Self::Scale => trs.scale.as_vec3().to_array().into(),
+            Self::MorphWeights | Self::Other => Vec::new(),
+        }
+    }
+}
+
+/// How a [`Channel`] gets from one key to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    /// A Hermite spline. Each key holds an in-tangent, a value and an out-tangent.
+    Cubic,
+}
+
+/// The keys of one property of one node.
+#[derive(Clone, Debug)]
+pub struct Channel {
+    /// `None` only for [`Property::Other`].
+    pub node: Option<usize>,
+    pub property: Property,
+    pub interpolation: Interpolation,
+    /// Seconds, ascending; at least one.
+    pub times: Stream<f32>,
+    pub values: Stream<f32>,
+    pub carried: Carried,
+}
+
+impl Clip {
+    /// The time of the last key, in seconds.
+    pub fn duration(&self) -> f32 {
+        self.channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max)
+    }
+
+    /// The number of frames at `fps` that reach from time 0 to the last key.
+    pub fn frame_count(&self, fps: f64) -> usize {
+        if self.channels.is_empty() {
+            return 0;
+        }
+        // Key times are rounded, so a clip that ends on a frame may seem to end just after it.
+        let last = f64::from(self.duration()) * fps;
+        ((last - 1e-3 - last * 2e-7).ceil().max(0.0) as usize).saturating_add(1)
+    }
+}
+
+impl Channel {
+    /// A linear channel.
+    pub fn linear(node: usize, property: Property, times: Stream<f32>, values: Stream<f32>) -> Self {
+        let carried = Carried::default();
+        Self { node: Some(node), property, interpolation: Interpolation::Linear, times, values, carried }
+    }
+
+    /// Values in one key: three for a cubic channel, else one.
+    pub fn values_per_key(&self) -> usize {
+        if self.interpolation == Interpolation::Cubic { 3 } else { 1 }
+    }
+
+    /// Numbers in one value.
+    pub fn width(&self) -> usize {
+        self.values.len() / (self.times.len() * self.values_per_key())
+    }
+
+    /// Sets the part of `trs` that this channel animates to its value at `time`.
+    pub fn pose(&self, time: f32, trs: &mut Trs) {
+        let mut value = [0.0; 4];
+        match self.property {
+            Property::Translation => trs.translation = DVec3::from_slice(self.sample(time, &mut value[..3])),
+            Property::Scale => trs.scale = DVec3::from_slice(self.sample(time, &mut value[..3])),
+            Property::Rotation => trs.rotation = DQuat::from_slice(self.sample(time, &mut value)),
+            Property::MorphWeights | Property::Other => {}
+        }
+    }
+
+    /// Fills `value`, of [`width`](Self::width) numbers, with the value at `time`. The end keys hold outside them.
+    pub fn sample<'a>(&self, time: f32, value: &'a mut [f64]) -> &'a [f64] {
+        let (width, per_key) = (value.len(), self.values_per_key());
+        let number = |key: usize, part: usize, at: usize| f64::from(self.values[(key * per_key + part) * width + at]);
+        let at_key = |key: usize, at: usize| number(key, per_key / 2, at);
+        let mut fill = |each: &dyn Fn(usize) -> f64| (0..width).for_each(|at| value[at] = each(at));
+
+        let next = self.times.partition_point(|&key_time| key_time <= time);
+        let key = next.saturating_sub(1);
+        let held = next == 0 || next == self.times.len() || self.times[key] == time;
+        if held || self.interpolation == Interpolation::Step {
+            fill(&|at| at_key(key, at));
+            return value;
+        }
+
+        let span = f64::from(self.times[next]) - f64::from(self.times[key]);
+        let t = (f64::from(time) - f64::from(self.times[key])) / span;
+        if self.interpolation == Interpolation::Cubic {
+            let ease = t * t * (3.0 - 2.0 * t);
+            let (leave, arrive) = (span * t * (t - 1.0) * (t - 1.0), span * t * t * (t - 1.0));
+            fill(&|at| {
+                let tangents = leave * number(key, 2, at) + arrive * number(next, 0, at);
+                (1.0 - ease) * at_key(key, at) + ease * at_key(next, at) + tangents
+            });
+        } else if self.property == Property::Rotation {
+            let rotation = |key| DVec4::from_array([0, 1, 2, 3].map(|at| at_key(key, at))).normalize_or(DVec4::W);
+            let between = DQuat::from_vec4(rotation(key)).slerp(DQuat::from_vec4(rotation(next)), t).to_array();
+            fill(&|at| between[at]);
+        } else {
+            fill(&|at| at_key(key, at) + (at_key(next, at) - at_key(key, at)) * t);
+        }
+        value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn channel(property: Property, interpolation: Interpolation, values: &[f32]) -> Channel {
+        Channel { interpolation, ..Channel::linear(0, property, vec![1.0, 3.0].into(), values.to_vec().into()) }
+    }
+
+    #[test]
+    fn each_interpolation_matches_its_formula() {
+        let at = |channel: &Channel, time| channel.sample(time, &mut [0.0])[0];
+        let linear = channel(Property::MorphWeights, Interpolation::Linear, &[2.0, 6.0]);
+        assert_eq!([0.0, 1.5, 9.0].map(|time| at(&linear, time)), [2.0, 3.0, 6.0]);
+        let step = channel(Property::MorphWeights, Interpolation::Step, &[2.0, 6.0]);
+        assert_eq!([2.9, 3.0].map(|time| at(&step, time)), [2.0, 6.0]);
+        // The values and slopes of time cubed, which a Hermite spline reproduces.
+        let cubic = channel(Property::MorphWeights, Interpolation::Cubic, &[0.0, 1.0, 3.0, 27.0, 27.0, 0.0]);
+        assert_eq!(at(&cubic, 1.5), 3.375);
+    }
+
+    #[test]
+    fn rotation_takes_the_shorter_arc() {
+        let end = -glam::Quat::from_rotation_z(1.0);
+        let turn =
+            channel(Property::Rotation, Interpolation::Linear, &[0.0, 0.0, 0.0, 1.0, end.x, end.y, end.z, end.w]);
+        let mut trs = Trs::IDENTITY;
+        turn.pose(1.5, &mut trs);
+        assert!(trs.rotation.dot(DQuat::from_rotation_z(0.25)).abs() > 1.0 - 1e-9);
+    }
+
+    #[test]
+    fn frames_reach_the_last_key() {
+        let frames = |end: f32| {
+            let channel = Channel::linear(0, Property::MorphWeights, vec![end].into(), vec![0.0].into());
+            Clip { channels: vec![channel], ..Clip::default() }.frame_count(30.0)
+        };
+        assert_eq!([0.0, 188.0 / 30.0, 1.01].map(frames), [1, 189, 32]);
+    }
+}

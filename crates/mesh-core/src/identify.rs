@@ -1,0 +1,155 @@
+//! Finds equal items in parallel, with a result that depends neither on hashes nor on the thread count.
+
+use rayon::prelude::*;
+
+use crate::{GRAIN, NONE, Rows};
+
+/// Folds a word into a hash.
+#[inline]
+pub fn mix(hash: u64, word: u32) -> u64 {
+    let product = u128::from(hash ^ u64::from(word) ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
+}
+
+/// For each of `count` items, the lowest-numbered item equal to it.
+pub fn first_equal(
+    count: usize,
+    hash: impl Fn(usize) -> u64 + Sync,
+    equal: impl Fn(usize, usize) -> bool + Sync,
+) -> Vec<u32> {
+    let hashes: Vec<u32> = (0..count).into_par_iter().with_min_len(GRAIN).map(|item| hash(item) as u32).collect();
+    // Each shard owns a range of hashes, and visits its items in order.
+    let shards = rayon::current_num_threads().min(count.div_ceil(GRAIN)).clamp(1, 16) as u64;
+    let shard_of = |hash: u32| ((u64::from(hash) * shards) >> 32) as usize;
+    let found: Vec<Vec<u32>> = (0..shards as usize)
+        .into_par_iter()
+        .map(|shard| {
+            let mut items = members(&hashes, |hash| shard_of(hash) == shard);
+            let mask = (items.len() + items.len() / 2 + 1).next_power_of_two() - 1;
+            let mut table = vec![(0, NONE); mask + 1];
+            for item in &mut items {
+                let hash = hashes[*item as usize];
+                let mut slot = hash as usize & mask;
+                loop {
+                    let (held_hash, held) = table[slot];
+                    if held == NONE {
+                        table[slot] = (hash, *item);
+                        break;
+                    }
+                    if held_hash == hash && equal(held as usize, *item as usize) {
+                        *item = held;
+                        break;
+                    }
+                    slot = (slot + 1) & mask;
+                }
+            }
+            items
+        })
+        .collect();
+
+    let mut taken = vec![0; found.len()];
+    let mut firsts = hashes;
+    for entry in &mut firsts {
+        let shard = shard_of(*entry);
+        *entry = found[shard][taken[shard]];
+        taken[shard] += 1;
+    }
+    firsts
+}
+
+/// The items whose hash passes `test`, found without a branch, which would be a coin toss.
+fn members(hashes: &[u32], test: impl Fn(u32) -> bool) -> Vec<u32> {
+    let count = hashes.iter().filter(|&&hash| test(hash)).count();
+    let mut items = vec![0; count + 1];
+    let mut filled = 0;
+    for (item, &hash) in hashes.iter().enumerate() {
+        items[filled] = item as u32;
+        filled += usize::from(test(hash));
+    }
+    items.truncate(count);
+    items
+}
+
+/// For each of `count` rows, the first row that is equal in every one of `streams`.
+pub fn first_equal_rows(count: usize, streams: &[Rows]) -> Vec<u32> {
+    first_equal(
+        count,
+        |row| streams.iter().fold(0, |hash, stream| stream.hash(row, hash)),
+        |a, b| streams.iter().all(|stream| stream.equal(a, b)),
+    )
+}
+
+/// For each position, the first one at the same point.
+pub fn first_equal_positions(positions: &[glam::Vec3]) -> Vec<u32> {
+    // Adding zero turns -0 into 0.
+    let key = |index: usize| (positions[index] + 0.0).to_array().map(f32::to_bits);
+    first_equal(positions.len(), |index| key(index).into_iter().fold(0, mix), |a, b| key(a) == key(b))
+}
+
+/// New, gapless numbers for the items that are kept, in their old order.
+pub struct Numbering {
+    /// The new number of each old item.
+    pub numbers: Vec<u32>,
+    /// The old item of each new number.
+    pub kept: Vec<u32>,
+}
+
+impl Numbering {
+    /// Keeps the first of each set of equal items, as [`first_equal`] gives them.
+    pub fn from_firsts(mut firsts: Vec<u32>) -> Self {
+        let mut kept = Vec::new();
+        for item in 0..firsts.len() {
+            let first = firsts[item] as usize;
+            if first == item {
+                firsts[item] = kept.len() as u32;
+                kept.push(item as u32);
+            } else {
+                firsts[item] = firsts[first];
+            }
+        }
+        Self { numbers: firsts, kept }
+    }
+
+    /// Keeps those of `count` items that `indices` names. The others get [`NONE`].
+    pub fn of_used(indices: &[u32], count: usize) -> Self {
+        let mut numbers = vec![NONE; count];
+        indices.iter().for_each(|&index| numbers[index as usize] = 0);
+        let mut kept = Vec::new();
+        for (item, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number == 0) {
+            *number = kept.len() as u32;
+            kept.push(item as u32);
+        }
+        Self { numbers, kept }
+    }
+
+    /// Whether every item kept its number.
+    pub fn keeps_all(&self) -> bool {
+        self.kept.len() == self.numbers.len()
+    }
+}
+
+/// Looks each of `indices` up in `table`.
+pub fn look_up<T: Copy + Send + Sync>(table: &[T], indices: &[u32]) -> Vec<T> {
+    indices.par_iter().with_min_len(GRAIN).map(|&index| table[index as usize]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_a_map_across_shards() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let values: Vec<u32> = (0..100_000).map(|_| random.u32(..30_000)).collect();
+        let mut seen = std::collections::BTreeMap::new();
+        let expected: Vec<u32> = (0..).zip(&values).map(|(index, value)| *seen.entry(value).or_insert(index)).collect();
+        assert_eq!(first_equal_rows(values.len(), &[Rows::of_indices(&values)]), expected);
+    }
+
+    #[test]
+    fn negative_zero_is_zero() {
+        let points = [glam::Vec3::ZERO, glam::Vec3::X, -glam::Vec3::ZERO];
+        assert_eq!(first_equal_positions(&points), [0, 1, 0]);
+        assert_eq!(first_equal_rows(3, &[Rows::of_floats(&points)]), [0, 1, 0]);
+    }
+}

@@ -1,0 +1,123 @@
+use std::path::PathBuf;
+
+use glam::{DVec2, DVec3, DVec4};
+
+use crate::{Carried, Stream};
+
+/// The metallic-roughness core of a material: what can cross between formats. The rest is carried.
+#[derive(Clone, Debug)]
+pub struct Material {
+    pub name: String,
+    /// Colour and opacity.
+    pub base_color: DVec4,
+    pub metallic: f64,
+    pub roughness: f64,
+    pub emissive: DVec3,
+    pub alpha_mode: AlphaMode,
+    pub textures: Vec<TextureUse>,
+    /// Numbers of the older Phong model, such as `Ka`, by their MTL keywords.
+    pub phong: Vec<(String, Vec<f64>)>,
+    pub carried: Carried,
+}
+
+impl Material {
+    /// A white, rough, non-metallic material.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            base_color: DVec4::ONE,
+            metallic: 0.0,
+            roughness: 1.0,
+            emissive: DVec3::ZERO,
+            alpha_mode: AlphaMode::Opaque,
+            textures: Vec::new(),
+            phong: Vec::new(),
+            carried: Carried::default(),
+        }
+    }
+
+    /// The texture that plays `role`.
+    pub fn texture(&self, role: TextureRole) -> Option<&TextureUse> {
+        self.textures.iter().find(|texture| texture.role == role)
+    }
+}
+
+/// What a material's opacity does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AlphaMode {
+    Opaque,
+    Mask,
+    Blend,
+}
+
+/// What a texture is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TextureRole {
+    BaseColor,
+    Normal,
+    /// A normal map or a height map: only its pixels tell which.
+    Bump,
+    Emissive,
+    Occlusion,
+    SpecularColor,
+    /// Roughness in green and metalness in blue.
+    MetallicRoughness,
+    Metallic,
+    Roughness,
+    Opacity,
+    /// Known only to the format it came from.
+    Other,
+}
+
+/// One texture of a material.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextureUse {
+    pub role: TextureRole,
+    pub image: usize,
+    pub uv_set: usize,
+    pub transform: UvTransform,
+    /// How strongly a normal or occlusion map applies.
+    pub strength: f64,
+    /// Whether the image stops at its edges instead of repeating.
+    pub clamp: bool,
+}
+
+impl TextureUse {
+    /// A plain use of `image`.
+    pub fn new(role: TextureRole, image: usize) -> Self {
+        Self { role, image, uv_set: 0, transform: UvTransform::IDENTITY, strength: 1.0, clamp: false }
+    }
+}
+
+/// From a surface's UVs to an image's: scale, then rotate, then offset.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UvTransform {
+    pub scale: DVec2,
+    /// Radians, counter-clockwise as the image is seen.
+    pub rotation: f64,
+    pub offset: DVec2,
+}
+
+impl UvTransform {
+    pub const IDENTITY: Self = Self { scale: DVec2::ONE, rotation: 0.0, offset: DVec2::ZERO };
+
+    /// The transform as a matrix.
+    pub fn matrix(&self) -> glam::DAffine2 {
+        // V runs down, which reverses the sense of the angle.
+        glam::DAffine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)
+    }
+}
+
+/// An image file, still encoded.
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    pub name: String,
+    /// The path as the source spelled it; empty for an embedded image.
+    pub reference: String,
+    /// Where the file was found, with links resolved.
+    pub path: Option<PathBuf>,
+    /// Empty if the image is missing or was not loaded.
+    pub data: Stream<u8>,
+    pub carried: Carried,
+}

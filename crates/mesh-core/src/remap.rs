@@ -1,0 +1,169 @@
+//! The one place that lists a surface's streams, so that attributes always move together.
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use crate::{Attribute, GRAIN, NONE, Pairs, Stream, Surface};
+
+/// A stream seen as rows of bytes, for comparing.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    bytes: &'a [u8],
+    size: usize,
+    floats: bool,
+}
+
+impl<'a> Rows<'a> {
+    /// A stream with one value, made of `f32`, in each row.
+    pub fn of_floats<T: Pod>(values: &'a [T]) -> Self {
+        Self { bytes: bytemuck::cast_slice(values), size: size_of::<T>(), floats: true }
+    }
+
+    /// A stream of indices, one in each row.
+    pub fn of_indices(values: &'a [u32]) -> Self {
+        Self { floats: false, ..Self::of_floats(values) }
+    }
+
+    fn of_attribute(attribute: &'a Attribute) -> Self {
+        Self { bytes: &attribute.data, size: attribute.row_size(), floats: false }
+    }
+
+    /// The number of rows.
+    pub fn count(&self) -> usize {
+        self.bytes.len() / self.size
+    }
+
+    fn row(&self, row: usize) -> &'a [u8] {
+        &self.bytes[row * self.size..][..self.size]
+    }
+
+    /// The words of a row of floats, with -0 as 0.
+    fn words(&self, row: usize) -> impl Iterator<Item = u32> + 'a {
+        let words = self.row(row).as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word));
+        words.map(|word| if word == 1 << 31 { 0 } else { word })
+    }
+
+    pub(crate) fn equal(&self, a: usize, b: usize) -> bool {
+        if self.floats { self.words(a).eq(self.words(b)) } else { self.row(a) == self.row(b) }
+    }
+
+    pub(crate) fn hash(&self, row: usize, seed: u64) -> u64 {
+        if self.floats {
+            self.words(row).fold(seed, crate::identify::mix)
+        } else {
+            self.row(row).iter().fold(seed, |hash, &byte| crate::identify::mix(hash, byte.into()))
+        }
+    }
+}
+
+fn gather<T: Pod + Send + Sync>(stream: &mut Stream<T>, picks: &[u32]) {
+    if !stream.is_empty() {
+        let values = picks.par_iter().with_min_len(GRAIN).map(|&pick| stream[pick as usize]);
+        *stream = values.collect::<Vec<_>>().into();
+    }
+}
+
+fn gather_wide<T: Pod + Send + Sync>(stream: &mut Stream<T>, width: usize, picks: &[u32]) {
+    if !stream.is_empty() {
+        let mut values: Vec<T> = bytemuck::zeroed_vec(picks.len() * width);
+        let rows = values.par_chunks_mut(width).zip(picks).with_min_len(GRAIN);
+        rows.for_each(|(row, &pick)| row.copy_from_slice(&stream[pick as usize * width..][..width]));
+        *stream = values.into();
+    }
+}
+
+fn gather_attribute(attribute: &mut Attribute, picks: &[u32]) {
+    let width = attribute.row_size();
+    gather_wide(&mut attribute.data, width, picks);
+}
+
+impl Surface {
+    /// The streams that the position indices address, the positions first.
+    pub fn position_rows(&self) -> Vec<Rows<'_>> {
+        let mut rows = vec![Rows::of_floats(&self.positions)];
+        if let Some(weights) = &self.weights {
+            rows.push(Rows { bytes: weights.joints.bytes(), size: 2 * weights.per_position, floats: false });
+            rows.push(Rows { bytes: weights.values.bytes(), size: 4 * weights.per_position, floats: true });
+        }
+        rows.extend(self.morphs.iter().map(|morph| Rows::of_floats(&morph.positions)));
+        rows.retain(|rows| !rows.bytes.is_empty());
+        rows
+    }
+
+    /// The streams that the vertex indices address.
+    pub fn vertex_rows(&self) -> Vec<Rows<'_>> {
+        let mut rows = vec![Rows::of_floats(&self.normals), Rows::of_floats(&self.tangents)];
+        rows.extend(self.uv_sets.iter().map(|set| Rows::of_floats(set)));
+        rows.extend(self.color_sets.iter().map(|set| Rows::of_floats(set)));
+        rows.extend(self.custom.iter().map(Rows::of_attribute));
+        for morph in &self.morphs {
+            rows.extend([Rows::of_floats(&morph.normals), Rows::of_floats(&morph.tangents)]);
+            rows.extend(morph.custom.iter().map(Rows::of_attribute));
+        }
+        rows.retain(|rows| !rows.bytes.is_empty());
+        rows
+    }
+
+    /// Makes row `i` of every position stream the old row `picks[i]`. The caller sets the indices.
+    pub fn gather_positions(&mut self, picks: &[u32]) {
+        gather(&mut self.positions, picks);
+        if let Some(weights) = &mut self.weights {
+            gather_wide(&mut weights.joints, weights.per_position, picks);
+            gather_wide(&mut weights.values, weights.per_position, picks);
+        }
+        self.morphs.iter_mut().for_each(|morph| gather(&mut morph.positions, picks));
+    }
+
+    /// Makes row `i` of every vertex stream the old row `picks[i]`. The caller sets the indices.
+    pub fn gather_vertices(&mut self, picks: &[u32]) {
+        gather(&mut self.normals, picks);
+        gather(&mut self.tangents, picks);
+        self.uv_sets.iter_mut().for_each(|set| gather(set, picks));
+        self.color_sets.iter_mut().for_each(|set| gather(set, picks));
+        self.custom.iter_mut().for_each(|attribute| gather_attribute(attribute, picks));
+        for morph in &mut self.morphs {
+            gather(&mut morph.normals, picks);
+            gather(&mut morph.tangents, picks);
+            morph.custom.iter_mut().for_each(|attribute| gather_attribute(attribute, picks));
+        }
+    }
+
+    /// Keeps the elements in `picks`, in that order.
+    pub fn gather_elements(&mut self, picks: &[u32]) {
+        let corners = self.topology.corners();
+        gather_wide(&mut self.position_indices, corners, picks);
+        if let Some(indices) = &mut self.vertex_indices {
+            gather_wide(indices, corners, picks);
+        }
+        gather(&mut self.smoothing_groups, picks);
+        gather(&mut self.polygons, picks);
+    }
+
+    /// Makes one index list serve as both. Positions keep their numbers; one that has several vertices is
+    /// repeated at the end.
+    pub fn make_single_index(&mut self) {
+        let Some(vertex_indices) = self.vertex_indices.take() else { return };
+        if self.vertex_rows().is_empty() {
+            return;
+        }
+        let mut pairs = Pairs::number(&self.position_indices, self.positions.len(), &vertex_indices);
+        if let Some(indices) = pairs.indices.take() {
+            self.gather_positions(&pairs.firsts());
+            self.position_indices = indices.into();
+        }
+        // An unused position has no vertex, and any valid one will do.
+        pairs.seconds.iter_mut().filter(|vertex| **vertex == NONE).for_each(|vertex| *vertex = 0);
+        self.gather_vertices(&pairs.seconds);
+    }
+
+    /// Copies vertices until all the corners of each have one label, and returns the label of each vertex:
+    /// [`NONE`] for an unused one.
+    pub fn split_vertices(&mut self, corner_labels: &[u32]) -> Vec<u32> {
+        let mut pairs = Pairs::number(self.corner_vertices(), self.vertex_count(), corner_labels);
+        if let Some(indices) = pairs.indices.take() {
+            self.gather_vertices(&pairs.firsts());
+            self.vertex_indices = Some(indices.into());
+        }
+        pairs.seconds
+    }
+}

@@ -1,0 +1,132 @@
+use glam::{DAffine3, Quat, Vec3};
+
+use crate::{Attribute, Bounds, Carried, Clip, Image, LocalTransform, Material, Stream, Surface, Trs};
+
+/// Everything that one file holds. Objects refer to each other by index.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// A forest: no node has two parents or is its own ancestor.
+    pub nodes: Vec<Node>,
+    /// Alternative sets of nodes to show. With none, every node is shown.
+    pub root_sets: Vec<RootSet>,
+    /// The set that a viewer shows; the first if `None`.
+    pub default_root_set: Option<usize>,
+    pub meshes: Vec<Mesh>,
+    pub materials: Vec<Material>,
+    pub images: Vec<Image>,
+    pub skins: Vec<Skin>,
+    pub clips: Vec<Clip>,
+    /// Whether the source says that triangles without normals are shaded flat.
+    pub flat_without_normals: bool,
+    /// Bounds that a file stored or a user set. Moving any geometry discards them.
+    pub stored_bounds: Option<Bounds>,
+    pub carried: Carried,
+}
+
+/// The roots of one way to show a [`Scene`].
+#[derive(Clone, Debug, Default)]
+pub struct RootSet {
+    pub name: String,
+    pub nodes: Vec<usize>,
+    pub carried: Carried,
+}
+
+/// A place in the hierarchy.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub name: String,
+    pub transform: LocalTransform,
+    pub children: Vec<usize>,
+    pub mesh: Option<usize>,
+    /// With a skin, the joints place the mesh and this node's transform does not.
+    pub skin: Option<usize>,
+    /// Overrides the mesh's default morph weights, unless empty.
+    pub morph_weights: Vec<f64>,
+    pub instances: Option<Instances>,
+    /// Whether something outside the model, such as a camera or a light, relies on this node's own axes.
+    pub oriented: bool,
+    pub carried: Carried,
+}
+
+/// Copies of a node's mesh, each with a transform that applies before the node's. An empty stream is the identity.
+#[derive(Clone, Debug, Default)]
+pub struct Instances {
+    pub count: usize,
+    pub translations: Stream<Vec3>,
+    pub rotations: Stream<Quat>,
+    pub scales: Stream<Vec3>,
+    pub custom: Vec<Attribute>,
+}
+
+impl Instances {
+    /// The transform of one copy.
+    pub fn matrix(&self, instance: usize) -> DAffine3 {
+        let trs = Trs {
+            translation: self.translations.get(instance).unwrap_or(&Vec3::ZERO).as_dvec3(),
+            rotation: self.rotations.get(instance).unwrap_or(&Quat::IDENTITY).as_dquat(),
+            scale: self.scales.get(instance).unwrap_or(&Vec3::ONE).as_dvec3(),
+        };
+        trs.matrix()
+    }
+}
+
+/// Surfaces that are placed together.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    pub name: String,
+    pub surfaces: Vec<Surface>,
+    /// The weight of each morph target before any clip plays; missing ones are 0.
+    pub morph_weights: Vec<f64>,
+    pub carried: Carried,
+}
+
+/// The joints that a mesh's weights refer to.
+#[derive(Clone, Debug, Default)]
+pub struct Skin {
+    pub name: String,
+    /// Node indices.
+    pub joints: Vec<usize>,
+    /// For each joint, from the mesh's space to the joint's.
+    pub inverse_binds: Vec<DAffine3>,
+    pub carried: Carried,
+}
+
+impl Scene {
+    /// A scene that shows each surface as a mesh and a node of its name.
+    pub fn from_surfaces(surfaces: impl IntoIterator<Item = Surface>) -> Self {
+        let mut scene = Self::default();
+        for surface in surfaces {
+            scene.add_mesh(Mesh { name: surface.name.clone(), surfaces: vec![surface], ..Mesh::default() });
+        }
+        scene
+    }
+
+    /// Adds `mesh` under a new parentless node of its name, and returns the node's index.
+    pub fn add_mesh(&mut self, mesh: Mesh) -> usize {
+        self.nodes.push(Node { name: mesh.name.clone(), mesh: Some(self.meshes.len()), ..Node::default() });
+        self.meshes.push(mesh);
+        self.nodes.len() - 1
+    }
+
+    /// The surfaces of every mesh, in the order that numbers them for users.
+    pub fn surfaces(&self) -> impl Iterator<Item = &Surface> {
+        self.meshes.iter().flat_map(|mesh| &mesh.surfaces)
+    }
+
+    /// As [`surfaces`](Self::surfaces), for editing.
+    pub fn surfaces_mut(&mut self) -> impl Iterator<Item = &mut Surface> {
+        self.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces)
+    }
+
+    /// Triangles in the scene, each mesh counted once.
+    pub fn triangle_count(&self) -> usize {
+        self.surfaces().map(|surface| surface.triangles().len()).sum()
+    }
+
+    /// The nodes that are joints of any skin, each once, in the order of the skins.
+    pub fn bones(&self) -> Vec<usize> {
+        let mut seen = vec![false; self.nodes.len()];
+        let joints = self.skins.iter().flat_map(|skin| &skin.joints).copied();
+        joints.filter(|&joint| !std::mem::replace(&mut seen[joint], true)).collect()
+    }
+}

@@ -1,0 +1,93 @@
+use std::ops::Deref;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::GRAIN;
+
+/// An array that is shared until someone edits it.
+///
+/// Instances and glTF primitives often use the same data; sharing keeps one copy in memory, and lets a writer
+/// store it once.
+#[derive(Debug)]
+pub struct Stream<T>(Arc<Vec<T>>);
+
+impl<T> Stream<T> {
+    /// The same number for streams that share their storage.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
+    /// The values for editing, copied first if they are shared.
+    pub fn edit(&mut self) -> &mut Vec<T>
+    where
+        T: Clone,
+    {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl<T: Copy + Send + Sync> Stream<T> {
+    /// A new stream of `convert` applied to each value.
+    pub fn map<U: Send>(&self, convert: impl Fn(T) -> U + Sync) -> Stream<U> {
+        self.par_iter().with_min_len(GRAIN).map(|&value| convert(value)).collect::<Vec<_>>().into()
+    }
+
+    /// Replaces each value by `change(index, value)`.
+    pub fn update(&mut self, change: impl Fn(usize, T) -> T + Sync) {
+        if !self.is_empty() {
+            let values = self.edit().par_iter_mut().with_min_len(GRAIN);
+            values.enumerate().for_each(|(index, value)| *value = change(index, *value));
+        }
+    }
+}
+
+impl<T: bytemuck::Pod> Stream<T> {
+    /// The values as they lie in memory.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(self)
+    }
+
+    /// Equality that tells -0 from 0 and finds a NaN equal to itself.
+    pub fn same_bits(&self, other: &Self) -> bool {
+        self.identity() == other.identity() || self.bytes() == other.bytes()
+    }
+}
+
+impl<T> Deref for Stream<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+impl<T> Clone for Stream<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T> Default for Stream<T> {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
+impl<T: PartialEq> PartialEq for Stream<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity() || self.0 == other.0
+    }
+}
+
+impl<T> From<Vec<T>> for Stream<T> {
+    fn from(values: Vec<T>) -> Self {
+        Self(Arc::new(values))
+    }
+}
+
+impl<T> FromIterator<T> for Stream<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
+        Vec::from_iter(values).into()
+    }
+}

@@ -1,0 +1,144 @@
+use glam::{Vec2, Vec3, Vec4};
+
+use crate::identify::{Numbering, look_up};
+use crate::{Attribute, Bounds, Carried, Stream};
+
+/// What the indices of a [`Surface`] describe.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Topology {
+    Points,
+    Lines,
+    #[default]
+    Triangles,
+    Tetrahedra,
+}
+
+impl Topology {
+    /// Indices in one element.
+    pub fn corners(self) -> usize {
+        match self {
+            Self::Points => 1,
+            Self::Lines => 2,
+            Self::Triangles => 3,
+            Self::Tetrahedra => 4,
+        }
+    }
+}
+
+/// Elements of one kind and one material.
+///
+/// Each corner has two indices. One addresses a *position*, with what deforms it: weights and morph positions. The
+/// other addresses a *vertex*: normal, tangent, UVs, colours and custom attributes. A stream is either empty or has
+/// a row for every position, vertex or element.
+#[derive(Clone, Debug, Default)]
+pub struct Surface {
+    pub name: String,
+    pub material: Option<usize>,
+    pub topology: Topology,
+
+    pub positions: Stream<Vec3>,
+    pub weights: Option<Weights>,
+    pub position_indices: Stream<u32>,
+
+    pub normals: Stream<Vec3>,
+    pub tangents: Stream<Vec4>,
+    /// An empty set holds the place of a later one.
+    pub uv_sets: Vec<Stream<Vec2>>,
+    pub color_sets: Vec<Stream<Vec4>>,
+    pub custom: Vec<Attribute>,
+    /// `None` where the position indices serve as both lists.
+    pub vertex_indices: Option<Stream<u32>>,
+
+    pub morphs: Vec<Morph>,
+
+    /// Per triangle; 0 is flat.
+    pub smoothing_groups: Stream<u32>,
+    /// Per element: a run of equal numbers was one polygon or polyline.
+    pub polygons: Stream<u32>,
+
+    /// World-space bounds that a file stored or a user set. Moving the positions discards them.
+    pub stored_bounds: Option<Bounds>,
+    pub carried: Carried,
+}
+
+/// Skin weights, the same number for every position. Unused places have weight 0.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Weights {
+    pub per_position: usize,
+    /// Indices into the joints of the node's skin.
+    pub joints: Stream<u16>,
+    pub values: Stream<f32>,
+}
+
+impl Weights {
+    /// The joints that move `position`, each with its weight.
+    pub fn of(&self, position: usize) -> impl Iterator<Item = (u16, f32)> + '_ {
+        let row = position * self.per_position..(position + 1) * self.per_position;
+        let pairs = self.joints[row.clone()].iter().copied().zip(self.values[row].iter().copied());
+        pairs.filter(|&(_, weight)| weight != 0.0)
+    }
+
+    /// The number of positions.
+    pub fn count(&self) -> usize {
+        self.values.len() / self.per_position
+    }
+
+    /// The most joints that move any one position.
+    pub fn most_influences(&self) -> usize {
+        (0..self.count()).map(|position| self.of(position).count()).max().unwrap_or(0)
+    }
+}
+
+/// A morph target: offsets to add to the streams of its surface.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Morph {
+    pub name: String,
+    pub positions: Stream<Vec3>,
+    pub normals: Stream<Vec3>,
+    pub tangents: Stream<Vec3>,
+    /// Offsets to other vertex streams.
+    pub custom: Vec<Attribute>,
+}
+
+impl Surface {
+    /// A surface of bare triangles.
+    pub fn from_triangles(positions: Vec<Vec3>, indices: Vec<u32>) -> Self {
+        Self { positions: positions.into(), position_indices: indices.into(), ..Self::default() }
+    }
+
+    /// The vertex of each corner, whichever list holds it.
+    pub fn corner_vertices(&self) -> &Stream<u32> {
+        self.vertex_indices.as_ref().unwrap_or(&self.position_indices)
+    }
+
+    /// The number of points, lines, triangles or tetrahedra.
+    pub fn element_count(&self) -> usize {
+        self.position_indices.len() / self.topology.corners()
+    }
+
+    /// The position indices of each triangle; none for another topology.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        if self.topology == Topology::Triangles { self.position_indices.as_chunks().0 } else { &[] }
+    }
+
+    /// The number of rows that the vertex indices address.
+    pub fn vertex_count(&self) -> usize {
+        let Some(indices) = &self.vertex_indices else { return self.positions.len() };
+        match self.vertex_rows().first() {
+            Some(rows) => rows.count(),
+            None => indices.iter().max().map_or(0, |&last| last as usize + 1),
+        }
+    }
+
+    /// The positions that some element uses.
+    pub fn used_positions(&self) -> Stream<Vec3> {
+        let used = Numbering::of_used(&self.position_indices, self.positions.len());
+        if used.keeps_all() { self.positions.clone() } else { look_up(&self.positions, &used.kept).into() }
+    }
+
+    /// UV set `set`, unless it is missing or empty.
+    pub fn uv_set(&self, set: usize) -> Option<&Stream<Vec2>> {
+        self.uv_sets.get(set).filter(|uvs| !uvs.is_empty())
+    }
+}

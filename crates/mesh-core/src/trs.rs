@@ -1,0 +1,88 @@
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+/// A transform that scales, then rotates, then translates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trs {
+    pub translation: DVec3,
+    /// As stored, which may be a little off unit length.
+    pub rotation: DQuat,
+    pub scale: DVec3,
+}
+
+impl Trs {
+    pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
+
+    /// The rotation at unit length; the identity for a zero quaternion.
+    pub fn unit_rotation(&self) -> DQuat {
+        glam::DVec4::from(self.rotation).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+    }
+
+    /// The same transform as a matrix.
+    pub fn matrix(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale, self.unit_rotation(), self.translation)
+    }
+
+    /// The parts of `matrix`. Shear is lost, and a mirror becomes a negative X scale.
+    pub fn nearest_to(matrix: &DAffine3) -> Self {
+        let DMat3 { x_axis, y_axis, z_axis } = matrix.matrix3;
+        let sign = if matrix.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 };
+        // A collapsed axis has no direction of its own, so it takes one from the others.
+        let x = (x_axis * sign).try_normalize().or(y_axis.cross(z_axis).try_normalize()).unwrap_or(DVec3::X);
+        let y = y_axis.reject_from_normalized(x).try_normalize().or(z_axis.cross(x).try_normalize());
+        let y = y.unwrap_or(if x == DVec3::X { DVec3::Y } else { x.any_orthonormal_vector() });
+        Self {
+            translation: matrix.translation,
+            rotation: DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize(),
+            scale: DVec3::new(x_axis.length() * sign, y_axis.length(), z_axis.length()),
+        }
+    }
+}
+
+/// A node's transform relative to its parent, in the form in which it was given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LocalTransform {
+    Trs(Trs),
+    Matrix(DAffine3),
+}
+
+impl Default for LocalTransform {
+    fn default() -> Self {
+        Self::Trs(Trs::IDENTITY)
+    }
+}
+
+impl LocalTransform {
+    /// The transform as a matrix.
+    pub fn matrix(&self) -> DAffine3 {
+        match self {
+            Self::Trs(trs) => trs.matrix(),
+            Self::Matrix(matrix) => *matrix,
+        }
+    }
+
+    /// The transform in parts; see [`Trs::nearest_to`].
+    pub fn trs(&self) -> Trs {
+        match self {
+            Self::Trs(trs) => *trs,
+            Self::Matrix(matrix) => Trs::nearest_to(matrix),
+        }
+    }
+}
+
+/// The inverse of `matrix`, or the identity where it has none.
+pub fn inverse_or_identity(matrix: &DAffine3) -> DAffine3 {
+    Some(matrix.inverse()).filter(DAffine3::is_finite).unwrap_or(DAffine3::IDENTITY)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mirrored_and_collapsed_matrices_decompose() {
+        for scale in [DVec3::new(1.0, -2.0, 3.0), DVec3::new(0.0, 2.0, 3.0), DVec3::new(2.0, 0.0, 1.0), DVec3::ZERO] {
+            let matrix = DAffine3::from_scale_rotation_translation(scale, DQuat::from_rotation_y(0.7), DVec3::ONE);
+            assert!(Trs::nearest_to(&matrix).matrix().abs_diff_eq(matrix, 1e-12), "{scale}");
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Turns a whole scene from one up axis to another.
+//!
+//! Every local space turns with the world, so a transform `T` becomes `R T R⁻¹`. No wrapper node is added, and a
+//! skeleton still fits a clip that was turned on its own.
+
+use foldhash::HashMap;
+use glam::{DQuat, Quat, Vec3};
+
+use crate::{AxisTurn, LocalTransform, Node, Property, Scene, Stream, Trs};
+
+/// Edits each shared stream once, so that it stays shared.
+struct SharedEdits<T>(HashMap<usize, (Stream<T>, Stream<T>)>);
+
+impl<T> SharedEdits<T> {
+    fn new() -> Self {
+        Self(HashMap::default())
+    }
+
+    fn recall(&self, stream: &Stream<T>) -> Option<Stream<T>> {
+        self.0.get(&stream.identity()).map(|(_, edited)| edited.clone())
+    }
+
+    /// Holding the original keeps its identity from being reused.
+    fn remember(&mut self, original: Stream<T>, edited: &Stream<T>) {
+        self.0.insert(original.identity(), (original, edited.clone()));
+    }
+}
+
+impl Scene {
+    /// Turns geometry, nodes, instances, bind poses and clips.
+    pub fn turn(&mut self, turn: AxisTurn) {
+        if turn.matrix() == glam::DAffine3::IDENTITY {
+            return;
+        }
+        self.turn_surfaces(turn);
+        self.stored_bounds = self.stored_bounds.map(|bounds| bounds.turned(turn));
+        for node in &mut self.nodes {
+            turn_node(node, turn);
+        }
+        for inverse_bind in self.skins.iter_mut().flat_map(|skin| &mut skin.inverse_binds) {
+            *inverse_bind = turn.affine(inverse_bind);
+        }
+        for channel in self.clips.iter_mut().flat_map(|clip| &mut clip.channels) {
+            match channel.property {
+                Property::Translation => edit_keys(&mut channel.values, |key| turn.vec3(key.into()).into()),
+                Property::Scale => edit_keys(&mut channel.values, |key| turn.factors(key)),
+                Property::Rotation => edit_keys(&mut channel.values, |key| turn.quat(Quat::from_array(key)).into()),
+                Property::MorphWeights | Property::Other => {}
+            }
+        }
+        self.restore_own_axes(turn);
+    }
+
+    fn turn_surfaces(&mut self, turn: AxisTurn) {
+        let mut uses = HashMap::<usize, usize>::default();
+        self.surfaces().for_each(|surface| *uses.entry(surface.positions.identity()).or_default() += 1);
+        let (mut vectors, mut tangents) = (SharedEdits::new(), SharedEdits::new());
+        for surface in self.surfaces_mut() {
+            if uses[&surface.positions.identity()] == 1 {
+                surface.turn(turn);
+                continue;
+            }
+            let original = surface.clone();
+            surface.turn(turn);
+            for (before, after) in
+                [(original.positions, &mut surface.positions), (original.normals, &mut surface.normals)]
+            {
+                match vectors.recall(&before) {
+                    Some(shared) => *after = shared,
+                    None => vectors.remember(before, after),
+                }
+            }
+            match tangents.recall(&original.tangents) {
+                Some(shared) => surface.tangents = shared,
+                None => tangents.remember(original.tangents, &surface.tangents),
+            }
+        }
+    }
+
+    /// A camera looks along its own -Z, so its local space must not turn.
+    fn restore_own_axes(&mut self, turn: AxisTurn) {
+        let rotation = DQuat::from_mat3(&turn.matrix().matrix3);
+        let Some(back) = AxisTurn::from_matrix(&turn.matrix().inverse()) else { return };
+        let mut is_joint = vec![false; self.nodes.len()];
+        self.bones().into_iter().for_each(|bone| is_joint[bone] = true);
+        for (index, is_joint) in is_joint.into_iter().enumerate() {
+            let node = &mut self.nodes[index];
+            if !node.oriented {
+                continue;
+            }
+            if node.mesh.is_some() || !node.children.is_empty() || is_joint {
+                // The node's other users need the turned space, so the camera moves to a child.
+                let child = Node {
+                    name: node.name.clone(),
+                    transform: LocalTransform::Trs(Trs { rotation, ..Trs::IDENTITY }),
+                    oriented: std::mem::take(&mut node.oriented),
+                    carried: node.carried.clone(),
+                    ..Node::default()
+                };
+                let child_index = self.nodes.len();
+                self.nodes[index].children.push(child_index);
+                self.nodes.push(child);
+                continue;
+            }
+            match &mut node.transform {
+                LocalTransform::Matrix(matrix) => *matrix *= turn.matrix(),
+                LocalTransform::Trs(trs) => {
+                    trs.rotation = (trs.rotation * rotation).normalize();
+                    trs.scale = back.factors(trs.scale.to_array()).into();
+                }
+            }
+            let channels = self.clips.iter_mut().flat_map(|clip| &mut clip.channels);
+            for channel in channels.filter(|channel| channel.node == Some(index)) {
+                match channel.property {
+                    Property::Scale => edit_keys(&mut channel.values, |key| back.factors(key)),
+                    Property::Rotation => {
+                        edit_keys(&mut channel.values, |key| (Quat::from_array(key) * rotation.as_quat()).into());
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+fn edit_keys<const WIDTH: usize>(values: &mut Stream<f32>, change: impl Fn([f32; WIDTH]) -> [f32; WIDTH]) {
+    values.edit().as_chunks_mut().0.iter_mut().for_each(|key| *key = change(*key));
+}
+
+fn turn_node(node: &mut Node, turn: AxisTurn) {
+    match &mut node.transform {
+        LocalTransform::Matrix(matrix) => *matrix = turn.affine(matrix),
+        LocalTransform::Trs(trs) => {
+            trs.translation = turn.dvec3(trs.translation);
+            trs.rotation = turn.dquat(trs.rotation);
+            trs.scale = turn.factors(trs.scale.to_array()).into();
+        }
+    }
+    if let Some(instances) = &mut node.instances {
+        instances.translations.update(|_, translation| turn.vec3(translation));
+        instances.rotations.update(|_, rotation| turn.quat(rotation));
+        instances.scales.update(|_, scale| Vec3::from(turn.factors(scale.to_array())));
+    }
+}

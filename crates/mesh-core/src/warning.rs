@@ -1,0 +1,115 @@
+use std::fmt;
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// The kind of a [`Warning`]. Its name is stable, since scripts allow warnings by it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The name that users see.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// An OBJ's material library or material was not found.
+    MissingMaterial = "missing-material",
+    /// A texture was not found, or may not be read.
+    MissingTexture = "missing-texture",
+    /// A clip moves bones that the mesh lacks.
+    MissingBone = "missing-bone",
+    /// Part of the input was not understood.
+    IgnoredInput = "ignored-input",
+    /// An invalid value was replaced.
+    Repaired = "repaired",
+    /// The input is valid, but unlikely to be what its author meant.
+    Suspicious = "suspicious",
+    /// Coordinates lie too far from the origin for 32-bit floats.
+    PrecisionLoss = "precision-loss",
+    /// A name had to change to fit the output.
+    Renamed = "renamed",
+    /// The output cannot hold some lines, points or meshes.
+    LostGeometry = "lost-geometry",
+    /// The output cannot hold a vertex attribute.
+    LostAttribute = "lost-attribute",
+    /// The output cannot hold materials, or part of one.
+    LostMaterial = "lost-material",
+    /// The output cannot hold bones, weights or the stored pose.
+    LostSkin = "lost-skin",
+    /// The output cannot hold morph targets or their weights.
+    LostMorph = "lost-morph",
+    /// The output cannot hold clips, or part of one.
+    LostAnimation = "lost-animation",
+    /// The output cannot hold something else, such as cameras, extensions or lightmap settings.
+    LostData = "lost-data",
+}
+
+/// A repair or a loss that the user should know of.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Warning {
+    pub code: Code,
+    pub message: String,
+    /// A line, a byte, a JSON path or an object's name.
+    pub place: Option<String>,
+}
+
+/// Warnings in the order they arose, each once.
+#[derive(Clone, Debug, Default)]
+pub struct Warnings {
+    list: Vec<Warning>,
+    seen: foldhash::HashSet<Warning>,
+}
+
+impl Warnings {
+    /// Adds a warning about the whole file.
+    pub fn add(&mut self, code: Code, message: impl Into<String>) {
+        self.push(Warning { code, message: message.into(), place: None });
+    }
+
+    /// Adds a warning about one place.
+    pub fn add_at(&mut self, code: Code, place: impl fmt::Display, message: impl Into<String>) {
+        self.push(Warning { code, message: message.into(), place: Some(place.to_string()) });
+    }
+
+    /// Removes the warnings that have any of `codes`.
+    pub fn withdraw(&mut self, codes: &[Code]) {
+        self.list.retain(|warning| !codes.contains(&warning.code));
+    }
+
+    /// Adds `warning`, unless it is there already.
+    pub fn push(&mut self, warning: Warning) {
+        if self.seen.insert(warning.clone()) {
+            self.list.push(warning);
+        }
+    }
+}
+
+impl std::ops::Deref for Warnings {
+    type Target = [Warning];
+
+    fn deref(&self) -> &[Warning] {
+        &self.list
+    }
+}
+
+/// A count with its noun, such as "1 bone" or "3 vertices".
+pub fn counted(count: usize, noun: &str) -> String {
+    match noun.strip_suffix("ex") {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{count} {stem}ices"),
+        None if noun.ends_with("sh") || noun.ends_with('x') => format!("{count} {noun}es"),
+        None => format!("{count} {noun}s"),
+    }
+}

@@ -1,0 +1,49 @@
+//! Tells formats apart by their first bytes.
+
+use crate::{Error, ErrorKind, Format, Result, Source, decode_text, obj};
+
+const HEAD: usize = 4096;
+
+pub fn detect(source: &Source, by_extension: Option<Format>) -> Result<Format> {
+    let unknown = |message: String| Err(Error::new(ErrorKind::UnknownFormat, message));
+    let head = source.slice(0, HEAD)?;
+    match head[..] {
+        [] => return Err(Error::invalid("the file is empty")),
+        [b'g', b'l', b'T', b'F', ..] => return Ok(Format::Glb),
+        [b'm', b's', b'0'..=b'9', b'0'..=b'9', ..] => return Ok(Format::Mesh),
+        [b'a', b'n', b'0'..=b'9', b'0'..=b'9', ..] => return Ok(Format::Anim),
+        _ => {}
+    }
+    let text = decode_text(&head);
+    let text = text.trim_start();
+    if text.starts_with('{') {
+        return Ok(Format::Gltf);
+    }
+    if let Some(what) = foreign(text) {
+        return unknown(format!("this is {what}"));
+    }
+    if obj::looks_like(text) {
+        return Ok(Format::Obj);
+    }
+    match by_extension {
+        Some(format) => Ok(format),
+        None => unknown("the format is unknown; UNIGINE .mesh and .anim, glTF, GLB and OBJ are read".to_owned()),
+    }
+}
+
+/// Names what else a file that was taken for a mesh often is.
+fn foreign(text: &str) -> Option<&'static str> {
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("");
+    let lowered = first.to_ascii_lowercase();
+    let roblox = first.strip_prefix("version ").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    Some(match () {
+        () if first.starts_with("MeshVersionFormatted") => "a Medit mesh, not a UNIGINE one",
+        () if first.contains("[MeshSerializer_v") => "an OGRE mesh, not a UNIGINE one",
+        () if first.starts_with("MFEM ") => "an MFEM mesh, not a UNIGINE one",
+        () if roblox => "a Roblox mesh, not a UNIGINE one",
+        () if first.starts_with("RSRC") || first.starts_with("RSCC") => "a Godot resource, not a UNIGINE mesh",
+        () if first.starts_with("version https://git-lfs") => "a Git LFS pointer; run `git lfs pull` to fetch the file",
+        () if lowered.starts_with("<!doctype html") || lowered.starts_with("<html") => "an HTML page, not a mesh",
+        () => return None,
+    })
+}

@@ -1,0 +1,144 @@
+use std::path::{Path, PathBuf};
+
+use mesh_core::glam::DAffine3;
+use mesh_core::{Axis, Capabilities, Scene, Warnings};
+
+use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Sink, Source, WriteOptions, detect, gltf, obj, unigine};
+
+/// A file format that holds a scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// UNIGINE `.mesh`.
+    Mesh,
+    /// UNIGINE `.anim`.
+    Anim,
+    Gltf,
+    Glb,
+    Obj,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: &[Self] = &[Self::Mesh, Self::Anim, Self::Gltf, Self::Glb, Self::Obj];
+
+    /// The format's name, which is also its file extension.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mesh => "mesh",
+            Self::Anim => "anim",
+            Self::Gltf => "gltf",
+            Self::Glb => "glb",
+            Self::Obj => "obj",
+        }
+    }
+
+    /// The format that the extension of `path` names, in any letter case.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|format| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(format.name())))
+    }
+
+    /// Tells the format by content, then by the extension of `path`.
+    pub fn detect(source: &Source, path: &Path) -> Result<Self> {
+        detect::detect(source, Self::of_path(path))
+    }
+
+    /// The axis that points up by the format's convention.
+    pub fn up(self) -> Option<Axis> {
+        self.capabilities(&Scene::default(), &WriteOptions::default()).up
+    }
+
+    /// Whether files of this format are text.
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Gltf | Self::Obj)
+    }
+
+    /// The version of the file that `scene` was read from, such as "ms12".
+    pub fn version_of(scene: &Scene) -> Option<String> {
+        unigine::source_version(scene).map(|version| version.to_string())
+    }
+
+    /// Roughly how many bytes of data the file at `path` leads to, for planning a batch.
+    pub fn estimate_size(path: &Path) -> u64 {
+        let size = path.metadata().map_or(0, |metadata| metadata.len());
+        match Self::of_path(path) {
+            Some(Self::Gltf | Self::Glb) if size > 0 => size.max(gltf::declared_size(path).unwrap_or(0)),
+            _ => size,
+        }
+    }
+
+    /// The buffer files that the glTF at `path` refers to; none if it cannot be read.
+    pub fn buffer_files(path: &Path) -> Vec<PathBuf> {
+        let uris = Source::open(path).ok().map(|source| gltf::buffer_paths(&source)).unwrap_or_default();
+        uris.iter().filter_map(|uri| Assets::new(path, Vec::new()).find_beside(uri).ok()).collect()
+    }
+
+    /// What this format holds and needs when `scene` is written with `options`.
+    pub fn capabilities(self, scene: &Scene, options: &WriteOptions) -> Capabilities {
+        match self {
+            Self::Mesh => unigine::mesh_capabilities(scene, options),
+            Self::Anim => unigine::ANIM_CAPABILITIES,
+            Self::Gltf | Self::Glb => gltf::CAPABILITIES,
+            Self::Obj => obj::CAPABILITIES,
+        }
+    }
+
+    /// Reads a scene, fetching the files that it refers to through `assets`.
+    pub fn read(
+        self,
+        source: &Source,
+        assets: &Assets,
+        options: &ReadOptions,
+        warnings: &mut Warnings,
+    ) -> Result<Scene> {
+        let scene = match self {
+            Self::Mesh | Self::Anim => unigine::read(&source.all()?, options, warnings),
+            Self::Gltf | Self::Glb => gltf::read(source, assets, options, warnings),
+            Self::Obj => obj::read(source, assets, options, warnings),
+        }?;
+        scene.check().map_err(Error::invalid)?;
+        Ok(scene)
+    }
+
+    /// Writes a scene that meets this format's [`capabilities`](Self::capabilities).
+    pub fn write(
+        self,
+        scene: &Scene,
+        sink: &mut dyn Sink,
+        options: &WriteOptions,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
+        require_conformed(scene, &self.capabilities(scene, options))?;
+        match self {
+            Self::Mesh => unigine::write_mesh(scene, sink, options, warnings),
+            Self::Anim => unigine::write_anim(scene, sink, options, warnings),
+            Self::Gltf => gltf::write(scene, gltf::Container::Text, sink, options, warnings),
+            Self::Glb => gltf::write(scene, gltf::Container::Binary, sink, options, warnings),
+            Self::Obj => obj::write(scene, sink, options, warnings),
+        }
+    }
+}
+
+/// Refuses a scene that a writer would get wrong without noticing.
+fn require_conformed(scene: &Scene, format: &Capabilities) -> Result<()> {
+    let unbaked = || {
+        let worlds = scene.world_transforms();
+        let mut placements = scene.placements(&worlds);
+        let in_place = |mesh| placements.next().is_some_and(|it| it.mesh == mesh && it.world == DAffine3::IDENTITY);
+        !(0..scene.meshes.len()).all(in_place) || placements.next().is_some() || scene.skins.len() > 1
+    };
+    let unfit = |surface: &mesh_core::Surface| {
+        let has_frames =
+            surface.normals.len() == surface.vertex_count() && surface.tangents.len() == surface.normals.len();
+        (format.needs_frames && !has_frames)
+            || (format.needs_drawable && (surface.vertex_indices.is_some() || surface.element_count() == 0))
+            || (!format.lines_and_points && surface.topology != mesh_core::Topology::Triangles)
+    };
+    if (!format.hierarchy && unbaked()) || scene.surfaces().any(unfit) {
+        return Err(Error::new(ErrorKind::CannotHold, format!("the scene was not conformed to {}", format.name)));
+    }
+    Ok(())
+}

@@ -1,0 +1,260 @@
+//! Accessors, read by their declared type: any component, stride or sparseness.
+
+use std::any::{Any, TypeId};
+
+use bytemuck::Pod;
+use foldhash::HashMap;
+use gltf::json::accessor::{ComponentType, Type};
+use gltf::json::validation::Checked;
+use mesh_core::{Attribute, Component, Shape, Stream};
+use serde::Deserialize;
+
+use super::buffers::Buffers;
+use super::json::At;
+use crate::Result;
+
+pub const COMPONENTS: [(ComponentType, Component); 6] = [
+    (ComponentType::I8, Component::I8),
+    (ComponentType::U8, Component::U8),
+    (ComponentType::I16, Component::I16),
+    (ComponentType::U16, Component::U16),
+    (ComponentType::U32, Component::U32),
+    (ComponentType::F32, Component::F32),
+];
+
+pub const SHAPES: [(Type, Shape); 7] = [
+    (Type::Scalar, Shape::Vector(1)),
+    (Type::Vec2, Shape::Vector(2)),
+    (Type::Vec3, Shape::Vector(3)),
+    (Type::Vec4, Shape::Vector(4)),
+    (Type::Mat2, Shape::Matrix(2)),
+    (Type::Mat3, Shape::Matrix(3)),
+    (Type::Mat4, Shape::Matrix(4)),
+];
+
+/// What an accessor holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kind {
+    pub component: Component,
+    pub shape: Shape,
+    pub normalized: bool,
+}
+
+impl Kind {
+    pub fn plain(component: Component, width: usize) -> Self {
+        Self { component, shape: Shape::Vector(width), normalized: false }
+    }
+
+    pub fn of(attribute: &Attribute) -> Self {
+        Self { component: attribute.component, shape: attribute.shape, normalized: attribute.normalized }
+    }
+
+    pub fn row_size(self) -> usize {
+        self.shape.row_size(self.component)
+    }
+
+    /// The number that starts at the front of `bytes`.
+    fn number(self, bytes: &[u8]) -> f32 {
+        let (value, largest) = match self.component {
+            Component::I8 => (f32::from(bytes[0] as i8), 127.0),
+            Component::U8 => (f32::from(bytes[0]), 255.0),
+            Component::I16 => (f32::from(i16::from_le_bytes([bytes[0], bytes[1]])), 32767.0),
+            Component::U16 => (f32::from(u16::from_le_bytes([bytes[0], bytes[1]])), 65535.0),
+            Component::U32 => (bytemuck::pod_read_unaligned::<u32>(&bytes[..4]) as f32, u32::MAX as f32),
+            Component::F32 => return bytemuck::pod_read_unaligned(&bytes[..4]),
+        };
+        if self.normalized { (value / largest).max(-1.0) } else { value }
+    }
+}
+
+/// The accessors of a document. Each is decoded once, and then shared by its users.
+pub struct Accessors<'a> {
+    pub buffers: Buffers<'a>,
+    list: Vec<At<'a>>,
+    /// Rows that came from a compressed primitive rather than a view.
+    supplied: HashMap<usize, Attribute>,
+    decoded: Vec<Vec<(TypeId, Box<dyn Any>)>>,
+}
+
+impl<'a> Accessors<'a> {
+    pub fn new(root: &At<'a>, buffers: Buffers<'a>) -> Result<Self> {
+        let list = root.items("accessors")?;
+        Ok(Self { buffers, decoded: list.iter().map(|_| Vec::new()).collect(), list, supplied: HashMap::default() })
+    }
+
+    /// The accessor that `reference` names.
+    pub fn json(&self, reference: &At) -> Result<&At<'a>> {
+        Ok(&self.list[reference.index(self.list.len())?])
+    }
+
+    pub fn supply(&mut self, reference: &At, rows: Attribute) -> Result<()> {
+        let index = reference.index(self.list.len())?;
+        self.supplied.insert(index, rows);
+        self.decoded[index].clear();
+        Ok(())
+    }
+
+    /// The accessors that nothing has asked for.
+    pub fn unread(&self) -> Vec<usize> {
+        (0..self.list.len()).filter(|&index| self.decoded[index].is_empty()).collect()
+    }
+
+    pub fn kind(&self, reference: &At) -> Result<Kind> {
+        self.kind_of(reference.index(self.list.len())?)
+    }
+
+    fn kind_of(&self, index: usize) -> Result<Kind> {
+        if let Some(rows) = self.supplied.get(&index) {
+            return Ok(Kind::of(rows));
+        }
+        let accessor = &self.list[index];
+        let shape = accessor.need("type")?;
+        let known = SHAPES
+            .iter()
+            .find(|(name, _)| Checked::deserialize(shape.value).is_ok_and(|it| it == Checked::Valid(*name)));
+        let (_, shape) = *known.ok_or_else(|| shape.error("this is no accessor type"))?;
+        Ok(Kind { component: component(accessor)?, shape, normalized: accessor.value["normalized"] == true })
+    }
+
+    fn cached<T: Clone + 'static>(&mut self, index: usize, decode: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let known = self.decoded[index].iter().find(|(kind, _)| *kind == TypeId::of::<T>());
+        if let Some(value) = known.and_then(|(_, value)| value.downcast_ref::<T>()) {
+            return Ok(value.clone());
+        }
+        let value = decode(self).map_err(|error| error.at(&self.list[index].path))?;
+        self.decoded[index].push((TypeId::of::<T>(), Box::new(value.clone())));
+        Ok(value)
+    }
+
+    /// The rows in their own type.
+    pub fn raw(&mut self, index: usize, name: &str) -> Result<Attribute> {
+        let Kind { component, shape, normalized } = self.kind_of(index)?;
+        let data = self.cached(index, |this| Ok(Stream::<u8>::from(this.rows(index)?)))?;
+        Ok(Attribute { name: name.to_owned(), component, shape, normalized, data })
+    }
+
+    pub fn attribute(&mut self, reference: &At, name: &str) -> Result<Attribute> {
+        self.raw(reference.index(self.list.len())?, name)
+    }
+
+    /// The rows as values made of `f32`. A row of one of the `narrower` widths is padded with `padding`, and with
+    /// `T = f32` rows of any width follow each other.
+    pub fn floats<T: Pod>(&mut self, reference: &At, narrower: &[usize], padding: f32) -> Result<Stream<T>> {
+        let index = reference.index(self.list.len())?;
+        let kind = self.kind_of(index)?;
+        let width = kind.shape.width();
+        let wanted = if size_of::<T>() == 4 { width } else { size_of::<T>() / 4 };
+        if width != wanted && !narrower.contains(&width) {
+            return Err(
+                reference.error(format!("accessor {index} has {width} numbers in a row, where {wanted} are due"))
+            );
+        }
+        self.cached(index, |this| {
+            if kind.component == Component::F32 && width == wanted {
+                return Ok(this.rows(index)?.into());
+            }
+            let rows: Vec<u8> = this.rows(index)?;
+            let size = this.buffers.budget.spend(rows.len() / kind.row_size(), 4 * wanted)?;
+            let mut values: Vec<T> = bytemuck::zeroed_vec(size / size_of::<T>());
+            let numbers: &mut [f32] = bytemuck::cast_slice_mut(&mut values);
+            for (numbers, row) in numbers.chunks_exact_mut(wanted).zip(rows.chunks_exact(kind.row_size())) {
+                numbers[width..].fill(padding);
+                (0..width).for_each(|at| numbers[at] = kind.number(&row[at * kind.component.size()..]));
+            }
+            Ok(values.into())
+        })
+    }
+
+    /// As [`floats`](Self::floats), for data that is of no use unless finite.
+    pub fn finite<T: Pod + Sync>(&mut self, reference: &At, narrower: &[usize]) -> Result<Stream<T>> {
+        let values: Stream<T> = self.floats(reference, narrower, 0.0)?;
+        let numbers: &[f32] = bytemuck::cast_slice(&values);
+        if numbers.iter().fold(true, |all, number| all & number.is_finite()) {
+            return Ok(values);
+        }
+        let bad = numbers.iter().position(|number| !number.is_finite()).unwrap_or(0) / (size_of::<T>() / 4);
+        Err(self.json(reference)?.error(format!("value {bad} is not finite")))
+    }
+
+    pub fn indices(&mut self, reference: &At) -> Result<Stream<u32>> {
+        let index = reference.index(self.list.len())?;
+        let kind = self.kind_of(index)?;
+        if kind.shape != Shape::Vector(1) || kind.component == Component::F32 {
+            return Err(reference.error(format!("accessor {index} does not hold single integers")));
+        }
+        self.cached(index, |this| match kind.component {
+            Component::U32 => Ok(this.rows(index)?.into()),
+            narrow => Ok(widen(&this.rows::<u8>(index)?, narrow).into()),
+        })
+    }
+
+    /// The rows, tightly packed. `T` must divide a row.
+    fn rows<T: Pod>(&self, index: usize) -> Result<Vec<T>> {
+        if let Some(rows) = self.supplied.get(&index) {
+            return Ok(bytemuck::pod_collect_to_vec(&rows.data));
+        }
+        let accessor = &self.list[index];
+        let (count, size) = (accessor.need("count")?.size()?, self.kind_of(index)?.row_size());
+        let mut stored = None;
+        if let Some(view) = accessor.index_at("bufferView", self.buffers.view_count())?.filter(|_| count > 0) {
+            let stride = self.buffers.stride(view)?.unwrap_or(size);
+            if stride < size {
+                return Err(accessor.error(format!("its rows of {size} bytes overlap at a stride of {stride}")));
+            }
+            let length = (count - 1).saturating_mul(stride).saturating_add(size);
+            let span = self.buffers.view(view)?.part(accessor.size_or("byteOffset", 0)?, length);
+            stored = Some((span.map_err(|cause| accessor.error(cause))?, stride));
+        }
+
+        let mut values: Vec<T> = bytemuck::zeroed_vec(self.buffers.budget.spend(count, size)? / size_of::<T>());
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut values);
+        match stored {
+            Some((span, stride)) if stride == size => span.read(bytes)?,
+            Some((span, stride)) => {
+                let rows = span.bytes()?;
+                bytes
+                    .chunks_exact_mut(size)
+                    .zip(rows.chunks(stride))
+                    .for_each(|(out, row)| out.copy_from_slice(&row[..size]));
+            }
+            None => {}
+        }
+        if let Some(sparse) = accessor.get("sparse") {
+            self.apply_sparse(&sparse, size, bytes)?;
+        }
+        Ok(values)
+    }
+
+    fn apply_sparse(&self, sparse: &At, size: usize, bytes: &mut [u8]) -> Result<()> {
+        let count = sparse.need("count")?.size()?;
+        let read = |part: &At, size: usize| {
+            let view = self.buffers.view(part.need("bufferView")?.index(self.buffers.view_count())?)?;
+            let span = view.part(part.size_or("byteOffset", 0)?, count.saturating_mul(size));
+            span.map_err(|cause| part.error(cause))?.bytes().map(|bytes| bytes.into_owned())
+        };
+        let indices = sparse.need("indices")?;
+        let component = component(&indices)?;
+        let rows = widen(&read(&indices, component.size())?, component);
+        for (row, value) in rows.into_iter().zip(read(&sparse.need("values")?, size)?.chunks_exact(size)) {
+            let out = bytes.chunks_exact_mut(size).nth(row as usize);
+            out.ok_or_else(|| indices.error(format!("row {row} is past the end of the accessor")))?
+                .copy_from_slice(value);
+        }
+        Ok(())
+    }
+}
+
+fn component(holder: &At) -> Result<Component> {
+    let number = holder.need("componentType")?;
+    let value = number.size()?;
+    let known = COMPONENTS.iter().find(|(name, _)| name.as_gl_enum() as usize == value);
+    known.map(|&(_, component)| component).ok_or_else(|| number.error(format!("{value} is no component type")))
+}
+
+fn widen(bytes: &[u8], component: Component) -> Vec<u32> {
+    match component.size() {
+        1 => bytes.iter().map(|&index| index.into()).collect(),
+        2 => bytes.as_chunks().0.iter().map(|&index| u16::from_le_bytes(index).into()).collect(),
+        _ => bytemuck::pod_collect_to_vec(bytes),
+    }
+}

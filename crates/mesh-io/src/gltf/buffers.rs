@@ -1,0 +1,153 @@
+//! Buffers and their views. A buffer is opened when first used, so a compressed file's fallback never is.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use percent_encoding::percent_decode_str;
+
+use super::json::{At, each};
+use super::{container, extensions, meshopt};
+use crate::budget::Budget;
+use crate::{Assets, Error, Result, Source};
+
+/// The bytes of a `data:` URI; `None` for any other URI.
+pub fn decode_data_uri(uri: &At) -> Result<Option<Vec<u8>>> {
+    const LENIENT: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    );
+    let Some((kind, data)) = uri.text()?.strip_prefix("data:").and_then(|rest| rest.split_once(',')) else {
+        return Ok(None);
+    };
+    let data: std::borrow::Cow<[u8]> = percent_decode_str(data).into();
+    if !kind.ends_with(";base64") {
+        return Ok(Some(data.into_owned()));
+    }
+    LENIENT.decode(data).map(Some).map_err(|error| uri.error(format!("the base64 data is broken: {error}")))
+}
+
+/// The path that a URI spells.
+pub fn decode_path(uri: &str) -> String {
+    percent_decode_str(uri).decode_utf8().map_or(uri.to_owned(), Into::into)
+}
+
+/// The paths of a document's buffers.
+pub fn buffer_paths(source: &Source) -> Vec<String> {
+    let document = container::open(source).map(|opened| opened.document).unwrap_or_default();
+    let uris = each(&document["buffers"]).iter().filter_map(|buffer| buffer["uri"].as_str());
+    uris.filter(|uri| !uri.starts_with("data:")).map(decode_path).collect()
+}
+
+/// A stretch of a source.
+pub struct Span<'a> {
+    source: &'a Source,
+    range: Range<u64>,
+}
+
+impl Span<'_> {
+    pub fn size(&self) -> usize {
+        (self.range.end - self.range.start) as usize
+    }
+
+    /// The part from `offset`, if `length` bytes fit there.
+    pub fn part(&self, offset: usize, length: usize) -> std::result::Result<Self, String> {
+        if offset.saturating_add(length) > self.size() {
+            return Err(format!("it needs {length} bytes from byte {offset}, and its data has only {}", self.size()));
+        }
+        let start = self.range.start + offset as u64;
+        Ok(Self { source: self.source, range: start..start + length as u64 })
+    }
+
+    pub fn bytes(&self) -> Result<std::borrow::Cow<'_, [u8]>> {
+        Ok(self.source.slice(self.range.start, self.size())?)
+    }
+
+    pub fn read(&self, out: &mut [u8]) -> Result<()> {
+        Ok(self.source.read_at(self.range.start, out)?)
+    }
+}
+
+fn whole(source: &Source) -> Span<'_> {
+    Span { source, range: 0..source.size() }
+}
+
+pub struct Buffers<'a> {
+    container: &'a Source,
+    binary: Option<Range<u64>>,
+    assets: &'a Assets,
+    buffers: Vec<(At<'a>, OnceCell<Source>)>,
+    /// Each with its decompressed bytes.
+    views: Vec<(At<'a>, OnceCell<Source>)>,
+    pub budget: Budget,
+}
+
+impl<'a> Buffers<'a> {
+    pub fn new(root: &At<'a>, container: &'a Source, binary: Option<Range<u64>>, assets: &'a Assets) -> Result<Self> {
+        let lazy = |key| Ok::<_, Error>(root.items(key)?.into_iter().map(|item| (item, OnceCell::new())).collect());
+        let budget = Budget::for_stored(container.size());
+        Ok(Self { container, binary, assets, buffers: lazy("buffers")?, views: lazy("bufferViews")?, budget })
+    }
+
+    pub fn view_count(&self) -> usize {
+        self.views.len()
+    }
+
+    fn buffer(&self, index: usize) -> Result<Span<'_>> {
+        let (buffer, opened) = &self.buffers[index];
+        let Some(uri) = buffer.get("uri") else {
+            let range = self
+                .binary
+                .clone()
+                .filter(|_| index == 0)
+                .ok_or_else(|| buffer.error("it has no URI and no GLB chunk"))?;
+            return Ok(Span { source: self.container, range });
+        };
+        if let Some(source) = opened.get() {
+            return Ok(whole(source));
+        }
+        let source = match decode_data_uri(&uri)? {
+            Some(bytes) => bytes.into(),
+            None => {
+                let find = |reference: &str| self.assets.find_beside(reference);
+                // A name with a percent sign may never have been encoded.
+                let raw = uri.text()?;
+                let path = find(&decode_path(raw)).or_else(|error| find(raw).map_err(|_| error));
+                let source = path.and_then(|path| Ok(Source::open(&path)?)).map_err(|error| error.at(&uri.path))?;
+                self.budget.add_stored(source.size());
+                source
+            }
+        };
+        Ok(whole(opened.get_or_init(|| source)))
+    }
+
+    /// The bytes that a view, or its compression extension, points at.
+    fn stretch(&self, view: &At) -> Result<Span<'_>> {
+        let buffer = self.buffer(view.need("buffer")?.index(self.buffers.len())?)?;
+        buffer.part(view.size_or("byteOffset", 0)?, view.need("byteLength")?.size()?).map_err(|cause| view.error(cause))
+    }
+
+    pub fn view(&self, index: usize) -> Result<Span<'_>> {
+        let (view, decoded) = &self.views[index];
+        let Some(compression) = extensions::MESHOPT.iter().find_map(|name| view.extension(name)) else {
+            return self.stretch(view);
+        };
+        if let Some(source) = decoded.get() {
+            return Ok(whole(source));
+        }
+        let bytes = meshopt::decode(&compression, &self.stretch(&compression)?.bytes()?, &self.budget)?;
+        Ok(whole(decoded.get_or_init(|| bytes.into())))
+    }
+
+    /// A copy of a whole view.
+    pub fn view_bytes(&self, index: usize) -> Result<Vec<u8>> {
+        let view = self.view(index)?;
+        self.budget.spend(view.size(), 1).map_err(|error| error.at(&self.views[index].0.path))?;
+        Ok(view.bytes()?.into_owned())
+    }
+
+    pub fn stride(&self, index: usize) -> Result<Option<usize>> {
+        Ok(Some(self.views[index].0.size_or("byteStride", 0)?).filter(|&stride| stride > 0))
+    }
+}

@@ -1,0 +1,100 @@
+//! What travels from the reader to the writer.
+
+use mesh_core::glam::Vec3;
+use mesh_core::{Attribute, Carried, Carry, Stream};
+use serde_json::Value;
+
+use super::FAMILY;
+use super::json::Object;
+use super::modes::Mode;
+
+/// On the scene.
+#[derive(Default)]
+pub struct Document {
+    /// The top-level object. The arrays that the model holds are null, which keeps their places.
+    pub root: Object,
+    pub accessors: Vec<Value>,
+    pub views: Vec<Value>,
+    pub buffer: Object,
+    /// Whether an extension that is not understood may refer to objects by number.
+    pub keeps_numbers: bool,
+    /// With `keeps_numbers`, the data that nothing understood refers to.
+    pub spare_accessors: Vec<(usize, Attribute)>,
+    pub spare_views: Vec<(usize, Stream<u8>)>,
+    pub contents: Vec<String>,
+}
+
+/// On a node, mesh, skin, clip, material, image or root set: its JSON as it was.
+pub struct Original {
+    pub number: usize,
+    pub json: Value,
+    pub contents: Vec<String>,
+}
+
+impl Original {
+    pub fn carry(number: usize, json: &Value) -> Carried {
+        Carried::new(Self { number, json: json.clone(), contents: Vec::new() })
+    }
+
+    /// The JSON that `carried` came from, or null.
+    pub fn json(carried: &Carried) -> &Value {
+        carried.get::<Self>().map_or(&Value::Null, |original| &original.json)
+    }
+}
+
+/// A copy of `json` to patch, or a new object.
+pub fn patchable(json: &Value) -> Object {
+    json.as_object().cloned().unwrap_or_default()
+}
+
+/// On a surface.
+pub struct Primitive {
+    pub json: Value,
+    /// The name that the surface got for want of one of its own.
+    pub default_name: String,
+    pub mode: Mode,
+    /// As stored: for a strip, not yet a list.
+    pub indices: Stream<u32>,
+    /// Held only where an extension may depend on the geometry, to see whether that has changed.
+    pub positions: Option<Stream<Vec3>>,
+}
+
+/// On a channel.
+pub struct ChannelOriginal {
+    pub json: Value,
+    pub sampler: Value,
+    /// The values in their own type, for a property that the model does not know.
+    pub output: Option<Attribute>,
+}
+
+impl Carry for Document {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn contents(&self) -> Vec<String> {
+        self.contents.clone()
+    }
+}
+
+impl Carry for Original {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn contents(&self) -> Vec<String> {
+        self.contents.clone()
+    }
+}
+
+impl Carry for Primitive {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+}
+
+impl Carry for ChannelOriginal {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+}

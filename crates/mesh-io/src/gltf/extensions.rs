@@ -1,0 +1,67 @@
+//! What is known of each extension.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
+pub const DRACO: &str = "KHR_draco_mesh_compression";
+pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
+pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+pub const LIGHTS: &str = "KHR_lights_punctual";
+pub const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+pub const NGONS: &str = "FB_ngon_encoding";
+pub const QUANTIZATION: &str = "KHR_mesh_quantization";
+pub const SPECULAR: &str = "KHR_materials_specular";
+pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
+pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
+
+/// Only a way to store data, which reading undoes.
+pub fn is_encoding(name: &str) -> bool {
+    MESHOPT.contains(&name) || [DRACO, QUANTIZATION].contains(&name)
+}
+
+pub fn is_about_materials(name: &str) -> bool {
+    ["KHR_materials_", "KHR_texture_", "EXT_texture_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Known to refer to accessors, views, textures and images only in ways that the writer follows.
+pub fn is_understood(name: &str) -> bool {
+    is_encoding(name) || is_about_materials(name) || [INSTANCING, LIGHTS, NGONS, "KHR_xmp_json_ld"].contains(&name)
+}
+
+/// What a document uses beyond core glTF.
+#[derive(Default)]
+pub struct Survey {
+    /// Found by looking, since `extensionsUsed` is often incomplete.
+    pub extensions: BTreeSet<String>,
+    pub has_extras: bool,
+}
+
+impl Survey {
+    pub fn of(value: &Value) -> Self {
+        let mut survey = Self::default();
+        survey.visit(value);
+        survey
+    }
+
+    fn visit(&mut self, value: &Value) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| self.visit(item)),
+            Value::Object(members) => {
+                for (key, member) in members {
+                    if key == "extras" {
+                        let in_model = |key: &String| ["targetNames", "name", "mtl"].contains(&key.as_str());
+                        self.has_extras |= member.as_object().is_none_or(|extras| !extras.keys().all(in_model));
+                        continue;
+                    }
+                    if let ("extensions", Value::Object(extensions)) = (key.as_str(), member) {
+                        self.extensions.extend(extensions.keys().cloned());
+                    }
+                    self.visit(member);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Reading JSON with its path at hand for errors, and patching it in place.
+
+use serde_json::{Map, Value};
+
+use crate::text::excerpt;
+use crate::{Error, Result};
+
+pub type Object = Map<String, Value>;
+
+/// A value, and the JSON pointer to it.
+#[derive(Clone)]
+pub struct At<'a> {
+    pub value: &'a Value,
+    pub path: String,
+}
+
+impl<'a> At<'a> {
+    pub fn root(value: &'a Value) -> Self {
+        Self { value, path: String::new() }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::invalid(message).at(if self.path.is_empty() { "/" } else { &self.path })
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        self.error(format!("expected {what}, found {}", excerpt(&self.value.to_string())))
+    }
+
+    pub fn get(&self, key: &str) -> Option<Self> {
+        let value = self.value.get(key).filter(|value| !value.is_null())?;
+        Some(Self { value, path: format!("{}/{key}", self.path) })
+    }
+
+    pub fn need(&self, key: &str) -> Result<Self> {
+        self.get(key).ok_or_else(|| self.error(format!("'{key}' is missing")))
+    }
+
+    pub fn extension(&self, name: &str) -> Option<Self> {
+        self.get("extensions")?.get(name)
+    }
+
+    pub fn object(&self) -> Result<&'a Object> {
+        self.value.as_object().ok_or_else(|| self.expected("an object"))
+    }
+
+    pub fn members(&self) -> Result<Vec<(&'a str, Self)>> {
+        let member =
+            |(key, value): (&'a String, _)| (key.as_str(), Self { value, path: format!("{}/{key}", self.path) });
+        Ok(self.object()?.iter().map(member).collect())
+    }
+
+    /// The items of the array at `key`; none if it is missing.
+    pub fn items(&self, key: &str) -> Result<Vec<Self>> {
+        let Some(array) = self.get(key) else { return Ok(Vec::new()) };
+        let items = array.value.as_array().ok_or_else(|| array.expected("an array"))?;
+        Ok(items
+            .iter()
+            .enumerate()
+            .map(|(index, value)| Self { value, path: format!("{}/{index}", array.path) })
+            .collect())
+    }
+
+    /// The length of the array at `key`.
+    pub fn count(&self, key: &str) -> usize {
+        self.value[key].as_array().map_or(0, Vec::len)
+    }
+
+    pub fn text(&self) -> Result<&'a str> {
+        self.value.as_str().ok_or_else(|| self.expected("a string"))
+    }
+
+    pub fn name(&self) -> String {
+        self.value["name"].as_str().unwrap_or_default().to_owned()
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        self.value
+            .as_f64()
+            .filter(|number| (*number as f32).is_finite())
+            .ok_or_else(|| self.expected("a 32-bit number"))
+    }
+
+    pub fn number_or(&self, key: &str, default: f64) -> Result<f64> {
+        self.get(key).map_or(Ok(default), |number| number.number())
+    }
+
+    pub fn numbers(&self, key: &str) -> Result<Vec<f64>> {
+        self.items(key)?.iter().map(Self::number).collect()
+    }
+
+    pub fn numbers_or<const N: usize>(&self, key: &str, default: [f64; N]) -> Result<[f64; N]> {
+        let Some(array) = self.get(key) else { return Ok(default) };
+        self.numbers(key)?.try_into().map_err(|_| array.expected(&format!("{N} numbers")))
+    }
+
+    pub fn size(&self) -> Result<usize> {
+        let whole = self.value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number));
+        whole.map(|number| number as usize).ok_or_else(|| self.expected("a whole number"))
+    }
+
+    pub fn size_or(&self, key: &str, default: usize) -> Result<usize> {
+        self.get(key).map_or(Ok(default), |size| size.size())
+    }
+
+    /// An index into an array of `count` things.
+    pub fn index(&self, count: usize) -> Result<usize> {
+        match self.size()? {
+            index if index < count => Ok(index),
+            index => Err(self.error(format!("it refers to number {index}, and there are only {count}"))),
+        }
+    }
+
+    pub fn index_at(&self, key: &str, count: usize) -> Result<Option<usize>> {
+        self.get(key).map(|index| index.index(count)).transpose()
+    }
+
+    pub fn indices(&self, key: &str, count: usize) -> Result<Vec<usize>> {
+        self.items(key)?.iter().map(|index| index.index(count)).collect()
+    }
+}
+
+/// Edits that keep the order of an object's keys.
+pub trait Patch {
+    fn set(&mut self, key: &str, value: impl Into<Value>);
+
+    fn set_or_remove(&mut self, key: &str, value: Option<impl Into<Value>>);
+
+    /// Edits the object at `key`, which is made if missing and removed if left empty.
+    fn within(&mut self, key: &str, edit: impl FnOnce(&mut Object));
+
+    /// glTF allows no empty array.
+    fn set_list(&mut self, key: &str, items: impl IntoIterator<Item = impl Into<Value>>) {
+        let items: Vec<Value> = items.into_iter().map(Into::into).collect();
+        self.set_or_remove(key, Some(items).filter(|items| !items.is_empty()));
+    }
+
+    fn set_name(&mut self, name: &str) {
+        self.set_or_remove("name", Some(name).filter(|name| !name.is_empty()));
+    }
+
+    fn remove_key(&mut self, key: &str) {
+        self.set_or_remove(key, None::<Value>);
+    }
+
+    /// Writes `values` unless they are the default.
+    fn set_numbers<const N: usize>(&mut self, key: &str, values: [f64; N], default: [f64; N]) {
+        self.set_or_remove(key, (values != default).then(|| numbers(&values)));
+    }
+}
+
+impl Patch for Object {
+    fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.insert(key.to_owned(), value.into());
+    }
+
+    fn set_or_remove(&mut self, key: &str, value: Option<impl Into<Value>>) {
+        match value {
+            Some(value) => self.set(key, value),
+            None => drop(self.shift_remove(key)),
+        }
+    }
+
+    fn within(&mut self, key: &str, edit: impl FnOnce(&mut Object)) {
+        let was_empty = self.get(key).and_then(Value::as_object).is_some_and(Object::is_empty);
+        if let Value::Object(inner) = self.entry(key).or_insert_with(|| Object::new().into()) {
+            edit(inner);
+            if inner.is_empty() && !was_empty {
+                self.remove_key(key);
+            }
+        }
+    }
+}
+
+/// A whole number is written without a fraction, and -0 as 0.
+pub fn number(value: f64) -> Value {
+    if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }
+}
+
+pub fn numbers(values: &[f64]) -> Value {
+    values.iter().copied().map(number).collect()
+}
+
+/// The index at `key`, in JSON that may not have been checked.
+pub fn index_in(value: &Value, key: &str) -> Option<usize> {
+    value[key].as_u64().map(|index| index as usize)
+}
+
+/// The items of an array, in JSON that may not have been checked.
+pub fn each(array: &Value) -> &[Value] {
+    array.as_array().map_or(&[], Vec::as_slice)
+}

@@ -1,0 +1,58 @@
+//! glTF 2.0 and GLB.
+//!
+//! The JSON of each object travels with it, and writing patches only what the model holds, so names, extras and
+//! unknown extensions survive. Binary data is always decoded and packed afresh.
+
+mod accessors;
+mod buffers;
+mod carried;
+mod container;
+mod draco;
+mod extensions;
+mod json;
+mod meshopt;
+mod modes;
+mod pack;
+mod read;
+mod read_clips;
+mod read_materials;
+mod read_meshes;
+mod write;
+mod write_clips;
+mod write_images;
+mod write_materials;
+mod write_meshes;
+
+use mesh_core::{Axis, Capabilities};
+
+pub use buffers::buffer_paths;
+pub use container::{Container, declared_size};
+pub use read::read;
+pub use write::write;
+
+const FAMILY: &str = "gltf";
+
+pub const CAPABILITIES: Capabilities = Capabilities {
+    name: "glTF",
+    family: FAMILY,
+    up: Some(Axis::Y),
+    geometry: true,
+    hierarchy: true,
+    lines_and_points: true,
+    normals: true,
+    tangents: true,
+    uv_sets: usize::MAX,
+    color_sets: usize::MAX,
+    color_alpha: true,
+    custom_attributes: true,
+    smoothing_groups: false,
+    stored_bounds: false,
+    materials: true,
+    texture_transforms: true,
+    morphs: true,
+    influences: usize::MAX,
+    clips: true,
+    other_channels: true,
+    needs_frames: false,
+    needs_drawable: true,
+};

@@ -1,0 +1,243 @@
+//! Lays streams out in one buffer, each in a view of its own, without copying them.
+
+use std::io::{self, Write};
+use std::rc::Rc;
+
+use bytemuck::Pod;
+use foldhash::HashMap;
+use gltf::json::buffer::{ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER};
+use gltf::json::validation::Checked;
+use mesh_core::{Aabb, Component, Stream};
+use serde_json::{Value, json};
+
+use super::accessors::{COMPONENTS, Kind, SHAPES};
+use super::carried::Document;
+use super::extensions;
+use super::json::{Object, Patch, index_in, numbers};
+
+trait Piece {
+    fn bytes(&self) -> &[u8];
+}
+
+impl<T: Pod> Piece for Stream<T> {
+    fn bytes(&self) -> &[u8] {
+        Stream::bytes(self)
+    }
+}
+
+/// The buffer, as the pieces that it is made of.
+#[derive(Default)]
+pub struct Binary {
+    pieces: Vec<Rc<dyn Piece>>,
+    size: u64,
+}
+
+impl Binary {
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
+        for bytes in self.pieces.iter().map(|piece| piece.bytes()) {
+            out.write_all(bytes)?;
+            out.write_all(&[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()])?;
+        }
+        Ok(())
+    }
+}
+
+/// What an accessor is for, which decides its alignment and whether it needs bounds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Usage {
+    Indices,
+    Attribute,
+    /// An attribute with bounds.
+    Positions,
+    /// Key times, which have bounds.
+    Times,
+    Other,
+}
+
+/// An array in which objects get back their old numbers, where those are to be kept.
+struct Slots(Vec<Option<Value>>);
+
+impl Slots {
+    fn put(&mut self, old_number: Option<usize>, json: Object) -> usize {
+        let number =
+            old_number.filter(|&number| self.0.get(number).is_some_and(Option::is_none)).unwrap_or(self.0.len());
+        self.0.resize(self.0.len().max(number + 1), None);
+        self.0[number] = Some(json.into());
+        number
+    }
+
+    fn finish(mut self, filler: &Value) -> Vec<Value> {
+        while self.0.pop_if(|slot| slot.is_none()).is_some() {}
+        self.0.into_iter().map(|slot| slot.unwrap_or_else(|| filler.clone())).collect()
+    }
+}
+
+/// An accessor's bytes and its number.
+type Stored = (Rc<dyn Piece>, usize);
+
+pub struct Packer<'a> {
+    document: &'a Document,
+    binary: Binary,
+    accessors: Slots,
+    views: Slots,
+    /// The accessors so far, by where their bytes lie in memory.
+    by_address: HashMap<(usize, usize, Kind, Usage), usize>,
+    /// The accessors so far, by the one that they replace. Holding the pieces keeps their addresses from reuse.
+    by_origin: HashMap<(Option<usize>, Kind, Usage), Vec<Stored>>,
+}
+
+impl<'a> Packer<'a> {
+    pub fn new(document: &'a Document) -> Self {
+        let reserved = |count: usize| Slots(vec![None; if document.keeps_numbers { count } else { 0 }]);
+        let mut packer = Self {
+            document,
+            binary: Binary::default(),
+            accessors: reserved(document.accessors.len()),
+            views: reserved(document.views.len()),
+            by_address: HashMap::default(),
+            by_origin: HashMap::default(),
+        };
+        for (number, bytes) in document.spare_views.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+            let field = |key| index_in(&document.views[*number], key);
+            packer.place(
+                Rc::new(bytes.clone()),
+                Some(*number),
+                field("byteStride"),
+                field("target").map(|it| it as u32),
+            );
+        }
+        for (number, rows) in document.spare_accessors.iter().filter(|(_, rows)| !rows.data.is_empty()) {
+            let old = &document.accessors[*number];
+            let view = index_in(old, "bufferView").and_then(|view| document.views.get(view)).unwrap_or(&Value::Null);
+            let usage = if view["target"] == ARRAY_BUFFER || view.get("byteStride").is_some() {
+                Usage::Attribute
+            } else {
+                Usage::Other
+            };
+            let mut json = packer.store(Rc::new(rows.data.clone()), Kind::of(rows), usage, Some(*number));
+            ["min", "max"].into_iter().for_each(|key| json.set_or_remove(key, old.get(key).cloned()));
+            packer.accessors.put(Some(*number), json);
+        }
+        packer
+    }
+
+    /// A view of bytes that no accessor reads. `old` is the JSON that named the view that it replaces.
+    pub fn view(&mut self, bytes: &Stream<u8>, old: &Value) -> usize {
+        self.place(Rc::new(bytes.clone()), index_in(old, "bufferView"), None, None)
+    }
+
+    fn place(&mut self, piece: Rc<dyn Piece>, old: Option<usize>, stride: Option<usize>, target: Option<u32>) -> usize {
+        let mut json = Object::new();
+        json.set("buffer", 0);
+        json.set("byteOffset", self.binary.size);
+        json.set("byteLength", piece.bytes().len());
+        json.set_or_remove("byteStride", stride);
+        json.set_or_remove("target", target);
+        copy_annotations(old.and_then(|old| self.document.views.get(old)), &mut json);
+        self.binary.size += piece.bytes().len().next_multiple_of(4) as u64;
+        self.binary.pieces.push(piece);
+        self.views.put(old, json)
+    }
+
+    /// An accessor of `values`. `old` is the number, if any, of the one that it replaces.
+    pub fn accessor<T: Pod>(&mut self, values: &Stream<T>, kind: Kind, usage: Usage, old: &Value) -> usize {
+        let (old, bytes) = (old.as_u64().map(|old| old as usize), values.bytes());
+        let address = (bytes.as_ptr() as usize, bytes.len(), kind, usage);
+        let same_origin = self.by_origin.get(&(old, kind, usage)).filter(|_| old.is_some()).into_iter().flatten();
+        let mut equal = same_origin.filter(|(piece, _)| piece.bytes() == bytes).map(|(_, number)| *number);
+        if let Some(number) = self.by_address.get(&address).copied().or_else(|| equal.next()) {
+            return number;
+        }
+        let piece: Rc<dyn Piece> = Rc::new(values.clone());
+        let mut json = self.store(Rc::clone(&piece), kind, usage, old);
+        if matches!(usage, Usage::Positions | Usage::Times) {
+            let [min, max] = bounds(bytes, usage);
+            json.set("min", numbers(&min));
+            json.set("max", numbers(&max));
+        }
+        let number = self.accessors.put(old, json);
+        self.by_address.insert(address, number);
+        self.by_origin.entry((old, kind, usage)).or_default().push((piece, number));
+        number
+    }
+
+    fn store(&mut self, piece: Rc<dyn Piece>, kind: Kind, usage: Usage, old: Option<usize>) -> Object {
+        let old = old.and_then(|old| self.document.accessors.get(old)).unwrap_or(&Value::Null);
+        let (size, bytes) = (kind.row_size(), piece.bytes());
+        let mut json = Object::new();
+        json.set("componentType", component_number(kind.component));
+        json.set_or_remove("normalized", kind.normalized.then_some(true));
+        json.set("count", bytes.len() / size);
+        let shape = SHAPES.iter().find(|(_, shape)| *shape == kind.shape);
+        json.set_or_remove("type", shape.map(|&(name, _)| json!(Checked::Valid(name))));
+        copy_annotations(Some(old), &mut json);
+
+        // Morph targets that came sparse would otherwise grow by the number of targets.
+        if old.get("sparse").is_some() && old.get("bufferView").is_none() {
+            let rows = (0u32..).zip(bytes.chunks_exact(size));
+            let used = rows.filter(|(number, row)| *number == 0 || !is_zero(row, kind.component));
+            let (numbers, rows): (Vec<u32>, Vec<&[u8]>) = used.unzip();
+            if numbers.len() * (size + 4) < bytes.len() {
+                let count = numbers.len();
+                let values = self.view(&rows.concat().into(), &old["sparse"]["values"]);
+                let indices = self.view(&bytemuck::cast_slice(&numbers).to_vec().into(), &old["sparse"]["indices"]);
+                let indices = json!({"bufferView": indices, "componentType": component_number(Component::U32)});
+                json.set("sparse", json!({"count": count, "indices": indices, "values": {"bufferView": values}}));
+                return json;
+            }
+        }
+
+        let old_view = index_in(old, "bufferView");
+        let view = match usage {
+            Usage::Attribute if !size.is_multiple_of(4) => {
+                let stride = size.next_multiple_of(4);
+                let padded = bytes.chunks_exact(size).flat_map(|row| row.iter().chain(&[0; 3]).take(stride));
+                self.place(Rc::new(padded.copied().collect::<Stream<u8>>()), old_view, Some(stride), Some(ARRAY_BUFFER))
+            }
+            Usage::Attribute | Usage::Positions => self.place(piece, old_view, None, Some(ARRAY_BUFFER)),
+            Usage::Indices => self.place(piece, old_view, None, Some(ELEMENT_ARRAY_BUFFER)),
+            Usage::Times | Usage::Other => self.place(piece, old_view, None, None),
+        };
+        json.shift_insert(0, "bufferView".to_owned(), view.into());
+        json
+    }
+
+    /// Puts the accessors and views into `root`. A number that nothing took back gets a placeholder without data.
+    pub fn finish(self, root: &mut Object) -> Binary {
+        let no_accessor = json!({"componentType": component_number(Component::U8), "count": 1, "type": "SCALAR"});
+        root.set_list("accessors", self.accessors.finish(&no_accessor));
+        root.set_list("bufferViews", self.views.finish(&json!({"buffer": 0, "byteLength": 1})));
+        self.binary
+    }
+}
+
+fn is_zero(row: &[u8], component: Component) -> bool {
+    match component {
+        Component::F32 => row.as_chunks().0.iter().all(|&number| f32::from_le_bytes(number) == 0.0),
+        _ => row.iter().all(|&byte| byte == 0),
+    }
+}
+
+fn component_number(component: Component) -> Option<u32> {
+    COMPONENTS.iter().find(|(_, known)| *known == component).map(|(name, _)| name.as_gl_enum())
+}
+
+fn bounds(bytes: &[u8], usage: Usage) -> [Vec<f64>; 2] {
+    if usage == Usage::Times {
+        let times: &[f32] = bytemuck::cast_slice(bytes);
+        return [times[0], times[times.len() - 1]].map(|time| vec![time.into()]);
+    }
+    let Aabb { min, max } = Aabb::of(bytemuck::cast_slice(bytes));
+    [min, max].map(|corner| corner.as_dvec3().to_array().into())
+}
+
+fn copy_annotations(old: Option<&Value>, json: &mut Object) {
+    for key in ["name", "extensions", "extras"] {
+        json.set_or_remove(key, old.and_then(|old| old.get(key)).cloned());
+    }
+    json.within("extensions", |all| all.retain(|name, _| !extensions::is_encoding(name)));
+}

@@ -1,0 +1,81 @@
+//! Animations.
+
+use mesh_core::glam::Vec4;
+use mesh_core::{Carried, Channel, Clip, Component, Interpolation, Property};
+
+use super::accessors::Accessors;
+use super::carried::{ChannelOriginal, Original};
+use super::extensions;
+use super::json::At;
+use crate::Result;
+
+pub const PATHS: [(&str, Property); 4] = [
+    ("translation", Property::Translation),
+    ("rotation", Property::Rotation),
+    ("scale", Property::Scale),
+    ("weights", Property::MorphWeights),
+];
+
+pub const INTERPOLATIONS: [(&str, Interpolation); 3] =
+    [("LINEAR", Interpolation::Linear), ("STEP", Interpolation::Step), ("CUBICSPLINE", Interpolation::Cubic)];
+
+pub fn clips(root: &At, accessors: &mut Accessors) -> Result<Vec<Clip>> {
+    let mut clips = Vec::new();
+    for (number, json) in root.items("animations")?.iter().enumerate() {
+        let samplers = json.items("samplers")?;
+        let mut channels = Vec::new();
+        for channel_json in json.items("channels")? {
+            let sampler = &samplers[channel_json.need("sampler")?.index(samplers.len())?];
+            channels.push(channel(&channel_json, sampler, root.count("nodes"), accessors)?);
+        }
+        clips.push(Clip { name: json.name(), channels, carried: Original::carry(number, json.value) });
+    }
+    Ok(clips)
+}
+
+/// The node and property that a target names, directly or by a pointer.
+pub fn target(target: &At, node_count: usize) -> Result<Option<(usize, Property)>> {
+    let property = |path: &str| PATHS.iter().find(|(name, _)| *name == path).map(|&(_, property)| property);
+    let Some(pointer) = target.extension(extensions::ANIMATION_POINTER) else {
+        return Ok(target.index_at("node", node_count)?.zip(property(target.need("path")?.text()?)));
+    };
+    let parts = pointer.need("pointer")?.text()?.strip_prefix("/nodes/").and_then(|rest| rest.split_once('/'));
+    Ok(parts.and_then(|(node, path)| node.parse().ok().filter(|&node| node < node_count).zip(property(path))))
+}
+
+fn channel(json: &At, sampler: &At, node_count: usize, accessors: &mut Accessors) -> Result<Channel> {
+    let target = target(&json.need("target")?, node_count)?;
+    let property = target.map_or(Property::Other, |(_, property)| property);
+    let name = sampler.get("interpolation").map_or(Ok("LINEAR"), |name| name.text())?;
+    let known = INTERPOLATIONS.iter().find(|(known, _)| *known == name);
+    let (_, interpolation) = *known.ok_or_else(|| sampler.error(format!("'{name}' is no interpolation")))?;
+
+    let (input, output) = (sampler.need("input")?, sampler.need("output")?);
+    let times = accessors.finite::<f32>(&input, &[])?;
+    if times.is_empty() || !times.is_sorted() {
+        return Err(input.error("the key times are missing or do not ascend"));
+    }
+    let original = ChannelOriginal {
+        json: json.value.clone(),
+        sampler: sampler.value.clone(),
+        output: (property == Property::Other).then(|| accessors.attribute(&output, "")).transpose()?,
+    };
+    let (node, values) = (target.map(|(node, _)| node), accessors.finite(&output, &[])?);
+    let mut channel = Channel { node, property, interpolation, times, values, carried: Carried::new(original) };
+
+    let width = match property {
+        Property::Translation | Property::Scale => 3,
+        Property::Rotation => 4,
+        Property::MorphWeights | Property::Other => channel.width().max(1),
+    };
+    if channel.values.len() != channel.times.len() * channel.values_per_key() * width {
+        return Err(output.error(format!("{} numbers do not fit {} keys", channel.values.len(), channel.times.len())));
+    }
+    if property == Property::Rotation && accessors.kind(&output)?.component != Component::F32 {
+        let per_key = channel.values_per_key();
+        for key in channel.values.edit().as_chunks_mut().0.iter_mut().skip(per_key / 2).step_by(per_key) {
+            *key = Vec4::from(*key).normalize_or(Vec4::W).to_array();
+        }
+    }
+    Ok(channel)
+}

@@ -1,0 +1,246 @@
+//! Meshes: each primitive becomes a surface.
+
+use foldhash::HashMap;
+use mesh_core::glam::{Vec3, Vec4};
+use mesh_core::{
+    Attribute, Carried, Code, Component, Material, Mesh, Morph, Shape, Stream, Surface, Warnings, Weights,
+};
+use serde_json::Value;
+
+use super::accessors::Accessors;
+use super::carried::{Original, Primitive};
+use super::json::{At, each, index_in};
+use super::modes::{self, MODES};
+use super::{draco, extensions};
+use crate::{Error, ErrorKind, Result};
+
+/// An attribute with a higher set number is taken for a custom one.
+const MOST_SETS: usize = 64;
+
+pub fn meshes(
+    root: &At,
+    materials: &[Material],
+    accessors: &mut Accessors,
+    warnings: &mut Warnings,
+) -> Result<Vec<Mesh>> {
+    let mut node_names = HashMap::default();
+    for node in each(&root.value["nodes"]).iter().rev() {
+        node_names.extend(index_in(node, "mesh").zip(node["name"].as_str()));
+    }
+    let mut reader = Reader { root, accessors, warnings, weights: HashMap::default() };
+    let mut meshes = Vec::new();
+    for (number, json) in root.items("meshes")?.iter().enumerate() {
+        json.object()?;
+        let mut surfaces = Vec::new();
+        for primitive in json.items("primitives")? {
+            let material = primitive.index_at("material", materials.len())?;
+            let names = [
+                json.value["name"].as_str(),
+                node_names.get(&number).copied(),
+                material.map(|it| &materials[it].name[..]),
+            ];
+            let default_name = names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_default();
+            let mut surface = Surface { material, ..reader.surface(&primitive, default_name)? };
+            for (morph, name) in surface.morphs.iter_mut().zip(target_names(json.value, primitive.value)) {
+                morph.name = name.as_str().unwrap_or_default().to_owned();
+            }
+            surfaces.push(surface);
+        }
+        let carried = Original::carry(number, json.value);
+        meshes.push(Mesh { name: json.name(), surfaces, morph_weights: json.numbers("weights")?, carried });
+    }
+    Ok(meshes)
+}
+
+/// By convention the names are in the mesh's extras, or else the primitive's.
+pub fn target_names<'a>(mesh: &'a Value, primitive: &'a Value) -> &'a [Value] {
+    each(mesh["extras"].get("targetNames").unwrap_or(&primitive["extras"]["targetNames"]))
+}
+
+/// The number in a name such as `TEXCOORD_1`.
+fn set_number(name: &str, prefix: &str) -> Option<usize> {
+    name.strip_prefix(prefix)?.parse().ok().filter(|&set| set < MOST_SETS)
+}
+
+fn put_set<T>(sets: &mut Vec<Stream<T>>, set: usize, values: Stream<T>) {
+    sets.resize(sets.len().max(set + 1), Stream::default());
+    sets[set] = values;
+}
+
+struct Reader<'r, 'a> {
+    root: &'r At<'r>,
+    accessors: &'r mut Accessors<'a>,
+    warnings: &'r mut Warnings,
+    /// By the accessors that they were made from, so that primitives go on sharing them.
+    weights: HashMap<Vec<usize>, Weights>,
+}
+
+impl Reader<'_, '_> {
+    fn surface(&mut self, primitive: &At, default_name: &str) -> Result<Surface> {
+        let attributes = primitive.need("attributes")?;
+        let mut mode = MODES[primitive.index_at("mode", MODES.len())?.unwrap_or(4)];
+        if primitive.extension(extensions::DRACO).is_some() {
+            self.decompress(primitive, &attributes)?;
+            mode = modes::list_mode(modes::topology(mode));
+        } else if let Some(positions) = attributes.get("POSITION") {
+            self.require_stored(&positions)?;
+        }
+
+        let name = primitive.value["extras"]["name"].as_str().unwrap_or(default_name).to_owned();
+        let mut surface = Surface { name, topology: modes::topology(mode), ..Surface::default() };
+        let mut indices = Stream::default();
+        if attributes.get("POSITION").is_some() {
+            self.attributes(&attributes, &mut surface)?;
+            for target in primitive.items("targets")? {
+                surface.morphs.push(self.morph(&target)?);
+            }
+            indices = match primitive.get("indices") {
+                Some(reference) => self.accessors.indices(&reference)?,
+                None => (0..surface.positions.len() as u32).collect(),
+            };
+        }
+        surface.position_indices = modes::to_list(mode, &indices);
+        if surface.position_indices.len() < indices.len() {
+            self.warnings.add_at(
+                Code::IgnoredInput,
+                &primitive.path,
+                "the last indices make no whole line or triangle",
+            );
+        }
+        surface.check().map_err(|cause| primitive.error(cause))?;
+
+        let extensions = primitive.value["extensions"].as_object();
+        let watched = extensions.is_some_and(|all| !all.keys().all(|name| extensions::is_understood(name)));
+        let (json, positions) = (primitive.value.clone(), watched.then(|| surface.positions.clone()));
+        surface.carried =
+            Carried::new(Primitive { json, default_name: default_name.to_owned(), mode, indices, positions });
+        Ok(surface)
+    }
+
+    /// An accessor with no data means zeros, unless an unknown compression was meant to fill it.
+    fn require_stored(&self, reference: &At) -> Result<()> {
+        let accessor = self.accessors.json(reference)?;
+        let mut required = each(&self.root.value["extensionsRequired"]).iter().filter_map(Value::as_str);
+        match required.find(|name| !extensions::is_understood(name)) {
+            Some(name) if accessor.get("bufferView").is_none() && accessor.get("sparse").is_none() => {
+                Err(Error::new(ErrorKind::Unsupported, format!("the positions need {name}, which is not read"))
+                    .at(&accessor.path))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn decompress(&mut self, primitive: &At, attributes: &At) -> Result<()> {
+        let extension = primitive.need("extensions")?.need(extensions::DRACO)?;
+        let buffers = &self.accessors.buffers;
+        let view = buffers.view(extension.need("bufferView")?.index(buffers.view_count())?)?;
+        let decoded = draco::Decoded::new(extension, &view.bytes()?, &buffers.budget)?;
+        for (name, reference) in attributes.members()? {
+            let normalized = self.accessors.json(&reference)?.value["normalized"] == true;
+            if let Some(rows) = decoded.attribute(name, normalized, &self.accessors.buffers.budget)? {
+                self.accessors.supply(&reference, rows)?;
+            }
+        }
+        if let Some(reference) = primitive.get("indices") {
+            let data = bytemuck::cast_slice(&decoded.indices()).to_vec().into();
+            let rows = Attribute {
+                name: String::new(),
+                component: Component::U32,
+                shape: Shape::Vector(1),
+                normalized: false,
+                data,
+            };
+            self.accessors.supply(&reference, rows)?;
+        }
+        self.weights.clear();
+        Ok(())
+    }
+
+    fn attributes(&mut self, attributes: &At, surface: &mut Surface) -> Result<()> {
+        let mut weight_sets = Vec::new();
+        for (name, reference) in attributes.members()? {
+            // As floats, directions must have unit length, which quantised ones only come near.
+            let quantized = self.accessors.kind(&reference)?.component != Component::F32;
+            let partner = |set: Option<usize>, prefix: &str| attributes.get(&format!("{prefix}{}", set?));
+            if name == "POSITION" {
+                surface.positions = self.accessors.finite(&reference, &[])?;
+            } else if name == "NORMAL" {
+                surface.normals = self.accessors.floats(&reference, &[], 0.0)?;
+                if quantized {
+                    surface.normals.update(|_, normal| normal.normalize_or(Vec3::Z));
+                }
+            } else if name == "TANGENT" {
+                surface.tangents = self.accessors.floats(&reference, &[3], 1.0)?;
+                if quantized {
+                    surface.tangents.update(|_, it| it.truncate().normalize_or(Vec3::X).extend(it.w.signum()));
+                }
+            } else if let Some(set) = set_number(name, "TEXCOORD_") {
+                put_set(&mut surface.uv_sets, set, self.accessors.floats(&reference, &[], 0.0)?);
+            } else if let Some(set) = set_number(name, "COLOR_") {
+                put_set(&mut surface.color_sets, set, self.accessors.floats(&reference, &[3], 1.0)?);
+            } else if let Some(joints) = partner(set_number(name, "WEIGHTS_"), "JOINTS_") {
+                weight_sets.push((set_number(name, "WEIGHTS_"), [joints, reference]));
+            } else if partner(set_number(name, "JOINTS_"), "WEIGHTS_").is_none() {
+                surface.custom.push(self.accessors.attribute(&reference, name)?);
+            }
+        }
+        if !weight_sets.is_empty() {
+            weight_sets.sort_by_key(|(set, _)| *set);
+            let sets: Vec<[At; 2]> = weight_sets.into_iter().map(|(_, pair)| pair).collect();
+            surface.weights = Some(self.weights(&sets, surface.positions.len())?);
+        }
+        Ok(())
+    }
+
+    fn weights(&mut self, sets: &[[At; 2]], count: usize) -> Result<Weights> {
+        let key = sets.iter().flatten().map(At::size).collect::<Result<Vec<_>>>()?;
+        if let Some(known) = self.weights.get(&key) {
+            return Ok(known.clone());
+        }
+        let per_position = 4 * sets.len();
+        self.accessors.buffers.budget.spend(count, 6 * per_position).map_err(|error| error.at(&sets[0][0].path))?;
+        let (mut joints, mut values) = (vec![0; count * per_position], vec![0.0; count * per_position]);
+        for (set, [joint_reference, weight_reference]) in sets.iter().enumerate() {
+            let set_joints = self.accessors.finite::<Vec4>(joint_reference, &[1, 2, 3])?;
+            let set_values = self.accessors.finite::<Vec4>(weight_reference, &[1, 2, 3])?;
+            if set_joints.len() != count || set_values.len() != count {
+                return Err(weight_reference.error("the joints or weights do not match the positions in number"));
+            }
+            for (position, (four_joints, four_values)) in set_joints.iter().zip(set_values.iter()).enumerate() {
+                if four_joints.min_element() < 0.0 || four_joints.max_element() > f32::from(u16::MAX) {
+                    return Err(joint_reference.error(format!("vertex {position} names a joint outside 0 to 65535")));
+                }
+                let slots = position * per_position + 4 * set;
+                joints[slots..][..4].copy_from_slice(&four_joints.to_array().map(|joint| joint as u16));
+                four_values.write_to_slice(&mut values[slots..]);
+            }
+        }
+        let weights = Weights { per_position, joints: joints.into(), values: values.into() };
+        Ok(self.weights.entry(key).or_insert(weights).clone())
+    }
+
+    fn morph(&mut self, target: &At) -> Result<Morph> {
+        let mut morph = Morph::default();
+        for (name, reference) in target.members()? {
+            match name {
+                "POSITION" => morph.positions = self.accessors.finite(&reference, &[])?,
+                "NORMAL" => morph.normals = self.accessors.floats(&reference, &[], 0.0)?,
+                "TANGENT" => morph.tangents = self.accessors.floats(&reference, &[], 0.0)?,
+                // Their base is floats now, whatever it was.
+                _ if name.starts_with("TEXCOORD_") || name.starts_with("COLOR_") => {
+                    let shape = Shape::Vector(self.accessors.kind(&reference)?.shape.width().min(4));
+                    let data = self.accessors.floats::<f32>(&reference, &[], 0.0)?.bytes().to_vec().into();
+                    morph.custom.push(Attribute {
+                        name: name.to_owned(),
+                        component: Component::F32,
+                        shape,
+                        normalized: false,
+                        data,
+                    });
+                }
+                _ => morph.custom.push(self.accessors.attribute(&reference, name)?),
+            }
+        }
+        Ok(morph)
+    }
+}

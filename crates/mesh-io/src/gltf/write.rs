@@ -1,0 +1,181 @@
+//! A scene to a document: nodes, skins and the top level.
+
+use base64::Engine;
+use mesh_core::glam::{DAffine3, DMat4, DQuat, DVec4, Mat4};
+use mesh_core::{Component, Instances, LocalTransform, Node, Scene, Shape, Skin, Stream, Warnings};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::accessors::Kind;
+use super::carried::{Document, Original, patchable};
+use super::container::{self, Container};
+use super::extensions::{self, INSTANCING, LIGHTS, Survey};
+use super::json::{At, Object, Patch, each, number, numbers};
+use super::pack::{Packer, Usage};
+use super::write_images::ImageStore;
+use super::{read, write_clips, write_materials, write_meshes};
+use crate::{Result, Sink, WriteOptions};
+
+pub fn encode_path(path: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+    utf8_percent_encode(path, RESERVED).to_string()
+}
+
+pub fn data_uri(media_type: &str, bytes: &[u8]) -> String {
+    format!("data:{media_type};base64,{}", base64::engine::general_purpose::STANDARD.encode(bytes))
+}
+
+pub fn write(
+    scene: &Scene,
+    container: Container,
+    sink: &mut dyn Sink,
+    options: &WriteOptions,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let fresh = Document::default();
+    let carried = scene.carried.get::<Document>();
+    let document = carried.unwrap_or(&fresh);
+    let mut root = document.root.clone();
+    root.entry("asset").or_insert_with(|| json!({"generator": "meshtool", "version": "2.0"}));
+    let mut packed = Packer::new(document);
+    let packer = &mut packed;
+
+    let root_sets = scene.root_sets.iter().map(|set| {
+        let mut json = patchable(Original::json(&set.carried));
+        json.set_name(&set.name);
+        json.set_list("nodes", set.nodes.iter().copied());
+        json
+    });
+    root.set_or_remove("scene", scene.default_root_set);
+    root.set_list("scenes", root_sets);
+    if carried.is_none() && scene.root_sets.is_empty() && !scene.nodes.is_empty() {
+        root.set("scene", 0);
+        root.set("scenes", json!([{"nodes": scene.roots()}]));
+    }
+    root.set_list("nodes", scene.nodes.iter().enumerate().map(|(index, it)| node(index, it, packer)));
+    root.set_list("meshes", scene.meshes.iter().map(|it| write_meshes::mesh(it, packer, warnings)));
+    root.set_list("skins", scene.skins.iter().map(|it| skin(it, packer)));
+    root.set_list("animations", scene.clips.iter().map(|it| write_clips::clip(it, packer)));
+    let mut images = ImageStore::new(container, packer, sink, options);
+    write_materials::materials(scene, document, &mut root, &mut images, warnings)?;
+    root.set_list("images", images.finish());
+
+    let binary = packed.finish(&mut root);
+    let mut buffer = document.buffer.clone();
+    buffer.set("byteLength", binary.size());
+    if container == Container::Text && binary.size() > 0 {
+        if let Some((_, stem)) = sink.location() {
+            buffer.set("uri", encode_path(&format!("{stem}.bin")));
+            binary.write_to(sink.part("bin")?)?;
+        } else {
+            let mut bytes = Vec::new();
+            binary.write_to(&mut bytes)?;
+            buffer.set("uri", data_uri("application/octet-stream", &bytes));
+        }
+    }
+    root.set_list("buffers", (binary.size() > 0).then_some(buffer));
+
+    let document = declare_extensions(root);
+    match container {
+        Container::Binary => container::write_glb(&document, &binary, sink.main()?),
+        Container::Text => Ok(sink.main()?.write_all(format!("{document:#}\n").as_bytes())?),
+    }
+}
+
+/// Drops the encodings that reading undid, and lists any extension that is in use but undeclared.
+fn declare_extensions(root: Object) -> Value {
+    let mut document = Value::from(root);
+    let present = Survey::of(&document).extensions;
+    let declared = |key: &str| -> Vec<String> {
+        let names = each(&document[key]).iter().filter_map(Value::as_str);
+        names.filter(|name| !extensions::is_encoding(name)).map(str::to_owned).collect()
+    };
+    let (mut used, required) = (declared("extensionsUsed"), declared("extensionsRequired"));
+    let undeclared: Vec<String> = present.into_iter().filter(|name| !used.contains(name)).collect();
+    used.extend(undeclared);
+    if let Some(root) = document.as_object_mut() {
+        root.set_list("extensionsUsed", used);
+        root.set_list("extensionsRequired", required);
+    }
+    document
+}
+
+fn node(index: usize, node: &Node, packer: &mut Packer) -> Object {
+    let old = Original::json(&node.carried);
+    let mut json = patchable(old);
+    let is_stand_in = node.oriented && node.carried.get::<Original>().is_some_and(|original| original.number != index);
+    if is_stand_in {
+        // This node took over another's camera or light, and nothing else.
+        json.retain(|key, _| key == "camera" || key == "extensions");
+        json.within("extensions", |all| all.retain(|name, _| name == LIGHTS));
+    } else if !node.oriented {
+        json.remove_key("camera");
+        json.within("extensions", |all| all.remove_key(LIGHTS));
+    }
+    json.set_name(&node.name);
+    if is_stand_in || read::local_transform(&At::root(old)).ok() != Some(node.transform) {
+        set_transform(&mut json, &node.transform);
+    }
+    json.set_list("children", node.children.iter().copied());
+    json.set_or_remove("mesh", node.mesh);
+    json.set_or_remove("skin", node.skin);
+    json.set_list("weights", node.morph_weights.iter().copied().map(number));
+    json.within("extensions", |all| match &node.instances {
+        Some(copies) => {
+            let attributes = instances(copies, &old["extensions"][INSTANCING]["attributes"], packer);
+            all.within(INSTANCING, |instancing| instancing.set("attributes", attributes));
+        }
+        None => all.remove_key(INSTANCING),
+    });
+    json
+}
+
+fn set_transform(json: &mut Object, transform: &LocalTransform) {
+    let (matrix, trs) = match transform {
+        LocalTransform::Matrix(matrix) => (*matrix, mesh_core::Trs::IDENTITY),
+        LocalTransform::Trs(trs) => (DAffine3::IDENTITY, *trs),
+    };
+    let rotation = DVec4::from(trs.rotation);
+    let is_unit = (rotation.length() - 1.0).abs() < 1e-6 && rotation.abs().max_element() <= 1.0;
+    json.set_or_remove("matrix", (matrix != DAffine3::IDENTITY).then(|| numbers(&DMat4::from(matrix).to_cols_array())));
+    json.set_numbers("translation", trs.translation.into(), [0.0; 3]);
+    json.set_numbers(
+        "rotation",
+        if is_unit { trs.rotation } else { trs.unit_rotation() }.into(),
+        DQuat::IDENTITY.into(),
+    );
+    json.set_numbers("scale", trs.scale.into(), [1.0; 3]);
+}
+
+fn instances(instances: &Instances, old: &Value, packer: &mut Packer) -> Object {
+    let mut json = Object::new();
+    let floats = |width| Kind::plain(Component::F32, width);
+    if !instances.translations.is_empty() {
+        json.set("TRANSLATION", packer.accessor(&instances.translations, floats(3), Usage::Other, &old["TRANSLATION"]));
+    }
+    if !instances.rotations.is_empty() {
+        json.set("ROTATION", packer.accessor(&instances.rotations, floats(4), Usage::Other, &old["ROTATION"]));
+    }
+    if !instances.scales.is_empty() {
+        json.set("SCALE", packer.accessor(&instances.scales, floats(3), Usage::Other, &old["SCALE"]));
+    }
+    for rows in &instances.custom {
+        json.set(&rows.name, packer.accessor(&rows.data, Kind::of(rows), Usage::Other, &old[&rows.name]));
+    }
+    json
+}
+
+fn skin(skin: &Skin, packer: &mut Packer) -> Object {
+    const KEY: &str = "inverseBindMatrices";
+    let old = Original::json(&skin.carried);
+    let mut json = patchable(old);
+    json.set_name(&skin.name);
+    json.set_list("joints", skin.joints.iter().copied());
+    let implied =
+        old.is_object() && old.get(KEY).is_none() && skin.inverse_binds.iter().all(|it| *it == DAffine3::IDENTITY);
+    let matrices: Stream<Mat4> = skin.inverse_binds.iter().map(|&matrix| DMat4::from(matrix).as_mat4()).collect();
+    let kind = Kind { component: Component::F32, shape: Shape::Matrix(4), normalized: false };
+    let stored = !implied && !matrices.is_empty();
+    json.set_or_remove(KEY, stored.then(|| packer.accessor(&matrices, kind, Usage::Other, &old[KEY])));
+    json
+}

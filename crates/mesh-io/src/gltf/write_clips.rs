@@ -1,0 +1,63 @@
+//! Animations.
+
+use foldhash::HashMap;
+use mesh_core::{Channel, Clip, Component, Interpolation, Property};
+use serde_json::{Value, json};
+
+use super::accessors::Kind;
+use super::carried::{ChannelOriginal, Original, patchable};
+use super::json::{At, Object, Patch, index_in};
+use super::pack::{Packer, Usage};
+use super::read_clips::{self, INTERPOLATIONS, PATHS};
+
+pub fn clip(clip: &Clip, packer: &mut Packer) -> Object {
+    let old_json =
+        |channel: usize| clip.channels[channel].carried.get::<ChannelOriginal>().map_or(&Value::Null, |old| &old.json);
+    // Making the samplers in their old order gives them their old numbers.
+    let mut order: Vec<usize> = (0..clip.channels.len()).collect();
+    order.sort_by_key(|&channel| index_in(old_json(channel), "sampler").unwrap_or(usize::MAX));
+    let (mut samplers, mut known) = (Vec::new(), HashMap::default());
+    let mut channels = vec![Object::new(); order.len()];
+    for index in order {
+        let (channel, old) = (&clip.channels[index], old_json(index));
+        let sampler = sampler(channel, packer);
+        let key =
+            (index_in(old, "sampler"), ["input", "output"].map(|key| sampler[key].as_u64()), channel.interpolation);
+        let number = *known.entry(key).or_insert_with(|| {
+            samplers.push(sampler);
+            samplers.len() - 1
+        });
+        channels[index] = patchable(old);
+        channels[index].set("sampler", number);
+        let target = channel.node.map(|node| (node, channel.property));
+        if read_clips::target(&At::root(&old["target"]), usize::MAX).ok() != Some(target) && target.is_some() {
+            let path = PATHS.iter().find(|(_, property)| *property == channel.property).map(|(path, _)| path);
+            channels[index].set("target", json!({"node": channel.node, "path": path}));
+        }
+    }
+
+    let mut json = patchable(Original::json(&clip.carried));
+    json.set_name(&clip.name);
+    json.set_list("channels", channels);
+    json.set_list("samplers", samplers);
+    json
+}
+
+fn sampler(channel: &Channel, packer: &mut Packer) -> Object {
+    let original = channel.carried.get::<ChannelOriginal>();
+    let old = original.map_or(&Value::Null, |original| &original.sampler);
+    let floats = |width| Kind::plain(Component::F32, width);
+    let mut json = patchable(old);
+    json.set("input", packer.accessor(&channel.times, floats(1), Usage::Times, &old["input"]));
+    if channel.interpolation != Interpolation::Linear || old.get("interpolation").is_some() {
+        let name = INTERPOLATIONS.iter().find(|(_, known)| *known == channel.interpolation).map(|&(name, _)| name);
+        json.set_or_remove("interpolation", name);
+    }
+    let width = if Property::TRS.contains(&channel.property) { channel.width() } else { 1 };
+    let output = match original.and_then(|original| original.output.as_ref()) {
+        Some(rows) => packer.accessor(&rows.data, Kind::of(rows), Usage::Other, &old["output"]),
+        None => packer.accessor(&channel.values, floats(width), Usage::Other, &old["output"]),
+    };
+    json.set("output", output);
+    json
+}

@@ -1,0 +1,66 @@
+//! Images: embedded, copied or referred to, and in an encoding that glTF allows.
+
+use mesh_core::Image;
+
+use super::carried::{Original, patchable};
+use super::container::Container;
+use super::json::{Object, Patch};
+use super::pack::Packer;
+use super::write::{data_uri, encode_path};
+use crate::textures::TextureFiles;
+use crate::{Result, Sink, WriteOptions, pixels};
+
+pub struct ImageStore<'s, 'p> {
+    container: Container,
+    reference: bool,
+    packer: &'s mut Packer<'p>,
+    sink: &'s mut dyn Sink,
+    files: TextureFiles,
+    images: Vec<Object>,
+}
+
+/// `image` as it is if `allowed` accepts its encoding, else as a PNG.
+pub fn encodable(image: &Image, allowed: impl Fn(pixels::Encoding) -> bool) -> std::result::Result<Image, String> {
+    if pixels::encoding(&image.data).is_some_and(allowed) {
+        return Ok(image.clone());
+    }
+    Ok(Image { path: None, data: pixels::to_png(pixels::decode(image)?)?.into(), ..image.clone() })
+}
+
+impl<'s, 'p> ImageStore<'s, 'p> {
+    pub fn new(
+        container: Container,
+        packer: &'s mut Packer<'p>,
+        sink: &'s mut dyn Sink,
+        options: &WriteOptions,
+    ) -> Self {
+        let (reference, files) = (options.reference_textures, TextureFiles::new(options));
+        Self { container, reference, packer, sink, files, images: Vec::new() }
+    }
+
+    /// Stores an image that is [`encodable`], and returns its number.
+    pub fn add(&mut self, image: &Image) -> Result<usize> {
+        let old = Original::json(&image.carried);
+        let media_type = pixels::encoding(&image.data).unwrap_or(pixels::PNG).media_type;
+        let has_folder = self.sink.location().is_some();
+        let (mut uri, mut view) = (None, None);
+        if has_folder && (self.container == Container::Text || (self.reference && image.path.is_some())) {
+            uri = Some(encode_path(&self.files.place(image, self.sink)?));
+        } else if self.container == Container::Text {
+            uri = Some(data_uri(media_type, &image.data));
+        } else {
+            view = Some(self.packer.view(&image.data, old));
+        }
+        let mut json = patchable(old);
+        json.set_name(&image.name);
+        json.set_or_remove("mimeType", (view.is_some() || json.contains_key("mimeType")).then_some(media_type));
+        json.set_or_remove("uri", uri);
+        json.set_or_remove("bufferView", view);
+        self.images.push(json);
+        Ok(self.images.len() - 1)
+    }
+
+    pub fn finish(self) -> Vec<Object> {
+        self.images
+    }
+}

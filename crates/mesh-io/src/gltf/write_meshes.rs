@@ -1,0 +1,194 @@
+//! Meshes: each surface becomes a primitive.
+
+use bytemuck::Pod;
+use mesh_core::glam::{Vec3, Vec4};
+use mesh_core::{Attribute, Code, Component, Mesh, Morph, Stream, Surface, Warnings, Weights};
+use serde_json::Value;
+
+use super::accessors::Kind;
+use super::carried::{Original, Primitive, patchable};
+use super::extensions::{self, NGONS};
+use super::json::{Object, Patch, number};
+use super::modes::{self, Mode};
+use super::pack::{Packer, Usage};
+use super::read_meshes::target_names;
+
+pub fn mesh(mesh: &Mesh, packer: &mut Packer, warnings: &mut Warnings) -> Object {
+    let old = Original::json(&mesh.carried);
+    let mut json = patchable(old);
+    json.set_name(&mesh.name);
+    // Every primitive of a mesh must have the same number of targets.
+    let morphs =
+        mesh.surfaces.iter().map(|surface| &surface.morphs[..]).max_by_key(|morphs| morphs.len()).unwrap_or_default();
+    let primitives = mesh.surfaces.iter().map(|surface| primitive(surface, mesh, morphs.len(), packer, warnings));
+    json.set_list("primitives", primitives);
+
+    let weights = (0..morphs.len()).map(|morph| number(mesh.morph_weights.get(morph).copied().unwrap_or(0.0)));
+    json.set_list("weights", weights.filter(|_| !mesh.morph_weights.is_empty()));
+    let old_names = target_names(old, &old["primitives"][0]);
+    let old_name = |morph: usize| old_names.get(morph).and_then(Value::as_str).unwrap_or_default();
+    if old_names.len() > morphs.len() || morphs.iter().enumerate().any(|(index, morph)| morph.name != old_name(index)) {
+        json.within("extras", |extras| extras.set_list("targetNames", morphs.iter().map(|morph| &morph.name[..])));
+    }
+    json
+}
+
+fn primitive(
+    surface: &Surface,
+    mesh: &Mesh,
+    morph_count: usize,
+    packer: &mut Packer,
+    warnings: &mut Warnings,
+) -> Object {
+    let original = surface.carried.get::<Primitive>();
+    let old = original.map_or(&Value::Null, |original| &original.json);
+    let mut json = patchable(old);
+    json.set("attributes", attributes(surface, &old["attributes"], packer));
+
+    // A strip, or a list without indices, is written as it came while it still says the same.
+    let unchanged = original.filter(|it| {
+        modes::topology(it.mode) == surface.topology && modes::to_list(it.mode, &it.indices) == surface.position_indices
+    });
+    let (mode, indices) = match unchanged.filter(|it| it.indices.len() <= surface.position_indices.len()) {
+        Some(original) => (original.mode, &original.indices),
+        None => (modes::list_mode(surface.topology), &surface.position_indices),
+    };
+    let implied = original.is_some()
+        && old.get("indices").is_none()
+        && indices.iter().copied().eq(0..surface.positions.len() as u32);
+    json.set_or_remove(
+        "indices",
+        (!implied).then(|| index_accessor(indices, surface.positions.len(), &old["indices"], packer)),
+    );
+    json.set_or_remove("mode", (mode != Mode::Triangles || old.get("mode").is_some()).then(|| mode.as_gl_enum()));
+    json.set_or_remove("material", surface.material);
+
+    let no_morph = Morph::default();
+    let target =
+        |index: usize| morph(surface.morphs.get(index).unwrap_or(&no_morph), surface, &old["targets"][index], packer);
+    json.set_list("targets", (0..morph_count).map(target));
+
+    json.within("extensions", |all| {
+        all.retain(|name, _| !extensions::is_encoding(name) && (name != NGONS || unchanged.is_some()))
+    });
+    if let Some(positions) = original.and_then(|original| original.positions.as_ref())
+        && (unchanged.is_none() || *positions != surface.positions)
+    {
+        let message = "its geometry changed, and an extension on it that is not understood may no longer fit";
+        warnings.add_at(Code::Suspicious, format!("surface '{}'", surface.name), message);
+    }
+    // Primitives have no names of their own.
+    let default_name = original.filter(|_| mesh.name.is_empty()).map_or(&mesh.name, |original| &original.default_name);
+    if surface.name != *default_name || old["extras"]["name"].is_string() {
+        json.within("extras", |extras| extras.set_name(&surface.name));
+    }
+    json
+}
+
+fn index_accessor(indices: &Stream<u32>, vertex_count: usize, old: &Value, packer: &mut Packer) -> usize {
+    // The largest value of a type restarts a strip, so it may not be an index.
+    if vertex_count <= usize::from(u16::MAX) {
+        packer.accessor(&indices.map(|index| index as u16), Kind::plain(Component::U16, 1), Usage::Indices, old)
+    } else {
+        packer.accessor(indices, Kind::plain(Component::U32, 1), Usage::Indices, old)
+    }
+}
+
+/// An object of attribute names and accessor numbers.
+struct AttributeList<'l, 'p> {
+    json: Object,
+    old: &'l Value,
+    packer: &'l mut Packer<'p>,
+}
+
+impl AttributeList<'_, '_> {
+    fn add<T: Pod>(&mut self, name: &str, values: &Stream<T>, kind: Kind) {
+        if !values.is_empty() {
+            let usage = if name == "POSITION" { Usage::Positions } else { Usage::Attribute };
+            self.json.set(name, self.packer.accessor(values, kind, usage, &self.old[name]));
+        }
+    }
+
+    fn floats<T: Pod>(&mut self, name: &str, values: &Stream<T>) {
+        self.add(name, values, Kind::plain(Component::F32, size_of::<T>() / 4));
+    }
+
+    fn custom(&mut self, attributes: &[Attribute]) {
+        attributes.iter().for_each(|rows| self.add(&rows.name, &rows.data, Kind::of(rows)));
+    }
+
+    /// In the smallest type that holds every value exactly.
+    fn colors(&mut self, name: &str, colors: &Stream<Vec4>, morphed_width: Option<usize>) {
+        let fits = |steps: f32| {
+            colors.iter().all(|&color| (color * steps).round().clamp(Vec4::ZERO, Vec4::splat(steps)) / steps == color)
+        };
+        let fractions = |component| Kind { normalized: true, ..Kind::plain(component, 4) };
+        let width = morphed_width.unwrap_or(if colors.iter().all(|color| color.w == 1.0) { 3 } else { 4 });
+        if morphed_width.is_none() && fits(255.0) {
+            self.add(
+                name,
+                &colors.map(|color| (color * 255.0).round().to_array().map(|it| it as u8)),
+                fractions(Component::U8),
+            );
+        } else if morphed_width.is_none() && fits(65535.0) {
+            self.add(
+                name,
+                &colors.map(|color| (color * 65535.0).round().to_array().map(|it| it as u16)),
+                fractions(Component::U16),
+            );
+        } else if width == 3 {
+            self.floats(name, &colors.map(Vec4::truncate));
+        } else {
+            self.floats(name, colors);
+        }
+    }
+
+    fn weights(&mut self, weights: &Weights) {
+        fn four<T: Copy + Default>(rows: &[T], width: usize, set: usize) -> Stream<[T; 4]> {
+            rows.chunks_exact(width)
+                .map(|row| [0, 1, 2, 3].map(|slot| row.get(4 * set + slot).copied().unwrap_or_default()))
+                .collect()
+        }
+        for set in 0..weights.per_position.div_ceil(4) {
+            let (name, joints) = (format!("JOINTS_{set}"), four(&weights.joints, weights.per_position, set));
+            if joints.as_flattened().iter().all(|&joint| joint <= u8::MAX.into()) {
+                self.add(&name, &joints.map(|four| four.map(|joint| joint as u8)), Kind::plain(Component::U8, 4));
+            } else {
+                self.add(&name, &joints, Kind::plain(Component::U16, 4));
+            }
+            self.floats(&format!("WEIGHTS_{set}"), &four(&weights.values, weights.per_position, set));
+        }
+    }
+}
+
+fn attributes(surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
+    let mut list = AttributeList { json: Object::new(), old, packer };
+    list.floats("POSITION", &surface.positions);
+    list.floats("NORMAL", &surface.normals);
+    list.floats("TANGENT", &surface.tangents);
+    for (set, uvs) in surface.uv_sets.iter().enumerate() {
+        list.floats(&format!("TEXCOORD_{set}"), uvs);
+    }
+    for (set, colors) in surface.color_sets.iter().enumerate() {
+        let name = format!("COLOR_{set}");
+        let offsets = surface.morphs.iter().flat_map(|morph| &morph.custom).find(|offsets| offsets.name == name);
+        list.colors(&name, colors, offsets.map(|offsets| offsets.shape.width()));
+    }
+    if let Some(weights) = &surface.weights {
+        list.weights(weights);
+    }
+    list.custom(&surface.custom);
+    list.json
+}
+
+fn morph(morph: &Morph, surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
+    let mut list = AttributeList { json: Object::new(), old, packer };
+    list.floats("POSITION", &morph.positions);
+    list.floats("NORMAL", &morph.normals);
+    list.floats("TANGENT", &morph.tangents);
+    list.custom(&morph.custom);
+    if list.json.is_empty() {
+        list.floats("POSITION", &vec![Vec3::ZERO; surface.positions.len()].into());
+    }
+    list.json
+}

@@ -1,0 +1,48 @@
+//! Bytes to [`Scene`] and back: UNIGINE `.mesh` and `.anim`, glTF, GLB and OBJ.
+//!
+//! Readers change nothing and check everything, so a scene that they return passes [`Scene::check`]. Writers edit
+//! no geometry: a scene must first meet the format's [`capabilities`](Format::capabilities), which
+//! `mesh_ops::conform` sees to.
+//!
+//! ```
+//! use mesh_io::{Assets, Format, ReadOptions, Source, StreamSink, WriteOptions};
+//!
+//! let mut warnings = mesh_core::Warnings::default();
+//! let source = Source::from(b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n".to_vec());
+//! let scene = Format::Obj.read(&source, &Assets::none(), &ReadOptions::default(), &mut warnings)?;
+//! let mut sink = StreamSink::default();
+//! Format::Glb.write(&scene, &mut sink, &WriteOptions::default(), &mut warnings)?;
+//! assert!(sink.bytes.starts_with(b"glTF"));
+//! # Ok::<(), mesh_io::Error>(())
+//! ```
+
+#[cfg(target_endian = "big")]
+compile_error!("streams are read and written as they lie in memory, which needs a little-endian target");
+
+mod assets;
+mod budget;
+mod detect;
+mod error;
+mod format;
+mod gltf;
+mod obj;
+mod options;
+mod pixels;
+mod sink;
+mod source;
+mod text;
+mod textures;
+mod unigine;
+
+#[cfg(doc)]
+use mesh_core::Scene;
+
+pub use assets::Assets;
+pub use error::{Error, ErrorKind};
+pub use format::Format;
+pub use options::{ReadOptions, WriteOptions};
+pub use sink::{Sink, StreamSink};
+pub use source::Source;
+pub use text::decode_text;
+
+type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,65 @@
+//! Wavefront OBJ and MTL.
+//!
+//! Blocks of lines are parsed in parallel (`scan`), sorted into surfaces (`group`), and each surface gets its own
+//! share of the file's numbered lists (`surface`). Those numbers travel with it, so that the writer can put the lists
+//! together again in their old order (`lists`).
+
+mod blocks;
+mod carried;
+mod group;
+mod lists;
+mod number;
+mod read;
+mod read_mtl;
+mod scan;
+mod surface;
+mod write;
+mod write_mtl;
+
+use mesh_core::{Axis, Capabilities};
+
+pub use read::read;
+pub use write::write;
+
+const FAMILY: &str = "obj";
+
+pub const CAPABILITIES: Capabilities = Capabilities {
+    up: Some(Axis::Y),
+    lines_and_points: true,
+    normals: true,
+    uv_sets: 1,
+    color_sets: 1,
+    smoothing_groups: true,
+    materials: true,
+    ..Capabilities::triangles_only("OBJ", FAMILY)
+};
+
+/// Whether the first statement of `text` is one of OBJ's.
+pub fn looks_like(text: &str) -> bool {
+    let mut keywords = text.split(['\n', '\r']).filter_map(|line| line.split_whitespace().next());
+    let first = keywords.find(|keyword| !keyword.starts_with('#'));
+    first.map_or(text.starts_with('#'), |first| {
+        ["v", "vt", "vn", "f", "o", "g", "s", "mtllib", "usemtl"].contains(&first)
+    })
+}
+
+/// The text of a statement up to any comment. A `#` inside a name, as in "Material #25", starts none.
+fn without_comment(text: &str) -> &str {
+    let is_gap = |neighbour: Option<char>| neighbour.is_none_or(char::is_whitespace);
+    let mut hashes = text.match_indices('#').map(|(at, _)| at);
+    let comment = hashes.find(|&at| is_gap(text[..at].chars().next_back()) && is_gap(text[at + 1..].chars().next()));
+    text[..comment.unwrap_or(text.len())].trim()
+}
+
+/// `name` as text that stays one name on one line.
+fn safe_name(name: &str) -> String {
+    let breaks_line = |character: char| character.is_control() || ['\u{2028}', '\u{2029}'].contains(&character);
+    let mut safe = name.replace(breaks_line, "_").trim().to_owned();
+    if without_comment(&safe) != safe {
+        safe = safe.replace('#', "_");
+    }
+    if safe.ends_with('\\') {
+        safe.replace_range(safe.len() - 1.., "_");
+    }
+    safe
+}

@@ -1,0 +1,178 @@
+//! Numbers in text, read and written exactly.
+
+pub const POWERS_OF_TEN: [f64; 16] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+/// The most decimal places that 128-bit arithmetic is asked to hold.
+const MOST_PLACES: u32 = 36;
+
+/// A plain decimal of at most 15 digits, which `f64` holds exactly: `digits / 10^places`.
+#[derive(Clone, Copy)]
+pub struct Short {
+    pub digits: f64,
+    pub places: usize,
+}
+
+impl Short {
+    /// Reads one at `*at` and moves past it; `None` if the number there is of any other form.
+    #[inline(always)]
+    pub fn scan(text: &[u8], at: &mut usize) -> Option<Self> {
+        let negative = text.get(*at) == Some(&b'-');
+        let start = *at + usize::from(negative);
+        let (mut end, mut digits) = (start, 0);
+        scan_digits(text, &mut end, &mut digits);
+        let (whole, mut places) = (end - start, 0);
+        if text.get(end) == Some(&b'.') {
+            end += 1;
+            scan_digits(text, &mut end, &mut digits);
+            places = end - start - whole - 1;
+        }
+        if !(1..=15).contains(&(whole + places)) || text.get(end).is_some_and(|&byte| byte > b' ') {
+            return None;
+        }
+        *at = end;
+        let magnitude = digits as i64 as f64;
+        Some(Self { digits: f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63), places })
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> f64 {
+        self.digits / POWERS_OF_TEN[self.places & 15]
+    }
+
+    /// One minus the number, with no rounding before the last.
+    #[inline(always)]
+    pub fn complement(self) -> f64 {
+        Self { digits: POWERS_OF_TEN[self.places & 15] - self.digits, ..self }.value()
+    }
+}
+
+/// Appends the digits at `*at` to `value`, and moves past them. Too many make it wrap.
+#[inline(always)]
+pub fn scan_digits(text: &[u8], at: &mut usize, value: &mut u64) {
+    const SCALES: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    // Eight bytes at a time, since a loop over single digits ends at an unpredictable place.
+    while let Some(&word) = text.get(*at..).and_then(|rest| rest.first_chunk()) {
+        let word = u64::from_le_bytes(word) ^ 0x3030_3030_3030_3030;
+        let others = (word.wrapping_add(0x7676_7676_7676_7676) | word) & 0x8080_8080_8080_8080;
+        let count = (others.trailing_zeros() / 8) as usize;
+        if count == 0 {
+            return;
+        }
+        let word = word << (64 - 8 * count);
+        let pairs = (word.wrapping_mul(2561) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(6_553_601) >> 16) & 0x0000_ffff_0000_ffff;
+        *value = value.wrapping_mul(SCALES[count]).wrapping_add(fours.wrapping_mul(42_949_672_960_001) >> 32);
+        *at += count;
+        if count < 8 {
+            return;
+        }
+    }
+    while let Some(digit) = text.get(*at).filter(|byte| byte.is_ascii_digit()) {
+        *value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+        *at += 1;
+    }
+}
+
+/// Whether rounding `value` to `f32` is a tie, which its first rounding may have caused.
+#[inline(always)]
+pub fn is_tie(value: f64) -> bool {
+    value.to_bits() & 0x1fff_ffff == 0x1000_0000
+}
+
+/// Any number, including the forms in which C libraries print those that are not finite.
+pub fn parse(token: &[u8]) -> Option<f64> {
+    let lowered = String::from_utf8_lossy(token).to_ascii_lowercase();
+    let not_finite = || ["#ind", "#inf", "#qnan", "#snan", "nan("].iter().any(|form| lowered.contains(form));
+    fast_float2::parse(token).ok().or_else(|| not_finite().then_some(f64::NAN))
+}
+
+/// A number as an integer and a count of decimal places.
+fn split(token: &[u8]) -> Option<(i128, u32)> {
+    let text = std::str::from_utf8(token).ok()?;
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits: i128 = [whole, fraction].concat().parse().ok()?;
+    let places = i64::try_from(fraction.len()).ok()?.checked_sub(exponent.parse().ok()?)?;
+    match u32::try_from(places) {
+        Ok(places) => (places <= MOST_PLACES).then_some((digits, places)),
+        Err(_) => Some((digits.checked_mul(10i128.checked_pow(u32::try_from(places.unsigned_abs()).ok()?)?)?, 0)),
+    }
+}
+
+/// The decimal places that `token` is written to.
+pub fn places(token: &[u8]) -> usize {
+    split(token).map_or(MOST_PLACES, |(_, places)| places) as usize
+}
+
+/// Appends one minus `token`, worked out in decimal. Returns false if that takes too many digits.
+pub fn write_complement(out: &mut Vec<u8>, token: &[u8]) -> bool {
+    let Some((digits, places)) = split(token) else { return false };
+    let Some(result) = 10i128.pow(places).checked_sub(digits) else { return false };
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(result.unsigned_abs()).as_bytes();
+    let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places as usize));
+    out.extend_from_slice(if result < 0 { b"-" } else { b"" });
+    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+    if let Some(last) = fraction.iter().rposition(|&digit| digit != b'0') {
+        out.push(b'.');
+        out.resize(out.len() + places as usize - fraction.len(), b'0');
+        out.extend_from_slice(&fraction[..=last]);
+    }
+    true
+}
+
+/// Appends the shortest text that reads back as `value`.
+#[inline]
+pub fn write(out: &mut Vec<u8>, value: f32) {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(value).as_bytes();
+    out.extend_from_slice(text.strip_suffix(b".0").unwrap_or(text));
+}
+
+/// Appends the shortest text whose complement reads back as `value`.
+pub fn write_flipped(out: &mut Vec<u8>, value: f32) {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(value).as_bytes();
+    // For the usual "0.ddd", each digit is taken from 9 and the last from 10.
+    if let [b'0', b'.', digits @ .., last @ b'1'..=b'9'] = text {
+        out.extend_from_slice(b"0.");
+        out.extend(digits.iter().map(|digit| b'9' - digit + b'0'));
+        out.push(b'9' - last + b'1');
+    } else if !write_complement(out, text) {
+        write(out, 1.0 - value);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_decimals_agree_with_the_standard_library() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..20_000 {
+            let text = format!("{:.*}", random.usize(..11), (random.f64() - 0.5) * POWERS_OF_TEN[random.usize(..6)]);
+            for padding in ["", " 12345678"] {
+                let mut at = 0;
+                let short = Short::scan(format!("{text}{padding}").as_bytes(), &mut at).unwrap();
+                assert_eq!(
+                    (short.value().to_bits(), at),
+                    (text.parse::<f64>().unwrap().to_bits(), text.len()),
+                    "{text}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn flipping_is_done_in_decimal() {
+        let flipped = |value| {
+            let mut out = Vec::new();
+            write_flipped(&mut out, value);
+            String::from_utf8(out).unwrap()
+        };
+        let values = [0.9, 0.0, 1.0, 0.025, 1.25, -3.5, 1e-10, 200.0];
+        assert_eq!(values.map(flipped), ["0.1", "1", "0", "0.975", "-0.25", "4.5", "0.9999999999", "-199"]);
+    }
+}

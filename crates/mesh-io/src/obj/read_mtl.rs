@@ -1,0 +1,342 @@
+//! Material libraries. Nothing in one is fatal: what cannot be used is a warning.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use mesh_core::glam::{DVec2, DVec3};
+use mesh_core::{AlphaMode, Carried, Code, Image, Material, Scene, TextureRole, TextureUse, Warnings};
+
+use super::carried::{MaterialOrigin, Statement};
+use super::without_comment;
+use crate::text::excerpt;
+use crate::{Assets, ReadOptions, decode_text, textures};
+
+/// Keywords that take numbers, in their usual spelling.
+const NUMERIC: [&str; 12] = ["Ka", "Kd", "Ks", "Ke", "Tf", "Ns", "Ni", "d", "Tr", "Pr", "Pm", "illum"];
+
+/// Those that the model's own fields hold.
+pub const IN_MODEL: [&str; 6] = ["Kd", "Ke", "d", "Tr", "Pr", "Pm"];
+
+fn map_role(keyword: &str) -> Option<TextureRole> {
+    Some(match keyword.to_ascii_lowercase().as_str() {
+        "map_kd" => TextureRole::BaseColor,
+        "map_ka" | "map_ao" => TextureRole::Occlusion,
+        "map_ks" => TextureRole::SpecularColor,
+        "map_ke" => TextureRole::Emissive,
+        "map_d" | "map_opacity" => TextureRole::Opacity,
+        "map_pr" => TextureRole::Roughness,
+        "map_pm" => TextureRole::Metallic,
+        "norm" | "map_kn" | "map_normal" => TextureRole::Normal,
+        "bump" | "map_bump" => TextureRole::Bump,
+        "disp" | "decal" | "refl" => TextureRole::Other,
+        other if other.starts_with("map_") && other != "map_aat" => TextureRole::Other,
+        _ => return None,
+    })
+}
+
+/// Reads `libraries` into the scene, and returns the material for each of the `used` names, and the libraries that
+/// are missing.
+pub fn read<'a>(
+    libraries: &[&str],
+    used: impl Iterator<Item = &'a str>,
+    scene: &mut Scene,
+    assets: &Assets,
+    options: &ReadOptions,
+    warnings: &mut Warnings,
+) -> (Vec<Option<usize>>, Vec<String>) {
+    let mut reader =
+        Reader { scene, assets, options, warnings, materials: HashMap::default(), images: HashMap::default() };
+    let (mut missing, mut seen_lines, mut seen_files) = (Vec::new(), HashSet::default(), HashSet::default());
+    for line in libraries.iter().filter(|line| seen_lines.insert(**line)) {
+        let paths = reader.find_libraries(line, &mut missing);
+        for path in paths.into_iter().filter(|path| seen_files.insert(path.clone())) {
+            reader.read_library(&path);
+        }
+    }
+
+    let mut undefined = Vec::new();
+    let mut number = |name: &str| {
+        let known = reader.materials.get(name).copied();
+        // Blender writes these for a face that has no material.
+        if known.is_some() || ["", "(null)", "None"].contains(&name) {
+            return known;
+        }
+        undefined.push(format!("'{}'", excerpt(name)));
+        let carried = Carried::new(MaterialOrigin { statements: None, unmodelled: Vec::new() });
+        Some(reader.add(Material { carried, ..Material::named(name) }))
+    };
+    let numbers = used.map(&mut number).collect();
+    if missing.is_empty() && !libraries.is_empty() && !undefined.is_empty() {
+        warnings.add(Code::MissingMaterial, format!("no library defines {}", excerpt(&undefined.join(", "))));
+    }
+    (numbers, missing)
+}
+
+struct Reader<'a> {
+    scene: &'a mut Scene,
+    assets: &'a Assets,
+    options: &'a ReadOptions,
+    warnings: &'a mut Warnings,
+    materials: HashMap<String, usize>,
+    /// By the file found, or else by the reference.
+    images: HashMap<PathBuf, usize>,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, material: Material) -> usize {
+        self.materials.entry(material.name.clone()).or_insert(self.scene.materials.len());
+        self.scene.materials.push(material);
+        self.scene.materials.len() - 1
+    }
+
+    /// The files of one `mtllib` line, which may be one name with spaces, several names, or stale.
+    fn find_libraries(&mut self, line: &str, missing: &mut Vec<String>) -> Vec<PathBuf> {
+        let (assets, folder) = (self.assets, self.assets.folder());
+        let find = |name: &str| assets.find_moved(folder, name.trim_matches('"'));
+        let mut names = vec![String::new()];
+        for word in line.split_inclusive(char::is_whitespace) {
+            names.last_mut().into_iter().for_each(|name| name.push_str(word));
+            if word.trim_end_matches([' ', '\t', '"']).to_ascii_lowercase().ends_with(".mtl") {
+                names.push(String::new());
+            }
+        }
+        let names: Vec<&str> = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
+        if let Ok(path) = assets.find(folder, line) {
+            return vec![path];
+        }
+        let (mut paths, mut errors) = (Vec::new(), Vec::new());
+        for name in names {
+            match find(name) {
+                Ok(path) => paths.push(path),
+                Err(error) => {
+                    let words: Vec<PathBuf> = name.split_whitespace().filter_map(|word| find(word).ok()).collect();
+                    errors.extend(words.is_empty().then_some((name, error)));
+                    paths.extend(words);
+                }
+            }
+        }
+        if paths.is_empty()
+            && let Some(path) = assets.input_stem().and_then(|stem| assets.find(folder, &format!("{stem}.mtl")).ok())
+        {
+            return vec![path];
+        }
+        for (name, error) in errors {
+            missing.push(name.to_owned());
+            self.warnings.add(
+                Code::MissingMaterial,
+                format!("material library {}; only the material names are kept", error.message),
+            );
+        }
+        paths
+    }
+
+    fn read_library(&mut self, path: &Path) {
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let bytes = match std::fs::read(path) {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                return self
+                    .warnings
+                    .add(Code::MissingMaterial, format!("material library '{file}' cannot be read: {error}"));
+            }
+        };
+        let mut drafts: Vec<Draft> = Vec::new();
+        let mut pending = String::new();
+        for (number, line) in (1..).zip(decode_text(&bytes).replace("\r\n", "\n").split(['\n', '\r'])) {
+            let line = line.trim_start_matches('\u{feff}').trim();
+            if line.starts_with('#') {
+                continue;
+            }
+            if let Some(start) = line.strip_suffix('\\') {
+                pending.extend([start, " "]);
+                continue;
+            }
+            let statement = std::mem::take(&mut pending) + line;
+            let statement = without_comment(&statement);
+            let (keyword, arguments) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
+            let place = format!("{file}, line {number}");
+            match (keyword, drafts.last_mut()) {
+                ("newmtl", _) => {
+                    drafts.push(Draft { material: Material::named(arguments.trim()), statements: Vec::new() })
+                }
+                ("", _) => {}
+                (_, Some(draft)) => self.add_statement(draft, keyword, arguments.trim(), path, &place),
+                (_, None) => {
+                    self.warnings.add_at(Code::IgnoredInput, &file, "statements before the first newmtl are ignored")
+                }
+            }
+        }
+        for draft in drafts {
+            let material = draft.finish(self.warnings);
+            self.add(material);
+        }
+    }
+
+    fn add_statement(&mut self, draft: &mut Draft, keyword: &str, arguments: &str, library: &Path, place: &str) {
+        if let Some(role) = map_role(keyword) {
+            let mut texture = TextureUse::new(role, 0);
+            let (options, reference) = split_options(arguments, &mut texture);
+            if !reference.is_empty() {
+                texture.image = self.image(reference, library, place);
+                draft.statements.push(Statement::Map {
+                    keyword: keyword.to_owned(),
+                    options: options.to_owned(),
+                    image: texture.image,
+                });
+                draft.material.textures.push(texture);
+            }
+            return;
+        }
+        let known = NUMERIC.into_iter().find(|known| known.eq_ignore_ascii_case(keyword));
+        let keyword = known.unwrap_or(keyword);
+        let mut arguments = arguments.to_owned();
+        if known.is_some() && arguments.contains(',') && !arguments.contains('.') {
+            arguments = arguments.replace(',', ".");
+        }
+        match (numbers(&arguments), known) {
+            (Some(values), _) => draft.material.phong.push((keyword.to_owned(), values)),
+            (None, Some(_)) if !arguments.starts_with(['s', 'x', '-']) => {
+                return self.warnings.add_at(
+                    Code::IgnoredInput,
+                    place,
+                    format!("'{}' is no value for {keyword}", excerpt(&arguments)),
+                );
+            }
+            (None, _) => {}
+        }
+        draft.statements.push(Statement::Plain { keyword: keyword.to_owned(), arguments });
+    }
+
+    fn image(&mut self, reference: &str, library: &Path, place: &str) -> usize {
+        let found = self.assets.find_moved(library.parent().unwrap_or(library), reference);
+        let key = found.clone().unwrap_or_else(|_| reference.into());
+        *self.images.entry(key).or_insert_with(|| {
+            let file = reference.rsplit(['/', '\\']).next().unwrap_or(reference);
+            let name = file.rsplit_once('.').map_or(file, |(stem, _)| stem).to_owned();
+            let mut image = Image { name, reference: reference.to_owned(), ..Image::default() };
+            if let Err(error) = found.and_then(|path| textures::load(&mut image, path, self.options)) {
+                self.warnings.add_at(Code::MissingTexture, place, format!("texture {}", error.message));
+            }
+            self.scene.images.push(image);
+            self.scene.images.len() - 1
+        })
+    }
+}
+
+/// All the words of `text` as finite numbers, if there are any and they are.
+fn numbers(text: &str) -> Option<Vec<f64>> {
+    let number = |word: &str| word.parse::<f64>().ok().filter(|number| (*number as f32).is_finite());
+    text.split_whitespace().map(number).collect::<Option<Vec<_>>>().filter(|numbers| !numbers.is_empty())
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+/// Applies a map's options to `texture`, and returns their text and the file name, which may hold spaces.
+fn split_options<'a>(arguments: &'a str, texture: &mut TextureUse) -> (&'a str, &'a str) {
+    let (mut rest, mut scale, mut offset) = (arguments, DVec2::ONE, DVec2::ZERO);
+    loop {
+        let (option, mut after) = first_word(rest);
+        let mut values = Vec::new();
+        match option {
+            "-s" | "-o" | "-t" | "-mm" | "-bm" | "-boost" | "-texres" => {
+                // The last word is the file's, even if it looks like a number.
+                while let (Some(number), false) =
+                    (numbers(first_word(after).0), first_word(after).1.is_empty() || values.len() == 3)
+                {
+                    values.extend(number);
+                    after = first_word(after).1;
+                }
+            }
+            "-clamp" | "-blendu" | "-blendv" | "-cc" | "-imfchan" | "-type" => {
+                texture.clamp |= option == "-clamp" && first_word(after).0 == "on";
+                after = first_word(after).1;
+            }
+            _ => break,
+        }
+        match (option, &values[..]) {
+            ("-s", [u, others @ ..]) => scale = DVec2::new(*u, *others.first().unwrap_or(&1.0)),
+            ("-o", [u, others @ ..]) => offset = DVec2::new(*u, *others.first().unwrap_or(&0.0)),
+            ("-bm", [strength, ..]) => texture.strength = *strength,
+            _ => {}
+        }
+        rest = after;
+    }
+    texture.transform.scale = scale;
+    texture.transform.offset = DVec2::new(offset.x, 1.0 - scale.y - offset.y);
+    (arguments[..arguments.len() - rest.len()].trim(), rest.trim_matches('"'))
+}
+
+/// The standard values. `tobj` gets them as normalised text, with the three numbers that it needs for a grey.
+fn typed_values(statements: &[(String, Vec<f64>)]) -> tobj::Material {
+    let mut text = "newmtl material\n".to_owned();
+    for (keyword, values) in
+        statements.iter().filter(|(keyword, _)| ["Kd", "Ke", "Ns", "d"].contains(&keyword.as_str()))
+    {
+        let [red, green, blue] = [0, 1, 2].map(|at| values.get(at).unwrap_or(&values[0]));
+        text += &format!("{keyword} {red} {green} {blue}\n");
+    }
+    tobj::load_mtl_buf(&mut text.as_bytes()).ok().and_then(|(mut materials, _)| materials.pop()).unwrap_or_default()
+}
+
+/// By way of text, so that 0.64 does not become 0.6399999856948853.
+fn widen(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(value.into())
+}
+
+/// A material whose statements are still being read. Until it is finished, `phong` holds every numeric one.
+struct Draft {
+    material: Material,
+    statements: Vec<Statement>,
+}
+
+impl Draft {
+    fn finish(self, warnings: &mut Warnings) -> Material {
+        let Self { mut material, statements } = self;
+        let phong = std::mem::take(&mut material.phong);
+        let values = |keyword: &str| phong.iter().rfind(|(known, _)| known == keyword).map(|(_, values)| values);
+        let typed = typed_values(&phong);
+        let scalar = |keyword: &str| values(keyword).map(|values| values[0]);
+        let has = |role| material.texture(role).is_some();
+        // A map is multiplied by its factor, which exporters often leave out or at zero.
+        let factor = |color: Option<[f32; 3]>, role| {
+            color.map(|it| DVec3::from(it.map(widen))).filter(|color| *color != DVec3::ZERO || !has(role))
+        };
+        let mapped = |role| has(role).then_some(1.0);
+
+        let place = format!("material '{}'", material.name);
+        let opacity = match (typed.dissolve.map(widen), scalar("Tr")) {
+            (Some(opacity), _) => opacity,
+            (None, Some(1.0)) => {
+                warnings.add_at(Code::Suspicious, &place, "'Tr 1' would make it invisible, and is read as opaque");
+                1.0
+            }
+            (None, transparency) => 1.0 - transparency.unwrap_or(0.0),
+        };
+        if opacity <= 0.0 {
+            warnings.add_at(Code::Suspicious, &place, "its opacity is zero, so it is invisible");
+        }
+        let from_exponent =
+            typed.shininess.map(widen).map(|exponent| 1.0 - (exponent.clamp(0.0, 1000.0) / 1000.0).sqrt());
+        let base_color = factor(typed.diffuse, TextureRole::BaseColor).unwrap_or(DVec3::ONE).extend(opacity);
+        let emissive = factor(typed.emissive, TextureRole::Emissive)
+            .or(mapped(TextureRole::Emissive).map(DVec3::splat))
+            .unwrap_or_default();
+        let roughness = scalar("Pr").or(mapped(TextureRole::Roughness)).or(from_exponent).unwrap_or(1.0);
+        let metallic = scalar("Pm").or(mapped(TextureRole::Metallic)).unwrap_or(0.0);
+        let alpha_mode = if opacity < 1.0 || has(TextureRole::Opacity) { AlphaMode::Blend } else { AlphaMode::Opaque };
+
+        // An ambient map that repeats the diffuse one is no occlusion map.
+        let diffuse = material.texture(TextureRole::BaseColor).map(|texture| texture.image);
+        material.textures.retain(|texture| texture.role != TextureRole::Occlusion || Some(texture.image) != diffuse);
+        let unmodelled = |statement: &Statement| match statement {
+            Statement::Plain { keyword, .. } => values(keyword).is_none().then(|| excerpt(keyword)),
+            Statement::Map { keyword, .. } => (map_role(keyword) == Some(TextureRole::Other)).then(|| keyword.clone()),
+        };
+        let unmodelled = statements.iter().filter_map(unmodelled).collect();
+        let carried = Carried::new(MaterialOrigin { statements: Some(statements), unmodelled });
+        let phong = phong.iter().filter(|(keyword, _)| !IN_MODEL.contains(&keyword.as_str())).cloned().collect();
+        Material { base_color, emissive, roughness, metallic, alpha_mode, phong, carried, ..material }
+    }
+}

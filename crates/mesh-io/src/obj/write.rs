@@ -1,0 +1,326 @@
+//! A scene to a file: the three lists, then the elements of each surface.
+
+use std::borrow::Cow;
+use std::io::Write;
+use std::ops::Range;
+
+use mesh_core::glam::{Vec2, Vec3};
+use mesh_core::{Code, Scene, Stream, Surface, Topology, Warnings, polygon};
+use rayon::prelude::*;
+
+use super::carried::{FileLists, SurfaceOrigin};
+use super::lists::{List, Share};
+use super::scan::{NORMAL, POSITION, UV};
+use super::{number, safe_name, write_mtl};
+use crate::{Result, Sink, WriteOptions};
+
+/// Lines that one task formats.
+const LINES_PER_TASK: usize = 1 << 12;
+
+pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warnings: &mut Warnings) -> Result<()> {
+    let library = write_mtl::write(scene, sink, options, warnings)?;
+    let out = sink.main()?;
+    let missing = scene.carried.get::<FileLists>().into_iter().flat_map(|lists| &lists.missing_libraries);
+    for file in library.file.iter().chain(missing) {
+        writeln!(out, "mtllib {}", safe_name(file))?;
+    }
+    let surfaces: Vec<Cow<Surface>> = scene.surfaces().map(with_colors_by_position).collect();
+    let original = scene.carried.get::<FileLists>().filter(|lists| lists.surface_count == surfaces.len());
+    let lists = Lists::join(&surfaces, original);
+    lists.write(out, original)?;
+
+    let mut state = State::default();
+    let meshes = scene
+        .meshes
+        .iter()
+        .enumerate()
+        .flat_map(|(index, mesh)| mesh.surfaces.iter().map(move |_| (index, &mesh.name)));
+    for (index, (surface, mesh)) in surfaces.iter().zip(meshes).enumerate() {
+        let material = surface.material.map_or("", |material| &library.names[material]);
+        state.begin(out, surface, mesh, material, warnings)?;
+        let elements = Elements { surface, index, lists: &lists, smoothing_before: state.smoothing };
+        write_lines(out, surface.element_count(), |text, range| elements.format(text, range))?;
+        if surface.element_count() > 0 && surface.topology == Topology::Triangles {
+            state.smoothing = elements.smoothing(surface.element_count() - 1);
+        }
+    }
+    Ok(())
+}
+
+/// Formats `count` items in parallel, and writes each batch while the next is formatted.
+fn write_lines(out: &mut dyn Write, count: usize, format: impl Fn(&mut Vec<u8>, Range<usize>) + Sync) -> Result<()> {
+    let tasks = count.div_ceil(LINES_PER_TASK).min(8 * rayon::current_num_threads());
+    let (mut ready, mut next) = (vec![Vec::new(); tasks], vec![Vec::new(); tasks]);
+    let fill = |texts: &mut [Vec<u8>], first: usize| {
+        texts.par_iter_mut().enumerate().for_each(|(task, text)| {
+            let start = (first + task * LINES_PER_TASK).min(count);
+            text.clear();
+            format(text, start..(start + LINES_PER_TASK).min(count));
+        });
+    };
+    fill(&mut ready, 0);
+    for first in (0..count).step_by((tasks * LINES_PER_TASK).max(1)).map(|first| first + tasks * LINES_PER_TASK) {
+        rayon::in_place_scope(|scope| {
+            if first < count {
+                scope.spawn(|_| fill(&mut next, first));
+            }
+            ready.iter().try_for_each(|text| out.write_all(text))
+        })?;
+        std::mem::swap(&mut ready, &mut next);
+    }
+    Ok(())
+}
+
+/// OBJ keeps colours with positions, so a position with two colours is written twice.
+fn with_colors_by_position(surface: &Surface) -> Cow<'_, Surface> {
+    if surface.vertex_indices.is_none() || colors_by_position(surface).is_some() {
+        return Cow::Borrowed(surface);
+    }
+    let mut split = surface.clone();
+    split.make_single_index();
+    Cow::Owned(split)
+}
+
+/// The colour of each position, NaN for none; `None` if some position has two.
+fn colors_by_position(surface: &Surface) -> Option<Stream<Vec3>> {
+    let Some(colors) = surface.color_sets.first().filter(|colors| !colors.is_empty()) else {
+        return Some(Stream::default());
+    };
+    let Some(vertices) = &surface.vertex_indices else { return Some(colors.map(|color| color.truncate())) };
+    let mut found = vec![Vec3::NAN; surface.positions.len()];
+    let corners = surface.position_indices.iter().zip(vertices.iter());
+    let mut corners = corners.map(|(&position, &vertex)| (position as usize, colors[vertex as usize].truncate()));
+    corners.clone().for_each(|(position, color)| found[position] = color);
+    corners.all(|(position, color)| found[position] == color).then(|| found.into())
+}
+
+struct Lists {
+    positions: List<Vec3>,
+    /// In step with the positions, or empty.
+    colors: Stream<Vec3>,
+    uvs: List<Vec2>,
+    normals: List<Vec3>,
+}
+
+impl Lists {
+    fn join(surfaces: &[Cow<Surface>], original: Option<&FileLists>) -> Self {
+        fn shares<'a, T>(
+            surfaces: &'a [Cow<Surface>],
+            list: usize,
+            rows: impl Fn(&Surface) -> Stream<T>,
+        ) -> Vec<Share<'a, T>> {
+            let share = |surface: &'a Cow<Surface>| Share {
+                rows: rows(surface),
+                numbers: surface.carried.get::<SurfaceOrigin>().map(|origin| &origin.numbers[list]),
+                merge: list != POSITION && surface.vertex_indices.is_some(),
+            };
+            surfaces.iter().map(share).collect()
+        }
+        let blank = || original.map(|lists| Stream::from(vec![Vec3::ZERO; lists.position_count]));
+        let position_shares = shares(surfaces, POSITION, |surface| surface.positions.clone());
+        let mut positions = List::join(&position_shares, blank());
+        let mut colors = Stream::default();
+        if surfaces.iter().any(|surface| !surface.color_sets.is_empty()) {
+            let color_shares = shares(surfaces, POSITION, |surface| {
+                let colors = colors_by_position(surface).filter(|colors| !colors.is_empty());
+                colors.unwrap_or_else(|| vec![Vec3::NAN; surface.positions.len()].into())
+            });
+            let joined = List::join(&color_shares, blank().filter(|_| positions.restored));
+            if joined.restored != positions.restored {
+                positions = List::join(&position_shares, None);
+            }
+            colors = joined.values;
+        }
+        let uvs = shares(surfaces, UV, |surface| surface.uv_sets.first().cloned().unwrap_or_default());
+        let normals = shares(surfaces, NORMAL, |surface| surface.normals.clone());
+        Self {
+            positions,
+            colors,
+            uvs: List::join(&uvs, original.map(|lists| lists.uvs.clone())),
+            normals: List::join(&normals, original.map(|lists| lists.normals.clone())),
+        }
+    }
+
+    fn write(&self, out: &mut dyn Write, original: Option<&FileLists>) -> Result<()> {
+        let vector = |text: &mut Vec<u8>, vector: Vec3| {
+            for value in vector.to_array() {
+                text.push(b' ');
+                number::write(text, value);
+            }
+        };
+        write_lines(out, self.positions.values.len(), |text, range| {
+            for row in range {
+                text.push(b'v');
+                vector(text, self.positions.values[row]);
+                self.colors.get(row).filter(|color| !color.is_nan()).into_iter().for_each(|&color| vector(text, color));
+                text.push(b'\n');
+            }
+        })?;
+        let upward_vs = original.filter(|_| self.uvs.restored).map_or(&[][..], |lists| &lists.upward_vs);
+        write_lines(out, self.uvs.values.len(), |text, range| {
+            for row in range {
+                let uv = self.uvs.values[row];
+                text.extend_from_slice(b"vt ");
+                number::write(text, uv.x);
+                text.push(b' ');
+                // Near 0 the file's own V has digits that its complement lacks.
+                match upward_vs.get(row).filter(|&&v| v.abs() < 0.5 && (1.0 - v - uv.y).abs() <= f32::EPSILON) {
+                    Some(&upward) => number::write(text, upward),
+                    None => number::write_flipped(text, uv.y),
+                }
+                text.push(b'\n');
+            }
+        })?;
+        write_lines(out, self.normals.values.len(), |text, range| {
+            for &normal in &self.normals.values[range] {
+                text.extend_from_slice(b"vn");
+                vector(text, normal);
+                text.push(b'\n');
+            }
+        })
+    }
+}
+
+/// The statements in force.
+#[derive(Default)]
+struct State {
+    object: Option<(bool, usize)>,
+    group: String,
+    material: String,
+    smoothing: Option<u32>,
+}
+
+impl State {
+    fn begin(
+        &mut self,
+        out: &mut dyn Write,
+        surface: &Surface,
+        mesh: (usize, &String),
+        material: &str,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
+        let (object, object_name, group) =
+            match surface.carried.get::<SurfaceOrigin>().filter(|origin| origin.name == surface.name) {
+                Some(origin) => ((true, origin.object.0), &origin.object.1, &origin.group[..]),
+                None => ((false, mesh.0), mesh.1, if surface.name == *mesh.1 { "" } else { &surface.name }),
+            };
+        let mut statement = |keyword: &str, name: &str| {
+            let safe = safe_name(name);
+            if safe != name.trim() {
+                warnings.add(Code::Renamed, format!("OBJ cannot hold the name '{name}', which is written as '{safe}'"));
+            }
+            writeln!(out, "{}", format!("{keyword} {safe}").trim_end())
+        };
+        match self.object.replace(object) {
+            Some(previous) if previous == object => {}
+            None if object_name.is_empty() => {}
+            _ if object_name.is_empty() => statement("o", &format!("object_{}", object.1))?,
+            _ => statement("o", object_name)?,
+        }
+        if self.group != group || !group.is_empty() {
+            // Readers differ on whether a group outlasts its object.
+            statement("g", group)?;
+            group.clone_into(&mut self.group);
+        }
+        if self.material != material || !material.is_empty() {
+            statement("usemtl", if material.is_empty() { "(null)" } else { material })?;
+            material.clone_into(&mut self.material);
+        }
+        Ok(())
+    }
+}
+
+struct Elements<'a> {
+    surface: &'a Surface,
+    index: usize,
+    lists: &'a Lists,
+    smoothing_before: Option<u32>,
+}
+
+impl Elements<'_> {
+    /// A surface without groups ends any group in force.
+    fn smoothing(&self, element: usize) -> Option<u32> {
+        self.surface.smoothing_groups.get(element).copied().or(self.smoothing_before.map(|_| 0))
+    }
+
+    /// Indices into the three lists, with 0 for one that is not used.
+    #[inline]
+    fn corner(&self, corner: usize) -> [u32; 3] {
+        let (surface, lists) = (self.surface, self.lists);
+        let vertex = surface.corner_vertices()[corner];
+        [
+            lists.positions.index(self.index, surface.position_indices[corner]),
+            if surface.uv_set(0).is_some() { lists.uvs.index(self.index, vertex) } else { 0 },
+            if surface.normals.is_empty() { 0 } else { lists.normals.index(self.index, vertex) },
+        ]
+    }
+
+    fn continues_polygon(&self, element: usize) -> bool {
+        let polygons = &self.surface.polygons;
+        (1..polygons.len()).contains(&element)
+            && polygons[element] == polygons[element - 1]
+            && self.smoothing(element) == self.smoothing(element - 1)
+    }
+
+    /// Writes the polygons that start in `range`.
+    fn format(&self, text: &mut Vec<u8>, range: Range<usize>) {
+        for first in range.filter(|&element| !self.continues_polygon(element)) {
+            let end = (first + 1..).find(|&element| !self.continues_polygon(element)).unwrap_or(first + 1);
+            match self.surface.topology {
+                Topology::Points => statement(text, b'p', &[self.corner(first)]),
+                Topology::Lines => {
+                    let lines: Vec<[[u32; 3]; 2]> =
+                        (first..end).map(|line| [0, 1].map(|at| self.corner(2 * line + at))).collect();
+                    for chain in lines.chunk_by(|a, b| a[1] == b[0]) {
+                        statement(
+                            text,
+                            b'l',
+                            &[chain[0][0]].into_iter().chain(chain.iter().map(|line| line[1])).collect::<Vec<_>>(),
+                        );
+                    }
+                }
+                Topology::Triangles | Topology::Tetrahedra => self.format_face(text, first..end),
+            }
+        }
+    }
+
+    #[inline]
+    fn format_face(&self, text: &mut Vec<u8>, triangles: Range<usize>) {
+        let before = triangles.start.checked_sub(1).map_or(self.smoothing_before, |previous| self.smoothing(previous));
+        match self.smoothing(triangles.start).filter(|&group| Some(group) != before) {
+            Some(0) => text.extend_from_slice(b"s off\n"),
+            Some(group) => text.extend_from_slice(format!("s {group}\n").as_bytes()),
+            None => {}
+        }
+        let triangle = |triangle: usize| [0, 1, 2].map(|at| self.corner(3 * triangle + at));
+        if triangles.len() == 1 {
+            return statement(text, b'f', &triangle(triangles.start));
+        }
+        let triangles: Vec<_> = triangles.map(triangle).collect();
+        match polygon::outline(&triangles) {
+            Some(outline) => statement(text, b'f', &outline),
+            None => triangles.iter().for_each(|triangle| statement(text, b'f', triangle)),
+        }
+    }
+}
+
+#[inline]
+fn statement(text: &mut Vec<u8>, keyword: u8, corners: &[[u32; 3]]) {
+    let mut buffer = itoa::Buffer::new();
+    text.push(keyword);
+    for &[position, uv, normal] in corners {
+        text.push(b' ');
+        text.extend_from_slice(buffer.format(position).as_bytes());
+        if uv > 0 || normal > 0 {
+            text.push(b'/');
+        }
+        if uv > 0 {
+            text.extend_from_slice(buffer.format(uv).as_bytes());
+        }
+        if normal > 0 {
+            text.push(b'/');
+            text.extend_from_slice(buffer.format(normal).as_bytes());
+        }
+    }
+    text.push(b'\n');
+}

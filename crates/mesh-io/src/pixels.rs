@@ -1,0 +1,86 @@
+//! The little image work that moving a material between formats takes.
+
+use std::io::Cursor;
+
+use image::imageops::FilterType;
+use image::{DynamicImage, GrayImage, ImageFormat, Luma, Rgb, RgbImage, RgbaImage};
+use mesh_core::Image;
+use mesh_core::glam::Vec3;
+
+/// An encoding that glTF or one of its extensions can hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Encoding {
+    pub media_type: &'static str,
+    pub extension: &'static str,
+}
+
+pub const PNG: Encoding = Encoding { media_type: "image/png", extension: "png" };
+pub const JPEG: Encoding = Encoding { media_type: "image/jpeg", extension: "jpg" };
+
+/// Tells the encoding by content, since extensions and media types often lie.
+pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
+    let known = |media_type, extension| Some(Encoding { media_type, extension });
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some(PNG),
+        [0xff, 0xd8, 0xff, ..] => Some(JPEG),
+        [0xab, b'K', b'T', b'X', b' ', b'2', ..] => known("image/ktx2", "ktx2"),
+        [b'D', b'D', b'S', b' ', ..] => known("image/vnd-ms.dds", "dds"),
+        _ if bytes.get(8..12) == Some(b"WEBP") => known("image/webp", "webp"),
+        _ if bytes.get(4..12) == Some(b"ftypavif") => known("image/avif", "avif"),
+        _ => None,
+    }
+}
+
+pub fn decode(image: &Image) -> Result<DynamicImage, String> {
+    // TGA has no signature, so it is what remains.
+    let is_tga = image.reference.to_ascii_lowercase().ends_with(".tga");
+    let format =
+        if is_tga && encoding(&image.data).is_none() { Ok(ImageFormat::Tga) } else { image::guess_format(&image.data) };
+    let decoded = format.and_then(|format| image::load_from_memory_with_format(&image.data, format));
+    let decoded = decoded.map_err(|error| error.to_string())?;
+    if decoded.width() == 0 || decoded.height() == 0 { Err("the image is empty".to_owned()) } else { Ok(decoded) }
+}
+
+pub fn to_png(pixels: impl Into<DynamicImage>) -> Result<Vec<u8>, String> {
+    let mut bytes = Cursor::new(Vec::new());
+    pixels.into().write_to(&mut bytes, ImageFormat::Png).map_err(|error| error.to_string())?;
+    Ok(bytes.into_inner())
+}
+
+/// One channel of an image, as grey.
+pub fn channel(pixels: &RgbaImage, channel: usize) -> GrayImage {
+    GrayImage::from_fn(pixels.width(), pixels.height(), |x, y| Luma([pixels.get_pixel(x, y)[channel]]))
+}
+
+/// Copies `grey` into one channel of `pixels`, enlarging whichever is smaller.
+pub fn set_channel(pixels: &mut RgbaImage, channel: usize, grey: &GrayImage) {
+    let (width, height) = (pixels.width().max(grey.width()), pixels.height().max(grey.height()));
+    *pixels = image::imageops::resize(pixels, width, height, FilterType::Triangle);
+    let grey = image::imageops::resize(grey, width, height, FilterType::Triangle);
+    pixels.pixels_mut().zip(grey.pixels()).for_each(|(pixel, value)| pixel[channel] = value[0]);
+}
+
+/// An opacity map's values: its alpha if it has any, else its brightness.
+pub fn opacity(map: &DynamicImage) -> GrayImage {
+    let alpha = channel(&map.to_rgba8(), 3);
+    if alpha.pixels().any(|value| value[0] < u8::MAX) { alpha } else { map.to_luma8() }
+}
+
+/// The normal map of a grey height map; `None` for a coloured image, which is a normal map already.
+pub fn normals_from_heights(map: &DynamicImage) -> Option<RgbImage> {
+    /// How many texels high white stands over black.
+    const RELIEF: f32 = 8.0;
+    const GREY_TOLERANCE: u8 = 16;
+    let colors = map.to_rgb8();
+    let colored = colors.pixels().filter(|pixel| pixel[0].abs_diff(pixel[2]) > GREY_TOLERANCE).count();
+    if colored * 2 > colors.pixels().len() {
+        return None;
+    }
+    let (width, height) = colors.dimensions();
+    let level = |x: u32, y: u32| f32::from(colors.get_pixel(x % width, y % height)[1]) / 255.0 * RELIEF;
+    Some(RgbImage::from_fn(width, height, |x, y| {
+        let normal =
+            Vec3::new(level(x + width - 1, y) - level(x + 1, y), level(x, y + 1) - level(x, y + height - 1), 2.0);
+        Rgb((normal.normalize() * 127.5 + 128.0).to_array().map(|part| part as u8))
+    }))
+}

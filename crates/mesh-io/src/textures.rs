@@ -1,0 +1,65 @@
+//! Texture files: loading them, and giving each texture of an output a file and a path to it.
+
+use std::path::{Component, Path, PathBuf};
+
+use mesh_core::{Image, UniqueNames};
+
+use crate::sink::file_name_part;
+use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions, pixels};
+
+/// Copies are named `STEM.NAME.EXT`, so that two outputs in one folder never overwrite each other's textures.
+pub struct TextureFiles {
+    reference: bool,
+    names: UniqueNames,
+}
+
+impl TextureFiles {
+    pub fn new(options: &WriteOptions) -> Self {
+        Self { reference: options.reference_textures, names: UniqueNames::ignoring_case() }
+    }
+
+    /// The path from the output to `image`, which is copied beside it unless it is within reach already.
+    pub fn place(&mut self, image: &Image, sink: &mut dyn Sink) -> Result<String> {
+        let (folder, stem) = sink.location().unwrap_or((Path::new(""), ""));
+        if let Some(path) = image.path.as_deref().filter(|path| self.reference || path.starts_with(folder))
+            && let Some(relative) = relative_path(folder, path)
+        {
+            return Ok(relative);
+        }
+        let file = Path::new(image.reference.rsplit(['/', '\\']).next().unwrap_or_default());
+        let own_extension = file.extension().map(|extension| file_name_part(&extension.to_string_lossy()));
+        // Without a known encoding, the name must not pass for one of the output's other files.
+        let own_extension = own_extension.filter(|it| !["", "bin", "mtl"].contains(&it.to_lowercase().as_str()));
+        let extension = pixels::encoding(&image.data).map(|encoding| encoding.extension.to_owned()).or(own_extension);
+        let name = file.file_stem().map_or(image.name.as_str().into(), |name| name.to_string_lossy());
+        let name = file_name_part(name.strip_prefix(&format!("{stem}.")).unwrap_or(&name));
+        let name = self.names.claim(if name.is_empty() { "image" } else { &name });
+        let suffix = format!("{name}.{}", extension.as_deref().unwrap_or("dat"));
+        let path = format!("{stem}.{suffix}");
+        sink.part(&suffix)?.write_all(&image.data)?;
+        Ok(path)
+    }
+}
+
+/// The way from `folder` to `file`, with forward slashes; `None` across drives, or for a name that is not text.
+fn relative_path(folder: &Path, file: &Path) -> Option<String> {
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let parts = up.chain(file.components().skip(shared)).map(|part| part.as_os_str().to_str());
+    let path = parts.collect::<Option<Vec<_>>>()?.join("/");
+    (shared > 0 && !path.contains(char::is_control)).then_some(path)
+}
+
+/// Fills in an image from the file that its reference led to.
+pub fn load(image: &mut Image, path: PathBuf, options: &ReadOptions) -> Result<()> {
+    let unreadable =
+        |cause: String| Error::new(ErrorKind::Reference, format!("'{}' cannot be read: {cause}", image.reference));
+    if options.load_images {
+        image.data = std::fs::read(&path).map_err(|error| unreadable(error.to_string()))?.into();
+        if image.data.is_empty() {
+            return Err(unreadable("the file is empty".to_owned()));
+        }
+    }
+    image.path = Some(path);
+    Ok(())
+}

@@ -1,0 +1,220 @@
+//! Clips: evenly spaced frames, each with a whole local transform for every bone that the clip covers.
+
+use std::collections::BTreeMap;
+
+use mesh_core::glam::{Quat, Vec3};
+use mesh_core::{Aabb, Channel, Clip, Property, Stream, Trs};
+
+use super::frame;
+use super::record::{ClipEncoding, ClipRecord, Name};
+use super::wire::{Cursor, Put};
+use crate::{Error, ErrorKind, Result};
+
+const ALL_COMPONENTS: u8 = 0x7f;
+const QUANTUM: f32 = 65535.0;
+
+/// Frames times bones. An hour of 300 bones at 30 frames a second fits.
+const MOST_POSES: usize = 1 << 25;
+
+#[derive(Clone, Copy)]
+struct Pose {
+    translation: Vec3,
+    rotation: Quat,
+    scale: Vec3,
+}
+
+const IDENTITY: Pose = Pose { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
+
+pub fn parse(cursor: &mut Cursor, name: Name, encoding: ClipEncoding, bone_count: usize) -> Result<ClipRecord> {
+    let bones: Vec<i16> = cursor.counted("a clip's bone count")?;
+    let mut seen = vec![false; bone_count];
+    for &bone in &bones {
+        if usize::try_from(bone)
+            .ok()
+            .and_then(|bone| seen.get_mut(bone))
+            .is_none_or(|seen| std::mem::replace(seen, true))
+        {
+            return Err(
+                cursor.error(format!("a clip names bone {bone}, which is repeated or not among the {bone_count}"))
+            );
+        }
+    }
+    let ranges =
+        if encoding == ClipEncoding::Quantized { cursor.value("a clip's ranges")? } else { Default::default() };
+    let used_components = if encoding == ClipEncoding::Floats { 0 } else { cursor.value("a clip's mask")? };
+    let frame_count = cursor.count(bones.len(), "the frame count")?;
+    let mut record =
+        ClipRecord { name, encoding, bones, ranges, used_components, frame_count, frames: Stream::default() };
+    let start = cursor.position();
+    for _ in 0..frame_count * record.bones.len() {
+        read_pose(cursor, &record, IDENTITY)?;
+    }
+    record.frames = cursor.since(start).to_vec().into();
+    Ok(record)
+}
+
+fn read_pose(cursor: &mut Cursor, clip: &ClipRecord, previous: Pose) -> Result<Pose> {
+    const WHAT: &str = "a clip's frame";
+    let mask: u8 = cursor.value(WHAT)?;
+    let has = |bit: usize| mask >> bit & 1 == 1;
+    let pose = if clip.encoding == ClipEncoding::Floats {
+        Pose {
+            translation: if has(0) { cursor.value(WHAT)? } else { IDENTITY.translation },
+            rotation: if has(1) { cursor.value(WHAT)? } else { IDENTITY.rotation },
+            scale: if has(2) { cursor.value(WHAT)? } else { IDENTITY.scale },
+        }
+    } else {
+        let vector = |cursor: &mut Cursor, mut vector: Vec3, first_bit: usize, [offset, size]: [Vec3; 2]| {
+            for axis in (0..3).filter(|axis| has(first_bit + axis)) {
+                vector[axis] = match clip.encoding {
+                    ClipEncoding::Quantized => {
+                        offset[axis] + size[axis] * f32::from(cursor.value::<u16>(WHAT)?) / QUANTUM
+                    }
+                    _ => cursor.value(WHAT)?,
+                };
+            }
+            Ok::<_, Error>(vector)
+        };
+        Pose {
+            translation: vector(cursor, previous.translation, 0, clip.ranges[0])?,
+            rotation: if has(3) {
+                frame::dequantize(cursor.value(WHAT)?).unwrap_or_default()
+            } else {
+                previous.rotation
+            },
+            scale: vector(cursor, previous.scale, 4, clip.ranges[1])?,
+        }
+    };
+    if pose.translation.is_finite() && pose.rotation.is_finite() && pose.scale.is_finite() {
+        Ok(pose)
+    } else {
+        Err(cursor.error("a clip's frame is not finite"))
+    }
+}
+
+/// Three channels for each bone, whose number is its node's.
+pub fn decode(record: &ClipRecord, fps: f64) -> Result<Vec<Channel>> {
+    if record.frame_count == 0 || record.bones.is_empty() {
+        return Ok(Vec::new());
+    }
+    let cursor = &mut Cursor::new(&record.frames);
+    let mut tracks: Vec<(Pose, [Vec<f32>; 3])> = vec![(IDENTITY, Default::default()); record.bones.len()];
+    for _ in 0..record.frame_count {
+        for (previous, [translations, rotations, scales]) in &mut tracks {
+            let mut pose = read_pose(cursor, record, *previous)?;
+            // Not every player takes the shorter arc by itself.
+            if !rotations.is_empty() && pose.rotation.dot(previous.rotation) < 0.0 {
+                pose.rotation = -pose.rotation;
+            }
+            translations.extend(pose.translation.to_array());
+            rotations.extend(pose.rotation.to_array());
+            scales.extend(pose.scale.to_array());
+            *previous = pose;
+        }
+    }
+
+    let times: Stream<f32> = (0..record.frame_count).map(|frame| frame_time(frame, fps)).collect();
+    let ends: Stream<f32> = vec![0.0, times[times.len() - 1]].into();
+    let mut channels = Vec::new();
+    for (&bone, (_, track)) in record.bones.iter().zip(tracks) {
+        for (property, mut values) in Property::TRS.into_iter().zip(track) {
+            let width = values.len() / times.len();
+            let constant = times.len() > 2 && values[width..] == values[..values.len() - width];
+            if constant {
+                values.truncate(2 * width);
+            }
+            let times = if constant { &ends } else { &times };
+            channels.push(Channel::linear(bone as usize, property, times.clone(), values.into()));
+        }
+    }
+    Ok(channels)
+}
+
+fn frame_time(frame: usize, fps: f64) -> f32 {
+    (frame as f64 / fps) as f32
+}
+
+/// Samples `clip` from time 0. `bone_of` gives a node's bone, with the transform that it has where no channel moves it.
+pub fn encode(
+    clip: &Clip,
+    name: Name,
+    encoding: ClipEncoding,
+    fps: f64,
+    bone_of: impl Fn(usize) -> Option<(i16, Trs)>,
+) -> Result<ClipRecord> {
+    if let Some(old) = clip.carried.get::<ClipRecord>().filter(|old| old.encoding == encoding) {
+        let same = |(old, new): (&Channel, &Channel)| {
+            old.node == new.node.and_then(&bone_of).map(|(bone, _)| bone as usize)
+                && (old.property, old.interpolation) == (new.property, new.interpolation)
+                && (&old.times, &old.values) == (&new.times, &new.values)
+        };
+        let channels = decode(old, fps)?;
+        let bones_remain = old.bones.iter().all(|&bone| bone_of(bone as usize).is_some());
+        if bones_remain && channels.len() == clip.channels.len() && channels.iter().zip(&clip.channels).all(same) {
+            return Ok(ClipRecord { name, ..old.clone() });
+        }
+    }
+
+    let mut tracks = BTreeMap::<i16, (Trs, Vec<&Channel>)>::new();
+    for channel in &clip.channels {
+        if let Some((bone, rest)) = channel.node.and_then(&bone_of) {
+            tracks.entry(bone).or_insert((rest, Vec::new())).1.push(channel);
+        }
+    }
+    let frame_count = clip.frame_count(fps);
+    if frame_count.saturating_mul(tracks.len().max(1)) > MOST_POSES {
+        let size = format!("{} seconds of {} bones", clip.duration(), tracks.len());
+        let error = Error::new(ErrorKind::TooLarge, format!("{size} are more than {MOST_POSES} poses; lower --fps"));
+        return Err(error.at(format!("clip '{}'", clip.name)));
+    }
+    let sample = |frame: usize, (rest, channels): &(Trs, Vec<&Channel>)| {
+        let mut trs = *rest;
+        channels.iter().for_each(|channel| channel.pose(frame_time(frame, fps), &mut trs));
+        Pose {
+            translation: trs.translation.as_vec3(),
+            rotation: trs.unit_rotation().as_quat(),
+            scale: trs.scale.as_vec3(),
+        }
+    };
+    let poses: Vec<Pose> =
+        (0..frame_count).flat_map(|frame| tracks.values().map(move |track| sample(frame, track))).collect();
+
+    let range = |part: fn(&Pose) -> Vec3| match Aabb::around(poses.iter().map(part)) {
+        bounds if bounds.is_empty() => [Vec3::ZERO; 2],
+        bounds => [bounds.min, bounds.max - bounds.min],
+    };
+    let ranges = [range(|pose| pose.translation), range(|pose| pose.scale)];
+    let mut frames = Vec::new();
+    poses.iter().for_each(|pose| write_pose(&mut frames, pose, encoding, ranges));
+    let bones = tracks.into_keys().collect();
+    Ok(ClipRecord {
+        name,
+        encoding,
+        bones,
+        ranges,
+        used_components: ALL_COMPONENTS,
+        frame_count,
+        frames: frames.into(),
+    })
+}
+
+/// Writes every component, which means the same however a reader fills in those left out.
+fn write_pose(out: &mut Vec<u8>, pose: &Pose, encoding: ClipEncoding, ranges: [[Vec3; 2]; 2]) {
+    if encoding == ClipEncoding::Floats {
+        out.value(0b111u8);
+        out.value(pose.translation);
+        out.value(pose.rotation);
+        out.value(pose.scale);
+        return;
+    }
+    let vector = |out: &mut Vec<u8>, vector: Vec3, [offset, size]: [Vec3; 2]| match encoding {
+        ClipEncoding::Quantized => {
+            out.value(((vector - offset) / size * QUANTUM).round().to_array().map(|it| it as u16))
+        }
+        _ => out.value(vector),
+    };
+    out.value(ALL_COMPONENTS);
+    vector(out, pose.translation, ranges[0]);
+    out.value(pose.rotation.to_array().map(frame::quantize));
+    vector(out, pose.scale, ranges[1]);
+}

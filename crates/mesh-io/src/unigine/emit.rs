@@ -1,0 +1,131 @@
+//! Records to bytes.
+
+use super::parse::index_size;
+use super::record::{ClipEncoding, ClipRecord, FileRecord, SurfaceRecord, Version};
+use super::wire::Put;
+
+pub fn file(file: &FileRecord) -> Vec<u8> {
+    let version = file.version;
+    let tag = version.to_string().into_bytes();
+    let mut out = tag.clone();
+    if version.has_blobs() {
+        out.count(file.leaf_size);
+    }
+    if version.has_bounds() {
+        out.value(file.bounds);
+    }
+    if version.has_bones() {
+        out.count(file.bones.len());
+        for bone in &file.bones {
+            out.counted(&bone.name);
+            out.value(bone.parent);
+        }
+    }
+    if version.has_named_clips() {
+        out.count(file.clips.len());
+        file.clips.iter().for_each(|clip| out.counted(&clip.name));
+    }
+    if version.has_surfaces() {
+        out.count(file.surfaces.len());
+        file.surfaces.iter().for_each(|surface| header(&mut out, surface, version));
+    }
+    if version.has_blobs() {
+        out.value(file.memory_estimate);
+    }
+    out.array(&tag);
+
+    file.bones.iter().for_each(|bone| out.value(bone.bind));
+    file.clips.iter().for_each(|record| clip(&mut out, record));
+    if version.has_blobs() {
+        let mut offsets = Vec::new();
+        for blob in file.surfaces.iter().flat_map(|surface| &surface.geometry) {
+            offsets.push(out.len() as u64);
+            out.blob(blob);
+        }
+        out.array(&tag);
+        file.surfaces.iter().flat_map(|surface| &surface.collision).for_each(|blob| out.blob(blob));
+        out.array(&tag);
+        out.array(&offsets);
+    } else {
+        file.surfaces.iter().for_each(|surface| geometry(&mut out, surface, version));
+    }
+    out.array(&tag);
+    out
+}
+
+fn header(out: &mut Vec<u8>, surface: &SurfaceRecord, version: Version) {
+    out.counted(&surface.name);
+    if version.has_lightmaps() {
+        out.value(surface.lightmap);
+    }
+    if version.has_blobs() {
+        out.count(surface.coordinate_indices.len());
+        out.count(surface.triangle_indices.len());
+    }
+    out.value(surface.bounds);
+    if version.has_bones() {
+        out.count(surface.targets.len());
+    }
+    for target in &surface.targets {
+        if version.has_bones() {
+            out.counted(&target.name);
+        }
+        if version.has_blobs() {
+            out.count(target.positions.len());
+        }
+    }
+}
+
+fn clip(out: &mut Vec<u8>, clip: &ClipRecord) {
+    out.counted(&clip.bones);
+    if clip.encoding == ClipEncoding::Quantized {
+        out.value(clip.ranges);
+    }
+    if clip.encoding != ClipEncoding::Floats {
+        out.value(clip.used_components);
+    }
+    out.count(clip.frame_count);
+    out.array(&clip.frames);
+}
+
+pub fn geometry(out: &mut Vec<u8>, surface: &SurfaceRecord, version: Version) {
+    for target in &surface.targets {
+        if !version.has_blobs() {
+            out.count(target.positions.len());
+        }
+        out.array(&target.positions);
+        if version.has_short_frames() {
+            out.count(target.frames.len());
+            for &[x, y, z, sign] in target.frames.iter() {
+                out.value([x, y, z]);
+                out.value(sign as i8);
+            }
+        } else {
+            out.counted(&target.frames);
+        }
+    }
+    if version.has_bones() {
+        out.count(surface.weights.len());
+        for record in surface.weights.iter() {
+            out.value(record.count);
+            (0..usize::from(record.count)).for_each(|slot| out.value([record.bones[slot], record.weights[slot]]));
+        }
+    }
+    surface.uvs.iter().for_each(|uvs| out.counted(uvs));
+    out.counted(&surface.colors);
+
+    let base = &surface.targets[0];
+    for (indices, limit) in
+        [(&surface.coordinate_indices, base.positions.len()), (&surface.triangle_indices, base.frames.len())]
+    {
+        if !version.has_blobs() {
+            out.count(indices.len());
+        }
+        match index_size(limit) {
+            1 => out.extend(indices.iter().map(|&index| index as u8)),
+            2 => indices.iter().for_each(|&index| out.value(index as u16)),
+            _ if surface.compact_indices => indices.iter().for_each(|&index| out.int(index.into())),
+            _ => out.array(indices),
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! A file's contents in its own numbers.
+
+use std::fmt;
+
+use mesh_core::glam::{Vec2, Vec3};
+use mesh_core::{Carry, Stream};
+
+use super::FAMILY;
+use crate::{Error, ErrorKind, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Version {
+    Mesh(u8),
+    Anim(u8),
+}
+
+impl Version {
+    pub fn supported(self) -> Result<Self> {
+        match self {
+            Self::Mesh(10..=15) | Self::Anim(10..=11) => Ok(self),
+            _ => Err(Error::new(ErrorKind::Unsupported, format!("{self} is not among ms10 to ms15, an10 and an11"))),
+        }
+    }
+
+    pub fn has_bounds(self) -> bool {
+        self != Self::Anim(11)
+    }
+
+    /// Bones come and go together with weights and morph targets.
+    pub fn has_bones(self) -> bool {
+        self != Self::Mesh(15)
+    }
+
+    pub fn has_named_clips(self) -> bool {
+        matches!(self, Self::Mesh(..=12) | Self::Anim(10))
+    }
+
+    pub fn has_surfaces(self) -> bool {
+        matches!(self, Self::Mesh(_))
+    }
+
+    pub fn has_lightmaps(self) -> bool {
+        matches!(self, Self::Mesh(12..))
+    }
+
+    /// Geometry lies in compressed blobs, followed by collision data.
+    pub fn has_blobs(self) -> bool {
+        matches!(self, Self::Mesh(14..))
+    }
+
+    /// A frame is three numbers and a sign.
+    pub fn has_short_frames(self) -> bool {
+        self == Self::Mesh(10)
+    }
+
+    pub fn clip_encoding(self) -> ClipEncoding {
+        match self {
+            Self::Mesh(10) | Self::Anim(10) => ClipEncoding::Quantized,
+            Self::Mesh(_) => ClipEncoding::Components,
+            Self::Anim(_) => ClipEncoding::Floats,
+        }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Mesh(number) => write!(formatter, "ms{number:02}"),
+            Self::Anim(number) => write!(formatter, "an{number:02}"),
+        }
+    }
+}
+
+/// Box minimum and maximum, sphere centre and radius.
+pub type BoundsRecord = [f32; 10];
+
+pub const EMPTY_BOUNDS: BoundsRecord = [1e9, 1e9, 1e9, -1e9, -1e9, -1e9, 0.0, 0.0, 0.0, -1.0];
+pub const DEFAULT_LEAF_SIZE: usize = 4;
+pub const DEFAULT_LIGHTMAP: [i8; 2] = [1, 3];
+
+/// A string's bytes, with the closing NUL.
+pub type Name = Vec<u8>;
+
+#[derive(Clone)]
+pub struct FileRecord {
+    pub version: Version,
+    pub leaf_size: usize,
+    pub bounds: BoundsRecord,
+    pub bones: Vec<BoneRecord>,
+    pub clips: Vec<ClipRecord>,
+    pub surfaces: Vec<SurfaceRecord>,
+    pub memory_estimate: i64,
+}
+
+#[derive(Clone)]
+pub struct BoneRecord {
+    pub name: Name,
+    pub parent: i16,
+    /// Translation, quaternion and scale.
+    pub bind: [f32; 10],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ClipEncoding {
+    /// As `Components`, with 16-bit fractions of a range in place of floats.
+    Quantized,
+    /// Each coordinate is stored when it changes.
+    Components,
+    /// Each vector is stored unless it is the identity.
+    Floats,
+}
+
+#[derive(Clone)]
+pub struct ClipRecord {
+    pub name: Name,
+    pub encoding: ClipEncoding,
+    pub bones: Vec<i16>,
+    /// Offset and size for translation, then for scale. `Quantized` only.
+    pub ranges: [[Vec3; 2]; 2],
+    pub used_components: u8,
+    pub frame_count: usize,
+    pub frames: Stream<u8>,
+}
+
+#[derive(Clone, Default)]
+pub struct SurfaceRecord {
+    pub name: Name,
+    /// UV channel, and size as a power of two above 32.
+    pub lightmap: [i8; 2],
+    pub bounds: BoundsRecord,
+    pub short_frames: bool,
+    /// The base shape first.
+    pub targets: Vec<TargetRecord>,
+    pub weights: Stream<WeightRecord>,
+    pub uvs: [Stream<Vec2>; 2],
+    pub colors: Stream<[u8; 4]>,
+    pub coordinate_indices: Stream<u32>,
+    pub triangle_indices: Stream<u32>,
+    /// Whether indices past 16 bits are of variable length, as the vendor's page has it for ms15.
+    pub compact_indices: bool,
+    pub geometry: Option<Blob>,
+    pub collision: Option<Blob>,
+}
+
+#[derive(Clone, Default)]
+pub struct TargetRecord {
+    pub name: Name,
+    pub positions: Stream<Vec3>,
+    pub frames: Stream<[i16; 4]>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct WeightRecord {
+    pub count: u8,
+    pub bones: [u16; 4],
+    pub weights: [u16; 4],
+}
+
+/// One LZ4 block, or the raw bytes where the two sizes are equal.
+#[derive(Clone)]
+pub struct Blob {
+    pub raw_size: usize,
+    pub stored: Stream<u8>,
+}
+
+impl Blob {
+    pub fn pack(raw: Vec<u8>) -> Self {
+        let (raw_size, compressed) = (raw.len(), lz4_flex::block::compress(&raw));
+        Self { raw_size, stored: if compressed.len() < raw_size { compressed } else { raw }.into() }
+    }
+
+    pub fn unpack(&self) -> Result<Stream<u8>> {
+        if self.stored.len() == self.raw_size {
+            return Ok(self.stored.clone());
+        }
+        let mut raw = vec![0; self.raw_size];
+        match lz4_flex::block::decompress_into(&self.stored, &mut raw) {
+            Ok(size) if size == self.raw_size => Ok(raw.into()),
+            Ok(size) => Err(Error::invalid(format!("an LZ4 block holds {size} bytes, not {}", self.raw_size))),
+            Err(error) => Err(Error::invalid(format!("an LZ4 block is damaged: {error}"))),
+        }
+    }
+}
+
+impl Carry for FileRecord {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+}
+
+impl Carry for BoneRecord {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+}
+
+impl Carry for ClipRecord {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+}
+
+impl Carry for SurfaceRecord {
+    fn family(&self) -> &'static str {
+        FAMILY
+    }
+
+    fn contents(&self) -> Vec<String> {
+        // Settings matter only where they are not the defaults or left at zero.
+        let set = ![DEFAULT_LIGHTMAP, [0, 0]].contains(&self.lightmap);
+        set.then(|| "lightmap settings".to_owned()).into_iter().collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! Gives a scene the clips of another, matching bones by name.
+
+use foldhash::HashMap;
+use mesh_core::{Carried, Channel, Clip, Code, LocalTransform, Property, Scene, UniqueNames, Warnings, counted};
+
+use crate::{Error, Result};
+
+/// Adds the clips of `source`, under names that `scene` does not use yet. Bones that `scene` lacks are warned of,
+/// and a clip that moves only such bones is an error.
+pub fn attach_clips(scene: &mut Scene, source: &Scene, warnings: &mut Warnings) -> Result<()> {
+    let mut by_name = HashMap::default();
+    for node in scene.bones().into_iter().chain(0..scene.nodes.len()).filter(|&node| !scene.nodes[node].name.is_empty())
+    {
+        by_name.entry(scene.nodes[node].name.clone()).or_insert(node);
+    }
+    let mut names = UniqueNames::default();
+    scene.clips.iter().for_each(|clip| drop(names.claim(&clip.name)));
+
+    for clip in &source.clips {
+        let place = format!("clip '{}'", clip.name);
+        let (mut channels, mut missing) = (Vec::<Channel>::new(), Vec::new());
+        let mut taken = foldhash::HashSet::default();
+        for channel in &clip.channels {
+            let Some(name) =
+                channel.node.filter(|_| Property::TRS.contains(&channel.property)).map(|it| &source.nodes[it].name)
+            else {
+                warnings.add_at(Code::LostAnimation, &place, "only channels that move bones are attached");
+                continue;
+            };
+            match by_name.get(name).filter(|&&node| taken.insert((node, channel.property))) {
+                Some(&node) => {
+                    channels.push(Channel { node: Some(node), carried: Carried::default(), ..channel.clone() })
+                }
+                None if missing.contains(&&name[..]) => {}
+                None => missing.push(name),
+            }
+        }
+        if channels.is_empty() && !clip.channels.is_empty() {
+            return Err(Error::NoSharedBones(clip.name.clone()));
+        }
+        if !missing.is_empty() {
+            let message =
+                format!("it moves {} that the mesh lacks: {}", counted(missing.len(), "bone"), missing.join(", "));
+            warnings.add_at(Code::MissingBone, &place, message);
+        }
+        // A channel replaces one part of a transform, so the transform must be in parts.
+        for node in channels.iter().filter_map(|channel| channel.node) {
+            scene.nodes[node].transform = LocalTransform::Trs(scene.nodes[node].transform.trs());
+        }
+        scene.clips.push(Clip { name: names.claim(&clip.name), channels, carried: Carried::default() });
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Fits a scene to what a format holds and needs, and warns of everything that is lost on the way.
+
+mod drawable;
+mod losses;
+
+use mesh_core::{Capabilities, Code, Scene, Surface, UvTransform, Warnings, counted};
+use rayon::prelude::*;
+
+use crate::{Result, flatten, gen_normals, gen_tangents, mend, weights};
+
+/// Makes `scene` ready for a writer with `format`'s capabilities.
+pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
+    // What came from the same family goes back as it was, faults and all.
+    let foreign = scene.carried.family() != Some(format.family);
+    losses::warn_of_animation(scene, format, warnings);
+    if !format.geometry {
+        flatten::flatten(scene, true, &mut Warnings::default())?;
+        scene.nodes.retain(|node| node.mesh.is_none());
+        scene.meshes.clear();
+        return Ok(());
+    }
+    if foreign && !format.texture_transforms {
+        bake_uv_transforms(scene);
+    }
+    losses::warn_of_scene(scene, format, warnings);
+    losses::drop_from_surfaces(scene, format, warnings);
+    if !format.hierarchy {
+        flatten::flatten(scene, format.influences > 0, warnings)?;
+    }
+    if !format.morphs {
+        scene.surfaces_mut().for_each(|surface| surface.morphs.clear());
+    }
+    if !format.clips {
+        scene.clips.clear();
+    }
+    if !format.materials {
+        name_after_materials(scene);
+    }
+    limit_influences(scene, format, warnings);
+    if foreign {
+        let replaced: usize = scene.meshes.par_iter_mut().flat_map(|mesh| &mut mesh.surfaces).map(mend::values).sum();
+        if replaced > 0 {
+            warnings.add(
+                Code::Repaired,
+                format!("replaced {} that had no direction or no finite value", counted(replaced, "attribute")),
+            );
+        }
+    }
+    if format.needs_frames {
+        let flat = scene.flat_without_normals;
+        scene.meshes.par_iter_mut().for_each(|mesh| {
+            gen_normals::supply_missing(mesh.surfaces.iter_mut().collect(), flat);
+            mesh.surfaces.par_iter_mut().for_each(supply_frames);
+        });
+    }
+    if format.needs_drawable {
+        drawable::make_drawable(scene, foreign, warnings);
+    }
+    Ok(())
+}
+
+fn supply_frames(surface: &mut Surface) {
+    // Only a surface without triangles can still lack normals.
+    if surface.normals.is_empty() {
+        surface.normals = vec![glam::Vec3::Z; surface.vertex_count()].into();
+    }
+    gen_tangents::supply_missing(surface);
+}
+
+fn limit_influences(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) {
+    let all = scene.surfaces_mut().filter_map(|surface| surface.weights.as_mut());
+    let too_wide = all.filter(|weights| weights.per_position > format.influences);
+    let dropped = too_wide.map(|it| weights::normalize(it, format.influences)).fold(0.0, f32::max);
+    if dropped > 0.0 {
+        let (name, most, share) = (format.name, format.influences, 100.0 * dropped);
+        warnings.add(
+            Code::LostSkin,
+            format!(
+                "{name} holds the {most} strongest weights of a vertex, which drops up to {share:.1}% of one's weight"
+            ),
+        );
+    }
+}
+
+/// With the materials gone, the surfaces of one mesh would differ in nothing but their number.
+fn name_after_materials(scene: &mut Scene) {
+    for mesh in scene.meshes.iter_mut().filter(|mesh| mesh.surfaces.len() > 1) {
+        for surface in mesh.surfaces.iter_mut().filter(|surface| surface.name == mesh.name) {
+            if let Some(material) = surface.material.map(|it| &scene.materials[it].name).filter(|name| !name.is_empty())
+            {
+                surface.name =
+                    if mesh.name.is_empty() { material.clone() } else { format!("{}_{material}", mesh.name) };
+            }
+        }
+    }
+}
+
+/// Where all the textures on a UV set share a transform, applies it to the UVs. Quantised UVs mean nothing without it.
+fn bake_uv_transforms(scene: &mut Scene) {
+    let mut baked: Vec<Vec<(usize, UvTransform)>> = Vec::new();
+    for material in &mut scene.materials {
+        let mut shared: Vec<(usize, UvTransform)> =
+            material.textures.iter().map(|it| (it.uv_set, it.transform)).collect();
+        shared.sort_by_key(|&(set, _)| set);
+        shared.dedup();
+        let sole =
+            |set: &[(usize, UvTransform)]| (set.len() == 1 && set[0].1 != UvTransform::IDENTITY).then_some(set[0]);
+        let shared: Vec<_> = shared.chunk_by(|a, b| a.0 == b.0).filter_map(sole).collect();
+        for texture in
+            material.textures.iter_mut().filter(|texture| shared.iter().any(|&(set, _)| set == texture.uv_set))
+        {
+            texture.transform = UvTransform::IDENTITY;
+        }
+        baked.push(shared);
+    }
+    for surface in scene.surfaces_mut() {
+        for (set, transform) in surface.material.iter().flat_map(|&material| &baked[material]) {
+            if let Some(uvs) = surface.uv_sets.get_mut(*set) {
+                let matrix = transform.matrix();
+                uvs.update(|_, uv| matrix.transform_point2(uv.as_dvec2()).as_vec2());
+                // Turning or mirroring the UVs turns the frame of the normal map with them.
+                if *set == 0 && (transform.rotation != 0.0 || transform.scale.min_element() < 0.0) {
+                    surface.tangents = Default::default();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,35 @@
+/// Why an operation could not be done.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("no {kind} matches '{pattern}'; {}", suggest(.near))]
+    NoMatch { kind: &'static str, pattern: String, near: Vec<String> },
+    #[error("there is no geometry")]
+    NoGeometry,
+    #[error("surface '{0}' is skinned, and would come away from its skeleton; leave out --surface to turn both")]
+    SkinnedSurface(String),
+    #[error("clip '{0}' moves no bone that is here")]
+    NoSharedBones(String),
+    #[error("{0}")]
+    TooLarge(String),
+}
+
+fn suggest(near: &[String]) -> String {
+    if near.is_empty() {
+        "none has a name".to_owned()
+    } else {
+        format!("the nearest names are '{}'", near.join("', '"))
+    }
+}
+
+impl Error {
+    /// The stable name that scripts see.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NoMatch { .. } | Self::NoSharedBones(_) => "no-match",
+            Self::NoGeometry => "no-geometry",
+            Self::SkinnedSurface(_) => "refused",
+            Self::TooLarge(_) => "too-large",
+        }
+    }
+}

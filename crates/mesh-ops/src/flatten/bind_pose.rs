@@ -1,0 +1,79 @@
+//! A flat skeleton has one pose, both to show and to bind in. Binding anew in the stored pose is exact only where the
+//! joints of each vertex moved together to get there. Otherwise every clip would deform a little wrongly, so the
+//! skeleton goes back to its bind pose instead.
+
+use glam::DAffine3;
+use mesh_core::{Channel, LocalTransform, Property, Scene, Trs, inverse_or_identity};
+
+use super::skeleton::moves_node;
+use crate::posed;
+
+/// Room for the rounding that builds up along a chain of joints.
+const SLACK: f64 = 100.0;
+
+/// Puts the joints in their bind pose if the clips need that, and says whether it did.
+pub fn adopt_if_needed(scene: &mut Scene) -> bool {
+    let worlds = scene.world_transforms();
+    let has_motion = scene.clips.iter().flat_map(|clip| &clip.channels).any(|channel| moves_node(channel).is_some());
+    if !has_motion || !is_bent(scene, &worlds) {
+        return false;
+    }
+    let wanted = bind_worlds(scene, &worlds);
+    let (parents, mut worlds) = (scene.parents(), worlds);
+    for node in scene.descend(&scene.roots()) {
+        let parent = parents[node].map_or(DAffine3::IDENTITY, |parent| worlds[parent]);
+        if let Some(world) = wanted[node] {
+            hold_stored_pose(scene, node);
+            scene.nodes[node].transform = LocalTransform::Trs(Trs::nearest_to(&(inverse_or_identity(&parent) * world)));
+        }
+        worlds[node] = parent * scene.nodes[node].transform.matrix();
+    }
+    scene.stored_bounds = None;
+    true
+}
+
+/// Whether some vertex blends joints that have moved apart since binding.
+fn is_bent(scene: &Scene, worlds: &[DAffine3]) -> bool {
+    scene.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)).any(|(mesh, skin)| {
+        let matrices = scene.skins[skin].matrices(worlds);
+        scene.meshes[mesh].surfaces.iter().any(|surface| {
+            let (Some(weights), reach) = (&surface.weights, posed::reach(surface)) else { return false };
+            (0..weights.count()).any(|position| {
+                let mut used = weights.of(position).map(|(joint, _)| &matrices[usize::from(joint)]);
+                used.next().is_some_and(|first| used.any(|other| !posed::same_matrix(first, other, SLACK * reach)))
+            })
+        })
+    })
+}
+
+/// Where each joint is in the bind pose, with every skin's topmost joint staying put.
+fn bind_worlds(scene: &Scene, worlds: &[DAffine3]) -> Vec<Option<DAffine3>> {
+    let mut ranks = vec![0; scene.nodes.len()];
+    scene.descend(&scene.roots()).into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
+    let mut wanted: Vec<Option<DAffine3>> = vec![None; scene.nodes.len()];
+    for skin in &scene.skins {
+        let joints = || skin.joints.iter().copied().zip(&skin.inverse_binds);
+        // A joint that an earlier skin has placed decides where this one goes.
+        let Some((anchor, inverse_bind)) = joints().min_by_key(|&(joint, _)| (wanted[joint].is_none(), ranks[joint]))
+        else {
+            continue;
+        };
+        let mesh_to_world = wanted[anchor].unwrap_or(worlds[anchor]) * *inverse_bind;
+        for (joint, inverse_bind) in joints() {
+            wanted[joint].get_or_insert(mesh_to_world * inverse_or_identity(inverse_bind));
+        }
+    }
+    wanted
+}
+
+/// A clip leaves what it does not animate in the stored pose, so that pose goes into the clips before it changes.
+fn hold_stored_pose(scene: &mut Scene, node: usize) {
+    let stored = scene.nodes[node].transform.trs();
+    for clip in &mut scene.clips {
+        for property in Property::TRS {
+            if !clip.channels.iter().any(|channel| (channel.node, channel.property) == (Some(node), property)) {
+                clip.channels.push(Channel::linear(node, property, vec![0.0].into(), property.key(&stored).into()));
+            }
+        }
+    }
+}

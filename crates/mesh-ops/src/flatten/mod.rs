@@ -1,0 +1,88 @@
+//! Bakes the hierarchy away, for formats that have none. What a viewer shows before any clip plays stays the same.
+//!
+//! Each appearance of a mesh becomes a mesh in world space. The only other nodes left are bones, under one skin that
+//! is bound in the stored pose. A node that a clip moves becomes a bone too, and carries its meshes rigidly.
+
+mod bind_pose;
+mod skeleton;
+
+use mesh_core::{Code, Mesh, Placement, Scene, Surface, Warnings, counted};
+use rayon::prelude::*;
+
+use crate::{Error, Result, posed, weights};
+use skeleton::Skeleton;
+
+/// Flattens `scene`. Without `keep_bones`, skins are applied and go, along with all clips.
+pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> Result<()> {
+    if keep_bones && bind_pose::adopt_if_needed(scene) {
+        let message = "the skeleton is stored in a pose other than its bind pose, and is written in the bind pose";
+        warnings.add(Code::LostSkin, format!("{message} so that its clips stay exact"));
+    }
+    let worlds = scene.world_transforms();
+    let placements = posed::placements(scene, &worlds)?;
+    warn_of_unshown(scene, &placements, warnings);
+    let skeleton = if keep_bones { Skeleton::of(scene) } else { Skeleton::none(scene) };
+    if skeleton.count() > usize::from(u16::MAX) {
+        return Err(Error::TooLarge(format!("{} bones are more than one skin can have", skeleton.count())));
+    }
+    let meshes: Vec<Mesh> = placements.par_iter().map(|placement| bake(scene, placement, &worlds, &skeleton)).collect();
+    warn_of_rounding(scene, &placements, warnings);
+
+    skeleton.replace_hierarchy(scene);
+    scene.meshes.clear();
+    for mesh in meshes {
+        let skin = mesh.surfaces.iter().any(|surface| surface.weights.is_some()).then_some(0);
+        let node = scene.add_mesh(mesh);
+        scene.nodes[node].skin = skin;
+    }
+    Ok(())
+}
+
+fn warn_of_unshown(scene: &Scene, placements: &[Placement], warnings: &mut Warnings) {
+    let mut shown = vec![false; scene.meshes.len()];
+    placements.iter().for_each(|placement| shown[placement.mesh] = true);
+    match shown.iter().filter(|&&shown| !shown).count() {
+        0 if scene.root_sets.len() > 1 => warnings.add(Code::LostGeometry, "only the default scene is kept"),
+        0 => {}
+        count => warnings.add(
+            Code::LostGeometry,
+            format!("only the default scene is kept, which leaves out {}", counted(count, "mesh")),
+        ),
+    }
+}
+
+fn warn_of_rounding(scene: &Scene, placements: &[Placement], warnings: &mut Warnings) {
+    /// This many times its own size from the origin, a mesh keeps only three or four digits.
+    const TOO_FAR: f64 = 1e4;
+    let sizes: Vec<f64> =
+        scene.meshes.iter().map(|mesh| mesh.surfaces.iter().map(posed::reach).fold(0.0, f64::max)).collect();
+    let is_too_far = |Placement { world, mesh, .. }: &Placement| {
+        let size = (world.matrix3.abs() * glam::DVec3::splat(sizes[*mesh])).max_element();
+        size > 0.0 && world.translation.abs().max_element() > TOO_FAR * size
+    };
+    if placements.iter().any(is_too_far) {
+        warnings
+            .add(Code::PrecisionLoss, "a mesh lies so far from the origin that baking its node rounds its positions");
+    }
+}
+
+fn bake(scene: &Scene, placement: &Placement, worlds: &[glam::DAffine3], skeleton: &Skeleton) -> Mesh {
+    let mesh = &scene.meshes[placement.mesh];
+    // Artists name objects rather than their data, and instances differ only there.
+    let name = placement.node.map(|node| &scene.nodes[node].name).filter(|name| !name.is_empty()).unwrap_or(&mesh.name);
+    let bake_surface = |source: &Surface| {
+        let mut surface = source.clone();
+        if !name.is_empty() && (surface.name == mesh.name || mesh.name.is_empty()) {
+            surface.name.clone_from(name);
+        }
+        surface.weights = match posed::pose(&mut surface, scene, placement, worlds) {
+            Some(skin) => surface.weights.take().and_then(|weights| skeleton.rebind(weights, &scene.skins[skin])),
+            None => placement
+                .node
+                .and_then(|node| skeleton.carrier(node))
+                .map(|bone| weights::rigid(bone, surface.positions.len())),
+        };
+        Surface { stored_bounds: source.stored_bounds, ..surface }
+    };
+    Mesh { name: name.clone(), surfaces: mesh.surfaces.iter().map(bake_surface).collect(), ..Mesh::default() }
+}

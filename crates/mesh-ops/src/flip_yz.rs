@@ -1,0 +1,21 @@
+//! The rotation (x, y, z) to (x, -z, y), which takes Y up to Z up. Its inverse restores every position exactly.
+
+use mesh_core::{Axis, AxisTurn, Scene};
+
+use crate::{Error, Result, Selection};
+
+/// Turns the whole scene, or only the chosen surfaces, each in its own space. Those may not be skinned.
+pub fn flip_yz(scene: &mut Scene, selection: &Selection, inverse: bool) -> Result<()> {
+    let turn = if inverse { AxisTurn::between(Axis::Z, Axis::Y) } else { AxisTurn::between(Axis::Y, Axis::Z) };
+    if selection.is_all() {
+        scene.turn(turn);
+        return Ok(());
+    }
+    let surfaces = selection.surfaces(scene);
+    if let Some(skinned) = surfaces.iter().find(|surface| surface.weights.is_some()) {
+        return Err(Error::SkinnedSurface(skinned.name.clone()));
+    }
+    surfaces.into_iter().for_each(|surface| surface.transform(&turn.matrix()));
+    scene.stored_bounds = None;
+    Ok(())
+}

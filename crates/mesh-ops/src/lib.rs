@@ -1,0 +1,34 @@
+//! Operations from a [`Scene`](mesh_core::Scene) to a scene, and analyses of one.
+//!
+//! Each module is one operation: options in, report out. Nothing here touches files or prints, and the same input
+//! gives the same result at any thread count.
+//!
+//! ```
+//! use mesh_core::glam::Vec3;
+//! use mesh_core::{Scene, Surface};
+//! use mesh_ops::{Selection, gen_normals};
+//!
+//! let triangle = Surface::from_triangles(vec![Vec3::ZERO, Vec3::X, Vec3::Y], vec![0, 1, 2]);
+//! let mut scene = Scene::from_surfaces([triangle]);
+//! gen_normals::gen_normals(&mut scene, &Selection::ALL, &gen_normals::Options::default());
+//! assert_eq!(scene.meshes[0].surfaces[0].normals[0], Vec3::Z);
+//! ```
+
+pub mod attach_clips;
+pub mod bounds;
+pub mod conform;
+mod error;
+mod fans;
+pub mod flatten;
+pub mod flip_yz;
+pub mod gen_normals;
+pub mod gen_tangents;
+mod mend;
+pub mod posed;
+mod select;
+mod weights;
+
+pub use error::Error;
+pub use select::Selection;
+
+type Result<T> = std::result::Result<T, Error>;

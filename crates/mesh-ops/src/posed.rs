@@ -1,0 +1,103 @@
+//! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
+
+use mesh_core::glam::DAffine3;
+use mesh_core::{Aabb, Morph, Placement, Scene, Surface};
+use rayon::prelude::*;
+
+use crate::{Error, Result, Selection};
+
+/// What instancing may add to a scene: positions and corners, with a share for each surface's own upkeep.
+const MOST_ADDED_ROWS: usize = 1 << 26;
+const ROWS_PER_SURFACE: usize = 128;
+
+/// Skin matrices this close, against the size of their mesh, differ by rounding alone.
+const SAME_MATRIX: f64 = 1e-5;
+
+/// One appearance of a surface.
+pub struct Placed {
+    pub node: Option<usize>,
+    /// Its number among all the scene's surfaces.
+    pub number: usize,
+    /// World-space positions and their indices, with no attributes.
+    pub surface: Surface,
+}
+
+/// Every appearance of the chosen surfaces.
+pub fn world_surfaces(scene: &Scene, selection: &Selection) -> Result<Vec<Placed>> {
+    let worlds = scene.world_transforms();
+    let firsts: Vec<usize> =
+        scene.meshes.iter().scan(0, |next, mesh| Some(std::mem::replace(next, *next + mesh.surfaces.len()))).collect();
+    let place = |placement: &Placement| {
+        let surfaces = (firsts[placement.mesh]..).zip(&scene.meshes[placement.mesh].surfaces);
+        let chosen = surfaces.filter(|&(number, _)| selection.contains(number));
+        let placed = chosen.map(|(number, surface)| {
+            let mut surface = bare(surface);
+            pose(&mut surface, scene, placement, &worlds);
+            Placed { node: placement.node, number, surface: Surface { weights: None, morphs: Vec::new(), ..surface } }
+        });
+        placed.collect::<Vec<_>>()
+    };
+    Ok(placements(scene, &worlds)?.par_iter().flat_map_iter(place).collect())
+}
+
+/// The positions of `surface` and what deforms them.
+pub(crate) fn bare(surface: &Surface) -> Surface {
+    let morph = |morph: &Morph| Morph { positions: morph.positions.clone(), ..Morph::default() };
+    Surface {
+        name: surface.name.clone(),
+        material: surface.material,
+        topology: surface.topology,
+        positions: surface.positions.clone(),
+        position_indices: surface.position_indices.clone(),
+        weights: surface.weights.clone(),
+        morphs: surface.morphs.iter().map(morph).collect(),
+        ..Surface::default()
+    }
+}
+
+/// The scene's placements, unless there are too many to give each its own copy.
+pub(crate) fn placements<'a>(scene: &'a Scene, worlds: &'a [DAffine3]) -> Result<Vec<Placement<'a>>> {
+    let rows = |surface: &Surface| ROWS_PER_SURFACE + surface.positions.len() + surface.position_indices.len();
+    let sizes: Vec<usize> = scene.meshes.iter().map(|mesh| 1 + mesh.surfaces.iter().map(rows).sum::<usize>()).collect();
+    let mut room = MOST_ADDED_ROWS + sizes.iter().sum::<usize>();
+    let too_large = || Error::TooLarge(format!("its instances add more than {MOST_ADDED_ROWS} positions and corners"));
+    let admit = |placement: Placement<'a>| {
+        room = room.checked_sub(sizes[placement.mesh]).ok_or_else(too_large)?;
+        Ok(placement)
+    };
+    let placements = scene.placements(worlds).map(admit).collect::<Result<Vec<_>>>()?;
+    let reach: Vec<f64> = scene.meshes.iter().map(|mesh| mesh.surfaces.iter().map(reach).fold(0.0, f64::max)).collect();
+    for Placement { world, mesh, .. } in placements.iter().filter(|placement| placement.world != DAffine3::IDENTITY) {
+        let farthest = world.matrix3.abs() * glam::DVec3::splat(reach[*mesh]) + world.translation.abs();
+        if !farthest.as_vec3().is_finite() {
+            return Err(Error::TooLarge("a node's transform takes positions beyond 32-bit numbers".to_owned()));
+        }
+    }
+    Ok(placements)
+}
+
+/// The largest coordinate of a surface.
+pub(crate) fn reach(surface: &Surface) -> f64 {
+    let bounds = Aabb::of(&surface.positions);
+    if bounds.is_empty() { 0.0 } else { bounds.min.abs().max(bounds.max.abs()).max_element().into() }
+}
+
+/// Whether `a` and `b` take points within `reach` of the origin to the same places, but for rounding.
+pub(crate) fn same_matrix(a: &DAffine3, b: &DAffine3, reach: f64) -> bool {
+    let tolerance = SAME_MATRIX * a.matrix3.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
+    a.matrix3.abs_diff_eq(b.matrix3, tolerance) && a.translation.abs_diff_eq(b.translation, tolerance * reach)
+}
+
+/// Takes `surface` into world space, and returns the skin that placed it, if one did.
+pub(crate) fn pose(surface: &mut Surface, scene: &Scene, placement: &Placement, worlds: &[DAffine3]) -> Option<usize> {
+    surface.morph(placement.morph_weights);
+    let Some(skin) = placement.skin.filter(|_| surface.weights.is_some()) else {
+        surface.transform(&placement.world);
+        return None;
+    };
+    let (matrices, reach) = (scene.skins[skin].matrices(worlds), reach(surface));
+    if !matrices.iter().all(|matrix| same_matrix(&DAffine3::IDENTITY, matrix, reach)) {
+        surface.skin(&matrices);
+    }
+    Some(skin)
+}

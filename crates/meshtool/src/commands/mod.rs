@@ -1,0 +1,88 @@
+//! The operations. Each is a struct of flags in its own module, with one entry in [`COMMANDS`].
+
+mod bounds;
+mod convert;
+mod cook;
+mod flip_yz;
+mod info;
+
+use clap::{ArgMatches, Args, Command};
+use serde_json::{Map, Value};
+
+use crate::job::Job;
+
+pub const COMMANDS: &[Entry] = &[convert::ENTRY, info::ENTRY, bounds::ENTRY, flip_yz::ENTRY, cook::ENTRY];
+
+pub fn find(name: &str) -> Option<&'static Entry> {
+    COMMANDS.iter().find(|entry| entry.name == name)
+}
+
+/// What a command does between the read and the write.
+pub trait Operation: Send + Sync {
+    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary>;
+
+    /// Whether the result is collision shapes rather than a scene.
+    fn cooks(&self) -> bool {
+        false
+    }
+
+    /// Whether it sees to the up axis itself, so that a hint about it would be noise.
+    fn turns(&self) -> bool {
+        false
+    }
+
+    /// Whether its flags have no effect unless a file is written.
+    fn needs_output(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writes {
+    Always,
+    OnRequest,
+    Never,
+}
+
+/// The declaration of an operation.
+pub struct Entry {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub example: &'static str,
+    pub writes: Writes,
+    pub add_flags: fn(Command) -> Command,
+    pub parse: fn(&ArgMatches) -> Result<Box<dyn Operation>, clap::Error>,
+}
+
+impl Entry {
+    const fn of<T: Args + Operation + 'static>(
+        name: &'static str,
+        writes: Writes,
+        about: &'static str,
+        example: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            about,
+            example,
+            writes,
+            add_flags: T::augment_args,
+            parse: |matches| Ok(Box::new(T::from_arg_matches(matches)?)),
+        }
+    }
+}
+
+/// What an operation has to say, for scripts and for people.
+#[derive(Default)]
+pub struct Summary {
+    pub fields: Map<String, Value>,
+    pub lines: Vec<String>,
+}
+
+impl Summary {
+    /// `report` must serialise as an object.
+    fn new(report: &impl serde::Serialize, lines: impl IntoIterator<Item = String>) -> anyhow::Result<Self> {
+        // By way of text, so that an `f32` keeps its short form.
+        Ok(Self { fields: serde_json::from_str(&serde_json::to_string(report)?)?, lines: lines.into_iter().collect() })
+    }
+}

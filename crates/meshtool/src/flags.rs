@@ -1,0 +1,128 @@
+//! The flags that commands share, as they are typed.
+
+use std::path::PathBuf;
+
+use clap::{Args, Command, ValueEnum};
+use mesh_core::{Axis, Code};
+
+use crate::commands::{COMMANDS, Writes};
+use crate::formats::Format;
+use crate::values;
+
+pub fn command() -> Command {
+    let subcommands = COMMANDS.iter().map(|entry| {
+        let command = InputFlags::augment_args((entry.add_flags)(Command::new(entry.name)));
+        let command = if entry.writes == Writes::Never { command } else { OutputFlags::augment_args(command) };
+        ReportFlags::augment_args(command).about(entry.about).after_help(format!("Example:\n  {}", entry.example))
+    });
+    Command::new("meshtool")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .after_help("Exit status: 0 done, 1 an input failed (the others still finish), 2 wrong usage.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands(subcommands)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputFlags {
+    /// Files, folders, globs, @LIST files with one input on each line, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Read as this format, whatever the content and the extension say
+    #[arg(long, value_name = "FORMAT", value_parser = values::format(Format::is_readable))]
+    pub from: Option<Format>,
+    /// Let references reach into this folder too (repeatable)
+    #[arg(long, value_name = "DIR")]
+    pub asset_root: Vec<PathBuf>,
+    /// Attach this file's clips, matching bones by name (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub attach_anim: Vec<PathBuf>,
+    /// Frames per second at which UNIGINE clips are read and written
+    #[arg(long, default_value_t = 30.0, value_parser = values::frame_rate)]
+    pub fps: f64,
+    /// Move an OBJ's offset from the origin into a node, so that far-off coordinates keep their digits
+    #[arg(long)]
+    pub recenter: bool,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Output")]
+pub struct OutputFlags {
+    /// Write the one input to this file, in the format of its extension; - is standard output
+    #[arg(short, long, value_name = "FILE", group = "destination")]
+    pub output: Option<PathBuf>,
+    /// Write each input under this folder, mirroring the folder that it was found in
+    #[arg(long, value_name = "DIR", group = "destination")]
+    pub out_dir: Option<PathBuf>,
+    /// Replace each input
+    #[arg(long, group = "destination", conflicts_with = "to")]
+    pub in_place: bool,
+    /// Write this format
+    #[arg(long, value_name = "FORMAT", value_parser = values::format(Format::is_writable))]
+    pub to: Option<Format>,
+    /// Rotate from the input's up axis to the output's: Y for glTF and OBJ, Z for .mesh and .anim
+    #[arg(long)]
+    pub match_axes: bool,
+    /// The input's up axis; implies --match-axes
+    #[arg(long, value_name = "AXIS", value_parser = values::axis)]
+    pub up_in: Option<Axis>,
+    /// The output's up axis; implies --match-axes
+    #[arg(long, value_name = "AXIS", value_parser = values::axis)]
+    pub up_out: Option<Axis>,
+    /// What to do with texture files [default: copy]
+    #[arg(long, value_name = "MODE")]
+    pub textures: Option<Textures>,
+    /// The .mesh version, 10 to 15 [default: the input's, else 12]
+    #[arg(long, value_name = "N", value_parser = values::version("ms", 10..=15))]
+    pub mesh_version: Option<u8>,
+    /// The .anim version, 10 or 11 [default: the input's, else 11]
+    #[arg(long, value_name = "N", value_parser = values::version("an", 10..=11))]
+    pub anim_version: Option<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Textures {
+    /// Put them beside a text output, and inside a GLB
+    Copy,
+    /// Point at them where they are
+    Reference,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running and reporting")]
+pub struct ReportFlags {
+    /// Print one JSON object for each input, in input order
+    #[arg(long)]
+    pub json: bool,
+    /// Threads [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
+    pub jobs: Option<u16>,
+    /// Print no progress, warnings or summaries
+    #[arg(short, long, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Also print every file written, and the time taken
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Fail an input that has a warning, and write nothing for it
+    #[arg(long)]
+    pub strict: bool,
+    /// Let warnings with this code pass --strict (repeatable)
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = values::warning_code(), hide_possible_values = true)]
+    pub allow: Vec<Code>,
+}
+
+/// The flag of every command that can be limited to some surfaces.
+#[derive(Args)]
+pub struct SurfaceFlag {
+    /// Only the surfaces with this name, glob or number (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    surface: Vec<String>,
+}
+
+impl SurfaceFlag {
+    pub fn select(&self, scene: &mesh_core::Scene) -> Result<mesh_ops::Selection, mesh_ops::Error> {
+        mesh_ops::Selection::of_surfaces(scene, &self.surface)
+    }
+}

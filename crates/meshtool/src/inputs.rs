@@ -1,0 +1,160 @@
+//! Turns the arguments into a list of files: folders, globs and lists are expanded, in an order that is the same on
+//! every system.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::formats::Format;
+use crate::problem::Problem;
+
+pub struct Input {
+    /// As the user would write it; `-` for standard input.
+    pub path: PathBuf,
+    /// Where it goes under an output folder.
+    pub relative: PathBuf,
+    /// The folder that it was found in, if one was given.
+    pub root: Option<PathBuf>,
+    /// Why it cannot be processed.
+    pub problem: Option<Problem>,
+}
+
+impl Input {
+    pub fn is_standard_input(&self) -> bool {
+        self.path == Path::new("-")
+    }
+}
+
+pub fn expand(arguments: &[PathBuf], output_folder: Option<&Path>) -> Vec<Input> {
+    let mut expander =
+        Expander { inputs: Vec::new(), output_folder: output_folder.and_then(|it| it.canonicalize().ok()) };
+    for argument in arguments {
+        match argument.to_str().and_then(|text| text.strip_prefix('@')).filter(|_| !argument.exists()) {
+            Some(list) => expander.list(argument, list),
+            None => expander.argument(argument),
+        }
+    }
+    expander.inputs
+}
+
+struct Expander {
+    inputs: Vec<Input>,
+    output_folder: Option<PathBuf>,
+}
+
+fn has_wildcard(text: &str) -> bool {
+    text.contains(['*', '?', '[', '{'])
+}
+
+fn is_mesh_file(path: &Path) -> bool {
+    // macOS leaves a `._` file of metadata beside each file on other systems' disks.
+    let is_metadata = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"));
+    Format::of_path(path).is_some_and(Format::is_taken_from_folders) && !is_metadata
+}
+
+impl Expander {
+    fn fail(&mut self, path: &Path, code: &'static str, message: impl ToString) {
+        let problem = Some(Problem::new(code, message.to_string()));
+        self.inputs.push(Input { path: path.to_owned(), relative: PathBuf::new(), root: None, problem });
+    }
+
+    fn list(&mut self, argument: &Path, list: &str) {
+        let mut bytes = Vec::new();
+        let read = if list == "-" {
+            std::io::stdin().read_to_end(&mut bytes)
+        } else {
+            std::fs::File::open(list).and_then(|mut it| it.read_to_end(&mut bytes))
+        };
+        if let Err(error) = read {
+            return self.fail(argument, "io", format!("the list cannot be read: {error}"));
+        }
+        let before = self.inputs.len();
+        for line in mesh_io::decode_text(&bytes).split(['\n', '\r', '\0']).map(str::trim) {
+            let line = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).unwrap_or(line);
+            if !line.is_empty() && (!line.starts_with('#') || Path::new(line).exists()) {
+                // A list that was written on Windows.
+                let portable = if Path::new(line).exists() { line.to_owned() } else { line.replace('\\', "/") };
+                self.argument(Path::new(&portable));
+            }
+        }
+        if self.inputs.len() == before {
+            self.fail(argument, "no-match", "the list names no input");
+        }
+    }
+
+    fn argument(&mut self, path: &Path) {
+        let before = self.inputs.len();
+        if path == Path::new("-") {
+            self.inputs.push(Input { path: path.to_owned(), relative: "stdin".into(), root: None, problem: None });
+        } else if path.is_dir() {
+            self.walk(path, path, usize::MAX, &mut |this, file| this.take_if(is_mesh_file(file), file, path));
+        } else if let Some(pattern) = path.to_str().filter(|text| has_wildcard(text) && !path.exists()) {
+            self.glob(path, pattern);
+        } else {
+            let relative = path.file_name().unwrap_or_default().into();
+            self.inputs.push(Input { path: path.to_owned(), relative, root: None, problem: None });
+        }
+        if self.inputs.len() == before {
+            self.fail(path, "no-match", "no mesh file was found there");
+        }
+    }
+
+    fn take_if(&mut self, wanted: bool, file: &Path, root: &Path) {
+        if wanted && !file.is_dir() {
+            let relative = file.strip_prefix(root).unwrap_or(file).to_owned();
+            self.inputs.push(Input { path: file.to_owned(), relative, root: Some(root.to_owned()), problem: None });
+        }
+    }
+
+    fn glob(&mut self, path: &Path, text: &str) {
+        let root: PathBuf =
+            path.components().take_while(|part| !has_wildcard(&part.as_os_str().to_string_lossy())).collect();
+        let parts: Vec<_> =
+            path.components().skip(root.components().count()).map(|it| it.as_os_str().to_string_lossy()).collect();
+        let matcher = match globset::GlobBuilder::new(&parts.join("/")).literal_separator(true).build() {
+            Ok(glob) => glob.compile_matcher(),
+            Err(error) => {
+                return self.fail(path, "no-match", format!("it is neither a file nor a glob: {}", error.kind()));
+            }
+        };
+        // A pattern that spells out an extension asks for those files, whatever they are.
+        let names_extension = path.extension().is_some_and(|it| !it.to_string_lossy().contains(['*', '?']));
+        let depth = if text.contains("**") { usize::MAX } else { parts.len() };
+        let folder = if root.as_os_str().is_empty() { Path::new(".") } else { &root };
+        if !folder.is_dir() {
+            return;
+        }
+        self.walk(folder, &root, depth, &mut |this, entry| {
+            if !matcher.is_match(entry.strip_prefix(&root).unwrap_or(entry)) {
+                return;
+            }
+            this.take_if(names_extension || is_mesh_file(entry), entry, &root);
+            if entry.is_dir() && depth != usize::MAX {
+                this.walk(entry, entry, usize::MAX, &mut |this, file| this.take_if(is_mesh_file(file), file, &root));
+            }
+        });
+    }
+
+    /// Visits what lies under `folder`, spelled as under `shown_as`. Links to folders are not followed.
+    fn walk(&mut self, folder: &Path, shown_as: &Path, depth: usize, visit: &mut dyn FnMut(&mut Self, &Path)) {
+        let output_folder = self.output_folder.clone();
+        let is_output = |entry: &walkdir::DirEntry| {
+            entry.file_type().is_dir()
+                && output_folder.as_ref().is_some_and(|it| entry.path().canonicalize().is_ok_and(|path| path == *it))
+        };
+        let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name();
+        for entry in entries.into_iter().filter_entry(|entry| !is_output(entry)) {
+            match entry {
+                // Opening a named pipe would wait for ever.
+                Ok(entry)
+                    if !(entry.file_type().is_file() || entry.file_type().is_dir() || entry.path_is_symlink()) => {}
+                Ok(entry) => visit(self, &shown_as.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()))),
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder).to_owned();
+                    self.fail(&path, "io", std::io::Error::from(error));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! One input from start to end: read, apply, write.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use mesh_cook::trimesh::TriangleMesh;
+use mesh_core::{Axis, AxisTurn, Code, Scene, Warning, Warnings, counted};
+use mesh_io::{Assets, ReadOptions, Sink, Source, StreamSink};
+
+use crate::commands::Summary;
+use crate::formats::Format;
+use crate::ledger::{self, Ledger};
+use crate::plan::Task;
+use crate::problem::Problem;
+use crate::settings::{Destination, Settings};
+use crate::staging::Staging;
+
+/// What an operation works on.
+pub struct Job<'a> {
+    pub settings: &'a Settings,
+    pub scene: Scene,
+    pub from: Format,
+    /// `None` if nothing is written.
+    pub to: Option<Format>,
+    /// What is written in place of the scene, once it is cooked.
+    pub shapes: Vec<TriangleMesh>,
+    pub warnings: &'a mut Warnings,
+    axes_matched: bool,
+}
+
+/// What became of an input.
+#[derive(Default)]
+pub struct Outcome {
+    pub outputs: Vec<PathBuf>,
+    pub warnings: Warnings,
+    pub summary: Summary,
+    /// The up axes of the input and the output, where they differ and nothing was rotated.
+    pub unmatched_axes: Option<(Axis, Axis)>,
+    pub problem: Option<Problem>,
+}
+
+pub fn run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger) -> Outcome {
+    let mut outcome = Outcome::default();
+    let attempt = || try_run(index, task, settings, ledger, &mut outcome);
+    outcome.problem = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt)) {
+        Ok(result) => result.err().map(Problem::from),
+        Err(_) => Some(Problem::new("internal", "this is a bug in meshtool; please report it with the file")),
+    };
+    outcome
+}
+
+fn try_run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, outcome: &mut Outcome) -> Result<()> {
+    if let Some(problem) = &task.input.problem {
+        bail!(problem.clone());
+    }
+    let assets = assets(&task.input.path, task.input.root.as_deref(), settings);
+    let (from, scene) = read(&task.input.path, settings.input.from, &assets, &settings.read, &mut outcome.warnings)?;
+    let used = assets.found();
+    ledger.protect(used.iter().map(|path| ledger::key(path)));
+    let to = settings.to.or(Some(from)).filter(|_| !matches!(settings.destination, Destination::Nowhere));
+    let mut job =
+        Job { settings, scene, from, to, shapes: Vec::new(), warnings: &mut outcome.warnings, axes_matched: false };
+    for path in &settings.input.attach_anim {
+        job.attach_clips(path).with_context(|| format!("attaching '{}'", path.display()))?;
+    }
+
+    outcome.summary = settings.operation.apply(&mut job)?;
+    let Some(to) = to else { return require_no_warnings(job.warnings, settings) };
+    job.match_axes();
+    job.conform(to)?;
+    require_no_warnings(job.warnings, settings)?;
+    outcome.outputs = match &task.output {
+        Some(path) => {
+            let path = if task.input.is_standard_input() && settings.to.is_none() {
+                &path.with_extension(to.name())
+            } else {
+                path
+            };
+            write_files(&mut job, to, path, |part| match settings.destination {
+                Destination::InPlace if part == path => Ok(()),
+                Destination::InPlace => ledger.claim_in_place(index, part, &used),
+                _ => ledger.claim(index, part),
+            })?
+        }
+        None => write_stream(&mut job, to)?,
+    };
+    outcome.unmatched_axes = from
+        .up()
+        .zip(to.up())
+        .filter(|(from, to)| from != to && settings.axes.is_none() && !settings.operation.turns());
+    Ok(())
+}
+
+fn assets(path: &Path, found_in: Option<&Path>, settings: &Settings) -> Assets {
+    let roots = [Path::new(".")].into_iter().chain(found_in).map(Path::to_owned);
+    Assets::new(path, roots.chain(settings.input.asset_root.iter().cloned()).collect())
+}
+
+fn read(
+    path: &Path,
+    forced: Option<Format>,
+    assets: &Assets,
+    options: &ReadOptions,
+    warnings: &mut Warnings,
+) -> Result<(Format, Scene)> {
+    let source = if path == Path::new("-") {
+        let mut bytes = Vec::new();
+        std::io::stdin().read_to_end(&mut bytes)?;
+        bytes.into()
+    } else {
+        Source::open(path).context("it cannot be read")?
+    };
+    let format = match forced {
+        Some(Format::Scene(format)) => format,
+        _ => mesh_io::Format::detect(&source, path)?,
+    };
+    Ok((Format::Scene(format), format.read(&source, assets, options, warnings)?))
+}
+
+fn require_no_warnings(warnings: &[Warning], settings: &Settings) -> Result<()> {
+    let denied: Vec<&Warning> =
+        warnings.iter().filter(|it| settings.report.strict && !settings.report.allow.contains(&it.code)).collect();
+    if let Some(first) = denied.first() {
+        let message = format!(
+            "--strict fails it for {}; --allow {} lets the first pass",
+            counted(denied.len(), "warning"),
+            first.code.name()
+        );
+        bail!(Problem::new("strict", message));
+    }
+    Ok(())
+}
+
+fn write_files(
+    job: &mut Job,
+    to: Format,
+    path: &Path,
+    claim: impl Fn(&Path) -> Result<(), Problem>,
+) -> Result<Vec<PathBuf>> {
+    let cannot_write = || format!("'{}' cannot be written", path.display());
+    let mut staging = Staging::new(path);
+    if let (Destination::Folder(folder), Some((resolved, _))) = (&job.settings.destination, staging.location())
+        && !resolved.starts_with(ledger::resolve(folder))
+    {
+        bail!(Problem::new("outside-output", format!("a link takes '{}' outside the output folder", path.display())));
+    }
+    job.write(to, &mut staging).with_context(cannot_write)?;
+    require_no_warnings(job.warnings, job.settings)?;
+    staging.targets().try_for_each(|target| claim(target))?;
+    staging.commit().with_context(cannot_write)
+}
+
+fn write_stream(job: &mut Job, to: Format) -> Result<Vec<PathBuf>> {
+    let mut sink = StreamSink::default();
+    job.write(to, &mut sink)?;
+    require_no_warnings(job.warnings, job.settings)?;
+    let (path, written) = match &job.settings.destination {
+        Destination::Device(path) => (path.clone(), std::fs::write(path, &sink.bytes)),
+        _ => ("-".into(), std::io::stdout().write_all(&sink.bytes).and_then(|()| std::io::stdout().flush())),
+    };
+    match written {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(error).context("the output cannot be written")
+        }
+        _ => Ok(vec![path]),
+    }
+}
+
+impl Job<'_> {
+    fn input_up(&self) -> Option<Axis> {
+        self.settings.axes.and_then(|axes| axes.input).or(self.from.up())
+    }
+
+    /// Rotates the scene to the output's up axis, if that was asked for and is not yet done.
+    pub fn match_axes(&mut self) {
+        let Some(axes) = self.settings.axes.filter(|_| !std::mem::replace(&mut self.axes_matched, true)) else {
+            return;
+        };
+        if let Some((from, to)) = self.input_up().zip(axes.output.or(self.to.and_then(Format::up))) {
+            self.scene.turn(AxisTurn::between(from, to));
+        }
+    }
+
+    /// Withdraws the warnings about missing materials and textures, for a result that does not depend on them.
+    pub fn ignore_looks(&mut self) {
+        self.warnings.withdraw(&[Code::MissingMaterial, Code::MissingTexture]);
+    }
+
+    fn attach_clips(&mut self, path: &Path) -> Result<()> {
+        let options = ReadOptions { load_images: false, ..self.settings.read.clone() };
+        let (format, mut source) =
+            read(path, None, &assets(path, None, self.settings), &options, &mut Warnings::default())?;
+        if source.clips.is_empty() {
+            bail!(Problem::new("no-match", "it has no clips"));
+        }
+        // Exporters call every clip something like "Take 001", so the file's name says more.
+        let named_by_file = format == Format::Scene(mesh_io::Format::Anim) && source.clips.len() == 1;
+        for clip in source.clips.iter_mut().filter(|clip| named_by_file || clip.name.is_empty()) {
+            clip.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        if let Some((from, to)) = format.up().zip(self.from.up()).filter(|(from, to)| from != to) {
+            match self.settings.axes {
+                Some(_) => source.turn(AxisTurn::between(from, self.input_up().unwrap_or(to))),
+                None => {
+                    let message =
+                        format!("the clips are {from}-up and the mesh {to}-up; --match-axes turns them to fit");
+                    self.warnings.add_at(Code::Suspicious, path.display(), message);
+                }
+            }
+        }
+        Ok(mesh_ops::attach_clips::attach_clips(&mut self.scene, &source, self.warnings)?)
+    }
+
+    fn conform(&mut self, to: Format) -> Result<()> {
+        let Format::Scene(format) = to else { return Ok(()) };
+        let capabilities = format.capabilities(&self.scene, &self.settings.write);
+        let has_elements = |scene: &Scene| scene.surfaces().any(|surface| surface.element_count() > 0);
+        let had_elements = has_elements(&self.scene);
+        // A skeleton, a set of clips or a rig of lights is a whole file too.
+        let stays_whole = self.scene.carried.family() == Some(capabilities.family) && !self.scene.nodes.is_empty();
+        mesh_ops::conform::conform(&mut self.scene, &capabilities, self.warnings)?;
+        let has_motion = capabilities.clips && !(self.scene.clips.is_empty() && self.scene.skins.is_empty());
+        if capabilities.geometry && !has_elements(&self.scene) && (had_elements || !(stays_whole || has_motion)) {
+            let message = if had_elements {
+                format!("it has no geometry that {} can hold", capabilities.name)
+            } else {
+                "there is no geometry".into()
+            };
+            bail!(Problem::new("no-geometry", message));
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, to: Format, sink: &mut dyn Sink) -> Result<()> {
+        match to {
+            Format::Scene(format) => format.write(&self.scene, sink, &self.settings.write, self.warnings)?,
+            Format::Cooked => mesh_cook::write_cooked(&self.shapes, sink.main()?)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,157 @@
+//! Tells what became of each input: results on standard output, and everything else on standard error.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use mesh_core::counted;
+use serde_json::json;
+
+use crate::job::Outcome;
+use crate::settings::{Destination, Settings};
+use crate::terminal::{Level, labelled, printable, printable_json};
+
+pub struct Reporter<'a> {
+    settings: &'a Settings,
+    bar: ProgressBar,
+    total: usize,
+    failed: usize,
+    hinted: bool,
+    /// Why standard output takes no more.
+    closed: Option<io::Error>,
+}
+
+fn located(path: &str, place: Option<&str>, message: &str) -> String {
+    place.map_or(format!("{path}: {message}"), |place| format!("{path}: {place}: {message}"))
+}
+
+fn progress_bar(total: usize) -> ProgressBar {
+    let template = if total == 1 {
+        "{spinner} {elapsed} {wide_msg}"
+    } else {
+        "{spinner} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}"
+    };
+    let style = ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("=> ");
+    let bar = ProgressBar::new(total as u64).with_style(style);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    bar
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(settings: &'a Settings, total: usize) -> Self {
+        // A bar would draw over what is typed into the terminal, or streamed to it.
+        let shares_terminal =
+            matches!(settings.destination, Destination::StandardOutput) || settings.input.inputs.contains(&"-".into());
+        let shown = io::stderr().is_terminal() && !settings.report.quiet && !shares_terminal;
+        let bar = if shown { progress_bar(total) } else { ProgressBar::hidden() };
+        Self { settings, bar, total, failed: 0, hinted: false, closed: None }
+    }
+
+    pub fn started(&self, path: &Path) {
+        if !self.bar.is_hidden() {
+            self.bar.set_message(printable(&path.to_string_lossy()));
+        }
+    }
+
+    pub fn advance(&self) {
+        self.bar.inc(1);
+    }
+
+    /// Whether nobody reads the results, and nothing else comes of the run.
+    pub fn is_pointless(&self) -> bool {
+        self.closed.is_some() && matches!(self.settings.destination, Destination::Nowhere)
+    }
+
+    fn note(&self, line: &str) {
+        // There is nowhere left to report a failure to write here.
+        self.bar.suspend(|| drop(io::stderr().write_all(format!("{line}\n").as_bytes())));
+    }
+
+    fn result(&mut self, text: &str) {
+        if matches!(self.settings.destination, Destination::StandardOutput | Destination::Device(_))
+            && !self.settings.report.json
+        {
+            self.note(text);
+        } else if self.closed.is_none() {
+            self.closed = self.bar.suspend(|| io::stdout().write_all(format!("{text}\n").as_bytes())).err();
+        }
+    }
+
+    pub fn report(&mut self, path: &Path, outcome: &Outcome, elapsed: Duration) {
+        let (flags, path) = (&self.settings.report, path.to_string_lossy());
+        // Under --strict, a warning is the cause of the error.
+        for warning in
+            outcome.warnings.iter().filter(|it| !flags.quiet || (flags.strict && !flags.allow.contains(&it.code)))
+        {
+            let text =
+                format!("{} [{}]", located(&path, warning.place.as_deref(), &warning.message), warning.code.name());
+            self.note(&labelled(Level::Warning, &text));
+        }
+        if let Some(problem) = &outcome.problem {
+            self.failed += 1;
+            self.note(&labelled(Level::Error, &located(&path, problem.place.as_deref(), &problem.message)));
+        }
+        if flags.json {
+            self.result(&json_line(&path, outcome));
+        } else if outcome.problem.is_none() && (!flags.quiet || outcome.outputs.is_empty()) {
+            self.result(&text(&path, outcome, flags.verbose));
+        }
+        if flags.verbose {
+            self.note(&printable(&format!("{path}: {:.1} ms", elapsed.as_secs_f64() * 1e3)));
+        }
+        if let Some((from, to)) = outcome.unmatched_axes.filter(|_| !flags.quiet && !self.hinted) {
+            self.hinted = true;
+            self.note(&labelled(
+                Level::Hint,
+                &format!("the input is {from}-up and the output {to}-up; --match-axes rotates between them"),
+            ));
+        }
+    }
+
+    /// Reports a failure of the whole run, and returns false.
+    pub fn abort(&self, message: &str) -> bool {
+        self.bar.finish_and_clear();
+        self.note(&labelled(Level::Error, message));
+        false
+    }
+
+    /// Returns whether all went well.
+    pub fn finish(self) -> bool {
+        self.bar.finish_and_clear();
+        if let Some(error) = self.closed.as_ref().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            return self.abort(&format!("standard output cannot be written: {error}"));
+        }
+        if self.total > 1 && self.failed > 0 && !self.settings.report.quiet {
+            self.note(&format!("{} of {} failed", self.failed, counted(self.total, "input")));
+        }
+        self.failed == 0
+    }
+}
+
+fn json_line(path: &str, outcome: &Outcome) -> String {
+    let mut line = json!({
+        "path": path,
+        "status": if outcome.problem.is_some() { "error" } else { "ok" },
+        "outputs": outcome.outputs.iter().map(|output| output.to_string_lossy()).collect::<Vec<_>>(),
+        "warnings": &outcome.warnings[..],
+        "error": outcome.problem,
+    });
+    for (key, value) in &outcome.summary.fields {
+        line[key] = value.clone();
+    }
+    printable_json(&line.to_string())
+}
+
+fn text(path: &str, outcome: &Outcome, verbose: bool) -> String {
+    let outputs: Vec<_> = outcome.outputs.iter().map(|output| output.to_string_lossy()).collect();
+    let heading = match &outputs[..] {
+        [] => path.to_owned(),
+        [first, others @ ..] if !verbose && !others.is_empty() => {
+            format!("{path} -> {first} and {}", counted(others.len(), "more file"))
+        }
+        all => format!("{path} -> {}", all.join(", ")),
+    };
+    let lines = [heading].into_iter().chain(outcome.summary.lines.iter().map(|line| format!("  {line}")));
+    lines.map(|line| printable(&line)).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,157 @@
+//! Flags, checked against each other and resolved.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgMatches, FromArgMatches};
+use mesh_core::Axis;
+use mesh_io::{ReadOptions, WriteOptions};
+
+use crate::commands::{self, Operation, Writes};
+use crate::flags::{InputFlags, OutputFlags, ReportFlags, Textures};
+use crate::formats::Format;
+
+/// A mistake on the command line.
+pub struct Usage(pub String);
+
+impl From<clap::Error> for Usage {
+    fn from(error: clap::Error) -> Self {
+        Self(error.to_string())
+    }
+}
+
+pub fn refuse<T>(message: impl Into<String>) -> Result<T, Usage> {
+    Err(Usage(message.into()))
+}
+
+pub enum Destination {
+    Nowhere,
+    StandardOutput,
+    /// Something like `/dev/null` or a named pipe, which must be written to rather than replaced.
+    Device(PathBuf),
+    File(PathBuf),
+    Folder(PathBuf),
+    InPlace,
+}
+
+/// The up axes to rotate between, where they differ from the formats' own.
+#[derive(Clone, Copy)]
+pub struct AxisMatch {
+    pub input: Option<Axis>,
+    pub output: Option<Axis>,
+}
+
+pub struct Settings {
+    pub operation: Box<dyn Operation>,
+    pub input: InputFlags,
+    pub destination: Destination,
+    /// `None` keeps each input's format.
+    pub to: Option<Format>,
+    pub axes: Option<AxisMatch>,
+    pub read: ReadOptions,
+    pub write: WriteOptions,
+    pub report: ReportFlags,
+}
+
+impl Settings {
+    pub fn resolve(name: &str, matches: &ArgMatches) -> Result<Self, Usage> {
+        let entry = commands::find(name).expect("clap knows only these commands");
+        let operation = (entry.parse)(matches)?;
+        let (input, report) = (InputFlags::from_arg_matches(matches)?, ReportFlags::from_arg_matches(matches)?);
+        let output = if entry.writes == Writes::Never {
+            OutputFlags::default()
+        } else {
+            OutputFlags::from_arg_matches(matches)?
+        };
+        let destination = destination(&output);
+        if matches!(destination, Destination::Nowhere)
+            && (entry.writes == Writes::Always || operation.needs_output() || output.to.is_some())
+        {
+            return refuse("say where the result goes: -o FILE, --out-dir DIR or --in-place");
+        }
+        if let Some(missing) = input.asset_root.iter().find(|root| !root.is_dir()) {
+            return refuse(format!("--asset-root '{}' is not a folder", missing.display()));
+        }
+        let to = output_format(&output, &destination, operation.as_ref())?;
+        if matches!(destination, Destination::StandardOutput) {
+            if report.json {
+                return refuse("--json and -o - would both write to standard output");
+            }
+            if std::io::stdout().is_terminal() && !to.is_some_and(Format::is_text) {
+                return refuse("binary output would garble the terminal; redirect it, or use -o FILE");
+            }
+        }
+
+        let holds_textures = to.is_none_or(|format| match format {
+            Format::Scene(format) => format.capabilities(&Default::default(), &Default::default()).materials,
+            _ => false,
+        });
+        let load_images = holds_textures && !matches!(destination, Destination::Nowhere);
+        let matches_axes = output.match_axes || output.up_in.is_some() || output.up_out.is_some();
+        Ok(Self {
+            operation,
+            destination,
+            to,
+            axes: matches_axes.then_some(AxisMatch { input: output.up_in, output: output.up_out }),
+            read: ReadOptions { fps: input.fps, load_images, recenter: input.recenter },
+            write: WriteOptions {
+                fps: input.fps,
+                mesh_version: output.mesh_version,
+                anim_version: output.anim_version,
+                reference_textures: output.textures == Some(Textures::Reference),
+            },
+            input,
+            report,
+        })
+    }
+}
+
+fn destination(flags: &OutputFlags) -> Destination {
+    match (&flags.output, &flags.out_dir) {
+        (Some(path), _) if path == Path::new("-") => Destination::StandardOutput,
+        (Some(path), _) if path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) => {
+            Destination::Device(path.clone())
+        }
+        (Some(path), _) => Destination::File(path.clone()),
+        (_, Some(folder)) => Destination::Folder(folder.clone()),
+        _ if flags.in_place => Destination::InPlace,
+        _ => Destination::Nowhere,
+    }
+}
+
+fn output_format(
+    flags: &OutputFlags,
+    destination: &Destination,
+    operation: &dyn Operation,
+) -> Result<Option<Format>, Usage> {
+    let usual = operation.cooks().then_some(Format::Cooked);
+    let format = match destination {
+        Destination::Nowhere => return Ok(None),
+        Destination::File(path) if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => {
+            return refuse(format!("-o takes a file, and '{}' is a folder; use --out-dir", path.display()));
+        }
+        Destination::File(path) => match (flags.to, Format::of_path(path)) {
+            (Some(to), Some(named)) if to != named => {
+                return refuse(format!("--to {} contradicts '{}'", to.name(), path.display()));
+            }
+            (None, None) => return refuse(format!("the extension of '{}' names no format; add --to", path.display())),
+            (to, named) => to.or(named),
+        },
+        Destination::Device(path) => {
+            flags.to.or(Format::of_path(path)).or(usual).or(Some(Format::Scene(mesh_io::Format::Glb)))
+        }
+        Destination::StandardOutput => flags.to.or(usual).or(Some(Format::Scene(mesh_io::Format::Glb))),
+        Destination::Folder(_) => flags.to.or(usual),
+        Destination::InPlace if operation.cooks() => {
+            return refuse("cooking in place would destroy the source; use -o or --out-dir");
+        }
+        Destination::InPlace => None,
+    };
+    match format {
+        Some(Format::Cooked) if !operation.cooks() => refuse("only `meshtool cook` writes .cooked files"),
+        Some(Format::Scene(format)) if operation.cooks() => {
+            refuse(format!("collision shapes cannot be written as {}", format.name()))
+        }
+        _ => Ok(format),
+    }
+}

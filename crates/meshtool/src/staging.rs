@@ -1,0 +1,82 @@
+//! Writes an output's files under temporary names, and renames them together once all are whole.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::ledger;
+
+pub struct Staging {
+    main: PathBuf,
+    resolved_folder: PathBuf,
+    stem: String,
+    /// Each with the path that it is to have.
+    staged: Vec<(TempPath, PathBuf)>,
+    open: Option<BufWriter<File>>,
+}
+
+impl Staging {
+    pub fn new(main: &Path) -> Self {
+        let resolved_folder = ledger::resolve(&main.with_file_name("."));
+        let stem = main.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Self { main: main.to_owned(), resolved_folder, stem, staged: Vec::new(), open: None }
+    }
+
+    /// Where the staged files will be.
+    pub fn targets(&self) -> impl Iterator<Item = &PathBuf> {
+        self.staged.iter().map(|(_, target)| target)
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        self.open.take().map_or(Ok(()), |mut file| file.flush())
+    }
+
+    fn create(&mut self, target: PathBuf) -> io::Result<&mut dyn Write> {
+        self.close()?;
+        let old = target.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(io::Error::other(format!("'{}' is in the way, and is not a file", target.display())));
+        }
+        if self.staged.is_empty() {
+            fs::create_dir_all(&self.resolved_folder)?;
+        }
+        let mut builder = tempfile::Builder::new();
+        // Temporary files are private unless told otherwise.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let (file, path) = builder.prefix(".meshtool-").suffix(".tmp").tempfile_in(&self.resolved_folder)?.into_parts();
+        if let Some(old) = old {
+            file.set_permissions(old.permissions())?;
+        }
+        self.staged.push((path, target));
+        Ok(self.open.insert(BufWriter::with_capacity(1 << 16, file)))
+    }
+
+    /// Gives the files their names, the main one last, and returns them with the main one first.
+    pub fn commit(mut self) -> io::Result<Vec<PathBuf>> {
+        self.close()?;
+        self.staged.sort_by_key(|(_, target)| *target != self.main);
+        let targets = self.targets().cloned().collect();
+        for (path, target) in self.staged.into_iter().rev() {
+            path.persist(self.resolved_folder.join(target.file_name().unwrap_or_default()))
+                .map_err(|failure| failure.error)?;
+        }
+        Ok(targets)
+    }
+}
+
+impl mesh_io::Sink for Staging {
+    fn main(&mut self) -> io::Result<&mut dyn Write> {
+        self.create(self.main.clone())
+    }
+
+    fn part(&mut self, suffix: &str) -> io::Result<&mut dyn Write> {
+        self.create(self.main.with_file_name(format!("{}.{suffix}", self.stem)))
+    }
+
+    fn location(&self) -> Option<(&Path, &str)> {
+        Some((&self.resolved_folder, &self.stem))
+    }
+}

@@ -1,0 +1,65 @@
+//! Parsers for the values of flags.
+
+use std::ops::RangeInclusive;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mesh_core::{Axis, Code};
+
+use crate::formats::Format;
+
+pub fn format(fits: fn(Format) -> bool) -> impl Fn(&str) -> Result<Format, String> + Clone {
+    move |text| {
+        Format::named(text.trim_start_matches('.')).filter(|&format| fits(format)).ok_or_else(|| {
+            format!(
+                "the formats are {}",
+                Format::all().filter(|&it| fits(it)).map(Format::name).collect::<Vec<_>>().join(", ")
+            )
+        })
+    }
+}
+
+pub fn warning_code() -> impl TypedValueParser<Value = Code> {
+    PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name()))
+        .try_map(|name| Code::ALL.iter().copied().find(|code| code.name() == name).ok_or("it is no warning code"))
+}
+
+pub fn axis(text: &str) -> Result<Axis, &'static str> {
+    match text.trim_start_matches('+') {
+        "x" | "X" => Ok(Axis::X),
+        "y" | "Y" => Ok(Axis::Y),
+        "z" | "Z" => Ok(Axis::Z),
+        _ => Err("an axis is x, y or z"),
+    }
+}
+
+/// A number in `range`, with or without the `prefix` that the file's identifier has.
+pub fn version(prefix: &'static str, range: RangeInclusive<u8>) -> impl Fn(&str) -> Result<u8, String> + Clone {
+    move |text| {
+        let number = text.strip_prefix(prefix).unwrap_or(text).parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("the versions are {} to {}", range.start(), range.end()))
+    }
+}
+
+fn number(text: &str) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|&number: &f64| (number as f32).is_finite())
+        .ok_or_else(|| format!("'{text}' is not a number"))
+}
+
+pub fn number_within(text: &str, range: RangeInclusive<f64>) -> Result<f64, String> {
+    Some(number(text)?)
+        .filter(|number| range.contains(number))
+        .ok_or_else(|| format!("it must be from {} to {}", range.start(), range.end()))
+}
+
+pub fn frame_rate(text: &str) -> Result<f64, String> {
+    number_within(text, 0.001..=10_000.0)
+}
+
+/// `N` numbers with commas between them.
+pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
+    let numbers = text.split(',').map(|part| Ok(number(part)? as f32)).collect::<Result<Vec<_>, String>>()?;
+    numbers.try_into().map_err(|_| format!("it takes {N} numbers, with commas between them"))
+}
