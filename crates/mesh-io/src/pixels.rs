@@ -15,7 +15,7 @@ pub struct Encoding {
 }
 
 pub const PNG: Encoding = Encoding { media_type: "image/png", extension: "png" };
-pub const JPEG: Encoding = Encoding { media_type: "image/jpeg", extension: "jpg" };
+const JPEG: Encoding = Encoding { media_type: "image/jpeg", extension: "jpg" };
 
 /// Tells the encoding by content, since extensions and media types often lie.
 pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
@@ -29,6 +29,11 @@ pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
         _ if bytes.get(4..12) == Some(b"ftypavif") => known("image/avif", "avif"),
         _ => None,
     }
+}
+
+/// Whether glTF takes the encoding without an extension.
+pub fn is_core(bytes: &[u8]) -> bool {
+    matches!(encoding(bytes), Some(PNG | JPEG))
 }
 
 pub fn decode(image: &Image) -> Result<DynamicImage, String> {

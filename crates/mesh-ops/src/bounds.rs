@@ -34,10 +34,10 @@ impl Points {
                     |(number, (mesh, surface))| {
                         let mut surface = posed::bare(surface);
                         surface.morph(&mesh.morph_weights);
-                        (number, surface)
+                        posed::require_finite(&surface).map(|()| (number, surface))
                     },
                 );
-                morphed.collect()
+                morphed.collect::<Result<_>>()?
             }
         };
         let mut points: Vec<_> =

@@ -1,7 +1,7 @@
 //! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Aabb, Morph, Placement, Scene, Surface};
+use mesh_core::{Aabb, GRAIN, Morph, Placement, Scene, Surface};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Selection};
@@ -32,12 +32,16 @@ pub fn world_surfaces(scene: &Scene, selection: &Selection) -> Result<Vec<Placed
         let chosen = surfaces.filter(|&(number, _)| selection.contains(number));
         let placed = chosen.map(|(number, surface)| {
             let mut surface = bare(surface);
-            pose(&mut surface, scene, placement, &worlds);
-            Placed { node: placement.node, number, surface: Surface { weights: None, morphs: Vec::new(), ..surface } }
+            pose(&mut surface, scene, placement, &worlds)?;
+            Ok(Placed {
+                node: placement.node,
+                number,
+                surface: Surface { weights: None, morphs: Vec::new(), ..surface },
+            })
         });
         placed.collect::<Vec<_>>()
     };
-    Ok(placements(scene, &worlds)?.par_iter().flat_map_iter(place).collect())
+    placements(scene, &worlds)?.par_iter().flat_map_iter(place).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// The positions of `surface` and what deforms them.
@@ -65,15 +69,7 @@ pub(crate) fn placements<'a>(scene: &'a Scene, worlds: &'a [DAffine3]) -> Result
         room = room.checked_sub(sizes[placement.mesh]).ok_or_else(too_large)?;
         Ok(placement)
     };
-    let placements = scene.placements(worlds).map(admit).collect::<Result<Vec<_>>>()?;
-    let reach: Vec<f64> = scene.meshes.iter().map(|mesh| mesh.surfaces.iter().map(reach).fold(0.0, f64::max)).collect();
-    for Placement { world, mesh, .. } in placements.iter().filter(|placement| placement.world != DAffine3::IDENTITY) {
-        let farthest = world.matrix3.abs() * glam::DVec3::splat(reach[*mesh]) + world.translation.abs();
-        if !farthest.as_vec3().is_finite() {
-            return Err(Error::TooLarge("a node's transform takes positions beyond 32-bit numbers".to_owned()));
-        }
-    }
-    Ok(placements)
+    scene.placements(worlds).map(admit).collect()
 }
 
 /// The largest coordinate of a surface.
@@ -89,15 +85,34 @@ pub(crate) fn same_matrix(a: &DAffine3, b: &DAffine3, reach: f64) -> bool {
 }
 
 /// Takes `surface` into world space, and returns the skin that placed it, if one did.
-pub(crate) fn pose(surface: &mut Surface, scene: &Scene, placement: &Placement, worlds: &[DAffine3]) -> Option<usize> {
+pub(crate) fn pose(
+    surface: &mut Surface,
+    scene: &Scene,
+    placement: &Placement,
+    worlds: &[DAffine3],
+) -> Result<Option<usize>> {
+    let unmoved = surface.positions.clone();
     surface.morph(placement.morph_weights);
-    let Some(skin) = placement.skin.filter(|_| surface.weights.is_some()) else {
+    let skin = placement.skin.filter(|_| surface.weights.is_some());
+    if let Some(skin) = skin {
+        let (matrices, reach) = (scene.skins[skin].matrices(worlds), reach(surface));
+        if !matrices.iter().all(|matrix| same_matrix(&DAffine3::IDENTITY, matrix, reach)) {
+            surface.skin(&matrices);
+        }
+    } else {
         surface.transform(&placement.world);
-        return None;
-    };
-    let (matrices, reach) = (scene.skins[skin].matrices(worlds), reach(surface));
-    if !matrices.iter().all(|matrix| same_matrix(&DAffine3::IDENTITY, matrix, reach)) {
-        surface.skin(&matrices);
     }
-    Some(skin)
+    if surface.positions.identity() != unmoved.identity() {
+        require_finite(surface)?;
+    }
+    Ok(skin)
+}
+
+/// Refuses a surface that an edit has taken out of the range of `f32`.
+pub(crate) fn require_finite(surface: &Surface) -> Result<()> {
+    let mut streams = [&surface.positions].into_iter().chain(surface.morphs.iter().map(|morph| &morph.positions));
+    if streams.all(|stream| stream.par_iter().with_min_len(GRAIN).all(|position| position.is_finite())) {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!("surface '{}' would have positions beyond 32-bit numbers", surface.name)))
 }

@@ -19,9 +19,9 @@ pub struct ImageStore<'s, 'p> {
     images: Vec<Object>,
 }
 
-/// `image` as it is if `allowed` accepts its encoding, else as a PNG.
-pub fn encodable(image: &Image, allowed: impl Fn(pixels::Encoding) -> bool) -> std::result::Result<Image, String> {
-    if pixels::encoding(&image.data).is_some_and(allowed) {
+/// `image` as it is if `allowed` accepts its bytes, else as a PNG.
+pub fn encodable(image: &Image, allowed: fn(&[u8]) -> bool) -> std::result::Result<Image, String> {
+    if allowed(&image.data) {
         return Ok(image.clone());
     }
     Ok(Image { path: None, data: pixels::to_png(pixels::decode(image)?)?.into(), ..image.clone() })
@@ -38,15 +38,18 @@ impl<'s, 'p> ImageStore<'s, 'p> {
         Self { container, reference, packer, sink, files, images: Vec::new() }
     }
 
-    /// Stores an image that is [`encodable`], and returns its number.
-    pub fn add(&mut self, image: &Image) -> Result<usize> {
+    /// Stores an image that is [`encodable`], and returns its number. It is `core` if a texture names it without
+    /// an extension.
+    pub fn add(&mut self, image: &Image, core: bool) -> Result<usize> {
         let old = Original::json(&image.carried);
         let media_type = pixels::encoding(&image.data).unwrap_or(pixels::PNG).media_type;
+        // Some engines take KTX2 as a core image. A view would need a `mimeType` that declares that fault.
+        let undeclarable = core && old.get("mimeType").is_none() && !pixels::is_core(&image.data);
         let has_folder = self.sink.location().is_some();
         let (mut uri, mut view) = (None, None);
         if has_folder && (self.container == Container::Text || (self.reference && image.path.is_some())) {
             uri = Some(encode_path(&self.files.place(image, self.sink)?));
-        } else if self.container == Container::Text {
+        } else if self.container == Container::Text || undeclarable {
             uri = Some(data_uri(media_type, &image.data));
         } else {
             view = Some(self.packer.view(&image.data, old));

@@ -1,6 +1,6 @@
 //! Materials and textures. Those that came from glTF go back as they were; others are built from the model.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use image::{Rgb, RgbImage, Rgba, RgbaImage};
 use mesh_core::glam::{DVec3, DVec4};
 use mesh_core::{AlphaMode, Code, Image, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
@@ -23,7 +23,7 @@ pub fn materials(
     let list = |key: &str| root.get(key).map_or(&[][..], each).to_vec();
     let mut writer =
         Writer { scene, images, warnings, textures: Vec::new(), samplers: list("samplers"), built: HashMap::default() };
-    let image_numbers = writer.carry_images(document.keeps_numbers)?;
+    let image_numbers = writer.carry_images(&list("textures"), document.keeps_numbers)?;
     let texture_numbers: Vec<Option<usize>> =
         list("textures").iter().map(|texture| writer.carry_texture(texture, &image_numbers)).collect();
 
@@ -82,12 +82,17 @@ struct Writer<'w, 's, 'p> {
 impl Writer<'_, '_, '_> {
     /// Stores the images that came from glTF, and returns their new numbers. A missing one is left out, or stands
     /// in as one neutral pixel where numbers must be kept.
-    fn carry_images(&mut self, keep_numbers: bool) -> Result<Vec<Option<usize>>> {
+    fn carry_images(&mut self, textures: &[Value], keep_numbers: bool) -> Result<Vec<Option<usize>>> {
+        let core: HashSet<usize> = textures.iter().filter_map(|texture| index_in(texture, "source")).collect();
         let mut new_numbers = Vec::new();
         for (index, image) in
             self.scene.images.iter().enumerate().filter(|(_, it)| it.carried.get::<Original>().is_some())
         {
-            let mut ready = if image.data.is_empty() { None } else { self.or_warn(image, encodable(image, |_| true)) };
+            let mut ready = if image.data.is_empty() {
+                None
+            } else {
+                self.or_warn(image, encodable(image, |bytes| pixels::encoding(bytes).is_some()))
+            };
             if ready.is_none() && keep_numbers {
                 let mut uses = self.scene.materials.iter().flat_map(|material| &material.textures);
                 let neutral = match uses.find(|texture| texture.image == index).map(|texture| texture.role) {
@@ -98,7 +103,7 @@ impl Writer<'_, '_, '_> {
                 let data = pixels::to_png(RgbImage::from_pixel(1, 1, Rgb(neutral))).ok();
                 ready = data.map(|data| Image { path: None, data: data.into(), ..image.clone() });
             }
-            new_numbers.push(ready.map(|image| self.images.add(&image)).transpose()?);
+            new_numbers.push(ready.map(|image| self.images.add(&image, core.contains(&index))).transpose()?);
         }
         Ok(new_numbers)
     }
@@ -200,7 +205,7 @@ impl Writer<'_, '_, '_> {
             None => {
                 let like = &self.scene.images[texture.image];
                 let made = self.or_warn(like, make(recipe, like, &self.scene.images));
-                let number = made.map(|image| self.images.add(&image)).transpose()?;
+                let number = made.map(|image| self.images.add(&image, true)).transpose()?;
                 *self.built.entry(recipe).or_insert(number)
             }
         };
@@ -238,7 +243,7 @@ fn find_or_add(list: &mut Vec<Value>, item: Value) -> usize {
 
 /// The image that `recipe` describes, named after `like`.
 fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<Image, String> {
-    let as_it_is = || encodable(like, |encoding| [pixels::PNG, pixels::JPEG].contains(&encoding));
+    let as_it_is = || encodable(like, pixels::is_core);
     let white = || RgbaImage::from_pixel(1, 1, Rgba([255; 4]));
     let data = match recipe {
         Recipe::Plain(_) => return as_it_is(),

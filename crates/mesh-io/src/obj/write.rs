@@ -81,13 +81,13 @@ fn with_colors_by_position(surface: &Surface) -> Cow<'_, Surface> {
     Cow::Owned(split)
 }
 
-/// The colour of each position, NaN for none; `None` if some position has two.
+/// The colour of each position; `None` if some position has two.
 fn colors_by_position(surface: &Surface) -> Option<Stream<Vec3>> {
     let Some(colors) = surface.color_sets.first().filter(|colors| !colors.is_empty()) else {
         return Some(Stream::default());
     };
     let Some(vertices) = &surface.vertex_indices else { return Some(colors.map(|color| color.truncate())) };
-    let mut found = vec![Vec3::NAN; surface.positions.len()];
+    let mut found = vec![Vec3::ONE; surface.positions.len()];
     let corners = surface.position_indices.iter().zip(vertices.iter());
     let mut corners = corners.map(|(&position, &vertex)| (position as usize, colors[vertex as usize].truncate()));
     corners.clone().for_each(|(position, color)| found[position] = color);
@@ -96,7 +96,7 @@ fn colors_by_position(surface: &Surface) -> Option<Stream<Vec3>> {
 
 struct Lists {
     positions: List<Vec3>,
-    /// In step with the positions, or empty.
+    /// In step with the positions, or empty. Some readers refuse a mix, so a position without a colour is white.
     colors: Stream<Vec3>,
     uvs: List<Vec2>,
     normals: List<Vec3>,
@@ -123,7 +123,7 @@ impl Lists {
         if surfaces.iter().any(|surface| !surface.color_sets.is_empty()) {
             let color_shares = shares(surfaces, POSITION, |surface| {
                 let colors = colors_by_position(surface).filter(|colors| !colors.is_empty());
-                colors.unwrap_or_else(|| vec![Vec3::NAN; surface.positions.len()].into())
+                colors.unwrap_or_else(|| vec![Vec3::ONE; surface.positions.len()].into())
             });
             let joined = List::join(&color_shares, blank().filter(|_| positions.restored));
             if joined.restored != positions.restored {
@@ -152,7 +152,7 @@ impl Lists {
             for row in range {
                 text.push(b'v');
                 vector(text, self.positions.values[row]);
-                self.colors.get(row).filter(|color| !color.is_nan()).into_iter().for_each(|&color| vector(text, color));
+                self.colors.get(row).into_iter().for_each(|&color| vector(text, color));
                 text.push(b'\n');
             }
         })?;

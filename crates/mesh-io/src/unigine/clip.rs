@@ -23,6 +23,12 @@ struct Pose {
     scale: Vec3,
 }
 
+impl Pose {
+    fn is_finite(&self) -> bool {
+        self.translation.is_finite() && self.rotation.is_finite() && self.scale.is_finite()
+    }
+}
+
 const IDENTITY: Pose = Pose { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
 pub fn parse(cursor: &mut Cursor, name: Name, encoding: ClipEncoding, bone_count: usize) -> Result<ClipRecord> {
@@ -85,11 +91,7 @@ fn read_pose(cursor: &mut Cursor, clip: &ClipRecord, previous: Pose) -> Result<P
             scale: vector(cursor, previous.scale, 4, clip.ranges[1])?,
         }
     };
-    if pose.translation.is_finite() && pose.rotation.is_finite() && pose.scale.is_finite() {
-        Ok(pose)
-    } else {
-        Err(cursor.error("a clip's frame is not finite"))
-    }
+    if pose.is_finite() { Ok(pose) } else { Err(cursor.error("a clip's frame is not finite")) }
 }
 
 /// Three channels for each bone, whose number is its node's.
@@ -179,6 +181,11 @@ pub fn encode(
     let poses: Vec<Pose> =
         (0..frame_count).flat_map(|frame| tracks.values().map(move |track| sample(frame, track))).collect();
 
+    if !poses.iter().all(Pose::is_finite) {
+        return Err(
+            Error::new(ErrorKind::TooLarge, "it moves beyond 32-bit numbers").at(format!("clip '{}'", clip.name))
+        );
+    }
     let range = |part: fn(&Pose) -> Vec3| match Aabb::around(poses.iter().map(part)) {
         bounds if bounds.is_empty() => [Vec3::ZERO; 2],
         bounds => [bounds.min, bounds.max - bounds.min],

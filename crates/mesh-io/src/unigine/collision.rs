@@ -120,3 +120,85 @@ fn partition(items: &mut [Item], depth: usize) -> Option<(usize, f32, usize)> {
     }
     (0 < middle && middle < items.len()).then_some((axis, split, middle))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::parse;
+    use super::super::wire::Cursor;
+    use super::*;
+
+    /// Holds a block to the rules of the format, and returns its edge bytes.
+    fn check(block: &[u8], positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u8> {
+        let cursor = &mut Cursor::new(block);
+        let edge_bytes: Vec<u8> = cursor.counted("").unwrap();
+        let order: Vec<usize> = (0..cursor.size("").unwrap()).map(|_| cursor.size("").unwrap() / 3).collect();
+        let count = cursor.size("").unwrap();
+        let nodes: Vec<(u8, [i64; 4])> =
+            (0..count).map(|_| (cursor.value("").unwrap(), [0; 4].map(|_| cursor.int("").unwrap()))).collect();
+        let (boxes, splits) = (cursor.array::<[Vec3; 2]>(count, "").unwrap(), cursor.array::<f32>(count, "").unwrap());
+        assert_eq!(cursor.left(), 0);
+        let mut sorted = order.clone();
+        sorted.sort_unstable();
+        assert!(sorted.into_iter().eq(0..triangles.len()));
+
+        let corners = |at: usize| triangles[order[at]].map(|index| positions[index as usize]);
+        let mut ranges = vec![0..0; count];
+        for (index, &(axis, [left, right, begin, end])) in nodes.iter().enumerate().rev() {
+            ranges[index] = begin as usize..end as usize;
+            if left != -1 {
+                let [below, above] = [left, right].map(|child| ranges[child as usize].clone());
+                assert_eq!((left as usize, below.end), (index + 1, above.start));
+                let beyond = |at: usize| corners(at).into_iter().sum::<Vec3>()[usize::from(axis)] / 3.0 - splits[index];
+                assert!(below.clone().all(|at| beyond(at) < 1e-4) && above.clone().all(|at| beyond(at) > -1e-4));
+                ranges[index] = below.start..above.end;
+            }
+            let tight = Aabb::around(ranges[index].clone().flat_map(corners));
+            assert_eq!(boxes[index], [tight.min, tight.max]);
+        }
+        assert_eq!(ranges[0], 0..triangles.len());
+        edge_bytes
+    }
+
+    #[test]
+    fn only_boundaries_and_convex_edges_are_flagged() {
+        let triangles = [[0, 1, 2], [1, 0, 3]];
+        for (height, expected) in [(-1.0, 0b111), (0.0, 0b011), (1.0, 0b011)] {
+            let positions = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::new(0.0, -1.0, height)];
+            assert_eq!(check(&build(&positions, &triangles, 4), &positions, &triangles), [expected; 2]);
+        }
+    }
+
+    #[test]
+    fn a_soup_with_repeats_gets_a_valid_tree() {
+        let mut random = fastrand::Rng::with_seed(9);
+        let positions: Vec<Vec3> = (0..40).map(|_| Vec3::new(random.f32(), random.f32(), random.f32())).collect();
+        let triangles: Vec<[u32; 3]> =
+            (0..400).map(|at| if at < 20 { [1, 2, 3] } else { [0; 3].map(|_| random.u32(..40)) }).collect();
+        assert_eq!(check(&build(&positions, &triangles, 4), &positions, &triangles).len(), 400);
+    }
+
+    mod corpus {
+        use super::*;
+
+        #[test]
+        #[ignore = "needs MESHTOOL_CORPUS"]
+        fn edge_bytes_are_the_engines_and_both_trees_obey_the_same_rules() {
+            let corpus = std::path::PathBuf::from(std::env::var_os("MESHTOOL_CORPUS").unwrap());
+            let mut compared = 0;
+            for entry in
+                ["unigine/ms14", "unigine/ms15"].into_iter().flat_map(|name| corpus.join(name).read_dir().unwrap())
+            {
+                let path = entry.unwrap().path();
+                for surface in parse::file(&std::fs::read(&path).unwrap(), &mut Default::default()).unwrap().surfaces {
+                    let (positions, triangles) =
+                        (&surface.targets[0].positions, surface.coordinate_indices.as_chunks().0);
+                    let theirs = check(&surface.collision.unwrap().unpack().unwrap(), positions, triangles);
+                    assert!(check(&build(positions, triangles, 4), positions, triangles) == theirs, "{path:?}");
+                    compared += theirs.len();
+                }
+            }
+            println!("{compared} edge bytes agree");
+            assert!(compared > 0);
+        }
+    }
+}

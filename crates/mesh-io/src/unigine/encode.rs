@@ -49,11 +49,18 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
     };
     let stored_bounds =
         scene.stored_bounds.filter(|_| old.is_none_or(|old| old.version.has_surfaces() == version.has_surfaces()));
+    let bones = bones(scene, joints, &bone_of);
+    let mut shapes = surfaces.iter().flat_map(|surface| &surface.targets[1..]);
+    if !(bones.iter().flat_map(|bone| bone.bind).all(f32::is_finite)
+        && shapes.all(|it| it.positions.iter().all(|it| it.is_finite())))
+    {
+        return Err(Error::new(ErrorKind::TooLarge, "a bone or a morph target lies beyond 32-bit numbers"));
+    }
     Ok(FileRecord {
         version,
         leaf_size,
         bounds: bounds(stored_bounds, &sources),
-        bones: bones(scene, joints, &bone_of),
+        bones,
         clips: clips.into_iter().collect::<Result<_>>()?,
         surfaces,
         memory_estimate,

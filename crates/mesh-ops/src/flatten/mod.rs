@@ -25,7 +25,9 @@ pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> 
     if skeleton.count() > usize::from(u16::MAX) {
         return Err(Error::TooLarge(format!("{} bones are more than one skin can have", skeleton.count())));
     }
-    let meshes: Vec<Mesh> = placements.par_iter().map(|placement| bake(scene, placement, &worlds, &skeleton)).collect();
+    let meshes: Vec<Result<Mesh>> =
+        placements.par_iter().map(|placement| bake(scene, placement, &worlds, &skeleton)).collect();
+    let meshes = meshes.into_iter().collect::<Result<Vec<Mesh>>>()?;
     warn_of_rounding(scene, &placements, warnings);
 
     skeleton.replace_hierarchy(scene);
@@ -66,7 +68,7 @@ fn warn_of_rounding(scene: &Scene, placements: &[Placement], warnings: &mut Warn
     }
 }
 
-fn bake(scene: &Scene, placement: &Placement, worlds: &[glam::DAffine3], skeleton: &Skeleton) -> Mesh {
+fn bake(scene: &Scene, placement: &Placement, worlds: &[glam::DAffine3], skeleton: &Skeleton) -> Result<Mesh> {
     let mesh = &scene.meshes[placement.mesh];
     // Artists name objects rather than their data, and instances differ only there.
     let name = placement.node.map(|node| &scene.nodes[node].name).filter(|name| !name.is_empty()).unwrap_or(&mesh.name);
@@ -75,14 +77,18 @@ fn bake(scene: &Scene, placement: &Placement, worlds: &[glam::DAffine3], skeleto
         if !name.is_empty() && (surface.name == mesh.name || mesh.name.is_empty()) {
             surface.name.clone_from(name);
         }
-        surface.weights = match posed::pose(&mut surface, scene, placement, worlds) {
+        surface.weights = match posed::pose(&mut surface, scene, placement, worlds)? {
             Some(skin) => surface.weights.take().and_then(|weights| skeleton.rebind(weights, &scene.skins[skin])),
             None => placement
                 .node
                 .and_then(|node| skeleton.carrier(node))
                 .map(|bone| weights::rigid(bone, surface.positions.len())),
         };
-        Surface { stored_bounds: source.stored_bounds, ..surface }
+        Ok(Surface { stored_bounds: source.stored_bounds, ..surface })
     };
-    Mesh { name: name.clone(), surfaces: mesh.surfaces.iter().map(bake_surface).collect(), ..Mesh::default() }
+    Ok(Mesh {
+        name: name.clone(),
+        surfaces: mesh.surfaces.iter().map(bake_surface).collect::<Result<_>>()?,
+        ..Mesh::default()
+    })
 }

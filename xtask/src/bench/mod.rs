@@ -1,0 +1,85 @@
+//! Times meshtool beside its peers in one run, and prints a table of ratios.
+
+mod inputs;
+mod measure;
+
+use anyhow::Result;
+
+use crate::judges;
+use crate::shell::{self, command};
+
+struct Row {
+    name: &'static str,
+    /// Command lines, with words parted by spaces; a `+` is a space within a word.
+    ours: &'static str,
+    peer: &'static str,
+    peer_name: &'static str,
+    /// How many times as fast as the peer meshtool is meant to be.
+    bar: Option<f64>,
+}
+
+const ROWS: &[Row] = &[
+    Row {
+        name: "OBJ to GLB",
+        ours: "convert torus.obj -o out/a.glb",
+        peer: "assimp export torus.obj out/a.glb -fglb2",
+        peer_name: "assimp",
+        bar: Some(10.0),
+    },
+    Row { name: "parse OBJ", ours: "info torus.obj", peer: "xtask tobj torus.obj", peer_name: "tobj", bar: None },
+    Row {
+        name: "GLB to OBJ",
+        ours: "convert torus.glb -o out/a.obj",
+        peer: "assimp export torus.glb out/a.obj",
+        peer_name: "assimp",
+        bar: None,
+    },
+    Row {
+        name: "GLB to GLB",
+        ours: "convert torus.glb -o out/a.glb",
+        peer: "cp --reflink=never torus.glb out/a.glb",
+        peer_name: "cp",
+        bar: None,
+    },
+    Row {
+        name: "four OBJs to GLB",
+        ours: "convert four --out-dir out --to glb",
+        peer: "meshtool convert torus.obj -o out/a.glb -q",
+        peer_name: "one of them",
+        bar: None,
+    },
+];
+
+pub fn run(filter: &str) -> Result<()> {
+    judges::install_programs(&[("assimp", "assimp-utils"), ("gltfpack", "gltfpack"), ("time", "time")])?;
+    shell::run(&mut command("cargo", &["build", "--release", "--locked", "--workspace"]))?;
+    let folder = shell::target().join("bench");
+    let words = |line: &str| -> Vec<String> {
+        let resolve = |word: &str| match word {
+            "meshtool" | "xtask" => shell::target().join("release").join(word).to_string_lossy().into_owned(),
+            _ => word.replace('+', " "),
+        };
+        line.split(' ').map(resolve).collect()
+    };
+
+    std::fs::create_dir_all(folder.join("four"))?;
+    inputs::generate(&folder.join("torus.obj"), |out| inputs::torus(out, 1000))?;
+    for copy in (0..4).map(|number| folder.join(format!("four/{number}.obj"))).filter(|copy| !copy.exists()) {
+        std::fs::hard_link(folder.join("torus.obj"), copy)?;
+    }
+    let meshtool = shell::target().join("release/meshtool");
+    shell::run(command(&meshtool, &["convert", "torus.obj", "-o", "torus.glb", "-q"]).current_dir(&folder))?;
+
+    println!("| work | meshtool s | MiB | gain of 2 threads | peer | peer s | MiB | times as fast | bar |");
+    println!("|---|---|---|---|---|---|---|---|---|");
+    for row in ROWS.iter().filter(|row| row.name.contains(filter)) {
+        let [two, one] = [2, 1].map(|threads| words(&format!("meshtool {} -q -j {threads}", row.ours)));
+        let [two, one, peer] = measure::side_by_side([&two, &one, &words(row.peer)], &folder)?;
+        let ratio = peer.seconds / two.seconds;
+        let bar = row.bar.map_or(String::new(), |bar| format!("{bar}{}", if ratio < bar { ", missed" } else { "" }));
+        let ours = format!("{:.3} | {:.0} | {:.2}", two.seconds, two.peak_mebibytes, one.seconds / two.seconds);
+        let theirs = format!("{} | {:.3} | {:.0}", row.peer_name, peer.seconds, peer.peak_mebibytes);
+        println!("| {} | {ours} | {theirs} | {ratio:.2} | {bar} |", row.name);
+    }
+    Ok(())
+}

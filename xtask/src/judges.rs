@@ -1,0 +1,47 @@
+//! Installs the outside programs that judge meshtool's output, or that it is timed against.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{self, command};
+
+/// Installs the Debian package of each program that is not on the path.
+pub fn install_programs(programs: &[(&str, &str)]) -> Result<()> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_present = |program: &str| std::env::split_paths(&path).any(|folder| folder.join(program).is_file());
+    let missing: Vec<&str> =
+        programs.iter().filter(|(program, _)| !is_present(program)).map(|&(_, package)| package).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let is_root = shell::output(&mut command("id", &["-u"]))?.trim() == "0";
+    let apt = |arguments: &[&str]| {
+        let mut apt = if is_root { command("apt-get", &[]) } else { command("sudo", &["apt-get"]) };
+        shell::run(apt.args(arguments).env("DEBIAN_FRONTEND", "noninteractive").stdout(Stdio::null()))
+    };
+    apt(&["update"])
+        .and_then(|()| apt(&[&["install", "--yes", "--no-install-recommends"], &missing[..]].concat()))
+        .with_context(|| format!("install {} by hand", missing.join(", ")))
+}
+
+/// Copies the judges' scripts into the target folder, installs their packages beside them, and returns the folder.
+pub fn install_scripts() -> Result<PathBuf> {
+    install_programs(&[("node", "nodejs"), ("npm", "npm")])?;
+    let folder = shell::target().join("judges");
+    std::fs::create_dir_all(&folder)?;
+    for entry in shell::workspace().join("xtask/judges").read_dir()? {
+        let entry = entry?;
+        std::fs::copy(entry.path(), folder.join(entry.file_name()))?;
+    }
+    shell::run(command("npm", &["install", "--silent", "--no-audit", "--no-fund"]).current_dir(&folder))?;
+    Ok(folder)
+}
+
+pub fn test() -> Result<()> {
+    install_programs(&[("assimp", "assimp-utils"), ("gltfpack", "gltfpack")])?;
+    let folder = install_scripts()?;
+    shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;
+    shell::run_ignored_tests("judges::", &[("MESHTOOL_JUDGES", &folder)])
+}
