@@ -28,14 +28,22 @@ pub fn install_programs(programs: &[(&str, &str)]) -> Result<()> {
 
 /// Copies the judges' scripts into the target folder, installs their packages beside them, and returns the folder.
 pub fn install_scripts() -> Result<PathBuf> {
-    install_programs(&[("node", "nodejs"), ("npm", "npm")])?;
     let folder = shell::target().join("judges");
     std::fs::create_dir_all(&folder)?;
     for entry in shell::workspace().join("xtask/judges").read_dir()? {
         let entry = entry?;
         std::fs::copy(entry.path(), folder.join(entry.file_name()))?;
     }
-    shell::run(command("npm", &["install", "--silent", "--no-audit", "--no-fund"]).current_dir(&folder))?;
+    install_packages("judges", &[])
+}
+
+/// Installs npm packages into a folder of their own in the target folder, and returns it.
+pub fn install_packages(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    install_programs(&[("node", "nodejs"), ("npm", "npm")])?;
+    let folder = shell::target().join(name);
+    std::fs::create_dir_all(&folder)?;
+    let mut npm = command("npm", &["install", "--silent", "--no-audit", "--no-fund", "--prefix", "."]);
+    shell::run(npm.args(packages).current_dir(&folder))?;
     Ok(folder)
 }
 

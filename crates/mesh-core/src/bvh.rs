@@ -69,6 +69,31 @@ pub struct Slot {
 }
 
 impl Bvh {
+    /// The item nearest to `point` and its squared distance, or any item within a squared distance of `enough`. The
+    /// tree must not be empty.
+    pub fn nearest(&self, point: Vec3, enough: f64, distance_squared: impl Fn(usize) -> f64) -> (usize, f64) {
+        let to_box = |node: usize| {
+            let Aabb { min, max } = self.nodes[node].bounds;
+            (point.max(min).min(max).as_dvec3().distance_squared(point.as_dvec3()), node)
+        };
+        let (mut best, mut stack, mut height) = ((0, f64::INFINITY), [(0.0, 0); MAX_DEPTH + 2], 1);
+        while height > 0 && best.1 > enough {
+            height -= 1;
+            let (least, index) = stack[height];
+            let node = &self.nodes[index];
+            if least < best.1 && node.count == 0 {
+                let (a, b) = (to_box(index + 1), to_box(index + node.link as usize));
+                (stack[height], stack[height + 1]) = if a.0 < b.0 { (b, a) } else { (a, b) };
+                height += 2;
+            } else if least < best.1 {
+                let items = self.order[node.link as usize..][..node.count as usize].iter().map(|&item| item as usize);
+                best =
+                    items.map(|item| (item, distance_squared(item))).fold(best, |a, b| if b.1 < a.1 { b } else { a });
+            }
+        }
+        best
+    }
+
     /// The same tree with up to four children to a node, a parent before its children. A node has at least two,
     /// except a root that holds the only leaf.
     pub fn four_wide(&self) -> Vec<[Option<Slot>; 4]> {

@@ -11,6 +11,11 @@ pub trait Carry: Any + Send + Sync {
     fn contents(&self) -> Vec<String> {
         Vec::new()
     }
+
+    /// What not even its own format's reader understands, and may hold coordinates.
+    fn opaque(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// An opaque slot in which a reader leaves [`Carry`] data for its writer.
@@ -33,6 +38,11 @@ impl Carried {
     /// The family of formats that the data came from.
     pub fn family(&self) -> Option<&'static str> {
         self.0.as_deref().map(Carry::family)
+    }
+
+    /// See [`Carry::opaque`].
+    pub fn opaque(&self) -> Vec<String> {
+        self.0.as_deref().map(Carry::opaque).unwrap_or_default()
     }
 
     /// What a format of `family` would lose.

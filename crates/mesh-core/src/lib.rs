@@ -33,6 +33,7 @@ mod scene;
 mod stream;
 mod surface;
 mod transform;
+mod triangle;
 mod trs;
 mod turn;
 mod warning;
@@ -55,6 +56,7 @@ pub use remap::Rows;
 pub use scene::{Instances, Mesh, Node, RootSet, Scene, Skin};
 pub use stream::Stream;
 pub use surface::{Morph, Surface, Topology, Weights};
+pub use triangle::distance_squared_to_triangle;
 pub use trs::{LocalTransform, Trs, inverse_or_identity};
 pub use warning::{Code, Warning, Warnings, counted};
 

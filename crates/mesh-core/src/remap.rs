@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use crate::identify::Numbering;
 use crate::{Attribute, GRAIN, NONE, Pairs, Stream, Surface};
 
 /// A stream seen as rows of bytes, for comparing.
@@ -31,6 +32,11 @@ impl<'a> Rows<'a> {
     /// The number of rows.
     pub fn count(&self) -> usize {
         self.bytes.len() / self.size
+    }
+
+    /// Bytes in one row.
+    pub fn size(&self) -> usize {
+        self.size
     }
 
     fn row(&self, row: usize) -> &'a [u8] {
@@ -137,6 +143,25 @@ impl Surface {
         }
         gather(&mut self.smoothing_groups, picks);
         gather(&mut self.polygons, picks);
+    }
+
+    /// Removes the positions and vertices that no element uses. The others keep their order.
+    pub fn drop_unused(&mut self) {
+        let (positions, vertices) = rayon::join(
+            || Numbering::of_used(&self.position_indices, self.positions.len()),
+            || self.vertex_indices.as_ref().map(|indices| Numbering::of_used(indices, self.vertex_count())),
+        );
+        if let Some(used) = Some(vertices.as_ref().unwrap_or(&positions)).filter(|used| !used.keeps_all()) {
+            self.gather_vertices(&used.kept);
+            self.vertex_indices.iter_mut().for_each(|indices| indices.update(|_, index| used.numbers[index as usize]));
+        }
+        if !positions.keeps_all() {
+            self.gather_positions(&positions.kept);
+            self.position_indices.update(|_, index| positions.numbers[index as usize]);
+        }
+        if self.vertex_count() == self.positions.len() && self.vertex_indices.as_ref() == Some(&self.position_indices) {
+            self.vertex_indices = None;
+        }
     }
 
     /// Makes one index list serve as both. Positions keep their numbers; one that has several vertices is

@@ -38,6 +38,10 @@ codes! {
     Suspicious = "suspicious",
     /// Coordinates lie too far from the origin for 32-bit floats.
     PrecisionLoss = "precision-loss",
+    /// An operation did not apply to part of the input.
+    Skipped = "skipped",
+    /// An operation stopped short of its goal.
+    TargetMissed = "target-missed",
     /// A name had to change to fit the output.
     Renamed = "renamed",
     /// The output cannot hold some lines, points or meshes.

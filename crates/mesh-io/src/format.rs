@@ -70,10 +70,21 @@ impl Format {
         }
     }
 
-    /// The buffer files that the glTF at `path` refers to; none if it cannot be read.
-    pub fn buffer_files(path: &Path) -> Vec<PathBuf> {
-        let uris = Source::open(path).ok().map(|source| gltf::buffer_paths(&source)).unwrap_or_default();
-        uris.iter().filter_map(|uri| Assets::new(path, Vec::new()).find_beside(uri).ok()).collect()
+    /// The files that the file at `path` refers to, found without reading its geometry; none if it cannot be read.
+    pub fn references(path: &Path, assets: &Assets) -> Vec<PathBuf> {
+        if let Some(source) = path.is_file().then(|| Source::open(path).ok()).flatten() {
+            match Self::detect(&source, path) {
+                Ok(Self::Gltf | Self::Glb) => gltf::follow_references(&source, assets),
+                Ok(Self::Obj) => obj::follow_references(&source, assets),
+                _ => {}
+            }
+        }
+        assets.found()
+    }
+
+    /// Whether `material` holds a length in its mesh's own units, which must then keep their scale.
+    pub fn depends_on_scale(material: &mesh_core::Material) -> bool {
+        gltf::has_thickness(material)
     }
 
     /// What this format holds and needs when `scene` is written with `options`.

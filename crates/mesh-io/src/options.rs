@@ -26,10 +26,21 @@ pub struct WriteOptions {
     pub anim_version: Option<u8>,
     /// Whether to point at texture files where they are, rather than copy or embed them.
     pub reference_textures: bool,
+    /// Whether glTF is written with `EXT_meshopt_compression`.
+    pub compress: bool,
+    /// Whether glTF is written with `KHR_mesh_quantization`. That takes positions that are 16-bit integers already.
+    pub quantize: bool,
 }
 
 impl Default for WriteOptions {
     fn default() -> Self {
-        Self { fps: 30.0, mesh_version: None, anim_version: None, reference_textures: false }
+        Self {
+            fps: 30.0,
+            mesh_version: None,
+            anim_version: None,
+            reference_textures: false,
+            compress: false,
+            quantize: false,
+        }
     }
 }

@@ -36,6 +36,11 @@ pub fn is_core(bytes: &[u8]) -> bool {
     matches!(encoding(bytes), Some(PNG | JPEG))
 }
 
+/// Whether a PNG or a JPEG lacks its closing marker.
+pub fn is_cut_short(bytes: &[u8]) -> bool {
+    memchr::memmem::rfind(bytes, if encoding(bytes) == Some(PNG) { b"IEND" } else { b"\xff\xd9" }).is_none()
+}
+
 pub fn decode(image: &Image) -> Result<DynamicImage, String> {
     // TGA has no signature, so it is what remains.
     let is_tga = image.reference.to_ascii_lowercase().ends_with(".tga");

@@ -1,9 +1,25 @@
 //! Gives a scene the clips of another, matching bones by name.
 
 use foldhash::HashMap;
-use mesh_core::{Carried, Channel, Clip, Code, LocalTransform, Property, Scene, UniqueNames, Warnings, counted};
+use mesh_core::{Carried, Channel, Clip, Code, LocalTransform, Node, Property, Scene, UniqueNames, Warnings, counted};
 
+use crate::flatten::Skeleton;
+use crate::similarity::Similarity;
 use crate::{Error, Result};
+
+/// One file may have the still nodes above a bone folded into it, where the other keeps them. But they may also just
+/// place the character in its scene, which a clip must not undo. The rest poses tell which it is.
+fn brings_closer(change: &Similarity, source: &Node, target: &Node) -> bool {
+    let wanted = target.transform.matrix();
+    let distance = |trs: mesh_core::Trs| {
+        let difference = mesh_core::inverse_or_identity(&wanted) * trs.matrix();
+        let linear: f64 = (difference.matrix3 - glam::DMat3::IDENTITY).to_cols_array().iter().map(|it| it.abs()).sum();
+        linear
+            + trs.translation.distance(wanted.translation)
+                / (trs.translation.length() + wanted.translation.length()).max(1e-9)
+    };
+    distance(change.fold_into(source.transform.trs())) < distance(source.transform.trs())
+}
 
 /// Adds the clips of `source`, under names that `scene` does not use yet. Bones that `scene` lacks are warned of,
 /// and a clip that moves only such bones is an error.
@@ -16,6 +32,7 @@ pub fn attach_clips(scene: &mut Scene, source: &Scene, warnings: &mut Warnings) 
     let mut names = UniqueNames::default();
     scene.clips.iter().for_each(|clip| drop(names.claim(&clip.name)));
 
+    let skeletons = [&*scene, source].map(Skeleton::of);
     for clip in &source.clips {
         let place = format!("clip '{}'", clip.name);
         let (mut channels, mut missing) = (Vec::<Channel>::new(), Vec::new());
@@ -29,7 +46,13 @@ pub fn attach_clips(scene: &mut Scene, source: &Scene, warnings: &mut Warnings) 
             };
             match by_name.get(name).filter(|&&node| taken.insert((node, channel.property))) {
                 Some(&node) => {
-                    channels.push(Channel { node: Some(node), carried: Carried::default(), ..channel.clone() })
+                    let mut attached = Channel { node: Some(node), carried: Carried::default(), ..channel.clone() };
+                    let from = channel.node.unwrap_or_default();
+                    let change = skeletons[0].prefix(node).inverse().then(&skeletons[1].prefix(from));
+                    if brings_closer(&change, &source.nodes[from], &scene.nodes[node]) {
+                        change.fold_into_keys(&mut attached);
+                    }
+                    channels.push(attached);
                 }
                 None if missing.contains(&&name[..]) => {}
                 None => missing.push(name),

@@ -63,6 +63,7 @@ pub struct Report {
 
 /// Gives the chosen triangle surfaces, and their morph targets, unit normals.
 pub fn gen_normals(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
+    selection.unshare(scene);
     let reports: Vec<Report> = selection.by_mesh(scene).into_par_iter().map(|mesh| for_mesh(mesh, options)).collect();
     reports.into_iter().fold(Report::default(), |all, one| Report {
         generated: all.generated + one.generated,

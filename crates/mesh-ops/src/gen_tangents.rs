@@ -39,6 +39,7 @@ pub struct Report {
 /// Gives the chosen triangle surfaces, and their morph targets, unit tangents.
 pub fn gen_tangents(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
     let (mut report, flat) = (Report::default(), scene.flat_without_normals);
+    selection.unshare(scene);
     let mut meshes = selection.by_mesh(scene);
     for surfaces in &mut meshes {
         surfaces.retain(|surface| !surface.triangles().is_empty());

@@ -16,19 +16,28 @@
 
 pub mod attach_clips;
 pub mod bounds;
+mod chunks;
 pub mod conform;
+mod dedupe;
 mod error;
 mod fans;
 pub mod flatten;
 pub mod flip_yz;
 pub mod gen_normals;
 pub mod gen_tangents;
+mod length;
 mod mend;
+pub mod optimize;
 pub mod posed;
+pub mod quantize;
 mod select;
+mod similarity;
+pub mod simplify;
 mod weights;
+pub mod weld;
 
 pub use error::Error;
+pub use length::Length;
 pub use select::Selection;
 
 type Result<T> = std::result::Result<T, Error>;

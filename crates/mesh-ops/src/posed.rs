@@ -1,7 +1,7 @@
 //! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Aabb, GRAIN, Morph, Placement, Scene, Surface};
+use mesh_core::{Aabb, Code, GRAIN, Morph, Placement, Scene, Surface, Warnings};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Selection};
@@ -70,6 +70,21 @@ pub(crate) fn placements<'a>(scene: &'a Scene, worlds: &'a [DAffine3]) -> Result
         Ok(placement)
     };
     scene.placements(worlds).map(admit).collect()
+}
+
+/// Warns if taking some mesh into world space would round its positions noticeably.
+pub fn warn_of_rounding(scene: &Scene, warnings: &mut Warnings) {
+    /// This many times its own size from the origin, a mesh keeps only three or four digits.
+    const TOO_FAR: f64 = 1e4;
+    let sizes: Vec<f64> = scene.meshes.iter().map(|mesh| mesh.surfaces.iter().map(reach).fold(0.0, f64::max)).collect();
+    let is_too_far = |Placement { world, mesh, .. }: &Placement| {
+        let size = (world.matrix3.abs() * glam::DVec3::splat(sizes[*mesh])).max_element();
+        size > 0.0 && world.translation.abs().max_element() > TOO_FAR * size
+    };
+    if scene.placements(&scene.world_transforms()).take(MOST_ADDED_ROWS).any(|placement| is_too_far(&placement)) {
+        warnings
+            .add(Code::PrecisionLoss, "a mesh lies so far from the origin that baking its node rounds its positions");
+    }
 }
 
 /// The largest coordinate of a surface.

@@ -1,6 +1,7 @@
 //! Chooses things by name, glob or number.
 
 use mesh_core::{Scene, Surface};
+use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -57,6 +58,16 @@ impl Selection {
         let mut numbers = 0..;
         let mut is_chosen = || numbers.next().is_some_and(|number| self.contains(number));
         scene.meshes.iter_mut().map(|mesh| mesh.surfaces.iter_mut().filter(|_| is_chosen()).collect()).collect()
+    }
+
+    /// Trims each chosen surface that shares its positions with another down to what it uses. An edit gives it a
+    /// copy of its own, and many copies of one large array would be quadratic.
+    pub(crate) fn unshare(&self, scene: &mut Scene) {
+        let mut users = foldhash::HashMap::<usize, usize>::default();
+        scene.surfaces().for_each(|surface| *users.entry(surface.positions.identity()).or_default() += 1);
+        let mut sharing = self.surfaces(scene);
+        sharing.retain(|surface| users[&surface.positions.identity()] > 1);
+        sharing.into_par_iter().for_each(Surface::drop_unused);
     }
 
     /// The chosen surfaces.

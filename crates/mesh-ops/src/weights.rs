@@ -32,6 +32,20 @@ pub fn normalize(weights: &mut Weights, most: usize) -> f32 {
     dropped
 }
 
+/// The same weights with each position's in the order of their joints, and zeros after them.
+pub fn sorted(weights: &Weights) -> Weights {
+    let width = weights.per_position;
+    let (mut joints, mut values) = (vec![0; weights.joints.len()], vec![0.0; weights.values.len()]);
+    let rows = joints.par_chunks_mut(width).zip(values.par_chunks_mut(width)).enumerate().with_min_len(GRAIN);
+    rows.for_each_init(Vec::new, |influences, (position, (joints, values))| {
+        influences.clear();
+        influences.extend(weights.of(position));
+        influences.sort_by_key(|&(joint, _)| joint);
+        influences.iter().enumerate().for_each(|(slot, &influence)| (joints[slot], values[slot]) = influence);
+    });
+    Weights { per_position: width, joints: joints.into(), values: values.into() }
+}
+
 /// Weights that tie each of `count` positions to one joint.
 pub fn rigid(joint: u16, count: usize) -> Weights {
     Weights { per_position: 1, joints: vec![joint; count].into(), values: vec![1.0; count].into() }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use mesh_cook::trimesh::TriangleMesh;
-use mesh_core::{Axis, AxisTurn, Code, Scene, Warning, Warnings, counted};
-use mesh_io::{Assets, ReadOptions, Sink, Source, StreamSink};
+use mesh_core::{Axis, AxisTurn, Capabilities, Code, Scene, Warning, Warnings, counted};
+use mesh_io::{Assets, ReadOptions, Sink, Source, StreamSink, WriteOptions};
 
 use crate::commands::Summary;
 use crate::formats::Format;
@@ -25,6 +25,9 @@ pub struct Job<'a> {
     pub to: Option<Format>,
     /// What is written in place of the scene, once it is cooked.
     pub shapes: Vec<TriangleMesh>,
+    /// Scenes to write beside the main one, as `STEM.NAME.EXT`.
+    pub parts: Vec<(String, Scene)>,
+    pub write: WriteOptions,
     pub warnings: &'a mut Warnings,
     axes_matched: bool,
 }
@@ -54,13 +57,21 @@ fn try_run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, outc
     if let Some(problem) = &task.input.problem {
         bail!(problem.clone());
     }
-    let assets = assets(&task.input.path, task.input.root.as_deref(), settings);
+    let assets = Assets::new(&task.input.path, settings.reference_roots(task.input.root.as_deref()));
     let (from, scene) = read(&task.input.path, settings.input.from, &assets, &settings.read, &mut outcome.warnings)?;
     let used = assets.found();
-    ledger.protect(used.iter().map(|path| ledger::key(path)));
     let to = settings.to.or(Some(from)).filter(|_| !matches!(settings.destination, Destination::Nowhere));
-    let mut job =
-        Job { settings, scene, from, to, shapes: Vec::new(), warnings: &mut outcome.warnings, axes_matched: false };
+    let mut job = Job {
+        settings,
+        scene,
+        from,
+        to,
+        shapes: Vec::new(),
+        parts: Vec::new(),
+        write: settings.write.clone(),
+        warnings: &mut outcome.warnings,
+        axes_matched: false,
+    };
     for path in &settings.input.attach_anim {
         job.attach_clips(path).with_context(|| format!("attaching '{}'", path.display()))?;
     }
@@ -68,7 +79,7 @@ fn try_run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, outc
     outcome.summary = settings.operation.apply(&mut job)?;
     let Some(to) = to else { return require_no_warnings(job.warnings, settings) };
     job.match_axes();
-    job.conform(to)?;
+    job.conform()?;
     require_no_warnings(job.warnings, settings)?;
     outcome.outputs = match &task.output {
         Some(path) => {
@@ -80,7 +91,8 @@ fn try_run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, outc
             write_files(&mut job, to, path, |part| match settings.destination {
                 Destination::InPlace if part == path => Ok(()),
                 Destination::InPlace => ledger.claim_in_place(index, part, &used),
-                _ => ledger.claim(index, part),
+                _ if part == path => ledger.claim(index, part),
+                _ => ledger.claim_part(index, part),
             })?
         }
         None => write_stream(&mut job, to)?,
@@ -90,11 +102,6 @@ fn try_run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, outc
         .zip(to.up())
         .filter(|(from, to)| from != to && settings.axes.is_none() && !settings.operation.turns());
     Ok(())
-}
-
-fn assets(path: &Path, found_in: Option<&Path>, settings: &Settings) -> Assets {
-    let roots = [Path::new(".")].into_iter().chain(found_in).map(Path::to_owned);
-    Assets::new(path, roots.chain(settings.input.asset_root.iter().cloned()).collect())
 }
 
 fn read(
@@ -146,6 +153,12 @@ fn write_files(
         bail!(Problem::new("outside-output", format!("a link takes '{}' outside the output folder", path.display())));
     }
     job.write(to, &mut staging).with_context(cannot_write)?;
+    for (name, scene) in std::mem::take(&mut job.parts) {
+        job.scene = scene;
+        job.conform()?;
+        staging.begin_part(&name);
+        job.write(to, &mut staging).with_context(cannot_write)?;
+    }
     require_no_warnings(job.warnings, job.settings)?;
     staging.targets().try_for_each(|target| claim(target))?;
     staging.commit().with_context(cannot_write)
@@ -178,7 +191,19 @@ impl Job<'_> {
             return;
         };
         if let Some((from, to)) = self.input_up().zip(axes.output.or(self.to.and_then(Format::up))) {
-            self.scene.turn(AxisTurn::between(from, to));
+            if from != to {
+                self.warn_of_opaque_data();
+            }
+            let parts = self.parts.iter_mut().map(|(_, scene)| scene);
+            parts.chain([&mut self.scene]).for_each(|scene| scene.turn(AxisTurn::between(from, to)));
+        }
+    }
+
+    /// Warns that data which is written back without being understood does not move with the scene.
+    pub fn warn_of_opaque_data(&mut self) {
+        let opaque = self.scene.carried.opaque();
+        if !opaque.is_empty() && self.scene.carried.family() == self.capabilities().map(|format| format.family) {
+            self.warnings.add(Code::Suspicious, format!("any coordinates in {} stay as they were", opaque.join(", ")));
         }
     }
 
@@ -189,8 +214,13 @@ impl Job<'_> {
 
     fn attach_clips(&mut self, path: &Path) -> Result<()> {
         let options = ReadOptions { load_images: false, ..self.settings.read.clone() };
-        let (format, mut source) =
-            read(path, None, &assets(path, None, self.settings), &options, &mut Warnings::default())?;
+        let (format, mut source) = read(
+            path,
+            None,
+            &Assets::new(path, self.settings.reference_roots(None)),
+            &options,
+            &mut Warnings::default(),
+        )?;
         if source.clips.is_empty() {
             bail!(Problem::new("no-match", "it has no clips"));
         }
@@ -212,9 +242,14 @@ impl Job<'_> {
         Ok(mesh_ops::attach_clips::attach_clips(&mut self.scene, &source, self.warnings)?)
     }
 
-    fn conform(&mut self, to: Format) -> Result<()> {
-        let Format::Scene(format) = to else { return Ok(()) };
-        let capabilities = format.capabilities(&self.scene, &self.settings.write);
+    /// What the output holds and needs, if it is a scene.
+    pub fn capabilities(&self) -> Option<Capabilities> {
+        let Some(Format::Scene(format)) = self.to else { return None };
+        Some(format.capabilities(&self.scene, &self.write))
+    }
+
+    fn conform(&mut self) -> Result<()> {
+        let Some(capabilities) = self.capabilities() else { return Ok(()) };
         let has_elements = |scene: &Scene| scene.surfaces().any(|surface| surface.element_count() > 0);
         let had_elements = has_elements(&self.scene);
         // A skeleton, a set of clips or a rig of lights is a whole file too.
@@ -229,12 +264,15 @@ impl Job<'_> {
             };
             bail!(Problem::new("no-geometry", message));
         }
+        if self.write.quantize {
+            mesh_ops::quantize::quantize(&mut self.scene, mesh_io::Format::depends_on_scale);
+        }
         Ok(())
     }
 
     fn write(&mut self, to: Format, sink: &mut dyn Sink) -> Result<()> {
         match to {
-            Format::Scene(format) => format.write(&self.scene, sink, &self.settings.write, self.warnings)?,
+            Format::Scene(format) => format.write(&self.scene, sink, &self.write, self.warnings)?,
             Format::Cooked => mesh_cook::write_cooked(&self.shapes, sink.main()?)?,
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::problem::Problem;
 
@@ -28,25 +28,44 @@ pub fn key(path: &Path) -> PathBuf {
 }
 
 #[derive(Default)]
-pub struct Ledger(Mutex<Entries>);
+pub struct Ledger {
+    entries: Mutex<Entries>,
+    /// Each input, with the folders that its references may reach.
+    inputs: Vec<(PathBuf, Vec<PathBuf>)>,
+    /// The files that the inputs refer to, with how many do. Found only if an output is about to replace something.
+    referenced: OnceLock<HashMap<PathBuf, usize>>,
+}
 
 #[derive(Default)]
 struct Entries {
     read: HashSet<PathBuf>,
     /// With the task that writes it.
     written: HashMap<PathBuf, usize>,
-    /// For each folder looked into, how many glTF files use each buffer.
+    /// For each folder looked into, how many of its glTF files refer to each file.
     buffer_users: HashMap<PathBuf, HashMap<PathBuf, usize>>,
 }
 
 impl Ledger {
     fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Marks files as inputs, by their [`key`].
-    pub fn protect(&self, keys: impl IntoIterator<Item = PathBuf>) {
-        self.entries().read.extend(keys);
+    /// Marks a file as an input, whose references may reach into `roots`.
+    pub fn protect(&mut self, input: &Path, roots: Vec<PathBuf>) {
+        self.entries().read.insert(key(input));
+        self.inputs.push((input.to_owned(), roots));
+    }
+
+    /// As [`claim`](Self::claim), for a file beside the main output, which must not be one that an input refers to.
+    pub fn claim_part(&self, task: usize, part: &Path) -> Result<(), Problem> {
+        if part.exists() && self.users(part) > 0 {
+            return Err(replaces_input(part));
+        }
+        self.claim(task, part)
+    }
+
+    fn users(&self, file: &Path) -> usize {
+        self.referenced.get_or_init(|| count_users(&self.inputs)).get(&key(file)).copied().unwrap_or(0)
     }
 
     /// Lets `task` write `path`, unless that is an input or another task's output.
@@ -54,8 +73,7 @@ impl Ledger {
         let key = key(path);
         let mut entries = self.entries();
         if entries.read.contains(&key) {
-            let message = format!("writing '{}' would replace an input; only --in-place does that", path.display());
-            return Err(Problem::new("replaces-input", message));
+            return Err(replaces_input(path));
         }
         if *entries.written.entry(key).or_insert(task) != task {
             return Err(Problem::new(
@@ -66,16 +84,17 @@ impl Ledger {
         Ok(())
     }
 
-    /// Lets an edit in place replace `part`, if it is among the files that the input `used` and no other file's buffer.
+    /// Lets an edit in place replace `part`, if it is among the files that the input `used` and nothing else's.
     pub fn claim_in_place(&self, task: usize, part: &Path, used: &[PathBuf]) -> Result<(), Problem> {
         if !part.exists() {
             return self.claim(task, part);
         }
         let part = resolve(part);
         let folder = part.parent().unwrap_or(&part);
+        let is_alone_in_run = self.users(&part) <= 1;
         let mut entries = self.entries();
-        let users = entries.buffer_users.entry(folder.to_owned()).or_insert_with(|| count_buffer_users(folder));
-        if used.contains(&part) && users.get(&part).is_none_or(|&count| count <= 1) {
+        let users = entries.buffer_users.entry(folder.to_owned()).or_insert_with(|| count_users(&documents_in(folder)));
+        if is_alone_in_run && used.contains(&part) && users.get(&key(&part)).is_none_or(|&count| count <= 1) {
             return Ok(());
         }
         let message =
@@ -84,13 +103,31 @@ impl Ledger {
     }
 }
 
-fn count_buffer_users(folder: &Path) -> HashMap<PathBuf, usize> {
+fn replaces_input(path: &Path) -> Problem {
+    Problem::new(
+        "replaces-input",
+        format!("writing '{}' would replace an input; only --in-place does that", path.display()),
+    )
+}
+
+fn documents_in(folder: &Path) -> Vec<(PathBuf, Vec<PathBuf>)> {
     let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let documents =
-        files.filter(|path| mesh_io::Format::of_path(path) == Some(mesh_io::Format::Gltf) && path.is_file());
-    let mut users = HashMap::new();
-    documents
-        .flat_map(|path| mesh_io::Format::buffer_files(&path))
-        .for_each(|buffer| *users.entry(buffer).or_default() += 1);
-    users
+    files
+        .filter(|path| mesh_io::Format::of_path(path) == Some(mesh_io::Format::Gltf))
+        .map(|path| (path, Vec::new()))
+        .collect()
+}
+
+fn count_users(inputs: &[(PathBuf, Vec<PathBuf>)]) -> HashMap<PathBuf, usize> {
+    let count = || {
+        let mut users = HashMap::new();
+        for (input, roots) in inputs {
+            let files = mesh_io::Format::references(input, &mesh_io::Assets::new(input, roots.clone()));
+            let keys: HashSet<PathBuf> = files.iter().map(|file| key(file)).collect();
+            keys.into_iter().for_each(|file| *users.entry(file).or_default() += 1);
+        }
+        users
+    };
+    // A worker that waited on parallel work here could pick up another task, and wait on its own lock.
+    std::thread::scope(|scope| scope.spawn(count).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

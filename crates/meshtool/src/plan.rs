@@ -67,9 +67,10 @@ fn refuse_collisions(tasks: &mut Vec<Task>, ledger: &mut Ledger, settings: &Sett
     for (index, (_, output)) in ends.iter().enumerate() {
         output.iter().for_each(|output| writers.entry(output).or_default().push(index));
     }
-    ledger.protect(
-        ends.iter().map(|(input, _)| input.clone()).chain(settings.input.attach_anim.iter().map(|it| ledger::key(it))),
-    );
+    tasks
+        .iter()
+        .for_each(|task| ledger.protect(&task.input.path, settings.reference_roots(task.input.root.as_deref())));
+    settings.input.attach_anim.iter().for_each(|path| ledger.protect(path, settings.reference_roots(None)));
     for (index, (_, key)) in ends.iter().enumerate() {
         let (Some(key), Some(output)) = (key, &tasks[index].output) else { continue };
         let problem = match writers[key].iter().find(|&&other| other != index) {

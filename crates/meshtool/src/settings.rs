@@ -57,7 +57,10 @@ impl Settings {
     pub fn resolve(name: &str, matches: &ArgMatches) -> Result<Self, Usage> {
         let entry = commands::find(name).expect("clap knows only these commands");
         let operation = (entry.parse)(matches)?;
-        let (input, report) = (InputFlags::from_arg_matches(matches)?, ReportFlags::from_arg_matches(matches)?);
+        operation.check().map_err(Usage)?;
+        let (mut input, report) = (InputFlags::from_arg_matches(matches)?, ReportFlags::from_arg_matches(matches)?);
+        input.attach_anim =
+            crate::inputs::expand(&input.attach_anim, None).into_iter().map(|clips| clips.path).collect();
         let output = if entry.writes == Writes::Never {
             OutputFlags::default()
         } else {
@@ -71,6 +74,9 @@ impl Settings {
         }
         if let Some(missing) = input.asset_root.iter().find(|root| !root.is_dir()) {
             return refuse(format!("--asset-root '{}' is not a folder", missing.display()));
+        }
+        if operation.makes_parts() && matches!(destination, Destination::StandardOutput | Destination::Device(_)) {
+            return refuse("levels of detail take several files, and a stream holds one");
         }
         let to = output_format(&output, &destination, operation.as_ref())?;
         if matches!(destination, Destination::StandardOutput) {
@@ -99,10 +105,21 @@ impl Settings {
                 mesh_version: output.mesh_version,
                 anim_version: output.anim_version,
                 reference_textures: output.textures == Some(Textures::Reference),
+                ..WriteOptions::default()
             },
             input,
             report,
         })
+    }
+
+    /// Where an input's references may reach, besides its own folder. `found_in` is the folder that was given for it.
+    pub fn reference_roots(&self, found_in: Option<&Path>) -> Vec<PathBuf> {
+        [Path::new(".")]
+            .into_iter()
+            .chain(found_in)
+            .map(Path::to_owned)
+            .chain(self.input.asset_root.iter().cloned())
+            .collect()
     }
 }
 

@@ -11,6 +11,8 @@ use crate::ledger;
 pub struct Staging {
     main: PathBuf,
     resolved_folder: PathBuf,
+    /// The file that a writer takes for the main one, and its stem.
+    current: PathBuf,
     stem: String,
     /// Each with the path that it is to have.
     staged: Vec<(TempPath, PathBuf)>,
@@ -21,7 +23,14 @@ impl Staging {
     pub fn new(main: &Path) -> Self {
         let resolved_folder = ledger::resolve(&main.with_file_name("."));
         let stem = main.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Self { main: main.to_owned(), resolved_folder, stem, staged: Vec::new(), open: None }
+        Self { main: main.to_owned(), current: main.to_owned(), resolved_folder, stem, staged: Vec::new(), open: None }
+    }
+
+    /// Makes `STEM.name.EXT` the main file of what is written next.
+    pub fn begin_part(&mut self, name: &str) {
+        self.stem = format!("{}.{name}", self.main.file_stem().unwrap_or_default().to_string_lossy());
+        let extension = self.main.extension().map(|it| format!(".{}", it.to_string_lossy())).unwrap_or_default();
+        self.current = self.main.with_file_name(self.stem.clone() + &extension);
     }
 
     /// Where the staged files will be.
@@ -69,7 +78,7 @@ impl Staging {
 
 impl mesh_io::Sink for Staging {
     fn main(&mut self) -> io::Result<&mut dyn Write> {
-        self.create(self.main.clone())
+        self.create(self.current.clone())
     }
 
     fn part(&mut self, suffix: &str) -> io::Result<&mut dyn Write> {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mesh_core::{Axis, Code};
+use mesh_ops::Length;
 
 use crate::formats::Format;
 
@@ -56,6 +57,27 @@ pub fn number_within(text: &str, range: RangeInclusive<f64>) -> Result<f64, Stri
 
 pub fn frame_rate(text: &str) -> Result<f64, String> {
     number_within(text, 0.001..=10_000.0)
+}
+
+pub fn angle(text: &str) -> Result<f64, String> {
+    number_within(text, 0.0..=180.0)
+}
+
+pub fn not_negative(text: &str) -> Result<f64, String> {
+    Some(number(text)?).filter(|&number| number >= 0.0).ok_or_else(|| "it cannot be negative".to_owned())
+}
+
+/// A share such as 0.5 or 50%.
+pub fn ratio(text: &str) -> Result<f64, String> {
+    let ratio = text.strip_suffix('%').map_or_else(|| number(text), |percent| Ok(number(percent)? / 100.0))?;
+    if ratio > 0.0 && ratio <= 1.0 { Ok(ratio) } else { Err("it must be above 0 and at most 1".to_owned()) }
+}
+
+pub fn length(text: &str) -> Result<Length, String> {
+    Ok(match text.strip_suffix('%') {
+        Some(percent) => Length::Share(not_negative(percent)? / 100.0),
+        None => Length::Units(not_negative(text)?),
+    })
 }
 
 /// `N` numbers with commas between them.

@@ -251,7 +251,7 @@ fn component(holder: &At) -> Result<Component> {
     known.map(|&(_, component)| component).ok_or_else(|| number.error(format!("{value} is no component type")))
 }
 
-fn widen(bytes: &[u8], component: Component) -> Vec<u32> {
+pub fn widen(bytes: &[u8], component: Component) -> Vec<u32> {
     match component.size() {
         1 => bytes.iter().map(|&index| index.into()).collect(),
         2 => bytes.as_chunks().0.iter().map(|&index| u16::from_le_bytes(index).into()).collect(),

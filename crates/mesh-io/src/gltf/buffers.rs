@@ -33,11 +33,13 @@ pub fn decode_path(uri: &str) -> String {
     percent_decode_str(uri).decode_utf8().map_or(uri.to_owned(), Into::into)
 }
 
-/// The paths of a document's buffers.
-pub fn buffer_paths(source: &Source) -> Vec<String> {
+/// Looks for every buffer and image, so that `assets` knows them.
+pub fn follow_references(source: &Source, assets: &Assets) {
     let document = container::open(source).map(|opened| opened.document).unwrap_or_default();
-    let uris = each(&document["buffers"]).iter().filter_map(|buffer| buffer["uri"].as_str());
-    uris.filter(|uri| !uri.starts_with("data:")).map(decode_path).collect()
+    let uris =
+        ["buffers", "images"].into_iter().flat_map(|key| each(&document[key])).filter_map(|it| it["uri"].as_str());
+    uris.filter(|uri| !uri.starts_with("data:"))
+        .for_each(|uri| drop(assets.find_moved(assets.folder(), &decode_path(uri))));
 }
 
 /// A stretch of a source.

@@ -16,12 +16,18 @@ pub struct Document {
     pub accessors: Vec<Value>,
     pub views: Vec<Value>,
     pub buffer: Object,
-    /// Whether an extension that is not understood may refer to objects by number.
-    pub keeps_numbers: bool,
-    /// With `keeps_numbers`, the data that nothing understood refers to.
+    pub unknown_extensions: Vec<String>,
+    /// Where numbers are kept, the data that nothing understood refers to.
     pub spare_accessors: Vec<(usize, Attribute)>,
     pub spare_views: Vec<(usize, Stream<u8>)>,
     pub contents: Vec<String>,
+}
+
+impl Document {
+    /// An extension that is not understood may refer to any object by its number.
+    pub fn keeps_numbers(&self) -> bool {
+        !self.unknown_extensions.is_empty()
+    }
 }
 
 /// On a node, mesh, skin, clip, material, image or root set: its JSON as it was.
@@ -74,6 +80,10 @@ impl Carry for Document {
 
     fn contents(&self) -> Vec<String> {
         self.contents.clone()
+    }
+
+    fn opaque(&self) -> Vec<String> {
+        self.unknown_extensions.clone()
     }
 }
 

@@ -2,7 +2,9 @@
 #![allow(unsafe_code)]
 
 use ::meshopt::ffi;
+use mesh_core::Component;
 
+use super::accessors::widen;
 use super::json::At;
 use crate::Result;
 use crate::budget::Budget;
@@ -46,4 +48,45 @@ pub fn decode(compression: &At, encoded: &[u8], budget: &Budget) -> Result<Vec<u
         unsafe { unfilter(words.as_mut_ptr().cast(), count, stride) };
     }
     Ok(bytemuck::cast_slice(&words)[..size].to_vec())
+}
+
+/// How a view's items are compressed.
+#[derive(Clone, Copy)]
+pub enum Mode {
+    Attributes,
+    Triangles,
+    Indices,
+}
+
+/// The name of the mode and the compressed bytes; `None` if the codec does not take items of `stride` bytes.
+pub fn encode(bytes: &[u8], stride: usize, mode: Mode) -> Option<(&'static str, Vec<u8>)> {
+    /// The extension allows only the first version of the vertex codec.
+    const VERSION: i32 = 0;
+    const LEVEL: i32 = 2;
+    let count = bytes.len() / stride;
+    let indices = || widen(bytes, if stride == 2 { Component::U16 } else { Component::U32 });
+    let bound = u32::MAX as usize;
+    match mode {
+        Mode::Triangles => Some(("TRIANGLES", ::meshopt::encode_index_buffer(&indices(), bound).ok()?)),
+        Mode::Indices => Some(("INDICES", ::meshopt::encode_index_sequence(&indices(), bound).ok()?)),
+        Mode::Attributes if stride > 256 || !stride.is_multiple_of(4) => None,
+        Mode::Attributes => {
+            // SAFETY: the stride is one that the codec takes, the input holds `count` items, and the output has the
+            // size that the library asks for.
+            unsafe {
+                let mut out = vec![0; ffi::meshopt_encodeVertexBufferBound(count, stride)];
+                let size = ffi::meshopt_encodeVertexBufferLevel(
+                    out.as_mut_ptr(),
+                    out.len(),
+                    bytes.as_ptr().cast(),
+                    count,
+                    stride,
+                    LEVEL,
+                    VERSION,
+                );
+                out.truncate(size);
+                Some(("ATTRIBUTES", out))
+            }
+        }
+    }
 }

@@ -25,9 +25,10 @@ mod write_meshes;
 
 use mesh_core::{Axis, Capabilities};
 
-pub use buffers::buffer_paths;
+pub use buffers::follow_references;
 pub use container::{Container, declared_size};
 pub use read::read;
+pub use read_materials::has_thickness;
 pub use write::write;
 
 const FAMILY: &str = "gltf";

@@ -11,9 +11,11 @@ use mesh_core::{Aabb, Component, Stream};
 use serde_json::{Value, json};
 
 use super::accessors::{COMPONENTS, Kind, SHAPES};
-use super::carried::Document;
+use super::carried::{Document, patchable};
 use super::extensions;
 use super::json::{Object, Patch, index_in, numbers};
+use super::meshopt::{self, Mode};
+use crate::WriteOptions;
 
 trait Piece {
     fn bytes(&self) -> &[u8];
@@ -30,6 +32,10 @@ impl<T: Pod> Piece for Stream<T> {
 pub struct Binary {
     pieces: Vec<Rc<dyn Piece>>,
     size: u64,
+    /// The size of the buffer that the compressed views stand for.
+    pub fallback_size: u64,
+    /// Whether a position, a matrix or a key is not finite, which no reader would accept.
+    pub overflowed: bool,
 }
 
 impl Binary {
@@ -49,6 +55,8 @@ impl Binary {
 /// What an accessor is for, which decides its alignment and whether it needs bounds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Usage {
+    /// The indices of a list of triangles.
+    Triangles,
     Indices,
     Attribute,
     /// An attribute with bounds.
@@ -81,6 +89,9 @@ type Stored = (Rc<dyn Piece>, usize);
 
 pub struct Packer<'a> {
     document: &'a Document,
+    compress: bool,
+    /// Whether attributes are to be stored as small integers.
+    pub quantize: bool,
     binary: Binary,
     accessors: Slots,
     views: Slots,
@@ -91,10 +102,12 @@ pub struct Packer<'a> {
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(document: &'a Document) -> Self {
-        let reserved = |count: usize| Slots(vec![None; if document.keeps_numbers { count } else { 0 }]);
+    pub fn new(document: &'a Document, options: &WriteOptions) -> Self {
+        let reserved = |count: usize| Slots(vec![None; if document.keeps_numbers() { count } else { 0 }]);
         let mut packer = Self {
             document,
+            compress: options.compress,
+            quantize: options.quantize,
             binary: Binary::default(),
             accessors: reserved(document.accessors.len()),
             views: reserved(document.views.len()),
@@ -108,6 +121,7 @@ impl<'a> Packer<'a> {
                 Some(*number),
                 field("byteStride"),
                 field("target").map(|it| it as u32),
+                None,
             );
         }
         for (number, rows) in document.spare_accessors.iter().filter(|(_, rows)| !rows.data.is_empty()) {
@@ -127,17 +141,33 @@ impl<'a> Packer<'a> {
 
     /// A view of bytes that no accessor reads. `old` is the JSON that named the view that it replaces.
     pub fn view(&mut self, bytes: &Stream<u8>, old: &Value) -> usize {
-        self.place(Rc::new(bytes.clone()), index_in(old, "bufferView"), None, None)
+        self.place(Rc::new(bytes.clone()), index_in(old, "bufferView"), None, None, None)
     }
 
-    fn place(&mut self, piece: Rc<dyn Piece>, old: Option<usize>, stride: Option<usize>, target: Option<u32>) -> usize {
-        let mut json = Object::new();
-        json.set("buffer", 0);
-        json.set("byteOffset", self.binary.size);
-        json.set("byteLength", piece.bytes().len());
+    /// `items` are the size and the kind of what the view holds, if it is of a kind that can be compressed.
+    fn place(
+        &mut self,
+        mut piece: Rc<dyn Piece>,
+        old: Option<usize>,
+        stride: Option<usize>,
+        target: Option<u32>,
+        items: Option<(usize, Mode)>,
+    ) -> usize {
+        let (length, offset) = (piece.bytes().len(), self.binary.size);
+        let mut json = patchable(&json!({"buffer": 0, "byteOffset": offset, "byteLength": length}));
         json.set_or_remove("byteStride", stride);
         json.set_or_remove("target", target);
         copy_annotations(old.and_then(|old| self.document.views.get(old)), &mut json);
+        if let Some((size, mode)) = items.filter(|_| self.compress)
+            && let Some((mode, encoded)) = meshopt::encode(piece.bytes(), size, mode)
+        {
+            let stored = json!({"buffer": 0, "byteOffset": offset, "byteLength": encoded.len(), "byteStride": size, "mode": mode, "count": length / size});
+            json.within("extensions", |all| all.set(extensions::MESHOPT[0], stored));
+            json.set("buffer", 1);
+            json.set("byteOffset", self.binary.fallback_size);
+            self.binary.fallback_size += length.next_multiple_of(4) as u64;
+            piece = Rc::new(Stream::from(encoded));
+        }
         self.binary.size += piece.bytes().len().next_multiple_of(4) as u64;
         self.binary.pieces.push(piece);
         self.views.put(old, json)
@@ -153,9 +183,13 @@ impl<'a> Packer<'a> {
             return number;
         }
         let piece: Rc<dyn Piece> = Rc::new(values.clone());
+        if kind.component == Component::F32 && usage != Usage::Attribute {
+            self.binary.overflowed |=
+                bytes.as_chunks().0.iter().fold(false, |any, &it| any | !f32::from_le_bytes(it).is_finite());
+        }
         let mut json = self.store(Rc::clone(&piece), kind, usage, old);
         if matches!(usage, Usage::Positions | Usage::Times) {
-            let [min, max] = bounds(bytes, usage);
+            let [min, max] = bounds(bytes, kind);
             json.set("min", numbers(&min));
             json.set("max", numbers(&max));
         }
@@ -192,15 +226,31 @@ impl<'a> Packer<'a> {
         }
 
         let old_view = index_in(old, "bufferView");
+        let rows = Some((size, Mode::Attributes));
         let view = match usage {
-            Usage::Attribute if !size.is_multiple_of(4) => {
+            Usage::Attribute | Usage::Positions if !size.is_multiple_of(4) => {
                 let stride = size.next_multiple_of(4);
-                let padded = bytes.chunks_exact(size).flat_map(|row| row.iter().chain(&[0; 3]).take(stride));
-                self.place(Rc::new(padded.copied().collect::<Stream<u8>>()), old_view, Some(stride), Some(ARRAY_BUFFER))
+                let mut padded = vec![0; bytes.len() / size * stride];
+                padded
+                    .chunks_exact_mut(stride)
+                    .zip(bytes.chunks_exact(size))
+                    .for_each(|(out, row)| out[..size].copy_from_slice(row));
+                self.place(
+                    Rc::new(Stream::from(padded)),
+                    old_view,
+                    Some(stride),
+                    Some(ARRAY_BUFFER),
+                    Some((stride, Mode::Attributes)),
+                )
             }
-            Usage::Attribute | Usage::Positions => self.place(piece, old_view, None, Some(ARRAY_BUFFER)),
-            Usage::Indices => self.place(piece, old_view, None, Some(ELEMENT_ARRAY_BUFFER)),
-            Usage::Times | Usage::Other => self.place(piece, old_view, None, None),
+            Usage::Attribute | Usage::Positions => self.place(piece, old_view, None, Some(ARRAY_BUFFER), rows),
+            Usage::Triangles => {
+                self.place(piece, old_view, None, Some(ELEMENT_ARRAY_BUFFER), Some((size, Mode::Triangles)))
+            }
+            Usage::Indices => {
+                self.place(piece, old_view, None, Some(ELEMENT_ARRAY_BUFFER), Some((size, Mode::Indices)))
+            }
+            Usage::Times | Usage::Other => self.place(piece, old_view, None, None, rows),
         };
         json.shift_insert(0, "bufferView".to_owned(), view.into());
         json
@@ -226,12 +276,16 @@ fn component_number(component: Component) -> Option<u32> {
     COMPONENTS.iter().find(|(_, known)| *known == component).map(|(name, _)| name.as_gl_enum())
 }
 
-fn bounds(bytes: &[u8], usage: Usage) -> [Vec<f64>; 2] {
-    if usage == Usage::Times {
+/// Of key times, or of positions as floats or 16-bit integers.
+fn bounds(bytes: &[u8], kind: Kind) -> [Vec<f64>; 2] {
+    if kind.shape.width() == 1 {
         let times: &[f32] = bytemuck::cast_slice(bytes);
         return [times[0], times[times.len() - 1]].map(|time| vec![time.into()]);
     }
-    let Aabb { min, max } = Aabb::of(bytemuck::cast_slice(bytes));
+    let Aabb { min, max } = match kind.component {
+        Component::F32 => Aabb::of(bytemuck::cast_slice(bytes)),
+        _ => Aabb::around(bytemuck::cast_slice::<_, [i16; 3]>(bytes).iter().map(|row| row.map(f32::from).into())),
+    };
     [min, max].map(|corner| corner.as_dvec3().to_array().into())
 }
 

@@ -141,11 +141,11 @@ fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
         accessors: list("accessors"),
         views: list("bufferViews"),
         buffer: buffer.map(|(key, value)| (key.clone(), value.clone())).collect(),
-        keeps_numbers: !survey.extensions.iter().all(|name| extensions::is_understood(name)),
+        unknown_extensions: survey.extensions.iter().filter(|name| !extensions::is_understood(name)).cloned().collect(),
         contents: contents(root, &survey),
         ..Document::default()
     };
-    if document.keeps_numbers {
+    if document.keeps_numbers() {
         for index in accessors.unread() {
             document.spare_accessors.push((index, accessors.raw(index, "")?));
         }

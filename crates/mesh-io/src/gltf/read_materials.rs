@@ -1,5 +1,6 @@
 //! Images, and the part of each material that other formats can take.
 
+use gltf::json::texture::{CLAMP_TO_EDGE, REPEAT};
 use mesh_core::glam::DVec3;
 use mesh_core::{AlphaMode, Carried, Code, Image, Material, TextureRole, TextureUse, UvTransform, Warnings};
 use serde_json::Value;
@@ -9,8 +10,6 @@ use super::carried::Original;
 use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM};
 use super::json::{At, each, index_in};
 use crate::{Assets, Error, ReadOptions, Result};
-
-pub const CLAMP_TO_EDGE: u32 = gltf::json::texture::CLAMP_TO_EDGE;
 
 pub fn images(
     root: &At,
@@ -83,9 +82,25 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
         name == extensions::SPECULAR
             && json.value["extensions"][name].as_object().is_some_and(|it| it.keys().eq(["specularColorTexture"]))
     };
-    let contents = names.filter(|name| *name != EMISSIVE_STRENGTH && !textured_specular(name)).cloned().collect();
+    let mut contents: Vec<String> =
+        names.filter(|name| *name != EMISSIVE_STRENGTH && !textured_specular(name)).cloned().collect();
+    let wraps = |sampler: &Value| ["wrapS", "wrapT"].map(|key| sampler[key].as_u64().unwrap_or(REPEAT.into()));
+    let is_plain = |sampler| [[REPEAT.into(); 2], [CLAMP_TO_EDGE.into(); 2]].contains(&wraps(sampler));
+    let settings = [
+        ("double-sidedness", json.value["doubleSided"] == true),
+        ("the strength of occlusion", material.texture(TextureRole::Occlusion).is_some_and(|it| it.strength != 1.0)),
+        (
+            "mirrored or one-way wrapping",
+            !material.textures.is_empty() && !each(&root.value["samplers"]).iter().all(is_plain),
+        ),
+    ];
+    contents.extend(settings.into_iter().filter(|(_, present)| *present).map(|(what, _)| what.to_owned()));
     material.carried = Carried::new(Original { number, json: json.value.clone(), contents });
     Ok(material)
+}
+
+pub fn has_thickness(material: &Material) -> bool {
+    Original::json(&material.carried)["extensions"]["KHR_materials_volume"]["thicknessFactor"].as_f64() > Some(0.0)
 }
 
 /// Every material extension names its textures `...Texture`.

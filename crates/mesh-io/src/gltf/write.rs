@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use super::accessors::Kind;
 use super::carried::{Document, Original, patchable};
 use super::container::{self, Container};
-use super::extensions::{self, INSTANCING, LIGHTS, Survey};
+use super::extensions::{self, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, Survey};
 use super::json::{At, Object, Patch, each, number, numbers};
 use super::pack::{Packer, Usage};
 use super::write_images::ImageStore;
 use super::{read, write_clips, write_materials, write_meshes};
-use crate::{Result, Sink, WriteOptions};
+use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
 pub fn encode_path(path: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
@@ -37,7 +37,7 @@ pub fn write(
     let document = carried.unwrap_or(&fresh);
     let mut root = document.root.clone();
     root.entry("asset").or_insert_with(|| json!({"generator": "meshtool", "version": "2.0"}));
-    let mut packed = Packer::new(document);
+    let mut packed = Packer::new(document, options);
     let packer = &mut packed;
 
     let root_sets = scene.root_sets.iter().map(|set| {
@@ -61,6 +61,9 @@ pub fn write(
     root.set_list("images", images.finish());
 
     let binary = packed.finish(&mut root);
+    if binary.overflowed {
+        return Err(Error::new(ErrorKind::TooLarge, "a position, a bind matrix or a key lies beyond 32-bit numbers"));
+    }
     let mut buffer = document.buffer.clone();
     buffer.set("byteLength", binary.size());
     if container == Container::Text && binary.size() > 0 {
@@ -73,22 +76,31 @@ pub fn write(
             buffer.set("uri", data_uri("application/octet-stream", &bytes));
         }
     }
-    root.set_list("buffers", (binary.size() > 0).then_some(buffer));
+    let fallback = json!({"byteLength": binary.fallback_size, "extensions": {MESHOPT[0]: {"fallback": true}}});
+    let buffers = [(binary.size(), buffer.into()), (binary.fallback_size, fallback)];
+    root.set_list("buffers", buffers.into_iter().filter(|(size, _)| *size > 0).map(|(_, buffer)| buffer));
 
-    let document = declare_extensions(root);
+    let encodings =
+        [(options.quantize && !scene.meshes.is_empty(), QUANTIZATION), (binary.fallback_size > 0, MESHOPT[0])];
+    let encodings: Vec<&str> = encodings.into_iter().filter(|(used, _)| *used).map(|(_, name)| name).collect();
+    let document = declare_extensions(root, &encodings);
     match container {
         Container::Binary => container::write_glb(&document, &binary, sink.main()?),
         Container::Text => Ok(sink.main()?.write_all(format!("{document:#}\n").as_bytes())?),
     }
 }
 
-/// Drops the encodings that reading undid, and lists any extension that is in use but undeclared.
-fn declare_extensions(root: Object) -> Value {
+/// Puts `encodings` in place of those that reading undid, and lists any extension that is in use but undeclared.
+fn declare_extensions(root: Object, encodings: &[&str]) -> Value {
     let mut document = Value::from(root);
     let present = Survey::of(&document).extensions;
     let declared = |key: &str| -> Vec<String> {
         let names = each(&document[key]).iter().filter_map(Value::as_str);
-        names.filter(|name| !extensions::is_encoding(name)).map(str::to_owned).collect()
+        names
+            .filter(|name| !extensions::is_encoding(name))
+            .chain(encodings.iter().copied())
+            .map(str::to_owned)
+            .collect()
     };
     let (mut used, required) = (declared("extensionsUsed"), declared("extensionsRequired"));
     let undeclared: Vec<String> = present.into_iter().filter(|name| !used.contains(name)).collect();

@@ -1,6 +1,7 @@
 //! Materials and textures. Those that came from glTF go back as they were; others are built from the model.
 
 use foldhash::{HashMap, HashSet};
+use gltf::json::texture::CLAMP_TO_EDGE;
 use image::{Rgb, RgbImage, Rgba, RgbaImage};
 use mesh_core::glam::{DVec3, DVec4};
 use mesh_core::{AlphaMode, Code, Image, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use super::carried::{Document, Original, patchable};
 use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM};
 use super::json::{Object, Patch, each, index_in, number, numbers};
-use super::read_materials::{CLAMP_TO_EDGE, is_texture_slot};
+use super::read_materials::is_texture_slot;
 use super::write_images::{ImageStore, encodable};
 use crate::{Result, pixels};
 
@@ -23,7 +24,7 @@ pub fn materials(
     let list = |key: &str| root.get(key).map_or(&[][..], each).to_vec();
     let mut writer =
         Writer { scene, images, warnings, textures: Vec::new(), samplers: list("samplers"), built: HashMap::default() };
-    let image_numbers = writer.carry_images(&list("textures"), document.keeps_numbers)?;
+    let image_numbers = writer.carry_images(&list("textures"), document.keeps_numbers())?;
     let texture_numbers: Vec<Option<usize>> =
         list("textures").iter().map(|texture| writer.carry_texture(texture, &image_numbers)).collect();
 
@@ -154,8 +155,20 @@ impl Writer<'_, '_, '_> {
         let normal = plain(TextureRole::Normal).or(bump);
         let (occlusion, emissive, specular) =
             (plain(TextureRole::Occlusion), plain(TextureRole::Emissive), plain(TextureRole::SpecularColor));
-        if bump.is_some() && present(TextureRole::Normal).is_some() {
-            let message = "glTF has no slot for a bump map beside a normal map";
+        let differ =
+            |a: Option<&TextureUse>, b: Option<&TextureUse>| a.zip(b).is_some_and(|(a, b)| a.transform != b.transform);
+        let losses = [
+            (
+                bump.is_some() && present(TextureRole::Normal).is_some(),
+                "glTF has no slot for a bump map beside a normal map",
+            ),
+            (
+                differ(color, present(TextureRole::Opacity)) || differ(metallic, roughness),
+                "two maps that share an image in glTF lose their separate transforms",
+            ),
+            (material.base_color.max_element() > 1.0, "its colour is above 1, and is clamped"),
+        ];
+        for (_, message) in losses.into_iter().filter(|(applies, _)| *applies) {
             self.warnings.add_at(Code::LostMaterial, format!("material '{}'", material.name), message);
         }
 
@@ -243,7 +256,7 @@ fn find_or_add(list: &mut Vec<Value>, item: Value) -> usize {
 
 /// The image that `recipe` describes, named after `like`.
 fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<Image, String> {
-    let as_it_is = || encodable(like, pixels::is_core);
+    let as_it_is = || encodable(like, |bytes| pixels::is_core(bytes) && !pixels::is_cut_short(bytes));
     let white = || RgbaImage::from_pixel(1, 1, Rgba([255; 4]));
     let data = match recipe {
         Recipe::Plain(_) => return as_it_is(),

@@ -1,7 +1,7 @@
 //! Meshes: each surface becomes a primitive.
 
 use bytemuck::Pod;
-use mesh_core::glam::{Vec3, Vec4};
+use mesh_core::glam::{Vec2, Vec3, Vec4};
 use mesh_core::{Attribute, Code, Component, Mesh, Morph, Stream, Surface, Warnings, Weights};
 use serde_json::Value;
 
@@ -58,7 +58,7 @@ fn primitive(
         && indices.iter().copied().eq(0..surface.positions.len() as u32);
     json.set_or_remove(
         "indices",
-        (!implied).then(|| index_accessor(indices, surface.positions.len(), &old["indices"], packer)),
+        (!implied).then(|| index_accessor(indices, mode, surface.positions.len(), &old["indices"], packer)),
     );
     json.set_or_remove("mode", (mode != Mode::Triangles || old.get("mode").is_some()).then(|| mode.as_gl_enum()));
     json.set_or_remove("material", surface.material);
@@ -85,12 +85,13 @@ fn primitive(
     json
 }
 
-fn index_accessor(indices: &Stream<u32>, vertex_count: usize, old: &Value, packer: &mut Packer) -> usize {
+fn index_accessor(indices: &Stream<u32>, mode: Mode, vertex_count: usize, old: &Value, packer: &mut Packer) -> usize {
+    let usage = if mode == Mode::Triangles { Usage::Triangles } else { Usage::Indices };
     // The largest value of a type restarts a strip, so it may not be an index.
     if vertex_count <= usize::from(u16::MAX) {
-        packer.accessor(&indices.map(|index| index as u16), Kind::plain(Component::U16, 1), Usage::Indices, old)
+        packer.accessor(&indices.map(|index| index as u16), Kind::plain(Component::U16, 1), usage, old)
     } else {
-        packer.accessor(indices, Kind::plain(Component::U32, 1), Usage::Indices, old)
+        packer.accessor(indices, Kind::plain(Component::U32, 1), usage, old)
     }
 }
 
@@ -111,6 +112,39 @@ impl AttributeList<'_, '_> {
 
     fn floats<T: Pod>(&mut self, name: &str, values: &Stream<T>) {
         self.add(name, values, Kind::plain(Component::F32, size_of::<T>() / 4));
+    }
+
+    fn positions(&mut self, positions: &Stream<Vec3>) {
+        let narrow = |position: Vec3| position.to_array().map(|it| it as i16);
+        if self.packer.quantize && positions.iter().all(|&it| narrow(it).map(f32::from) == it.to_array()) {
+            self.add("POSITION", &positions.map(narrow), Kind::plain(Component::I16, 3));
+        } else {
+            self.floats("POSITION", positions);
+        }
+    }
+
+    fn directions<T: Pod + Send + Sync, const N: usize>(
+        &mut self,
+        name: &str,
+        values: &Stream<T>,
+        parts: fn(&T) -> [f32; N],
+    ) {
+        if self.packer.quantize {
+            let narrow = values.map(|value| parts(&value).map(|part| (part * 127.0).round() as i8));
+            self.add(name, &narrow, Kind { normalized: true, ..Kind::plain(Component::I8, N) });
+        } else {
+            self.floats(name, values);
+        }
+    }
+
+    /// Tiled UVs stay floats.
+    fn uvs(&mut self, name: &str, uvs: &Stream<Vec2>) {
+        if self.packer.quantize && uvs.iter().all(|uv| uv.clamp(Vec2::ZERO, Vec2::ONE) == *uv) {
+            let narrow = uvs.map(|uv| (uv * 65535.0).round().to_array().map(|it| it as u16));
+            self.add(name, &narrow, Kind { normalized: true, ..Kind::plain(Component::U16, 2) });
+        } else {
+            self.floats(name, uvs);
+        }
     }
 
     fn custom(&mut self, attributes: &[Attribute]) {
@@ -163,11 +197,11 @@ impl AttributeList<'_, '_> {
 
 fn attributes(surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
     let mut list = AttributeList { json: Object::new(), old, packer };
-    list.floats("POSITION", &surface.positions);
-    list.floats("NORMAL", &surface.normals);
-    list.floats("TANGENT", &surface.tangents);
+    list.positions(&surface.positions);
+    list.directions("NORMAL", &surface.normals, Vec3::to_array);
+    list.directions("TANGENT", &surface.tangents, Vec4::to_array);
     for (set, uvs) in surface.uv_sets.iter().enumerate() {
-        list.floats(&format!("TEXCOORD_{set}"), uvs);
+        list.uvs(&format!("TEXCOORD_{set}"), uvs);
     }
     for (set, colors) in surface.color_sets.iter().enumerate() {
         let name = format!("COLOR_{set}");
@@ -183,7 +217,7 @@ fn attributes(surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
 
 fn morph(morph: &Morph, surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
     let mut list = AttributeList { json: Object::new(), old, packer };
-    list.floats("POSITION", &morph.positions);
+    list.positions(&morph.positions);
     list.floats("NORMAL", &morph.normals);
     list.floats("TANGENT", &morph.tangents);
     list.custom(&morph.custom);

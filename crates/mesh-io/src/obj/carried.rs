@@ -52,6 +52,8 @@ pub struct SurfaceOrigin {
     pub name: String,
     /// For positions, UVs and normals.
     pub numbers: [Numbers; 3],
+    /// The position and vertex indices, to tell whether the numbers still apply.
+    pub indices: [Stream<u32>; 2],
 }
 
 /// One line of a material.

@@ -68,6 +68,26 @@ impl<T: Pod + Send + Sync> List<T> {
         Self { values, places, restored: false }
     }
 
+    /// Lets surfaces of the same object share their equal entries, in a list that has one surface after another.
+    pub fn share_within(&mut self, objects: &[Option<usize>]) {
+        let (mut owners, mut groups) = (Vec::new(), Vec::new());
+        for (surface, ((numbers, _), object)) in self.places.iter().zip(objects).enumerate() {
+            owners.resize(owners.len() + numbers.count(), surface);
+            groups.resize(owners.len(), object.map_or(surface, |object| objects.len() + object) as u32);
+        }
+        let mut firsts = first_equal_rows(owners.len(), &[Rows::of_floats(&self.values), Rows::of_indices(&groups)]);
+        // Entries that one surface keeps apart stay apart.
+        (0..)
+            .zip(&mut firsts)
+            .filter(|(row, first)| owners[**first as usize] == owners[*row as usize])
+            .for_each(|(row, first)| *first = row);
+        let merged = Numbering::from_firsts(firsts);
+        self.values = merged.kept.iter().map(|&row| self.values[row as usize]).collect();
+        for (numbers, offset) in &mut self.places {
+            *numbers = Numbers::Listed(merged.numbers[std::mem::take(offset)..][..numbers.count()].to_vec().into());
+        }
+    }
+
     /// The index, from 1, of a surface's row.
     #[inline]
     pub fn index(&self, surface: usize, row: u32) -> u32 {

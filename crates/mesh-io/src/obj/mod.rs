@@ -18,7 +18,7 @@ mod write_mtl;
 
 use mesh_core::{Axis, Capabilities};
 
-pub use read::read;
+pub use read::{follow_references, read};
 pub use write::write;
 
 const FAMILY: &str = "obj";

@@ -29,6 +29,24 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     read_utf8(source, assets, options, warnings)
 }
 
+/// Looks for every library and texture, so that `assets` knows them.
+pub fn follow_references(source: &Source, assets: &Assets) {
+    let is_utf16 = source.slice(0, 4).is_ok_and(|head| utf16_order(&head).is_some());
+    let ranges =
+        if is_utf16 { std::iter::once(0..source.size()).collect() } else { blocks::split(source).unwrap_or_default() };
+    let mut libraries = Vec::new();
+    for bytes in ranges.iter().filter_map(|range| source.slice(range.start, (range.end - range.start) as usize).ok()) {
+        if is_utf16 || memchr::memmem::find(&bytes, b"mtllib").is_some() {
+            let text = decode_text(&bytes);
+            let lines = text.split(['\n', '\r']).filter_map(|line| line.trim_start().strip_prefix("mtllib"));
+            libraries.extend(lines.map(|line| super::without_comment(line).to_owned()));
+        }
+    }
+    let libraries: Vec<&str> = libraries.iter().map(String::as_str).collect();
+    let options = ReadOptions { load_images: false, ..ReadOptions::default() };
+    read_mtl::read(&libraries, std::iter::empty(), &mut Scene::default(), assets, &options, &mut Warnings::default());
+}
+
 fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     let ranges = blocks::split(source)?;
     let mut settings = Settings::default();
@@ -48,7 +66,9 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
     let mut keys: Vec<Key> = grouped.plans.iter().map(|plan| plan.key).collect();
     let mut elements: Vec<Elements> =
         grouped.plans.par_iter().map(|plan| Elements::gather(plan, &lists.positions)).collect();
-    if keys.is_empty() && !lists.positions.is_empty() {
+    // The positions of a file of curves are control points.
+    let has_curves = blocks.iter().flat_map(|block| &block.notes).any(|note| note.message.starts_with("'cstype'"));
+    if keys.is_empty() && !lists.positions.is_empty() && !has_curves {
         keys.push(Key { object: (0, ""), group: "", material: "", topology: Topology::Points, lists: [true; 3] });
         elements.push(Elements::point_cloud(&lists));
     }
@@ -70,7 +90,8 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
         let names = [&group[..], &object.1, material.map_or("", |material| &scene.materials[material].name)];
         let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().to_owned();
         let mesh = tree.mesh(&mut scene, &object, &group);
-        let carried = Carried::new(SurfaceOrigin { object, group, name: name.clone(), numbers });
+        let indices = [&surface.position_indices, surface.corner_vertices()].map(Clone::clone);
+        let carried = Carried::new(SurfaceOrigin { object, group, name: name.clone(), numbers, indices });
         scene.meshes[mesh].surfaces.push(Surface { name, material, carried, ..surface });
     }
     if settings.origin != DVec3::ZERO {

@@ -147,7 +147,7 @@ impl Reader<'_> {
             if line.starts_with('#') {
                 continue;
             }
-            if let Some(start) = line.strip_suffix('\\') {
+            if let Some(start) = line.strip_suffix(" \\") {
                 pending.extend([start, " "]);
                 continue;
             }
@@ -175,7 +175,8 @@ impl Reader<'_> {
     fn add_statement(&mut self, draft: &mut Draft, keyword: &str, arguments: &str, library: &Path, place: &str) {
         if let Some(role) = map_role(keyword) {
             let mut texture = TextureUse::new(role, 0);
-            let (options, reference) = split_options(arguments, &mut texture);
+            let arguments = with_options_first(arguments);
+            let (options, reference) = split_options(&arguments, &mut texture);
             if !reference.is_empty() {
                 texture.image = self.image(reference, library, place);
                 draft.statements.push(Statement::Map {
@@ -231,6 +232,16 @@ fn numbers(text: &str) -> Option<Vec<f64>> {
 
 fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+/// Maya writes a map's options after its file.
+fn with_options_first(arguments: &str) -> String {
+    let trailing =
+        [" -bm ", " -s ", " -o ", " -mm ", " -clamp "].into_iter().filter_map(|option| arguments.find(option)).min();
+    match trailing.filter(|_| !arguments.starts_with('-')) {
+        Some(at) => format!("{} {}", arguments[at..].trim(), arguments[..at].trim()),
+        None => arguments.to_owned(),
+    }
 }
 
 /// Applies a map's options to `texture`, and returns their text and the file name, which may hold spaces.

@@ -225,7 +225,9 @@ impl<'a> Scanner<'a> {
     /// The rest of the statement, as a name.
     fn name(&mut self) -> String {
         let mut name = self.line().trim_ascii_end().to_vec();
-        while name.pop_if(|last| *last == b'\\').is_some() {
+        // Without a space before it, a backslash ends a Windows path or is half of a Shift JIS character.
+        while name.ends_with(b" \\") || name.ends_with(b"\t\\") {
+            name.pop();
             self.at += if self.text[self.at.min(self.text.len())..].starts_with(b"\r\n") { 2 } else { 1 };
             name.truncate(name.trim_ascii_end().len());
             name.push(b' ');

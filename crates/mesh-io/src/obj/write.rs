@@ -94,6 +94,20 @@ fn colors_by_position(surface: &Surface) -> Option<Stream<Vec3>> {
     corners.all(|(position, color)| found[position] == color).then(|| found.into())
 }
 
+fn is_unchanged(surface: &Surface, origin: &SurfaceOrigin, list: usize) -> bool {
+    if list == POSITION {
+        origin.indices[0] == surface.position_indices
+    } else {
+        origin.indices[1] == *surface.corner_vertices()
+    }
+}
+
+/// The object whose other surfaces may share positions with this one, as they did in the OBJ that it came from.
+fn sharing_object(surface: &Surface) -> Option<usize> {
+    let is_split = surface.positions.len() == surface.position_indices.len();
+    surface.carried.get::<SurfaceOrigin>().filter(|_| !is_split).map(|origin| origin.object.0)
+}
+
 struct Lists {
     positions: List<Vec3>,
     /// In step with the positions, or empty. Some readers refuse a mix, so a position without a colour is white.
@@ -111,7 +125,11 @@ impl Lists {
         ) -> Vec<Share<'a, T>> {
             let share = |surface: &'a Cow<Surface>| Share {
                 rows: rows(surface),
-                numbers: surface.carried.get::<SurfaceOrigin>().map(|origin| &origin.numbers[list]),
+                numbers: surface
+                    .carried
+                    .get::<SurfaceOrigin>()
+                    .filter(|origin| is_unchanged(surface, origin, list))
+                    .map(|origin| &origin.numbers[list]),
                 merge: list != POSITION && surface.vertex_indices.is_some(),
             };
             surfaces.iter().map(share).collect()
@@ -130,6 +148,10 @@ impl Lists {
                 positions = List::join(&position_shares, None);
             }
             colors = joined.values;
+        }
+        let is_single_index = surfaces.iter().all(|it| it.vertex_indices.is_none() && !it.vertex_rows().is_empty());
+        if !positions.restored && colors.is_empty() && surfaces.len() > 1 && !is_single_index {
+            positions.share_within(&surfaces.iter().map(|surface| sharing_object(surface)).collect::<Vec<_>>());
         }
         let uvs = shares(surfaces, UV, |surface| surface.uv_sets.first().cloned().unwrap_or_default());
         let normals = shares(surfaces, NORMAL, |surface| surface.normals.clone());

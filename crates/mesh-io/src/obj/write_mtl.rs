@@ -132,6 +132,9 @@ impl Writer<'_> {
         }
         for texture in &material.textures {
             let maps: &[(&str, Option<usize>)] = match texture.role {
+                // A zero factor hides its map, where MTL readers would take it for unset.
+                TextureRole::BaseColor if color == DVec3::ZERO => continue,
+                TextureRole::Emissive if material.emissive == DVec3::ZERO => continue,
                 TextureRole::BaseColor if material.alpha_mode == AlphaMode::Opaque => &[("map_Kd", None)],
                 TextureRole::BaseColor => &[("map_Kd", None), ("map_d", None)],
                 TextureRole::Normal | TextureRole::Bump => &[("map_Bump", None)],

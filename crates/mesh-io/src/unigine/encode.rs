@@ -50,6 +50,14 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
     let stored_bounds =
         scene.stored_bounds.filter(|_| old.is_none_or(|old| old.version.has_surfaces() == version.has_surfaces()));
     let bones = bones(scene, joints, &bone_of);
+    let mut renamed =
+        joints.iter().map(|&joint| &scene.nodes[joint].name).zip(bones.iter().map(|bone| decode::name(&bone.name)));
+    if let Some((old, new)) = renamed.find(|(old, new)| !old.is_empty() && *old != new) {
+        warnings.add(
+            Code::Renamed,
+            format!("clips find bones by name, so repeated ones are numbered, as '{old}' to '{new}'"),
+        );
+    }
     let mut shapes = surfaces.iter().flat_map(|surface| &surface.targets[1..]);
     if !(bones.iter().flat_map(|bone| bone.bind).all(f32::is_finite)
         && shapes.all(|it| it.positions.iter().all(|it| it.is_finite())))

@@ -94,9 +94,4 @@ fn drop_attributes(surface: &mut Surface, format: &Capabilities, lost: &mut Vec<
         let morphed = surface.morphs.iter_mut().flat_map(|morph| morph.custom.drain(..));
         lost.extend(morphed.filter(|_| format.morphs).map(|attribute| format!("the morphing of {}", attribute.name)));
     }
-    // Normals say all that the groups do, whether they are there already or will be made.
-    let unsaid = surface.normals.is_empty() && !format.needs_frames;
-    if !format.smoothing_groups && unsaid && surface.smoothing_groups.iter().any(|&group| group != 0) {
-        lost.push("smoothing groups (gen-normals turns them into normals)".to_owned());
-    }
 }

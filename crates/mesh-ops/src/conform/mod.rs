@@ -46,6 +46,13 @@ pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings
             );
         }
     }
+    if format.normals && !format.smoothing_groups {
+        // Normals can say all that the groups do.
+        let is_grouped = |surface: &&mut Surface| surface.smoothing_groups.iter().any(|&group| group != 0);
+        scene.meshes.par_iter_mut().for_each(|mesh| {
+            gen_normals::supply_missing(mesh.surfaces.iter_mut().filter(is_grouped).collect(), false);
+        });
+    }
     if format.needs_frames {
         let flat = scene.flat_without_normals;
         scene.meshes.par_iter_mut().for_each(|mesh| {

@@ -2,7 +2,7 @@
 //! joints of each vertex moved together to get there. Otherwise every clip would deform a little wrongly, so the
 //! skeleton goes back to its bind pose instead.
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use mesh_core::{Channel, LocalTransform, Property, Scene, Trs, inverse_or_identity};
 
 use super::skeleton::moves_node;
@@ -30,6 +30,23 @@ pub fn adopt_if_needed(scene: &mut Scene) -> bool {
     }
     scene.stored_bounds = None;
     true
+}
+
+/// Gives a scale of 1 to nodes that are stored with none and that a clip grows, since nothing can be bound to a
+/// point. Returns how many there were.
+pub fn open_collapsed(scene: &mut Scene) -> usize {
+    let channels =
+        scene.clips.iter().flat_map(|clip| &clip.channels).filter(|channel| channel.property == Property::Scale);
+    let is_collapsed = |&node: &usize| scene.nodes[node].transform.trs().scale.cmpeq(DVec3::ZERO).any();
+    let collapsed: std::collections::BTreeSet<usize> =
+        channels.filter_map(|channel| channel.node).filter(is_collapsed).collect();
+    for &node in &collapsed {
+        hold_stored_pose(scene, node);
+        let trs = scene.nodes[node].transform.trs();
+        let scale = DVec3::select(trs.scale.cmpeq(DVec3::ZERO), DVec3::ONE, trs.scale);
+        scene.nodes[node].transform = LocalTransform::Trs(Trs { scale, ..trs });
+    }
+    collapsed.len()
 }
 
 /// Whether some vertex blends joints that have moved apart since binding.

@@ -9,15 +9,19 @@ mod skeleton;
 use mesh_core::{Code, Mesh, Placement, Scene, Surface, Warnings, counted};
 use rayon::prelude::*;
 
-use crate::{Error, Result, posed, weights};
-use skeleton::Skeleton;
+use crate::{Error, Result, Selection, posed, weights};
+pub(crate) use skeleton::Skeleton;
 
 /// Flattens `scene`. Without `keep_bones`, skins are applied and go, along with all clips.
 pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> Result<()> {
+    if keep_bones && bind_pose::open_collapsed(scene) > 0 {
+        warnings.add(Code::LostSkin, "a node that is stored at scale 0 and grown by a clip is written at full size");
+    }
     if keep_bones && bind_pose::adopt_if_needed(scene) {
         let message = "the skeleton is stored in a pose other than its bind pose, and is written in the bind pose";
         warnings.add(Code::LostSkin, format!("{message} so that its clips stay exact"));
     }
+    Selection::ALL.unshare(scene);
     let worlds = scene.world_transforms();
     let placements = posed::placements(scene, &worlds)?;
     warn_of_unshown(scene, &placements, warnings);
@@ -28,7 +32,8 @@ pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> 
     let meshes: Vec<Result<Mesh>> =
         placements.par_iter().map(|placement| bake(scene, placement, &worlds, &skeleton)).collect();
     let meshes = meshes.into_iter().collect::<Result<Vec<Mesh>>>()?;
-    warn_of_rounding(scene, &placements, warnings);
+    posed::warn_of_rounding(scene, warnings);
+    warn_of_empty_nodes(scene, &skeleton, warnings);
 
     skeleton.replace_hierarchy(scene);
     scene.meshes.clear();
@@ -53,18 +58,22 @@ fn warn_of_unshown(scene: &Scene, placements: &[Placement], warnings: &mut Warni
     }
 }
 
-fn warn_of_rounding(scene: &Scene, placements: &[Placement], warnings: &mut Warnings) {
-    /// This many times its own size from the origin, a mesh keeps only three or four digits.
-    const TOO_FAR: f64 = 1e4;
-    let sizes: Vec<f64> =
-        scene.meshes.iter().map(|mesh| mesh.surfaces.iter().map(posed::reach).fold(0.0, f64::max)).collect();
-    let is_too_far = |Placement { world, mesh, .. }: &Placement| {
-        let size = (world.matrix3.abs() * glam::DVec3::splat(sizes[*mesh])).max_element();
-        size > 0.0 && world.translation.abs().max_element() > TOO_FAR * size
-    };
-    if placements.iter().any(is_too_far) {
-        warnings
-            .add(Code::PrecisionLoss, "a mesh lies so far from the origin that baking its node rounds its positions");
+/// Sockets and markers have nothing to be baked into.
+fn warn_of_empty_nodes(scene: &Scene, skeleton: &Skeleton, warnings: &mut Warnings) {
+    let mut is_bone = vec![false; scene.nodes.len()];
+    scene.bones().into_iter().for_each(|bone| is_bone[bone] = true);
+    let nodes = scene
+        .shown_nodes()
+        .into_iter()
+        .filter(|&node| !is_bone[node] && !skeleton.is_bone(node))
+        .map(|it| &scene.nodes[it]);
+    let empty: Vec<_> =
+        nodes.filter(|it| it.mesh.is_none() && it.children.is_empty() && !it.oriented && !it.name.is_empty()).collect();
+    if let Some(first) = empty.first() {
+        warnings.add(
+            Code::LostData,
+            format!("baking the hierarchy leaves out {}, such as '{}'", counted(empty.len(), "empty node"), first.name),
+        );
     }
 }
 

@@ -1,70 +1,8 @@
 //! Chooses the bones of a flattened scene, and folds the nodes between them into their transforms and clips.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
-use mesh_core::{Channel, LocalTransform, Node, Property, Scene, Skin, Trs, Weights};
+use mesh_core::{Channel, LocalTransform, Node, Property, Scene, Skin, Weights};
 
-/// A transform that scales the same along every axis, and so can be folded into a bone without shearing it.
-#[derive(Clone, Copy, PartialEq)]
-struct Similarity {
-    translation: DVec3,
-    rotation: DQuat,
-    scale: f64,
-}
-
-impl Similarity {
-    const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: 1.0 };
-
-    fn of(matrix: &DAffine3) -> Option<Self> {
-        if *matrix == DAffine3::IDENTITY {
-            return Some(Self::IDENTITY);
-        }
-        let scale = matrix.matrix3.x_axis.length() * matrix.matrix3.determinant().signum();
-        let rotation = matrix.matrix3 / scale;
-        let is_rotation = (rotation.transpose() * rotation).abs_diff_eq(DMat3::IDENTITY, 1e-5);
-        is_rotation.then(|| Self {
-            translation: matrix.translation,
-            rotation: DQuat::from_mat3(&rotation).normalize(),
-            scale,
-        })
-    }
-
-    fn vector(&self, vector: DVec3) -> DVec3 {
-        self.rotation * vector * self.scale
-    }
-
-    fn then(&self, inner: &Self) -> Self {
-        let translation = self.translation + self.vector(inner.translation);
-        Self { translation, rotation: self.rotation * inner.rotation, scale: self.scale * inner.scale }
-    }
-
-    fn fold_into(&self, trs: Trs) -> Trs {
-        if *self == Self::IDENTITY {
-            return trs;
-        }
-        let translation = self.translation + self.vector(trs.translation);
-        Trs { translation, rotation: self.rotation * trs.unit_rotation(), scale: trs.scale * self.scale }
-    }
-
-    fn fold_into_keys(&self, channel: &mut Channel) {
-        if *self == Self::IDENTITY {
-            return;
-        }
-        let (per_key, width) = (channel.values_per_key(), channel.width());
-        for (index, value) in channel.values.edit().chunks_exact_mut(width).enumerate() {
-            match channel.property {
-                Property::Translation => {
-                    // The tangents of a spline are directions.
-                    let shift = if index % per_key == per_key / 2 { self.translation } else { DVec3::ZERO };
-                    (shift + self.vector(Vec3::from_slice(value).as_dvec3())).as_vec3().write_to_slice(value);
-                }
-                Property::Rotation => {
-                    (self.rotation * Quat::from_slice(value).as_dquat()).as_quat().write_to_slice(value)
-                }
-                _ => value.iter_mut().for_each(|factor| *factor *= self.scale as f32),
-            }
-        }
-    }
-}
+use crate::similarity::Similarity;
 
 pub struct Skeleton {
     /// The node of each bone.
@@ -130,6 +68,15 @@ impl Skeleton {
 
     pub fn count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// The still nodes between `node` and the bone above it, as one transform.
+    pub fn prefix(&self, node: usize) -> Similarity {
+        self.prefixes[node]
+    }
+
+    pub fn is_bone(&self, node: usize) -> bool {
+        self.bones[node].is_some()
     }
 
     /// The bone that `node` moves with.

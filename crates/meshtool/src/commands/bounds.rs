@@ -4,7 +4,6 @@ use mesh_ops::bounds::{self, Overrides, Points};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::SurfaceFlag;
-use crate::formats::Format;
 use crate::job::Job;
 use crate::values;
 
@@ -111,8 +110,7 @@ impl Operation for Bounds {
             each.into_iter().map(|(number, bounds)| OfSurface { name: names[number].clone(), measured: bounds.into() });
         let report = Report { space: self.space, measured: points.bounds().into(), surfaces: surfaces.collect() };
 
-        if let Some(Format::Scene(format)) = job.to {
-            let format = format.capabilities(&job.scene, &job.settings.write);
+        if let Some(format) = job.capabilities() {
             if self.needs_output() && !format.stored_bounds {
                 job.warnings
                     .add(Code::LostData, format!("{} cannot hold bounds other than the measured ones", format.name));

@@ -22,6 +22,7 @@ impl Operation for Cook {
         job.ignore_looks();
         job.match_axes();
         let (mesh, report) = mesh_cook::trimesh::cook(&job.scene, &self.surfaces.select(&job.scene)?)?;
+        mesh_ops::posed::warn_of_rounding(&job.scene, job.warnings);
         job.shapes.push(mesh);
         let sizes = format!("{}, {}", counted(report.triangles, "triangle"), counted(report.vertices, "vertex"));
         Summary::new(&report, [format!("{sizes} ({} merged)", report.merged_vertices)])

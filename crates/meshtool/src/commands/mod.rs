@@ -4,14 +4,33 @@ mod bounds;
 mod convert;
 mod cook;
 mod flip_yz;
+mod gen_normals;
+mod gen_tangents;
 mod info;
+mod optimize;
+mod run;
+mod simplify;
+mod weld;
 
 use clap::{ArgMatches, Args, Command};
+use mesh_ops::weld::Counts;
 use serde_json::{Map, Value};
 
 use crate::job::Job;
 
-pub const COMMANDS: &[Entry] = &[convert::ENTRY, info::ENTRY, bounds::ENTRY, flip_yz::ENTRY, cook::ENTRY];
+pub const COMMANDS: &[Entry] = &[
+    convert::ENTRY,
+    info::ENTRY,
+    bounds::ENTRY,
+    flip_yz::ENTRY,
+    weld::ENTRY,
+    gen_normals::ENTRY,
+    gen_tangents::ENTRY,
+    optimize::ENTRY,
+    simplify::ENTRY,
+    cook::ENTRY,
+    run::ENTRY,
+];
 
 pub fn find(name: &str) -> Option<&'static Entry> {
     COMMANDS.iter().find(|entry| entry.name == name)
@@ -20,6 +39,16 @@ pub fn find(name: &str) -> Option<&'static Entry> {
 /// What a command does between the read and the write.
 pub trait Operation: Send + Sync {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary>;
+
+    /// Says what is wrong with the flags as a whole, before any file is read.
+    fn check(&self) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Whether it adds scenes to write beside the main one.
+    fn makes_parts(&self) -> bool {
+        false
+    }
 
     /// Whether the result is collision shapes rather than a scene.
     fn cooks(&self) -> bool {
@@ -70,6 +99,16 @@ impl Entry {
             parse: |matches| Ok(Box::new(T::from_arg_matches(matches)?)),
         }
     }
+}
+
+fn changes(before: Counts, after: Counts) -> String {
+    let change = |count: fn(Counts) -> usize| format!("{} -> {}", count(before), count(after));
+    format!(
+        "triangles {}, positions {}, vertices {}",
+        change(|it| it.triangles),
+        change(|it| it.positions),
+        change(|it| it.vertices)
+    )
 }
 
 /// What an operation has to say, for scripts and for people.

@@ -13,6 +13,7 @@ fn survive(scratch: &Scratch) {
         "flip-yz --to mesh",
         "bounds --to anim",
         "cook",
+        "run --step 'weld --tolerance 1%' --step 'gen-normals --angle 30' --step gen-tangents --step 'simplify --ratio 0.5' --step 'optimize --stats --quantize --compress' --to gltf",
     ] {
         let run = scratch.run(&format!("{command} bad --out-dir out --json"));
         assert_eq!(run.code, 1, "{command}");
@@ -95,6 +96,7 @@ fn files_without_geometry_are_errors() {
         ("a.obj", "", "the file is empty"),
         ("a.obj", "# nothing\n", "no-geometry"),
         ("a.obj", "<!DOCTYPE html>\n<html>", "an HTML page"),
+        ("a.obj", "v 0 0 0\nv 1 1 1\ncstype bspline\ncurv 0 1 1 2\n", "no-geometry"),
         ("a.obj", "Not Found\n", "not an OBJ file"),
         ("a.glb", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("a.gltf", r#"{"asset": {"version": "2.0"}}"#, "no-geometry"),

@@ -169,3 +169,14 @@ fn links_lead_neither_reads_nor_writes_out_of_bounds() {
     std::os::unix::fs::symlink(outside.path("props/planks.png"), scratch.path("props/planks.png")).unwrap();
     assert_eq!(scratch.warnings("convert props -o a.glb"), ["missing-texture"]);
 }
+
+#[test]
+fn a_part_never_replaces_what_a_later_input_refers_to() {
+    let scratch = Scratch::new();
+    scratch.ok("convert levels/yard.gltf -o crate.glb");
+    let before = scratch.read("props/crate.mtl");
+    std::fs::rename(scratch.path("props/crate.obj"), scratch.path("props/z.obj")).unwrap();
+    let run = scratch.run("convert crate.glb props/z.obj --out-dir props --to obj -j 1");
+    assert_contains(&run.stderr, "crate.mtl' would replace an input");
+    assert_eq!(scratch.read("props/crate.mtl"), before);
+}

@@ -174,3 +174,14 @@ fn errors_give_the_json_path() {
         assert_contains(&scratch.error("info a.gltf"), expected);
     }
 }
+
+#[test]
+fn a_baked_surface_takes_only_the_shared_vertices_that_it_uses() {
+    let mut builder = Builder::default();
+    let attributes = json!({"POSITION": builder.floats(&[0.0, 1.0, 2.0, 3.0, 4.0].map(|x| [x, x * x, 0.0]))});
+    let primitives = [[0u8, 1, 2], [2, 3, 4]]
+        .map(|it| json!({"attributes": attributes, "indices": builder.accessor(&it, 5121, "SCALAR")}));
+    let scratch = Scratch::with("a.gltf", builder.finish(Value::Null, json!({"meshes": [{"primitives": primitives}]})));
+    scratch.ok("convert a.gltf -o a.mesh");
+    assert_eq!(column(&scratch.json("info a.mesh")["surfaces"], "positions"), [3, 3]);
+}

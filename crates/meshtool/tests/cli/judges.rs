@@ -120,3 +120,34 @@ fn what_gltfpack_compresses_decodes_to_the_same_model() {
         assert!((after / before - 1.0).abs() < 5e-3, "{input}: {before} and {after}");
     }
 }
+
+#[test]
+#[ignore = "needs the outside judges"]
+fn the_validator_accepts_every_model_made_ready_to_render() {
+    let ready = "run --step weld --step 'gen-normals --angle 40' --step gen-tangents --step optimize";
+    let small = "run --step 'simplify --ratio 0.5' --step 'optimize --quantize'";
+    let (scratch, mut pairs) = (Scratch::new(), Vec::new());
+    for (number, source) in models(&["mesh", "obj", "gltf", "glb"]).into_iter().enumerate() {
+        for (name, command) in [("ready", ready), ("small", small), ("packed", "optimize --compress")] {
+            scratch.ok(&format!("{command} {} -o {name}{number}.glb -j 2", quoted(&source)));
+            pairs.push([source.clone(), scratch.path(format!("{name}{number}.glb"))]);
+        }
+        let alone = scratch.ok(&format!("{ready} {} -o - -j 1", quoted(&source))).stdout;
+        assert!(alone == scratch.read(format!("ready{number}.glb")), "{source:?}");
+    }
+    assert_no_new_validator_errors(&pairs);
+}
+
+#[test]
+#[ignore = "needs the outside judges"]
+fn gltfpack_decodes_what_is_compressed_and_quantised() {
+    let scratch = Scratch::new();
+    for input in ["characters/arm.gltf", "levels/yard.gltf"] {
+        scratch.ok(&format!("optimize {input} --compress --quantize -o packed.glb"));
+        let [packed, plain] = ["packed.glb", "plain.glb"].map(|name| scratch.path(name));
+        output_of("gltfpack", &["-noq".as_ref(), "-i".as_ref(), packed.as_ref(), "-o".as_ref(), plain.as_ref()]);
+        let [before, after] =
+            [scratch.path(input), plain].map(|path| area(&Viewer::open(&path).triangles(Some((0, 0.5)))));
+        assert!((after / before - 1.0).abs() < 1e-3, "{input}: {before} and {after}");
+    }
+}

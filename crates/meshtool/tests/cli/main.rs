@@ -10,6 +10,7 @@ mod gltf_files;
 mod judges;
 mod materials;
 mod obj_files;
+mod render_ready;
 mod round_trips;
 mod snapshots;
 mod support;

@@ -157,3 +157,12 @@ fn references_stay_within_bounds() {
     scratch.ok(&format!("convert in/a.obj -o a.glb --asset-root '{}'", outside.path("").display()));
     assert_eq!(column(&scratch.document("a.glb")["images"], "name"), ["planks"]);
 }
+
+#[test]
+fn options_may_follow_the_file_and_a_cut_image_is_left_out() {
+    let scratch = with_material("bump n.png -bm 0.5\nmap_Kd cut.png");
+    paint(&scratch, "in/n.png", [128, 128, 255]);
+    scratch.write("in/cut.png", &scratch.read("in/n.png")[..30]);
+    assert_eq!(scratch.warnings("convert in/a.obj -o a.glb"), ["lost-material"]);
+    assert_eq!(scratch.document("a.glb")["materials"][0]["normalTexture"], json!({"index": 0, "scale": 0.5}));
+}

@@ -167,3 +167,17 @@ fn names_stay_names() {
     scratch.ok("convert a.gltf -o a.mesh");
     assert_contains(&scratch.ok("info a.mesh").text(), "a\\nv 9 9 9\\u{1b}[31m");
 }
+
+#[test]
+fn a_name_that_ends_in_a_backslash_swallows_no_face() {
+    let scratch =
+        Scratch::with("a.obj", [TRIANGLE.as_bytes(), b"usemtl \x95\\\nf 3 2 1\ng a \\\n b\nf 1 3 2\n"].concat());
+    assert_eq!(column(&scratch.json("info a.obj")["surfaces"], "name"), ["", "•\\", "a b"]);
+}
+
+#[test]
+fn smoothing_groups_reach_gltf_as_normals() {
+    let scratch = Scratch::with("a.obj", format!("s 1\n{TRIANGLE}"));
+    assert!(scratch.warnings("convert a.obj -o a.glb").is_empty());
+    assert_eq!(scratch.scene("a.glb").meshes[0].surfaces[0].normals[..], [Vec3::Z; 3]);
+}

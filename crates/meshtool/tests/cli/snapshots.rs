@@ -49,6 +49,10 @@ fn checksums_of_binary_outputs() {
         ("ms12", "convert --to mesh"),
         ("ms14", "convert --to mesh --mesh-version 14"),
         ("cooked", "cook"),
+        (
+            "ready",
+            "run --step gen-tangents --step 'simplify --ratio 0.8' --step 'optimize --compress --quantize' --to glb",
+        ),
     ] {
         scratch.ok(&format!("{command} props levels characters --out-dir out/{folder} --match-axes"));
     }

@@ -163,3 +163,39 @@ fn a_count_is_checked_against_the_bytes_present() {
     bytes.splice(46..47, [0xbf, 0xff, 0xff, 0xff, 0x0f]);
     assert_contains(&Scratch::with("a.mesh", bytes).error("info a.mesh"), "byte 51 | the surface count is 2147483647");
 }
+
+#[test]
+fn clips_attach_across_folded_nodes_but_do_not_undo_a_placement() {
+    let scratch = Scratch::new();
+    scratch.ok("convert characters/arm.gltf --out-dir out --to anim --match-axes");
+    let expected = Viewer::open(&scratch.path("characters/arm.gltf")).triangles(Some((1, 0.5)));
+    for (mesh, clips) in [("characters/arm.gltf", "out/*.anim"), ("characters/arm_z_up.mesh", "characters/arm.gltf")] {
+        scratch.ok(&format!("convert {mesh} --attach-anim {clips} --match-axes -o a.glb"));
+        assert_same(&Viewer::open(&scratch.path("a.glb")).triangles(Some((3, 0.5))), &expected, 2e-4, mesh);
+    }
+    let mut moved = scratch.document("characters/arm.gltf");
+    moved["nodes"][0]["translation"] = json!([50, 0, 0]);
+    scratch.write("moved.gltf", moved.to_string());
+    scratch.ok("convert moved.gltf --attach-anim characters/arm.gltf -o a.glb");
+    let viewer = Viewer::open(&scratch.path("a.glb"));
+    assert_same(&viewer.triangles(Some((3, 0.5))), &viewer.triangles(Some((1, 0.5))), 0.0, "moved");
+}
+
+#[test]
+fn a_node_that_grows_from_nothing_keeps_its_mesh() {
+    let mut builder = Builder::default();
+    let primitive = json!({"attributes": {"POSITION": builder.triangle()}});
+    let sampler = json!({"input": builder.floats(&[[0.0], [1.0]]), "output": builder.floats(&[[0.0; 3], [1.0; 3]])});
+    let animations =
+        json!([{"channels": [{"sampler": 0, "target": {"node": 0, "path": "scale"}}], "samplers": [sampler]}]);
+    let nodes = json!([{"mesh": 0, "scale": [0, 0, 0]}, {"name": "socket"}]);
+    let scratch = Scratch::with("a.gltf", builder.finish(primitive, json!({"nodes": nodes, "animations": animations})));
+    assert_eq!(scratch.warnings("convert a.gltf -o a.mesh"), ["lost-skin", "lost-data"]);
+    scratch.ok("convert a.mesh -o a.glb");
+    assert_same(
+        &Viewer::open(&scratch.path("a.glb")).triangles(Some((0, 0.5))),
+        &[[Vec3::ZERO, Vec3::X / 2.0, Vec3::Y / 2.0]],
+        1e-4,
+        "grown",
+    );
+}

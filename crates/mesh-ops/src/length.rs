@@ -1,0 +1,53 @@
+use mesh_core::{Aabb, Scene};
+
+use crate::{Result, Selection, posed};
+
+/// A distance in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Length {
+    /// In scene units.
+    Units(f64),
+    /// As a share of the diagonal of the scene's box: 0.005 is half a percent.
+    Share(f64),
+}
+
+impl Default for Length {
+    fn default() -> Self {
+        Self::Units(0.0)
+    }
+}
+
+impl Length {
+    /// The distance in scene units, for a box with this `diagonal`.
+    pub fn at(self, diagonal: f64) -> f64 {
+        match self {
+            Self::Units(units) => units,
+            Self::Share(share) => share * diagonal,
+        }
+    }
+
+    /// The distance in scene units.
+    pub fn in_scene(self, scene: &Scene) -> Result<f64> {
+        Ok(self.at(if matches!(self, Self::Share(_)) { diagonal(scene)? } else { 0.0 }))
+    }
+}
+
+/// The diagonal of the scene's box.
+pub(crate) fn diagonal(scene: &Scene) -> Result<f64> {
+    let placed = posed::world_surfaces(scene, &Selection::ALL)?;
+    Ok(placed.iter().map(|it| Aabb::of(&it.surface.positions)).fold(Aabb::EMPTY, Aabb::union).diagonal())
+}
+
+/// For each mesh, the most that a length in it grows on the way to the world.
+pub(crate) fn mesh_scales(scene: &Scene) -> Vec<f64> {
+    let worlds = scene.world_transforms();
+    let stretch = |matrix: &glam::DAffine3| (0..3).map(|axis| matrix.matrix3.col(axis).length()).fold(0.0, f64::max);
+    let skins: Vec<f64> =
+        scene.skins.iter().map(|skin| skin.matrices(&worlds).iter().map(stretch).fold(0.0, f64::max)).collect();
+    let mut scales = vec![0.0; scene.meshes.len()];
+    for placement in scene.placements(&worlds) {
+        scales[placement.mesh] =
+            placement.skin.map_or(stretch(&placement.world), |skin| skins[skin]).max(scales[placement.mesh]);
+    }
+    scales.into_iter().map(|scale| if scale > 0.0 && scale.is_finite() { scale } else { 1.0 }).collect()
+}

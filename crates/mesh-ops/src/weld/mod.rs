@@ -1,0 +1,133 @@
+//! Makes equal or nearly equal positions one, and likewise vertices.
+//!
+//! Points whose weights or morph offsets differ are never merged. What is kept keeps its order and its exact values;
+//! elements that collapse, and rows that nothing uses, are dropped.
+
+mod near_vertices;
+mod snap;
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use glam::Vec3;
+use mesh_core::{GRAIN, Scene, Surface};
+use rayon::prelude::*;
+
+use crate::{Length, Result, Selection, dedupe, length, weights};
+pub use snap::snap;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How far a position may move to meet another.
+    pub tolerance: Length,
+    /// Vertices at one position merge if their normals and tangents are within this many degrees ...
+    pub normal_angle: f64,
+    /// ... and their UVs within this distance.
+    pub uv_tolerance: f64,
+    /// Whether one index list is to serve as both afterwards.
+    pub single_index: bool,
+}
+
+/// The sizes of some surfaces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Counts {
+    pub triangles: usize,
+    pub positions: usize,
+    pub vertices: usize,
+}
+
+impl Counts {
+    pub(crate) fn of(scene: &Scene, selection: &Selection) -> Self {
+        let chosen = scene.surfaces().enumerate().filter(|&(number, _)| selection.contains(number));
+        chosen.fold(Self::default(), |sum, (_, surface)| Self {
+            triangles: sum.triangles + surface.triangles().len(),
+            positions: sum.positions + surface.positions.len(),
+            vertices: sum.vertices + surface.vertex_count(),
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Report {
+    pub before: Counts,
+    pub after: Counts,
+    /// Triangles and lines that were dropped because two of their corners became one.
+    pub collapsed: usize,
+}
+
+/// Welds the chosen surfaces. Those of one mesh snap to the same points, so no crack opens between them.
+pub fn weld(scene: &mut Scene, selection: &Selection, options: &Options) -> Result<Report> {
+    let before = Counts::of(scene, selection);
+    selection.unshare(scene);
+    let (tolerance, scales) = (options.tolerance.in_scene(scene)?, length::mesh_scales(scene));
+    let weld_mesh = |(mut surfaces, scale): (Vec<&mut Surface>, f64)| {
+        if tolerance > 0.0 {
+            snap_surfaces(&mut surfaces, tolerance / scale);
+        }
+        surfaces.into_par_iter().map(|surface| weld_surface(surface, options)).sum::<usize>()
+    };
+    let collapsed = selection.by_mesh(scene).into_par_iter().zip(scales).map(weld_mesh).sum();
+    Ok(Report { before, after: Counts::of(scene, selection), collapsed })
+}
+
+/// The reverse: gives every corner a position and a vertex of its own.
+pub fn split(scene: &mut Scene, selection: &Selection) -> Report {
+    let before = Counts::of(scene, selection);
+    selection.surfaces(scene).into_par_iter().for_each(|surface| {
+        let (positions, vertices) = (surface.position_indices.clone(), surface.corner_vertices().clone());
+        surface.gather_positions(&positions);
+        surface.gather_vertices(&vertices);
+        (surface.position_indices, surface.vertex_indices) = ((0..positions.len() as u32).collect(), None);
+    });
+    Report { before, after: Counts::of(scene, selection), collapsed: 0 }
+}
+
+fn snap_surfaces(surfaces: &mut [&mut Surface], tolerance: f64) {
+    // An unused position must not draw used ones to itself.
+    surfaces.iter_mut().for_each(|surface| surface.drop_unused());
+    let mut positions: Vec<Vec3> = surfaces.iter().flat_map(|surface| surface.positions.iter().copied()).collect();
+    let classes: Vec<u64> = surfaces.iter().flat_map(|surface| deformation_classes(surface)).collect();
+    snap(&mut positions, &classes, tolerance);
+    let mut rest = &positions[..];
+    for surface in surfaces {
+        surface.positions = rest.split_off(..surface.positions.len()).unwrap_or_default().to_vec().into();
+    }
+}
+
+/// For each position, a hash of what deforms it.
+fn deformation_classes(surface: &Surface) -> Vec<u64> {
+    let weights = surface.weights.as_ref().map(weights::sorted);
+    let class = |position: usize| {
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        weights
+            .iter()
+            .flat_map(|it| it.of(position))
+            .for_each(|(joint, weight)| (joint, weight.to_bits()).hash(&mut hasher));
+        for (target, morph) in surface.morphs.iter().enumerate() {
+            if let Some(offset) = morph.positions.get(position).filter(|offset| **offset != Vec3::ZERO) {
+                (target, (offset + 0.0).to_array().map(f32::to_bits)).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    };
+    (0..surface.positions.len()).into_par_iter().with_min_len(GRAIN).map(class).collect()
+}
+
+fn weld_surface(surface: &mut Surface, options: &Options) -> usize {
+    dedupe::separately(surface);
+    let elements = surface.position_indices.par_chunks(surface.topology.corners()).with_min_len(GRAIN).enumerate();
+    let is_whole = |corners: &[u32]| (1..corners.len()).all(|at| !corners[..at].contains(&corners[at]));
+    let whole: Vec<u32> =
+        elements.filter(|(_, corners)| is_whole(corners)).map(|(element, _)| element as u32).collect();
+    let collapsed = surface.element_count() - whole.len();
+    if collapsed > 0 {
+        surface.gather_elements(&whole);
+    }
+    if surface.vertex_indices.is_some() && (options.normal_angle > 0.0 || options.uv_tolerance > 0.0) {
+        near_vertices::merge(surface, options);
+    }
+    surface.drop_unused();
+    if options.single_index {
+        surface.make_single_index();
+    }
+    collapsed
+}
