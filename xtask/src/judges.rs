@@ -1,9 +1,9 @@
 //! Installs the outside programs that judge meshtool's output, or that it is timed against.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::shell::{self, command};
 
@@ -48,8 +48,42 @@ pub fn install_packages(name: &str, packages: &[&str]) -> Result<PathBuf> {
 }
 
 pub fn test() -> Result<()> {
-    install_programs(&[("assimp", "assimp-utils"), ("gltfpack", "gltfpack")])?;
+    install_programs(&[
+        ("assimp", "assimp-utils"),
+        ("gltfpack", "gltfpack"),
+        ("qconvex", "qhull-bin"),
+        ("python3", "python3"),
+    ])?;
     let folder = install_scripts()?;
     shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;
-    shell::run_ignored_tests("judges::", &[("MESHTOOL_JUDGES", &folder)])
+    install_python(&folder)?;
+    shell::run_ignored_tests("judges", &[("MESHTOOL_JUDGES", &folder)])?;
+    drop_in_rapier(&folder)
+}
+
+/// Installs MuJoCo into an environment in `folder`, and lints and type-checks the script that uses it.
+fn install_python(folder: &Path) -> Result<()> {
+    let create = || shell::run(command("python3", &["-m", "venv", "python"]).current_dir(folder));
+    if !folder.join("python/bin/pip").exists() {
+        create().or_else(|_| install_programs(&[("venv", "python3-venv")]).and_then(|()| create()))?;
+    }
+    let module = |line: &str| {
+        shell::run(command(folder.join("python/bin/python"), &["-m"]).args(line.split(' ')).current_dir(folder))
+    };
+    module("pip install --quiet mujoco~=4.2 mypy ruff")?;
+    module("ruff check mujoco_mass.py")?;
+    module("mypy --strict --ignore-missing-imports --follow-imports=skip mujoco_mass.py")
+}
+
+fn drop_in_rapier(folder: &Path) -> Result<()> {
+    let [level, hull] = ["level.cooked", "hull.cooked"].map(|name| folder.join(name));
+    // As the tests built it.
+    let meshtool = shell::target().join("debug/meshtool");
+    shell::run(command(&meshtool, &["cook", "testdata/levels/stairs.obj", "-o"]).arg(&level))?;
+    shell::run(command(&meshtool, &["cook", "testdata/props", "--shape", "convex", "-o"]).arg(&hull))?;
+    let example =
+        ["run", "--quiet", "--locked", "--package", "mesh-cook", "--features", "parry", "--example", "drop_in_rapier"];
+    let text = shell::output(command("cargo", &example).args([level, hull]))?;
+    ensure!(text.trim() == "it rests at height 1.00", "the crate should rest on the middle step, but {text}");
+    Ok(())
 }

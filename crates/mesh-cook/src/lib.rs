@@ -1,13 +1,58 @@
-//! Collision shapes: the cookers, and a loader for `.cooked` files that a game can link without them.
+//! Collision shapes: the cookers, their files, and a loader for `.cooked` that a game can link without the rest.
 //!
-//! Without the default `cook` feature the crate is the [`cooked`] module alone.
+//! Without the default `cook` feature, the crate is the [`cooked`] module alone, and holds no C or C++.
+//!
+//! ```
+//! use mesh_cook::cooked::{AlignedBytes, Cooked, Ray};
+//!
+//! let bytes = AlignedBytes::from(&include_bytes!("../tests/golden/version1.cooked")[..]);
+//! let level = Cooked::load(&bytes)?;
+//! let down = Ray { origin: [0.5, 9.0, 0.0], direction: [0.0, -1.0, 0.0], reach: 100.0, both_sides: false };
+//! assert_eq!(level.shapes[0].raycast(&down).map(|hit| hit.distance), Some(8.5));
+//! # Ok::<(), mesh_cook::cooked::LoadError>(())
+//! ```
 
 pub mod cooked;
 
 #[cfg(feature = "cook")]
-pub mod trimesh;
+mod cloth;
+#[cfg(feature = "cook")]
+mod convex;
+#[cfg(feature = "cook")]
+mod cook;
+#[cfg(feature = "cook")]
+mod engine;
+#[cfg(feature = "cook")]
+mod error;
+#[cfg(feature = "cook")]
+mod fit;
+#[cfg(feature = "cook")]
+mod gather;
+#[cfg(feature = "cook")]
+mod mass;
+#[cfg(feature = "cook")]
+mod mujoco;
+#[cfg(feature = "cook")]
+pub mod physx;
+#[cfg(feature = "cook")]
+mod proxy_names;
+#[cfg(feature = "cook")]
+mod tessellate;
+#[cfg(feature = "cook")]
+mod trimesh;
 #[cfg(feature = "cook")]
 mod write_cooked;
 
 #[cfg(feature = "cook")]
+pub use cook::{IndexWidth, Kind, Options, Repair, Report, cook};
+#[cfg(feature = "cook")]
+pub use engine::{Engine, to_scene, viewable};
+#[cfg(feature = "cook")]
+pub use error::Error;
+#[cfg(feature = "cook")]
+pub use mujoco::{MujocoModel, to_mujoco};
+#[cfg(feature = "cook")]
 pub use write_cooked::write_cooked;
+
+#[cfg(feature = "cook")]
+type Result<T> = std::result::Result<T, Error>;

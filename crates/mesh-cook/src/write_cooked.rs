@@ -1,11 +1,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use mesh_core::Aabb;
-use mesh_core::bvh::Slot;
-
-use crate::cooked::layout::{self, Child, Header, Section, ShapeRecord, TreeNode};
-use crate::trimesh::TriangleMesh;
+use crate::cooked::layout::{self, Header, Section, ShapeRecord};
+use crate::cooked::{Geometry, Shape};
 
 /// Arrays start at multiples of this, so that a page-aligned file has each on a cache line.
 const ALIGNMENT: usize = 64;
@@ -19,49 +16,82 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn add(&mut self, bytes: impl Into<Cow<'a, [u8]>>) -> Section {
         let (bytes, offset) = (bytes.into(), self.end.next_multiple_of(ALIGNMENT));
-        let section = Section { offset: bytemuck::cast(offset as u64), size: bytemuck::cast(bytes.len() as u64) };
-        self.parts.push(vec![0; offset - self.end].into());
+        if bytes.is_empty() {
+            return Section::default();
+        }
+        let section = Section { offset: offset as u64, size: bytes.len() as u64 };
+        self.parts.push([0; ALIGNMENT][..offset - self.end].into());
         self.end = offset + bytes.len();
         self.parts.push(bytes);
         section
     }
 
-    fn add_slice<T: bytemuck::Pod>(&mut self, values: &'a [T]) -> Section {
-        self.add(bytemuck::cast_slice::<T, u8>(values))
-    }
-
-    fn add_copy<T: bytemuck::Pod>(&mut self, values: &[T]) -> Section {
-        self.add(bytemuck::cast_slice::<T, u8>(values).to_vec())
-    }
-}
-
-fn tree_node(slots: &[Option<Slot>; 4]) -> TreeNode {
-    let bounds = slots.map(|slot| slot.map_or(Aabb::EMPTY, |slot| slot.bounds));
-    let child = |slot: Option<Slot>| match slot {
-        Some(Slot { link, count: 0, .. }) => Child(link),
-        Some(Slot { link, count, .. }) => Child(Child::LEAF | link << Child::COUNT_BITS | count),
-        None => Child(Child::LEAF),
-    };
-    let sides = [bounds.map(|it| it.min), bounds.map(|it| it.max)];
-    TreeNode {
-        boxes: sides.map(|side| [0, 1, 2].map(|axis| side.map(|it| it[axis] + 0.0))),
-        children: slots.map(child),
+    fn shape(&mut self, shape: &'a Shape) -> ShapeRecord {
+        use bytemuck::cast_slice as bytes;
+        let (mut size, mut index_size) = ([0.0; 4], 0);
+        let (kind, arrays): (u32, &[&[u8]]) = match shape.geometry {
+            Geometry::TriangleMesh(ref it) => {
+                index_size = it.triangles.index_size() as u32;
+                (
+                    layout::TRIMESH,
+                    &[
+                        bytes(&it.vertices),
+                        it.triangles.bytes(),
+                        bytes(&it.materials),
+                        bytes(&it.sources),
+                        &it.active_edges,
+                        bytes(&it.nodes),
+                    ],
+                )
+            }
+            Geometry::Convex(ref it) => {
+                (layout::CONVEX, &[bytes(&it.vertices), bytes(&it.polygons), bytes(&it.corners)])
+            }
+            Geometry::Cloth(ref it) => (
+                layout::CLOTH,
+                &[
+                    bytes(&it.particles),
+                    bytes(&it.triangles),
+                    bytes(&it.masses),
+                    bytes(&it.pins),
+                    bytes(&it.constraints),
+                    bytes(&it.groups),
+                ],
+            ),
+            Geometry::Box { half_extents } => {
+                size[..3].copy_from_slice(&half_extents);
+                (layout::BOX, &[])
+            }
+            Geometry::Sphere { radius } => {
+                size[0] = radius;
+                (layout::SPHERE, &[])
+            }
+            Geometry::Capsule { radius, half_height } => {
+                (size[0], size[1]) = (radius, half_height);
+                (layout::CAPSULE, &[])
+            }
+        };
+        let materials: Vec<String> = shape.materials.iter().map(|name| name.replace('\0', "_")).collect();
+        ShapeRecord {
+            kind,
+            index_size,
+            translation: shape.translation,
+            rotation: shape.rotation,
+            size,
+            name: self.add(shape.name.as_bytes()),
+            materials: self.add(materials.join("\0").into_bytes()),
+            mass: self.add(bytes(shape.mass.as_slice())),
+            arrays: std::array::from_fn(|at| self.add(arrays.get(at).copied().unwrap_or_default())),
+        }
     }
 }
 
 /// Writes `shapes` as a `.cooked` file.
-pub fn write_cooked(shapes: &[TriangleMesh], out: &mut dyn Write) -> io::Result<()> {
+pub fn write_cooked(shapes: &[Shape], out: &mut dyn Write) -> io::Result<()> {
     let mut body = Body { parts: Vec::new(), end: size_of::<Header>() };
-    let mut records = Vec::new();
-    for shape in shapes {
-        records.push(ShapeRecord {
-            vertices: body.add_slice(&shape.vertices),
-            triangles: body.add_slice(&shape.triangles),
-            nodes: body.add_copy(&shape.tree.iter().map(tree_node).collect::<Vec<_>>()),
-        });
-    }
-    let mut header =
-        Header { magic: layout::MAGIC, version: layout::VERSION, checksum: 0, shapes: body.add_copy(&records) };
+    let records: Vec<ShapeRecord> = shapes.iter().map(|shape| body.shape(shape)).collect();
+    let shapes = body.add(bytemuck::cast_slice(&records).to_vec());
+    let mut header = Header { magic: layout::MAGIC, version: layout::VERSION, checksum: 0, shapes };
     let checked_head = &bytemuck::bytes_of(&header)[layout::CHECKED_FROM..];
     header.checksum = layout::checksum([checked_head].into_iter().chain(body.parts.iter().map(|part| &part[..])));
     out.write_all(bytemuck::bytes_of(&header))?;

@@ -108,6 +108,23 @@ impl Scene {
         self.nodes.len() - 1
     }
 
+    /// Removes the meshes that `keep`, given each with its number, turns down. Their nodes stay, empty.
+    pub fn retain_meshes(&mut self, keep: impl Fn(usize, &Mesh) -> bool) {
+        let mut numbers = vec![None; self.meshes.len()];
+        for (old, mesh) in
+            std::mem::take(&mut self.meshes).into_iter().enumerate().filter(|(old, mesh)| keep(*old, mesh))
+        {
+            numbers[old] = Some(self.meshes.len());
+            self.meshes.push(mesh);
+        }
+        for node in self.nodes.iter_mut().filter(|node| node.mesh.is_some()) {
+            node.mesh = node.mesh.and_then(|mesh| numbers[mesh]);
+            if node.mesh.is_none() {
+                (node.skin, node.instances, node.morph_weights) = (None, None, Vec::new());
+            }
+        }
+    }
+
     /// The surfaces of every mesh, in the order that numbers them for users.
     pub fn surfaces(&self) -> impl Iterator<Item = &Surface> {
         self.meshes.iter().flat_map(|mesh| &mesh.surfaces)

@@ -6,17 +6,8 @@ use glam::Vec3;
 use mesh_core::{Aabb, Bounds, Scene, Sphere, Stream};
 use rayon::prelude::*;
 
-use crate::{Error, Result, Selection, posed};
-
-/// Which coordinates to measure in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Space {
-    /// As a viewer shows the scene.
-    #[default]
-    World,
-    /// Each mesh in its own coordinates, without its nodes or skin.
-    Object,
-}
+use crate::posed::{self, Space};
+use crate::{Error, Result, Selection};
 
 /// The points of each chosen surface, with its number: one set for each time that it appears.
 pub struct Points(Vec<(usize, Stream<Vec3>)>);
@@ -24,24 +15,8 @@ pub struct Points(Vec<(usize, Stream<Vec3>)>);
 impl Points {
     /// Gathers the points. It is an error if there are none.
     pub fn of(scene: &Scene, selection: &Selection, space: Space) -> Result<Self> {
-        let surfaces: Vec<_> = match space {
-            Space::World => {
-                posed::world_surfaces(scene, selection)?.into_iter().map(|it| (it.number, it.surface)).collect()
-            }
-            Space::Object => {
-                let all = scene.meshes.iter().flat_map(|mesh| mesh.surfaces.iter().map(move |surface| (mesh, surface)));
-                let morphed = all.enumerate().filter(|&(number, _)| selection.contains(number)).map(
-                    |(number, (mesh, surface))| {
-                        let mut surface = posed::bare(surface);
-                        surface.morph(&mesh.morph_weights);
-                        posed::require_finite(&surface).map(|()| (number, surface))
-                    },
-                );
-                morphed.collect::<Result<_>>()?
-            }
-        };
-        let mut points: Vec<_> =
-            surfaces.par_iter().map(|(number, surface)| (*number, surface.used_positions())).collect();
+        let surfaces = posed::surfaces(scene, selection, space)?;
+        let mut points: Vec<_> = surfaces.par_iter().map(|it| (it.number, it.surface.used_positions())).collect();
         points.retain(|(_, points)| !points.is_empty());
         points.sort_by_key(|&(number, _)| number);
         if points.is_empty() { Err(Error::NoGeometry) } else { Ok(Self(points)) }

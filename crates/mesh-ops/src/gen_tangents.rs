@@ -268,7 +268,8 @@ impl<'a> Shape<'a> {
             output.values.push(tangent);
         }
         if output.values.len() == start {
-            output.values.push(Vec4::W);
+            // The reference, and UNIGINE, give this sign where the UVs have no side.
+            output.values.push(Vec4::NEG_W);
         }
         for place in 0..fans.len() {
             let label = fans[star.leader(place)].label;

@@ -34,7 +34,7 @@ impl Length {
 
 /// The diagonal of the scene's box.
 pub(crate) fn diagonal(scene: &Scene) -> Result<f64> {
-    let placed = posed::world_surfaces(scene, &Selection::ALL)?;
+    let placed = posed::surfaces(scene, &Selection::ALL, posed::Space::World)?;
     Ok(placed.iter().map(|it| Aabb::of(&it.surface.positions)).fold(Aabb::EMPTY, Aabb::union).diagonal())
 }
 

@@ -30,6 +30,7 @@ mod mend;
 pub mod optimize;
 pub mod posed;
 pub mod quantize;
+pub mod raycast;
 mod select;
 mod similarity;
 pub mod simplify;

@@ -13,39 +13,70 @@ const ROWS_PER_SURFACE: usize = 128;
 /// Skin matrices this close, against the size of their mesh, differ by rounding alone.
 const SAME_MATRIX: f64 = 1e-5;
 
+/// Which coordinates to work in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Space {
+    /// As a viewer shows the scene.
+    #[default]
+    World,
+    /// Each mesh once, in its own coordinates, without its nodes or skin.
+    Object,
+}
+
 /// One appearance of a surface.
 pub struct Placed {
     pub node: Option<usize>,
+    /// The same for the surfaces of one appearance of a mesh.
+    pub placement: usize,
     /// Its number among all the scene's surfaces.
     pub number: usize,
-    /// World-space positions and their indices, with no attributes.
+    /// From its coordinates to the world.
+    pub frame: DAffine3,
+    /// Positions, indices and colours, with no other attributes.
     pub surface: Surface,
 }
 
 /// Every appearance of the chosen surfaces.
-pub fn world_surfaces(scene: &Scene, selection: &Selection) -> Result<Vec<Placed>> {
-    let worlds = scene.world_transforms();
-    let firsts: Vec<usize> =
-        scene.meshes.iter().scan(0, |next, mesh| Some(std::mem::replace(next, *next + mesh.surfaces.len()))).collect();
-    let place = |placement: &Placement| {
-        let surfaces = (firsts[placement.mesh]..).zip(&scene.meshes[placement.mesh].surfaces);
-        let chosen = surfaces.filter(|&(number, _)| selection.contains(number));
-        let placed = chosen.map(|(number, surface)| {
-            let mut surface = bare(surface);
-            pose(&mut surface, scene, placement, &worlds)?;
-            Ok(Placed {
-                node: placement.node,
-                number,
-                surface: Surface { weights: None, morphs: Vec::new(), ..surface },
-            })
-        });
-        placed.collect::<Vec<_>>()
-    };
-    placements(scene, &worlds)?.par_iter().flat_map_iter(place).collect::<Vec<_>>().into_iter().collect()
+pub fn surfaces(scene: &Scene, selection: &Selection, space: Space) -> Result<Vec<Placed>> {
+    if space == Space::World {
+        return surfaces_in(scene, selection, |_| Some(DAffine3::IDENTITY));
+    }
+    surfaces_in(&Scene { meshes: scene.meshes.clone(), ..Scene::default() }, selection, |_| Some(DAffine3::IDENTITY))
 }
 
-/// The positions of `surface` and what deforms them.
-pub(crate) fn bare(surface: &Surface) -> Surface {
+/// Every appearance for which `frame_of` gives a frame, in that frame's coordinates. A skin ignores it.
+pub fn surfaces_in(
+    scene: &Scene,
+    selection: &Selection,
+    frame_of: impl Fn(&Placement) -> Option<DAffine3> + Sync,
+) -> Result<Vec<Placed>> {
+    let mut scene = Scene { images: Vec::new(), materials: Vec::new(), clips: Vec::new(), ..scene.clone() };
+    scene.surfaces_mut().for_each(|surface| *surface = bare(surface));
+    selection.unshare(&mut scene);
+    let (scene, worlds) = (&scene, scene.world_transforms());
+    let firsts: Vec<usize> =
+        scene.meshes.iter().scan(0, |next, mesh| Some(std::mem::replace(next, *next + mesh.surfaces.len()))).collect();
+    let place = |(index, placement): (usize, &Placement)| {
+        let Some(frame) = frame_of(placement) else { return Vec::new() };
+        let mut within = Placement { world: frame.inverse() * placement.world, ..*placement };
+        // A frame that is the node's own must leave the mesh exactly as it is.
+        if frame != DAffine3::IDENTITY && within.world.abs_diff_eq(DAffine3::IDENTITY, 1e-9) {
+            within.world = DAffine3::IDENTITY;
+        }
+        let surfaces = (firsts[placement.mesh]..).zip(&scene.meshes[placement.mesh].surfaces);
+        let placed = surfaces.filter(|&(number, _)| selection.contains(number)).map(|(number, surface)| {
+            let mut surface = surface.clone();
+            pose(&mut surface, scene, &within, &worlds)?;
+            let surface = Surface { weights: None, morphs: Vec::new(), ..surface };
+            Ok(Placed { node: placement.node, placement: index, number, frame, surface })
+        });
+        placed.collect()
+    };
+    placements(scene, &worlds)?.par_iter().enumerate().flat_map_iter(place).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// The positions of `surface`, what deforms them, and its colours.
+fn bare(surface: &Surface) -> Surface {
     let morph = |morph: &Morph| Morph { positions: morph.positions.clone(), ..Morph::default() };
     Surface {
         name: surface.name.clone(),
@@ -53,6 +84,8 @@ pub(crate) fn bare(surface: &Surface) -> Surface {
         topology: surface.topology,
         positions: surface.positions.clone(),
         position_indices: surface.position_indices.clone(),
+        color_sets: surface.color_sets.clone(),
+        vertex_indices: surface.vertex_indices.clone().filter(|_| !surface.color_sets.is_empty()),
         weights: surface.weights.clone(),
         morphs: surface.morphs.iter().map(morph).collect(),
         ..Surface::default()
@@ -124,7 +157,7 @@ pub(crate) fn pose(
 }
 
 /// Refuses a surface that an edit has taken out of the range of `f32`.
-pub(crate) fn require_finite(surface: &Surface) -> Result<()> {
+fn require_finite(surface: &Surface) -> Result<()> {
     let mut streams = [&surface.positions].into_iter().chain(surface.morphs.iter().map(|morph| &morph.positions));
     if streams.all(|stream| stream.par_iter().with_min_len(GRAIN).all(|position| position.is_finite())) {
         return Ok(());

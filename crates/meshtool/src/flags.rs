@@ -60,9 +60,9 @@ pub struct OutputFlags {
     #[arg(long, group = "destination", conflicts_with = "to")]
     pub in_place: bool,
     /// Write this format
-    #[arg(long, value_name = "FORMAT", value_parser = values::format(Format::is_writable))]
+    #[arg(long, value_name = "FORMAT", value_parser = values::format(|_| true))]
     pub to: Option<Format>,
-    /// Rotate from the input's up axis to the output's: Y for glTF and OBJ, Z for .mesh and .anim
+    /// Rotate from the input's up axis to the output's: Y for glTF and OBJ, Z for .mesh, .anim and MuJoCo
     #[arg(long)]
     pub match_axes: bool,
     /// The input's up axis; implies --match-axes
@@ -111,6 +111,24 @@ pub struct ReportFlags {
     /// Let warnings with this code pass --strict (repeatable)
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = values::warning_code(), hide_possible_values = true)]
     pub allow: Vec<Code>,
+}
+
+#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Space {
+    /// As a viewer shows the scene before any clip plays
+    World,
+    /// Each mesh in its own coordinates
+    Object,
+}
+
+impl From<Space> for mesh_ops::posed::Space {
+    fn from(space: Space) -> Self {
+        match space {
+            Space::World => Self::World,
+            Space::Object => Self::Object,
+        }
+    }
 }
 
 /// The flag of every command that can be limited to some surfaces.

@@ -8,11 +8,14 @@ use mesh_core::Axis;
 pub enum Format {
     Scene(mesh_io::Format),
     Cooked,
+    Physx,
+    /// An XML model, with an OBJ for each hull.
+    Mujoco,
 }
 
 impl Format {
     pub fn all() -> impl Iterator<Item = Self> {
-        mesh_io::Format::ALL.iter().copied().map(Self::Scene).chain([Self::Cooked])
+        mesh_io::Format::ALL.iter().copied().map(Self::Scene).chain([Self::Cooked, Self::Physx, Self::Mujoco])
     }
 
     /// The name for `--to` and `--from`, which is also the file extension.
@@ -20,6 +23,8 @@ impl Format {
         match self {
             Self::Scene(format) => format.name(),
             Self::Cooked => "cooked",
+            Self::Physx => "physx",
+            Self::Mujoco => "xml",
         }
     }
 
@@ -32,26 +37,27 @@ impl Format {
     }
 
     pub fn is_readable(self) -> bool {
-        self != Self::Cooked
+        self != Self::Mujoco
     }
 
-    pub fn is_writable(self) -> bool {
-        true
+    pub fn holds_shapes(self) -> bool {
+        !matches!(self, Self::Scene(_))
     }
 
     pub fn is_text(self) -> bool {
-        matches!(self, Self::Scene(format) if format.is_text())
+        matches!(self, Self::Scene(format) if format.is_text()) || self == Self::Mujoco
     }
 
     /// Whether a folder's files of this format are inputs. Clips belong to a mesh.
     pub fn is_taken_from_folders(self) -> bool {
-        matches!(self, Self::Scene(format) if format != mesh_io::Format::Anim)
+        self.is_readable() && self != Self::Scene(mesh_io::Format::Anim)
     }
 
     pub fn up(self) -> Option<Axis> {
         match self {
             Self::Scene(format) => format.up(),
-            Self::Cooked => None,
+            Self::Mujoco => Some(Axis::Z),
+            Self::Cooked | Self::Physx => None,
         }
     }
 }

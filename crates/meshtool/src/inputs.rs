@@ -26,9 +26,13 @@ impl Input {
     }
 }
 
-pub fn expand(arguments: &[PathBuf], output_folder: Option<&Path>) -> Vec<Input> {
-    let mut expander =
-        Expander { inputs: Vec::new(), output_folder: output_folder.and_then(|it| it.canonicalize().ok()) };
+/// Cooked files count in a folder or a glob that has no others, or always `with_shapes`.
+pub fn expand(arguments: &[PathBuf], output_folder: Option<&Path>, with_shapes: bool) -> Vec<Input> {
+    let mut expander = Expander {
+        inputs: Vec::new(),
+        with_shapes,
+        output_folder: output_folder.and_then(|it| it.canonicalize().ok()),
+    };
     for argument in arguments {
         match argument.to_str().and_then(|text| text.strip_prefix('@')).filter(|_| !argument.exists()) {
             Some(list) => expander.list(argument, list),
@@ -40,6 +44,7 @@ pub fn expand(arguments: &[PathBuf], output_folder: Option<&Path>) -> Vec<Input>
 
 struct Expander {
     inputs: Vec<Input>,
+    with_shapes: bool,
     output_folder: Option<PathBuf>,
 }
 
@@ -94,6 +99,10 @@ impl Expander {
         } else {
             let relative = path.file_name().unwrap_or_default().into();
             self.inputs.push(Input { path: path.to_owned(), relative, root: None, problem: None });
+        }
+        let holds_shapes = |input: &Input| Format::of_path(&input.path).is_some_and(Format::holds_shapes);
+        if !self.with_shapes && !self.inputs[before..].iter().all(holds_shapes) {
+            self.inputs.extract_if(before.., |input| holds_shapes(input)).for_each(drop);
         }
         if self.inputs.len() == before {
             self.fail(path, "no-match", "no mesh file was found there");

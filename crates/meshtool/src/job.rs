@@ -1,19 +1,22 @@
 //! One input from start to end: read, apply, write.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use mesh_cook::trimesh::TriangleMesh;
+use mesh_cook::cooked::Shape;
+use mesh_cook::physx;
 use mesh_core::{Axis, AxisTurn, Capabilities, Code, Scene, Warning, Warnings, counted};
-use mesh_io::{Assets, ReadOptions, Sink, Source, StreamSink, WriteOptions};
+use mesh_io::{Assets, ReadOptions, Sink, StreamSink, WriteOptions};
 
 use crate::commands::Summary;
 use crate::formats::Format;
 use crate::ledger::{self, Ledger};
 use crate::plan::Task;
 use crate::problem::Problem;
+use crate::read::{Loaded, read};
 use crate::settings::{Destination, Settings};
+use crate::shapes;
 use crate::staging::Staging;
 
 /// What an operation works on.
@@ -24,7 +27,12 @@ pub struct Job<'a> {
     /// `None` if nothing is written.
     pub to: Option<Format>,
     /// What is written in place of the scene, once it is cooked.
-    pub shapes: Vec<TriangleMesh>,
+    pub shapes: Vec<Shape<'static>>,
+    pub physx_release: physx::Release,
+    /// The collision shapes that the input holds, as JSON and as text.
+    pub loaded_shapes: Vec<(serde_json::Value, String)>,
+    /// The input's name without its extension.
+    pub stem: String,
     /// Scenes to write beside the main one, as `STEM.NAME.EXT`.
     pub parts: Vec<(String, Scene)>,
     pub write: WriteOptions,
@@ -58,15 +66,22 @@ fn try_run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, outc
         bail!(problem.clone());
     }
     let assets = Assets::new(&task.input.path, settings.reference_roots(task.input.root.as_deref()));
-    let (from, scene) = read(&task.input.path, settings.input.from, &assets, &settings.read, &mut outcome.warnings)?;
+    let Loaded { format: from, scene, shapes: loaded_shapes } =
+        read(&task.input.path, settings.input.from, &assets, &settings.read, &mut outcome.warnings)?;
     let used = assets.found();
     let to = settings.to.or(Some(from)).filter(|_| !matches!(settings.destination, Destination::Nowhere));
+    if to.is_some_and(Format::holds_shapes) && !settings.operation.cooks() {
+        bail!(Problem::new("cannot-hold", format!("only `meshtool cook` writes {} files; add --to", from.name())));
+    }
     let mut job = Job {
         settings,
         scene,
         from,
         to,
         shapes: Vec::new(),
+        physx_release: physx::Release::default(),
+        loaded_shapes,
+        stem: task.input.relative.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         parts: Vec::new(),
         write: settings.write.clone(),
         warnings: &mut outcome.warnings,
@@ -102,27 +117,6 @@ fn try_run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, outc
         .zip(to.up())
         .filter(|(from, to)| from != to && settings.axes.is_none() && !settings.operation.turns());
     Ok(())
-}
-
-fn read(
-    path: &Path,
-    forced: Option<Format>,
-    assets: &Assets,
-    options: &ReadOptions,
-    warnings: &mut Warnings,
-) -> Result<(Format, Scene)> {
-    let source = if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes)?;
-        bytes.into()
-    } else {
-        Source::open(path).context("it cannot be read")?
-    };
-    let format = match forced {
-        Some(Format::Scene(format)) => format,
-        _ => mesh_io::Format::detect(&source, path)?,
-    };
-    Ok((Format::Scene(format), format.read(&source, assets, options, warnings)?))
 }
 
 fn require_no_warnings(warnings: &[Warning], settings: &Settings) -> Result<()> {
@@ -214,7 +208,7 @@ impl Job<'_> {
 
     fn attach_clips(&mut self, path: &Path) -> Result<()> {
         let options = ReadOptions { load_images: false, ..self.settings.read.clone() };
-        let (format, mut source) = read(
+        let Loaded { format, scene: mut source, .. } = read(
             path,
             None,
             &Assets::new(path, self.settings.reference_roots(None)),
@@ -274,6 +268,8 @@ impl Job<'_> {
         match to {
             Format::Scene(format) => format.write(&self.scene, sink, &self.write, self.warnings)?,
             Format::Cooked => mesh_cook::write_cooked(&self.shapes, sink.main()?)?,
+            Format::Physx => shapes::write_physx(&self.shapes, self.physx_release, sink)?,
+            Format::Mujoco => shapes::write_mujoco(&self.shapes, sink)?,
         }
         Ok(())
     }

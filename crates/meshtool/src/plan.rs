@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use crate::formats::Format;
 use crate::inputs::{self, Input};
 use crate::ledger::{self, Ledger};
 use crate::problem::Problem;
@@ -21,7 +22,7 @@ pub struct Plan {
 
 pub fn plan(settings: &Settings) -> Result<Plan, Usage> {
     let folder = if let Destination::Folder(folder) = &settings.destination { Some(folder.as_path()) } else { None };
-    let inputs = inputs::expand(&settings.input.inputs, folder);
+    let inputs = inputs::expand(&settings.input.inputs, folder, matches!(settings.destination, Destination::Nowhere));
     match (inputs.iter().filter(|input| input.is_standard_input()).count(), &settings.destination) {
         (2.., _) => return refuse("standard input can be read only once"),
         (1, Destination::InPlace) => return refuse("standard input cannot be replaced in place"),
@@ -43,6 +44,9 @@ fn output(input: &Input, settings: &Settings) -> Option<PathBuf> {
     match &settings.destination {
         _ if input.problem.is_some() => None,
         Destination::Nowhere | Destination::StandardOutput | Destination::Device(_) => None,
+        Destination::File(path) if settings.to == Some(Format::Mujoco) => {
+            Some(path.with_extension(Format::Mujoco.name()))
+        }
         Destination::File(path) => Some(path.clone()),
         Destination::InPlace if input.path.is_symlink() => Some(ledger::resolve(&input.path)),
         Destination::InPlace => Some(input.path.clone()),

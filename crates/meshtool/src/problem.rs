@@ -31,6 +31,10 @@ impl From<anyhow::Error> for Problem {
             Self { place: cause.place.clone(), ..Self::new(cause.kind.code(), &cause.message) }
         } else if let Some(cause) = error.downcast_ref::<mesh_ops::Error>() {
             Self::new(cause.code(), cause.to_string())
+        } else if let Some(cause) = error.downcast_ref::<mesh_cook::Error>() {
+            Self::new(cause.code(), cause.to_string())
+        } else if let Some(cause) = error.downcast_ref::<mesh_cook::cooked::LoadError>() {
+            Self::new("invalid-input", cause.to_string())
         } else {
             Self::new("io", error.root_cause().to_string())
         };

@@ -129,6 +129,11 @@ impl<'a> Reporter<'a> {
     }
 }
 
+/// By way of text, so that an `f32` keeps its short form.
+pub fn to_json<T: serde::de::DeserializeOwned>(value: &impl serde::Serialize) -> serde_json::Result<T> {
+    serde_json::from_str(&serde_json::to_string(value)?)
+}
+
 fn json_line(path: &str, outcome: &Outcome) -> String {
     let mut line = json!({
         "path": path,

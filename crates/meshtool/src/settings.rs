@@ -60,7 +60,7 @@ impl Settings {
         operation.check().map_err(Usage)?;
         let (mut input, report) = (InputFlags::from_arg_matches(matches)?, ReportFlags::from_arg_matches(matches)?);
         input.attach_anim =
-            crate::inputs::expand(&input.attach_anim, None).into_iter().map(|clips| clips.path).collect();
+            crate::inputs::expand(&input.attach_anim, None, false).into_iter().map(|clips| clips.path).collect();
         let output = if entry.writes == Writes::Never {
             OutputFlags::default()
         } else {
@@ -141,8 +141,7 @@ fn output_format(
     destination: &Destination,
     operation: &dyn Operation,
 ) -> Result<Option<Format>, Usage> {
-    let usual = operation.cooks().then_some(Format::Cooked);
-    let format = match destination {
+    let asked = match destination {
         Destination::Nowhere => return Ok(None),
         Destination::File(path) if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => {
             return refuse(format!("-o takes a file, and '{}' is a folder; use --out-dir", path.display()));
@@ -154,21 +153,12 @@ fn output_format(
             (None, None) => return refuse(format!("the extension of '{}' names no format; add --to", path.display())),
             (to, named) => to.or(named),
         },
-        Destination::Device(path) => {
-            flags.to.or(Format::of_path(path)).or(usual).or(Some(Format::Scene(mesh_io::Format::Glb)))
-        }
-        Destination::StandardOutput => flags.to.or(usual).or(Some(Format::Scene(mesh_io::Format::Glb))),
-        Destination::Folder(_) => flags.to.or(usual),
+        Destination::Device(path) => flags.to.or(Format::of_path(path)),
         Destination::InPlace if operation.cooks() => {
             return refuse("cooking in place would destroy the source; use -o or --out-dir");
         }
-        Destination::InPlace => None,
+        Destination::StandardOutput | Destination::Folder(_) | Destination::InPlace => flags.to,
     };
-    match format {
-        Some(Format::Cooked) if !operation.cooks() => refuse("only `meshtool cook` writes .cooked files"),
-        Some(Format::Scene(format)) if operation.cooks() => {
-            refuse(format!("collision shapes cannot be written as {}", format.name()))
-        }
-        _ => Ok(format),
-    }
+    let is_stream = matches!(destination, Destination::StandardOutput | Destination::Device(_));
+    Ok(operation.output_format(asked).map_err(Usage)?.or(is_stream.then_some(Format::Scene(mesh_io::Format::Glb))))
 }

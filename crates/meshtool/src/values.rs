@@ -41,7 +41,7 @@ pub fn version(prefix: &'static str, range: RangeInclusive<u8>) -> impl Fn(&str)
     }
 }
 
-fn number(text: &str) -> Result<f64, String> {
+pub fn number(text: &str) -> Result<f64, String> {
     text.trim()
         .parse()
         .ok()
@@ -67,6 +67,10 @@ pub fn not_negative(text: &str) -> Result<f64, String> {
     Some(number(text)?).filter(|&number| number >= 0.0).ok_or_else(|| "it cannot be negative".to_owned())
 }
 
+pub fn positive(text: &str) -> Result<f64, String> {
+    Some(number(text)?).filter(|&number| number > 0.0).ok_or_else(|| "it must be above 0".to_owned())
+}
+
 /// A share such as 0.5 or 50%.
 pub fn ratio(text: &str) -> Result<f64, String> {
     let ratio = text.strip_suffix('%').map_or_else(|| number(text), |percent| Ok(number(percent)? / 100.0))?;
@@ -80,8 +84,16 @@ pub fn length(text: &str) -> Result<Length, String> {
     })
 }
 
+fn wide_numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
+    let numbers = text.split(',').map(number).collect::<Result<Vec<_>, String>>()?;
+    numbers.try_into().map_err(|_| format!("it takes {N} numbers, with commas between them"))
+}
+
 /// `N` numbers with commas between them.
 pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N], String> {
-    let numbers = text.split(',').map(|part| Ok(number(part)? as f32)).collect::<Result<Vec<_>, String>>()?;
-    numbers.try_into().map_err(|_| format!("it takes {N} numbers, with commas between them"))
+    Ok(wide_numbers(text)?.map(|number| number as f32))
+}
+
+pub fn point(text: &str) -> Result<glam::DVec3, String> {
+    wide_numbers(text).map(Into::into)
 }

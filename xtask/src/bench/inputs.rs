@@ -47,3 +47,24 @@ pub fn torus(out: &mut dyn Write, side: usize) -> std::io::Result<()> {
     grid().map(normal).try_for_each(|[x, y, z]| writeln!(out, "vn {x:.6} {y:.6} {z:.6}"))?;
     grid_triangles(side).try_for_each(|[a, b, c]| writeln!(out, "f {a}/{a}/{a} {b}/{b}/{b} {c}/{c}/{c}"))
 }
+
+/// Rolling hills of `2 * side * side` triangles.
+pub fn terrain(out: &mut dyn Write, side: usize) -> std::io::Result<()> {
+    for [x, z] in
+        (0..=side).flat_map(|row| (0..=side).map(move |column| [column, row].map(|it| it as f64 - side as f64 / 2.0)))
+    {
+        let height =
+            20.0 * (x / 70.0).sin() * (z / 90.0).cos() + 2.0 * (x / 9.0 + z / 13.0).sin() + 0.2 * (x * z).sin();
+        writeln!(out, "v {x} {height:.4} {z}")?;
+    }
+    grid_triangles(side).try_for_each(|[a, b, c]| writeln!(out, "f {a} {b} {c}"))
+}
+
+/// Evenly spread, and in no order.
+pub fn points_on_sphere(out: &mut dyn Write, count: usize) -> std::io::Result<()> {
+    (0..count).map(|step| (step * 7919 % count) as f64).try_for_each(|step| {
+        let (y, angle) = (1.0 - (2.0 * step + 1.0) / count as f64, step * TAU * 0.381_966_011_250_105);
+        let ring = (1.0 - y * y).sqrt();
+        writeln!(out, "v {:.7} {y:.7} {:.7}", ring * angle.cos(), ring * angle.sin())
+    })
+}

@@ -1,5 +1,6 @@
 //! Times meshtool beside its peers in one run, and prints a table of ratios.
 
+mod collision;
 mod inputs;
 mod measure;
 
@@ -142,5 +143,5 @@ pub fn run(filter: &str) -> Result<()> {
             100.0 * (ours / theirs - 1.0)
         );
     }
-    Ok(())
+    if "collision".contains(filter) { collision::run(&meshtool, &folder) } else { Ok(()) }
 }

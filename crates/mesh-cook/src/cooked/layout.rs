@@ -11,32 +11,25 @@ pub const CHECKED_FROM: usize = 16;
 /// No leaf lies under more nodes than this, which bounds the stack of a query.
 pub const MAX_DEPTH: usize = 64;
 
+pub const TRIMESH: u32 = 1;
+pub const CONVEX: u32 = 2;
+pub const BOX: u32 = 3;
+pub const SPHERE: u32 = 4;
+pub const CAPSULE: u32 = 5;
+pub const CLOTH: u32 = 6;
+
 pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     parts.into_iter().for_each(|part| hasher.update(part));
     hasher.finalize()
 }
 
-/// Where an array lies, in bytes. Each 64-bit number is two words, so that records need no more than 4-byte alignment.
+/// Where an array lies, in bytes.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Section {
-    pub offset: [u32; 2],
-    pub size: [u32; 2],
-}
-
-impl Section {
-    fn number(words: [u32; 2]) -> usize {
-        usize::try_from(bytemuck::cast::<_, u64>(words)).unwrap_or(usize::MAX)
-    }
-
-    pub fn offset(self) -> usize {
-        Self::number(self.offset)
-    }
-
-    pub fn size(self) -> usize {
-        Self::number(self.size)
-    }
+    pub offset: u64,
+    pub size: u64,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -51,13 +44,56 @@ pub struct Header {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct ShapeRecord {
-    pub vertices: Section,
-    pub triangles: Section,
-    pub nodes: Section,
+    pub kind: u32,
+    /// Bytes in one of a triangle mesh's indices.
+    pub index_size: u32,
+    pub translation: [f64; 3],
+    pub rotation: [f64; 4],
+    /// The dimensions of a box, a sphere or a capsule.
+    pub size: [f32; 4],
+    pub name: Section,
+    pub materials: Section,
+    pub mass: Section,
+    pub arrays: [Section; 6],
+}
+
+/// How a solid resists being moved, in its shape's own coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct MassProperties {
+    pub volume: f64,
+    pub mass: f64,
+    pub center: [f64; 3],
+    /// About the centre of mass.
+    pub inertia: [[f64; 3]; 3],
+    /// Ascending.
+    pub principal_moments: [f64; 3],
+    /// One unit vector for each moment, right-handed.
+    pub principal_axes: [[f64; 3]; 3],
+}
+
+/// A face of a hull.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Polygon {
+    /// Outward, of unit length.
+    pub normal: [f32; 3],
+    /// `normal · x + offset` is 0 on the face and negative inside.
+    pub offset: f32,
+    pub first_corner: u32,
+    pub corner_count: u32,
+}
+
+/// A distance that two particles of a cloth keep.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Constraint {
+    pub particles: [u32; 2],
+    pub rest_length: f32,
 }
 
 /// A node of the tree: the boxes of up to four children, and a word for each.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct TreeNode {
     /// By low or high, then axis, then child.
@@ -66,17 +102,26 @@ pub struct TreeNode {
 }
 
 /// The index of a node, or a run of triangles. An unused child is an empty run.
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Child(pub u32);
 
 impl Child {
     pub const LEAF: u32 = 1 << 31;
     pub const COUNT_BITS: u32 = 4;
+    pub const UNUSED: Self = Self(Self::LEAF);
 
     #[inline]
     pub fn triangles(self) -> Option<std::ops::Range<usize>> {
         let first = ((self.0 & !Self::LEAF) >> Self::COUNT_BITS) as usize;
         (self.0 & Self::LEAF != 0).then_some(first..first + (self.0 % (1 << Self::COUNT_BITS)) as usize)
+    }
+}
+
+impl TreeNode {
+    /// The low and the high corner of a child's box.
+    #[inline]
+    pub fn corners(&self, child: usize) -> [glam::Vec3; 2] {
+        self.boxes.map(|side| side.map(|axis| axis[child]).into())
     }
 }

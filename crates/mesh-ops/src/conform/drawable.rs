@@ -39,16 +39,7 @@ fn drop_empty(scene: &mut Scene, warnings: &mut Warnings) {
             warnings.add_at(Code::LostGeometry, format!("surface '{}'", surface.name), "it is empty, and is left out");
         }
     }
-    let mut kept = 0..;
-    let numbers: Vec<Option<usize>> =
-        scene.meshes.iter().map(|mesh| mesh.surfaces.first().and_then(|_| kept.next())).collect();
-    scene.meshes.retain(|mesh| !mesh.surfaces.is_empty());
-    for node in scene.nodes.iter_mut().filter(|node| node.mesh.is_some()) {
-        node.mesh = node.mesh.and_then(|mesh| numbers[mesh]);
-        if node.mesh.is_none() {
-            (node.skin, node.instances, node.morph_weights) = (None, None, Vec::new());
-        }
-    }
+    scene.retain_meshes(|_, mesh| !mesh.surfaces.is_empty());
 }
 
 fn normalize_rotations(scene: &mut Scene) {

@@ -3,7 +3,7 @@ use mesh_core::{Aabb, Code, Sphere};
 use mesh_ops::bounds::{self, Overrides, Points};
 
 use super::{Entry, Operation, Summary, Writes};
-use crate::flags::SurfaceFlag;
+use crate::flags::{Space, SurfaceFlag};
 use crate::job::Job;
 use crate::values;
 
@@ -30,15 +30,6 @@ struct Bounds {
     set_sphere: Option<Sphere>,
     #[command(flatten)]
     surfaces: SurfaceFlag,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Space {
-    /// As a viewer shows the scene before any clip plays
-    World,
-    /// Each mesh in its own coordinates
-    Object,
 }
 
 fn aabb(text: &str) -> Result<Aabb, String> {
@@ -99,11 +90,7 @@ struct Report {
 impl Operation for Bounds {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
         let selection = self.surfaces.select(&job.scene)?;
-        let space = match self.space {
-            Space::World => bounds::Space::World,
-            Space::Object => bounds::Space::Object,
-        };
-        let points = Points::of(&job.scene, &selection, space)?;
+        let points = Points::of(&job.scene, &selection, self.space.into())?;
         let names: Vec<&String> = job.scene.surfaces().map(|surface| &surface.name).collect();
         let each = if self.per_surface { points.by_surface() } else { Vec::new() };
         let surfaces =

@@ -30,6 +30,7 @@ struct Report<'a> {
     bones: Vec<BoneInfo<'a>>,
     animations: Vec<ClipInfo<'a>>,
     materials: Vec<MaterialInfo<'a>>,
+    shapes: Vec<&'a serde_json::Value>,
 }
 
 #[derive(Serialize)]
@@ -105,12 +106,18 @@ impl Operation for Info {
             bones: bones(scene),
             animations: clips.collect(),
             materials: materials.collect(),
+            shapes: job.loaded_shapes.iter().map(|(json, _)| json).collect(),
             surfaces,
         };
-        Summary::new(
-            &report,
-            if job.settings.report.json { Vec::new() } else { report.lines(job.settings.report.verbose) },
-        )
+        let lines = match &job.loaded_shapes[..] {
+            _ if job.settings.report.json => Vec::new(),
+            [] => report.lines(job.settings.report.verbose),
+            shapes => [format!("{}: {}", report.format, counted(shapes.len(), "shape"))]
+                .into_iter()
+                .chain(shapes.iter().map(|it| it.1.clone()))
+                .collect(),
+        };
+        Summary::new(&report, lines)
     }
 }
 

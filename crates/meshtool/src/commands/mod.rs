@@ -8,6 +8,7 @@ mod gen_normals;
 mod gen_tangents;
 mod info;
 mod optimize;
+mod raycast;
 mod run;
 mod simplify;
 mod weld;
@@ -16,12 +17,14 @@ use clap::{ArgMatches, Args, Command};
 use mesh_ops::weld::Counts;
 use serde_json::{Map, Value};
 
+use crate::formats::Format;
 use crate::job::Job;
 
 pub const COMMANDS: &[Entry] = &[
     convert::ENTRY,
     info::ENTRY,
     bounds::ENTRY,
+    raycast::ENTRY,
     flip_yz::ENTRY,
     weld::ENTRY,
     gen_normals::ENTRY,
@@ -53,6 +56,14 @@ pub trait Operation: Send + Sync {
     /// Whether the result is collision shapes rather than a scene.
     fn cooks(&self) -> bool {
         false
+    }
+
+    /// The format to write, given the one that was asked for. `None` is the input's.
+    fn output_format(&self, asked: Option<Format>) -> Result<Option<Format>, String> {
+        match asked.filter(|format| format.holds_shapes()) {
+            Some(format) => Err(format!("only `meshtool cook` writes {} files", format.name())),
+            None => Ok(asked),
+        }
     }
 
     /// Whether it sees to the up axis itself, so that a hint about it would be noise.
@@ -121,7 +132,6 @@ pub struct Summary {
 impl Summary {
     /// `report` must serialise as an object.
     fn new(report: &impl serde::Serialize, lines: impl IntoIterator<Item = String>) -> anyhow::Result<Self> {
-        // By way of text, so that an `f32` keeps its short form.
-        Ok(Self { fields: serde_json::from_str(&serde_json::to_string(report)?)?, lines: lines.into_iter().collect() })
+        Ok(Self { fields: crate::report::to_json(report)?, lines: lines.into_iter().collect() })
     }
 }

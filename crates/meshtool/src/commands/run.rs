@@ -4,6 +4,7 @@ use anyhow::Context;
 use serde_json::Value;
 
 use super::{COMMANDS, Entry, Operation, Summary, Writes};
+use crate::formats::Format;
 use crate::job::Job;
 
 pub const ENTRY: Entry = Entry::of::<Run>(
@@ -89,6 +90,10 @@ impl Operation for Run {
 
     fn cooks(&self) -> bool {
         self.steps.iter().any(|step| step.operation.cooks())
+    }
+
+    fn output_format(&self, asked: Option<Format>) -> Result<Option<Format>, String> {
+        self.steps.last().map_or(Ok(asked), |step| step.operation.output_format(asked))
     }
 
     fn turns(&self) -> bool {

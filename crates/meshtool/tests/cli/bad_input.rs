@@ -13,6 +13,10 @@ fn survive(scratch: &Scratch) {
         "flip-yz --to mesh",
         "bounds --to anim",
         "cook",
+        "cook --shape convex --to physx",
+        "cook --shape capsule --per-node --engine godot --keep-render-mesh",
+        "cook --shape box",
+        "cook --shape cloth",
         "run --step 'weld --tolerance 1%' --step 'gen-normals --angle 30' --step gen-tangents --step 'simplify --ratio 0.5' --step 'optimize --stats --quantize --compress' --to gltf",
     ] {
         let run = scratch.run(&format!("{command} bad --out-dir out --json"));

@@ -27,7 +27,7 @@ fn globs_and_lists_are_expanded_in_order() {
     assert_eq!(paths(&scratch, "props/* a[1].obj pro*"), ["props/crate.obj", "a[1].obj", "props/crate.obj"]);
     assert_eq!(paths(&scratch, "@list.txt"), ["props/crate.obj", "levels/yard.gltf"]);
     scratch.ok("convert */*.obj props/crate.obj --out-dir out --to glb");
-    assert_eq!(scratch.listing("out"), ["crate.glb", "levels/stairs.glb", "props/crate.glb"]);
+    assert_eq!(scratch.listing("out"), ["collision/proxies.glb", "crate.glb", "levels/stairs.glb", "props/crate.glb"]);
     assert_contains(&scratch.error("info *.fbx"), "no-match");
 }
 

@@ -24,9 +24,13 @@ pub fn output_of(program: &str, arguments: &[&OsStr]) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
+pub fn judges_folder() -> PathBuf {
+    std::env::var_os("MESHTOOL_JUDGES").expect("run `cargo xtask judges`").into()
+}
+
 /// The JSON lines that one of the judges' scripts prints.
 pub fn script(name: &str, paths: &[PathBuf]) -> Vec<Value> {
-    let script = Path::new(&std::env::var_os("MESHTOOL_JUDGES").expect("run `cargo xtask judges`")).join(name);
+    let script = judges_folder().join(name);
     let arguments: Vec<&OsStr> = [&script].into_iter().chain(paths).map(|path| path.as_os_str()).collect();
     output_of("node", &arguments).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
@@ -140,14 +144,17 @@ fn the_validator_accepts_every_model_made_ready_to_render() {
 
 #[test]
 #[ignore = "needs the outside judges"]
-fn gltfpack_decodes_what_is_compressed_and_quantised() {
+fn gltf_transform_decodes_what_is_compressed() {
     let scratch = Scratch::new();
-    for input in ["characters/arm.gltf", "levels/yard.gltf"] {
-        scratch.ok(&format!("optimize {input} --compress --quantize -o packed.glb"));
-        let [packed, plain] = ["packed.glb", "plain.glb"].map(|name| scratch.path(name));
-        output_of("gltfpack", &["-noq".as_ref(), "-i".as_ref(), packed.as_ref(), "-o".as_ref(), plain.as_ref()]);
-        let [before, after] =
-            [scratch.path(input), plain].map(|path| area(&Viewer::open(&path).triangles(Some((0, 0.5)))));
-        assert!((after / before - 1.0).abs() < 1e-3, "{input}: {before} and {after}");
+    for input in ["characters/arm.gltf", "levels/stairs.obj"] {
+        scratch.ok(&format!("optimize {input} --compress -o packed.glb"));
+        scratch.ok(&format!("optimize {input} -o ours.glb"));
+        script("decompress.mjs", &["packed.glb", "theirs.glb"].map(|name| scratch.path(name)));
+        // The codec may start a triangle at any of its corners.
+        let centroids = |name| -> Vec<_> {
+            let triangles = Viewer::open(&scratch.path(name)).triangles(input.ends_with("gltf").then_some((0, 0.5)));
+            triangles.into_iter().map(|[a, b, c]| [a + b + c, (b - a).cross(c - a), glam::Vec3::ZERO]).collect()
+        };
+        crate::viewer::assert_same(&centroids("theirs.glb"), &centroids("ours.glb"), 1e-6, input);
     }
 }

@@ -1,13 +1,17 @@
 //! Tests of the real binary, each in a scratch folder.
 //!
-//! Those in `corpus` and `judges` are ignored by default; `cargo xtask corpus` and `cargo xtask judges` run them.
+//! Those in `corpus` and the two `judges` modules are ignored by default; `cargo xtask corpus` and `cargo xtask judges` run them.
 
 mod bad_input;
 mod batch;
 mod commands;
+mod cook_meshes;
+mod cook_outputs;
+mod cook_solids;
 mod corpus;
 mod gltf_files;
 mod judges;
+mod judges_collision;
 mod materials;
 mod obj_files;
 mod render_ready;

@@ -49,6 +49,9 @@ fn checksums_of_binary_outputs() {
         ("ms12", "convert --to mesh"),
         ("ms14", "convert --to mesh --mesh-version 14"),
         ("cooked", "cook"),
+        ("mesh", "cook --to physx"),
+        ("hull", "cook --shape convex --max-vertices 8 --to physx"),
+        ("capsule", "cook --shape capsule"),
         (
             "ready",
             "run --step gen-tangents --step 'simplify --ratio 0.8' --step 'optimize --compress --quantize' --to glb",

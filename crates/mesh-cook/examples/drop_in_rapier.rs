@@ -1,0 +1,38 @@
+//! Drops a cooked hull on a cooked level in rapier, and prints where it comes to rest.
+//!
+//!     cargo run -p mesh-cook --features parry --example drop_in_rapier -- LEVEL.cooked HULL.cooked
+
+use std::error::Error;
+
+use mesh_cook::cooked::{AlignedBytes, Cooked};
+use rapier3d::prelude::*;
+
+fn colliders(path: &str) -> Result<Vec<Collider>, Box<dyn Error>> {
+    let bytes = AlignedBytes::from(&std::fs::read(path)?[..]);
+    let shapes = Cooked::load(&bytes)?.shapes.into_iter().filter_map(|shape| shape.to_parry());
+    Ok(shapes.map(|(pose, shape)| ColliderBuilder::new(shape).position(pose).build()).collect())
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let paths: Vec<String> = std::env::args().skip(1).collect();
+    let [level, hull] = &paths[..] else { return Err("give a level and a hull, as .cooked files".into()) };
+    let (mut world, level) = (PhysicsWorld::new(), colliders(level)?);
+    let bounds =
+        level.iter().map(Collider::compute_aabb).reduce(|a, b| Aabb::new(a.mins.min(b.mins), a.maxs.max(b.maxs)));
+    let bounds = bounds.ok_or("the level is empty")?;
+    for collider in level {
+        world.insert_collider(collider, None);
+    }
+    let body = world.insert_body(RigidBodyBuilder::dynamic().translation(bounds.center().with_y(bounds.maxs.y + 1.0)));
+    for collider in colliders(hull)? {
+        world.insert_collider(collider, Some(body));
+    }
+
+    (0..600).for_each(|_| world.step());
+    let body = &world.bodies[body];
+    if body.linvel().length() > 0.01 {
+        return Err("it is still moving after ten seconds".into());
+    }
+    println!("it rests at height {:.2}", body.translation().y);
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! Convex hulls within limits on vertices and polygons, which always enclose their points.
+
+pub mod cloud;
+mod enclose;
+pub mod polygons;
+pub mod quickhull;
+
+use glam::{DVec3, Vec3};
+use mesh_core::{Aabb, distance_squared_to_triangle};
+
+use crate::cooked::Hull;
+use cloud::Cloud;
+use quickhull::{Polytope, quickhull, simplex};
+
+/// What a flat shape gets, as a share of its diagonal; and a point, in scene units.
+const THICKNESS: f64 = 0.01;
+const SIZE_OF_POINT: f64 = 0.001;
+
+/// `points` spread a little along each direction that they lack; `None` if they span `dimensions` already.
+pub fn thicken(points: &[Vec3], dimensions: usize) -> Option<Vec<Vec3>> {
+    let bounds = Aabb::of(points);
+    let (tolerance, (_, axes)) = (cloud::tolerance(&bounds), simplex(points));
+    // Anything smaller is beyond what an engine can square and divide by.
+    let spanned = axes.iter().take_while(|&&(_, _, extent)| extent > (8.0 * tolerance).max(1e-10)).count();
+    if spanned >= dimensions {
+        return None;
+    }
+    let missing: Vec<DVec3> = match spanned {
+        0 => DVec3::AXES.into(),
+        1 => <[DVec3; 2]>::from(axes[0].1.any_orthonormal_pair()).into(),
+        _ => vec![axes[0].1.cross(axes[1].1)],
+    };
+    let half = if spanned == 0 { SIZE_OF_POINT } else { THICKNESS * bounds.diagonal() }.max(32.0 * tolerance) / 2.0;
+    let spread = |points: Vec<DVec3>, axis: DVec3| {
+        points.iter().flat_map(|point| [point - axis * half, point + axis * half]).collect()
+    };
+    Some(
+        missing
+            .into_iter()
+            .fold(points.iter().map(|point| point.as_dvec3()).collect(), spread)
+            .into_iter()
+            .map(DVec3::as_vec3)
+            .collect(),
+    )
+}
+
+/// The hull of `points`, which must span a volume, and a bound on how far it reaches beyond their true hull.
+pub fn hull(points: &[Vec3], most_vertices: usize, most_polygons: usize) -> Option<(Hull<'static>, f64)> {
+    let mut cloud = Cloud::new(points);
+    let fits = |hull: &Hull| hull.vertices.len() <= most_vertices && hull.polygons.len() <= most_polygons;
+    // Points along edges and in faces count as vertices until polygons are made, so there must be room for some.
+    let whole = cloud.inner_hull(most_vertices.saturating_add(most_vertices / 2 + 8))?;
+    if let Some(hull) =
+        Some(&whole).filter(|it| it.is_complete).and_then(|it| polygons::to_hull(it, cloud.tolerance)).filter(fits)
+    {
+        return Some((hull, 0.0));
+    }
+
+    let sampled = quickhull(&cloud.sample, usize::MAX, cloud.tolerance)?;
+    let most = most_vertices.min(sampled.vertices.len());
+    // With this many, even a hull of triangles has few enough polygons.
+    let safe = most.min(most_polygons / 2 + 2);
+    let mut budgets = vec![most, (most + safe) / 2, safe, (safe * 3 / 4).max(4), 4];
+    budgets.dedup();
+    let reduced = budgets.into_iter().find_map(|budget| {
+        let grown =
+            enclose::enclose(quickhull(&sampled.vertices, budget, cloud.tolerance)?, &cloud, &sampled.vertices)?;
+        polygons::to_hull(&grown, cloud.tolerance).filter(fits)
+    });
+    // So few vertices may do better as a box.
+    let boxed = (most_vertices.min(most_polygons) < 24 || reduced.is_none()).then(|| {
+        let corners = crate::fit::box_corners(&mut cloud)?;
+        // Three edges from one corner, drawn out threefold, span a tetrahedron that holds the box.
+        let tetrahedron = [0, 1, 2, 4].map(|corner| corners[0].lerp(corners[corner], 3.001));
+        [&corners[..], &tetrahedron]
+            .into_iter()
+            .find_map(|it| polygons::to_hull(&quickhull(it, usize::MAX, 0.0)?, cloud.tolerance).filter(fits))
+    });
+    let measured = reduced.into_iter().chain(boxed.flatten()).map(|hull| (reach_beyond(&hull, &sampled), hull));
+    measured.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(error, hull)| (hull, error))
+}
+
+/// The distance from `inner` to the farthest vertex of `hull`.
+fn reach_beyond(hull: &Hull, inner: &Polytope) -> f64 {
+    let planes = inner.planes();
+    let distance_squared = |vertex: Vec3| {
+        let facing =
+            planes.iter().enumerate().filter(|(_, (normal, distance))| normal.dot(vertex.as_dvec3()) > *distance);
+        facing
+            .map(|(face, _)| distance_squared_to_triangle(vertex, inner.corners(face)))
+            .reduce(f64::min)
+            .unwrap_or(0.0)
+    };
+    hull.vertices.iter().map(|&vertex| distance_squared(vertex.into())).fold(0.0, f64::max).sqrt()
+}

@@ -1,0 +1,188 @@
+//! Shapes. Their arrays are borrowed from a file or owned by a cooker.
+
+use std::borrow::Cow;
+
+use glam::{DAffine3, DQuat, Vec3};
+
+use super::layout::{Constraint, MassProperties, Polygon, TreeNode};
+
+/// One collision shape, placed in the world. Any scale is baked into its geometry.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Shape<'a> {
+    pub name: Cow<'a, str>,
+    pub translation: [f64; 3],
+    /// A unit quaternion: x, y, z, w.
+    pub rotation: [f64; 4],
+    /// The names of its materials; at least one, which is empty for none.
+    pub materials: Vec<Cow<'a, str>>,
+    /// `None` unless it is a solid.
+    pub mass: Option<MassProperties>,
+    pub geometry: Geometry<'a>,
+}
+
+/// A shape in its own coordinates. A box, a sphere and a capsule are centred on the origin.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Geometry<'a> {
+    TriangleMesh(TriangleMesh<'a>),
+    Convex(Hull<'a>),
+    Box {
+        half_extents: [f32; 3],
+    },
+    Sphere {
+        radius: f32,
+    },
+    /// All within `radius` of the segment from `-half_height` to `half_height` along Y.
+    Capsule {
+        radius: f32,
+        half_height: f32,
+    },
+    Cloth(Cloth<'a>),
+}
+
+/// The corners of triangles, counter-clockwise from the front.
+#[derive(Clone, Debug)]
+pub enum Indices<'a> {
+    U8(Cow<'a, [[u8; 3]]>),
+    U16(Cow<'a, [[u16; 3]]>),
+    U32(Cow<'a, [[u32; 3]]>),
+}
+
+/// Triangles with a tree over them. Every array of triangles is in the order of the tree's leaves.
+#[derive(Clone, Debug)]
+pub struct TriangleMesh<'a> {
+    pub vertices: Cow<'a, [[f32; 3]]>,
+    pub triangles: Indices<'a>,
+    /// For each triangle, an index into the shape's materials. Empty where there is only one.
+    pub materials: Cow<'a, [u16]>,
+    /// For each triangle, the number that it had in the source, counting through the shape's surfaces.
+    pub sources: Cow<'a, [u32]>,
+    /// For each triangle: bit `k` is set if the edge from corner `k` to the next can make contacts.
+    pub active_edges: Cow<'a, [u8]>,
+    pub(crate) nodes: Cow<'a, [TreeNode]>,
+}
+
+/// A convex polyhedron.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Hull<'a> {
+    pub vertices: Cow<'a, [[f32; 3]]>,
+    /// The one with the most corners first.
+    pub polygons: Cow<'a, [Polygon]>,
+    /// Vertex indices, polygon after polygon, counter-clockwise from outside.
+    pub corners: Cow<'a, [u32]>,
+}
+
+/// Particles and the constraints between them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Cloth<'a> {
+    pub particles: Cow<'a, [[f32; 3]]>,
+    pub triangles: Cow<'a, [[u32; 3]]>,
+    pub masses: Cow<'a, [f32]>,
+    /// The particles that must not move.
+    pub pins: Cow<'a, [u32]>,
+    pub constraints: Cow<'a, [Constraint]>,
+    /// Runs of constraints in which no two share a particle: where each ends, and 0 for stretch or 1 for bend.
+    pub groups: Cow<'a, [[u32; 2]]>,
+}
+
+impl Shape<'_> {
+    /// From the shape's coordinates to the world.
+    pub(crate) fn placement(&self) -> DAffine3 {
+        DAffine3::from_rotation_translation(DQuat::from_array(self.rotation), self.translation.into())
+    }
+
+    /// Whether the shape's coordinates are not the world's.
+    pub fn is_moved(&self) -> bool {
+        self.translation != [0.0; 3] || self.rotation != [0.0, 0.0, 0.0, 1.0]
+    }
+}
+
+impl Geometry<'_> {
+    /// The name of its kind, as the command line has it.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::TriangleMesh(_) => "trimesh",
+            Self::Convex(_) => "convex",
+            Self::Box { .. } => "box",
+            Self::Sphere { .. } => "sphere",
+            Self::Capsule { .. } => "capsule",
+            Self::Cloth(_) => "cloth",
+        }
+    }
+}
+
+impl Indices<'_> {
+    /// The number of triangles.
+    pub fn count(&self) -> usize {
+        self.bytes().len() / (3 * self.index_size())
+    }
+
+    /// The corners of one triangle.
+    #[inline]
+    pub fn get(&self, triangle: usize) -> [u32; 3] {
+        match self {
+            Self::U8(all) => all[triangle].map(u32::from),
+            Self::U16(all) => all[triangle].map(u32::from),
+            Self::U32(all) => all[triangle],
+        }
+    }
+
+    /// The corners of each triangle.
+    pub fn iter(&self) -> impl Iterator<Item = [u32; 3]> {
+        (0..self.count()).map(|triangle| self.get(triangle))
+    }
+
+    /// Bytes in one index.
+    pub fn index_size(&self) -> usize {
+        match self {
+            Self::U8(_) => 1,
+            Self::U16(_) => 2,
+            Self::U32(_) => 4,
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        match self {
+            Self::U8(all) => bytemuck::cast_slice(all),
+            Self::U16(all) => bytemuck::cast_slice(all),
+            Self::U32(all) => bytemuck::cast_slice(all),
+        }
+    }
+}
+
+impl TriangleMesh<'_> {
+    #[inline]
+    pub(crate) fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.triangles.get(triangle).map(|index| self.vertices[index as usize].into())
+    }
+}
+
+impl Hull<'_> {
+    /// The vertex indices of one polygon.
+    pub fn corners_of(&self, polygon: &Polygon) -> &[u32] {
+        &self.corners[polygon.first_corner as usize..][..polygon.corner_count as usize]
+    }
+
+    /// The polygons, cut into fans.
+    pub fn triangles(&self) -> impl Iterator<Item = [u32; 3]> {
+        let loops = self.polygons.iter().map(|polygon| self.corners_of(polygon));
+        loops.flat_map(|corners| corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]))
+    }
+
+    /// A box as a hull.
+    pub(crate) fn of_box(half_extents: [f32; 3]) -> Hull<'static> {
+        const CORNERS: [u32; 24] = [0, 4, 6, 2, 1, 3, 7, 5, 0, 1, 5, 4, 2, 6, 7, 3, 0, 2, 3, 1, 4, 5, 7, 6];
+        let sign = |bit: usize| if bit & 1 == 0 { -1.0 } else { 1.0 };
+        let polygon = |face: usize| Polygon {
+            normal: (Vec3::AXES[face / 2] * sign(face) + 0.0).into(),
+            offset: -half_extents[face / 2],
+            first_corner: 4 * face as u32,
+            corner_count: 4,
+        };
+        let vertices = (0..8).map(|corner| [0, 1, 2].map(|axis| half_extents[axis] * sign(corner >> axis))).collect();
+        Hull { vertices, polygons: (0..6).map(polygon).collect(), corners: CORNERS[..].into() }
+    }
+}

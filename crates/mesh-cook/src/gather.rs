@@ -1,0 +1,178 @@
+//! Sorts a scene's triangles into the sources of shapes: all in one, node by node, or as an artist named them.
+
+use foldhash::HashMap;
+use glam::{DAffine3, DQuat, DVec3, Vec3};
+use mesh_core::identify::{Numbering, first_equal_positions, look_up};
+use mesh_core::{Code, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
+use mesh_ops::{Selection, posed};
+
+use crate::{Error, Kind, Options, Result, proxy_names};
+
+/// What one shape is cooked from, in the shape's own coordinates.
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    pub kind: Kind,
+    pub translation: DVec3,
+    pub rotation: DQuat,
+    pub surfaces: Vec<Surface>,
+}
+
+/// The triangles of a source as one list.
+pub struct Soup {
+    pub positions: Stream<Vec3>,
+    pub indices: Stream<u32>,
+}
+
+impl Source {
+    pub fn triangle_surfaces(&self) -> impl Iterator<Item = &Surface> {
+        self.surfaces.iter().filter(|surface| !surface.triangles().is_empty())
+    }
+
+    pub fn soup(&self) -> Soup {
+        let mut surfaces = self.triangle_surfaces();
+        let first = surfaces.next().cloned().unwrap_or_default();
+        let mut soup = Soup { positions: first.positions, indices: first.position_indices };
+        for surface in surfaces {
+            let offset = soup.positions.len() as u32;
+            soup.indices.edit().extend(surface.position_indices.iter().map(|index| offset + index));
+            soup.positions.edit().extend_from_slice(&surface.positions);
+        }
+        soup
+    }
+
+    /// Every position, those of lines and points too.
+    pub fn points(&self) -> Stream<Vec3> {
+        match &self.surfaces[..] {
+            [only] => only.positions.clone(),
+            all => all.iter().flat_map(|surface| surface.positions.iter().copied()).collect(),
+        }
+    }
+}
+
+/// For each node: whether it is to be cooked, and the nearest node at or above it that is named as a proxy.
+fn survey(scene: &Scene, options: &Options) -> Result<Vec<(bool, Option<usize>)>> {
+    let names: Vec<&str> = scene.nodes.iter().map(|node| &node.name[..]).collect();
+    let select = |patterns: &[String]| Selection::by_patterns(patterns, &names, "node");
+    let included = select(&options.nodes)?;
+    // In a batch, most files have nothing to exclude, so a pattern that matches nothing is no error.
+    let excluded: Vec<Selection> = options.exclude.chunks(1).filter_map(|pattern| select(pattern).ok()).collect();
+    let (parents, mut states) = (scene.parents(), vec![(false, false, None); names.len()]);
+    for node in scene.descend(&scene.roots()) {
+        let (within, barred, proxy) = parents[node].map_or((false, false, None), |parent| states[parent]);
+        let is_excluded = excluded.iter().any(|it| it.contains(node));
+        states[node] = (
+            within || included.contains(node),
+            barred || is_excluded,
+            proxy_names::parse(names[node]).map(|_| node).or(proxy),
+        );
+    }
+    Ok(states.into_iter().map(|(within, barred, proxy)| (within && !barred, proxy)).collect())
+}
+
+pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings: &mut Warnings) -> Result<Vec<Source>> {
+    let (nodes, worlds) = (survey(scene, options)?, scene.world_transforms());
+    let proxy_of = |node: Option<usize>| node.and_then(|node| nodes[node].1);
+    let is_wanted = |node: Option<usize>| {
+        let is_hidden_proxy =
+            proxy_of(node).and_then(|it| proxy_names::parse(&scene.nodes[it].name)).is_some_and(|it| !it.is_drawn);
+        let fits = if options.authored { proxy_of(node).is_some() } else { !(options.skip_proxies && is_hidden_proxy) };
+        fits && node.is_none_or(|node| nodes[node].0)
+    };
+    // A shape of its own takes its node's place and angle, and only the scale is baked.
+    let frame = |placement: &Placement| match placement.skin {
+        None if options.per_node && options.authored => {
+            proxy_of(placement.node).map(|node| Trs::nearest_to(&worlds[node]))
+        }
+        None if options.per_node => Some(Trs::nearest_to(&placement.world)),
+        _ => None,
+    };
+    let rigid = |trs: Trs| DAffine3::from_rotation_translation(trs.rotation, trs.translation);
+    let placed = posed::surfaces_in(scene, selection, |placement| {
+        is_wanted(placement.node).then(|| frame(placement).map_or(DAffine3::IDENTITY, rigid))
+    })?;
+
+    let (mut sources, mut numbers) = (Vec::<Source>::new(), HashMap::default());
+    for mut it in placed.into_iter().filter(|it| it.surface.element_count() > 0) {
+        let proxy = proxy_of(it.node).filter(|_| options.authored);
+        let key = match proxy {
+            Some(node) => (node, if scene.nodes[node].instances.is_some() { it.placement } else { 0 }),
+            None => (0, if options.per_node { it.placement } else { 0 }),
+        };
+        let number = *numbers.entry((key, it.frame.translation.to_array().map(f64::to_bits))).or_insert_with(|| {
+            let names = [proxy.or(it.node).map_or("", |node| &scene.nodes[node].name), &it.surface.name, &options.name];
+            let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().to_owned();
+            let kind = proxy.and(proxy_names::parse(&name)).map_or(options.kind, |proxy| proxy.kind);
+            let (translation, rotation) = (it.frame.translation + 0.0, DQuat::from_mat3(&it.frame.matrix3).normalize());
+            sources.push(Source { name, kind, translation, rotation, surfaces: Vec::new() });
+            sources.len() - 1
+        });
+        it.surface.drop_unused();
+        sources[number].surfaces.push(it.surface);
+    }
+    if sources.is_empty() {
+        return Err(if options.authored { Error::NoProxies } else { mesh_ops::Error::NoGeometry.into() });
+    }
+    if !options.per_node {
+        posed::warn_of_rounding(scene, warnings);
+    }
+    drop_what_is_not_triangles(&mut sources, warnings)?;
+    let splits = |source: &Source| {
+        options.authored
+            && proxy_names::parse(&source.name).is_some_and(|proxy| proxy.splits && proxy.kind == Kind::Convex)
+    };
+    Ok(sources
+        .into_iter()
+        .flat_map(|source| if splits(&source) { connected_parts(source) } else { vec![source] })
+        .collect())
+}
+
+fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings) -> Result<()> {
+    let mut dropped = 0;
+    for source in sources.iter_mut().filter(|source| matches!(source.kind, Kind::Trimesh | Kind::Cloth)) {
+        dropped += source
+            .surfaces
+            .extract_if(.., |it| it.topology != Topology::Triangles)
+            .map(|it| it.element_count())
+            .sum::<usize>();
+    }
+    sources.retain(|source| !source.surfaces.is_empty());
+    if dropped > 0 {
+        warnings.add(
+            Code::LostGeometry,
+            format!("only triangles are cooked, which leaves out {}", counted(dropped, "other element")),
+        );
+    }
+    if sources.is_empty() { Err(mesh_ops::Error::NoGeometry.into()) } else { Ok(()) }
+}
+
+fn connected_parts(source: Source) -> Vec<Source> {
+    let Soup { positions, indices } = source.soup();
+    let mut leaders = first_equal_positions(&positions);
+    let find = |leaders: &mut [u32], mut point: u32| {
+        while leaders[point as usize] != point {
+            leaders[point as usize] = leaders[leaders[point as usize] as usize];
+            point = leaders[point as usize];
+        }
+        point
+    };
+    for (a, b) in indices.as_chunks().0.iter().flat_map(|&[a, b, c]| [(a, b), (a, c)]) {
+        let (a, b) = (find(&mut leaders, a), find(&mut leaders, b));
+        leaders[a.max(b) as usize] = a.min(b);
+    }
+    let parts = Numbering::from_firsts((0..leaders.len() as u32).map(|point| find(&mut leaders, point)).collect());
+    // Loose triangles are one hull that was never welded, not many.
+    if parts.kept.len() < 2 || positions.len() < 4 * parts.kept.len() {
+        return vec![source];
+    }
+    let members = mesh_core::Buckets::new(&parts.numbers, parts.kept.len());
+    let part = |part: usize| {
+        let surface = Surface {
+            positions: look_up(&positions, members.get(part)).into(),
+            material: source.surfaces[0].material,
+            ..Surface::default()
+        };
+        Source { name: source.name.clone(), surfaces: vec![surface], ..source }
+    };
+    (0..parts.kept.len()).map(part).collect()
+}

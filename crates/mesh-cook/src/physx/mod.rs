@@ -1,0 +1,85 @@
+//! PhysX's cooked streams, as `createTriangleMesh` and `createConvexMesh` read them. `docs/physx.md` has the layout.
+//!
+//! PhysX checks next to nothing when it loads one, so [`read`] checks the structure here.
+
+mod read;
+mod write_convex;
+mod write_trimesh;
+
+use bytemuck::Pod;
+use glam::{DMat3, DVec3};
+
+use crate::cooked::{Geometry, Hull, MassProperties, Shape};
+use crate::{Error, Result, mass};
+pub use read::read;
+
+const HAS_MATERIALS: u32 = 0x1;
+const HAS_REMAP: u32 = 0x2;
+const INDICES_8: u32 = 0x4;
+const INDICES_16: u32 = 0x8;
+const HAS_ADJACENCY: u32 = 0x10;
+const HAS_MASS: u32 = 0x200;
+
+/// The flags of a triangle's three edges start at this bit.
+const EDGE_SHIFT: u32 = 3;
+
+/// A mesh of up to this many triangles has no tree.
+const MOST_WITHOUT_TREE: usize = 15;
+
+/// The release that is to load a stream. Only convex streams differ.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Release {
+    V4,
+    #[default]
+    V5,
+}
+
+/// Whether `bytes` start like a cooked stream.
+pub fn starts(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"NXS\x01")
+}
+
+/// The stream of one shape, in its own coordinates. A box is written as a hull.
+pub fn write(shape: &Shape, release: Release) -> Result<Vec<u8>> {
+    let refuse = |why: String| Error::CannotHold(format!("'{}' {why}", shape.name));
+    match (&shape.geometry, &shape.mass) {
+        (Geometry::TriangleMesh(mesh), mass) => write_trimesh::stream(mesh, mass.as_ref()),
+        (Geometry::Convex(hull), Some(mass)) => write_convex::stream(hull, mass, release),
+        (Geometry::Box { half_extents }, Some(mass)) => {
+            write_convex::stream(&Hull::of_box(*half_extents), mass, release)
+        }
+        (other, _) => Err(format!(
+            "is a {}, and PhysX has streams for triangle meshes and hulls only; write .cooked",
+            other.kind()
+        )),
+    }
+    .map_err(refuse)
+}
+
+#[derive(Default)]
+struct Out(Vec<u8>);
+
+impl Out {
+    fn value<T: Pod>(&mut self, value: T) {
+        self.array(&[value]);
+    }
+
+    fn array<T: Pod>(&mut self, values: &[T]) {
+        self.0.extend_from_slice(bytemuck::cast_slice(values));
+    }
+
+    fn header(&mut self, family: &[u8; 3], tag: &[u8; 4], version: u32) {
+        self.array(&[&family[..], &[1], tag].concat());
+        self.value(version);
+    }
+
+    /// For density 1, with the inertia about the origin.
+    fn mass(&mut self, mass: &MassProperties) {
+        let center = DVec3::from(mass.center);
+        let inertia = (DMat3::from_cols_array_2d(&mass.inertia) / mass.mass + mass::of_point(center)) * mass.volume;
+        self.value(mass.volume as f32);
+        self.value(inertia.as_mat3().to_cols_array());
+        self.value(center.as_vec3());
+    }
+}

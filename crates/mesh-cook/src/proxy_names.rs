@@ -1,0 +1,56 @@
+//! The names by which artists mark collision proxies for Unreal and Godot.
+
+use crate::Kind;
+
+const PREFIXES: [(&str, Kind); 4] =
+    [("UCX_", Kind::Convex), ("UBX_", Kind::Box), ("USP_", Kind::Sphere), ("UCP_", Kind::Capsule)];
+
+/// Each with whether the mesh is drawn as well.
+const SUFFIXES: [(&str, Kind, bool); 5] = [
+    ("colonly", Kind::Trimesh, false),
+    ("convcolonly", Kind::Convex, false),
+    ("col", Kind::Trimesh, true),
+    ("convcol", Kind::Convex, true),
+    ("rigid", Kind::Convex, true),
+];
+
+pub struct Proxy<'a> {
+    pub kind: Kind,
+    /// The name of what it stands for.
+    pub owner: &'a str,
+    pub is_drawn: bool,
+    /// Unreal takes each connected part of a mesh as a shape of its own.
+    pub splits: bool,
+}
+
+/// `name` without a number such as `_01`, or Blender's `.001`.
+fn without_number(name: &str) -> &str {
+    let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    stem.strip_suffix(['_', '.']).filter(|_| stem.len() < name.len()).unwrap_or(name)
+}
+
+pub fn parse(name: &str) -> Option<Proxy<'_>> {
+    let has_prefix = |prefix: &str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    if let Some(&(prefix, kind)) = PREFIXES.iter().find(|(prefix, _)| has_prefix(prefix)) {
+        return Some(Proxy { kind, owner: without_number(&name[prefix.len()..]), is_drawn: false, splits: true });
+    }
+    let (owner, last) =
+        name.trim_end_matches(|it: char| it.is_ascii_digit() || "_. ".contains(it)).rsplit_once(['-', '_', '$'])?;
+    let &(_, kind, is_drawn) = SUFFIXES.iter().find(|(suffix, ..)| last.eq_ignore_ascii_case(suffix))?;
+    Some(Proxy { kind, owner, is_drawn, splits: false })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_conventions() {
+        let parsed = |name| parse(name).map(|proxy| (proxy.kind, proxy.owner));
+        assert_eq!(parsed("UCX_Tree_01_00"), Some((Kind::Convex, "Tree_01")));
+        assert_eq!(parsed("ucp_Pole"), Some((Kind::Capsule, "Pole")));
+        assert_eq!(parsed("Wall$ColOnly_02"), Some((Kind::Trimesh, "Wall")));
+        assert_eq!(parsed("Rock-convcol.001"), Some((Kind::Convex, "Rock")));
+        assert_eq!([parsed("protocol"), parsed("Front_Wheel_01"), parsed("éé")], [None; 3]);
+    }
+}

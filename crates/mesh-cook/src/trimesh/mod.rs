@@ -1,0 +1,95 @@
+//! Triangle meshes: repaired, with active edges and a tree.
+
+mod active_edges;
+mod orient;
+pub mod repair;
+mod t_junctions;
+
+use glam::Vec3;
+use mesh_core::bvh::{Bvh, Slot};
+use mesh_core::identify::look_up;
+use mesh_core::{Aabb, GRAIN};
+use rayon::prelude::*;
+
+use crate::cook::Body;
+use crate::cooked::layout::{Child, TreeNode};
+use crate::cooked::{Geometry, Indices, TriangleMesh};
+use crate::gather::Source;
+use crate::{Error, IndexWidth, Options, Report, Result, mass};
+
+const MOST_TRIANGLES: usize = (1 << 27) - 1;
+
+/// `materials` are those of the source's surfaces, in the order of the shape's list. `None` if no triangle is left.
+pub fn cook(
+    source: &Source,
+    materials: &[Option<usize>],
+    weld: f64,
+    options: &Options,
+    report: &mut Report,
+) -> Result<Option<Body>> {
+    let Some((mesh, edges)) = repair::prepare(source, weld, options, report)? else { return Ok(None) };
+    let too_many = |what: String| Err(Error::CannotHold(format!("'{}' has {what}", source.name)));
+    if options.indices == IndexWidth::U16 && mesh.vertices.len() > 1 << 16 {
+        return too_many(format!("{} vertices, and 16-bit indices reach 65536", mesh.vertices.len()));
+    }
+    if mesh.triangles.len() > MOST_TRIANGLES || materials.len() > u16::MAX.into() {
+        return too_many(format!("more than {MOST_TRIANGLES} triangles or {} materials", u16::MAX));
+    }
+
+    let (tree, (active, census)) =
+        rayon::join(|| tree(&mesh.vertices, &mesh.triangles), || active_edges::classify(&mesh, &edges));
+    (report.open_edges, report.non_manifold_edges) = (census.open, census.non_manifold);
+    let mass = census.is_closed.then(|| mass::of_mesh(&mesh.vertices, &mesh.triangles, options.density)).flatten();
+    let (order, nodes) = tree;
+    let sources = look_up(&mesh.sources, &order);
+    let mut material_of_source = Vec::new();
+    for surface in source.triangle_surfaces().filter(|_| materials.len() > 1) {
+        let material =
+            materials.binary_search_by_key(&surface.material.unwrap_or(usize::MAX), |it| it.unwrap_or(usize::MAX));
+        material_of_source.resize(material_of_source.len() + surface.element_count(), material.unwrap_or(0) as u16);
+    }
+    let cooked = TriangleMesh {
+        triangles: narrowest(look_up(&mesh.triangles, &order), mesh.vertices.len(), options.indices),
+        vertices: bytemuck::cast_vec(mesh.vertices).into(),
+        materials: if material_of_source.is_empty() { Vec::new() } else { look_up(&material_of_source, &sources) }
+            .into(),
+        sources: sources.into(),
+        active_edges: look_up(&active, &order).into(),
+        nodes: nodes.into(),
+    };
+    Ok(Some(Body::in_place(Geometry::TriangleMesh(cooked), mass)))
+}
+
+pub fn narrowest(triangles: Vec<[u32; 3]>, vertex_count: usize, width: IndexWidth) -> Indices<'static> {
+    match (width, vertex_count) {
+        (IndexWidth::Smallest, ..=256) => Indices::U8(triangles.iter().map(|it| it.map(|index| index as u8)).collect()),
+        (IndexWidth::Smallest | IndexWidth::U16, ..=65536) => {
+            Indices::U16(triangles.iter().map(|it| it.map(|index| index as u16)).collect())
+        }
+        _ => Indices::U32(triangles.into()),
+    }
+}
+
+/// The order of the triangles, and the nodes over them.
+pub fn tree(vertices: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<u32>, Vec<TreeNode>) {
+    // PhysX holds 2^19 nodes, so a huge mesh gets larger leaves.
+    let leaf_size = (triangles.len() / 600_000 + 1).clamp(5, 15);
+    let bvh =
+        Bvh::build(triangles.len(), leaf_size, |it| Aabb::around(triangles[it].map(|index| vertices[index as usize])));
+    let nodes = bvh.four_wide().par_iter().with_min_len(GRAIN).map(tree_node).collect();
+    (bvh.order, nodes)
+}
+
+fn tree_node(slots: &[Option<Slot>; 4]) -> TreeNode {
+    let bounds = slots.map(|slot| slot.map_or(Aabb::EMPTY, |slot| slot.bounds));
+    let child = |slot: Option<Slot>| match slot {
+        Some(Slot { link, count: 0, .. }) => Child(link),
+        Some(Slot { link, count, .. }) => Child(Child::LEAF | link << Child::COUNT_BITS | count),
+        None => Child::UNUSED,
+    };
+    let sides = [bounds.map(|it| it.min), bounds.map(|it| it.max)];
+    TreeNode {
+        boxes: sides.map(|side| [0, 1, 2].map(|axis| side.map(|it| it[axis] + 0.0))),
+        children: slots.map(child),
+    }
+}

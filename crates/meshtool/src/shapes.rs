@@ -1,0 +1,149 @@
+//! Collision shapes in reports and in files.
+
+use anyhow::Result;
+use mesh_cook::cooked::{Geometry, Shape};
+use mesh_cook::physx;
+use mesh_core::counted;
+use mesh_io::Sink;
+use serde::Serialize;
+
+/// A shape as `cook`, `info` and a manifest give it. Centres and axes are in its own coordinates.
+#[derive(Serialize)]
+pub struct Description<'a> {
+    name: &'a str,
+    shape: &'static str,
+    translation: [f64; 3],
+    rotation: [f64; 4],
+    materials: Vec<&'a str>,
+    pub triangles: usize,
+    pub vertices: usize,
+    #[serde(flatten)]
+    details: Details,
+    volume: Option<f64>,
+    mass: Option<f64>,
+    center_of_mass: Option<[f64; 3]>,
+    inertia: Option<[[f64; 3]; 3]>,
+    principal_moments: Option<[f64; 3]>,
+    principal_axes: Option<[[f64; 3]; 3]>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Details {
+    Mesh { index_bits: usize },
+    Hull { polygons: usize },
+    Box { half_extents: [f32; 3] },
+    Sphere { radius: f32 },
+    Capsule { radius: f32, half_height: f32 },
+    Cloth { constraints: usize, groups: usize, pins: usize },
+    Unknown {},
+}
+
+impl<'a> From<&'a Shape<'_>> for Description<'a> {
+    fn from(shape: &'a Shape) -> Self {
+        let mut mass = shape.mass.map(|it| it.mass);
+        let (triangles, vertices, details) = match shape.geometry {
+            Geometry::TriangleMesh(ref it) => {
+                (it.triangles.count(), it.vertices.len(), Details::Mesh { index_bits: 8 * it.triangles.index_size() })
+            }
+            Geometry::Convex(ref it) => {
+                (it.triangles().count(), it.vertices.len(), Details::Hull { polygons: it.polygons.len() })
+            }
+            Geometry::Box { half_extents } => (0, 0, Details::Box { half_extents }),
+            Geometry::Sphere { radius } => (0, 0, Details::Sphere { radius }),
+            Geometry::Capsule { radius, half_height } => (0, 0, Details::Capsule { radius, half_height }),
+            Geometry::Cloth(ref it) => {
+                mass = Some(it.masses.iter().map(|&mass| f64::from(mass)).sum());
+                (
+                    it.triangles.len(),
+                    it.particles.len(),
+                    Details::Cloth { constraints: it.constraints.len(), groups: it.groups.len(), pins: it.pins.len() },
+                )
+            }
+            _ => (0, 0, Details::Unknown {}),
+        };
+        Self {
+            name: &shape.name,
+            shape: shape.geometry.kind(),
+            translation: shape.translation,
+            rotation: shape.rotation,
+            materials: shape.materials.iter().map(|name| &name[..]).collect(),
+            triangles,
+            vertices,
+            details,
+            volume: shape.mass.map(|it| it.volume),
+            mass,
+            center_of_mass: shape.mass.map(|it| it.center),
+            inertia: shape.mass.map(|it| it.inertia),
+            principal_moments: shape.mass.map(|it| it.principal_moments),
+            principal_axes: shape.mass.map(|it| it.principal_axes),
+        }
+    }
+}
+
+impl Description<'_> {
+    pub fn line(&self) -> String {
+        let vertices = counted(self.vertices, "vertex");
+        let size = match self.details {
+            Details::Mesh { .. } | Details::Unknown {} => {
+                format!("{}, {vertices}", counted(self.triangles, "triangle"))
+            }
+            Details::Hull { polygons } => format!("{vertices}, {}", counted(polygons, "polygon")),
+            Details::Box { half_extents: [x, y, z] } => format!("half extents {x},{y},{z}"),
+            Details::Sphere { radius } => format!("radius {radius}"),
+            Details::Capsule { radius, half_height } => format!("radius {radius}, half height {half_height}"),
+            Details::Cloth { constraints, groups, pins } => {
+                format!(
+                    "{}, {pins} pinned, {} in {}",
+                    counted(self.vertices, "particle"),
+                    counted(constraints, "constraint"),
+                    counted(groups, "group")
+                )
+            }
+        };
+        let mass = match (self.volume, self.mass) {
+            (Some(volume), Some(mass)) => format!("volume {}, mass {}", volume as f32, mass as f32),
+            (_, Some(mass)) => format!("mass {}", mass as f32),
+            _ => "it encloses nothing, so it has no mass".to_owned(),
+        };
+        format!("{} '{}': {size}; {mass}", self.shape, self.name)
+    }
+}
+
+#[derive(Serialize)]
+struct Manifest<'a> {
+    shapes: Vec<Listed<'a>>,
+}
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    file: String,
+    #[serde(flatten)]
+    description: Description<'a>,
+}
+
+/// One shape goes to the main file, and several to a numbered file each. A manifest says what a stream cannot.
+pub fn write_physx(shapes: &[Shape], release: physx::Release, sink: &mut dyn Sink) -> Result<()> {
+    let (stem, mut listed) = (sink.location().map(|(_, stem)| stem.to_owned()), Vec::new());
+    for (number, shape) in shapes.iter().enumerate() {
+        let (bytes, is_alone) = (physx::write(shape, release)?, shapes.len() == 1);
+        let suffix = if is_alone { "physx".to_owned() } else { format!("{number}.physx") };
+        if is_alone { sink.main() } else { sink.part(&suffix) }?.write_all(&bytes)?;
+        listed.push(Listed {
+            file: format!("{}.{suffix}", stem.as_deref().unwrap_or_default()),
+            description: shape.into(),
+        });
+    }
+    if shapes.len() > 1 || shapes.iter().any(|shape| shape.is_moved() || (shape.materials.len() > 1 && stem.is_some()))
+    {
+        let text = serde_json::to_string_pretty(&Manifest { shapes: listed })? + "\n";
+        sink.part("json")?.write_all(text.as_bytes())?;
+    }
+    Ok(())
+}
+
+pub fn write_mujoco(shapes: &[Shape], sink: &mut dyn Sink) -> Result<()> {
+    let model = mesh_cook::to_mujoco(shapes, sink.location().map_or("model", |(_, stem)| stem))?;
+    model.pieces.iter().try_for_each(|(suffix, text)| sink.part(suffix)?.write_all(text.as_bytes()))?;
+    Ok(sink.main()?.write_all(model.xml.as_bytes())?)
+}
