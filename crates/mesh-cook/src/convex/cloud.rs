@@ -1,7 +1,7 @@
 //! Many points, of which a hull of few vertices needs to see only a sample at a time.
 
 use glam::{DVec3, Vec3};
-use mesh_core::Aabb;
+use mesh_core::{Aabb, Buckets, GRAIN};
 use rayon::prelude::*;
 
 use super::quickhull::{Polytope, quickhull};
@@ -12,12 +12,17 @@ const FEW: usize = 2048;
 /// Directions are sampled by a grid of this many cells along each edge of a cube.
 const CELLS: usize = 16;
 
-const LANES: usize = 16;
+/// Points in a group, which is passed over whole if its box cannot hold the answer.
+const GROUP: usize = 32;
 
 pub struct Cloud<'a> {
     pub points: &'a [Vec3],
-    /// From the centre, axis by axis, so that many are tested at once.
-    blocks: Vec<[[f32; LANES]; 3]>,
+    center: Vec3,
+    /// By direction from the centre, so that each group is compact.
+    sorted: Vec<Vec3>,
+    /// The boxes of the groups, as columns that are tested many at once: the middle's X, Y and Z from the centre,
+    /// then the half extents'.
+    boxes: [Vec<f32>; 6],
     pub sample: Vec<Vec3>,
     /// What rounding to `f32`, or to the digits of a text file, may have moved a point by.
     pub tolerance: f64,
@@ -26,29 +31,54 @@ pub struct Cloud<'a> {
 impl<'a> Cloud<'a> {
     pub fn new(points: &'a [Vec3]) -> Self {
         let bounds = Aabb::of(points);
-        let center = bounds.min.midpoint(bounds.max);
-        let block = |chunk: &[Vec3]| {
-            [0, 1, 2].map(|axis| std::array::from_fn(|lane| chunk[lane.min(chunk.len() - 1)][axis] - center[axis]))
+        let (center, size) = (bounds.min.midpoint(bounds.max), bounds.max - bounds.min);
+        let scale = size.max(Vec3::splat(size.max_element() * 1e-6)).recip();
+        let cells: Vec<u32> =
+            points.par_iter().with_min_len(GRAIN).map(|&point| cell((point - center) * scale)).collect();
+        let members = Buckets::new(&cells, 6 * CELLS * CELLS);
+        let in_cell = |cell: usize| members.get(cell).iter().map(|&index| points[index as usize]);
+        let mut sorted = Vec::with_capacity(points.len());
+        (0..members.key_count()).for_each(|cell| sorted.extend(in_cell(cell)));
+
+        let reach = |point: &Vec3| ((point - center) * scale).length_squared();
+        let outermost = |cell: usize| in_cell(cell).max_by(|a, b| reach(a).total_cmp(&reach(b)));
+        let sample = if points.len() <= FEW {
+            points.to_vec()
+        } else {
+            (0..members.key_count()).filter_map(outermost).collect()
         };
-        let sample =
-            if points.len() <= FEW { points.to_vec() } else { outermost(points, center, bounds.max - bounds.min) };
-        Self { points, blocks: points.chunks(LANES).map(block).collect(), sample, tolerance: tolerance(&bounds) }
+        let groups: Vec<Aabb> =
+            sorted.chunks(GROUP).map(|group| Aabb::around(group.iter().map(|point| point - center))).collect();
+        let column = |at: usize| {
+            groups.iter().map(|it| (if at < 3 { it.max + it.min } else { it.max - it.min })[at % 3] / 2.0).collect()
+        };
+        Self { points, center, sorted, boxes: std::array::from_fn(column), sample, tolerance: tolerance(&bounds) }
     }
 
-    /// The point that lies farthest along `direction`.
-    pub fn support(&self, direction: DVec3) -> Vec3 {
-        let [x, y, z] = direction.as_vec3().to_array();
-        let heights = |block: &[[f32; LANES]; 3]| -> [f32; LANES] {
-            std::array::from_fn(|it| block[0][it] * x + block[1][it] * y + block[2][it] * z)
-        };
-        let (mut best, mut found) = (f32::MIN, 0);
-        for (index, block) in self.blocks.iter().enumerate() {
-            if heights(block).iter().fold(false, |any, &height| any | (height > best)) {
-                (best, found) = (heights(block).into_iter().fold(best, f32::max), index);
+    /// The point that lies farthest along `direction`, to within rounding.
+    fn support(&self, direction: DVec3) -> Vec3 {
+        let direction = direction.as_vec3();
+        let mut limits = vec![0.0; self.boxes[0].len()];
+        for (column, factor) in self.boxes.iter().zip([direction, direction.abs()].iter().flat_map(Vec3::to_array)) {
+            limits.iter_mut().zip(column).for_each(|(limit, part)| *limit += part * factor);
+        }
+        // Starting with the most promising group lets nearly all others be passed over.
+        let first = limits
+            .iter()
+            .enumerate()
+            .fold((0, f32::MIN), |best, (at, &limit)| if limit > best.1 { (at, limit) } else { best })
+            .0;
+        let mut best = (f32::MIN, Vec3::ZERO);
+        for group in [first].into_iter().chain(0..limits.len()) {
+            if limits[group] > best.0 {
+                let heights = self.sorted[group * GROUP..]
+                    .iter()
+                    .take(GROUP)
+                    .map(|&point| ((point - self.center).dot(direction), point));
+                best = heights.fold(best, |best, it| if it.0 > best.0 { it } else { best });
             }
         }
-        let points = self.points[found * LANES..].iter().take(LANES).copied();
-        points.max_by(|a, b| a.as_dvec3().dot(direction).total_cmp(&b.as_dvec3().dot(direction))).unwrap_or_default()
+        best.1
     }
 
     /// The farthest point in front of each triangle, and how far in front it is.
@@ -57,7 +87,7 @@ impl<'a> Cloud<'a> {
             let point = self.support(normal);
             (point, normal.dot(point.as_dvec3()) - distance)
         };
-        polytope.planes().into_par_iter().with_min_len(1 + 4096 / self.blocks.len()).map(overhang).collect()
+        polytope.planes().into_par_iter().with_min_len(1 + 4 * GRAIN / self.points.len()).map(overhang).collect()
     }
 
     /// The hull of all the points if that has at most `most_vertices`, or else that many of its vertices.
@@ -90,20 +120,10 @@ pub fn tolerance(bounds: &Aabb) -> f64 {
     (1e-6 * bounds.diagonal()).max(rounding)
 }
 
-/// In each direction from the centre, the farthest point.
-fn outermost(points: &[Vec3], center: Vec3, size: Vec3) -> Vec<Vec3> {
-    let scale = size.max(Vec3::splat(size.max_element() * 1e-6)).recip();
-    let mut best = vec![(-1.0, Vec3::ZERO); 6 * CELLS * CELLS];
-    for &point in points {
-        let offset = (point - center) * scale;
-        let axis = offset.abs().max_position();
-        let [u, v] = [1, 2].map(|step| {
-            (((offset[(axis + step) % 3] / offset[axis] + 1.0) * (CELLS / 2) as f32) as usize).min(CELLS - 1)
-        });
-        let cell = &mut best[((2 * axis + usize::from(offset[axis] < 0.0)) * CELLS + u) * CELLS + v];
-        if offset.length_squared() > cell.0 {
-            *cell = (offset.length_squared(), point);
-        }
-    }
-    best.into_iter().filter(|&(reach, _)| reach >= 0.0).map(|(_, point)| point).collect()
+/// The cell of a cube about the origin that `offset` points through.
+fn cell(offset: Vec3) -> u32 {
+    let axis = offset.abs().max_position();
+    let [u, v] = [1, 2]
+        .map(|step| (((offset[(axis + step) % 3] / offset[axis] + 1.0) * (CELLS / 2) as f32) as usize).min(CELLS - 1));
+    (((2 * axis + usize::from(offset[axis] < 0.0)) * CELLS + u) * CELLS + v) as u32
 }

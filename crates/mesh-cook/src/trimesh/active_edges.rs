@@ -1,15 +1,16 @@
 //! Finds the edges that may make contacts, by PhysX's rule. A flat or concave edge must not, or a sliding box trips on it.
 
+use glam::Vec3;
 use mesh_core::{Edges, GRAIN};
 use rayon::prelude::*;
 
 use super::repair::Mesh;
 
 /// The cosine of 0.1 radians: a convex fold below that angle counts as flat.
-const FLAT: f64 = 0.995_004_165_278_026;
+const FLAT: f32 = 0.995_004_2;
 
 /// Any fold this close to a half turn is a blade.
-const FOLDED_BACK: f64 = -0.999;
+const FOLDED_BACK: f32 = -0.999;
 
 #[derive(Clone, Copy)]
 pub struct Census {
@@ -22,6 +23,8 @@ pub struct Census {
 /// A byte of flags for each triangle.
 pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
     let mut flags = vec![0; mesh.triangles.len()];
+    let triangles = (0..mesh.triangles.len()).into_par_iter().with_min_len(GRAIN);
+    let normals: Vec<Vec3> = triangles.map(|triangle| mesh.cross(triangle).normalize_or_zero().as_vec3()).collect();
     let sound = Census { open: 0, non_manifold: 0, is_closed: true };
     let corners = mesh.triangles.as_flattened();
     let chunks = flags.par_chunks_mut(GRAIN).enumerate().map(|(chunk, flags)| {
@@ -33,7 +36,7 @@ pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
                 let is_active = match edges.twin(side) {
                     Some(twin) => {
                         census.is_closed &= corners[twin as usize] != corners[side as usize];
-                        is_sharp(mesh, side.min(twin), side.max(twin), false)
+                        is_sharp(mesh, &normals, side.min(twin), side.max(twin), false)
                     }
                     None => {
                         // The last side of a ring speaks for the edge.
@@ -46,7 +49,8 @@ pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
                             census.open += usize::from(edges.next(side) == side);
                             census.non_manifold += usize::from(edges.next(side) != side);
                         }
-                        across_two_sided_sheet(mesh, side, others).is_none_or(|other| is_sharp(mesh, side, other, true))
+                        across_two_sided_sheet(mesh, side, others)
+                            .is_none_or(|other| is_sharp(mesh, &normals, side, other, true))
                     }
                 };
                 *flags |= u8::from(is_active) << (side % 3);
@@ -74,14 +78,10 @@ fn across_two_sided_sheet(mesh: &Mesh, side: u32, others: impl Iterator<Item = u
 
 /// A sheet is convex from one side whichever way it folds.
 #[inline]
-fn is_sharp(mesh: &Mesh, side: u32, other: u32, either_way: bool) -> bool {
-    let (one, two) = (mesh.cross(side as usize / 3), mesh.cross(other as usize / 3));
-    // Compared as signed squares, which saves the roots.
-    let (dot, lengths) = (one.dot(two), one.length_squared() * two.length_squared());
-    if dot * dot.abs() >= FLAT * FLAT * lengths {
-        return false;
-    }
-    let at = |vertex: u32| mesh.vertices[vertex as usize].as_dvec3();
-    let is_convex = one.dot(at(mesh.opposite(other)) - at(mesh.triangles.as_flattened()[side as usize])) < 0.0;
-    either_way || is_convex || dot * dot.abs() < -FOLDED_BACK * FOLDED_BACK * lengths
+fn is_sharp(mesh: &Mesh, normals: &[Vec3], side: u32, other: u32, either_way: bool) -> bool {
+    let normal = normals[side as usize / 3];
+    let cosine = normal.dot(normals[other as usize / 3]);
+    let at = |vertex: u32| mesh.vertices[vertex as usize];
+    let is_convex = || normal.dot(at(mesh.opposite(other)) - at(mesh.triangles.as_flattened()[side as usize])) < 0.0;
+    cosine < FLAT && (either_way | is_convex() | (cosine < FOLDED_BACK))
 }

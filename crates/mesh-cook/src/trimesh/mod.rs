@@ -73,7 +73,7 @@ pub fn narrowest(triangles: Vec<[u32; 3]>, vertex_count: usize, width: IndexWidt
 /// The order of the triangles, and the nodes over them.
 pub fn tree(vertices: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<u32>, Vec<TreeNode>) {
     // PhysX holds 2^19 nodes, so a huge mesh gets larger leaves.
-    let leaf_size = (triangles.len() / 600_000 + 1).clamp(5, 15);
+    let leaf_size = (triangles.len() / 600_000 + 1).clamp(4, 15);
     let bvh =
         Bvh::build(triangles.len(), leaf_size, |it| Aabb::around(triangles[it].map(|index| vertices[index as usize])));
     let nodes = bvh.four_wide().par_iter().with_min_len(GRAIN).map(tree_node).collect();

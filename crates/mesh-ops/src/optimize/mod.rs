@@ -16,7 +16,7 @@ use crate::{Selection, chunks, dedupe};
 pub use statistics::{Statistics, statistics};
 
 /// How much worse the cache order may get for the sake of less overdraw.
-const CACHE_SLACK: f32 = 1.0;
+const CACHE_SLACK: f32 = 1.01;
 
 /// The cache optimiser is quadratic in the triangles at a vertex, so it sees a busier vertex as several.
 const MOST_USES: u32 = 64;
