@@ -89,7 +89,7 @@ pub fn prepare(source: &Source, weld: f64, options: &Options, report: &mut Repor
         report.merged_vertices = positions.len() - merged.kept.len();
         (look_up(&positions, &merged.kept), look_up(&merged.numbers, &indices))
     };
-    let mut mesh = Mesh { vertices, triangles: bytemuck::cast_vec(indices), sources };
+    let mut mesh = Mesh { vertices, triangles: indices.as_chunks().0.to_vec(), sources };
     if options.repair != Repair::Skip {
         report.degenerate_triangles = mesh.drop_where(|mesh, triangle| mesh.cross(triangle) == DVec3::ZERO);
         if report.degenerate_triangles > 0 {
