@@ -1,6 +1,6 @@
 //! Shapes as the objects of a scene, named so that an engine's importer takes them for collision.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::DQuat;
 use mesh_core::{LocalTransform, Material, Mesh, Scene, Trs, UniqueNames};
 
@@ -47,11 +47,11 @@ fn add(scene: &mut Scene, shape: &Shape, name: &str) -> usize {
     scene.meshes.len() - 1
 }
 
-/// One object for each of `shapes`, alone or added to the `render` scene in place of any proxies that it had.
+/// One object for each of `shapes`, alone or added to the `render` scene in place of their earlier proxies.
 pub fn to_scene(shapes: &[Shape], engine: Option<Engine>, render: Option<Scene>) -> Result<Scene> {
     let beside_render = render.is_some();
     let mut scene = render.unwrap_or_default();
-    remove_proxies(&mut scene);
+    remove_proxies(&mut scene, &shapes.iter().map(owner_of).collect());
     // An engine ties a proxy to its mesh by name, so the mesh that gave its name to the shapes must have it.
     let shown = scene.shown_nodes();
     if let Some((node, shape)) = shown.into_iter().find(|&node| scene.nodes[node].mesh.is_some()).zip(shapes.first())
@@ -62,7 +62,7 @@ pub fn to_scene(shapes: &[Shape], engine: Option<Engine>, render: Option<Scene>)
 
     let (mut names, mut counts) = (UniqueNames::default(), HashMap::<&str, usize>::default());
     for shape in shapes {
-        let owner = proxy_names::parse(&shape.name).map_or(&shape.name[..], |proxy| proxy.owner);
+        let owner = owner_of(shape);
         let count = counts.entry(owner).or_default();
         let numbered = format!("{owner}_{count:02}");
         let refuse =
@@ -90,12 +90,16 @@ pub fn to_scene(shapes: &[Shape], engine: Option<Engine>, render: Option<Scene>)
     Ok(scene)
 }
 
-/// Takes the meshes from proxies that are not drawn, so that cooking twice adds nothing. Only nodes at the end of the
-/// list go too, since the others must keep their numbers.
-fn remove_proxies(scene: &mut Scene) {
-    let is_proxy = |name: &str| proxy_names::parse(name).is_some_and(|proxy| !proxy.is_drawn);
-    let proxies =
-        scene.descend(&(0..scene.nodes.len()).filter(|&node| is_proxy(&scene.nodes[node].name)).collect::<Vec<_>>());
+fn owner_of<'a>(shape: &'a Shape) -> &'a str {
+    proxy_names::parse(&shape.name).map_or(&shape.name[..], |proxy| proxy.owner)
+}
+
+/// Takes the meshes from the undrawn proxies of `owners`, so that cooking twice adds nothing. Only nodes at the end of
+/// the list go too, since the others must keep their numbers.
+fn remove_proxies(scene: &mut Scene, owners: &HashSet<&str>) {
+    let is_replaced =
+        |name: &str| proxy_names::parse(name).is_some_and(|proxy| !proxy.is_drawn && owners.contains(proxy.owner));
+    let proxies: Vec<usize> = (0..scene.nodes.len()).filter(|&node| is_replaced(&scene.nodes[node].name)).collect();
     let mut is_unused = vec![false; scene.meshes.len()];
     for &node in &proxies {
         let node = &mut scene.nodes[node];

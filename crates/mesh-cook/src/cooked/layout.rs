@@ -109,6 +109,7 @@ pub struct Child(pub u32);
 impl Child {
     pub const LEAF: u32 = 1 << 31;
     pub const COUNT_BITS: u32 = 4;
+    #[cfg(feature = "cook")]
     pub const UNUSED: Self = Self(Self::LEAF);
 
     #[inline]

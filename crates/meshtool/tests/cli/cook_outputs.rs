@@ -99,6 +99,16 @@ fn objects_are_named_for_their_engine_and_a_second_run_adds_nothing() {
 }
 
 #[test]
+fn cooking_one_object_keeps_the_proxies_of_the_others() {
+    let object = |name: &str| {
+        format!("o {name}\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf -4 -2 -3\nf -4 -3 -1\nf -4 -1 -2\nf -3 -2 -1\n")
+    };
+    let scratch = Scratch::with("two.obj", ["A", "UCX_A_00", "B", "UCX_B_00"].map(object).concat());
+    scratch.ok("cook two.obj --node B --engine unreal --keep-render-mesh -o a.glb");
+    assert_eq!(column(&scratch.document("a.glb")["meshes"], "name"), ["A", "UCX_A_00", "B", "UCX_B_00"]);
+}
+
+#[test]
 fn raycast_finds_the_first_hit_in_any_input() {
     let scratch = Scratch::new();
     scratch.ok("cook props -o a.cooked");

@@ -33,7 +33,9 @@ fn physx_loads_every_model_and_its_rays_agree_with_brute_force() {
     {
         scratch.ok(&format!("cook {} --shape {shape} -o a.physx", quoted(&model)));
         scratch.ok("convert a.physx -o a.obj");
-        let triangles = obj_triangles(&if shape == "convex" { scratch.path("a.obj") } else { model.clone() });
+        // The outside reader fans polygons, which is wrong for concave ones, so it gets triangles.
+        scratch.ok(&format!("convert {} -o source.obj", quoted(&model)));
+        let triangles = obj_triangles(&scratch.path(if shape == "convex" { "a.obj" } else { "source.obj" }));
         let size = mesh_core::Aabb::of(triangles.as_flattened()).diagonal();
         // From outside, since PhysX takes a hull for solid.
         let rays: Vec<[Vec3; 2]> = rays_through(&triangles, 300)
