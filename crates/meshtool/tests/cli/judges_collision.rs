@@ -34,7 +34,8 @@ fn physx_loads_every_model_and_its_rays_agree_with_brute_force() {
         scratch.ok(&format!("cook {} --shape {shape} -o a.physx", quoted(&model)));
         scratch.ok("convert a.physx -o a.obj");
         // The outside reader fans polygons, which is wrong for concave ones, so it gets triangles.
-        scratch.ok(&format!("convert {} -o source.obj", quoted(&model)));
+        scratch.ok(&format!("convert {} -o source.glb", quoted(&model)));
+        scratch.ok("convert source.glb -o source.obj");
         let triangles = obj_triangles(&scratch.path(if shape == "convex" { "a.obj" } else { "source.obj" }));
         let size = mesh_core::Aabb::of(triangles.as_flattened()).diagonal();
         // From outside, since PhysX takes a hull for solid.
