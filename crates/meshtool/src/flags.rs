@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Command, ValueEnum};
-use mesh_core::{Axis, Code};
+use mesh_core::Axis;
 
 use crate::commands::{COMMANDS, Reads, Writes};
 use crate::formats::Format;
+use crate::limits::LimitFlags;
 use crate::values;
 
 pub fn command() -> Command {
@@ -50,6 +51,8 @@ pub struct InputFlags {
     /// Move the offset of an OBJ, PLY, STL or tetrahedral mesh from the origin into a node, so that far-off coordinates keep their digits
     #[arg(long)]
     pub recenter: bool,
+    #[command(flatten)]
+    pub limits: LimitFlags,
 }
 
 #[derive(Args, Default)]
@@ -126,7 +129,14 @@ pub struct ReportFlags {
     pub strict: bool,
     /// Let warnings with this code pass --strict (repeatable)
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = values::warning_code(), hide_possible_values = true)]
-    pub allow: Vec<Code>,
+    pub allow: Vec<String>,
+}
+
+impl ReportFlags {
+    /// Whether a warning with this code fails its input.
+    pub fn denies(&self, code: &str) -> bool {
+        self.strict && !self.allow.iter().any(|allowed| allowed == code)
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum, serde::Serialize)]

@@ -7,6 +7,8 @@ mod formats;
 mod inputs;
 mod job;
 mod ledger;
+mod limits;
+mod pairing;
 mod plan;
 mod problem;
 mod read;

@@ -23,6 +23,9 @@ pub struct Plan {
 }
 
 pub fn plan(settings: &Settings) -> Result<Plan, Usage> {
+    if settings.operation.compares() {
+        return Ok(Plan { tasks: crate::pairing::tasks(&settings.input.inputs)?, ledger: Ledger::default() });
+    }
     let folder = if let Destination::Folder(folder) = &settings.destination { Some(folder.as_path()) } else { None };
     let mut inputs = match settings.operation.generates() {
         Some(name) => vec![Input { path: name.clone().into(), relative: name.into(), root: None, problem: None }],

@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use mesh_core::counted;
 use serde_json::json;
 
+use crate::commands::Verdict;
 use crate::job::Outcome;
 use crate::settings::{Destination, Settings};
 use crate::terminal::{Level, labelled, printable, printable_json};
@@ -17,6 +18,7 @@ pub struct Reporter<'a> {
     bar: ProgressBar,
     total: usize,
     failed: usize,
+    differing: usize,
     hinted: bool,
     /// Why standard output takes no more.
     closed: Option<io::Error>,
@@ -62,7 +64,7 @@ impl<'a> Reporter<'a> {
             matches!(settings.destination, Destination::StandardOutput) || settings.input.inputs.contains(&"-".into());
         let shown = io::stderr().is_terminal() && !settings.report.quiet && !shares_terminal;
         let bar = if shown { progress_bar(total) } else { ProgressBar::hidden() };
-        Self { settings, bar, total, failed: 0, hinted: false, closed: None }
+        Self { settings, bar, total, failed: 0, differing: 0, hinted: false, closed: None }
     }
 
     pub fn progress(&self) -> Progress {
@@ -102,22 +104,26 @@ impl<'a> Reporter<'a> {
     pub fn report(&mut self, path: &Path, outcome: &Outcome, elapsed: Duration) {
         let (flags, path) = (&self.settings.report, path.to_string_lossy());
         // Under --strict, a warning is the cause of the error.
-        for warning in
-            outcome.warnings.iter().filter(|it| !flags.quiet || (flags.strict && !flags.allow.contains(&it.code)))
-        {
+        for warning in outcome.warnings.iter().filter(|it| !flags.quiet || flags.denies(it.code.name())) {
             let text =
                 format!("{} [{}]", located(&path, warning.place.as_deref(), &warning.message), warning.code.name());
             self.note(&labelled(Level::Warning, &text));
+        }
+        let has_results = outcome.problem.is_none() || matches!(outcome.summary.verdict, Verdict::Failed(_));
+        if flags.json {
+            self.result(&json_line(&path, outcome));
+        } else if has_results && (!flags.quiet || outcome.outputs.is_empty()) {
+            match outcome.summary.verbatim.as_deref() {
+                Some("") => {}
+                Some(verbatim) => self.result(verbatim.trim_end_matches('\n')),
+                None => self.result(&text(&path, outcome, flags.verbose)),
+            }
         }
         if let Some(problem) = &outcome.problem {
             self.failed += 1;
             self.note(&labelled(Level::Error, &located(&path, problem.place.as_deref(), &problem.message)));
         }
-        if flags.json {
-            self.result(&json_line(&path, outcome));
-        } else if outcome.problem.is_none() && (!flags.quiet || outcome.outputs.is_empty()) {
-            self.result(&text(&path, outcome, flags.verbose));
-        }
+        self.differing += usize::from(outcome.status() == "differs");
         if flags.verbose {
             self.note(&printable(&format!("{path}: {:.1} ms", elapsed.as_secs_f64() * 1e3)));
         }
@@ -143,7 +149,11 @@ impl<'a> Reporter<'a> {
         if self.total > 1 && self.failed > 0 && !self.settings.report.quiet {
             self.note(&format!("{} of {} failed", self.failed, counted(self.total, "input")));
         }
-        self.failed == 0
+        if self.total > 1 && self.differing > 0 && !self.settings.report.quiet {
+            let verb = if self.differing == 1 { "differs" } else { "differ" };
+            self.note(&format!("{} of {} {verb}", self.differing, counted(self.total, "input")));
+        }
+        self.failed + self.differing == 0
     }
 }
 
@@ -155,7 +165,7 @@ pub fn to_json<T: serde::de::DeserializeOwned>(value: &impl serde::Serialize) ->
 fn json_line(path: &str, outcome: &Outcome) -> String {
     let mut line = json!({
         "path": path,
-        "status": if outcome.problem.is_some() { "error" } else { "ok" },
+        "status": outcome.status(),
         "outputs": outcome.outputs.iter().map(|output| output.to_string_lossy()).collect::<Vec<_>>(),
         "warnings": &outcome.warnings[..],
         "error": outcome.problem,

@@ -115,12 +115,21 @@ impl Settings {
         // Materials are told apart by their textures too.
         let load_images = (holds_textures || operation.gathers()) && !matches!(destination, Destination::Nowhere);
         let matches_axes = output.match_axes || output.up_in.is_some() || output.up_out.is_some();
+        let mut read = ReadOptions {
+            fps: input.fps,
+            load_images,
+            recenter: input.recenter,
+            match_units: matches_axes,
+            ..ReadOptions::default()
+        };
+        input.limits.apply(&mut read);
+        operation.adjust_reading(&mut read);
         Ok(Self {
             operation,
             destination,
             to,
             axes: matches_axes.then_some(AxisMatch { input: output.up_in, output: output.up_out }),
-            read: ReadOptions { fps: input.fps, load_images, recenter: input.recenter, match_units: matches_axes },
+            read,
             write: WriteOptions {
                 fps: input.fps,
                 mesh_version: output.mesh_version,

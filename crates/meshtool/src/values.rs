@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::PossibleValuesParser;
 use mesh_core::{Axis, Code};
 use mesh_ops::Length;
 
@@ -19,9 +19,8 @@ pub fn format(fits: fn(Format) -> bool) -> impl Fn(&str) -> Result<Format, Strin
     }
 }
 
-pub fn warning_code() -> impl TypedValueParser<Value = Code> {
+pub fn warning_code() -> PossibleValuesParser {
     PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name()))
-        .try_map(|name| Code::ALL.iter().copied().find(|code| code.name() == name).ok_or("it is no warning code"))
 }
 
 pub fn axis(text: &str) -> Result<Axis, &'static str> {

@@ -2,8 +2,11 @@
 
 mod boundary;
 mod bounds;
+mod check;
 mod convert;
 mod cook;
+mod diff;
+mod dump;
 mod extract;
 mod flip_yz;
 mod gen_normals;
@@ -16,6 +19,7 @@ mod optimize;
 mod pose;
 mod raycast;
 mod rename;
+mod repair;
 mod run;
 mod simplify;
 mod skin;
@@ -31,6 +35,7 @@ use serde_json::{Map, Value};
 
 use crate::formats::Format;
 use crate::job::Job;
+use crate::problem::Problem;
 
 pub const COMMANDS: &[Entry] = &[
     convert::ENTRY,
@@ -54,6 +59,10 @@ pub const COMMANDS: &[Entry] = &[
     cook::ENTRY,
     boundary::ENTRY,
     run::ENTRY,
+    check::ENTRY,
+    repair::ENTRY,
+    diff::ENTRY,
+    dump::ENTRY,
 ];
 
 pub fn find(name: &str) -> Option<&'static Entry> {
@@ -88,6 +97,14 @@ pub trait Operation: Send + Sync {
     fn gathers(&self) -> bool {
         false
     }
+
+    /// Whether each input is compared with another, which [`pairing`](crate::pairing) finds.
+    fn compares(&self) -> bool {
+        false
+    }
+
+    /// Changes how the inputs are read.
+    fn adjust_reading(&self, _options: &mut mesh_io::ReadOptions) {}
 
     /// The flag, if any, that names a file which belongs to one input only.
     fn flag_for_one_input(&self) -> Option<&'static str> {
@@ -187,11 +204,23 @@ fn changes(before: Counts, after: Counts) -> String {
 pub struct Summary {
     pub fields: Map<String, Value>,
     pub lines: Vec<String>,
+    /// Text for another program, printed as it is in place of the input's name and the lines. It must be printable.
+    pub verbatim: Option<String>,
+    pub verdict: Verdict,
+}
+
+/// What an operation that judges its input made of it. Nothing is written for an input that did not pass.
+#[derive(Default)]
+pub enum Verdict {
+    #[default]
+    Passed,
+    Differs,
+    Failed(Problem),
 }
 
 impl Summary {
     /// `report` must serialise as an object.
     fn new(report: &impl serde::Serialize, lines: impl IntoIterator<Item = String>) -> anyhow::Result<Self> {
-        Ok(Self { fields: crate::report::to_json(report)?, lines: lines.into_iter().collect() })
+        Ok(Self { fields: crate::report::to_json(report)?, lines: lines.into_iter().collect(), ..Self::default() })
     }
 }

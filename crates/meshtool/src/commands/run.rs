@@ -77,7 +77,11 @@ impl Operation for Run {
             reports.push(Value::from(summary.fields));
             lines.extend(summary.lines.iter().map(|line| format!("{}: {line}", step.name)));
         }
-        Ok(Summary { fields: [("steps".to_owned(), reports.into())].into_iter().collect(), lines })
+        Ok(Summary {
+            fields: [("steps".to_owned(), reports.into())].into_iter().collect(),
+            lines,
+            ..Summary::default()
+        })
     }
 
     fn check(&self) -> Result<(), String> {

@@ -10,7 +10,7 @@ use mesh_cook::physx;
 use mesh_core::{Axis, AxisTurn, Capabilities, Code, Scene, Warning, Warnings, counted};
 use mesh_io::{Assets, ReadOptions, Sink, WriteOptions};
 
-use crate::commands::Summary;
+use crate::commands::{Summary, Verdict};
 use crate::formats::Format;
 use crate::inputs::Input;
 use crate::ledger::{self, Ledger};
@@ -25,6 +25,7 @@ use output::{write_files, write_sidecars, write_stream};
 /// What an operation works on.
 pub struct Job<'a> {
     pub settings: &'a Settings,
+    pub task: &'a Task,
     pub scene: Scene,
     /// The scenes of the other inputs, for an operation that gathers them. They have the up axis of the first.
     pub others: Vec<Scene>,
@@ -76,6 +77,17 @@ pub struct Outcome {
     pub problem: Option<Problem>,
 }
 
+impl Outcome {
+    /// As scripts see it.
+    pub fn status(&self) -> &'static str {
+        match (&self.problem, &self.summary.verdict) {
+            (Some(_), _) => "error",
+            (None, Verdict::Differs) => "differs",
+            (None, _) => "ok",
+        }
+    }
+}
+
 pub fn run(index: usize, task: &Task, settings: &Settings, ledger: &Ledger, progress: &Progress) -> Outcome {
     let mut outcome = Outcome::default();
     let attempt = || try_run(index, task, settings, ledger, progress, &mut outcome);
@@ -115,6 +127,7 @@ fn try_run(
     let unit = mesh_io::Format::unit_of(&scene);
     let mut job = Job {
         settings,
+        task,
         from_up: from.up_of(&scene),
         scene,
         others: Vec::new(),
@@ -134,7 +147,7 @@ fn try_run(
         series: None,
         turn: None,
     };
-    for input in &task.others {
+    for input in task.others.iter().filter(|_| settings.operation.gathers()) {
         job.gather(input).with_context(|| format!("merging '{}'", input.path.display()))?;
     }
     for path in &settings.input.attach_anim {
@@ -142,6 +155,11 @@ fn try_run(
     }
 
     outcome.summary = settings.operation.apply(&mut job)?;
+    match &outcome.summary.verdict {
+        Verdict::Passed => {}
+        Verdict::Differs => return Ok(()),
+        Verdict::Failed(problem) => bail!(problem.clone()),
+    }
     let claim_sidecar = |path: &Path| ledger.claim_part(index, path);
     let Some(to) = to else {
         require_no_warnings(job.warnings, settings)?;
@@ -184,8 +202,7 @@ fn space_hint(axes: Option<(Axis, Axis)>, unit: Option<f64>) -> Option<String> {
 }
 
 fn require_no_warnings(warnings: &[Warning], settings: &Settings) -> Result<()> {
-    let denied: Vec<&Warning> =
-        warnings.iter().filter(|it| settings.report.strict && !settings.report.allow.contains(&it.code)).collect();
+    let denied: Vec<&Warning> = warnings.iter().filter(|it| settings.report.denies(it.code.name())).collect();
     if let Some(first) = denied.first() {
         let message = format!(
             "--strict fails it for {}; --allow {} lets the first pass",
@@ -266,20 +283,25 @@ impl Job<'_> {
     }
 
     fn gather(&mut self, input: &Input) -> Result<()> {
+        let Loaded { format, mut scene, .. } = self.read_other(input)?;
+        self.align(&mut scene, format, &input.path, "its meshes");
+        self.others.push(scene);
+        Ok(())
+    }
+
+    /// Reads one of the task's other inputs as it is. Its warnings get its path.
+    pub fn read_other(&mut self, input: &Input) -> Result<Loaded> {
         if let Some(problem) = &input.problem {
             bail!(problem.clone());
         }
         let (path, mut warnings) = (&input.path, Warnings::default());
         let assets = Assets::new(path, self.settings.reference_roots(input.root.as_deref()));
-        let Loaded { format, mut scene, .. } =
-            read(path, self.settings.input.from, &assets, &self.settings.read, &mut warnings)?;
+        let loaded = read(path, self.settings.input.from, &assets, &self.settings.read, &mut warnings)?;
         for Warning { code, message, place } in warnings.iter() {
             let place = place.as_ref().map_or(String::new(), |place| format!(": {place}"));
             self.warnings.add_at(*code, format!("{}{place}", path.display()), message);
         }
-        self.align(&mut scene, format, path, "its meshes");
-        self.others.push(scene);
-        Ok(())
+        Ok(loaded)
     }
 
     /// Reads a file that an option names, with the up axis of the input. `contents` names what it holds, in warnings.

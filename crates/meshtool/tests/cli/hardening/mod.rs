@@ -1,0 +1,1 @@
+//! Damaged, degenerate and oversized inputs.
