@@ -4,11 +4,12 @@
 
 use glam::Vec3;
 use mesh_core::Edges;
+use mesh_ops::faults::Mesh;
 
 use crate::cook::Body;
 use crate::cooked::{Cloth, Constraint, Geometry};
 use crate::gather::Source;
-use crate::trimesh::repair::{self, Mesh};
+use crate::trimesh::repair;
 use crate::{Options, Report, Result};
 
 /// How far from the pin colour a vertex's may be.

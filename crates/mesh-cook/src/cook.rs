@@ -5,11 +5,12 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, Vec3};
 use mesh_core::{Aabb, Code, Scene, Warnings, counted};
-use mesh_ops::{Length, Selection};
+use mesh_ops::Selection;
 use rayon::prelude::*;
 
 use crate::cooked::{Geometry, Hull, MassProperties, Shape};
 use crate::gather::{Source, gather};
+use crate::instances::{earlier_likes, scaled};
 use crate::{
     Ceiling, Decomposition, Error, Kind, Options, Report, Result, cloth, convex, decompose, fit, mass, trimesh,
 };
@@ -127,38 +128,6 @@ fn warn(bodies: &Bodies, place: &str, warnings: &mut Warnings) {
         }
         _ => {}
     }
-}
-
-/// For each source of hulls that is an earlier one scaled evenly, as instances are: that one, and the factor.
-fn earlier_likes(sources: &[Source], options: &Options) -> Vec<Option<(usize, f64)>> {
-    let is_scale_free =
-        matches!(options.tolerance, Length::Share(_) | Length::Units(0.0)) && options.weld.at(1.0) == 0.0;
-    let mut firsts = HashMap::default();
-    let candidates: Vec<usize> =
-        (0..).zip(sources).map(|(number, it)| *firsts.entry(&it.origins).or_insert(number)).collect();
-    let like = |(number, first): (usize, usize)| {
-        let source =
-            Some(&sources[number]).filter(|it| first != number && matches!(it.kind, Kind::Convex | Kind::Decompose))?;
-        let scale = source.scale_from(&sources[first])?;
-        (scale == 1.0 || is_scale_free || source.kind == Kind::Convex).then_some((first, scale))
-    };
-    candidates.into_par_iter().enumerate().map(like).collect()
-}
-
-/// A hull at another size, verified anew. `None` if it is better cooked anew.
-fn scaled((body, report): &(Body, Report), scale: f64, options: &Options) -> Option<(Body, Report)> {
-    let Geometry::Convex(hull) = &body.geometry else { return None };
-    if scale == 1.0 {
-        return Some((Body::in_place(body.geometry.clone(), body.mass), report.clone()));
-    }
-    let points: Vec<Vec3> = hull.vertices.iter().map(|&vertex| Vec3::from(vertex) * scale as f32).collect();
-    let (hull, _) =
-        convex::hull(&points, options.max_vertices, options.max_polygons).filter(|(_, error)| *error == 0.0)?;
-    let mut report = Some(report.clone()).filter(|it| !it.thickened || options.kind == Kind::Decompose)?;
-    let lengths =
-        report.decomposition.iter_mut().flat_map(|it| [&mut it.overshoot, &mut it.tolerance, &mut it.diagonal]);
-    lengths.chain([&mut report.hull_error]).for_each(|length| *length *= scale as f32);
-    Some((Body::of_hull(hull, options.density)?, report))
 }
 
 fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(f64)) -> Result<Bodies> {

@@ -51,16 +51,6 @@ impl Source {
         materials
     }
 
-    /// The factor by which this is `other` scaled evenly about the origin, if it is.
-    pub fn scale_from(&self, other: &Self) -> Option<f64> {
-        let (points, others) = (self.points(), other.points());
-        let reach = |points: &[Vec3]| points.iter().map(|point| point.abs().max_element()).fold(0.0, f32::max);
-        let (scale, slack) = (reach(&points) / reach(&others), 4.0 * f32::EPSILON * reach(&points));
-        let is_scaled = |(point, other): (&Vec3, &Vec3)| point.abs_diff_eq(other * scale, slack);
-        let is_alike = self.kind == other.kind && self.origins == other.origins && points.len() == others.len();
-        (is_alike && scale.is_normal() && points.iter().zip(others.iter()).all(is_scaled)).then_some(scale.into())
-    }
-
     /// Every position, those of lines and points too.
     pub fn points(&self) -> Stream<Vec3> {
         match &self.surfaces[..] {

@@ -31,6 +31,8 @@ mod fit;
 #[cfg(feature = "cook")]
 mod gather;
 #[cfg(feature = "cook")]
+mod instances;
+#[cfg(feature = "cook")]
 mod mass;
 #[cfg(feature = "cook")]
 mod mujoco;
@@ -46,8 +48,6 @@ mod report;
 mod tessellate;
 #[cfg(feature = "cook")]
 mod trimesh;
-#[cfg(feature = "cook")]
-mod winding;
 #[cfg(feature = "cook")]
 mod write_cooked;
 

@@ -44,6 +44,13 @@ impl Aabb {
         self.min.cmpgt(self.max).any()
     }
 
+    /// Half the area of its faces, to which the chance that a ray hits it is proportional.
+    #[inline]
+    pub fn half_area(&self) -> f64 {
+        let size = self.max.as_dvec3() - self.min.as_dvec3();
+        size.x * size.y + size.y * size.z + size.z * size.x
+    }
+
     /// The length from corner to corner; 0 for an empty box.
     pub fn diagonal(&self) -> f64 {
         if self.is_empty() { 0.0 } else { self.max.as_dvec3().distance(self.min.as_dvec3()) }

@@ -50,6 +50,12 @@ impl Edges {
         self.next[side as usize]
     }
 
+    /// All the sides on the edge of `side`, from that one.
+    #[inline]
+    pub fn ring(&self, side: u32) -> impl Iterator<Item = u32> + Clone {
+        std::iter::successors(Some(side), move |&it| Some(self.next(it)).filter(|&next| next != side))
+    }
+
     /// The other side, where exactly two share the edge.
     #[inline]
     pub fn twin(&self, side: u32) -> Option<u32> {

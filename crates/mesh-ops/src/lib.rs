@@ -15,6 +15,7 @@
 //! ```
 
 pub mod attach_clips;
+mod bodies;
 pub mod boundary;
 pub mod bounds;
 pub mod check;
@@ -27,6 +28,7 @@ pub mod dump;
 mod error;
 pub mod extract;
 mod fans;
+pub mod faults;
 pub mod flatten;
 pub mod flip_yz;
 pub mod gen_normals;

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use clap::builder::PossibleValuesParser;
 use mesh_core::{Axis, Code};
 use mesh_ops::Length;
+use mesh_ops::check::Rule;
 
 use crate::formats::Format;
 
@@ -19,8 +20,21 @@ pub fn format(fits: fn(Format) -> bool) -> impl Fn(&str) -> Result<Format, Strin
     }
 }
 
+/// Stands for every rule or code.
+pub const ALL: &str = "all";
+
+fn rule_names() -> impl Iterator<Item = &'static str> {
+    Rule::ALL.iter().map(|rule| rule.name()).chain([ALL])
+}
+
+pub fn rule() -> PossibleValuesParser {
+    PossibleValuesParser::new(rule_names())
+}
+
+/// That of a warning, or the name of a rule.
 pub fn warning_code() -> PossibleValuesParser {
-    PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name()))
+    let codes = Code::ALL.iter().map(|code| code.name());
+    PossibleValuesParser::new(codes.filter(|&code| rule_names().all(|rule| rule != code)).chain(rule_names()))
 }
 
 pub fn axis(text: &str) -> Result<Axis, &'static str> {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use glam::DVec3;
 use mesh_core::{Edges, polygon};
+use mesh_ops::faults::Winding;
 
 use super::plane::Plane;
 use super::solid::SIZE;
-use crate::winding::Winding;
 
 /// How far the rim of a flat hole may stand off its plane.
 const FLAT: f64 = 2e-3 * SIZE as f64;

@@ -31,12 +31,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::Vec3;
 use mesh_core::Edges;
+use mesh_ops::faults::{Mesh, orient};
 use rayon::prelude::*;
 
 use crate::cook::{Bodies, Body};
 use crate::gather::Source;
-use crate::trimesh::orient;
-use crate::trimesh::repair::{self, Mesh};
+use crate::trimesh::repair;
 use crate::{Ceiling, Decomposition, Error, Options, Report, Result};
 use model::{EXACT, Model};
 use part::Part;

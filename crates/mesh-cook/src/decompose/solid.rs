@@ -3,13 +3,11 @@
 use glam::{DVec3, Vec3};
 use mesh_core::bvh::Bvh;
 use mesh_core::{Aabb, Edges, distance_squared_to_triangle};
+use mesh_ops::faults::{Mesh, Winding, orient};
 
 use super::caps;
 use super::plane::Plane;
 use super::rough_hull::RoughHull;
-use crate::trimesh::orient;
-use crate::trimesh::repair::Mesh;
-use crate::winding::Winding;
 
 /// The diagonal in the coordinates of the search. Whole numbers up to this have exact determinants in `f64`.
 pub const SIZE: f32 = 32768.0;

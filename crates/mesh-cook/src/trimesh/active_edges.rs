@@ -2,9 +2,8 @@
 
 use glam::Vec3;
 use mesh_core::{Edges, GRAIN};
+use mesh_ops::faults::Mesh;
 use rayon::prelude::*;
-
-use super::repair::Mesh;
 
 /// The cosine of 0.1 radians: a convex fold below that angle counts as flat.
 const FLAT: f32 = 0.995_004_2;
@@ -31,8 +30,7 @@ pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
         let mut census = sound;
         for (triangle, flags) in (chunk * GRAIN..).zip(flags) {
             for side in 3 * triangle as u32..3 * triangle as u32 + 3 {
-                let others = std::iter::successors(Some(edges.next(side)), |&it| Some(edges.next(it)))
-                    .take_while(|&it| it != side);
+                let others = edges.ring(side).skip(1);
                 let is_active = match edges.twin(side) {
                     Some(twin) => {
                         census.is_closed &= corners[twin as usize] != corners[side as usize];
@@ -47,7 +45,8 @@ pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
                                 .sum();
                             census.is_closed &= balance == -1;
                             census.open += usize::from(edges.next(side) == side);
-                            census.non_manifold += usize::from(edges.next(side) != side);
+                            census.non_manifold +=
+                                usize::from(edges.next(side) != side && mesh.is_non_manifold(edges, side));
                         }
                         across_two_sided_sheet(mesh, side, others)
                             .is_none_or(|other| is_sharp(mesh, &normals, side, other, true))

@@ -1,14 +1,15 @@
 //! Triangle meshes: repaired, with active edges and a tree.
 
 mod active_edges;
-pub mod orient;
 pub mod repair;
-mod t_junctions;
 mod tree;
+
+use std::borrow::Cow;
 
 use glam::Vec3;
 use mesh_core::NONE;
 use mesh_core::identify::look_up;
+use mesh_ops::faults::orient;
 
 use crate::cook::Body;
 use crate::cooked::{Geometry, Indices, TriangleMesh};
@@ -33,14 +34,19 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
         return too_many(format!("more than {MOST_TRIANGLES} triangles or {} materials", u16::MAX));
     }
 
-    let (tree, (active, census)) =
-        rayon::join(|| tree(&mesh.vertices, &mesh.triangles), || active_edges::classify(&mesh, &edges));
+    let classify_and_weigh = || {
+        let (active, census) = active_edges::classify(&mesh, &edges);
+        let mass = census.is_closed.then(|| {
+            let (mut triangles, inside_out) = (Cow::from(&mesh.triangles), orient::inside_out(&mesh, &edges));
+            if !inside_out.is_empty() {
+                orient::reverse(triangles.to_mut(), &inside_out);
+            }
+            mass::of_mesh(&mesh.vertices, &triangles, options.density)
+        });
+        (active, census, mass)
+    };
+    let (tree, (active, census, mass)) = rayon::join(|| tree(&mesh.vertices, &mesh.triangles), classify_and_weigh);
     (report.open_edges, report.non_manifold_edges) = (census.open, census.non_manifold);
-    let mass = census.is_closed.then(|| {
-        let mut triangles = mesh.triangles.clone();
-        orient::inside_out(&mesh, &edges).into_iter().for_each(|triangle| triangles[triangle as usize].swap(1, 2));
-        mass::of_mesh(&mesh.vertices, &triangles, options.density)
-    });
     let (order, nodes) = tree;
     let sources = look_up(&mesh.sources, &order);
     let mut material_of_source = Vec::new();

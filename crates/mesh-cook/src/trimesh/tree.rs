@@ -7,11 +7,6 @@ use rayon::prelude::*;
 
 use crate::cooked::layout::{Child, TreeNode};
 
-fn half_area(bounds: Aabb) -> f32 {
-    let size = bounds.max - bounds.min;
-    size.x * size.y + size.y * size.z + size.z * size.x
-}
-
 /// The order of the triangles, and the nodes over them.
 pub fn tree(vertices: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<u32>, Vec<TreeNode>) {
     let bounds = |triangle: u32| Aabb::around(triangles[triangle as usize].map(|index| vertices[index as usize]));
@@ -53,7 +48,7 @@ pub fn tree(vertices: &[Vec3], triangles: &[[u32; 3]]) -> (Vec<u32>, Vec<TreeNod
 fn quads(count: u32, bounds: impl Fn(u32) -> Aabb + Sync) -> Option<Vec<u32>> {
     let joins_next = |triangle: u32| {
         let (a, b) = (bounds(triangle), bounds(triangle + 1));
-        half_area(a.union(b)) <= 0.65 * (half_area(a) + half_area(b))
+        a.union(b).half_area() <= 0.65 * (a.half_area() + b.half_area())
     };
     let joins: Vec<bool> = (0..count.saturating_sub(1)).into_par_iter().with_min_len(GRAIN).map(joins_next).collect();
     let next = |&start: &u32| (start < count).then(|| start + 1 + u32::from(joins.get(start as usize) == Some(&true)));
@@ -68,7 +63,7 @@ fn fill_slot(slots: &mut [Option<Slot>; 4], bounds: impl Fn(u32) -> Aabb) -> Opt
         link,
         count,
     };
-    let cost = |slot: Slot| half_area(slot.bounds) * slot.count as f32;
+    let cost = |slot: Slot| slot.bounds.half_area() * f64::from(slot.count);
     let halved = |(at, whole): (usize, Slot)| {
         let half = whole.count / 2;
         let halves = [leaf(whole.link, half), leaf(whole.link + half, whole.count - half)];

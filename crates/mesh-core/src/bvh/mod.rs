@@ -95,7 +95,7 @@ impl Bvh {
             // fills one wide node is opened only if all of it fits here, or it would leave two half-empty ones.
             let leaves = |at: usize| (children[at][1] - children[at][0]).div_ceil(2);
             let openable = (0..count).filter(|&at| leaves(at) > 4 || (leaves(at) > 1 && count - 1 + leaves(at) <= 4));
-            let areas = openable.map(|at| (half_area(&self.nodes[children[at][0]].bounds), at));
+            let areas = openable.map(|at| (self.nodes[children[at][0]].bounds.half_area(), at));
             let Some((_, at)) = areas.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
             let ([opened, end], second) = (children[at], children[at][0] + self.nodes[children[at][0]].link as usize);
             children.copy_within(at..count, at + 1);
@@ -111,9 +111,4 @@ impl Bvh {
         }
         this as u32
     }
-}
-
-fn half_area(bounds: &Aabb) -> f64 {
-    let size = bounds.max.as_dvec3() - bounds.min.as_dvec3();
-    size.x * size.y + size.y * size.z + size.z * size.x
 }

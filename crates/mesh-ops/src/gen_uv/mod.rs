@@ -8,7 +8,7 @@ mod chart;
 mod cholesky;
 mod failure;
 mod grow;
-mod overlap;
+pub(crate) mod overlap;
 mod pack;
 mod patches;
 mod project;

@@ -94,7 +94,7 @@ fn snap_surfaces(surfaces: &mut [&mut Surface], tolerance: f64) {
 }
 
 /// For each position, a hash of what deforms it.
-fn deformation_classes(surface: &Surface) -> Vec<u64> {
+pub(crate) fn deformation_classes(surface: &Surface) -> Vec<u64> {
     let weights = surface.weights.as_ref().map(weights::sorted);
     let class = |position: usize| {
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();

@@ -24,6 +24,7 @@ struct Dipole {
     end: usize,
 }
 
+/// Tells how many times some triangles wrap round a point.
 pub struct Winding {
     /// In the order of the leaves.
     triangles: Vec<[Vec3; 3]>,
@@ -61,6 +62,7 @@ impl Winding {
         Self { triangles, tree, dipoles }
     }
 
+    /// About 1 inside a closed mesh that faces outward, and 0 outside it.
     pub fn at(&self, point: DVec3) -> f64 {
         let (mut angle, mut index) = (0.0, 0);
         while let Some(dipole) = self.dipoles.get(index) {

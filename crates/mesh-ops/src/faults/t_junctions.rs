@@ -1,19 +1,17 @@
 //! Splits an open edge where the end of another open edge lies on it. No vertex moves.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use mesh_core::bvh::Bvh;
-use mesh_core::{Aabb, Edges, GRAIN};
+use mesh_core::{Aabb, Edges};
 use rayon::prelude::*;
 
-use super::repair::Mesh;
+use super::{Junction, Mesh};
 
 /// How near counts as on an edge, against the size of the mesh: about what six written digits leave.
 const NEARNESS: f64 = 2e-6;
 
-/// Returns the number of splits.
-pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> usize {
-    let sides = (0..3 * mesh.triangles.len() as u32).into_par_iter().with_min_len(GRAIN);
-    let open: Vec<u32> = sides.filter(|&side| edges.next(side) == side).collect();
+pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> Vec<Junction> {
+    let open = mesh.open_sides(edges);
     let mut ends: Vec<u32> = open.iter().flat_map(|&side| Edges::ends(&mesh.triangles, side)).collect();
     ends.sort_unstable();
     ends.dedup();
@@ -24,7 +22,7 @@ pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> usize {
     let nearness = weld.max(NEARNESS * bounds.diagonal()).max(2.0 * rounding);
 
     let on_side = |&side: &u32| {
-        let [from, to] = Edges::ends(&mesh.triangles, side).map(|vertex| at(vertex).as_dvec3());
+        let [from, to] = mesh.ends(side).map(Vec3::as_dvec3);
         // On a sliver, a point that near might lie beyond the far corner, and the pieces would fold over.
         let nearness = nearness.min(0.25 * mesh.cross(side as usize / 3).length() / from.distance(to));
         let mut found = Vec::new();
@@ -44,6 +42,11 @@ pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> usize {
         (!found.is_empty()).then(|| (side, found.into_iter().map(|(_, vertex)| vertex).collect::<Vec<u32>>()))
     };
     let cuts: Vec<(u32, Vec<u32>)> = open.par_iter().with_min_len(256).filter_map(on_side).collect();
+    let junctions = cuts.iter().flat_map(|(side, vertices)| {
+        let (triangle, side) = (mesh.sources[*side as usize / 3], (side % 3) as u8);
+        vertices.iter().map(move |&vertex| Junction { triangle, side, point: at(vertex) })
+    });
+    let junctions = junctions.collect();
 
     for cuts in cuts.chunk_by(|a, b| a.0 / 3 == b.0 / 3) {
         let triangle = cuts[0].0 as usize / 3;
@@ -55,7 +58,7 @@ pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> usize {
         mesh.triangles.extend(&pieces[1..]);
         mesh.sources.resize(mesh.triangles.len(), mesh.sources[triangle]);
     }
-    cuts.iter().map(|(_, vertices)| vertices.len()).sum()
+    junctions
 }
 
 /// Whether the segment passes within about `margin` of a box.
@@ -66,7 +69,7 @@ fn passes(from: DVec3, to: DVec3, bounds: &Aabb, margin: f64) -> bool {
 }
 
 /// Halves the triangle at the middle point of its busiest side, until no side has any.
-fn cut(corners: [u32; 3], points: [&[u32]; 3], pieces: &mut Vec<[u32; 3]>) {
+pub fn cut<T: Copy>(corners: [T; 3], points: [&[T]; 3], pieces: &mut Vec<[T; 3]>) {
     let Some(side) = (0..3).filter(|&side| !points[side].is_empty()).max_by_key(|&side| points[side].len()) else {
         return pieces.push(corners);
     };

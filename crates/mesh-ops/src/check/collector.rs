@@ -1,0 +1,65 @@
+//! Counts every finding, and describes only the first few.
+
+use glam::Vec3;
+
+use super::{Element, Finding, Options, Remedy, Report, Rule};
+
+/// What a [`Finding`] has besides its rule and surface.
+#[derive(Default)]
+pub struct Details {
+    pub element: Option<Element>,
+    pub points: Vec<Vec3>,
+    pub message: String,
+    pub remedy: Option<Remedy>,
+}
+
+pub struct Collector<'a> {
+    options: &'a Options,
+    counts: [usize; Rule::ALL.len()],
+    findings: Vec<Finding>,
+    /// The weld, in world units, that closes every crack.
+    pub weld: f64,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, counts: Default::default(), findings: Vec::new(), weld: 0.0 }
+    }
+
+    pub fn wants(&self, rule: Rule) -> bool {
+        self.options.rules.contains(&rule)
+    }
+
+    pub fn add(&mut self, rule: Rule, surface: Option<usize>, describe: impl FnOnce() -> Details) {
+        if self.wants(rule) && surface.is_none_or(|surface| self.options.surfaces.contains(surface)) {
+            self.counts[rule as usize] += 1;
+            if self.counts[rule as usize] <= self.options.most_findings {
+                let Details { element, mut points, message, remedy } = describe();
+                points.retain(|point| point.is_finite());
+                self.findings.push(Finding { rule, surface, element, points, message, remedy });
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.counts.iter_mut().zip(other.counts).for_each(|(count, more)| *count += more);
+        self.findings.extend(other.findings);
+        self.weld = self.weld.max(other.weld);
+    }
+
+    pub fn finish(mut self) -> Report {
+        self.findings.sort_by_key(|finding| (finding.rule, finding.surface));
+        let mut kept = [0; Rule::ALL.len()];
+        self.findings.retain(|finding| {
+            kept[finding.rule as usize] += 1;
+            kept[finding.rule as usize] <= self.options.most_findings
+        });
+        for finding in &mut self.findings {
+            if let Some(Remedy::CloseCracks(weld)) = &mut finding.remedy {
+                *weld = self.weld;
+            }
+        }
+        let counts = Rule::ALL.iter().copied().zip(self.counts).filter(|&(_, count)| count > 0).collect();
+        Report { counts, findings: self.findings }
+    }
+}

@@ -1,0 +1,68 @@
+use glam::Vec3;
+
+use super::Rule;
+
+/// One fault.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: Rule,
+    /// Its number among all the scene's; `None` for a fault of the scene.
+    pub surface: Option<usize>,
+    /// `None` for a fault of a whole surface.
+    pub element: Option<Element>,
+    /// What shows it: a point, an edge's ends or a triangle's corners. They are in the world, where the mesh first
+    /// appears. There are none for a fault that has no finite place.
+    pub points: Vec<Vec3>,
+    /// What is wrong, with the element as "it".
+    pub message: String,
+    /// `None` where it takes a person.
+    pub remedy: Option<Remedy>,
+}
+
+/// Part of a surface, numbered from 0 within it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(tag = "kind", content = "number", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Element {
+    Position(u32),
+    Vertex(u32),
+    /// One of the triangle with this number.
+    Edge(u32),
+    Triangle(u32),
+    /// An image that its material uses, numbered within the scene.
+    Image(u32),
+}
+
+/// The operation that mends a [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remedy {
+    /// [`weld`](crate::weld) with no tolerance.
+    Weld,
+    /// [`repair`](crate::repair) with its defaults.
+    Repair,
+    /// That, welding within this many units.
+    CloseCracks(f64),
+    /// That, with [`Orient::Solids`](crate::repair::Orient::Solids).
+    TurnSolids,
+    /// New normals for the surface, and then tangents from this UV set, if it has some.
+    GenNormals { tangents: Option<usize> },
+    /// New tangents for the surface, from this UV set.
+    GenTangents(usize),
+    /// [`limit_influences`](crate::skin::limit_influences) with no limits.
+    NormalizeWeights,
+    /// A new atlas in this UV set, which none of the surface's textures uses.
+    GenUv(usize),
+    /// [`simplify`](crate::simplify) to this ratio.
+    Simplify(f64),
+    /// [`split_by_bones`](crate::skin::split_by_bones) with this limit.
+    SplitSkin(usize),
+}
+
+impl Finding {
+    /// The middle of its points.
+    pub fn position(&self) -> Option<Vec3> {
+        let sum: glam::DVec3 = self.points.iter().map(|point| point.as_dvec3()).sum();
+        (!self.points.is_empty()).then(|| (sum / self.points.len() as f64).as_vec3() + 0.0)
+    }
+}

@@ -1,0 +1,148 @@
+//! Findings as JSON, as text and as GitHub's workflow commands.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use mesh_core::counted;
+use mesh_ops::check::{Element, Finding, Report, Rule};
+use serde_json::{Map, Value};
+
+use super::levels::Level;
+use super::remedy::Remedies;
+use crate::job::Job;
+use crate::terminal::printable;
+
+#[derive(serde::Serialize)]
+pub struct Findings<'a> {
+    counts: Map<String, Value>,
+    findings: Vec<Shown<'a>>,
+    #[serde(skip)]
+    rules: Vec<(&'static str, Level, usize)>,
+}
+
+#[derive(serde::Serialize)]
+struct Shown<'a> {
+    rule: &'static str,
+    level: Level,
+    surface: Option<&'a str>,
+    surface_number: Option<usize>,
+    element: Option<Element>,
+    position: Option<[f32; 3]>,
+    points: Vec<[f32; 3]>,
+    message: &'a str,
+    fix: Option<String>,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(report: &'a Report, job: &'a Job<'a>, level_of: impl Fn(Rule) -> Option<Level>) -> Self {
+        let names: Vec<&str> = job.scene.surfaces().map(|surface| &surface.name[..]).collect();
+        let level_of = |rule: Rule| level_of(rule).unwrap_or(Level::Warning);
+        let (remedies, mut fixes) = (Remedies::new(job), HashMap::new());
+        let show = |finding: &'a Finding| Shown {
+            rule: finding.rule.name(),
+            level: level_of(finding.rule),
+            surface: finding.surface.map(|number| names[number]),
+            surface_number: finding.surface,
+            element: finding.element,
+            position: finding.position().map(Into::into),
+            points: finding.points.iter().map(|point| point.to_array()).collect(),
+            message: &finding.message,
+            fix: fixes
+                .entry((finding.surface, format!("{:?}", finding.remedy)))
+                .or_insert_with(|| remedies.command(finding))
+                .clone(),
+        };
+        Self {
+            counts: report.counts.iter().map(|&(rule, count)| (rule.name().to_owned(), count.into())).collect(),
+            findings: report.findings.iter().map(show).collect(),
+            rules: report.counts.iter().map(|&(rule, count)| (rule.name(), level_of(rule), count)).collect(),
+        }
+    }
+
+    fn of_rule(&self, rule: &str) -> Vec<&Shown<'a>> {
+        self.findings.iter().filter(|finding| finding.rule == rule).collect()
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for &(rule, level, count) in &self.rules {
+            let shown = self.of_rule(rule);
+            let part = match shown.len() {
+                listed if listed < count && listed > 0 => format!(", the first {listed} here"),
+                _ => String::new(),
+            };
+            lines.push(format!("{}: {rule}: {}{part}", level.name(), counted(count, "finding")));
+            for alike in shown.chunk_by(|a, b| a.fix == b.fix) {
+                lines.extend(alike.iter().map(|finding| format!("  {}", finding.sentence())));
+                lines.push(match &alike[0].fix {
+                    Some(command) => format!("  fix: {command}"),
+                    None => format!("  no command mends this; if it is meant, use --allow {rule}"),
+                });
+            }
+        }
+        if self.rules.is_empty() {
+            lines.push("no findings".to_owned());
+        } else if self.findings.len() < self.rules.iter().map(|&(.., count)| count).sum() {
+            lines.push("--max-findings N shows more".to_owned());
+        }
+        lines
+    }
+
+    pub fn annotations(&self, path: &Path) -> String {
+        let path = path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let mut text = String::new();
+        for &(rule, level, count) in &self.rules {
+            // The log shows the message alone, so it names the file and the rule too.
+            let mut annotate = |message: &str| {
+                let (file, message) = (escape_property(&path), escape(&format!("{path}: {rule}: {message}")));
+                text += &format!("::{} file={file},title={rule}::{message}\n", level.name());
+            };
+            let shown = self.of_rule(rule);
+            for finding in &shown {
+                let fix = finding.fix.as_ref().map_or(String::new(), |command| format!("\nfix: {command}"));
+                annotate(&(finding.sentence() + &fix));
+            }
+            if shown.len() < count {
+                annotate(&counted(count - shown.len(), if shown.is_empty() { "finding" } else { "more finding" }));
+            }
+        }
+        text
+    }
+}
+
+impl Shown<'_> {
+    fn sentence(&self) -> String {
+        let surface = self.surface.zip(self.surface_number).map(|(name, number)| match name {
+            "" => format!("surface {number}"),
+            _ => format!("surface {number} '{name}'"),
+        });
+        let element = self.element.and_then(|element| match element {
+            Element::Position(number) => Some(format!("position {number}")),
+            Element::Vertex(number) => Some(format!("vertex {number}")),
+            Element::Edge(number) => Some(format!("an edge of triangle {number}")),
+            Element::Triangle(number) => Some(format!("triangle {number}")),
+            _ => None,
+        });
+        let position = self.position.map(|point| format!("at ({})", point.map(short).join(", ")));
+        let place: Vec<String> = [surface, element, position].into_iter().flatten().collect();
+        if place.is_empty() { self.message.to_owned() } else { format!("{}: {}", place.join(", "), self.message) }
+    }
+}
+
+/// With at most five digits.
+fn short(number: f32) -> String {
+    let rounded = format!("{number:.4e}").parse().unwrap_or(number);
+    match rounded.abs() {
+        0.0 | 1e-4..1e5 => rounded.to_string(),
+        1e5..1e9 => number.round().to_string(),
+        _ => format!("{rounded:e}"),
+    }
+}
+
+fn escape(data: &str) -> String {
+    printable(&data.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
+}
+
+fn escape_property(value: &str) -> String {
+    escape(value).replace(':', "%3A").replace(',', "%2C")
+}
