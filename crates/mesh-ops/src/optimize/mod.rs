@@ -4,6 +4,7 @@
 //! The orderings are meshoptimizer's, after Forsyth, "Linear-Speed Vertex Cache Optimisation" (2006), and Sander,
 //! Nehab and Barczak, "Fast Triangle Reordering for Vertex Locality and Reduced Overdraw" (2007).
 
+mod overdraw;
 mod statistics;
 
 use glam::Vec3;

@@ -1,7 +1,8 @@
-use mesh_core::{Aabb, Scene, Surface};
+use mesh_core::{Scene, Surface};
 use rayon::prelude::*;
 
-use crate::{Selection, chunks};
+use super::overdraw;
+use crate::Selection;
 
 const CACHE_SIZE: u32 = 16;
 
@@ -35,10 +36,8 @@ fn fractions(surface: &Surface) -> [[f64; 2]; 3] {
     let (indices, count) = (&surface.position_indices, surface.positions.len());
     let rows = [surface.position_rows(), surface.vertex_rows()].concat();
     let vertex_size = rows.iter().map(|rows| rows.size()).sum::<usize>().min(256);
-    // The rasteriser scales the mesh to its viewport, which needs a size that `f32` can divide by.
-    let drawable = (1e-30..1e30).contains(&Aabb::of(&surface.positions).diagonal());
     let (pixels, (cache, fetch)) = rayon::join(
-        || drawable.then(|| meshopt::analyze_overdraw(indices, &chunks::adapter(&surface.positions))),
+        || overdraw::pixels(&surface.positions, surface.triangles()),
         || {
             (
                 meshopt::analyze_vertex_cache(indices, count, CACHE_SIZE, 0, 0),
@@ -49,7 +48,7 @@ fn fractions(surface: &Surface) -> [[f64; 2]; 3] {
     let stored = (surface.used_positions().len() * vertex_size) as f64;
     [
         [cache.vertices_transformed.into(), surface.element_count() as f64],
-        pixels.map_or([0.0; 2], |it| [it.pixels_shaded.into(), it.pixels_covered.into()]),
+        pixels.map(|count| count as f64),
         [f64::from(fetch.overfetch) * stored, stored],
     ]
 }
