@@ -33,9 +33,9 @@ pub struct Report {
     /// The share of the triangles that is left.
     pub ratio: f32,
     /// The distance from the result to the farthest of the old positions, in scene units.
-    pub error: f32,
+    pub max_error: f32,
     /// The same, in percent of the scene's diagonal.
-    pub error_percent: f32,
+    pub max_error_percent: f32,
     /// Whether seams, borders or the tolerance left more triangles than the ratio asked for.
     pub target_missed: bool,
 }
@@ -60,8 +60,8 @@ pub fn simplify(scene: &mut Scene, selection: &Selection, options: &Options) -> 
         before,
         after,
         ratio: if before.triangles > 0 { after.triangles as f32 / before.triangles as f32 } else { 1.0 },
-        error: error as f32,
-        error_percent: if diagonal > 0.0 { (100.0 * error / diagonal) as f32 } else { 0.0 },
+        max_error: error as f32,
+        max_error_percent: if diagonal > 0.0 { (100.0 * error / diagonal) as f32 } else { 0.0 },
         target_missed: options
             .ratio
             .is_some_and(|ratio| after.triangles as f64 > (before.triangles as f64 * ratio * SLACK).ceil()),

@@ -25,7 +25,7 @@ fn the_ratio_is_met_with_vertices_and_seams_intact() {
     let source = deformable(sphere(24));
     let (result, report) = simplified(&source, &ratio(0.25));
     assert!((280..=288).contains(&result.element_count()) && !report.target_missed);
-    assert!((f64::from(report.error) - farthest(&source, &result)).abs() < 1e-6);
+    assert!((f64::from(report.max_error) - farthest(&source, &result)).abs() < 1e-6);
     let known = corners(&source);
     assert!(corners(&result).iter().all(|corner| known.contains(corner)));
     let us = |vertices: &[u32]| vertices.iter().map(|&it| result.uv_sets[0][it as usize].x).collect::<Vec<_>>();

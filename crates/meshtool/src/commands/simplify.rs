@@ -63,8 +63,8 @@ fn line(report: &Report) -> String {
     format!(
         "{}; error {:.3e} ({:.3}%){missed}",
         changes(report.before, report.after),
-        report.error,
-        report.error_percent
+        report.max_error,
+        report.max_error_percent
     )
 }
 
