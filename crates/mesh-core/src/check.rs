@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::{GRAIN, Property, Scene, Surface};
+use crate::{GRAIN, Mesh, Property, Scene, Surface, Weights};
 
 fn require(holds: bool, otherwise: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise.to_owned()) }
@@ -10,6 +10,14 @@ fn require(holds: bool, otherwise: &str) -> Result<(), String> {
 
 fn all_below(indices: &[u32], count: usize) -> bool {
     indices.par_chunks(8 * GRAIN).all(|chunk| (chunk.iter().fold(0, |most, &index| index.max(most)) as usize) < count)
+}
+
+/// The length of the shortest list of joints that serves `mesh`.
+fn joints_needed(mesh: &Mesh) -> usize {
+    let mut all: Vec<&Weights> = mesh.surfaces.iter().filter_map(|surface| surface.weights.as_ref()).collect();
+    all.dedup_by_key(|weights| (weights.joints.identity(), weights.values.identity()));
+    let pairs = all.iter().flat_map(|weights| weights.joints.iter().zip(weights.values.iter()));
+    pairs.map(|(&joint, &weight)| if weight == 0.0 { 0 } else { usize::from(joint) + 1 }).max().unwrap_or(0)
 }
 
 impl Surface {
@@ -50,16 +58,14 @@ impl Scene {
             require(are_nodes(&skin.joints), "a skin names a missing node")?;
             require(skin.joints.len() == skin.inverse_binds.len(), "a skin lacks inverse bind matrices")?;
         }
+        // Each mesh is gone through once, however many nodes show it.
+        let mut joints_named = vec![None; self.meshes.len()];
         for node in &self.nodes {
             let fits = within(node.mesh, self.meshes.len()) && within(node.skin, self.skins.len());
             require(fits && are_nodes(&node.children), "a node names a missing mesh, skin or child")?;
             if let (Some(mesh), Some(skin)) = (node.mesh, node.skin) {
-                for weights in self.meshes[mesh].surfaces.iter().filter_map(|surface| surface.weights.as_ref()) {
-                    let mut pairs = weights.joints.iter().zip(weights.values.iter());
-                    let joints = self.skins[skin].joints.len();
-                    let known = pairs.all(|(&joint, &weight)| weight == 0.0 || usize::from(joint) < joints);
-                    require(known, "a weight names a joint that its skin lacks")?;
-                }
+                let named = *joints_named[mesh].get_or_insert_with(|| joints_needed(&self.meshes[mesh]));
+                require(named <= self.skins[skin].joints.len(), "a weight names a joint that its skin lacks")?;
             }
         }
         require(self.root_sets.iter().all(|set| are_nodes(&set.nodes)), "a root set names a missing node")?;

@@ -56,6 +56,15 @@ impl Scene {
         })
     }
 
+    /// The most nodes on a path from a root to a leaf.
+    pub fn depth(&self) -> usize {
+        let mut depths = vec![1; self.nodes.len()];
+        for parent in self.descend(&self.roots()) {
+            self.nodes[parent].children.iter().for_each(|&child| depths[child] = depths[parent] + 1);
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
     /// The nodes that a viewer shows, a node before its children.
     pub fn shown_nodes(&self) -> Vec<usize> {
         match self.root_sets.get(self.default_root_set.unwrap_or(0)) {

@@ -1,6 +1,6 @@
 use glam::{DAffine3, Quat, Vec3};
 
-use crate::{Attribute, Bounds, Carried, Clip, Image, LocalTransform, Material, Morph, Stream, Surface, Trs};
+use crate::{Attribute, Bounds, Carried, Clip, Image, Limits, LocalTransform, Material, Morph, Stream, Surface, Trs};
 
 /// Everything that one file holds. Objects refer to each other by index.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub struct Scene {
     pub stored_bounds: Option<Bounds>,
     /// Whether objects were added, removed or regrouped, so that what held of the source's structure may no longer.
     pub rebuilt: bool,
+    /// What it was read with, which also binds the operations that expand its instances or sample its clips.
+    pub limits: Limits,
     pub carried: Carried,
 }
 

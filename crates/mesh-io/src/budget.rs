@@ -1,34 +1,56 @@
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use mesh_core::{Limits, byte_size};
 
 use crate::{Error, ErrorKind, Result};
 
-const ALLOWANCE: u64 = 1 << 30;
-const BYTES_PER_STORED_BYTE: u64 = 32;
-
-/// Caps what one file may decode to, since compression and sparse data let a tiny file claim any size.
-pub struct Budget(AtomicU64);
+/// Caps what one file may decode to, since compression, sparse data and sharing let a tiny file claim any size.
+pub struct Budget {
+    allowance: u64,
+    left: Cell<u64>,
+    files: RefCell<HashSet<PathBuf>>,
+}
 
 impl Budget {
-    pub fn for_stored(bytes: u64) -> Self {
-        let budget = Self(AtomicU64::new(ALLOWANCE));
+    pub fn for_stored(bytes: u64, limits: &Limits) -> Self {
+        let budget =
+            Self { allowance: limits.decoded_bytes, left: limits.decoded_bytes.into(), files: RefCell::default() };
         budget.add_stored(bytes);
         budget
     }
 
-    pub fn add_stored(&self, bytes: u64) {
-        self.0.fetch_add(bytes.saturating_mul(BYTES_PER_STORED_BYTE), Relaxed);
+    fn add_stored(&self, bytes: u64) {
+        self.left.update(|left| left.saturating_add(bytes.saturating_mul(Limits::DECODED_PER_STORED)));
+    }
+
+    /// Counts a file that the input refers to: as stored data the first time, and as one more copy after that.
+    pub fn add_file(&self, path: &Path) -> Result<()> {
+        let size = path.metadata().map_or(0, |metadata| metadata.len());
+        if self.files.borrow_mut().insert(path.to_owned()) {
+            self.add_stored(size);
+            return Ok(());
+        }
+        self.spend(size as usize, 1).map(drop)
     }
 
     pub fn left(&self) -> u64 {
-        self.0.load(Relaxed)
+        self.left.get()
     }
 
     /// Takes `count` rows of `size` bytes, before they are allocated, and returns their length.
     pub fn spend(&self, count: usize, size: usize) -> Result<usize> {
         let bytes = count.saturating_mul(size);
-        self.0.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes as u64)).map(|_| bytes).map_err(|_| {
-            let limit = format!("1 GiB plus {BYTES_PER_STORED_BYTE} times the file's size");
-            Error::new(ErrorKind::TooLarge, format!("{bytes} more bytes would take the decoded data past {limit}"))
-        })
+        let left = self.left().checked_sub(bytes as u64).filter(|_| isize::try_from(bytes).is_ok());
+        self.left.set(left.ok_or_else(|| self.exceeded(&format!("{} more", byte_size(bytes as u64))))?);
+        Ok(bytes)
+    }
+
+    /// The refusal of `claim`.
+    pub fn exceeded(&self, claim: &str) -> Error {
+        let limit = format!("{} plus {} times the file's size", byte_size(self.allowance), Limits::DECODED_PER_STORED);
+        let message = format!("{claim} would take the decoded data past the limit of {limit}; --max-decoded raises it");
+        Error::new(ErrorKind::TooLarge, message)
     }
 }

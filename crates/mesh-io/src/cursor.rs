@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::number::{self, Short};
-use crate::text::{decode_name, excerpt, utf16_order, without_byte_order_mark};
+use crate::text::{DECIMAL_COMMA_HINT, decode_name, excerpt, utf16_order, without_byte_order_mark};
 use crate::{Error, ErrorKind, Result, Source, decode_text};
 
 /// How a number is stored in a binary file. Text takes no notice of it.
@@ -104,8 +104,7 @@ impl<'a> Cursor<'a> {
     #[cold]
     pub fn expected(&self, what: &str, word: &[u8]) -> Error {
         let is_numeric = word.iter().all(|byte| b"0123456789+-eE,".contains(byte));
-        let hint =
-            if is_numeric && word.contains(&b',') { "; numbers need a decimal point, not a decimal comma" } else { "" };
+        let hint = if is_numeric && word.contains(&b',') { DECIMAL_COMMA_HINT } else { "" };
         self.invalid(match word {
             [] if self.at < self.bytes.len() && self.is_text() => format!("the line ends before {what}"),
             [] => format!("the file ends before {what}; it may have been cut short"),

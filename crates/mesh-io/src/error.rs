@@ -53,6 +53,11 @@ impl Error {
         Self::new(ErrorKind::Invalid, message)
     }
 
+    pub(crate) fn too_deep(limits: &mesh_core::Limits) -> Self {
+        let message = format!("its nodes nest past the limit of {} levels; --max-depth raises it", limits.depth);
+        Self::new(ErrorKind::TooLarge, message)
+    }
+
     /// Names the place, unless a closer one is known.
     pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
         self.place.get_or_insert_with(|| place.to_string());

@@ -15,7 +15,7 @@ pub fn origin_of(bounds: Aabb) -> DVec3 {
 }
 
 fn is_noticeable(rounding: f64, positions: &[Vec3]) -> bool {
-    rounding > 0.0 && rounding > NOTICEABLE_ROUNDING * Aabb::of(positions).diagonal()
+    rounding > 0.0 && rounding.is_finite() && rounding > NOTICEABLE_ROUNDING * Aabb::of(positions).diagonal()
 }
 
 pub fn warn_of_rounding(rounding: f64, positions: &[Vec3], options: &ReadOptions, warnings: &mut Warnings) {
@@ -26,7 +26,7 @@ pub fn warn_of_rounding(rounding: f64, positions: &[Vec3], options: &ReadOptions
     }
 }
 
-/// Finite `points` as positions, and the origin that they are relative to.
+/// `points` as positions, and the origin that they are relative to.
 pub fn narrow(points: &[DVec3], options: &ReadOptions, warnings: &mut Warnings) -> (Vec<Vec3>, DVec3) {
     let all = || points.par_iter().with_min_len(GRAIN);
     let positions: Vec<Vec3> = all().map(|point| point.as_vec3()).collect();

@@ -193,7 +193,7 @@ impl Format {
         options: &ReadOptions,
         warnings: &mut Warnings,
     ) -> Result<Scene> {
-        let scene = match self {
+        let mut scene = match self {
             Self::Mesh | Self::Anim | Self::MeshSkinned | Self::Skeleton => {
                 unigine::read(&source.all()?, options, warnings)
             }
@@ -208,6 +208,10 @@ impl Format {
             Self::Vtk => tets::vtk::read(&cursor::load(source)?)?.into_scene(options, warnings),
         }?;
         scene.check().map_err(Error::invalid)?;
+        if scene.depth() > options.limits.depth {
+            return Err(Error::too_deep(&options.limits));
+        }
+        scene.limits = options.limits;
         Ok(scene)
     }
 

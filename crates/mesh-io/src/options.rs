@@ -1,3 +1,5 @@
+use mesh_core::Limits;
+
 /// How to read.
 #[derive(Clone, Debug)]
 pub struct ReadOptions {
@@ -9,11 +11,23 @@ pub struct ReadOptions {
     pub recenter: bool,
     /// Whether to convert a file that declares its units to metres, and to the usual frame of its up axis.
     pub match_units: bool,
+    /// Whether OBJ, glTF, STL and PLY hand over vertex data that is not finite, rather than refuse or replace it. Only
+    /// checking and repairing can take such a scene, and it is not for use with `recenter`.
+    pub keep_non_finite: bool,
+    /// What the file may expand to, now and in later operations.
+    pub limits: Limits,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { fps: 30.0, load_images: true, recenter: false, match_units: false }
+        Self {
+            fps: 30.0,
+            load_images: true,
+            recenter: false,
+            match_units: false,
+            keep_non_finite: false,
+            limits: Limits::default(),
+        }
     }
 }
 

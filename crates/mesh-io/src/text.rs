@@ -37,6 +37,9 @@ pub(crate) fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
     bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(stray))).collect()
 }
 
+/// What to add to the message about a number that has a comma in it.
+pub(crate) const DECIMAL_COMMA_HINT: &str = "; numbers need a decimal point, not a decimal comma";
+
 /// The start of some input, short enough to quote in a message.
 pub(crate) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 60;

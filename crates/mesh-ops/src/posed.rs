@@ -1,14 +1,13 @@
 //! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Aabb, Clip, Code, GRAIN, Morph, Placement, Scene, Surface, Warnings};
+use mesh_core::{Aabb, Clip, Code, GRAIN, Mesh, Morph, Placement, Scene, Surface, Warnings, byte_size};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Selection};
 
-/// What instancing may add to a scene: positions and corners, with a share for each surface's own upkeep.
-const MOST_ADDED_ROWS: usize = 1 << 26;
-const ROWS_PER_SURFACE: usize = 128;
+/// About what a mesh or a surface takes besides its streams, in bytes.
+const UPKEEP: usize = 512;
 
 /// Skin matrices this close, against the size of their mesh, differ by rounding alone.
 const SAME_MATRIX: f64 = 1e-5;
@@ -44,7 +43,8 @@ pub fn surfaces(scene: &Scene, selection: &Selection, space: Space) -> Result<Ve
     if space == Space::World {
         return surfaces_in(scene, selection, |_| Some(DAffine3::IDENTITY));
     }
-    surfaces_in(&Scene { meshes: scene.meshes.clone(), ..Scene::default() }, selection, |_| Some(DAffine3::IDENTITY))
+    let library = Scene { meshes: scene.meshes.clone(), limits: scene.limits, ..Scene::default() };
+    surfaces_in(&library, selection, |_| Some(DAffine3::IDENTITY))
 }
 
 /// Every appearance for which `frame_of` gives a frame, in that frame's coordinates. A skin ignores it.
@@ -114,22 +114,41 @@ fn bare(surface: &Surface) -> Surface {
 
 /// Limits how much the copies of meshes may add to a scene.
 pub(crate) struct Room {
+    /// Of each mesh, in bytes.
     sizes: Vec<usize>,
-    left: usize,
+    limit: u64,
+    left: u64,
 }
 
 impl Room {
     /// Room for each mesh once, and for copies.
     pub fn of(scene: &Scene) -> Self {
-        let rows = |surface: &Surface| ROWS_PER_SURFACE + surface.positions.len() + surface.position_indices.len();
-        let sizes: Vec<usize> = scene.meshes.iter().map(|it| 1 + it.surfaces.iter().map(rows).sum::<usize>()).collect();
-        Self { left: MOST_ADDED_ROWS + sizes.iter().sum::<usize>(), sizes }
+        let size = |surface: &Surface| {
+            let streams = surface.position_rows().into_iter().chain(surface.vertex_rows());
+            let names = surface.morphs.iter().map(|morph| size_of::<Morph>() + morph.name.len());
+            let parts = streams.map(|rows| rows.count() * rows.size()).chain(names);
+            UPKEEP + surface.name.len() + size_of_val(&surface.position_indices[..]) + parts.sum::<usize>()
+        };
+        // A copy takes its node's name for each surface, and works out the matrices of its skin for each.
+        let mut extras = vec![0; scene.meshes.len()];
+        for (node, mesh) in scene.nodes.iter().filter_map(|node| Some((node, node.mesh?))) {
+            let matrices = node.skin.map_or(0, |skin| size_of_val(&scene.skins[skin].inverse_binds[..]));
+            extras[mesh] = extras[mesh].max(node.name.len() + size_of_val(&node.morph_weights[..]) + matrices);
+        }
+        let whole = |(mesh, extra): (&Mesh, usize)| {
+            UPKEEP + mesh.name.len() + mesh.surfaces.iter().map(|surface| size(surface) + extra).sum::<usize>()
+        };
+        let (sizes, limit) = (Vec::from_iter(scene.meshes.iter().zip(extras).map(whole)), scene.limits.instanced_bytes);
+        Self { left: limit.saturating_add(sizes.iter().sum::<usize>() as u64), limit, sizes }
     }
 
     pub fn admit(&mut self, mesh: usize, copies: usize) -> Result<()> {
-        let too_large =
-            || Error::TooLarge(format!("its instances add more than {MOST_ADDED_ROWS} positions and corners"));
-        self.left = self.left.checked_sub(self.sizes[mesh].saturating_mul(copies)).ok_or_else(too_large)?;
+        self.left = self.left.checked_sub(self.sizes[mesh].saturating_mul(copies) as u64).ok_or_else(|| {
+            let limit = byte_size(self.limit);
+            Error::TooLarge(format!(
+                "copies of its instances would pass the limit of {limit}; --max-instanced raises it"
+            ))
+        })?;
         Ok(())
     }
 }
@@ -147,7 +166,7 @@ pub fn warn_of_rounding(scene: &Scene, warnings: &mut Warnings) {
         let size = (world.matrix3.abs() * glam::DVec3::splat(sizes[*mesh])).max_element();
         size > 0.0 && world.translation.abs().max_element() > TOO_FAR * size
     };
-    if scene.placements(&scene.world_transforms()).take(MOST_ADDED_ROWS).any(|placement| is_too_far(&placement)) {
+    if scene.placements(&scene.world_transforms()).any(|placement| is_too_far(&placement)) {
         warnings
             .add(Code::PrecisionLoss, "a mesh lies so far from the origin that baking its node rounds its positions");
     }

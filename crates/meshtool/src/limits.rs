@@ -1,10 +1,54 @@
 //! The flags that move the limits on what an input may expand to.
 
+use mesh_core::Limits;
 use mesh_io::ReadOptions;
 
 #[derive(clap::Args, Default)]
-pub struct LimitFlags {}
+#[command(next_help_heading = "Limits")]
+pub struct LimitFlags {
+    /// What a file may decode to, beyond 64 times its size [default: 512M]
+    #[arg(long, value_name = "SIZE", value_parser = size, hide_short_help = true)]
+    max_decoded: Option<u64>,
+    /// How deep nodes and bones may nest [default: 4096]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    max_depth: Option<usize>,
+    /// What the copies of instanced meshes may add, where each needs its own [default: 1G]
+    #[arg(long, value_name = "SIZE", value_parser = size, hide_short_help = true)]
+    max_instanced: Option<u64>,
+    /// How many frames of clips may be sampled, each counted once for every 32 bones [default: 1000000]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    max_frames: Option<usize>,
+}
 
 impl LimitFlags {
-    pub fn apply(&self, _options: &mut ReadOptions) {}
+    pub fn apply(&self, options: &mut ReadOptions) {
+        let usual = options.limits;
+        options.limits = Limits {
+            decoded_bytes: self.max_decoded.unwrap_or(usual.decoded_bytes),
+            depth: self.max_depth.unwrap_or(usual.depth),
+            instanced_bytes: self.max_instanced.unwrap_or(usual.instanced_bytes),
+            frames: self.max_frames.unwrap_or(usual.frames),
+        };
+    }
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    const FORM: &str = "a size is a number of bytes, or ends in K, M, G or T for powers of 1024, as in 1.5G";
+    let text = text.to_ascii_uppercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(unit);
+    let power = ["", "K", "M", "G", "T"].iter().position(|&known| known == unit).ok_or(FORM)?;
+    let number = number.trim().parse::<f64>().ok().filter(|&number| number >= 0.0).ok_or(FORM)?;
+    Ok((number * (1u64 << (10 * power)) as f64) as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_are_in_powers_of_1024() {
+        assert_eq!(["7", "2k", "1.5G", "3 MiB", "1TB"].map(size), [7, 2048, 3 << 29, 3 << 20, 1 << 40].map(Ok));
+        assert!(["", "G", "-1", "1,5G", "2X", "inf"].map(size).iter().all(Result::is_err));
+    }
 }

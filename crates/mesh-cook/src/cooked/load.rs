@@ -118,7 +118,7 @@ impl<'a> File<'a> {
         let is_placed =
             glam::DVec3::from(translation).as_vec3().is_finite() && glam::DQuat::from_array(rotation).is_normalized();
         require(
-            is_placed && all_finite(&size) && size.iter().all(|&it| it >= 0.0),
+            is_placed && all_finite(&size) && (size[0] + size[1]).is_finite() && size.iter().all(|&it| it >= 0.0),
             "a shape's place or size is invalid",
         )?;
         let geometry = match record.kind {

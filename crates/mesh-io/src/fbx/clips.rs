@@ -27,7 +27,7 @@ pub fn read(
         key_reduction_enabled: true,
         ..Default::default()
     };
-    let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|cause| load::error(&cause))?;
+    let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|cause| load::error(&cause, budget))?;
     let mut channels = Vec::new();
     for node in &baked.nodes {
         let Some(index) = (node.typed_id as usize).checked_sub(1) else { continue };

@@ -6,8 +6,8 @@ use mesh_core::{Axis, Code, Warnings};
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, LoadOpts, WarningType};
 
 use crate::budget::Budget;
-use crate::cursor::Cursor;
-use crate::text::without_byte_order_mark;
+use crate::cursor::{Cursor, Scalar};
+use crate::text::{DECIMAL_COMMA_HINT, without_byte_order_mark};
 use crate::{Error, ErrorKind, Result};
 
 const BINARY_MARK: &str = "Kaydara FBX Binary";
@@ -16,8 +16,9 @@ pub fn looks_like(text: &str) -> bool {
     text.starts_with(BINARY_MARK) || text.starts_with("; FBX") || text.contains("FBXHeaderExtension:")
 }
 
+/// To the parser, a limit of zero is none.
 pub fn allocator(budget: &Budget) -> ufbx::AllocatorOpts {
-    ufbx::AllocatorOpts { memory_limit: budget.left().try_into().unwrap_or(usize::MAX), ..Default::default() }
+    ufbx::AllocatorOpts { memory_limit: budget.left().max(1).try_into().unwrap_or(usize::MAX), ..Default::default() }
 }
 
 /// Everything but geometry, animation and embedded files.
@@ -80,33 +81,79 @@ fn parse(bytes: &[u8], budget: &Budget, options: LoadOpts) -> Result<ufbx::Scene
         ));
     }
     if !head.starts_with(BINARY_MARK) {
-        require_closed(&bytes)?;
+        check_blocks(&bytes)?;
         // Only a line feed ends a comment for the parser.
         if !bytes.contains(&b'\n') {
             bytes.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
     }
-    let options = LoadOpts {
-        file_format: ufbx::FileFormat::Fbx,
-        temp_allocator: allocator(budget),
-        result_allocator: allocator(budget),
-        ..options
-    };
-    ufbx::load_memory(&bytes, options).map_err(|cause| error(&cause))
+    ufbx::load_memory(&bytes, within(budget, options)).map_err(|cause| match error(&cause, budget) {
+        error if error.kind == ErrorKind::Invalid => match place_of_fault(&bytes, budget) {
+            Some(place) => error.at(place),
+            None if cause.type_ == ErrorType::Unknown => {
+                Error::invalid("the FBX objects do not fit together, as when nodes form a cycle; export it again")
+            }
+            None => error,
+        },
+        error => error,
+    })
 }
 
-/// The parser takes the end of a text for the end of every open block, and so would accept half a file.
-fn require_closed(bytes: &[u8]) -> Result<()> {
+/// The parser names no place, but it reports its progress, so a second attempt shows about where it stops. `None` if
+/// the fault shows only once everything is read.
+fn place_of_fault(bytes: &[u8], budget: &Budget) -> Option<String> {
+    const MOST_REPORTS: u64 = 1 << 20;
+    let mut reached = 0;
+    let mut note = |progress: &ufbx::Progress| {
+        reached = progress.bytes_read as usize;
+        ufbx::ProgressResult::Continue
+    };
+    let options = LoadOpts {
+        progress_cb: ufbx::ProgressCb::Mut(&mut note),
+        progress_interval_hint: 1 + bytes.len() as u64 / MOST_REPORTS,
+        ..within(budget, LoadOpts::default())
+    };
+    ufbx::load_memory(bytes, options).err()?;
+    let before = bytes.get(..reached).filter(|before| before.len() < bytes.len())?;
+    Some(match bytes.starts_with(BINARY_MARK.as_bytes()) {
+        true => format!("near byte {reached}"),
+        false => format!("near line {}", 1 + memchr::memchr_iter(b'\n', before).count()),
+    })
+}
+
+fn within<'a>(budget: &Budget, options: LoadOpts<'a>) -> LoadOpts<'a> {
+    let (temp_allocator, result_allocator) = (allocator(budget), allocator(budget));
+    LoadOpts { file_format: ufbx::FileFormat::Fbx, temp_allocator, result_allocator, ..options }
+}
+
+/// The parser takes the end of a text for the end of every open block, and so would accept half a file. It also reads
+/// an array that is longer than it declares, as one with decimal commas is.
+fn check_blocks(bytes: &[u8]) -> Result<()> {
     let (mut cursor, mut depth) = (Cursor::new(bytes), 0usize);
+    let (mut declared, mut commas) = (None, 0);
     while !cursor.rest().is_empty() {
         cursor.start_row();
-        let mut in_string = false;
-        for &byte in cursor.line() {
+        let (line, mut in_string) = (cursor.line(), false);
+        for (at, &byte) in line.iter().enumerate() {
             match byte {
                 b'"' => in_string = !in_string,
-                b';' if !in_string => break,
-                b'{' if !in_string => depth += 1,
-                b'}' if !in_string => depth = depth.saturating_sub(1),
+                _ if in_string => {}
+                b',' => commas += 1,
+                b';' => break,
+                b'*' => {
+                    (declared, commas) =
+                        (Cursor::new(&line[at + 1..line.len().min(at + 24)]).count(Scalar::I32, "").ok(), 0)
+                }
+                b'{' => depth += 1,
+                b'}' => {
+                    depth = depth.saturating_sub(1);
+                    // A comma may follow the last number.
+                    if let Some(declared) = declared.take().filter(|&declared| commas > declared) {
+                        return Err(
+                            cursor.invalid(format!("an array of {declared} has more numbers{DECIMAL_COMMA_HINT}"))
+                        );
+                    }
+                }
                 _ => {}
             }
         }
@@ -114,13 +161,13 @@ fn require_closed(bytes: &[u8]) -> Result<()> {
     if depth > 0 { Err(cursor.expected("the '}' that closes a block", &[])) } else { Ok(()) }
 }
 
-pub fn error(cause: &ufbx::Error) -> Error {
+pub fn error(cause: &ufbx::Error, budget: &Budget) -> Error {
     let (kind, message) = match cause.type_ {
         ErrorType::TruncatedFile | ErrorType::Io => {
             (ErrorKind::Invalid, "the file ends too early; it may have been cut short".to_owned())
         }
         ErrorType::OutOfMemory | ErrorType::MemoryLimit | ErrorType::AllocationLimit => {
-            (ErrorKind::TooLarge, "its data would take far more memory than its size allows; it may be damaged".into())
+            return budget.exceeded("its contents");
         }
         ErrorType::UnsupportedVersion => {
             (ErrorKind::Unsupported, format!("FBX version {} is not read; export it as FBX 2020", cause.info()))

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::identify::{Numbering, look_up};
-use mesh_core::{Code, Mesh, Stream, Surface, Topology, Warnings};
+use mesh_core::{Code, Mesh, Stream, Surface, Topology, Warnings, counted};
 
 use super::{morphs, skins, vector};
 use crate::budget::Budget;
@@ -64,6 +64,13 @@ pub fn read(
         }
     }
     if surfaces.len() > 1 {
+        let mut is_used = vec![false; points.len()];
+        surfaces.iter().flat_map(|it| it.position_indices.iter()).for_each(|&index| is_used[index as usize] = true);
+        if let unused @ 1.. = is_used.iter().filter(|&&is_used| !is_used).count() {
+            let message =
+                format!("it becomes several surfaces, which leaves out {}", counted(unused, "unused position"));
+            warnings.add_at(Code::IgnoredInput, &place, message);
+        }
         for surface in &mut surfaces {
             let used = Numbering::of_used(&surface.position_indices, points.len());
             surface.gather_positions(&used.kept);

@@ -2,22 +2,20 @@
 
 use foldhash::HashMap;
 use glam::DVec3;
-use mesh_core::{Carried, Code, LocalTransform, Node, Scene, Trs, Warnings, counted};
+use mesh_core::{Carried, Code, Limits, LocalTransform, Node, Scene, Trs, Warnings, counted};
 
 use super::{Origin, Unmodelled, clips, load, materials, meshes, node_index, rotation, skins, vector};
 use crate::budget::Budget;
 use crate::{Assets, Error, ReadOptions, Result, Source, cursor};
 
 pub fn follow_references(source: &Source, assets: &Assets) {
-    let Ok(file) = cursor::load(source).and_then(|bytes| load::outline(&bytes, &Budget::for_stored(source.size())))
-    else {
-        return;
-    };
+    let budget = Budget::for_stored(source.size(), &Limits::DEFAULT);
+    let Ok(file) = cursor::load(source).and_then(|bytes| load::outline(&bytes, &budget)) else { return };
     file.texture_files.iter().for_each(|texture| drop(materials::locate(texture, assets)));
 }
 
 pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
-    let budget = Budget::for_stored(source.size());
+    let budget = Budget::for_stored(source.size(), &options.limits);
     let file = load::load(&cursor::load(source)?, &budget, options.match_units)?;
     load::report_warnings(&file, warnings);
     warn_of_other_geometry(&file, warnings);

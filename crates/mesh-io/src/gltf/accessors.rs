@@ -1,6 +1,6 @@
 //! Accessors, read by their declared type: any component, stride or sparseness.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 
 use bytemuck::Pod;
 use foldhash::HashMap;
@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::buffers::Buffers;
 use super::json::At;
-use crate::Result;
+use crate::{Error, Result};
 
 pub const COMPONENTS: [(ComponentType, Component); 6] = [
     (ComponentType::I8, Component::I8),
@@ -73,13 +73,19 @@ pub struct Accessors<'a> {
     list: Vec<At<'a>>,
     /// Rows that came from a compressed primitive rather than a view.
     supplied: HashMap<usize, Attribute>,
-    decoded: Vec<Vec<(TypeId, Box<dyn Any>)>>,
+    /// Each accessor's streams, by their type.
+    decoded: Vec<Vec<Box<dyn Any>>>,
+    /// Whether each accessor is known to hold only finite numbers.
+    is_finite: Vec<bool>,
+    /// The most rows of an accessor that its present user needs, as a primitive does with vertices that many share.
+    pub rows_needed: usize,
 }
 
 impl<'a> Accessors<'a> {
     pub fn new(root: &At<'a>, buffers: Buffers<'a>) -> Result<Self> {
         let list = root.items("accessors")?;
-        Ok(Self { buffers, decoded: list.iter().map(|_| Vec::new()).collect(), list, supplied: HashMap::default() })
+        let (decoded, is_finite) = list.iter().map(|_| (Vec::new(), false)).unzip();
+        Ok(Self { buffers, list, supplied: HashMap::default(), decoded, is_finite, rows_needed: usize::MAX })
     }
 
     /// The accessor that `reference` names.
@@ -91,7 +97,12 @@ impl<'a> Accessors<'a> {
         let index = reference.index(self.list.len())?;
         self.supplied.insert(index, rows);
         self.decoded[index].clear();
+        self.is_finite[index] = false;
         Ok(())
+    }
+
+    pub fn is_read(&self, reference: &At) -> Result<bool> {
+        Ok(!self.decoded[reference.index(self.list.len())?].is_empty())
     }
 
     /// The accessors that nothing has asked for.
@@ -116,14 +127,34 @@ impl<'a> Accessors<'a> {
         Ok(Kind { component: component(accessor)?, shape, normalized: accessor.value["normalized"] == true })
     }
 
-    fn cached<T: Clone + 'static>(&mut self, index: usize, decode: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let known = self.decoded[index].iter().find(|(kind, _)| *kind == TypeId::of::<T>());
-        if let Some(value) = known.and_then(|(_, value)| value.downcast_ref::<T>()) {
-            return Ok(value.clone());
+    fn cached<T: 'static>(
+        &mut self,
+        index: usize,
+        decode: impl FnOnce(&Self) -> Result<Stream<T>>,
+    ) -> Result<Stream<T>> {
+        let placed = |error: Error| error.at(&self.list[index].path);
+        if let Some(known) = self.decoded[index].iter().find_map(|known| known.downcast_ref::<Stream<T>>()) {
+            self.spend_on_sharing(size_of_val(&known[..]), self.row_count(index)?).map_err(placed)?;
+            return Ok(known.clone());
         }
-        let value = decode(self).map_err(|error| error.at(&self.list[index].path))?;
-        self.decoded[index].push((TypeId::of::<T>(), Box::new(value.clone())));
-        Ok(value)
+        let values = decode(self).map_err(placed)?;
+        self.decoded[index].push(Box::new(values.clone()));
+        Ok(values)
+    }
+
+    /// Sharing is free only until an edit gives each user a copy of the rows that it needs, so that copy is counted.
+    pub fn spend_on_sharing(&self, bytes: usize, rows: usize) -> Result<()> {
+        /// Picking its rows out takes a pass over all of them, which is about this much cheaper than keeping them.
+        const PASSES_PER_COPY: usize = 256;
+        let needed = self.rows_needed.clamp(rows / PASSES_PER_COPY, rows);
+        self.buffers.budget.spend(needed, bytes / rows.max(1)).map(drop)
+    }
+
+    fn row_count(&self, index: usize) -> Result<usize> {
+        match self.supplied.get(&index) {
+            Some(rows) => Ok(rows.data.len() / rows.row_size()),
+            None => self.list[index].need("count")?.size(),
+        }
     }
 
     /// The rows in their own type.
@@ -169,7 +200,9 @@ impl<'a> Accessors<'a> {
     pub fn finite<T: Pod + Sync>(&mut self, reference: &At, narrower: &[usize]) -> Result<Stream<T>> {
         let values: Stream<T> = self.floats(reference, narrower, 0.0)?;
         let numbers: &[f32] = bytemuck::cast_slice(&values);
-        if numbers.iter().fold(true, |all, number| all & number.is_finite()) {
+        let is_finite = &mut self.is_finite[reference.index(self.list.len())?];
+        *is_finite = *is_finite || numbers.iter().fold(true, |all, number| all & number.is_finite());
+        if *is_finite {
             return Ok(values);
         }
         let bad = numbers.iter().position(|number| !number.is_finite()).unwrap_or(0) / (size_of::<T>() / 4);
@@ -184,7 +217,10 @@ impl<'a> Accessors<'a> {
         }
         self.cached(index, |this| match kind.component {
             Component::U32 => Ok(this.rows(index)?.into()),
-            narrow => Ok(widen(&this.rows::<u8>(index)?, narrow).into()),
+            narrow => {
+                this.buffers.budget.spend(this.row_count(index)?, size_of::<u32>())?;
+                Ok(widen(&this.rows::<u8>(index)?, narrow).into())
+            }
         })
     }
 
@@ -194,7 +230,7 @@ impl<'a> Accessors<'a> {
             return Ok(bytemuck::pod_collect_to_vec(&rows.data));
         }
         let accessor = &self.list[index];
-        let (count, size) = (accessor.need("count")?.size()?, self.kind_of(index)?.row_size());
+        let (count, size) = (self.row_count(index)?, self.kind_of(index)?.row_size());
         let mut stored = None;
         if let Some(view) = accessor.index_at("bufferView", self.buffers.view_count())?.filter(|_| count > 0) {
             let stride = self.buffers.stride(view)?.unwrap_or(size);
@@ -234,7 +270,9 @@ impl<'a> Accessors<'a> {
         };
         let indices = sparse.need("indices")?;
         let component = component(&indices)?;
-        let rows = widen(&read(&indices, component.size())?, component);
+        let rows = read(&indices, component.size())?;
+        self.buffers.budget.spend(count, size_of::<u32>())?;
+        let rows = widen(&rows, component);
         for (row, value) in rows.into_iter().zip(read(&sparse.need("values")?, size)?.chunks_exact(size)) {
             let out = bytes.chunks_exact_mut(size).nth(row as usize);
             out.ok_or_else(|| indices.error(format!("row {row} is past the end of the accessor")))?

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -86,9 +87,14 @@ pub struct Buffers<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn new(root: &At<'a>, container: &'a Source, binary: Option<Range<u64>>, assets: &'a Assets) -> Result<Self> {
+    pub fn new(
+        root: &At<'a>,
+        container: &'a Source,
+        binary: Option<Range<u64>>,
+        assets: &'a Assets,
+        budget: Budget,
+    ) -> Result<Self> {
         let lazy = |key| Ok::<_, Error>(root.items(key)?.into_iter().map(|item| (item, OnceCell::new())).collect());
-        let budget = Budget::for_stored(container.size());
         Ok(Self { container, binary, assets, buffers: lazy("buffers")?, views: lazy("bufferViews")?, budget })
     }
 
@@ -116,9 +122,8 @@ impl<'a> Buffers<'a> {
                 // A name with a percent sign may never have been encoded.
                 let raw = uri.text()?;
                 let path = find(&decode_path(raw)).or_else(|error| find(raw).map_err(|_| error));
-                let source = path.and_then(|path| Ok(Source::open(&path)?)).map_err(|error| error.at(&uri.path))?;
-                self.budget.add_stored(source.size());
-                source
+                let open = |path: PathBuf| self.budget.add_file(&path).and_then(|()| Ok(Source::open(&path)?));
+                path.and_then(open).map_err(|error| error.at(&uri.path))?
             }
         };
         Ok(whole(opened.get_or_init(|| source)))

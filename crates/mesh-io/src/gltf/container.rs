@@ -9,6 +9,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::pack::Binary;
+use crate::text::DECIMAL_COMMA_HINT;
 use crate::{Error, ErrorKind, Result, Source, decode_text};
 
 const MAGIC: u32 = u32::from_le_bytes(*b"glTF");
@@ -73,15 +74,24 @@ pub fn open(source: &Source) -> Result<Opened> {
 }
 
 fn parse(bytes: &[u8]) -> Result<Value> {
+    let text = decode_text(bytes);
     // Some exporters pad with zeros instead of spaces.
-    serde_json::from_str(decode_text(bytes).trim_end_matches('\0')).map_err(|error| {
+    serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&message[..], |(cause, _)| cause);
-        Error::invalid(format!("the JSON is broken: {cause}")).at(format!(
-            "line {}, column {}",
-            error.line(),
-            error.column()
-        ))
+        let line = text.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let before = line.as_bytes().get(..error.column()).unwrap_or_default();
+        // Where it separates members, or where the digits after it start with a zero.
+        let has_comma =
+            matches!(before, [.., b'0'..=b'9', b',', b'0'..=b'9'] | [.., b'0'..=b'9', b',', b'0', b'0'..=b'9']);
+        let hint = if has_comma { DECIMAL_COMMA_HINT } else { "" };
+        let refusal = match cause {
+            "recursion limit exceeded" => {
+                Error::new(ErrorKind::TooLarge, "the JSON nests past the limit of 127 levels")
+            }
+            _ => Error::invalid(format!("the JSON is broken: {cause}{hint}")),
+        };
+        refusal.at(format!("line {}, column {}", error.line(), error.column()))
     })
 }
 

@@ -1,6 +1,6 @@
 //! `KHR_draco_mesh_compression`.
 
-use draco_core::{DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, PointIndex};
+use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDecoder, PointIndex};
 use mesh_core::{Attribute, Component, Shape};
 
 use super::json::At;
@@ -20,7 +20,10 @@ impl<'a> Decoded<'a> {
             DecodeLimits::default().with_max_faces(most).with_max_points(most).with_max_decoded_bytes(budget.left());
         let mut mesh = Mesh::new();
         let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(encoded).with_limits(limits), &mut mesh);
-        decoded.map_err(|error| extension.error(format!("the Draco data cannot be decoded: {error}")))?;
+        decoded.map_err(|error| match error.kind() {
+            ErrorKind::LimitExceeded => budget.exceeded("the Draco data").at(&extension.path),
+            _ => extension.error(format!("the Draco data cannot be decoded: {error}")),
+        })?;
         budget.spend(mesh.num_faces(), 12).map_err(|error| error.at(&extension.path))?;
         Ok(Self { extension, mesh })
     }

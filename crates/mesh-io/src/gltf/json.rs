@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::text::excerpt;
+use crate::text::{DECIMAL_COMMA_HINT, excerpt};
 use crate::{Error, Result};
 
 pub type Object = Map<String, Value>;
@@ -91,7 +91,13 @@ impl<'a> At<'a> {
 
     pub fn numbers_or<const N: usize>(&self, key: &str, default: [f64; N]) -> Result<[f64; N]> {
         let Some(array) = self.get(key) else { return Ok(default) };
-        self.numbers(key)?.try_into().map_err(|_| array.expected(&format!("{N} numbers")))
+        self.numbers(key)?.try_into().map_err(|numbers: Vec<f64>| {
+            let mut error = array.expected(&format!("{N} numbers"));
+            if numbers.len() > N && numbers.iter().all(|number| number.fract() == 0.0) {
+                error.message += DECIMAL_COMMA_HINT;
+            }
+            error
+        })
     }
 
     pub fn size(&self) -> Result<usize> {

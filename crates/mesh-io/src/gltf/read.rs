@@ -10,6 +10,7 @@ use super::carried::{Document, Original};
 use super::extensions::{self, Survey};
 use super::json::{At, each, index_in};
 use super::{container, read_clips, read_materials, read_meshes};
+use crate::budget::Budget;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source};
 
 /// The top-level arrays that are built anew on writing.
@@ -23,12 +24,13 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     }
     let root = At::root(&opened.document);
     require_version_2(&root)?;
-    let mut accessors = Accessors::new(&root, Buffers::new(&root, source, opened.binary, assets)?)?;
+    let budget = Budget::for_stored(source.size(), &options.limits);
+    let mut accessors = Accessors::new(&root, Buffers::new(&root, source, opened.binary, assets, budget)?)?;
 
     let mut scene = Scene { flat_without_normals: true, ..Scene::default() };
     scene.images = read_materials::images(&root, &accessors.buffers, assets, options, warnings)?;
     scene.materials = read_materials::materials(&root)?;
-    scene.meshes = read_meshes::meshes(&root, &scene.materials, &mut accessors, warnings)?;
+    scene.meshes = read_meshes::meshes(&root, &scene.materials, &mut accessors, options, warnings)?;
     for (number, json) in root.items("nodes")?.iter().enumerate() {
         scene.nodes.push(node(number, json, &root, &mut accessors)?);
     }
@@ -110,7 +112,11 @@ fn instances(attributes: &At, accessors: &mut Accessors) -> Result<Option<Instan
     counts.dedup();
     match counts[..] {
         [] => Ok(None),
-        [count] => Ok(Some(Instances { count, ..instances })),
+        [count] => {
+            // An instance takes a whole transform, whichever parts of one are stored.
+            accessors.buffers.budget.spend(count, size_of::<Mat4>()).map_err(|error| error.at(&attributes.path))?;
+            Ok(Some(Instances { count, ..instances }))
+        }
         _ => Err(attributes.error("the instance attributes differ in length")),
     }
 }

@@ -55,6 +55,9 @@ fn channel(json: &At, sampler: &At, node_count: usize, accessors: &mut Accessors
     if times.is_empty() || !times.is_sorted() {
         return Err(input.error("the key times are missing or do not ascend"));
     }
+    // Each channel keeps a copy of its sampler, and any number may name one with large extras.
+    let copy = accessors.buffers.budget.spend(sampler.value.to_string().len(), size_of::<serde_json::Value>());
+    copy.map_err(|error| error.at(&json.path))?;
     let original = ChannelOriginal {
         json: json.value.clone(),
         sampler: sampler.value.clone(),

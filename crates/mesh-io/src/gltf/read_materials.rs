@@ -36,6 +36,9 @@ pub fn images(
             image.reference = decode_path(uri);
             let found = assets.find_moved(assets.folder(), &image.reference);
             let found = found.or_else(|error| assets.find_beside(uri).map_err(|_| error));
+            if let Some(path) = found.as_ref().ok().filter(|_| options.load_images) {
+                buffers.budget.add_file(path).map_err(|error| error.at(&json.path))?;
+            }
             if let Err(Error { message, .. }) = found.and_then(|path| crate::textures::load(&mut image, path, options))
             {
                 warnings.add_at(Code::MissingTexture, &json.path, format!("texture {message}"));

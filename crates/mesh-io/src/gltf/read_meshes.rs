@@ -1,5 +1,6 @@
 //! Meshes: each primitive becomes a surface.
 
+use bytemuck::Pod;
 use foldhash::HashMap;
 use mesh_core::glam::{Vec3, Vec4};
 use mesh_core::{
@@ -12,7 +13,7 @@ use super::carried::{Original, Primitive};
 use super::json::{At, each, index_in};
 use super::modes::{self, MODES};
 use super::{draco, extensions};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, ReadOptions, Result};
 
 /// An attribute with a higher set number is taken for a custom one.
 const MOST_SETS: usize = 64;
@@ -21,13 +22,14 @@ pub fn meshes(
     root: &At,
     materials: &[Material],
     accessors: &mut Accessors,
+    options: &ReadOptions,
     warnings: &mut Warnings,
 ) -> Result<Vec<Mesh>> {
     let mut node_names = HashMap::default();
     for node in each(&root.value["nodes"]).iter().rev() {
         node_names.extend(index_in(node, "mesh").zip(node["name"].as_str()));
     }
-    let mut reader = Reader { root, accessors, warnings, weights: HashMap::default() };
+    let mut reader = Reader { root, accessors, options, warnings, weights: HashMap::default() };
     let mut meshes = Vec::new();
     for (number, json) in root.items("meshes")?.iter().enumerate() {
         json.object()?;
@@ -44,6 +46,9 @@ pub fn meshes(
             for (morph, name) in surface.morphs.iter_mut().zip(target_names(json.value, primitive.value)) {
                 morph.name = name.as_str().unwrap_or_default().to_owned();
             }
+            // One long name may be repeated for any number of primitives.
+            let morph_names: usize = surface.morphs.iter().map(|morph| morph.name.len()).sum();
+            reader.spend(&primitive, 2 * default_name.len() + morph_names, 1)?;
             surfaces.push(surface);
         }
         let carried = Original::carry(number, json.value);
@@ -70,6 +75,7 @@ fn put_set<T>(sets: &mut Vec<Stream<T>>, set: usize, values: Stream<T>) {
 struct Reader<'r, 'a> {
     root: &'r At<'r>,
     accessors: &'r mut Accessors<'a>,
+    options: &'r ReadOptions,
     warnings: &'r mut Warnings,
     /// By the accessors that they were made from, so that primitives go on sharing them.
     weights: HashMap<Vec<usize>, Weights>,
@@ -84,20 +90,30 @@ impl Reader<'_, '_> {
             mode = modes::list_mode(modes::topology(mode));
         } else if let Some(positions) = attributes.get("POSITION") {
             self.require_stored(&positions)?;
+            for reference in [Some(positions), primitive.get("indices")].iter().flatten() {
+                self.spend_on_unstored(reference)?;
+            }
         }
 
         let name = primitive.value["extras"]["name"].as_str().unwrap_or(default_name).to_owned();
         let mut surface = Surface { name, topology: modes::topology(mode), ..Surface::default() };
         let mut indices = Stream::default();
         if attributes.get("POSITION").is_some() {
+            let stored = primitive.get("indices").map(|reference| self.accessors.indices(&reference)).transpose()?;
+            self.accessors.rows_needed = stored.as_ref().map_or(usize::MAX, |indices| indices.len());
             self.attributes(&attributes, &mut surface)?;
             for target in primitive.items("targets")? {
                 surface.morphs.push(self.morph(&target)?);
             }
-            indices = match primitive.get("indices") {
-                Some(reference) => self.accessors.indices(&reference)?,
-                None => (0..surface.positions.len() as u32).collect(),
+            self.accessors.rows_needed = usize::MAX;
+            let count = surface.positions.len();
+            indices = match stored {
+                Some(indices) => indices,
+                None => self.spend(primitive, count, size_of::<u32>()).map(|()| (0..count as u32).collect())?,
             };
+        }
+        if mode != modes::list_mode(surface.topology) {
+            self.spend(primitive, indices.len(), surface.topology.corners() * size_of::<u32>())?;
         }
         surface.position_indices = modes::to_list(mode, &indices);
         if surface.position_indices.len() < indices.len() {
@@ -115,6 +131,26 @@ impl Reader<'_, '_> {
         surface.carried =
             Carried::new(Primitive { json, default_name: default_name.to_owned(), mode, indices, positions });
         Ok(surface)
+    }
+
+    fn finite<T: Pod + Sync>(&mut self, reference: &At, narrower: &[usize]) -> Result<Stream<T>> {
+        match self.options.keep_non_finite {
+            true => self.accessors.floats(reference, narrower, 0.0),
+            false => self.accessors.finite(reference, narrower),
+        }
+    }
+
+    fn spend(&self, user: &At, count: usize, size: usize) -> Result<()> {
+        self.accessors.buffers.budget.spend(count, size).map(drop).map_err(|error| error.at(&user.path))
+    }
+
+    /// Positions or indices that are nearly all zeros make no real mesh, so they count as what operations take for them.
+    fn spend_on_unstored(&self, reference: &At) -> Result<()> {
+        const BYTES_PER_ROW: usize = 256;
+        match self.accessors.json(reference)? {
+            accessor if accessor.get("bufferView").is_some() || self.accessors.is_read(reference)? => Ok(()),
+            accessor => self.spend(accessor, accessor.need("count")?.size()?, BYTES_PER_ROW),
+        }
     }
 
     /// An accessor with no data means zeros, unless an unknown compression was meant to fill it.
@@ -163,15 +199,17 @@ impl Reader<'_, '_> {
             let quantized = self.accessors.kind(&reference)?.component != Component::F32;
             let partner = |set: Option<usize>, prefix: &str| attributes.get(&format!("{prefix}{}", set?));
             if name == "POSITION" {
-                surface.positions = self.accessors.finite(&reference, &[])?;
+                surface.positions = self.finite(&reference, &[])?;
             } else if name == "NORMAL" {
                 surface.normals = self.accessors.floats(&reference, &[], 0.0)?;
                 if quantized {
+                    self.spend(&reference, surface.normals.len(), size_of::<Vec3>())?;
                     surface.normals.update(|_, normal| normal.normalize_or(Vec3::Z));
                 }
             } else if name == "TANGENT" {
                 surface.tangents = self.accessors.floats(&reference, &[3], 1.0)?;
                 if quantized {
+                    self.spend(&reference, surface.tangents.len(), size_of::<Vec4>())?;
                     surface.tangents.update(|_, it| it.truncate().normalize_or(Vec3::X).extend(it.w.signum()));
                 }
             } else if let Some(set) = set_number(name, "TEXCOORD_") {
@@ -194,15 +232,16 @@ impl Reader<'_, '_> {
 
     fn weights(&mut self, sets: &[[At; 2]], count: usize) -> Result<Weights> {
         let key = sets.iter().flatten().map(At::size).collect::<Result<Vec<_>>>()?;
-        if let Some(known) = self.weights.get(&key) {
-            return Ok(known.clone());
-        }
         let per_position = 4 * sets.len();
-        self.accessors.buffers.budget.spend(count, 6 * per_position).map_err(|error| error.at(&sets[0][0].path))?;
+        if let Some(known) = self.weights.get(&key) {
+            let shared = self.accessors.spend_on_sharing(count * 6 * per_position, count);
+            return shared.map(|()| known.clone()).map_err(|error| error.at(&sets[0][0].path));
+        }
+        self.spend(&sets[0][0], count, 6 * per_position)?;
         let (mut joints, mut values) = (vec![0; count * per_position], vec![0.0; count * per_position]);
         for (set, [joint_reference, weight_reference]) in sets.iter().enumerate() {
             let set_joints = self.accessors.finite::<Vec4>(joint_reference, &[1, 2, 3])?;
-            let set_values = self.accessors.finite::<Vec4>(weight_reference, &[1, 2, 3])?;
+            let set_values = self.finite::<Vec4>(weight_reference, &[1, 2, 3])?;
             if set_joints.len() != count || set_values.len() != count {
                 return Err(weight_reference.error("the joints or weights do not match the positions in number"));
             }
@@ -223,13 +262,15 @@ impl Reader<'_, '_> {
         let mut morph = Morph::default();
         for (name, reference) in target.members()? {
             match name {
-                "POSITION" => morph.positions = self.accessors.finite(&reference, &[])?,
+                "POSITION" => morph.positions = self.finite(&reference, &[])?,
                 "NORMAL" => morph.normals = self.accessors.floats(&reference, &[], 0.0)?,
                 "TANGENT" => morph.tangents = self.accessors.floats(&reference, &[], 0.0)?,
                 // Their base is floats now, whatever it was.
                 _ if name.starts_with("TEXCOORD_") || name.starts_with("COLOR_") => {
                     let shape = Shape::Vector(self.accessors.kind(&reference)?.shape.width().min(4));
-                    let data = self.accessors.floats::<f32>(&reference, &[], 0.0)?.bytes().to_vec().into();
+                    let numbers = self.accessors.floats::<f32>(&reference, &[], 0.0)?;
+                    self.spend(&reference, numbers.len(), size_of::<f32>())?;
+                    let data = numbers.bytes().to_vec().into();
                     morph.custom.push(Attribute {
                         name: name.to_owned(),
                         component: Component::F32,

@@ -11,7 +11,7 @@ use super::blocks::{self, line_at};
 use super::carried::{FileLists, SurfaceOrigin};
 use super::group::{Key, group};
 use super::read_mtl;
-use super::scan::{Block, Limits, NO_COLOR, NORMAL, Note, POSITION, Settings, UV};
+use super::scan::{Block, Extents, NO_COLOR, NORMAL, Note, POSITION, Settings, UV};
 use super::surface::{Elements, Lists, join};
 use crate::text::utf16_order;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source, decode_text, far};
@@ -44,7 +44,7 @@ pub fn follow_references(source: &Source, assets: &Assets) {
 
 fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     let ranges = blocks::split(source)?;
-    let mut settings = Settings::default();
+    let mut settings = Settings { keep_non_finite: options.keep_non_finite, ..Settings::default() };
     let mut blocks = scan_all(source, &ranges, settings)?;
     if options.recenter && blocks.iter().any(|block| !block.positions.is_empty()) {
         let bounds = blocks.iter().map(|block| Aabb::of(&block.positions)).fold(Aabb::EMPTY, Aabb::union);
@@ -158,7 +158,8 @@ fn resolve_indices(source: &Source, ranges: &[Range<u64>], blocks: &mut [Block])
     };
     let bad: Vec<bool> = blocks.par_iter_mut().zip(&befores).map(is_bad).collect();
     let Some(bad) = bad.iter().position(|&bad| bad) else { return Ok(total) };
-    let settings = Settings { limits: Some(Limits { before: befores[bad], total }), ..Settings::default() };
+    let extents = Some(Extents { before: befores[bad], total });
+    let settings = Settings { extents, keep_non_finite: true, ..Settings::default() };
     scan(source, &ranges[bad], settings, &mut Default::default())?;
     Err(Error::invalid("an index is past the end of its list"))
 }

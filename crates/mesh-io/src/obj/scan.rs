@@ -85,7 +85,7 @@ type Scanned<T> = Result<T, Failure>;
 
 /// Known once the whole file is read, so a second scan can find the line of a bad index.
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct Extents {
     pub before: [usize; 3],
     pub total: [usize; 3],
 }
@@ -94,7 +94,8 @@ pub struct Limits {
 pub struct Settings {
     /// Taken from every position before it is rounded.
     pub origin: DVec3,
-    pub limits: Option<Limits>,
+    pub keep_non_finite: bool,
+    pub extents: Option<Extents>,
 }
 
 impl Block {
@@ -369,7 +370,7 @@ impl<'a> Scanner<'a> {
         } else {
             exact.as_vec3()
         };
-        if !position.is_finite() {
+        if !position.is_finite() && !self.settings.keep_non_finite {
             return self.fail("a position is not a finite 32-bit number".to_owned());
         }
         let errors = (exact - position.as_dvec3()).abs();
@@ -422,7 +423,7 @@ impl<'a> Scanner<'a> {
             }
         }
         let mut uv = Vec2::new(u, downward);
-        if !uv.is_finite() {
+        if !uv.is_finite() && !self.settings.keep_non_finite {
             self.note(Code::Repaired, "a texture coordinate that is not finite is set to 0");
             (uv, upward) = (Vec2::Y, 0.0);
         }
@@ -447,7 +448,7 @@ impl<'a> Scanner<'a> {
             self.more_numbers()?;
             self.note(Code::IgnoredInput, "numbers after the third of a normal are ignored");
         }
-        if !normal.is_finite() {
+        if !normal.is_finite() && !self.settings.keep_non_finite {
             self.note(Code::Repaired, "a normal that is not finite is set to 0");
             normal = Vec3::ZERO;
         }
@@ -460,7 +461,7 @@ impl<'a> Scanner<'a> {
     fn index(&mut self, list: usize) -> Scanned<()> {
         let (mut at, mut value) = (self.at, 0);
         number::scan_digits(self.text, &mut at, &mut value);
-        if !(1..=9).contains(&(at - self.at)) || value == 0 || self.settings.limits.is_some() {
+        if !(1..=9).contains(&(at - self.at)) || value == 0 || self.settings.extents.is_some() {
             return self.unusual_index(list);
         }
         self.at = at;
@@ -483,10 +484,12 @@ impl<'a> Scanner<'a> {
             };
         }
         let own = self.block.counts()[list];
-        let available =
-            self.settings.limits.map(|limits| if negative { limits.before[list] + own } else { limits.total[list] });
+        let available = self
+            .settings
+            .extents
+            .map(|extents| if negative { extents.before[list] + own } else { extents.total[list] });
         // A list that the file lacks altogether is warned of elsewhere.
-        let lacking = list != POSITION && self.settings.limits.is_some_and(|limits| limits.total[list] == 0);
+        let lacking = list != POSITION && self.settings.extents.is_some_and(|extents| extents.total[list] == 0);
         if written.len() >= 12
             || value > i32::MAX as u64
             || (available.is_some_and(|count| value > count as u64) && !lacking)

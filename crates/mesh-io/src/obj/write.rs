@@ -13,12 +13,15 @@ use super::lists::{List, Share};
 use super::scan::{NORMAL, POSITION, UV};
 use super::{safe_name, write_mtl};
 use crate::number;
-use crate::{Result, Sink, WriteOptions};
+use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
 /// Lines that one task formats.
 const LINES_PER_TASK: usize = 1 << 12;
 
 pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warnings: &mut Warnings) -> Result<()> {
+    if scene.surfaces().all(|surface| surface.element_count() == 0) {
+        return Err(Error::new(ErrorKind::CannotHold, "no face, line or point is left, and an OBJ needs one"));
+    }
     let library = write_mtl::write(scene, sink, options, warnings)?;
     let out = sink.main()?;
     let missing = scene.carried.get::<FileLists>().into_iter().flat_map(|lists| &lists.missing_libraries);

@@ -9,6 +9,7 @@ use mesh_core::{
 
 use super::body::{self, Column};
 use super::{COLORS, NORMALS, Origin, POSITION, UVS, header};
+use crate::budget::Budget;
 use crate::cursor::{self, Cursor, Scalar};
 use crate::faces::{Faces, share_equal_vertices};
 use crate::text::excerpt;
@@ -100,8 +101,10 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     let is_cloud = faces.count + strips.count + edges.count == 0;
     let (shared, offset, present) = read_vertices(vertices, is_cloud, &mut origin, options, warnings)?;
     let mut scene = Scene::default();
+    let budget = Budget::for_stored(source.size(), &options.limits);
     for reference in &header.textures {
         let found = assets.find_moved(assets.folder(), reference);
+        found.iter().try_for_each(|path| budget.add_file(path))?;
         let image = textures::fetch(reference, found, "comment TextureFile", options, warnings);
         let textures = vec![TextureUse::new(TextureRole::BaseColor, scene.images.len())];
         scene.materials.push(Material { textures, ..Material::named(&image.name) });
@@ -151,7 +154,8 @@ fn read_vertices(
     let mut points: Vec<DVec3> = rows.clone().map(|row| vector(&coordinates, row)).collect();
     drop(coordinates);
     let present: Vec<u32> = (0..table.count as u32).filter(|&row| points[row as usize].as_vec3().is_finite()).collect();
-    if let Some(first) = points.iter().position(|point| !point.as_vec3().is_finite()) {
+    let first_missing = points.iter().position(|point| !point.as_vec3().is_finite());
+    if let Some(first) = first_missing.filter(|_| is_cloud || !options.keep_non_finite) {
         // A depth camera marks the pixels where it saw nothing so.
         let Some(stand_in) = present.first().filter(|_| is_cloud).map(|&row| points[row as usize]) else {
             return Err(Error::invalid("a position is not a finite 32-bit number").at(format!("vertex {first}")));

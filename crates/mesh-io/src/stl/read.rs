@@ -27,8 +27,11 @@ pub fn read(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> 
     let has_facets = ["facet", "endsolid"].iter().any(|word| text.contains(word));
     let is_text =
         !is_binary_size(&head, source.size()) && ((text.starts_with("solid") && has_facets) || !text.contains('\0'));
-    let mut scene =
-        if is_text { read_text(&cursor::load(source)?, options, warnings) } else { read_binary(source, warnings) }?;
+    let mut scene = if is_text {
+        read_text(&cursor::load(source)?, options, warnings)
+    } else {
+        read_binary(source, options, warnings)
+    }?;
     scene.flat_without_normals = true;
     scene.carried = Carried::new(Origin { is_text });
     Ok(scene)
@@ -47,7 +50,7 @@ fn warn_of_normals(count: usize, warnings: &mut Warnings) {
     }
 }
 
-fn read_binary(source: &Source, warnings: &mut Warnings) -> Result<Scene> {
+fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     let head = source.slice(0, FIRST_FACET)?;
     let declared = declared_count(&head).ok_or_else(|| Error::invalid("the file is too short for a binary STL"))?;
     let stored = source.size() - FIRST_FACET as u64;
@@ -78,7 +81,7 @@ fn read_binary(source: &Source, warnings: &mut Warnings) -> Result<Scene> {
         let (bytes, mut contradicted) = (source.slice(start as u64, triangles.len() * FACET_SIZE)?, 0);
         for (index, facet) in bytes.as_chunks::<FACET_SIZE>().0.iter().enumerate() {
             let [normal, corners @ ..]: [Vec3; 4] = bytemuck::pod_read_unaligned(&facet[..48]);
-            if !corners.iter().all(|corner| corner.is_finite()) {
+            if !corners.iter().all(|corner| corner.is_finite()) && !options.keep_non_finite {
                 return Err(
                     Error::invalid("a position is not finite").at(format!("byte {}", start + index * FACET_SIZE))
                 );
@@ -130,7 +133,7 @@ fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Re
         cursor.require("solid")?;
         let (name, mut starts) = (decode_name(cursor.line()).into_owned(), vec![points.len()]);
         while cursor.take("facet") {
-            contradicted += usize::from(read_facet(cursor, &mut points)?);
+            contradicted += usize::from(read_facet(cursor, &mut points, options)?);
             starts.push(points.len());
         }
         if cursor.take("end") {
@@ -159,13 +162,16 @@ fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Re
 }
 
 /// Returns whether the facet's normal contradicts its winding.
-fn read_facet(cursor: &mut Cursor, points: &mut Vec<DVec3>) -> Result<bool> {
+fn read_facet(cursor: &mut Cursor, points: &mut Vec<DVec3>, options: &ReadOptions) -> Result<bool> {
     let normal = if cursor.take("normal") { cursor.point(Scalar::F32, "a normal")? } else { DVec3::ZERO };
     cursor.require("outer")?;
     cursor.require("loop")?;
     let start = points.len();
     while cursor.take("vertex") {
-        points.push(cursor.position(Scalar::F32)?);
+        points.push(match options.keep_non_finite {
+            true => cursor.point(Scalar::F32, "a coordinate")?,
+            false => cursor.position(Scalar::F32)?,
+        });
     }
     cursor.require("endloop")?;
     let Some(corners) = points[start..].first_chunk::<3>() else {

@@ -1,9 +1,9 @@
 //! Clips: evenly spaced frames, each with a whole local transform for every bone that the clip covers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mesh_core::glam::{Quat, Vec3};
-use mesh_core::{Aabb, Channel, Clip, Property, Stream, Trs};
+use mesh_core::{Aabb, Channel, Clip, Property, Scene, Stream, Trs, counted};
 
 use super::frame;
 use super::record::{ClipEncoding, ClipRecord, Name, Version};
@@ -13,8 +13,8 @@ use crate::{Error, ErrorKind, Result};
 const ALL_COMPONENTS: u8 = 0x7f;
 const QUANTUM: f32 = 65535.0;
 
-/// Frames times bones. An hour of 300 bones at 30 frames a second fits.
-const MOST_POSES: usize = 1 << 25;
+/// Against the limit, a frame counts once for this many bones.
+const BONES_PER_FRAME: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Pose {
@@ -149,6 +149,24 @@ fn frame_time(frame: usize, fps: f64) -> f32 {
     (frame as f64 / fps) as f32
 }
 
+/// Refuses clips that take too many frames in all, before any is sampled.
+pub fn require_within_limit(scene: &Scene, fps: f64) -> Result<()> {
+    let mut left = scene.limits.frames;
+    for clip in &scene.clips {
+        let bones = BTreeSet::from_iter(clip.channels.iter().filter_map(|channel| channel.node)).len();
+        let rate = clip.carried.get::<ClipRecord>().and_then(|old| old.rate).map_or(fps, f64::from);
+        let frames = clip.frame_count(rate.max(fps).max(1.0)).saturating_mul(bones.div_ceil(BONES_PER_FRAME).max(1));
+        left = left.checked_sub(frames).ok_or_else(|| {
+            let (size, limit) =
+                (format!("{:?} seconds of {}", clip.duration(), counted(bones, "bone")), scene.limits.frames);
+            let message =
+                format!("{size} take the clips past the limit of {limit} frames; lower --fps, or raise --max-frames");
+            Error::new(ErrorKind::TooLarge, message).at(format!("clip '{}'", clip.name))
+        })?;
+    }
+    Ok(())
+}
+
 /// Samples `clip` from time 0. `bone_of` gives a node's bone, with the transform that it has where no channel moves it.
 pub fn encode(
     clip: &Clip,
@@ -182,11 +200,6 @@ pub fn encode(
         }
     }
     let frame_count = clip.frame_count(fps);
-    if frame_count.saturating_mul(tracks.len().max(1)) > MOST_POSES {
-        let size = format!("{} seconds of {} bones", clip.duration(), tracks.len());
-        let error = Error::new(ErrorKind::TooLarge, format!("{size} are more than {MOST_POSES} poses; lower --fps"));
-        return Err(error.at(format!("clip '{}'", clip.name)));
-    }
     let sample = |frame: usize, (rest, channels): &(Trs, Vec<&Channel>)| {
         let mut trs = *rest;
         channels.iter().for_each(|channel| channel.pose(frame_time(frame, fps), &mut trs));

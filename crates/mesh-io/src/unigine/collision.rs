@@ -189,7 +189,9 @@ mod tests {
                 ["unigine/ms14", "unigine/ms15"].into_iter().flat_map(|name| corpus.join(name).read_dir().unwrap())
             {
                 let path = entry.unwrap().path();
-                for surface in parse::file(&std::fs::read(&path).unwrap(), &mut Default::default()).unwrap().surfaces {
+                let (bytes, budget) =
+                    (std::fs::read(&path).unwrap(), crate::budget::Budget::for_stored(0, &Default::default()));
+                for surface in parse::file(&bytes, &budget, &mut Default::default()).unwrap().surfaces {
                     let (positions, triangles) =
                         (&surface.targets[0].positions, surface.coordinate_indices.as_chunks().0);
                     let theirs = check(&surface.collision.unwrap().unpack().unwrap(), positions, triangles);

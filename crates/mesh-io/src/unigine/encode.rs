@@ -1,5 +1,8 @@
 //! A scene to records, reusing each old value that still decodes to what the model holds.
 
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
 use mesh_core::glam::{Vec3, Vec4};
 use mesh_core::{Bounds, Clip, Code, GRAIN, Morph, Scene, Stream, Surface, UniqueNames, Warnings, Weights};
 use rayon::prelude::*;
@@ -138,9 +141,17 @@ fn surface(surface: &Surface, surface_name: Name, version: Version, leaf_size: u
     let old = surface.carried.get::<SurfaceRecord>();
     let short_frames = version.has_short_frames();
     let old_frames = old.filter(|old| old.short_frames == short_frames).map_or(&[][..], |old| &old.targets[0].frames);
+    // Encoding a decoded frame anew may move it by a step, so one whose vertex was renumbered is found by its value.
+    let key =
+        |(normal, tangent): (Vec3, Vec4)| (normal.to_array().map(f32::to_bits), tangent.to_array().map(f32::to_bits));
+    let by_value = OnceLock::<HashMap<_, _>>::new();
     let frames = per_vertex(surface, |vertex| {
         let (normal, tangent) = (surface.normals[vertex], surface.tangents[vertex]);
         let kept = old_frames.get(vertex).copied().filter(|&old| frame::decode(old, short_frames) == (normal, tangent));
+        let kept = kept.or_else(|| {
+            let all = || old_frames.iter().map(|&old| (key(frame::decode(old, short_frames)), old)).collect();
+            by_value.get_or_init(all).get(&key((normal, tangent))).copied()
+        });
         kept.unwrap_or_else(|| frame::encode(normal, tangent, short_frames))
     });
     let base_name = old.map_or(vec![0], |old| old.targets[0].name.clone());

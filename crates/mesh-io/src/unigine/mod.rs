@@ -18,6 +18,7 @@ mod wire;
 
 use mesh_core::{Axis, Capabilities, Scene, UniqueNames, Warnings};
 
+use crate::budget::Budget;
 use crate::sink::file_name_part;
 use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
 use record::{FileRecord, Version};
@@ -77,11 +78,14 @@ pub fn mesh_capabilities(scene: &Scene, options: &WriteOptions) -> Capabilities 
 }
 
 pub fn read(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
-    decode::scene(parse::file(bytes, warnings)?, options.fps)
+    decode::scene(parse::file(bytes, &Budget::for_stored(bytes.len() as u64, &options.limits), warnings)?, options.fps)
 }
 
 pub fn write_mesh(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warnings: &mut Warnings) -> Result<()> {
     let version = mesh_version(scene, options).supported()?;
+    if version.has_named_clips() {
+        clip::require_within_limit(scene, options.fps)?;
+    }
     let file = encode::file(scene, &scene.clips, version, options.fps, warnings)?;
     Ok(sink.main()?.write_all(&emit::file(&file))?)
 }
@@ -121,6 +125,7 @@ pub fn write_anim(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, wa
     let kept = source_version(scene).filter(|version| matches!(version, Version::Anim(_)));
     let new = if source_version(scene).is_some_and(Version::is_split) { 12 } else { 11 };
     let version = options.anim_version.map(Version::Anim).or(kept).unwrap_or(Version::Anim(new)).supported()?;
+    clip::require_within_limit(scene, options.fps)?;
     let mut bytes = |clips| Ok::<_, Error>(emit::file(&encode::file(scene, clips, version, options.fps, warnings)?));
     if scene.clips.len() == 1 || (kept == Some(version) && version.has_named_clips()) {
         return Ok(sink.main()?.write_all(&bytes(&scene.clips)?)?);

@@ -20,7 +20,7 @@ struct HeaderCounts {
     positions: Vec<usize>,
 }
 
-pub fn file(bytes: &[u8], warnings: &mut Warnings) -> Result<FileRecord> {
+pub fn file(bytes: &[u8], budget: &Budget, warnings: &mut Warnings) -> Result<FileRecord> {
     let cursor = &mut Cursor::new(bytes);
     let version = identifier(cursor)?;
     let mut file = FileRecord::new(version);
@@ -40,10 +40,10 @@ pub fn file(bytes: &[u8], warnings: &mut Warnings) -> Result<FileRecord> {
         file.bones.push(BoneRecord { name, parent, pose: IDENTITY_POSE });
     }
     match version {
-        Version::Skinned(_) => skinned(cursor, &mut file)?,
+        Version::Skinned(_) => skinned(cursor, &mut file, budget)?,
         Version::Skeleton(_) => skeleton(cursor, &mut file)?,
         Version::Anim(12) => linked_clip(cursor, &mut file)?,
-        Version::Mesh(_) | Version::Anim(_) => whole(cursor, &mut file)?,
+        Version::Mesh(_) | Version::Anim(_) => whole(cursor, &mut file, budget)?,
     }
     tag(cursor, version)?;
     if cursor.left() > 0 {
@@ -57,7 +57,7 @@ pub fn file(bytes: &[u8], warnings: &mut Warnings) -> Result<FileRecord> {
 }
 
 /// What follows the bones in a file that holds its own skeleton.
-fn whole(cursor: &mut Cursor, file: &mut FileRecord) -> Result<()> {
+fn whole(cursor: &mut Cursor, file: &mut FileRecord, budget: &Budget) -> Result<()> {
     let version = file.version;
     let mut clip_names = list(cursor, version.has_named_clips(), 4, "the clip count", Cursor::name)?;
     if version == Version::Anim(11) {
@@ -69,10 +69,10 @@ fn whole(cursor: &mut Cursor, file: &mut FileRecord) -> Result<()> {
         let bones = clip::parse_bones(cursor, file.bones.len())?;
         file.clips.push(clip::parse_frames(cursor, name, version.clip_encoding(), bones)?);
     }
-    surfaces(cursor, file, headers)
+    surfaces(cursor, file, headers, budget)
 }
 
-fn skinned(cursor: &mut Cursor, file: &mut FileRecord) -> Result<()> {
+fn skinned(cursor: &mut Cursor, file: &mut FileRecord, budget: &Budget) -> Result<()> {
     let bone_count = file.bones.len();
     let wrong =
         |cursor: &Cursor, count, kind| cursor.error(format!("there are {count} {kind} poses for {bone_count} bones"));
@@ -88,7 +88,7 @@ fn skinned(cursor: &mut Cursor, file: &mut FileRecord) -> Result<()> {
     }
     file.link = split::parse_link(cursor)?;
     let headers = headers(cursor, file)?;
-    surfaces(cursor, file, headers)
+    surfaces(cursor, file, headers, budget)
 }
 
 fn skeleton(cursor: &mut Cursor, file: &mut FileRecord) -> Result<()> {
@@ -137,10 +137,11 @@ fn surfaces(
     cursor: &mut Cursor,
     file: &mut FileRecord,
     mut surfaces: Vec<(SurfaceRecord, HeaderCounts)>,
+    budget: &Budget,
 ) -> Result<()> {
     let (version, bones) = (file.version, file.bones.len());
     if version.has_blobs() {
-        blobs(cursor, version, &mut surfaces, bones)?;
+        blobs(cursor, version, &mut surfaces, bones, budget)?;
     } else {
         surfaces.iter_mut().try_for_each(|(surface, _)| geometry(cursor, version, surface, None, bones))?;
     }
@@ -208,13 +209,13 @@ fn blobs(
     version: Version,
     surfaces: &mut [(SurfaceRecord, HeaderCounts)],
     bones: usize,
+    budget: &Budget,
 ) -> Result<()> {
-    let budget = Budget::for_stored(cursor.left() as u64);
-    let blobs = surfaces.iter().map(|_| Ok((cursor.position(), cursor.blob(&budget)?))).collect::<Result<Vec<_>>>()?;
+    let blobs = surfaces.iter().map(|_| Ok((cursor.position(), cursor.blob(budget)?))).collect::<Result<Vec<_>>>()?;
     tag(cursor, version)?;
     if version.has_collision() {
         for (surface, _) in surfaces.iter_mut() {
-            surface.collision = Some(cursor.blob(&budget)?);
+            surface.collision = Some(cursor.blob(budget)?);
         }
         tag(cursor, version)?;
     }

@@ -9,6 +9,9 @@ use crate::{Error, Result};
 /// LZ4 cannot expand by more than this.
 const LZ4_MOST_GROWTH: usize = 255;
 
+/// The scene holds indices, frames and colours in up to this many times the bytes that a block does.
+const MOST_WIDENING: usize = 4;
+
 /// Reads from bytes, and knows where it is for errors.
 pub struct Cursor<'a> {
     bytes: &'a [u8],
@@ -133,7 +136,7 @@ impl<'a> Cursor<'a> {
             return Err(self.error(format!("a block of {stored_size} bytes cannot unpack to {raw_size}")));
         }
         let stored = self.take(stored_size, "a block")?;
-        budget.spend(raw_size, 1).map_err(|error| error.at(self.place()))?;
+        budget.spend(raw_size, MOST_WIDENING).map_err(|error| error.at(self.place()))?;
         Ok(Blob { raw_size, stored: stored.to_vec().into() })
     }
 }

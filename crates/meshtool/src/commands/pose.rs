@@ -16,7 +16,8 @@ pub const ENTRY: Entry = Entry::of::<Pose>(
     "meshtool pose hero.glb --animation Walk --time 0.5 -o statue.obj",
 );
 
-const MOST_FRAMES: usize = 100_000;
+/// Against the limit on frames, one that gets a file of its own counts as this many.
+const FRAMES_PER_FILE: usize = 10;
 
 #[derive(clap::Args)]
 struct Pose {
@@ -136,11 +137,10 @@ impl Operation for Pose {
         }
         let (clip, fps, scene) = (self.pose.clip(job)?, job.settings.read.fps, job.scene.clone());
         let (animation, frames) = (Some(scene.clips[clip].name.clone()), scene.clips[clip].frame_count(fps).max(1));
-        if frames > MOST_FRAMES {
-            bail!(Problem::new(
-                "too-large",
-                format!("the clip has {frames} frames, and the most is {MOST_FRAMES}; lower --fps")
-            ));
+        let most = scene.limits.frames / FRAMES_PER_FILE;
+        if frames > most {
+            let way_out = "lower --fps, or raise --max-frames, of which it is a tenth";
+            bail!(Problem::new("too-large", format!("{frames} frames are past the limit of {most} files; {way_out}")));
         }
         let digits = (frames - 1).to_string().len().max(4);
         let make = move |frame: usize, warnings: &mut _| {

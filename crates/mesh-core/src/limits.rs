@@ -1,0 +1,35 @@
+/// What one file may expand to. Compression, instancing and sampling let a tiny file claim any size, so each claim is
+/// held against these before memory is taken for it. The defaults lie well above real assets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Bytes that a file may decode to, beyond [`DECODED_PER_STORED`](Self::DECODED_PER_STORED) times its size.
+    pub decoded_bytes: u64,
+    /// Nodes from a root down to a leaf.
+    pub depth: usize,
+    /// Bytes that giving each instance of a mesh its own copy may add.
+    pub instanced_bytes: u64,
+    /// Frames of all the clips that are sampled, each counted once for every 32 bones that it moves.
+    pub frames: usize,
+}
+
+impl Limits {
+    /// The bytes that each stored byte may decode to, so that a large file needs no higher limit.
+    pub const DECODED_PER_STORED: u64 = 64;
+
+    /// The defaults.
+    pub const DEFAULT: Self =
+        Self { decoded_bytes: 512 << 20, depth: 4096, instanced_bytes: 1 << 30, frames: 1_000_000 };
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// A number of bytes as people read it, such as "1.5 GiB".
+pub fn byte_size(bytes: u64) -> String {
+    let power = (bytes.max(1).ilog2() / 10).min(4);
+    let tenths = (bytes as f64 / (1u64 << (10 * power)) as f64 * 10.0).round();
+    format!("{} {}", tenths / 10.0, ["bytes", "KiB", "MiB", "GiB", "TiB"][power as usize])
+}
