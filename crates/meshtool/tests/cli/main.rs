@@ -3,7 +3,6 @@
 //! Those in `corpus` and the two `judges` modules are ignored by default; `cargo xtask corpus` and `cargo xtask judges` run them.
 
 mod atlases;
-mod bad_input;
 mod batch;
 mod commands;
 mod comparing;

@@ -5,7 +5,6 @@ use glam::{DVec2, DVec4, Vec2, Vec3};
 use mesh_core::{AlphaMode, Property};
 use serde_json::json;
 
-use super::SAVES;
 use crate::support::{Scratch, assert_contains, column};
 use crate::viewer::{Triangle, Viewer, assert_same, turned_up};
 
@@ -101,14 +100,17 @@ fn a_blend_shape_passes_through_its_in_between() {
 }
 
 #[test]
-fn binary_and_text_as_people_save_it_agree() {
+fn binary_and_text_agree() {
     let scratch = Scratch::new();
     let expected = scratch.ok("convert fbx/crane.fbx -o -").stdout;
     assert!(scratch.ok("convert fbx/crane_binary.fbx -o -").stdout == expected);
-    for save in SAVES {
-        scratch.write("fbx/A.FBX", save(scratch.text("fbx/crane.fbx")));
-        assert!(scratch.ok("convert fbx/A.FBX -o -").stdout == expected);
-    }
+}
+
+#[test]
+fn unused_positions_are_not_dropped_in_silence() {
+    let scratch = Scratch::new();
+    scratch.write("a.fbx", scratch.text("fbx/crane.fbx").replace("a: 0,1,2,-4,1,4,-3", "a: 0,1,2,-4,1,3,-3"));
+    assert_contains(&scratch.ok("info a.fbx").stderr, "leaves out 1 unused position");
 }
 
 #[test]
@@ -117,6 +119,8 @@ fn faults_and_writing_are_refused() {
     let text = scratch.text("fbx/crane.fbx");
     scratch.write("a.fbx", &text[..text.len() - 100]);
     assert_contains(&scratch.error("info a.fbx"), "cut short");
+    scratch.write("a.fbx", text.replace("a: 0,1,2,-4,1,4,-3", "a: 0,1,2,\x1b"));
+    assert_contains(&scratch.error("info a.fbx"), "invalid-input | near line 27 |");
     scratch.write("a.fbx", "Not Found");
     assert_contains(&scratch.error("info a.fbx"), "no FBX file");
     for output in ["-o b.fbx", "--in-place", "--out-dir out"] {

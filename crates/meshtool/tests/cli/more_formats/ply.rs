@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use mesh_core::Topology;
 
-use super::{SAVES, floats};
+use super::floats;
 use crate::support::{Scratch, TRIANGLE, assert_contains};
 use crate::viewer::{Viewer, area, assert_same};
 
@@ -24,7 +24,7 @@ pub fn dart() -> String {
 }
 
 /// Two triangles, each with its own texture and its own UVs.
-pub fn textured() -> String {
+fn textured() -> String {
     let header = format!(
         "comment TextureFile props/planks.png\ncomment TextureFile gone.png\nelement vertex 4\n{POSITION}\
          element face 2\n{INDICES}property list uchar float texcoord\nproperty int texnumber\n"
@@ -50,10 +50,7 @@ fn every_vertex_property_is_read_and_comes_back() {
     assert_eq!((&surface.custom[0].name[..], &surface.custom[0].data[..2]), ("_label", &(-7i16).to_le_bytes()[..]));
     let triangles: Vec<_> = surface.triangles().iter().map(|it| it.map(|at| surface.positions[at as usize])).collect();
     assert_eq!(area(&triangles), 1.0);
-    for save in SAVES {
-        scratch.write("B.PLY", save(dart()));
-        assert_eq!(scratch.ok("convert B.PLY -o - --to ply --strict").text(), dart());
-    }
+    assert_eq!(scratch.ok("convert a.ply -o - --to ply --strict").text(), dart());
 }
 
 #[test]

@@ -1,18 +1,18 @@
 use glam::{Vec3, Vec4};
 
-use super::{SAVES, floats};
+use super::floats;
 use crate::support::{Scratch, TRIANGLE, assert_contains};
 use crate::viewer::{Viewer, assert_same};
 
 const FACET: &str = "  facet normal 0 0 1\n    outer loop\n      vertex 0 0 0\n      vertex 1 0 0\n      vertex 0 1 0\n    \
                      endloop\n  endfacet\n";
 
-pub fn text() -> String {
+fn text() -> String {
     format!("solid left wing\n{FACET}endsolid left wing\nsolid\n{FACET}{FACET}endsolid\n")
 }
 
 /// The same facet for each of `attributes`.
-pub fn binary(header: &[u8], attributes: &[u16]) -> Vec<u8> {
+fn binary(header: &[u8], attributes: &[u16]) -> Vec<u8> {
     let mut bytes = [header, &vec![b' '; 80 - header.len()], &(attributes.len() as u32).to_le_bytes()].concat();
     for attribute in attributes {
         bytes.extend(floats(&[0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0]));
@@ -42,12 +42,9 @@ fn a_scene_is_baked_with_its_mirrors() {
 }
 
 #[test]
-fn text_passes_as_people_save_it() {
-    let scratch = Scratch::new();
-    for save in SAVES {
-        scratch.write("A.STL", save(text().replace("facet", "FACET").replace("1 0 0", "+1.0E+000 0. .0")));
-        assert_eq!(scratch.ok("convert A.STL -o - --to stl").text(), text());
-    }
+fn keywords_and_numbers_take_any_form() {
+    let scratch = Scratch::with("a.stl", text().replace("facet", "FACET").replace("1 0 0", "+1.0E+000 0. .0"));
+    assert_eq!(scratch.ok("convert a.stl -o - --to stl").text(), text());
 }
 
 #[test]

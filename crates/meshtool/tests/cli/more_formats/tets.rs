@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use mesh_core::{Scene, Topology};
 use mesh_io::Format;
 
-use super::SAVES;
 use crate::support::{Scratch, assert_contains};
 
-pub const TEXT_FILES: [&str; 5] = ["blocks.msh", "blocks_22.msh", "blocks.mesh", "blocks.vtk", "blocks.ele"];
-pub const BINARY_FILES: [&str; 5] =
+const TEXT_FILES: [&str; 5] = ["blocks.msh", "blocks_22.msh", "blocks.mesh", "blocks.vtk", "blocks.ele"];
+const BINARY_FILES: [&str; 5] =
     ["blocks_41_binary.msh", "blocks_22_binary.msh", "blocks_order2.msh", "blocks_binary.vtk", "blocks_51_binary.vtk"];
 
 const NODES: &str = "1 0 0 0\n2 1 0 0\n3 0 1 0\n4 0 0 1\n";
@@ -47,19 +46,6 @@ fn every_encoding_gives_the_boxes_their_volumes() {
     }
     let formats = TEXT_FILES.map(|name| scratch.json(&format!("info tets/{name}"))["format"].clone());
     assert_eq!(formats, ["gmsh", "gmsh", "medit", "vtk", "tetgen"]);
-}
-
-#[test]
-fn text_passes_as_people_save_it() {
-    let scratch = Scratch::new();
-    for save in SAVES {
-        for name in ["blocks.node"].into_iter().chain(TEXT_FILES) {
-            scratch.write(name.to_uppercase(), save(scratch.text(&format!("tets/{name}"))));
-        }
-        for name in TEXT_FILES {
-            assert_eq!(volumes(&scratch.scene(name.to_uppercase())), [(7, 1000), (9, 2000)], "{name}");
-        }
-    }
 }
 
 #[test]

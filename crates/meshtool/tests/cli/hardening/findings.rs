@@ -1,0 +1,32 @@
+//! One small file for each kind of fault that fuzzing and sweeps have shown.
+
+use crate::support::{Scratch, assert_contains};
+
+#[test]
+fn a_capsule_must_end_within_the_range_of_floats() {
+    let scratch = Scratch::new();
+    let mut bytes = scratch.ok("cook props/crate.obj --shape capsule -o -").stdout;
+    // The size follows the kind, the size of an index, the translation and the rotation in the shape's record.
+    let size = usize::from_le_bytes(bytes[16..24].try_into().unwrap()) + 64;
+    bytes[size..][..8].copy_from_slice(bytemuck::bytes_of(&[3e38f32; 2]));
+    let checksum = crc32fast::hash(&bytes[16..]);
+    bytes[12..16].copy_from_slice(&checksum.to_le_bytes());
+    scratch.write("a.cooked", bytes);
+    assert_contains(&scratch.error("info a.cooked"), "place or size is invalid");
+}
+
+#[test]
+fn an_edit_that_leaves_nothing_writes_no_empty_obj() {
+    let scratch = Scratch::with("a.obj", "v 0 0 0\nf 1 1 1\n");
+    scratch.error("simplify --ratio 0.5 a.obj -o b.obj");
+    assert!(!scratch.path("b.obj").exists());
+}
+
+#[test]
+fn frames_keep_their_bits_when_vertices_are_renumbered() {
+    let scratch = Scratch::new();
+    scratch.ok("make sphere -o a.mesh");
+    scratch.ok("optimize a.mesh -o b.mesh");
+    let [before, after] = ["a.mesh", "b.mesh"].map(|name| scratch.scene(name).meshes.remove(0).surfaces.remove(0));
+    assert!(before.normals != after.normals && after.normals.iter().all(|normal| before.normals.contains(normal)));
+}
