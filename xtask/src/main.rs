@@ -1,6 +1,7 @@
 //! The project's chores: `cargo xtask --help` lists them.
 
 mod bench;
+mod fuzz;
 mod judges;
 mod shell;
 
@@ -23,6 +24,14 @@ enum Task {
         /// Only the rows whose name holds this text
         filter: Option<String>,
     },
+    /// Fuzz the parsers, one after the other; needs a nightly toolchain and cargo-fuzz
+    Fuzz {
+        /// Only this target
+        target: Option<String>,
+        /// How long each target runs
+        #[arg(long, default_value_t = 300)]
+        seconds: u32,
+    },
     /// Parse an OBJ with tobj, as a peer in the benchmark
     #[command(hide = true)]
     Tobj { file: PathBuf },
@@ -34,6 +43,7 @@ fn main() -> Result<()> {
         Task::PrepareJudges => judges::prepare().map(drop),
         Task::Corpus => shell::run_ignored_tests("corpus::", &[]),
         Task::Bench { filter } => bench::run(&filter.unwrap_or_default()),
+        Task::Fuzz { target, seconds } => fuzz::run(target.as_deref(), seconds),
         Task::Tobj { file } => Ok(tobj::load_obj(file, &tobj::GPU_LOAD_OPTIONS).map(drop)?),
     }
 }
