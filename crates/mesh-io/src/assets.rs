@@ -14,6 +14,7 @@ pub struct Assets {
     input: Option<PathBuf>,
     roots: Vec<PathBuf>,
     found: Mutex<Vec<PathBuf>>,
+    consulted: Mutex<Vec<PathBuf>>,
 }
 
 impl Assets {
@@ -24,12 +25,21 @@ impl Assets {
 
     /// References are relative to the folder of `input`, and may also reach into `roots`.
     pub fn new(input: &Path, roots: Vec<PathBuf>) -> Self {
-        Self { input: Some(input.to_owned()), roots, found: Mutex::default() }
+        Self { input: Some(input.to_owned()), roots, ..Self::default() }
     }
 
     /// The files that references have led to, with links resolved.
     pub fn found(&self) -> Vec<PathBuf> {
         self.found.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The paths on whose content or absence the result of a read depends, as the references spell them.
+    pub fn consulted(&self) -> Vec<PathBuf> {
+        self.consulted.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn consult(&self, path: PathBuf) {
+        self.consulted.lock().unwrap_or_else(PoisonError::into_inner).push(path);
     }
 
     pub(crate) fn folder(&self) -> &Path {
@@ -52,8 +62,12 @@ impl Assets {
         if path.contains("://") || path.starts_with("//") {
             return refuse("is a network address, and none is ever fetched");
         }
-        let exact = folder.join(path).canonicalize().ok();
-        let Some(path) = exact.or_else(|| find_in_any_case(folder, path)).filter(|path| path.is_file()) else {
+        let exact = folder.join(path);
+        let spelled = if exact.exists() { Some(exact.clone()) } else { find_in_any_case(folder, path) };
+        let Some((spelled, path)) =
+            spelled.filter(|it| it.is_file()).and_then(|it| Some((it.clone(), it.canonicalize().ok()?)))
+        else {
+            self.consult(exact);
             return refuse("was not found");
         };
         let roots = std::iter::once(self.folder()).chain(self.roots.iter().map(PathBuf::as_path));
@@ -61,6 +75,7 @@ impl Assets {
         if self.input.is_none() || !roots.into_iter().any(inside) {
             return refuse("lies outside the input's folder and the working directory; allow it with --asset-root");
         }
+        self.consult(spelled);
         self.found.lock().unwrap_or_else(PoisonError::into_inner).push(path.clone());
         Ok(path)
     }
@@ -98,5 +113,5 @@ fn find_in_any_case(folder: &Path, path: &str) -> Option<PathBuf> {
         let names = found.read_dir().ok()?.flatten().map(|entry| entry.file_name());
         found.push(names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?);
     }
-    found.canonicalize().ok()
+    Some(found)
 }

@@ -51,6 +51,7 @@ pub use assets::Assets;
 pub use error::{Error, ErrorKind};
 pub use format::Format;
 pub use options::{ReadOptions, WriteOptions};
+pub use pixels::{decode_image, encode_png};
 pub use pool::pool;
 pub use sink::{Sink, StreamSink, file_name_part};
 pub use source::Source;

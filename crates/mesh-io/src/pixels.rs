@@ -7,6 +7,8 @@ use image::{DynamicImage, GrayImage, ImageFormat, Luma, Rgb, RgbImage, RgbaImage
 use mesh_core::Image;
 use mesh_core::glam::Vec3;
 
+use crate::{Error, ErrorKind};
+
 /// An encoding that glTF or one of its extensions can hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Encoding {
@@ -16,6 +18,13 @@ pub struct Encoding {
 
 pub const PNG: Encoding = Encoding { media_type: "image/png", extension: "png" };
 const JPEG: Encoding = Encoding { media_type: "image/jpeg", extension: "jpg" };
+
+/// Of a square image. Converting one takes up to some twenty bytes for each pixel.
+const LARGEST_SIDE: u32 = 8192;
+
+fn is_too_large(width: u32, height: u32) -> bool {
+    u64::from(width) * u64::from(height) > u64::from(LARGEST_SIDE).pow(2)
+}
 
 /// Tells the encoding by content, since extensions and media types often lie.
 pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
@@ -46,8 +55,13 @@ pub fn decode(image: &Image) -> Result<DynamicImage, String> {
     let is_tga = image.reference.to_ascii_lowercase().ends_with(".tga");
     let format =
         if is_tga && encoding(&image.data).is_none() { Ok(ImageFormat::Tga) } else { image::guess_format(&image.data) };
-    let decoded = format.and_then(|format| image::load_from_memory_with_format(&image.data, format));
-    let decoded = decoded.map_err(|error| error.to_string())?;
+    let format = format.map_err(|error| error.to_string())?;
+    let reader = || image::ImageReader::with_format(Cursor::new(&image.data[..]), format);
+    let (width, height) = reader().into_dimensions().map_err(|error| error.to_string())?;
+    if is_too_large(width, height) {
+        return Err(format!("its {width} x {height} pixels are past the limit of {LARGEST_SIDE} x {LARGEST_SIDE}"));
+    }
+    let decoded = reader().decode().map_err(|error| error.to_string())?;
     if decoded.width() == 0 || decoded.height() == 0 { Err("the image is empty".to_owned()) } else { Ok(decoded) }
 }
 
@@ -55,6 +69,23 @@ pub fn to_png(pixels: impl Into<DynamicImage>) -> Result<Vec<u8>, String> {
     let mut bytes = Cursor::new(Vec::new());
     pixels.into().write_to(&mut bytes, ImageFormat::Png).map_err(|error| error.to_string())?;
     Ok(bytes.into_inner())
+}
+
+/// The width of an image, and its pixels as sRGB and opacity, row by row from the top.
+pub fn decode_image(image: &Image) -> crate::Result<(usize, Vec<[u8; 4]>)> {
+    let pixels = decode(image).map_err(|cause| Error::new(ErrorKind::Unsupported, cause))?.into_rgba8();
+    Ok((
+        pixels.width() as usize,
+        bytemuck::try_cast_vec(pixels.into_raw()).unwrap_or_else(|(_, raw)| raw.as_chunks().0.to_vec()),
+    ))
+}
+
+/// A PNG of `pixels`, which are as [`decode_image`] gives them.
+pub fn encode_png(width: usize, pixels: &[[u8; 4]]) -> crate::Result<Vec<u8>> {
+    let size = u32::try_from(width).ok().zip(pixels.len().checked_div(width).and_then(|it| it.try_into().ok()));
+    let image = size.and_then(|(width, height)| RgbaImage::from_raw(width, height, pixels.as_flattened().to_vec()));
+    let encoded = image.ok_or("the pixels make no image".to_owned()).and_then(to_png);
+    encoded.map_err(|cause| Error::new(ErrorKind::CannotHold, cause))
 }
 
 /// One channel of an image, as grey.
@@ -65,6 +96,9 @@ pub fn channel(pixels: &RgbaImage, channel: usize) -> GrayImage {
 /// Copies `grey` into one channel of `pixels`, enlarging whichever is smaller.
 pub fn set_channel(pixels: &mut RgbaImage, channel: usize, grey: &GrayImage) {
     let (width, height) = (pixels.width().max(grey.width()), pixels.height().max(grey.height()));
+    // A long row and a long column would make a vast square.
+    let most = if is_too_large(width, height) { LARGEST_SIDE } else { u32::MAX };
+    let (width, height) = (width.min(most), height.min(most));
     *pixels = image::imageops::resize(pixels, width, height, FilterType::Triangle);
     let grey = image::imageops::resize(grey, width, height, FilterType::Triangle);
     pixels.pixels_mut().zip(grey.pixels()).for_each(|(pixel, value)| pixel[channel] = value[0]);

@@ -1,0 +1,57 @@
+//! A contact sheet: many pictures in a grid, each with its label.
+
+use super::picture::{LETTER, LINE};
+use super::{Options, Picture, color};
+use crate::Result;
+
+const MARGIN: usize = 4;
+
+/// One cell of a [`sheet`].
+#[derive(Clone, Debug)]
+pub struct Tile {
+    /// `None` for something that could not be drawn.
+    pub picture: Option<Picture>,
+    /// The first line under it. A path that is too long loses its first folders, and then its first letters.
+    pub label: String,
+    /// The second line.
+    pub note: String,
+}
+
+/// Lays out `count` tiles of the size in `options`, in rows of `columns`, or by default in a square.
+pub fn sheet(
+    count: usize,
+    tiles: impl Iterator<Item = Tile>,
+    columns: Option<usize>,
+    options: &Options,
+) -> Result<Picture> {
+    let columns = columns.unwrap_or(count.saturating_sub(1).isqrt() + 1).min(count).max(1);
+    let [width, height] = options.size;
+    let cell = height + 2 * (LINE + MARGIN);
+    let mut sheet = Picture::filled([columns * width, count.div_ceil(columns) * cell], options.background)?;
+    let is_light = color::decode(options.background).truncate().element_sum() > 0.9;
+    let [strong, faint] = if is_light { [0x18, 0x58] } else { [0xf0, 0xa8] }.map(|grey| [grey, grey, grey, 0xff]);
+    for (number, Tile { picture, label, note }) in tiles.take(count).enumerate() {
+        let (left, top) = (number % columns * width, number / columns * cell);
+        for (y, row) in picture.iter().flat_map(|it| it.pixels.chunks(it.width)).take(height).enumerate() {
+            sheet.pixels[(top + y) * sheet.width + left..][..width]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(to, from)| *to = *from);
+        }
+        let room = width.saturating_sub(2 * MARGIN) / LETTER;
+        let note_color = if picture.is_some() { faint } else { [0xff, 0x4d, 0x4d, 0xff] };
+        for (line, (text, color)) in [(shortened(&label, room), strong), (note, note_color)].into_iter().enumerate() {
+            let indent = (width - text.chars().count().min(room) * LETTER) / 2;
+            sheet.write(&text, [left + indent, top + height + line * LINE], left + width - indent, color);
+        }
+    }
+    Ok(sheet)
+}
+
+fn shortened(label: &str, room: usize) -> String {
+    let mut endings = [label].into_iter().chain(label.match_indices('/').map(|(slash, _)| &label[slash + 1..]));
+    endings.find(|ending| ending.chars().count() <= room).map_or_else(
+        || "...".chars().chain(label.chars().skip(label.chars().count() + 3 - room)).collect(),
+        str::to_owned,
+    )
+}
