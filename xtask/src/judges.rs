@@ -57,6 +57,9 @@ pub fn prepare() -> Result<PathBuf> {
         ("gltfpack", "gltfpack"),
         ("qconvex", "qhull-bin"),
         ("python3", "python3"),
+        ("ninja", "ninja-build"),
+        ("make", "make"),
+        ("groff", "groff-base"),
     ])?;
     let folder = install_scripts()?;
     shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;

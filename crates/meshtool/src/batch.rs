@@ -4,13 +4,15 @@
 //! the threads. Peak memory is therefore about that of the largest file.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use crate::job;
-use crate::plan::{Plan, Task};
+use anyhow::{Context, Result};
+use rayon::ThreadPool;
+
+use crate::job::Outcome;
 use crate::report::Reporter;
-use crate::settings::Settings;
 
 /// A file of this many bytes keeps every thread busy by itself.
 const LARGE_FILE: u64 = 32 << 20;
@@ -19,32 +21,37 @@ const BYTES_PER_THREAD: u64 = 16 << 20;
 /// With some tasks waiting, no thread idles while a result is reported.
 const TASKS_PER_THREAD: u64 = 4;
 
-/// Returns whether every input succeeded.
-pub fn run(Plan { tasks, ledger }: Plan, settings: &Settings) -> bool {
-    let mut reporter = Reporter::new(settings, tasks.len());
-    let pool = match rayon::ThreadPoolBuilder::new().num_threads(settings.report.jobs.unwrap_or(0).into()).build() {
-        Ok(pool) => pool,
-        Err(error) => return reporter.abort(&format!("threads cannot be started: {error}")),
-    };
+pub fn threads(jobs: Option<u16>) -> Result<ThreadPool> {
+    rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0).into()).build().context("threads cannot be started")
+}
+
+/// There is a task for each of `paths`, whose number `size` and `work` are given. `done` sees the outcomes in order.
+pub fn run(
+    paths: &[&Path],
+    pool: &ThreadPool,
+    reporter: &mut Reporter,
+    size: impl Fn(usize) -> u64,
+    work: impl Fn(usize) -> Outcome + Sync,
+    mut done: impl FnMut(&Outcome),
+) {
     let budget = BYTES_PER_THREAD * pool.current_num_threads() as u64;
-    let share = |task: &Task| match (tasks.len() > 1).then(|| mesh_io::Format::estimate_size(&task.input.path)) {
+    let share = |index: usize| match (paths.len() > 1).then(|| size(index)) {
         None | Some(LARGE_FILE..) => budget,
         Some(size) => size.clamp(BYTES_PER_THREAD / TASKS_PER_THREAD, budget),
     };
 
     let (sender, receiver) = mpsc::channel();
-    let progress = &reporter.progress();
     pool.in_place_scope(|scope| {
-        let mut waiting = tasks.iter().enumerate().map(|(index, task)| (index, task, share(task))).peekable();
+        let mut waiting = (0..paths.len()).map(|index| (index, share(index))).peekable();
         let (mut free, mut finished, mut reported) = (budget, BTreeMap::new(), 0);
-        while reported < tasks.len() && !reporter.is_pointless() {
-            while let Some((index, task, share)) = waiting.next_if(|&(_, _, share)| share <= free) {
+        while reported < paths.len() && !reporter.is_pointless() {
+            while let Some((index, share)) = waiting.next_if(|&(_, share)| share <= free) {
                 free -= share;
-                reporter.started(&task.input.path);
-                let (sender, ledger) = (sender.clone(), &ledger);
+                reporter.started(paths[index]);
+                let (sender, work) = (sender.clone(), &work);
                 scope.spawn(move |_| {
                     let start = Instant::now();
-                    let outcome = job::run(index, task, settings, ledger, progress);
+                    let outcome = work(index);
                     drop(sender.send((index, share, outcome, start.elapsed())));
                 });
             }
@@ -53,10 +60,10 @@ pub fn run(Plan { tasks, ledger }: Plan, settings: &Settings) -> bool {
             reporter.advance();
             finished.insert(index, (outcome, elapsed));
             while let Some((outcome, elapsed)) = finished.remove(&reported) {
-                reporter.report(&tasks[reported].input.path, &outcome, elapsed);
+                reporter.report(paths[reported], &outcome, Some(elapsed));
+                done(&outcome);
                 reported += 1;
             }
         }
     });
-    reporter.finish()
 }

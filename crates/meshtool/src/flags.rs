@@ -2,33 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Command, ValueEnum};
+use clap::{Args, ValueEnum};
 use mesh_core::Axis;
 
-use crate::commands::{COMMANDS, Reads, Writes};
 use crate::formats::Format;
 use crate::limits::LimitFlags;
+use crate::shard::Shard;
 use crate::values;
-
-pub fn command() -> Command {
-    let subcommands = COMMANDS.iter().map(|entry| {
-        let command = (entry.add_flags)(Command::new(entry.name));
-        let command = match entry.reads {
-            Reads::Always => InputFlags::augment_args(command),
-            Reads::Mostly => InputFlags::augment_args(command).mut_arg("inputs", |inputs| inputs.required(false)),
-            Reads::Never => command,
-        };
-        let command = if entry.writes == Writes::Never { command } else { OutputFlags::augment_args(command) };
-        ReportFlags::augment_args(command).about(entry.about).after_help(format!("Example:\n  {}", entry.example))
-    });
-    Command::new("meshtool")
-        .version(env!("CARGO_PKG_VERSION"))
-        .about(env!("CARGO_PKG_DESCRIPTION"))
-        .after_help("Exit status: 0 done, 1 an input failed (the others still finish), 2 wrong usage.")
-        .subcommand_required(true)
-        .arg_required_else_help(true)
-        .subcommands(subcommands)
-}
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Input")]
@@ -51,6 +31,9 @@ pub struct InputFlags {
     /// Move the offset of an OBJ, PLY, STL or tetrahedral mesh from the origin into a node, so that far-off coordinates keep their digits
     #[arg(long)]
     pub recenter: bool,
+    /// Only the Ith of N shares of the inputs, for N machines
+    #[arg(long, value_name = "I/N", value_parser = Shard::parse)]
+    pub shard: Option<Shard>,
     #[command(flatten)]
     pub limits: LimitFlags,
 }
@@ -92,6 +75,21 @@ pub struct OutputFlags {
     /// How STL and PLY are written [default: as the input of the same format, else binary]
     #[arg(long, value_name = "KIND")]
     pub encoding: Option<Encoding>,
+    /// Write nothing, and exit with 1 if an output would change
+    #[arg(long)]
+    pub check: bool,
+    #[command(flatten)]
+    pub depfile: DepfileFlags,
+}
+
+#[derive(Args, Default)]
+pub struct DepfileFlags {
+    /// List the files that each output was made from, for Make or Ninja
+    #[arg(long, value_name = "FILE")]
+    pub depfile: Option<PathBuf>,
+    /// Make this the one target of that list, which then also depends on the other outputs
+    #[arg(long, value_name = "FILE", requires = "depfile")]
+    pub depfile_target: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -127,7 +125,7 @@ pub struct ReportFlags {
     /// Fail an input that has a warning, and write nothing for it
     #[arg(long)]
     pub strict: bool,
-    /// Let warnings with this code pass --strict (repeatable)
+    /// Let warnings with this code pass --strict, or turn off this rule of `check`; `all` is every one (repeatable)
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = values::warning_code(), hide_possible_values = true)]
     pub allow: Vec<String>,
 }
@@ -135,7 +133,11 @@ pub struct ReportFlags {
 impl ReportFlags {
     /// Whether a warning with this code fails its input.
     pub fn denies(&self, code: &str) -> bool {
-        self.strict && !self.allow.iter().any(|allowed| allowed == code)
+        self.strict && !self.allows(code)
+    }
+
+    pub fn allows(&self, code: &str) -> bool {
+        self.allow.iter().any(|allowed| allowed == code || allowed == "all")
     }
 }
 

@@ -1,4 +1,4 @@
-//! The one table of formats: those that hold a scene, and those that hold collision shapes.
+//! The one table of formats: those that hold a scene, collision shapes or a picture.
 
 use std::path::Path;
 
@@ -11,11 +11,17 @@ pub enum Format {
     Physx,
     /// An XML model, with an OBJ for each hull.
     Mujoco,
+    Png,
 }
 
 impl Format {
     pub fn all() -> impl Iterator<Item = Self> {
-        mesh_io::Format::ALL.iter().copied().map(Self::Scene).chain([Self::Cooked, Self::Physx, Self::Mujoco])
+        mesh_io::Format::ALL.iter().copied().map(Self::Scene).chain([
+            Self::Cooked,
+            Self::Physx,
+            Self::Mujoco,
+            Self::Png,
+        ])
     }
 
     /// The name for `--to` and `--from`, which is also the file extension of a format that is written.
@@ -25,6 +31,7 @@ impl Format {
             Self::Cooked => "cooked",
             Self::Physx => "physx",
             Self::Mujoco => "xml",
+            Self::Png => "png",
         }
     }
 
@@ -55,11 +62,11 @@ impl Format {
     }
 
     pub fn is_readable(self) -> bool {
-        self != Self::Mujoco
+        !matches!(self, Self::Mujoco | Self::Png)
     }
 
     pub fn holds_shapes(self) -> bool {
-        !matches!(self, Self::Scene(_))
+        matches!(self, Self::Cooked | Self::Physx | Self::Mujoco)
     }
 
     /// `asked` is whether text was asked for, where there is a choice.
@@ -85,7 +92,7 @@ impl Format {
         match self {
             Self::Scene(format) => format.up(),
             Self::Mujoco => Some(Axis::Z),
-            Self::Cooked | Self::Physx => None,
+            Self::Cooked | Self::Physx | Self::Png => None,
         }
     }
 }

@@ -22,18 +22,43 @@ pub struct Input {
 }
 
 impl Input {
+    /// A file that was named, rather than found.
+    pub fn named(path: PathBuf) -> Self {
+        Self { relative: path.file_name().unwrap_or_default().into(), path, root: None, problem: None }
+    }
+
     pub fn is_standard_input(&self) -> bool {
         self.path == Path::new("-")
     }
 }
 
+/// Folders that are not looked into.
+pub struct Skipped(HashSet<PathBuf>);
+
+impl Skipped {
+    pub fn folders(folders: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self(folders.into_iter().filter_map(|folder| folder.as_ref().canonicalize().ok()).collect())
+    }
+
+    fn holds(&self, folder: &Path) -> bool {
+        !self.0.is_empty() && folder.canonicalize().is_ok_and(|folder| self.0.contains(&folder))
+    }
+}
+
+pub struct Found {
+    pub inputs: Vec<Input>,
+    /// Those that were looked into.
+    pub folders: Vec<PathBuf>,
+}
+
 /// Cooked files count in a folder or a glob that has no others, or always `with_shapes`.
 pub fn expand(arguments: &[PathBuf], output_folder: Option<&Path>, with_shapes: bool) -> Vec<Input> {
-    let mut expander = Expander {
-        inputs: Vec::new(),
-        with_shapes,
-        output_folder: output_folder.and_then(|it| it.canonicalize().ok()),
-    };
+    find(arguments, &Skipped::folders(output_folder), with_shapes).inputs
+}
+
+/// As [`expand`], with more to skip and more to tell.
+pub fn find(arguments: &[PathBuf], skipped: &Skipped, with_shapes: bool) -> Found {
+    let mut expander = Expander { inputs: Vec::new(), folders: Vec::new(), with_shapes, skipped };
     for argument in arguments {
         match argument.to_str().and_then(|text| text.strip_prefix('@')).filter(|_| !argument.exists()) {
             Some(list) => expander.list(argument, list),
@@ -44,20 +69,21 @@ pub fn expand(arguments: &[PathBuf], output_folder: Option<&Path>, with_shapes: 
     let elements = expander.inputs.iter().filter(|input| has_extension(&input.path, "ele"));
     let pairs: HashSet<PathBuf> = elements.map(|input| input.path.with_extension("")).collect();
     expander.inputs.retain(|it| !(has_extension(&it.path, "node") && pairs.contains(&it.path.with_extension(""))));
-    expander.inputs
+    Found { inputs: expander.inputs, folders: expander.folders }
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
-struct Expander {
+struct Expander<'a> {
     inputs: Vec<Input>,
+    folders: Vec<PathBuf>,
     with_shapes: bool,
-    output_folder: Option<PathBuf>,
+    skipped: &'a Skipped,
 }
 
-fn has_wildcard(text: &str) -> bool {
+pub fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?', '[', '{'])
 }
 
@@ -68,7 +94,7 @@ fn is_mesh_file(path: &Path) -> bool {
     Format::of_path(path).is_some_and(Format::is_taken_from_folders) && !is_metadata && !has_extension(path, "node")
 }
 
-impl Expander {
+impl Expander<'_> {
     fn fail(&mut self, path: &Path, code: &'static str, message: impl ToString) {
         let problem = Some(Problem::new(code, message.to_string()));
         self.inputs.push(Input { path: path.to_owned(), relative: PathBuf::new(), root: None, problem });
@@ -107,8 +133,7 @@ impl Expander {
         } else if let Some(pattern) = path.to_str().filter(|text| has_wildcard(text) && !path.exists()) {
             self.glob(path, pattern);
         } else {
-            let relative = path.file_name().unwrap_or_default().into();
-            self.inputs.push(Input { path: path.to_owned(), relative, root: None, problem: None });
+            self.inputs.push(Input::named(path.to_owned()));
         }
         let holds_shapes = |input: &Input| Format::of_path(&input.path).is_some_and(Format::holds_shapes);
         if !self.with_shapes && !self.inputs[before..].iter().all(holds_shapes) {
@@ -157,18 +182,20 @@ impl Expander {
 
     /// Visits what lies under `folder`, spelled as under `shown_as`. Links to folders are not followed.
     fn walk(&mut self, folder: &Path, shown_as: &Path, depth: usize, visit: &mut dyn FnMut(&mut Self, &Path)) {
-        let output_folder = self.output_folder.clone();
-        let is_output = |entry: &walkdir::DirEntry| {
-            entry.file_type().is_dir()
-                && output_folder.as_ref().is_some_and(|it| entry.path().canonicalize().is_ok_and(|path| path == *it))
-        };
+        let skipped = self.skipped;
+        let is_output = |entry: &walkdir::DirEntry| entry.file_type().is_dir() && skipped.holds(entry.path());
+        self.folders.push(folder.to_owned());
         let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name();
         for entry in entries.into_iter().filter_entry(|entry| !is_output(entry)) {
             match entry {
                 // Opening a named pipe would wait for ever.
                 Ok(entry)
                     if !(entry.file_type().is_file() || entry.file_type().is_dir() || entry.path_is_symlink()) => {}
-                Ok(entry) => visit(self, &shown_as.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()))),
+                Ok(entry) => {
+                    let path = shown_as.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
+                    self.folders.extend((entry.file_type().is_dir() && entry.depth() < depth).then(|| path.clone()));
+                    visit(self, &path);
+                }
                 Err(error) => {
                     let path = error.path().unwrap_or(folder).to_owned();
                     self.fail(&path, "io", std::io::Error::from(error));

@@ -23,15 +23,42 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 /// The same for all spellings of one file.
 pub fn key(path: &Path) -> PathBuf {
-    let resolved = resolve(path);
+    fold_case(resolve(path))
+}
+
+fn fold_case(resolved: PathBuf) -> PathBuf {
     if cfg!(any(windows, target_os = "macos")) { resolved.to_string_lossy().to_lowercase().into() } else { resolved }
+}
+
+/// `path`, relative to the working directory if it is an absolute one that lies under it.
+pub fn shortened(path: &Path) -> PathBuf {
+    let here = path.is_absolute().then(|| resolve(Path::new(".")));
+    let rest = here.and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
+    rest.components().filter(|part| *part != std::path::Component::CurDir).collect()
+}
+
+/// Gives each path its [`key`], and resolves each folder only once.
+#[derive(Default)]
+pub struct Keys(Mutex<HashMap<PathBuf, PathBuf>>);
+
+impl Keys {
+    pub fn of(&self, path: &Path) -> PathBuf {
+        let (Some(folder), Some(name), false) = (path.parent(), path.file_name(), path.is_symlink()) else {
+            return key(path);
+        };
+        let mut folders = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        fold_case(folders.entry(folder.to_owned()).or_insert_with(|| resolve(&Path::new(".").join(folder))).join(name))
+    }
 }
 
 #[derive(Default)]
 pub struct Ledger {
+    pub keys: Keys,
     entries: Mutex<Entries>,
     /// Each input, with the folders that its references may reach.
     inputs: Vec<(PathBuf, Vec<PathBuf>)>,
+    /// The files that the other inputs refer to, which need not be read to learn that.
+    known_references: Vec<PathBuf>,
     /// The files that the inputs refer to, with how many do. Found only if an output is about to replace something.
     referenced: OnceLock<HashMap<PathBuf, usize>>,
 }
@@ -52,8 +79,20 @@ impl Ledger {
 
     /// Marks a file as an input, whose references may reach into `roots`.
     pub fn protect(&mut self, input: &Path, roots: Vec<PathBuf>) {
-        self.entries().read.insert(key(input));
+        self.protect_file(input);
         self.inputs.push((input.to_owned(), roots));
+    }
+
+    /// Marks files as inputs, whose references are known.
+    pub fn protect_known<'a>(&mut self, inputs: impl Iterator<Item = &'a Path>, references: Vec<PathBuf>) {
+        inputs.for_each(|input| self.protect_file(input));
+        self.known_references.extend(references);
+    }
+
+    /// Marks a file as an input that refers to no others.
+    pub fn protect_file(&self, input: &Path) {
+        let key = self.keys.of(input);
+        self.entries().read.insert(key);
     }
 
     /// As [`claim`](Self::claim), for a file beside the main output, which must not be one that an input refers to.
@@ -65,12 +104,17 @@ impl Ledger {
     }
 
     fn users(&self, file: &Path) -> usize {
-        self.referenced.get_or_init(|| count_users(&self.inputs)).get(&key(file)).copied().unwrap_or(0)
+        let count = || {
+            let mut users = count_users(&self.inputs);
+            self.known_references.iter().for_each(|file| *users.entry(self.keys.of(file)).or_default() += 1);
+            users
+        };
+        self.referenced.get_or_init(count).get(&self.keys.of(file)).copied().unwrap_or(0)
     }
 
     /// Lets `task` write `path`, unless that is an input or another task's output.
     pub fn claim(&self, task: usize, path: &Path) -> Result<(), Problem> {
-        let key = key(path);
+        let key = self.keys.of(path);
         let mut entries = self.entries();
         if entries.read.contains(&key) {
             return Err(replaces_input(path));

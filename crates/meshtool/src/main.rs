@@ -1,13 +1,17 @@
 //! The `meshtool` command: flags, the batch runner and reports. The algorithms are in the libraries.
 
 mod batch;
+mod build;
+mod cli;
 mod commands;
+mod depfile;
 mod flags;
 mod formats;
 mod inputs;
 mod job;
 mod ledger;
 mod limits;
+mod manuals;
 mod pairing;
 mod plan;
 mod problem;
@@ -15,27 +19,69 @@ mod read;
 mod report;
 mod settings;
 mod shapes;
+mod shard;
 mod staging;
 mod terminal;
 mod values;
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::error::ErrorKind;
+use clap::{ArgMatches, FromArgMatches};
+
+use depfile::Depfile;
+use job::Context;
+use plan::Plan;
+use report::Reporter;
+use settings::{Settings, Usage};
+use terminal::{Level, labelled};
 
 /// It reuses freed pages, and asks for huge ones. With the system's, page faults were a quarter of a large job.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let mut command = flags::command();
+    let mut command = cli::command();
     let matches = command.get_matches_mut();
     let (name, matches) = matches.subcommand().expect("clap requires a subcommand");
-    let prepared =
-        settings::Settings::resolve(name, matches).and_then(|settings| Ok((plan::plan(&settings)?, settings)));
-    let (plan, settings) = prepared.unwrap_or_else(|usage| {
+    let error = match dispatch(name, matches) {
+        Ok(passed) => return if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE },
+        Err(error) => error,
+    };
+    if let Some(usage) = error.downcast_ref::<Usage>() {
         let subcommand = command.find_subcommand_mut(name).expect("it was just matched");
-        subcommand.error(ErrorKind::ArgumentConflict, terminal::printable(&usage.0)).exit()
-    });
-    if batch::run(plan, &settings) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        subcommand.error(ErrorKind::ArgumentConflict, terminal::printable(&usage.0)).exit();
+    }
+    terminal::note(&labelled(Level::Error, &format!("{error:#}")));
+    if error.is::<build::Mistake>() { ExitCode::from(2) } else { ExitCode::FAILURE }
+}
+
+/// Returns whether every input passed.
+fn dispatch(name: &str, matches: &ArgMatches) -> Result<bool> {
+    match name {
+        "build" => build::run(&build::Flags::from_arg_matches(matches)?),
+        "completions" => manuals::Completions::from_arg_matches(matches)?.run().map(|()| true),
+        "man" => manuals::Man::from_arg_matches(matches)?.run().map(|()| true),
+        _ => operate(&Settings::resolve(name, matches)?),
+    }
+}
+
+fn operate(settings: &Settings) -> Result<bool> {
+    let Plan { tasks, ledger } = plan::plan(settings)?;
+    let mut reporter = Reporter::of(settings);
+    reporter.expect(tasks.len());
+    let mut depfile = Depfile::new(&settings.depfile, None)?.filter(|_| !settings.checks);
+    let (ledger, progress) = (&ledger, &reporter.progress());
+    let paths = Vec::from_iter(tasks.iter().map(|(_, task)| task.input.path.as_path()));
+    let work = |place: usize| {
+        let (index, ref task) = tasks[place];
+        job::run(task, &Context { index, settings, ledger, progress, before_commit: &|_| Ok(()) })
+    };
+    let size = |place: usize| mesh_io::Format::estimate_size(paths[place]);
+    let done = |outcome: &job::Outcome| depfile.iter_mut().for_each(|depfile| depfile.add(outcome));
+    batch::run(&paths, &batch::threads(settings.report.jobs)?, &mut reporter, size, work, done);
+    let passed = reporter.finish()?;
+    depfile.filter(|_| passed).map_or(Ok(()), Depfile::write)?;
+    Ok(passed)
 }

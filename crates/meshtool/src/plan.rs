@@ -1,11 +1,11 @@
 //! Gives each input its output, and refuses what would collide before any work is done.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use crate::formats::Format;
 use crate::inputs::{self, Input};
-use crate::ledger::{self, Ledger};
+use crate::ledger::{self, Keys, Ledger};
 use crate::problem::Problem;
 use crate::settings::{Destination, Settings, Usage, refuse};
 
@@ -18,19 +18,35 @@ pub struct Task {
 }
 
 pub struct Plan {
-    pub tasks: Vec<Task>,
+    /// Each with its number in the ledger.
+    pub tasks: Vec<(usize, Task)>,
     pub ledger: Ledger,
 }
 
 pub fn plan(settings: &Settings) -> Result<Plan, Usage> {
-    if settings.operation.compares() {
-        return Ok(Plan { tasks: crate::pairing::tasks(&settings.input.inputs)?, ledger: Ledger::default() });
-    }
     let folder = if let Destination::Folder(folder) = &settings.destination { Some(folder.as_path()) } else { None };
-    let mut inputs = match settings.operation.generates() {
-        Some(name) => vec![Input { path: name.clone().into(), relative: name.into(), root: None, problem: None }],
-        None => inputs::expand(&settings.input.inputs, folder, matches!(settings.destination, Destination::Nowhere)),
+    let with_shapes = matches!(settings.destination, Destination::Nowhere);
+    let mut tasks = match settings.operation.generates() {
+        Some(name) => tasks(vec![Input::named(name.into())], settings)?,
+        None if settings.operation.compares() => crate::pairing::tasks(&settings.input.inputs)?,
+        None => tasks(inputs::expand(&settings.input.inputs, folder, with_shapes), settings)?,
     };
+    let mut ledger = Ledger::default();
+    if tasks.iter().any(|task| task.output.is_some()) {
+        // A file that overlapping arguments name twice is one task.
+        let (keys, mut seen) = (Keys::default(), HashSet::new());
+        tasks
+            .retain(|task| task.output.as_ref().is_none_or(|it| seen.insert((keys.of(&task.input.path), keys.of(it)))));
+        ledger = refuse_collisions(&mut tasks, |_| settings, |_| None);
+    }
+    // Only now, so that inputs which collide fail even on different machines.
+    let is_in_shard =
+        |(_, task): &(usize, Task)| settings.input.shard.is_none_or(|shard| shard.holds(&task.input.path));
+    Ok(Plan { tasks: tasks.into_iter().enumerate().filter(is_in_shard).collect(), ledger })
+}
+
+/// One task for each input, or one for all where the operation gathers them.
+pub fn tasks(mut inputs: Vec<Input>, settings: &Settings) -> Result<Vec<Task>, Usage> {
     let gathers = settings.operation.gathers() && settings.destination.is_single();
     match (inputs.iter().filter(|input| input.is_standard_input()).count(), &settings.destination) {
         (2.., _) => return refuse("standard input can be read only once"),
@@ -43,14 +59,9 @@ pub fn plan(settings: &Settings) -> Result<Plan, Usage> {
     if let Some(flag) = settings.operation.flag_for_one_input().filter(|_| inputs.len() > 1 && !gathers) {
         return refuse(format!("{flag} takes one input, and there are {}", inputs.len()));
     }
-    let mut others = if gathers { inputs.split_off(1) } else { Vec::new() };
+    let mut others = if gathers && !inputs.is_empty() { inputs.split_off(1) } else { Vec::new() };
     let task = |input| Task { output: output(&input, settings), input, others: std::mem::take(&mut others) };
-    let mut tasks: Vec<Task> = inputs.into_iter().map(task).collect();
-    let mut ledger = Ledger::default();
-    if tasks.iter().any(|task| task.output.is_some()) {
-        refuse_collisions(&mut tasks, &mut ledger, settings);
-    }
-    Ok(Plan { tasks, ledger })
+    Ok(inputs.into_iter().map(task).collect())
 }
 
 fn output(input: &Input, settings: &Settings) -> Option<PathBuf> {
@@ -70,28 +81,37 @@ fn output(input: &Input, settings: &Settings) -> Option<PathBuf> {
     }
 }
 
-fn refuse_collisions(tasks: &mut Vec<Task>, ledger: &mut Ledger, settings: &Settings) {
-    let mut ends: Vec<_> =
-        tasks.iter().map(|task| (ledger::key(&task.input.path), task.output.as_deref().map(ledger::key))).collect();
-    // A file that overlapping arguments name twice is one task.
-    let mut seen = std::collections::HashSet::new();
-    let is_new: Vec<bool> = ends.iter().map(|ends| ends.1.is_none() || seen.insert(ends.clone())).collect();
-    let (mut for_tasks, mut for_ends) = (is_new.iter(), is_new.iter());
-    tasks.retain(|_| for_tasks.next() == Some(&true));
-    ends.retain(|_| for_ends.next() == Some(&true));
-
+/// Gives a problem to each task whose output is an input or another's output. `references` gives the files that a
+/// task reads, where they are known without reading it.
+pub fn refuse_collisions<'a>(
+    tasks: &mut [Task],
+    settings_of: impl Fn(usize) -> &'a Settings,
+    references: impl Fn(usize) -> Option<Vec<PathBuf>>,
+) -> Ledger {
+    let mut ledger = Ledger::default();
+    let mut besides = HashSet::new();
+    for (index, task) in tasks.iter().enumerate() {
+        let settings = settings_of(index);
+        let inputs = [&task.input].into_iter().chain(&task.others).filter(|_| settings.operation.generates().is_none());
+        match references(index) {
+            Some(files) => ledger.protect_known(inputs.map(|input| input.path.as_path()), files),
+            None => {
+                inputs.for_each(|input| ledger.protect(&input.path, settings.reference_roots(input.root.as_deref())))
+            }
+        }
+        for path in settings.input.attach_anim.iter().chain(&settings.operation.other_inputs()) {
+            if besides.insert(path.clone()) {
+                ledger.protect(path, settings.reference_roots(None));
+            }
+        }
+    }
+    let keys = Vec::from_iter(tasks.iter().map(|task| task.output.as_deref().map(|output| ledger.keys.of(output))));
     let mut writers = HashMap::<&PathBuf, Vec<usize>>::new();
-    for (index, (_, output)) in ends.iter().enumerate() {
-        output.iter().for_each(|output| writers.entry(output).or_default().push(index));
+    for (index, key) in keys.iter().enumerate() {
+        key.iter().for_each(|key| writers.entry(key).or_default().push(index));
     }
-    for input in tasks.iter().flat_map(|task| [&task.input].into_iter().chain(&task.others)) {
-        ledger.protect(&input.path, settings.reference_roots(input.root.as_deref()));
-    }
-    for path in settings.input.attach_anim.iter().chain(&settings.operation.other_inputs()) {
-        ledger.protect(path, settings.reference_roots(None));
-    }
-    for (index, (_, key)) in ends.iter().enumerate() {
-        let (Some(key), Some(output)) = (key, &tasks[index].output) else { continue };
+    for (index, key) in keys.iter().enumerate() {
+        let (Some(key), Some(output), settings) = (key, &tasks[index].output, settings_of(index)) else { continue };
         let problem = match writers[key].iter().find(|&&other| other != index) {
             Some(&other) => {
                 let message =
@@ -103,6 +123,7 @@ fn refuse_collisions(tasks: &mut Vec<Task>, ledger: &mut Ledger, settings: &Sett
             }
             None => ledger.claim(index, output).err(),
         };
-        tasks[index].input.problem = problem;
+        tasks[index].input.problem = problem.or(tasks[index].input.problem.take());
     }
+    ledger
 }

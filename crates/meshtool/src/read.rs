@@ -41,7 +41,8 @@ pub fn read(
             Ok(Loaded { format, scene: inner.read(&source, assets, options, warnings)?, shapes: Listing::default() })
         }
         Format::Physx => shown(&[physx::read(&source.all()?)?]),
-        Format::Cooked | Format::Mujoco => shown(&Cooked::load(&AlignedBytes::from(&source.all()?[..]))?.shapes),
+        Format::Cooked => shown(&Cooked::load(&AlignedBytes::from(&source.all()?[..]))?.shapes),
+        Format::Mujoco | Format::Png => unreachable!("these are neither detected nor taken by --from"),
     }
 }
 

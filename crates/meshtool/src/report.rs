@@ -4,22 +4,32 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use mesh_core::counted;
 use serde_json::json;
 
 use crate::commands::Verdict;
+use crate::flags::ReportFlags;
 use crate::job::Outcome;
 use crate::settings::{Destination, Settings};
-use crate::terminal::{Level, labelled, printable, printable_json};
+use crate::staging::Change;
+use crate::terminal::{self, Level, labelled, printable, printable_json};
 
 pub struct Reporter<'a> {
-    settings: &'a Settings,
+    flags: &'a ReportFlags,
+    /// Whether anything but the results comes of the run.
+    writes: bool,
+    /// Whether standard output is taken by an output.
+    streams: bool,
+    /// Whether a bar would draw over what is typed into the terminal, or streamed to it.
+    shares_terminal: bool,
     bar: ProgressBar,
     total: usize,
     failed: usize,
     differing: usize,
     hinted: bool,
+    last_line: Option<String>,
     /// Why standard output takes no more.
     closed: Option<io::Error>,
 }
@@ -58,13 +68,50 @@ impl Progress {
 }
 
 impl<'a> Reporter<'a> {
-    pub fn new(settings: &'a Settings, total: usize) -> Self {
-        // A bar would draw over what is typed into the terminal, or streamed to it.
-        let shares_terminal =
-            matches!(settings.destination, Destination::StandardOutput) || settings.input.inputs.contains(&"-".into());
-        let shown = io::stderr().is_terminal() && !settings.report.quiet && !shares_terminal;
-        let bar = if shown { progress_bar(total) } else { ProgressBar::hidden() };
-        Self { settings, bar, total, failed: 0, differing: 0, hinted: false, closed: None }
+    pub fn new(flags: &'a ReportFlags, writes: bool) -> Self {
+        Self {
+            flags,
+            writes,
+            streams: false,
+            shares_terminal: false,
+            bar: ProgressBar::hidden(),
+            total: 0,
+            failed: 0,
+            differing: 0,
+            hinted: false,
+            last_line: None,
+            closed: None,
+        }
+    }
+
+    pub fn of(settings: &'a Settings) -> Self {
+        let to_terminal = matches!(settings.destination, Destination::StandardOutput);
+        Self {
+            streams: to_terminal || matches!(settings.destination, Destination::Device(_)),
+            shares_terminal: to_terminal || settings.input.inputs.contains(&"-".into()),
+            ..Self::new(&settings.report, !matches!(settings.destination, Destination::Nowhere) && !settings.checks)
+        }
+    }
+
+    /// Says how many inputs there will be, and starts the bar.
+    pub fn expect(&mut self, total: usize) {
+        self.total = total;
+        if io::stderr().is_terminal() && !self.flags.quiet && !self.shares_terminal && total > 0 {
+            self.bar = progress_bar(total);
+        }
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.flags.quiet
+    }
+
+    pub fn failed(&self) -> usize {
+        self.failed
+    }
+
+    /// Has the run end with `line`.
+    pub fn close_with(&mut self, line: String) {
+        self.last_line = Some(line);
     }
 
     pub fn progress(&self) -> Progress {
@@ -83,36 +130,35 @@ impl<'a> Reporter<'a> {
 
     /// Whether nobody reads the results, and nothing else comes of the run.
     pub fn is_pointless(&self) -> bool {
-        self.closed.is_some() && matches!(self.settings.destination, Destination::Nowhere)
+        self.closed.is_some() && !self.writes
     }
 
     fn note(&self, line: &str) {
-        // There is nowhere left to report a failure to write here.
-        self.bar.suspend(|| drop(io::stderr().write_all(format!("{line}\n").as_bytes())));
+        self.bar.suspend(|| terminal::note(line));
     }
 
     fn result(&mut self, text: &str) {
-        if matches!(self.settings.destination, Destination::StandardOutput | Destination::Device(_))
-            && !self.settings.report.json
-        {
+        if self.streams && !self.flags.json {
             self.note(text);
         } else if self.closed.is_none() {
             self.closed = self.bar.suspend(|| io::stdout().write_all(format!("{text}\n").as_bytes())).err();
         }
     }
 
-    pub fn report(&mut self, path: &Path, outcome: &Outcome, elapsed: Duration) {
-        let (flags, path) = (&self.settings.report, path.to_string_lossy());
-        // Under --strict, a warning is the cause of the error.
-        for warning in outcome.warnings.iter().filter(|it| !flags.quiet || flags.denies(it.code.name())) {
+    pub fn report(&mut self, path: &Path, outcome: &Outcome, elapsed: Option<Duration>) {
+        let (flags, path) = (self.flags, path.to_string_lossy());
+        let is_cause = outcome.problem.as_ref().is_some_and(|problem| problem.code == "strict");
+        for warning in outcome.warnings.iter().filter(|it| !flags.quiet || (is_cause && !flags.allows(it.code.name())))
+        {
             let text =
                 format!("{} [{}]", located(&path, warning.place.as_deref(), &warning.message), warning.code.name());
             self.note(&labelled(Level::Warning, &text));
         }
-        let has_results = outcome.problem.is_none() || matches!(outcome.summary.verdict, Verdict::Failed(_));
+        let has_results =
+            outcome.problem.is_none() || matches!(outcome.summary.verdict, Verdict::Failed(_) | Verdict::Incomplete(_));
         if flags.json {
             self.result(&json_line(&path, outcome));
-        } else if has_results && (!flags.quiet || outcome.outputs.is_empty()) {
+        } else if has_results && (!flags.quiet || outcome.outputs.is_empty() || outcome.status() == "differs") {
             match outcome.summary.verbatim.as_deref() {
                 Some("") => {}
                 Some(verbatim) => self.result(verbatim.trim_end_matches('\n')),
@@ -124,7 +170,7 @@ impl<'a> Reporter<'a> {
             self.note(&labelled(Level::Error, &located(&path, problem.place.as_deref(), &problem.message)));
         }
         self.differing += usize::from(outcome.status() == "differs");
-        if flags.verbose {
+        if let Some(elapsed) = elapsed.filter(|_| flags.verbose) {
             self.note(&printable(&format!("{path}: {:.1} ms", elapsed.as_secs_f64() * 1e3)));
         }
         if let Some(hint) = outcome.unmatched_space.as_ref().filter(|_| !flags.quiet && !self.hinted) {
@@ -133,27 +179,21 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    /// Reports a failure of the whole run, and returns false.
-    pub fn abort(&self, message: &str) -> bool {
-        self.bar.finish_and_clear();
-        self.note(&labelled(Level::Error, message));
-        false
-    }
-
     /// Returns whether all went well.
-    pub fn finish(self) -> bool {
+    pub fn finish(mut self) -> Result<bool> {
         self.bar.finish_and_clear();
-        if let Some(error) = self.closed.as_ref().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-            return self.abort(&format!("standard output cannot be written: {error}"));
+        if let Some(error) = self.closed.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            return Err(error).context("standard output cannot be written");
         }
-        if self.total > 1 && self.failed > 0 && !self.settings.report.quiet {
+        self.last_line.iter().for_each(|line| self.note(line));
+        if self.total > 1 && self.failed > 0 && !self.flags.quiet {
             self.note(&format!("{} of {} failed", self.failed, counted(self.total, "input")));
         }
-        if self.total > 1 && self.differing > 0 && !self.settings.report.quiet {
+        if self.total > 1 && self.differing > 0 && !self.flags.quiet {
             let verb = if self.differing == 1 { "differs" } else { "differ" };
             self.note(&format!("{} of {} {verb}", self.differing, counted(self.total, "input")));
         }
-        self.failed + self.differing == 0
+        Ok(self.failed + self.differing == 0)
     }
 }
 
@@ -170,6 +210,10 @@ fn json_line(path: &str, outcome: &Outcome) -> String {
         "warnings": &outcome.warnings[..],
         "error": outcome.problem,
     });
+    if let Some(changes) = &outcome.changes {
+        line["changes"] =
+            changes.iter().map(|it| json!({"path": it.path.to_string_lossy(), "effect": it.effect})).collect();
+    }
     for (key, value) in &outcome.summary.fields {
         line[key] = value.clone();
     }
@@ -185,6 +229,11 @@ fn text(path: &str, outcome: &Outcome, verbose: bool) -> String {
         }
         all => format!("{path} -> {}", all.join(", ")),
     };
-    let lines = [heading].into_iter().chain(outcome.summary.lines.iter().map(|line| format!("  {line}")));
+    let details = match outcome.changes.as_deref() {
+        None => outcome.summary.lines.clone(),
+        Some([]) => vec!["nothing would change".to_owned()],
+        Some(changes) => changes.iter().map(Change::line).collect(),
+    };
+    let lines = [heading].into_iter().chain(details.iter().map(|line| format!("  {line}")));
     lines.map(|line| printable(&line)).collect::<Vec<_>>().join("\n")
 }

@@ -8,11 +8,20 @@ use mesh_core::Axis;
 use mesh_io::{ReadOptions, WriteOptions};
 
 use crate::commands::{self, Operation, Reads, Writes};
-use crate::flags::{Encoding, InputFlags, OutputFlags, ReportFlags, Textures};
+use crate::flags::{DepfileFlags, Encoding, InputFlags, OutputFlags, ReportFlags, Textures};
 use crate::formats::Format;
 
 /// A mistake on the command line.
+#[derive(Debug)]
 pub struct Usage(pub String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
 
 impl From<clap::Error> for Usage {
     fn from(error: clap::Error) -> Self {
@@ -57,6 +66,9 @@ pub struct Settings {
     pub axes: Option<AxisMatch>,
     pub read: ReadOptions,
     pub write: WriteOptions,
+    /// Whether outputs are only held against the files that are there.
+    pub checks: bool,
+    pub depfile: DepfileFlags,
     pub report: ReportFlags,
 }
 
@@ -65,7 +77,8 @@ impl Settings {
         let entry = commands::find(name).expect("clap knows only these commands");
         let operation = (entry.parse)(matches)?;
         operation.check().map_err(Usage)?;
-        let report = ReportFlags::from_arg_matches(matches)?;
+        let mut report = ReportFlags::from_arg_matches(matches)?;
+        report.json |= operation.prints_json();
         let mut input = match entry.reads {
             Reads::Never => InputFlags { fps: ReadOptions::default().fps, ..InputFlags::default() },
             _ => InputFlags::from_arg_matches(matches)?,
@@ -87,6 +100,13 @@ impl Settings {
             && (entry.writes == Writes::Always || operation.needs_output() || output.to.is_some())
         {
             return refuse("say where the result goes: -o FILE, --out-dir DIR or --in-place");
+        }
+        let names_files = matches!(destination, Destination::File(_) | Destination::Folder(_) | Destination::InPlace);
+        if !names_files && (output.check || output.depfile.depfile.is_some()) {
+            let flag = if output.check { "--check" } else { "--depfile" };
+            return refuse(format!(
+                "{flag} is about output files; name them with -o FILE, --out-dir DIR or --in-place"
+            ));
         }
         if let Some(missing) = input.asset_root.iter().find(|root| !root.is_dir()) {
             return refuse(format!("--asset-root '{}' is not a folder", missing.display()));
@@ -110,7 +130,7 @@ impl Settings {
 
         let holds_textures = to.is_none_or(|format| match format {
             Format::Scene(format) => format.capabilities(&Default::default(), &Default::default()).materials,
-            _ => false,
+            other => other == Format::Png,
         });
         // Materials are told apart by their textures too.
         let load_images = (holds_textures || operation.gathers()) && !matches!(destination, Destination::Nowhere);
@@ -139,6 +159,8 @@ impl Settings {
                 ..WriteOptions::default()
             },
             input,
+            checks: output.check,
+            depfile: output.depfile,
             report,
         })
     }
@@ -188,8 +210,14 @@ fn output_format(
         Destination::InPlace if operation.cooks() => {
             return refuse("cooking in place would destroy the source; use -o or --out-dir");
         }
+        Destination::InPlace if operation.draws() => {
+            return refuse("a picture in place would destroy the source; use -o or --out-dir");
+        }
         Destination::StandardOutput | Destination::Folder(_) | Destination::InPlace => flags.to,
     };
+    if asked == Some(Format::Png) && !operation.draws() {
+        return refuse("only `meshtool preview` writes png files");
+    }
     if let Some(cause) = asked.and_then(Format::read_only_cause) {
         return refuse(cause);
     }

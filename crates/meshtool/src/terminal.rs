@@ -1,6 +1,20 @@
 //! Text for people.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal, Write};
+
+/// Writes to standard output, where a reader that has left is no error.
+pub fn print(bytes: &[u8]) -> io::Result<()> {
+    match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// Writes a line to standard error.
+pub fn note(line: &str) {
+    // There is nowhere left to report a failure to write here.
+    drop(io::stderr().write_all(format!("{line}\n").as_bytes()));
+}
 
 /// Characters that would move the cursor, start an escape code or reorder the line.
 fn is_unprintable(character: char) -> bool {

@@ -1,4 +1,4 @@
-//! The operations. Each is a struct of flags in its own module, with one entry in [`COMMANDS`].
+//! The operations. Each is a struct of flags in its own module, with one entry in [`GROUPS`].
 
 mod boundary;
 mod bounds;
@@ -17,6 +17,7 @@ mod make;
 mod merge;
 mod optimize;
 mod pose;
+mod preview;
 mod raycast;
 mod rename;
 mod repair;
@@ -37,36 +38,55 @@ use crate::formats::Format;
 use crate::job::Job;
 use crate::problem::Problem;
 
-pub const COMMANDS: &[Entry] = &[
-    convert::ENTRY,
-    info::ENTRY,
-    bounds::ENTRY,
-    raycast::ENTRY,
-    flip_yz::ENTRY,
-    transform::ENTRY,
-    pose::ENTRY,
-    skin::ENTRY,
-    merge::ENTRY,
-    extract::ENTRY,
-    rename::ENTRY,
-    make::ENTRY,
-    weld::ENTRY,
-    gen_normals::ENTRY,
-    gen_tangents::ENTRY,
-    gen_uv::ENTRY,
-    optimize::ENTRY,
-    simplify::ENTRY,
-    cook::ENTRY,
-    boundary::ENTRY,
-    run::ENTRY,
-    check::ENTRY,
-    repair::ENTRY,
-    diff::ENTRY,
-    dump::ENTRY,
+/// The operations, under the headings of the help.
+pub const GROUPS: &[(&str, &[Entry])] = &[
+    ("Convert", &[convert::ENTRY, run::ENTRY]),
+    (
+        "Inspect",
+        &[
+            info::ENTRY,
+            bounds::ENTRY,
+            raycast::ENTRY,
+            check::ENTRY.also_a_step(),
+            diff::ENTRY,
+            dump::ENTRY,
+            preview::ENTRY,
+        ],
+    ),
+    (
+        "Make ready to render",
+        &[
+            repair::ENTRY,
+            weld::ENTRY,
+            gen_normals::ENTRY,
+            gen_tangents::ENTRY,
+            gen_uv::ENTRY,
+            optimize::ENTRY,
+            simplify::ENTRY,
+        ],
+    ),
+    (
+        "Scenes and characters",
+        &[
+            transform::ENTRY,
+            flip_yz::ENTRY,
+            pose::ENTRY,
+            skin::ENTRY,
+            merge::ENTRY,
+            extract::ENTRY,
+            rename::ENTRY,
+            make::ENTRY,
+        ],
+    ),
+    ("Physics", &[cook::ENTRY, boundary::ENTRY]),
 ];
 
+pub fn all() -> impl Iterator<Item = &'static Entry> {
+    GROUPS.iter().flat_map(|(_, entries)| *entries)
+}
+
 pub fn find(name: &str) -> Option<&'static Entry> {
-    COMMANDS.iter().find(|entry| entry.name == name)
+    all().find(|entry| entry.name == name)
 }
 
 /// What a command does between the read and the write.
@@ -103,6 +123,11 @@ pub trait Operation: Send + Sync {
         false
     }
 
+    /// Whether its own flags ask for what `--json` does.
+    fn prints_json(&self) -> bool {
+        false
+    }
+
     /// Changes how the inputs are read.
     fn adjust_reading(&self, _options: &mut mesh_io::ReadOptions) {}
 
@@ -118,6 +143,11 @@ pub trait Operation: Send + Sync {
 
     /// Whether the result is collision shapes rather than a scene.
     fn cooks(&self) -> bool {
+        false
+    }
+
+    /// Whether the result is a picture. Several inputs for one are then the operation's to read.
+    fn draws(&self) -> bool {
         false
     }
 
@@ -162,6 +192,8 @@ pub struct Entry {
     pub example: &'static str,
     pub reads: Reads,
     pub writes: Writes,
+    /// Whether `run` and `build` take it as a step.
+    pub is_step: bool,
     pub add_flags: fn(Command) -> Command,
     pub parse: fn(&ArgMatches) -> Result<Box<dyn Operation>, clap::Error>,
 }
@@ -179,9 +211,14 @@ impl Entry {
             example,
             reads: Reads::Always,
             writes,
+            is_step: !matches!(writes, Writes::Never),
             add_flags: T::augment_args,
             parse: |matches| Ok(Box::new(T::from_arg_matches(matches)?)),
         }
+    }
+
+    const fn also_a_step(self) -> Self {
+        Self { is_step: true, ..self }
     }
 
     const fn reading(self, reads: Reads) -> Self {
@@ -209,13 +246,16 @@ pub struct Summary {
     pub verdict: Verdict,
 }
 
-/// What an operation that judges its input made of it. Nothing is written for an input that did not pass.
+/// What an operation made of its input.
 #[derive(Default)]
 pub enum Verdict {
     #[default]
     Passed,
     Differs,
+    /// Nothing is written.
     Failed(Problem),
+    /// What there is, is written.
+    Incomplete(Problem),
 }
 
 impl Summary {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use serde_json::Value;
 
-use super::{COMMANDS, Entry, Operation, Reads, Summary, Writes};
+use super::{Entry, Operation, Reads, Summary, Verdict, Writes};
+use crate::cli;
 use crate::formats::Format;
 use crate::job::Job;
 
@@ -18,7 +19,7 @@ pub const ENTRY: Entry = Entry::of::<Run>(
 
 #[derive(clap::Args)]
 struct Run {
-    /// A command with its own options, but no inputs or outputs (repeatable); `make` may come first, and `cook` last
+    /// A command with its own options, but no inputs or outputs (repeatable); `make` may come first, and `cook` or `preview` last
     #[arg(long = "step", value_name = "COMMAND", required = true, value_parser = Step::parse)]
     steps: Vec<Step>,
 }
@@ -31,37 +32,35 @@ struct Step {
 
 impl Step {
     fn parse(text: &str) -> Result<Self, String> {
-        let entries = || COMMANDS.iter().filter(|entry| entry.writes != Writes::Never && entry.name != ENTRY.name);
-        let commands = entries().map(|entry| (entry.add_flags)(clap::Command::new(entry.name)));
-        let parser =
-            clap::Command::new("--step").no_binary_name(true).subcommand_required(true).disable_help_subcommand(true);
+        let entries = || super::all().filter(|entry| entry.is_step && entry.name != ENTRY.name);
         let words = shlex::split(text).ok_or("a quote is left open")?;
-        let parsed = parser.subcommands(commands).try_get_matches_from(words).and_then(|matches| {
-            let (name, matches) = matches.subcommand().expect("clap requires a subcommand");
-            let entry = super::find(name).expect("clap knows only these commands");
-            Ok(Self { name: entry.name, operation: (entry.parse)(matches)?.into() })
-        });
-        parsed.map_err(|error| {
-            let text = error.to_string();
-            let lines = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
-            let cause: Vec<&str> =
-                lines.map(|line| line.trim().trim_start_matches("error: ")).filter(|line| !line.is_empty()).collect();
-            format!(
-                "{}\n\nThe steps are {}.",
-                cause.join("; "),
-                entries().map(|entry| entry.name).collect::<Vec<_>>().join(", ")
-            )
-        })
+        let name = words.first().map_or("", String::as_str);
+        let Some(entry) = entries().find(|entry| entry.name == name) else {
+            let names = Vec::from_iter(entries().map(|entry| entry.name));
+            let hint = cli::suggestion(name, names.iter().copied());
+            return Err(format!(
+                "'{name}' is no step{}",
+                hint.unwrap_or(format!("; the steps are {}", names.join(", ")))
+            ));
+        };
+        let matches =
+            (entry.add_flags)(clap::Command::new(entry.name).disable_help_flag(true)).try_get_matches_from(&words);
+        let operation = matches.and_then(|matches| (entry.parse)(&matches)).map_err(|error| cli::gist(&error))?;
+        operation.check()?;
+        Ok(Self { name: entry.name, operation: operation.into() })
     }
 
     /// Applies the step to the scene, and to each part that an earlier one made.
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
         job.finish_series()?;
         let earlier_parts = job.parts.len();
-        let summary = self.operation.apply(job)?;
+        let mut summary = self.operation.apply(job)?;
         for part in 0..earlier_parts {
             std::mem::swap(&mut job.scene, &mut job.parts[part].1);
-            self.operation.apply(job)?;
+            let of_part = self.operation.apply(job)?;
+            if matches!(summary.verdict, Verdict::Passed) && !matches!(of_part.verdict, Verdict::Passed) {
+                summary = of_part;
+            }
             std::mem::swap(&mut job.scene, &mut job.parts[part].1);
         }
         Ok(summary)
@@ -70,36 +69,49 @@ impl Step {
 
 impl Operation for Run {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let (mut reports, mut lines) = (Vec::new(), Vec::new());
+        let (mut reports, mut whole) = (Vec::new(), Summary::default());
         for (number, step) in (1..).zip(&self.steps) {
             let mut summary = step.apply(job).with_context(|| format!("step {number}, {}", step.name))?;
             summary.fields.shift_insert(0, "step".to_owned(), step.name.into());
             reports.push(Value::from(summary.fields));
-            lines.extend(summary.lines.iter().map(|line| format!("{}: {line}", step.name)));
+            whole.lines.extend(summary.lines.iter().map(|line| format!("{}: {line}", step.name)));
+            summary.verbatim.iter().for_each(|text| whole.verbatim.get_or_insert_default().push_str(text));
+            whole.verdict = summary.verdict;
+            if !matches!(whole.verdict, Verdict::Passed) {
+                break;
+            }
         }
-        Ok(Summary {
-            fields: [("steps".to_owned(), reports.into())].into_iter().collect(),
-            lines,
-            ..Summary::default()
-        })
+        whole.fields.insert("steps".to_owned(), reports.into());
+        Ok(whole)
     }
 
     fn check(&self) -> Result<(), String> {
-        let branching = self.steps.iter().filter(|step| step.operation.makes_parts() || step.operation.cooks());
-        if self.steps.iter().rev().skip(1).any(|step| step.operation.cooks()) {
-            return Err("cook must be the last step".to_owned());
+        let ends = |step: &&Step| step.operation.cooks() || step.operation.draws();
+        let branching = self.steps.iter().filter(|step| step.operation.makes_parts() || ends(step));
+        if let Some(early) = self.steps.iter().rev().skip(1).find(ends) {
+            return Err(format!("{} must be the last step", early.name));
         }
         if self.steps.iter().skip(1).any(|step| step.operation.generates().is_some()) {
             return Err("make must be the first step".to_owned());
         }
         if branching.count() > 1 {
-            return Err("only one step may cook or write several files".to_owned());
+            return Err("only one step may cook, draw or write several files".to_owned());
         }
-        self.steps.iter().try_for_each(|step| step.operation.check())
+        Ok(())
     }
 
     fn cooks(&self) -> bool {
         self.steps.iter().any(|step| step.operation.cooks())
+    }
+
+    fn draws(&self) -> bool {
+        self.steps.iter().any(|step| step.operation.draws())
+    }
+
+    fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
+        // Only `repair` hands on a scene that every other step can take, whatever it asked to be given.
+        let first = self.steps.first().filter(|step| step.name == super::repair::ENTRY.name);
+        first.into_iter().for_each(|step| step.operation.adjust_reading(options));
     }
 
     fn output_format(&self, asked: Option<Format>) -> Result<Option<Format>, String> {

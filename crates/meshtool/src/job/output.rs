@@ -1,6 +1,5 @@
 //! Puts a job's results where they were asked for.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -10,17 +9,23 @@ use super::{Job, require_no_warnings};
 use crate::formats::Format;
 use crate::problem::Problem;
 use crate::settings::Destination;
-use crate::staging::Staging;
+use crate::staging::{Committed, Mode, Staging};
 use crate::{ledger, shapes};
 
 pub fn write_files(
     job: &mut Job,
     to: Format,
     path: &Path,
+    context: &super::Context,
     claim: impl Fn(&Path) -> Result<(), Problem>,
-) -> Result<Vec<PathBuf>> {
+) -> Result<Committed> {
     let cannot_write = || format!("'{}' cannot be written", path.display());
-    let mut staging = Staging::new(path);
+    let mode = match job.settings.destination {
+        _ if job.settings.checks => Mode::Check,
+        Destination::InPlace => Mode::WriteInPlace,
+        _ => Mode::Write,
+    };
+    let mut staging = Staging::new(path, mode);
     if let (Destination::Folder(folder), Some((resolved, _))) = (&job.settings.destination, staging.location())
         && !resolved.starts_with(ledger::resolve(folder))
     {
@@ -45,6 +50,7 @@ pub fn write_files(
             .filter(|file| claim(file).is_ok())
             .for_each(|it| staging.retire(it));
     }
+    (context.before_commit)(&mut staging).with_context(cannot_write)?;
     staging.commit().with_context(cannot_write)
 }
 
@@ -62,10 +68,10 @@ fn stage_sidecars(job: &Job, staging: &mut Staging) -> Result<()> {
 /// Writes the sidecars of a job whose main output is no file.
 pub fn write_sidecars(job: &Job, claim: impl Fn(&Path) -> Result<(), Problem>) -> Result<Vec<PathBuf>> {
     let Some((first, _)) = job.sidecars.first() else { return Ok(Vec::new()) };
-    let mut staging = Staging::new(first);
+    let mut staging = Staging::new(first, Mode::Write);
     stage_sidecars(job, &mut staging)?;
     staging.targets().try_for_each(|target| claim(target))?;
-    staging.commit().with_context(|| format!("'{}' cannot be written", first.display()))
+    Ok(staging.commit().with_context(|| format!("'{}' cannot be written", first.display()))?.outputs)
 }
 
 pub fn write_stream(job: &mut Job, to: Format) -> Result<Vec<PathBuf>> {
@@ -74,7 +80,7 @@ pub fn write_stream(job: &mut Job, to: Format) -> Result<Vec<PathBuf>> {
     require_no_warnings(job.warnings, job.settings)?;
     let (path, written) = match &job.settings.destination {
         Destination::Device(path) => (path.clone(), std::fs::write(path, &sink.bytes)),
-        _ => ("-".into(), std::io::stdout().write_all(&sink.bytes).and_then(|()| std::io::stdout().flush())),
+        _ => ("-".into(), crate::terminal::print(&sink.bytes)),
     };
     match written {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {

@@ -184,9 +184,9 @@ fn a_part_never_replaces_what_a_later_input_refers_to() {
 #[test]
 fn the_main_output_does_not_replace_a_file_that_its_input_refers_to() {
     let scratch = Scratch::new();
-    for name in ["props/planks.png", "props/crate.mtl"] {
+    for (command, name) in [("preview", "props/planks.png"), ("convert --to glb", "props/crate.mtl")] {
         let before = scratch.read(name);
-        assert_contains(&scratch.error(&format!("convert props/crate.obj --to glb -o {name}")), "replaces-input");
+        assert_contains(&scratch.error(&format!("{command} props/crate.obj -o {name}")), "replaces-input");
         assert_eq!(scratch.read(name), before);
     }
 }

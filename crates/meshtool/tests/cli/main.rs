@@ -19,6 +19,7 @@ mod linting;
 mod materials;
 mod more_formats;
 mod obj_files;
+mod pipelines;
 mod render_ready;
 mod round_trips;
 mod scenes;

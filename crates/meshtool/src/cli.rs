@@ -1,0 +1,106 @@
+//! The whole command line: every command with its flags, and the help that lists them.
+
+use clap::{Args, Command};
+
+use crate::commands::{self, Entry, GROUPS, Reads, Writes};
+use crate::flags::{InputFlags, OutputFlags, ReportFlags};
+use crate::{build, manuals};
+
+/// A command that is no operation on a scene.
+struct Tool {
+    name: &'static str,
+    about: &'static str,
+    example: &'static str,
+    add_flags: fn(Command) -> Command,
+}
+
+const TOOLS_HEADING: &str = "Projects and set-up";
+
+const TOOLS: &[Tool] = &[
+    Tool {
+        name: "build",
+        about: "Run the rules of meshtool.toml on what has changed",
+        example: "meshtool build --dry-run",
+        add_flags: build::Flags::augment_args,
+    },
+    Tool {
+        name: "completions",
+        about: "Print the script that lets a shell complete meshtool's commands",
+        example: "meshtool completions bash > ~/.local/share/bash-completion/completions/meshtool",
+        add_flags: manuals::Completions::augment_args,
+    },
+    Tool {
+        name: "man",
+        about: "Print or write man pages",
+        example: "meshtool man --out-dir ~/.local/share/man/man1",
+        add_flags: manuals::Man::augment_args,
+    },
+];
+
+pub fn command() -> Command {
+    let operations = commands::all().map(|entry| (entry.name, entry.about));
+    let named = operations.chain(TOOLS.iter().map(|tool| (tool.name, tool.about)));
+    Command::new("meshtool")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .help_template(overview())
+        .after_help(
+            "`meshtool COMMAND --help` gives a command's options and an example.\n\
+             Exit status: 0 done, 1 an input or a check failed (the others still finish), 2 wrong usage.",
+        )
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        // Only the command that is run has its flags built, which keeps the start quick.
+        .subcommands(named.map(|(name, about)| Command::new(name).about(about).defer(with_flags)))
+}
+
+fn with_flags(command: Command) -> Command {
+    let (command, about, example) = match TOOLS.iter().find(|tool| tool.name == command.get_name()) {
+        Some(tool) => ((tool.add_flags)(command), tool.about, tool.example),
+        None => {
+            let entry = commands::find(command.get_name()).expect("every command is a tool or an operation");
+            (with_flags_of(entry, command), entry.about, entry.example)
+        }
+    };
+    command.about(about).long_about(None).after_help(format!("Example:\n  {example}"))
+}
+
+/// `command` with an operation's own flags and the shared ones.
+pub fn with_flags_of(entry: &Entry, command: Command) -> Command {
+    let command = (entry.add_flags)(command);
+    let command = match entry.reads {
+        Reads::Always => InputFlags::augment_args(command),
+        Reads::Mostly => InputFlags::augment_args(command).mut_arg("inputs", |inputs| inputs.required(false)),
+        Reads::Never => command,
+    };
+    let command = if entry.writes == Writes::Never { command } else { OutputFlags::augment_args(command) };
+    ReportFlags::augment_args(command)
+}
+
+/// The template of the top-level help. clap itself has only one list of commands.
+fn overview() -> String {
+    let line = |name: &str, about: &str| format!("  {name:13} {about}\n");
+    let groups = GROUPS.iter().map(|(heading, entries)| {
+        (*heading, entries.iter().map(|entry| line(entry.name, entry.about)).collect::<String>())
+    });
+    let tools = (TOOLS_HEADING, TOOLS.iter().map(|tool| line(tool.name, tool.about)).collect());
+    let style = *clap::builder::Styles::default().get_header();
+    let lists: String =
+        groups.chain([tools]).map(|(heading, lines)| format!("{style}{heading}:{style:#}\n{lines}\n")).collect();
+    format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{lists}{style}Options:{style:#}\n{{options}}{{after-help}}")
+}
+
+/// The gist of one of clap's errors, on one line.
+pub fn gist(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let lines = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+    let lines = lines.map(|line| line.trim().trim_start_matches("error: ")).filter(|line| !line.is_empty());
+    lines.collect::<Vec<_>>().join("; ").replace(":; ", ": ")
+}
+
+/// "; did you mean 'x'?" for the one of `known` that is most like `typed`, if any is near.
+pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
+    let (likeness, best) = known.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (likeness >= 0.5).then(|| format!("; did you mean '{best}'?"))
+}

@@ -1,0 +1,302 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+use mesh_core::{Code, LocalTransform, Scene, TextureRole, Trs, counted};
+use mesh_ops::Selection;
+use mesh_ops::preview::{self, Extras, Options, Picture, Tile};
+use rayon::prelude::*;
+
+use super::{Entry, Operation, Summary, Verdict, Writes};
+use crate::flags::SurfaceFlag;
+use crate::formats::Format;
+use crate::inputs::{self, Input};
+use crate::job::Job;
+use crate::problem::Problem;
+use crate::values;
+
+pub const ENTRY: Entry = Entry::of::<Preview>(
+    "preview",
+    Writes::Always,
+    "Draw a PNG of each input, or one contact sheet of all",
+    "meshtool preview chair.obj --overlay chair.cooked -o chair.png",
+);
+
+const SIZES: std::ops::RangeInclusive<usize> = 16..=8192;
+const TILE: [usize; 2] = [256, 256];
+
+/// For each rule. More would only paint over each other.
+const MOST_MARKS: usize = 100_000;
+
+#[derive(clap::Args)]
+struct Preview {
+    /// What to show
+    #[arg(long, default_value = "shaded")]
+    mode: Mode,
+    /// Pixels, as N or WIDTHxHEIGHT [default: 512, and 256 for each picture of a sheet]
+    #[arg(long, value_parser = size)]
+    size: Option<[usize; 2]>,
+    /// Where to look from: front, back, left, right, top, bottom, or degrees round and up [default: 35,25]
+    #[arg(long, value_name = "SIDE|AZIMUTH,ELEVATION", value_parser = view, allow_hyphen_values = true)]
+    view: Option<[f64; 2]>,
+    /// Draw these collision shapes over the input, each in its own colour. In a folder, each input's are found by its name (repeatable)
+    #[arg(long, value_name = "FILE|DIR")]
+    overlay: Vec<PathBuf>,
+    /// Point out the findings of `check`: all, or those of these rules
+    #[arg(long, value_name = "RULE", num_args = 0.., require_equals = true, value_delimiter = ',', default_missing_value = "all", value_parser = values::rule(), hide_possible_values = true)]
+    mark: Vec<String>,
+    /// The UV set of --mode uv
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    uv_set: usize,
+    /// As RRGGBB, or none
+    #[arg(long, value_name = "COLOR", value_parser = color)]
+    background: Option<[u8; 4]>,
+    /// Pictures in a row of a sheet [default: as many as make it square]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    columns: Option<u16>,
+    #[command(flatten)]
+    surfaces: SurfaceFlag,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Mode {
+    /// The base colour, lit
+    Shaded,
+    /// The base colour alone
+    #[value(aliases = ["color", "colour", "base-colour"])]
+    BaseColor,
+    /// The edges of the triangles in sight
+    Wireframe,
+    /// World-space normals as colours
+    Normals,
+    /// The UV layout, with overlaps in red
+    Uv,
+}
+
+fn size(text: &str) -> Result<[usize; 2], String> {
+    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
+    match [width, height].map(|side| side.parse().ok().filter(|side| SIZES.contains(side))) {
+        [Some(width), Some(height)] => Ok([width, height]),
+        _ => Err(format!("it is N or WIDTHxHEIGHT, from {} to {}", SIZES.start(), SIZES.end())),
+    }
+}
+
+fn view(text: &str) -> Result<[f64; 2], &'static str> {
+    Ok(match text {
+        "front" => [0.0, 0.0],
+        "back" => [180.0, 0.0],
+        "left" => [-90.0, 0.0],
+        "right" => [90.0, 0.0],
+        "top" => [0.0, 90.0],
+        "bottom" => [0.0, -90.0],
+        _ => values::numbers(text)
+            .or(Err("it is a side such as front or top, or two angles such as 35,25"))?
+            .map(f64::from),
+    })
+}
+
+fn color(text: &str) -> Result<[u8; 4], &'static str> {
+    let digits = text.trim_start_matches('#');
+    match u32::from_str_radix(digits, 16) {
+        _ if text == "none" => Ok([0; 4]),
+        Ok(color) if digits.len() == 6 => Ok((color << 8 | 0xff).to_be_bytes()),
+        _ => Err("it is six hexadecimal digits such as ffffff, or none"),
+    }
+}
+
+#[derive(serde::Serialize)]
+struct Report {
+    width: usize,
+    height: usize,
+    pictures: usize,
+}
+
+impl Preview {
+    fn options(&self, default_size: Option<[usize; 2]>) -> Options {
+        let mut options = Options::default();
+        options.mode = match self.mode {
+            Mode::Shaded => preview::Mode::Shaded,
+            Mode::BaseColor => preview::Mode::BaseColor,
+            Mode::Wireframe => preview::Mode::Wireframe,
+            Mode::Normals => preview::Mode::Normals,
+            Mode::Uv => preview::Mode::Uv(self.uv_set),
+        };
+        options.size = self.size.or(default_size).unwrap_or(options.size);
+        [options.azimuth, options.elevation] = self.view.unwrap_or([options.azimuth, options.elevation]);
+        options.background = self.background.unwrap_or(options.background);
+        options
+    }
+
+    fn draw(&self, job: &mut Job, input: &Input, scene: &Scene, format: Format, options: &Options) -> Result<Picture> {
+        let shows_colors = matches!(self.mode, Mode::Shaded | Mode::BaseColor);
+        let images = if shows_colors { base_color_images(job, scene) } else { Vec::new() };
+        let mut overlays = Vec::new();
+        for path in self.overlay.iter().map(|given| overlay_files(given, input)).collect::<Result<Vec<_>>>()?.concat() {
+            let loaded =
+                job.read_beside(&path, "the shapes").with_context(|| format!("overlay '{}'", path.display()))?;
+            overlays.push(if loaded.format == Format::Physx {
+                placed_by_manifest(loaded.scene, &path)
+            } else {
+                loaded.scene
+            });
+        }
+        let mut options = options.clone();
+        options.up = job.settings.axes.and_then(|axes| axes.input).or(format.up_of(scene)).unwrap_or(options.up);
+        let selection = self.surfaces.select(scene)?;
+        let findings = (!self.mark.is_empty()).then(|| self.findings(scene, format, &selection));
+        Ok(preview::draw(
+            scene,
+            &selection,
+            Extras { images: &images, overlays: &overlays, findings: findings.as_ref() },
+            &options,
+        )?)
+    }
+
+    fn findings(&self, scene: &Scene, format: Format, selection: &Selection) -> mesh_ops::check::Report {
+        let mut options = mesh_ops::check::Options::default();
+        let _ = format;
+        options.rules.retain(|rule| self.mark.iter().any(|name| name == "all" || name == rule.name()));
+        (options.surfaces, options.most_findings) = (selection.clone(), MOST_MARKS);
+        mesh_ops::check::check(scene, &options)
+    }
+
+    /// The sheet, and the inputs that could not be drawn.
+    fn sheet(&self, job: &mut Job) -> Result<(Picture, Vec<Problem>)> {
+        let (task, options, mut problems) = (job.task, self.options(Some(TILE)), Vec::new());
+        let count = 1 + task.others.len();
+        let tiles = [&task.input].into_iter().chain(&task.others).enumerate().map(|(number, input)| {
+            job.progress.set(number as f64 / count as f64);
+            let drawn = job
+                .read_other(input)
+                .and_then(|it| Ok((self.draw(job, input, &it.scene, it.format, &options)?, it.scene.triangle_count())));
+            let label = if input.root.is_some() { &input.relative } else { &input.path };
+            let label = label.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            match drawn.with_context(|| input.path.display().to_string()).map_err(Problem::from) {
+                Ok((picture, triangles)) => {
+                    Tile { picture: Some(picture), label, note: counted(triangles, "triangle") }
+                }
+                Err(problem) => {
+                    let note = problem.code.to_owned();
+                    problems.push(problem);
+                    Tile { picture: None, label, note }
+                }
+            }
+        });
+        Ok((preview::sheet(count, tiles, self.columns.map(usize::from), &options)?, problems))
+    }
+}
+
+impl Operation for Preview {
+    fn apply(&self, job: &mut Job) -> Result<Summary> {
+        let (picture, mut problems) = if job.task.others.is_empty() {
+            let (scene, task) = (std::mem::take(&mut job.scene), job.task);
+            (self.draw(job, &task.input, &scene, job.from, &self.options(None))?, Vec::new())
+        } else {
+            self.sheet(job)?
+        };
+        if !matches!(self.mode, Mode::Shaded | Mode::BaseColor) {
+            job.ignore_looks();
+        }
+        job.picture = mesh_io::encode_png(picture.width, &picture.pixels)?;
+        let pictures = 1 + job.task.others.len() - problems.len();
+        let mut summary = Summary::new(&Report { width: picture.width, height: picture.height, pictures }, [])?;
+        if !problems.is_empty() {
+            summary.verdict = Verdict::Incomplete(problems.remove(0));
+            problems.into_iter().for_each(|problem| job.warnings.add(Code::Skipped, problem.message));
+        }
+        Ok(summary)
+    }
+
+    fn check(&self) -> Result<(), String> {
+        match self.mode {
+            Mode::Uv if !(self.overlay.is_empty() && self.mark.is_empty()) => {
+                Err("a UV layout has no place for --overlay or --mark; it shows overlaps as it is".to_owned())
+            }
+            Mode::Uv => Ok(()),
+            _ if self.uv_set > 0 => Err("--uv-set is for --mode uv".to_owned()),
+            _ => Ok(()),
+        }
+    }
+
+    fn gathers(&self) -> bool {
+        true
+    }
+
+    fn draws(&self) -> bool {
+        true
+    }
+
+    fn other_inputs(&self) -> Vec<PathBuf> {
+        self.overlay.iter().filter(|path| path.is_file()).cloned().collect()
+    }
+
+    fn output_format(&self, asked: Option<Format>) -> Result<Option<Format>, String> {
+        match asked {
+            None | Some(Format::Png) => Ok(Some(Format::Png)),
+            Some(other) => Err(format!("a preview is a png file, not {}", other.name())),
+        }
+    }
+}
+
+fn base_color_images(job: &mut Job, scene: &Scene) -> Vec<Option<Picture>> {
+    let mut is_used = vec![false; scene.images.len()];
+    scene
+        .materials
+        .iter()
+        .filter_map(|it| it.texture(TextureRole::BaseColor))
+        .for_each(|usage| is_used[usage.image] = true);
+    let images = scene.images.par_iter().zip(is_used);
+    let decoded: Vec<_> =
+        images.map(|(it, is_used)| (is_used && !it.data.is_empty()).then(|| mesh_io::decode_image(it))).collect();
+    let picture =
+        |(image, decoded): (&mesh_core::Image, Option<Result<(usize, Vec<_>), mesh_io::Error>>)| match decoded? {
+            Ok((width, pixels)) => Some(Picture { width, height: pixels.len() / width, pixels }),
+            Err(error) => {
+                job.warnings
+                    .add(Code::Skipped, format!("texture '{}' is drawn as white: {}", image.name, error.message));
+                None
+            }
+        };
+    scene.images.iter().zip(decoded).map(picture).collect()
+}
+
+/// The files that `given` stands for. A folder is taken for the `--out-dir` into which `input` was cooked.
+fn overlay_files(given: &Path, input: &Input) -> Result<Vec<PathBuf>> {
+    if !given.is_dir() {
+        let found = inputs::expand(&[given.to_owned()], None, true).into_iter();
+        let path =
+            |it: Input| it.problem.map_or(Ok(it.path), Err).with_context(|| format!("overlay '{}'", given.display()));
+        return found.map(path).collect();
+    }
+    let with = |ending: &str| Some(given.join(&input.relative).with_extension(ending)).filter(|path| path.is_file());
+    let whole = ["cooked", "physx", "glb", "gltf", "obj"].into_iter().filter_map(with);
+    let whole = whole.filter(|path| crate::ledger::key(path) != crate::ledger::key(&input.path)).take(1);
+    let files: Vec<PathBuf> = match Vec::from_iter(whole) {
+        none if none.is_empty() => (0..).map_while(|number| with(&format!("{number}.physx"))).collect(),
+        one => one,
+    };
+    if files.is_empty() {
+        bail!(Problem::new(
+            "no-match",
+            format!("there is no '{}'", given.join(&input.relative).with_extension("cooked").display())
+        ));
+    }
+    Ok(files)
+}
+
+/// A PhysX stream does not say where its shape stands, but the manifest beside it does.
+fn placed_by_manifest(mut scene: Scene, stream: &Path) -> Scene {
+    let place = |manifest: PathBuf| {
+        let manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(manifest).ok()?).ok()?;
+        let shape = manifest["shapes"]
+            .as_array()?
+            .iter()
+            .find(|it| it["file"].as_str() == stream.file_name().and_then(|it| it.to_str()))?;
+        let translation: [f64; 3] = serde_json::from_value(shape["translation"].clone()).ok()?;
+        let rotation = glam::DQuat::from_array(serde_json::from_value(shape["rotation"].clone()).ok()?);
+        Some(Trs { translation: translation.into(), rotation, ..Trs::IDENTITY })
+    };
+    let trs = place(stream.with_extension("json")).or_else(|| place(stream.with_extension("").with_extension("json")));
+    scene.nodes.iter_mut().zip(trs).for_each(|(node, trs)| node.transform = LocalTransform::Trs(trs));
+    scene
+}

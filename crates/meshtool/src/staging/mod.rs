@@ -1,0 +1,180 @@
+//! Writes an output's files out of sight, and gives them their names together once all are whole.
+
+mod comparison;
+pub mod temporary;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use comparison::Comparison;
+pub use comparison::{Change, Effect};
+use temporary::Temporary;
+
+use crate::ledger;
+
+/// How many whole files of one output may each hold a file descriptor.
+const MOST_OPEN: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Write,
+    /// As `Write`, where the main file is the input, and so must exist at every moment.
+    WriteInPlace,
+    /// Writes nothing, and finds what would change.
+    Check,
+}
+
+pub struct Staging {
+    mode: Mode,
+    main: PathBuf,
+    resolved_folder: PathBuf,
+    /// The file that a writer takes for the main one, and its stem.
+    current: PathBuf,
+    stem: String,
+    targets: Vec<PathBuf>,
+    /// One for each target, unless it only checks.
+    staged: Vec<Temporary>,
+    /// Files of an earlier run that the new ones make obsolete.
+    obsolete: Vec<PathBuf>,
+    changes: Vec<Change>,
+    writing: Option<BufWriter<File>>,
+    comparing: Option<Comparison>,
+}
+
+pub struct Committed {
+    /// The main one first.
+    pub outputs: Vec<PathBuf>,
+    /// What a check found.
+    pub changes: Vec<Change>,
+}
+
+/// Replaces one file in one step.
+pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut staging = Staging::new(path, Mode::Write);
+    staging.create(path.to_owned())?.write_all(bytes)?;
+    staging.commit().map(drop)
+}
+
+impl Staging {
+    pub fn new(main: &Path, mode: Mode) -> Self {
+        Self {
+            mode,
+            main: main.to_owned(),
+            resolved_folder: ledger::resolve(&main.with_file_name(".")),
+            current: main.to_owned(),
+            stem: main.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            targets: Vec::new(),
+            staged: Vec::new(),
+            obsolete: Vec::new(),
+            changes: Vec::new(),
+            writing: None,
+            comparing: None,
+        }
+    }
+
+    /// Makes `STEM.name.EXT` the main file of what is written next.
+    pub fn begin_part(&mut self, name: &str) {
+        self.stem = format!("{}.{name}", self.main.file_stem().unwrap_or_default().to_string_lossy());
+        let extension = self.main.extension().map(|it| format!(".{}", it.to_string_lossy())).unwrap_or_default();
+        self.current = self.main.with_file_name(self.stem.clone() + &extension);
+    }
+
+    /// Where the staged files will be.
+    pub fn targets(&self) -> impl Iterator<Item = &PathBuf> {
+        self.targets.iter()
+    }
+
+    /// Each target, with what it is to hold.
+    pub fn contents(&mut self) -> io::Result<impl Iterator<Item = (&PathBuf, io::Result<File>)>> {
+        self.close()?;
+        Ok(self.targets.iter().zip(self.staged.iter().map(Temporary::open)))
+    }
+
+    /// Has `file` removed with the commit, unless it is staged anew.
+    pub fn retire(&mut self, file: PathBuf) {
+        if !self.targets.contains(&file) && !self.obsolete.contains(&file) {
+            self.obsolete.push(file);
+        }
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        if let Some(effect) = self.comparing.take().map(Comparison::finish).transpose()?.flatten() {
+            self.changes.extend(self.targets.last().map(|path| Change { path: path.clone(), effect }));
+        }
+        self.writing.take().map_or(Ok(()), |mut file| file.flush())?;
+        self.staged.iter_mut().skip(MOST_OPEN).last().map_or(Ok(()), Temporary::put_aside)
+    }
+
+    /// Stages a file in any folder.
+    pub fn create(&mut self, target: PathBuf) -> io::Result<&mut dyn Write> {
+        self.close()?;
+        let old = target.metadata().ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(io::Error::other(format!("'{}' is in the way, and is not a file", target.display())));
+        }
+        if self.mode == Mode::Check {
+            let comparison = Comparison::with(&target)?;
+            self.targets.push(target);
+            return Ok(self.comparing.insert(comparison));
+        }
+        let folder = if target.parent() == self.main.parent() {
+            self.resolved_folder.clone()
+        } else {
+            ledger::resolve(&target.with_file_name("."))
+        };
+        if old.is_none() && (self.staged.is_empty() || folder != self.resolved_folder) {
+            fs::create_dir_all(&folder)?;
+        }
+        let (temporary, file) = Temporary::create(folder)?;
+        if let Some(old) = old {
+            file.set_permissions(old.permissions())?;
+        }
+        self.targets.push(target);
+        self.staged.push(temporary);
+        Ok(self.writing.insert(BufWriter::with_capacity(1 << 16, file)))
+    }
+
+    /// Gives the files their names, the main one last.
+    pub fn commit(mut self) -> io::Result<Committed> {
+        self.close()?;
+        let main = self.targets.iter().position(|target| *target == self.main);
+        if let Some(main) = main {
+            self.targets[..=main].rotate_right(1);
+            self.staged.get_mut(..=main).into_iter().for_each(|staged| staged.rotate_right(1));
+        }
+        if self.mode == Mode::Check {
+            self.changes.extend(self.obsolete.into_iter().map(|path| Change { path, effect: Effect::Removed }));
+            return Ok(Committed { outputs: self.targets, changes: self.changes });
+        }
+        let _uninterrupted = (self.staged.len() + self.obsolete.len() > 1).then(temporary::defer_interrupts);
+        if main.is_some() && self.staged.len() > 1 {
+            // Build tools take a file that is older than its parts for outdated.
+            drop(self.staged[0].open().and_then(|file| file.set_modified(SystemTime::now())));
+            // Killed between two renames, this leaves no main file rather than an old one among new parts.
+            if self.mode == Mode::Write {
+                drop(fs::remove_file(&self.main));
+            }
+        }
+        for (temporary, target) in self.staged.into_iter().zip(&self.targets).rev() {
+            temporary.keep_as(target.file_name().unwrap_or_default())?;
+        }
+        self.obsolete.iter().try_for_each(fs::remove_file)?;
+        Ok(Committed { outputs: self.targets, changes: Vec::new() })
+    }
+}
+
+impl mesh_io::Sink for Staging {
+    fn main(&mut self) -> io::Result<&mut dyn Write> {
+        self.create(self.current.clone())
+    }
+
+    fn part(&mut self, suffix: &str) -> io::Result<&mut dyn Write> {
+        self.create(self.main.with_file_name(format!("{}.{suffix}", self.stem)))
+    }
+
+    fn location(&self) -> Option<(&Path, &str)> {
+        Some((&self.resolved_folder, &self.stem))
+    }
+}
