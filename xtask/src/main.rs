@@ -1,6 +1,7 @@
 //! The project's chores: `cargo xtask --help` lists them.
 
 mod bench;
+mod dist;
 mod fuzz;
 mod judges;
 mod shell;
@@ -21,8 +22,8 @@ enum Task {
     Corpus,
     /// Time meshtool beside its peers, on inputs that are generated here
     Bench {
-        /// Only the rows whose name holds this text
-        filter: Option<String>,
+        /// Only these sections, such as collision
+        sections: Vec<String>,
     },
     /// Fuzz the parsers, one after the other; needs a nightly toolchain and cargo-fuzz
     Fuzz {
@@ -32,6 +33,19 @@ enum Task {
         #[arg(long, default_value_t = 300)]
         seconds: u32,
     },
+    /// Run each command on 2M and on 20M triangles
+    Growth {
+        /// Only the commands whose line holds one of these texts
+        filters: Vec<String>,
+    },
+    /// Pack the binary, its man pages and completions into target/dist, and try the archive
+    Dist {
+        /// Pack this binary, rather than a new release build
+        #[arg(long, value_name = "FILE")]
+        binary: Option<PathBuf>,
+    },
+    /// Try `cargo install --git` on the last commit, into a temporary folder
+    TryInstall,
     /// Parse an OBJ with tobj, as a peer in the benchmark
     #[command(hide = true)]
     Tobj { file: PathBuf },
@@ -42,8 +56,11 @@ fn main() -> Result<()> {
         Task::Judges => judges::test(),
         Task::PrepareJudges => judges::prepare().map(drop),
         Task::Corpus => shell::run_ignored_tests("corpus::", &[]),
-        Task::Bench { filter } => bench::run(&filter.unwrap_or_default()),
         Task::Fuzz { target, seconds } => fuzz::run(target.as_deref(), seconds),
+        Task::Bench { sections } => bench::run(&sections),
+        Task::Growth { filters } => bench::growth(&filters),
+        Task::Dist { binary } => dist::run(binary),
+        Task::TryInstall => dist::try_install(),
         Task::Tobj { file } => Ok(tobj::load_obj(file, &tobj::GPU_LOAD_OPTIONS).map(drop)?),
     }
 }

@@ -1,23 +1,20 @@
 //! Convex decomposition beside CoACD and V-HACD, on the models in the `collision` folder of `MESHTOOL_CORPUS`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::measure;
+use super::measure::{self, Measure, Ours, Runner};
+use super::table::{Bar, Table};
 use crate::judges;
 use crate::shell::{self, command};
 
-pub fn run(meshtool: &Path, folder: &Path) -> Result<()> {
-    let Some(corpus) = std::env::var_os("MESHTOOL_CORPUS") else {
-        println!("\nDecomposition is skipped, since MESHTOOL_CORPUS is not set.");
-        return Ok(());
-    };
-    let entries = std::path::absolute(corpus)?.join("collision").read_dir()?;
-    let mut models = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>>>()?;
+pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
+    let Some(models) = measure::corpus("collision")? else { return Ok(()) };
+    let mut models = models.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>>>()?;
     models.sort();
-    let scripts = judges::install_scripts()?;
+    let (folder, scripts) = (&runner.folder, judges::install_scripts()?);
     let python = judges::install_python(&[&judges::SCORING[..], &["coacd==1.0.14", "vhacdx==0.1.1"]].concat())?;
     let script = |name: &str, words: &[&str]| -> Result<Value> {
         let text = shell::output(command(&python, &[]).arg(scripts.join(name)).args(words).current_dir(folder))?;
@@ -29,41 +26,32 @@ pub fn run(meshtool: &Path, folder: &Path) -> Result<()> {
         std::fs::create_dir_all(folder.join("out"))?;
         Ok((number(&script("decompose_with_peer.py", &[name, "source.obj", "out/hulls.obj"])?)?, score()?))
     };
-    let ours = |hulls: &Value| -> Result<(f64, Value)> {
-        let line =
-            format!("cook source.obj --shape decompose --tolerance 0 --max-hulls {hulls} -o out/hulls.obj -q -j 2");
-        Ok((measure::side_by_side([&measure::words(meshtool, &line)], folder)?[0].seconds, score()?))
-    };
+    let cook =
+        |hulls: &Value| format!("cook source.obj --shape decompose --tolerance 0 --max-hulls {hulls} -o out/hulls.obj");
 
-    println!(
-        "\n| model | hulls | error | CoACD's | most vertices | CoACD's | s | CoACD's | error with 64 | V-HACD's |"
-    );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
-    let (mut our_total, mut their_total) = (0.0, 0.0);
-    for model in models {
+    let (mut all, mut slowest, mut their_seconds) = (Ours::default(), Ours::default(), 0.0);
+    for model in &models {
         // By way of glTF, which leaves only triangles.
-        shell::run(command(meshtool, &["convert", "-q", "-o", "source.glb"]).arg(&model).current_dir(folder))?;
-        shell::run(command(meshtool, &["convert", "-q", "source.glb", "-o", "source.obj"]).current_dir(folder))?;
-        let ((coacd_seconds, coacd), (_, vhacd)) = (peer("coacd")?, peer("vhacd")?);
-        let ((seconds, at_count), (_, at_64)) = (ours(&coacd["hulls"])?, ours(&64.into())?);
-        let errors = |ours: &Value, theirs: &Value| -> Result<String> {
-            let (ours, theirs) = (number(&ours["error"])?, number(&theirs["error"])?);
-            Ok(format!("{ours:.2}{} | {theirs:.2}", if ours > theirs { ", missed" } else { "" }))
-        };
-        println!(
-            "| {} | {} | {} | {} | {} | {seconds:.2} | {coacd_seconds:.1} | {} |",
-            model.file_stem().unwrap_or_default().to_string_lossy(),
-            coacd["hulls"],
-            errors(&at_count, &coacd)?,
-            at_count["most_vertices"],
-            coacd["most_vertices"],
-            errors(&at_64, &vhacd)?
+        shell::run(runner.command("meshtool convert -q -o source.glb")?.arg(model))?;
+        runner.meshtool("convert source.glb -o source.obj")?;
+        let ((seconds, coacd), (_, vhacd)) = (peer("coacd")?, peer("vhacd")?);
+        let (ours, at_count) = (runner.ours(&cook(&coacd["hulls"]))?, score()?);
+        let at_64 = runner.meshtool(&cook(&64.into())).and_then(|_| score())?;
+        (all, their_seconds) = (all.then(ours), their_seconds + seconds);
+        slowest = if ours.two_threads.seconds > slowest.two_threads.seconds { ours } else { slowest };
+
+        let errors = |a: &Value, b: &Value| anyhow::Ok([number(&a["error"])?, number(&b["error"])?]);
+        let ([a, b], [c, d]) = (errors(&at_count, &coacd)?, errors(&at_64, &vhacd)?);
+        let what = format!(
+            "{}: error at {} hulls, and at 64",
+            model.file_stem().unwrap_or_default().display(),
+            coacd["hulls"]
         );
-        (our_total, their_total) = (our_total + seconds, their_total + coacd_seconds);
+        let bar = ("no more", a <= b && c <= d && number(&at_count["most_vertices"])? <= 64.0);
+        table.quality(&what, &format!("{a:.2}, {c:.2}"), "CoACD, V-HACD", &format!("{b:.2}, {d:.2}"), bar);
     }
-    println!(
-        "\nIn all {our_total:.1} s against {their_total:.0} s: {:.1} times as fast (the bar is 20).",
-        their_total / our_total
-    );
+    let theirs = ("CoACD", Measure::of_call(their_seconds));
+    table.row(&format!("decomposition of {} models", models.len()), all, Some(theirs), &[Bar::Times(20.0)]);
+    table.row("the slowest of them", slowest, None, &[Bar::Seconds(5.0)]);
     Ok(())
 }

@@ -1,13 +1,14 @@
-//! Posing a million skinned vertices, on one thread and on two.
+//! Posing a million skinned vertices.
 
 use std::f32::consts::TAU;
 use std::io::Write;
-use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{inputs, measure};
+use super::inputs;
+use super::measure::Runner;
+use super::table::Table;
 
 const SIDE: u32 = 1000;
 const BONES: u32 = 64;
@@ -86,19 +87,9 @@ fn tentacle(out: &mut dyn Write) -> std::io::Result<()> {
     out.write_all(&buffer.bytes)
 }
 
-pub fn run(meshtool: &Path, folder: &Path) -> Result<()> {
-    inputs::generate(&folder.join("tentacle.glb"), tentacle)?;
-    println!("\n| 1M skinned vertices | 1 thread s | 2 threads s | MiB | gain of 2 threads |\n|---|---|---|---|---|");
-    for (work, line) in [
-        ("read and write alone", "convert -o out/a.glb"),
-        ("read, pose and write", "pose --time 0.5 -o out/a.glb"),
-        ("sections of 16 bones", "skin --max-bones 16 -o out/a.glb"),
-    ] {
-        let [one, two] =
-            [1, 2].map(|threads| measure::words(meshtool, &format!("{line} tentacle.glb -q -j {threads}")));
-        let [one, two] = measure::side_by_side([&one, &two], folder)?;
-        let gain = one.seconds / two.seconds;
-        println!("| {work} | {:.3} | {:.3} | {:.0} | {gain:.2} |", one.seconds, two.seconds, two.peak_mebibytes);
-    }
+pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
+    inputs::generate(&runner.folder.join("tentacle.glb"), tentacle)?;
+    table.row("`pose` of 1M skinned vertices", runner.ours("pose tentacle.glb --time 0.5 -o out/a.glb")?, None, &[]);
+    table.row("their sections of 16 bones", runner.ours("skin tentacle.glb --max-bones 16 -o out/a.glb")?, None, &[]);
     Ok(())
 }

@@ -1,0 +1,57 @@
+//! How the time and the memory of each command grow from two million triangles to twenty.
+
+use anyhow::Result;
+
+use super::inputs;
+use super::measure::Runner;
+use super::table::rounded;
+
+/// `M` is the model's stem.
+const LINES: &[&str] = &[
+    "info M.obj",
+    "convert M.obj -o out/a.glb",
+    "convert M.glb -o out/a.obj",
+    "convert M.glb -o out/a.mesh",
+    "convert M.glb -o out/a.ply",
+    "bounds M.glb",
+    "raycast M.glb --start 10,9,0 --end 10,-9,0",
+    "check M.glb",
+    "diff M.obj M.glb",
+    "dump M.glb",
+    "preview M.glb -o out/a.png",
+    "repair M.glb -o out/a.glb",
+    "weld M.glb --tolerance 0.0001% -o out/a.glb",
+    "gen-normals M.glb --angle 40 -o out/a.glb",
+    "gen-tangents M.glb -o out/a.glb",
+    "gen-uv M.glb --resolution 8192 -o out/a.glb",
+    "optimize M.glb -o out/a.glb",
+    "simplify M.glb --ratio 0.25 -o out/a.glb",
+    "transform M.glb --scale -1,2,3 -o out/a.glb",
+    "flip-yz M.glb -o out/a.glb",
+    "merge M.glb M.obj --single -o out/a.glb",
+    "extract M.glb --surface 0 -o out/a.glb",
+    "cook M.glb -o out/a.cooked",
+    "cook M.glb --shape convex -o out/a.cooked",
+    "cook M.glb --shape decompose -o out/a.cooked",
+];
+
+pub fn run(runner: &Runner, filters: &[String]) -> Result<()> {
+    let models = [("torus", 1000), ("torus-20m", 3162)];
+    for (stem, side) in models {
+        inputs::generate(&runner.folder.join(format!("{stem}.obj")), |out| inputs::torus(out, side))?;
+        runner.meshtool(&format!("convert {stem}.obj -o {stem}.glb"))?;
+    }
+    println!(
+        "| command | seconds at 20M | times those at 2M | MiB at 20M | times those at 2M |\n{}|",
+        "|---".repeat(5)
+    );
+    for line in LINES.iter().filter(|line| filters.is_empty() || filters.iter().any(|it| line.contains(it))) {
+        let [small, large] =
+            models.map(|(stem, _)| format!("meshtool {} -q -j 2", line.replace("M.", &format!("{stem}."))));
+        let (small, large) = (runner.once(&small)?, runner.once(&large)?);
+        let [small_peak, peak] = [small, large].map(|run| run.peak_mebibytes.unwrap_or_default());
+        let [seconds, slower, larger] = [large.seconds, large.seconds / small.seconds, peak / small_peak].map(rounded);
+        println!("| `{}` | {seconds} | {slower} | {peak:.0} | {larger} |", line.replace("out/a.", "OUT."));
+    }
+    Ok(())
+}

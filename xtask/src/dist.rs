@@ -1,0 +1,97 @@
+//! Makes the archive of a release, and proves the ways to install.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell::{self, command};
+
+const BINARY: &str = if cfg!(windows) { "meshtool.exe" } else { "meshtool" };
+
+/// Each shell, with the name under which it looks for its script.
+const COMPLETIONS: [(&str, &str); 5] = [
+    ("bash", "share/bash-completion/completions/meshtool"),
+    ("zsh", "share/zsh/site-functions/_meshtool"),
+    ("fish", "share/fish/vendor_completions.d/meshtool.fish"),
+    ("elvish", "share/elvish/lib/meshtool.elv"),
+    ("powershell", "share/powershell/meshtool.ps1"),
+];
+
+/// Builds and packs the release binary, or packs `binary`, and then tries the archive.
+pub fn run(binary: Option<PathBuf>) -> Result<()> {
+    let binary = match binary {
+        Some(binary) => std::path::absolute(binary)?,
+        None => {
+            shell::run(&mut command("cargo", &["build", "--release", "--locked"]))?;
+            shell::target().join("release").join(BINARY)
+        }
+    };
+    let name = format!("meshtool-{}-{}-{}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH, std::env::consts::OS);
+    let archive = pack(&binary, &name)?;
+    let elsewhere = tempfile::tempdir()?;
+    shell::run(command("tar", &["-xzf"]).arg(&archive).current_dir(&elsewhere))?;
+    let root = elsewhere.path().join(name);
+    for file in ["share/man/man1/meshtool-cook.1", "share/doc/meshtool/docs/formats.md", COMPLETIONS[0].1] {
+        ensure!(root.join(file).metadata().is_ok_and(|it| it.len() > 0), "the archive lacks {file}");
+    }
+    run_main_job(&root.join("bin").join(BINARY), elsewhere.path())?;
+    println!("{}", archive.display());
+    Ok(())
+}
+
+/// Installs the last commit as a user would, from the repository's URL, and tries the result.
+pub fn try_install() -> Result<()> {
+    let elsewhere = tempfile::tempdir()?;
+    let path = shell::workspace().to_str().context("the path of the checkout is not text")?;
+    let url =
+        format!("file:///{}", path.replace('\\', "/").replace('%', "%25").replace(' ', "%20").trim_start_matches('/'));
+    let commit = shell::output(&mut command("git", &["rev-parse", "HEAD"]))?;
+    let arguments = ["install", "--locked", "--git", &url, "--rev", commit.trim(), "meshtool", "--root", "."];
+    shell::run(command("cargo", &arguments).current_dir(&elsewhere))?;
+    run_main_job(&elsewhere.path().join("bin").join(BINARY), elsewhere.path())
+}
+
+/// Lays the files out as under `/usr/local`.
+fn pack(binary: &Path, name: &str) -> Result<PathBuf> {
+    let folder = shell::target().join("dist");
+    let root = folder.join(name);
+    if root.exists() {
+        fs::remove_dir_all(&root)?;
+    }
+    copy(binary, &root.join("bin").join(BINARY))?;
+    for item in ["README.md", "docs"] {
+        copy(&shell::workspace().join(item), &root.join("share/doc/meshtool").join(item))?;
+    }
+    shell::run(command(binary, &["man", "--out-dir"]).arg(root.join("share/man/man1")))?;
+    for (name, file) in COMPLETIONS {
+        fs::create_dir_all(root.join(file).with_file_name(""))?;
+        fs::write(root.join(file), shell::output(&mut command(binary, &["completions", name]))?)?;
+    }
+    let archive = format!("{name}.tar.gz");
+    shell::run(command("tar", &["-czf", &archive, name]).current_dir(&folder))?;
+    Ok(folder.join(archive))
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    if from.is_dir() {
+        return from.read_dir()?.try_for_each(|entry| {
+            let name = entry?.file_name();
+            copy(&from.join(&name), &to.join(name))
+        });
+    }
+    fs::create_dir_all(to.with_file_name(""))?;
+    fs::copy(from, to).map(drop).with_context(|| format!("{} cannot be copied", from.display()))
+}
+
+/// Runs the line that the README calls the main job, on a copy of `testdata` in `folder`.
+fn run_main_job(binary: &Path, folder: &Path) -> Result<()> {
+    let readme = fs::read_to_string(shell::workspace().join("README.md"))?;
+    let line =
+        readme.lines().find_map(|line| line.strip_suffix("# the main job")?.strip_prefix("cargo run --release --"));
+    copy(&shell::workspace().join("testdata"), &folder.join("testdata"))?;
+    let words = line.context("the README has no main job")?.split_whitespace();
+    shell::run(command(binary, &[]).args(words).arg("--quiet").current_dir(folder))?;
+    ensure!(fs::read(folder.join("out/crate.glb"))?.starts_with(b"glTF"), "the main job wrote no GLB");
+    Ok(())
+}
