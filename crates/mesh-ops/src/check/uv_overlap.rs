@@ -141,14 +141,11 @@ impl<'a> Layout<'a> {
             meets && found.get().is_none() && steps.get() > 0 && sides.admit(&rectangle())
         };
         tree.visit(reaches, |at| {
+            steps.set(steps.get().saturating_sub(1));
             let other = self.triangles[at];
-            let others = self.corners(other);
-            if other != triangle
-                && sides.admit(&others)
-                && Sides::of(others).admit(&corners)
-                && !self.are_one_place(triangle, other)
-            {
-                found.set(found.get().or(Some(other)));
+            let overlaps = |others: [DVec2; 3]| sides.admit(&others) && Sides::of(others).admit(&corners);
+            if found.get().is_none() && !self.are_one_place(triangle, other) && overlaps(self.corners(other)) {
+                found.set(Some(other));
             }
         });
         found.get()

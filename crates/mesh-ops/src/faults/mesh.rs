@@ -51,7 +51,7 @@ impl Mesh {
         Edges::new(&self.triangles, self.vertices.len())
     }
 
-    /// Whether the edge of `side` joins more than two sheets. Triangles that lie back to back are one sheet.
+    /// Whether more than two triangles share the edge of `side`, unless they are the four of a two-sided sheet.
     pub fn is_non_manifold(&self, edges: &Edges, side: u32) -> bool {
         let ring: Vec<u32> = edges.ring(side).take(5).collect();
         let normal = |side: u32| self.cross(side as usize / 3).normalize_or_zero();
@@ -60,7 +60,6 @@ impl Mesh {
         };
         match ring.len() {
             ..=2 => false,
-            3 => !(are_one(0, 1) || are_one(0, 2) || are_one(1, 2)),
             4 => ![[1, 2, 3], [2, 1, 3], [3, 1, 2]].into_iter().any(|[a, b, c]| are_one(0, a) && are_one(b, c)),
             _ => true,
         }

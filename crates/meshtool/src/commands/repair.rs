@@ -55,6 +55,11 @@ impl Operation for Repair {
         let report = repair::repair(&mut job.scene, &selection, &options)?;
         Summary::new(&report, [line(&report, self.flip_normals)])
     }
+
+    fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
+        // A surface that is not chosen would take such values on to the writer.
+        options.keep_non_finite = !(options.recenter || self.surfaces.is_given());
+    }
 }
 
 fn line(report: &Report, is_flipped: bool) -> String {

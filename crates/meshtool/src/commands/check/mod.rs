@@ -47,6 +47,8 @@ struct Check {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Style {
     Text,
+    /// The same as --json
+    Json,
     /// Annotations for GitHub Actions
     Github,
 }
@@ -110,9 +112,20 @@ impl Operation for Check {
             true => Summary::new(&findings, [])?,
             false => Summary { lines: findings.lines(), ..Summary::default() },
         };
-        summary.verbatim = (self.format == Style::Github).then(|| findings.annotations(&job.task.input.path));
+        summary.verbatim = match self.format {
+            Style::Github => Some(findings.annotations(&job.task.input.path)),
+            _ => (job.settings.report.quiet && report.counts.is_empty()).then(String::new),
+        };
         summary.verdict = self.verdict(&report, job);
         Ok(summary)
+    }
+
+    fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
+        options.keep_non_finite = !options.recenter;
+    }
+
+    fn prints_json(&self) -> bool {
+        self.format == Style::Json
     }
 
     fn check(&self) -> Result<(), String> {
