@@ -8,6 +8,7 @@ use mesh_cook::cooked::{Geometry, MassProperties, Shape};
 use mesh_cook::physx;
 use mesh_core::counted;
 use mesh_io::Sink;
+use mesh_ops::dump;
 use serde::Serialize;
 
 use crate::report::to_json;
@@ -176,13 +177,41 @@ pub struct Listing {
     pub shapes: Vec<serde_json::Value>,
     pub compounds: Vec<serde_json::Value>,
     pub lines: Vec<String>,
+    /// As `dump` and `diff` take them.
+    pub properties: Vec<dump::Shape>,
+}
+
+fn properties(shape: &Shape) -> dump::Shape {
+    let count = |count: usize| vec![count as f64];
+    let mut properties = match shape.geometry {
+        Geometry::Convex(ref hull) => vec![("polygons", count(hull.polygons.len()))],
+        Geometry::Box { half_extents } => vec![("half-extents", half_extents.map(f64::from).into())],
+        Geometry::Sphere { radius } => vec![("radius", vec![radius.into()])],
+        Geometry::Capsule { radius, half_height } => {
+            vec![("radius", vec![radius.into()]), ("half-height", vec![half_height.into()])]
+        }
+        Geometry::Cloth(ref cloth) => vec![
+            ("constraints", count(cloth.constraints.len())),
+            ("rest-length", vec![cloth.constraints.iter().map(|it| f64::from(it.rest_length)).sum()]),
+            ("groups", count(cloth.groups.len())),
+            ("pins", count(cloth.pins.len())),
+        ],
+        _ => Vec::new(),
+    };
+    let Mass { volume, mass, center_of_mass, inertia, .. } = Description::from(shape).mass;
+    properties.extend(volume.map(|volume| ("volume", vec![volume])));
+    properties.extend(mass.map(|mass| ("mass", vec![mass])));
+    properties.extend(center_of_mass.map(|center| ("center-of-mass", center.into())));
+    properties.extend(inertia.map(|inertia| ("inertia", inertia.concat())));
+    dump::Shape { kind: shape.geometry.kind(), name: shape.name.to_string(), properties }
 }
 
 impl Listing {
     pub fn of(shapes: &[Shape]) -> serde_json::Result<Self> {
         let (described, compounds) = (shapes.iter().map(Description::from).collect::<Vec<_>>(), Compound::all(shapes));
         let lines = described.iter().map(Description::line).chain(compounds.iter().map(Compound::line)).collect();
-        Ok(Self { shapes: to_json(&described)?, compounds: to_json(&compounds)?, lines })
+        let properties = shapes.iter().map(properties).collect();
+        Ok(Self { shapes: to_json(&described)?, compounds: to_json(&compounds)?, lines, properties })
     }
 }
 

@@ -1,0 +1,80 @@
+//! Materials and images.
+
+use mesh_core::{Image, Material, Scene, TextureRole, UvTransform};
+
+use super::text::{Text, quoted};
+
+fn role(role: TextureRole) -> &'static str {
+    match role {
+        TextureRole::BaseColor => "base-color",
+        TextureRole::Normal => "normal",
+        TextureRole::Bump => "bump",
+        TextureRole::Emissive => "emissive",
+        TextureRole::Occlusion => "occlusion",
+        TextureRole::SpecularColor => "specular-color",
+        TextureRole::MetallicRoughness => "metallic-roughness",
+        TextureRole::Metallic => "metallic",
+        TextureRole::Roughness => "roughness",
+        TextureRole::Opacity => "opacity",
+        TextureRole::Other => "other",
+    }
+}
+
+pub fn material(text: &mut Text, number: usize, material: &Material) {
+    text.line(0, format_args!("material {number} {}", quoted(&material.name)));
+    let plain = Material::named("");
+    let factors = |it: &Material| {
+        [it.base_color.to_array().into(), vec![it.metallic], vec![it.roughness], it.emissive.to_array().into()]
+    };
+    let labelled = ["base-color", "metallic", "roughness", "emissive"].into_iter().zip(factors(material));
+    for ((label, row), _) in labelled.zip(factors(&plain)).filter(|((_, row), plain)| row != plain) {
+        text.numbers(1, label, &row, 1.0);
+    }
+    if material.alpha_mode != plain.alpha_mode {
+        text.line(1, format_args!("alpha: {}", format!("{:?}", material.alpha_mode).to_lowercase()));
+    }
+    material.phong.iter().for_each(|(keyword, row)| text.numbers(1, &format!("mtl {}", quoted(keyword)), row, 1.0));
+    for texture in &material.textures {
+        let UvTransform { scale, rotation, offset } = texture.transform;
+        let setting = |label: &str, row: &[f64], plain: f64| {
+            row.iter().any(|&it| it != plain).then(|| format!(" {label} {}", text.rounding.text(row, 1.0)))
+        };
+        let settings = [
+            setting("scale", &scale.to_array(), 1.0),
+            setting("rotation", &[rotation.to_degrees()], 0.0),
+            setting("offset", &offset.to_array(), 0.0),
+            setting("strength", &[texture.strength], 1.0),
+            texture.clamp.then(|| " clamp".to_owned()),
+        ];
+        let (role, settings) = (role(texture.role), String::from_iter(settings.into_iter().flatten()));
+        text.line(1, format_args!("texture {role}: image {} uv{}{settings}", texture.image, texture.uv_set));
+    }
+    super::extras(text, 1, &material.carried);
+}
+
+pub fn image(text: &mut Text, number: usize, image: &Image) {
+    text.line(0, format_args!("image {number} {}", quoted(&image.name)));
+    if !image.reference.is_empty() {
+        text.line(1, format_args!("file: {}", quoted(&image.reference)));
+    }
+    if !image.data.is_empty() {
+        text.line(1, format_args!("data: bytes {} crc32 {:08x}", image.data.len(), crc32fast::hash(&image.data)));
+    }
+}
+
+/// Makes `scene` the same whether or not the files beside it were found. If its materials are `in_library`, only the
+/// names that its surfaces use remain.
+pub fn forget_side_files(scene: &mut Scene, in_library: bool) {
+    scene.images.iter_mut().filter(|image| image.path.is_some()).for_each(|image| image.data = Default::default());
+    if in_library {
+        let old = std::mem::take(&mut scene.materials);
+        let mut numbers = vec![None; old.len()];
+        for material in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).flat_map(|it| &mut it.material) {
+            *material = *numbers[*material].get_or_insert_with(|| {
+                scene.materials.push(Material::named(&old[*material].name));
+                scene.materials.len() - 1
+            });
+        }
+        scene.images.clear();
+    }
+}
