@@ -21,6 +21,9 @@ const INSTANT: f64 = 1e-4;
 /// The share of its range by which a translation may be off in frames, which some versions store in 16 bits.
 const FRAME_ROUNDING: f64 = 1.5e-5;
 
+/// How many unpaired clips are tried for one that has no namesake.
+const TRIED: usize = 64;
+
 /// What can differ in a clip.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Aspect {
@@ -73,16 +76,16 @@ pub(super) fn compare(context: &Context, views: &[View; 2], rig: &Rig, pieces: &
     let comparer = Comparer { context, views, rig, frames, morphed, has_other_channels: unable.is_none() };
     let name = |side: usize, at: usize| called("clip", clips[side][at].0, &clips[side][at].1.name);
 
-    let (mut pairs, [ours, mut theirs]) =
+    let (mut pairs, [mut ours, mut theirs]) =
         pair_by_name(clips.each_ref().map(|clips| clips.iter().map(|(_, clip)| &clip.name[..]).collect()));
     // A clip under another name is known by what it does, or else by its place in the list.
-    let mut ours: Vec<usize> = ours;
+
     let is_alike = |a: usize, b: usize| {
         let mut trial = Findings::new(context);
         comparer.report("", [&clips[0][a].1, &clips[1][b].1], &mut trial);
         trial.differences.is_empty()
     };
-    const TRIED: usize = 64;
+
     ours.retain(|&a| {
         let found = theirs.iter().take(TRIED).position(|&b| is_alike(a, b)).map(|at| theirs.remove(at));
         pairs.extend(found.map(|b| [a, b]));
@@ -297,7 +300,7 @@ impl Comparer<'_> {
             let [x, y] = [a, b].map(|matrix| matrix.transform_point3(pivot));
             let grown = |axis: usize| {
                 let [x, y] = [a, b].map(|matrix| matrix.matrix3.col(axis).length());
-                gap(x, y) / x.min(y).clamp(1.0, f64::MAX).max(1.0)
+                gap(x, y) / x.min(y).max(1.0)
             };
             // A bone that travels far keeps fewer digits.
             let apart = separation(x, y);
@@ -305,7 +308,7 @@ impl Comparer<'_> {
             [apart * scale, turn(&a, &b), (0..3).map(grown).fold(0.0, f64::max)]
         };
         let options = self.context.options;
-        // Rounding a rotation under an uneven scale shows as scale too.
+
         let tolerances = [
             (Aspect::Position, self.context.length + rounding * bone_scale),
             (Aspect::Rotation, options.angle_tolerance),

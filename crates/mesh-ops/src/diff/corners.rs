@@ -17,6 +17,8 @@ pub enum Aspect {
     Normal,
     Tangent,
     TangentSign,
+    /// A normal or a tangent that is zero on one side, which is as good as none.
+    NoDirection,
     Uv(usize),
     Color(usize),
     Custom(usize),
@@ -24,7 +26,11 @@ pub enum Aspect {
     Region,
     Weights,
     BindPose,
-    Morph { side: usize, target: usize, part: MorphPart },
+    Morph {
+        side: usize,
+        target: usize,
+        part: MorphPart,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -147,15 +153,17 @@ impl<'a> Judge<'a> {
             let rows @ [v, w] = [a.vertex(corner), b.vertex(order[corner].into())];
             let normals = [at(&ours.normals, v), at(&theirs.normals, w)];
             if let [Some(x), Some(y)] = normals {
-                judge(Aspect::Normal, degrees(x, y), self.direction);
+                let aspect = if x == DVec3::ZERO || y == DVec3::ZERO { Aspect::NoDirection } else { Aspect::Normal };
+                judge(aspect, degrees(x, y), self.direction);
             }
             if let Some((x, y)) = ours.tangents.get(v).zip(theirs.tangents.get(w)).filter(|(x, y)| x != y) {
-                judge(
-                    Aspect::Tangent,
-                    tangent_degrees(normals, [x, y].map(|it| it.truncate().as_dvec3())),
-                    self.direction,
-                );
-                judge(Aspect::TangentSign, gap(x.w.signum().into(), y.w.signum().into()), 0.0);
+                let tangents = [x, y].map(|it| it.truncate().as_dvec3());
+                if tangents.contains(&DVec3::ZERO) {
+                    judge(Aspect::NoDirection, degrees(tangents[0], tangents[1]), 0.0);
+                } else {
+                    judge(Aspect::Tangent, tangent_degrees(normals, tangents), self.direction);
+                    judge(Aspect::TangentSign, gap(x.w.signum().into(), y.w.signum().into()), 0.0);
+                }
             }
             for (set, (x, y)) in ours.uv_sets.iter().zip(&theirs.uv_sets).enumerate() {
                 if let Some((x, y)) = x.get(v).zip(y.get(w)).filter(|(x, y)| x != y) {

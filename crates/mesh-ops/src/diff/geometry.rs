@@ -176,6 +176,7 @@ fn report_corners(
             Aspect::Normal => ("normal", "the normal".to_owned(), Some(" degrees")),
             Aspect::Tangent => ("tangent", "the tangent".to_owned(), Some(" degrees")),
             Aspect::TangentSign => ("tangent", "the sign of the tangent".to_owned(), None),
+            Aspect::NoDirection => ("one-sided", "whether a normal or tangent is zero".to_owned(), None),
             Aspect::Uv(set) => ("uv", format!("uv{set}"), Some("")),
             Aspect::Color(set) => ("color", format!("color{set}"), Some("")),
             Aspect::Custom(it) => ("attribute", format!("attribute '{}'", a.piece.surface.custom[it].name), Some("")),
@@ -192,12 +193,17 @@ fn report_corners(
                 }
             }
         };
-        let by = unit.map_or(String::new(), |unit| format!(", by up to {}{unit}", short(amount)));
+        let by = match unit {
+            Some(_) if amount.is_infinite() => ", where one side has no usable value".to_owned(),
+            Some(unit) => format!(", by up to {}{unit}", short(amount)),
+            None => String::new(),
+        };
         let finding = Finding::new(kind, format!("{what} differs on {}{by}", elements[0].counted(count)));
         let point =
             if matches!(aspect, Aspect::Smoothing | Aspect::Region) { a.center() } else { a.point(corner).as_dvec3() };
         let finding = Finding { amount: unit.map(|_| amount), ..finding.times(count) };
-        findings.differences.push(finding.at(0, a.place(context, 0, point)).at(1, b.place(context, 1, point)));
+        let finding = finding.at(0, a.place(context, 0, point)).at(1, b.place(context, 1, point));
+        if aspect == Aspect::NoDirection { findings.if_exact(finding) } else { findings.differences.push(finding) }
     }
 }
 

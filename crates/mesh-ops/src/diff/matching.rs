@@ -71,6 +71,9 @@ pub struct Matching {
     pub left: [Vec<u32>; 2],
 }
 
+/// Finds pairs among the elements that are left.
+type Step<'a> = &'a dyn Fn(&[Vec<u32>; 2]) -> Vec<[u32; 2]>;
+
 struct Matcher<'a> {
     elements: &'a [Elements<'a>; 2],
     judge: &'a Judge<'a>,
@@ -91,14 +94,14 @@ pub fn pair(elements: &[Elements; 2], judge: &Judge, tolerance: f64) -> Matching
         left: counts.map(|count| (0..count as u32).filter(|&it| !is_settled(it)).collect()),
         ..Matching::default()
     };
-    let steps: [&dyn Fn(&[Vec<u32>; 2]) -> Vec<[u32; 2]>; 5] = [
+    let steps: [Step; 5] = [
         &|left| matcher.by_bits(left, Demand::Everything, false),
         &|left| matcher.by_bits(left, Demand::Everything, true),
         &|left| matcher.by_search(left, Demand::Everything),
         &|left| matcher.by_bits(left, Demand::Place, false),
         &|left| matcher.by_search(left, Demand::Place),
     ];
-    let take = |left: &mut [Vec<u32>; 2], step: &dyn Fn(&[Vec<u32>; 2]) -> Vec<[u32; 2]>| {
+    let take = |left: &mut [Vec<u32>; 2], step: Step| {
         let pairs = if left.iter().any(Vec::is_empty) { return Vec::new() } else { step(left) };
         for (side, left) in left.iter_mut().enumerate() {
             let mut is_taken = vec![false; counts[side]];

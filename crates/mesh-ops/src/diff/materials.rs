@@ -8,7 +8,7 @@ use glam::DVec3;
 use mesh_core::identify::mix;
 use mesh_core::{AlphaMode, Material, Scene, TextureRole, TextureUse, UvTransform, counted};
 
-use super::findings::{Finding, Findings, SIDES, called, numbers, short};
+use super::findings::{Finding, Findings, SIDES, called, numbers};
 use super::geometry::PiecePair;
 use super::textures::{self, Likeness, Map, Part};
 use super::{Context, gap};

@@ -36,7 +36,7 @@ fn candidates(scene: &Scene) -> Vec<usize> {
     nodes
 }
 
-/// By name, then by place, and then in order if as many remain on each side and none has been given up.
+/// By name, then by place, and then in order if as many remain on each side.
 fn pair(context: &Context, views: &[View; 2], nodes: &[Vec<usize>; 2]) -> Vec<[usize; 2]> {
     /// How many unpaired bones are tried for each, which keeps the time linear.
     const LOOKAHEAD: usize = 1 << 10;
@@ -78,7 +78,7 @@ pub(super) fn compare(context: &Context, views: &[View; 2], findings: &mut Findi
                 && !is_moved[side][node]
                 && !pairs.is_empty()
                 && !scene.nodes[node].children.is_empty()
-                && views[side].worlds[node].matrix3 == glam::DMat3::IDENTITY;
+                && views[side].worlds[node] == DAffine3::from_translation(-context.origin);
             if bones[side][node] == NONE && is_joint[side][node] && !is_world {
                 bones[side][node] = next.next().unwrap_or(NONE);
                 lone[side].push(node);

@@ -74,6 +74,8 @@ fn what_one_side_lacks_is_said_and_counts_only_where_it_could_be_held() {
     scratch.ok("gen-normals bare.obj -o lit.obj");
     assert_contains(&scratch.ok("diff bare.obj lit.obj").text(), "only B has attribute normal, on 1 surface");
     assert_eq!(scratch.run("diff bare.obj lit.obj --exact").code, 1);
+    scratch.write("zero.obj", TRIANGLE.replace("f 1 2 3", "vn 0 0 0\nf 1//1 2//1 3//1"));
+    assert_contains(&scratch.ok("diff zero.obj lit.obj").text(), "note: whether a normal or tangent is zero differs");
 
     scratch.ok("convert characters/arm.gltf -o arm.obj");
     let text = scratch.ok("diff characters/arm.gltf arm.obj").text();
