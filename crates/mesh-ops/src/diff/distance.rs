@@ -95,6 +95,9 @@ pub(super) fn measure(context: &Context, elements: &[Elements; 2], left: &[Vec<u
         let target = Target { tree: Bvh::build(theirs.len(), 4, |it| Aabb::around(theirs[it])), triangles: theirs };
         let mut search = Search { target, farthest: (0.0, from[0].0, from[0].1[0]), cells: BinaryHeap::new() };
         let (integral, is_whole) = search.sample(&from);
+        if is_whole {
+            search.try_corners();
+        }
         let at_most = Some(search.refine(context.length)).filter(|_| is_whole);
         let (max, element, point) = search.farthest;
         let place = Some(elements[side].get(element).place(context, side, point.as_dvec3()));
@@ -229,6 +232,20 @@ impl Search<'_> {
             }
         }
         (if covered > 0.0 { integral * total / covered } else { 0.0 }, taken == runs)
+    }
+
+    /// The maximum is often at a vertex. Most are soon found to be no farther than what is known.
+    fn try_corners(&mut self) {
+        let (Target { tree, triangles }, known) = (&self.target, self.farthest.0);
+        let cells = self.cells.as_slice().par_iter().with_min_len(RUN).filter(|cell| cell.bound > known);
+        let measured = cells.flat_map_iter(|cell| {
+            cell.corners.map(|point| {
+                let to = |triangle: usize| distance_squared_to_triangle(point, triangles[triangle]);
+                (tree.nearest(point, known * known, to).1.sqrt(), cell.element, point)
+            })
+        });
+        let farther: Vec<_> = measured.filter(|&(distance, ..)| distance > known).collect();
+        farther.into_iter().for_each(|(distance, element, point)| self.see(distance, element, point));
     }
 
     /// Returns what the maximum cannot exceed.

@@ -50,12 +50,7 @@ pub(super) fn find(context: &Context, elements: &[Elements; 2], left: &[Vec<u32>
         let points: Vec<Vec3> = left[side].par_iter().flat_map_iter(of).collect();
         Corners { firsts: first_equal_positions(&points), points }
     });
-    let same_indices = |(&a, &b): (&u32, &u32)| {
-        let (a, b) = (elements[0].get(a), elements[1].get(b));
-        a.corners().all(|corner| a.position(corner) == b.position(corner))
-    };
-    let in_order = left[0] == left[1]
-        && (corners[0].firsts == corners[1].firsts || left[0].iter().zip(&left[1]).all(same_indices));
+    let in_order = left[0] == left[1] && corners[0].firsts == corners[1].firsts;
     let apart = |[a, b]: [usize; 2]| separation(corners[0].points[a].as_dvec3(), corners[1].points[b].as_dvec3());
     let mut pairs = match in_order {
         true => (0..corners[0].points.len()).map(|corner| [corner; 2]).collect(),

@@ -44,7 +44,9 @@ fn namesakes() {
 #[test]
 fn clips_count_where_both_folders_have_some() {
     let scratch = Scratch::new();
-    ["a/arm.mesh", "b/arm.glb", "a/arm.anim"].map(|it| scratch.ok(&format!("convert characters/arm.gltf -o {it}")));
+    for it in ["a/arm.mesh", "b/arm.glb", "a/arm.anim"] {
+        scratch.ok(&format!("convert characters/arm.gltf -o {it}"));
+    }
     assert_eq!(pairs(&scratch, "a b"), ["a/arm.mesh b/arm.glb ok"]);
     scratch.write("b/arm.bend.anim", scratch.read("a/arm.hop.anim"));
     assert_eq!(pairs(&scratch, "a b")[1..], ["a/arm.bend.anim b/arm.bend.anim differs", "a/arm.hop.anim - differs"]);

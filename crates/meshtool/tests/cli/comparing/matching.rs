@@ -129,3 +129,15 @@ fn the_distance_between_random_triangles_is_that_of_dense_samples() {
     assert!((found.max / most - 1.0).abs() < 0.01 && found.at_most.unwrap() > most - 1e-6, "{found:?} {most}");
     assert!((found.mean * area / sum - 1.0).abs() < 0.01, "{found:?} {}", sum / area);
 }
+
+#[test]
+fn the_farthest_corner_of_a_fine_mesh_is_found() {
+    let quad = |at: usize| [(0, 0), (1, 0), (0, 1), (1, 0), (1, 1), (0, 1)].map(|(x, y)| (at / 120 + x, at % 120 + y));
+    let sheet = |shift: f32| {
+        let points = (0..120 * 120).flat_map(quad).map(|(x, y)| Vec3::new(x as f32, y as f32, 0.0) + shift);
+        scene(Topology::Triangles, points.collect())
+    };
+    let report = compare(&sheet(0.0), &sheet(0.25), &Options::default());
+    assert_eq!((kinds(&report), report.differences[0].count), (vec!["position"], 121 * 121));
+    assert!((report.surface_distance.unwrap().max - 0.25 * 3f64.sqrt()).abs() < 1e-6);
+}
