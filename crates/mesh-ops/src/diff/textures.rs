@@ -1,9 +1,10 @@
 //! Compares textures by their pixels, so that a new encoding or packing is no difference.
 
 use image::imageops::{FilterType, resize};
-use image::{ImageFormat, Rgba, RgbaImage};
+use image::{Pixel, Rgba, RgbaImage};
 use mesh_core::{Image, TextureRole, TextureUse, counted};
 
+use super::Decode;
 use super::findings::{SIDES, short};
 
 /// What a material takes from an image.
@@ -38,19 +39,15 @@ impl Map<'_> {
     }
 
     /// The values that count, with the other channels white; `None` for an encoding that is not known.
-    fn pixels(&self) -> Option<RgbaImage> {
-        // TGA has no signature, so it is what remains.
-        let format = image::guess_format(&self.image.data).ok().filter(ImageFormat::reading_enabled);
-        let decoded = image::load_from_memory_with_format(&self.image.data, format.unwrap_or(ImageFormat::Tga)).ok()?;
-        let (mut pixels, white) = (decoded.to_rgba8(), u8::MAX);
+    fn pixels(&self, decode: Decode) -> Option<RgbaImage> {
+        let ((width, pixels), white) = (decode(self.image)?, u8::MAX);
+        let height = pixels.len().checked_div(width)?;
+        let mut pixels = RgbaImage::from_raw(width as u32, height as u32, pixels.into_flattened())?;
         match self.part {
             Part::Whole => {}
             Part::Color | Part::Normal => pixels.pixels_mut().for_each(|it| it[3] = white),
             Part::Opacity if pixels.pixels().all(|it| it[3] == white) => {
-                pixels
-                    .pixels_mut()
-                    .zip(decoded.to_luma8().pixels())
-                    .for_each(|(it, grey)| it.0 = [grey[0], white, white, white]);
+                pixels.pixels_mut().for_each(|it| it.0 = [it.to_luma()[0], white, white, white]);
             }
             Part::Opacity => pixels.pixels_mut().for_each(|it| it.0 = [it[3], white, white, white]),
             Part::Channel(channel) => pixels.pixels_mut().for_each(|it| it.0 = [it[channel], white, white, white]),
@@ -60,7 +57,7 @@ impl Map<'_> {
 }
 
 /// `tolerance` is a share of a channel's range.
-pub fn compare(maps: [Option<Map>; 2], tolerance: f64) -> Likeness {
+pub fn compare(maps: [Option<Map>; 2], decoders: [Decode; 2], tolerance: f64) -> Likeness {
     match maps {
         [None, None] => return Likeness::Same,
         [Some(a), Some(b)] if a.is_missing() && b.is_missing() => {
@@ -74,8 +71,9 @@ pub fn compare(maps: [Option<Map>; 2], tolerance: f64) -> Likeness {
         _ => {}
     }
     let missing = maps.iter().position(|map| map.is_some_and(|map| map.is_missing()));
-    let decode =
-        |side: usize| maps[side].map_or(Some(RgbaImage::from_pixel(1, 1, Rgba([u8::MAX; 4]))), |it| it.pixels());
+    let decode = |side: usize| {
+        maps[side].map_or(Some(RgbaImage::from_pixel(1, 1, Rgba([u8::MAX; 4]))), |it| it.pixels(decoders[side]))
+    };
     let is_blank = |side: usize| decode(side).is_some_and(|pixels| pixels.width() * pixels.height() == 1);
     match missing {
         // A writer leaves out a texture that it cannot find, or puts one pixel in its place.

@@ -49,13 +49,14 @@ struct Diff {
 
 /// `other` is the format that it is compared with.
 fn side<'a>(scene: &'a Scene, shapes: &'a Listing, format: Format, other: Format, fps: f64) -> Side<'a> {
-    let shapes = &shapes.properties;
+    let (shapes, decode): (_, diff::Decode) = (&shapes.properties, |image| mesh_io::decode_image(image).ok());
     let Format::Scene(inner) = format else {
         return Side {
             scene,
             format: Capabilities::triangles_only(format.name(), "shapes"),
             storage: Storage::default(),
             shapes,
+            decode,
         };
     };
     let version = mesh_io::Format::version_of(scene).unwrap_or_default();
@@ -71,7 +72,7 @@ fn side<'a>(scene: &'a Scene, shapes: &'a Listing, format: Format, other: Format
         lacks_pose: inner == Anim && (version == "an12" || format != other),
         only_base_texture: inner == Ply,
     };
-    Side { scene, format: inner.capabilities(scene, &Default::default()), storage, shapes }
+    Side { scene, format: inner.capabilities(scene, &Default::default()), storage, shapes, decode }
 }
 
 fn listed(findings: &[Finding], label: &str, all: bool) -> Vec<String> {

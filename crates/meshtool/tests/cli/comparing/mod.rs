@@ -13,7 +13,13 @@ use mesh_ops::diff::{Options, Report, Side, Storage, diff};
 /// Compares two scenes as if each were in a glTF.
 fn compare(a: &Scene, b: &Scene, options: &Options) -> Report {
     let format = mesh_io::Format::Glb.capabilities(a, &Default::default());
-    let side = |scene| Side { scene, format, storage: Storage::default(), shapes: &[] };
+    let side = |scene| Side {
+        scene,
+        format,
+        storage: Storage::default(),
+        shapes: &[],
+        decode: |image| mesh_io::decode_image(image).ok(),
+    };
     diff(side(a), side(b), options).unwrap()
 }
 
