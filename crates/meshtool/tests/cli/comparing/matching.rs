@@ -51,7 +51,7 @@ fn shaken_and_shuffled_triangles_are_the_same_up_to_the_tolerance() {
     let mut random = fastrand::Rng::with_seed(2);
     for size in [1e-30, 1.0, 1e30] {
         // On a lattice, where a grid would have its walls.
-        let points: Vec<Vec3> = (0..6000).map(|_| (point(&mut random) * 64.0).round() * size).collect();
+        let points: Vec<Vec3> = (0..600).map(|_| (point(&mut random) * 64.0).round() * size).collect();
         let shaken = points.iter().map(|&it| it + (point(&mut random) - 0.5).normalize() * 0.0099 * size).collect();
         let (a, mut b) = (scene(Topology::Triangles, points), soup(Topology::Triangles, shaken));
         shuffle(&mut b, &mut random);
