@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mesh_core::{Axis, Scene};
+use mesh_core::{Axis, Capabilities, Scene};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -81,6 +81,11 @@ impl Format {
     /// Whether a folder's files of this format are inputs. Clips and skeletons belong to a mesh.
     pub fn is_taken_from_folders(self) -> bool {
         self.is_readable() && !matches!(self, Self::Scene(mesh_io::Format::Anim | mesh_io::Format::Skeleton))
+    }
+
+    /// What it holds and needs, if it is a format of scenes.
+    pub fn capabilities(self, scene: &Scene, options: &mesh_io::WriteOptions) -> Option<Capabilities> {
+        if let Self::Scene(format) = self { Some(format.capabilities(scene, options)) } else { None }
     }
 
     /// The up axis of a `scene` that was just read from this format, which FBX declares file by file.

@@ -12,6 +12,11 @@ impl Problem {
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), place: None }
     }
+
+    /// The message, after the place.
+    pub fn located(&self) -> String {
+        self.place.as_ref().map_or(self.message.clone(), |place| format!("{place}: {}", self.message))
+    }
 }
 
 impl fmt::Display for Problem {

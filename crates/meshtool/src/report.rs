@@ -167,7 +167,7 @@ impl<'a> Reporter<'a> {
         }
         if let Some(problem) = &outcome.problem {
             self.failed += 1;
-            self.note(&labelled(Level::Error, &located(&path, problem.place.as_deref(), &problem.message)));
+            self.note(&labelled(Level::Error, &format!("{path}: {}", problem.located())));
         }
         self.differing += usize::from(outcome.status() == "differs");
         if let Some(elapsed) = elapsed.filter(|_| flags.verbose) {

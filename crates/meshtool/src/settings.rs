@@ -128,10 +128,8 @@ impl Settings {
             }
         }
 
-        let holds_textures = to.is_none_or(|format| match format {
-            Format::Scene(format) => format.capabilities(&Default::default(), &Default::default()).materials,
-            other => other == Format::Png,
-        });
+        let holds_textures = to.and_then(|to| to.capabilities(&Default::default(), &Default::default()));
+        let holds_textures = holds_textures.map_or(!to.is_some_and(Format::holds_shapes), |format| format.materials);
         // Materials are told apart by their textures too.
         let load_images = (holds_textures || operation.gathers()) && !matches!(destination, Destination::Nowhere);
         let matches_axes = output.match_axes || output.up_in.is_some() || output.up_out.is_some();

@@ -12,10 +12,9 @@ use crate::formats::Format;
 pub fn format(fits: fn(Format) -> bool) -> impl Fn(&str) -> Result<Format, String> + Clone {
     move |text| {
         Format::named(text.trim_start_matches('.')).filter(|&format| fits(format)).ok_or_else(|| {
-            format!(
-                "the formats are {}",
-                Format::all().filter(|&it| fits(it)).map(Format::name).collect::<Vec<_>>().join(", ")
-            )
+            let names = Vec::from_iter(Format::all().filter(|&it| fits(it)).map(Format::name));
+            let hint = Format::named(text).is_none().then(|| crate::cli::suggestion(text, names.iter().copied()));
+            format!("the formats are {}{}", names.join(", "), hint.flatten().unwrap_or_default())
         })
     }
 }

@@ -128,6 +128,11 @@ pub trait Operation: Send + Sync {
         false
     }
 
+    /// The [verbatim](Summary::verbatim) text for an input that failed before the operation could judge it.
+    fn failure_text(&self, _input: &std::path::Path, _problem: &Problem) -> Option<String> {
+        None
+    }
+
     /// Changes how the inputs are read.
     fn adjust_reading(&self, _options: &mut mesh_io::ReadOptions) {}
 

@@ -104,6 +104,10 @@ impl Operation for Run {
         self.steps.iter().any(|step| step.operation.cooks())
     }
 
+    fn failure_text(&self, input: &std::path::Path, problem: &crate::problem::Problem) -> Option<String> {
+        self.steps.iter().find_map(|step| step.operation.failure_text(input, problem))
+    }
+
     fn draws(&self) -> bool {
         self.steps.iter().any(|step| step.operation.draws())
     }

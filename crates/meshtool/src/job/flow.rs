@@ -65,6 +65,12 @@ pub fn run(task: &Task, context: &Context) -> Outcome {
         Ok(result) => result.err().map(Problem::from),
         Err(_) => Some(Problem::new("internal", "this is a bug in meshtool; please report it with the file")),
     };
+    if let (Some(problem), Verdict::Passed) = (&outcome.problem, &outcome.summary.verdict)
+        && let Some(text) = context.settings.operation.failure_text(&task.input.path, problem)
+    {
+        outcome.summary.verbatim.get_or_insert_default().push_str(&text);
+        outcome.summary.verdict = Verdict::Failed(problem.clone());
+    }
     outcome
 }
 

@@ -156,8 +156,7 @@ impl Job<'_> {
 
     /// What the output holds and needs, if it is a scene.
     pub fn capabilities(&self) -> Option<Capabilities> {
-        let Some(Format::Scene(format)) = self.to else { return None };
-        Some(format.capabilities(&self.scene, &self.write))
+        self.to?.capabilities(&self.scene, &self.write)
     }
 
     fn conform(&mut self) -> Result<()> {

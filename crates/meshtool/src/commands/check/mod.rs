@@ -57,16 +57,22 @@ fn count_or_all(text: &str) -> Result<usize, &'static str> {
     if text == "all" { Ok(usize::MAX) } else { text.parse().map_err(|_| "it is a whole number, or `all`") }
 }
 
+/// What can be asked of a scene that was read from `format`.
+pub fn options_for(scene: &mesh_core::Scene, format: Format) -> Options {
+    let mut options = Options::default();
+    // STL has no way to share a vertex.
+    options.rules.retain(|&rule| rule != Rule::DuplicateVertices || format != Format::Scene(mesh_io::Format::Stl));
+    options.expects_tangents = format.capabilities(scene, &Default::default()).is_some_and(|format| format.tangents);
+    options
+}
+
 impl Check {
     fn options(&self, job: &Job) -> anyhow::Result<Options> {
-        let (mut options, flags) = (Options::default(), &job.settings.report);
-        // STL has no way to share a vertex.
-        let applies = |rule| rule != Rule::DuplicateVertices || job.from != Format::Scene(mesh_io::Format::Stl);
-        options.rules.retain(|&rule| applies(rule) && self.levels.of(rule, flags).is_some());
+        let (mut options, flags) = (options_for(&job.scene, job.from), &job.settings.report);
+        options.rules.retain(|&rule| self.levels.of(rule, flags).is_some());
         options.surfaces = self.surfaces.select(&job.scene)?;
         options.most_findings = self.max_findings.unwrap_or(if flags.json { options.most_findings } else { 5 });
         options.uv_set = self.uv_set.map(usize::from);
-        options.expects_tangents = remedy::source_capabilities(job).is_some_and(|format| format.tangents);
         (options.max_triangles, options.max_bones) = (self.max_triangles, self.max_bones);
         Ok(options)
     }
@@ -122,6 +128,11 @@ impl Operation for Check {
 
     fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
         options.keep_non_finite = !options.recenter;
+    }
+
+    fn failure_text(&self, input: &std::path::Path, problem: &Problem) -> Option<String> {
+        (self.format == Style::Github)
+            .then(|| output::annotation(Level::Error, input, problem.code, &problem.located()))
     }
 
     fn prints_json(&self) -> bool {

@@ -89,14 +89,9 @@ impl<'a> Findings<'a> {
     }
 
     pub fn annotations(&self, path: &Path) -> String {
-        let path = path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         let mut text = String::new();
         for &(rule, level, count) in &self.rules {
-            // The log shows the message alone, so it names the file and the rule too.
-            let mut annotate = |message: &str| {
-                let (file, message) = (escape_property(&path), escape(&format!("{path}: {rule}: {message}")));
-                text += &format!("::{} file={file},title={rule}::{message}\n", level.name());
-            };
+            let mut annotate = |message: &str| text += &annotation(level, path, rule, message);
             let shown = self.of_rule(rule);
             for finding in &shown {
                 let fix = finding.fix.as_ref().map_or(String::new(), |command| format!("\nfix: {command}"));
@@ -137,6 +132,13 @@ fn short(number: f32) -> String {
         1e5..1e9 => number.round().to_string(),
         _ => format!("{rounded:e}"),
     }
+}
+
+/// One line for GitHub Actions. Its log shows the message alone, so that names the file and the title too.
+pub fn annotation(level: Level, path: &Path, title: &str, message: &str) -> String {
+    let path = path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let (file, message) = (escape_property(&path), escape(&format!("{path}: {title}: {message}")));
+    format!("::{} file={file},title={title}::{message}\n", level.name())
 }
 
 fn escape(data: &str) -> String {

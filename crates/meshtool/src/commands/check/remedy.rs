@@ -9,12 +9,6 @@ use mesh_ops::check::{Finding, Remedy};
 use crate::formats::Format;
 use crate::job::Job;
 
-/// What the input's format holds, if it is a scene.
-pub fn source_capabilities(job: &Job) -> Option<Capabilities> {
-    let Format::Scene(format) = job.from else { return None };
-    Some(format.capabilities(&job.scene, &job.write))
-}
-
 pub struct Remedies<'a> {
     job: &'a Job<'a>,
     /// For each surface, what chooses it alone; `None` if nothing does, or it is the only one.
@@ -38,7 +32,7 @@ impl<'a> Remedies<'a> {
     }
 
     pub fn command(&self, finding: &Finding) -> Option<String> {
-        let (remedy, format) = (finding.remedy?, source_capabilities(self.job));
+        let (remedy, format) = (finding.remedy?, self.job.from.capabilities(&self.job.scene, &self.job.write));
         let selector = finding.surface.and_then(|surface| self.selectors[surface].as_deref());
         let words = |text: &str| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
         let of_surface = |text: &str| {

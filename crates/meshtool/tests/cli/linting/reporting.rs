@@ -89,6 +89,11 @@ fn annotations_are_escaped() {
     assert_contains(&lines[2], "surface 0 '\\u{1b}%25', triangle 0");
     assert_contains(&lines[2], "%0Afix: meshtool repair ");
     assert_eq!(scratch.ok("check props/crate.obj --allow all --format github").text(), "");
+    scratch.write("bad.obj", "f 1 2 3");
+    assert_contains(
+        &scratch.run("check bad.obj --format github").text(),
+        "::error file=bad.obj,title=invalid-input::bad.obj: invalid-input: line 1: ",
+    );
 }
 
 #[test]

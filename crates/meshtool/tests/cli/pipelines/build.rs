@@ -212,6 +212,16 @@ fn a_bad_asset_fails_alone_and_is_tried_again() {
 }
 
 #[test]
+fn a_step_that_checks_keeps_a_flawed_asset_from_being_written() {
+    let scratch = project(&format!("{PROPS}steps = ['check --deny open-edges', 'optimize']"));
+    scratch.write("props/open.obj", TRIANGLE);
+    let run = scratch.run("build --json");
+    assert_eq!((run.code, &run.lines()[1]["error"]["code"]), (1, &"denied".into()));
+    assert_eq!(run.lines()[1]["steps"][0]["counts"]["open-edges"], 3);
+    assert_eq!(scratch.listing("out"), ["crate.bin", "crate.gltf", "crate.planks.png"]);
+}
+
+#[test]
 fn outputs_beside_their_sources_are_not_taken_for_inputs() {
     let scratch = built(
         "[[rule]]\ninputs = 'props'\nout-dir = 'props'\nto = 'glb'\n[[rule]]\ninputs = 'levels'\nout-dir = 'levels/out'",

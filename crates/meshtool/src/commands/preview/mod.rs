@@ -1,8 +1,10 @@
-use std::path::{Path, PathBuf};
+mod overlays;
 
-use anyhow::{Context, Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use clap::ValueEnum;
-use mesh_core::{Code, LocalTransform, Scene, TextureRole, Trs, counted};
+use mesh_core::{Code, Scene, TextureRole, counted};
 use mesh_ops::Selection;
 use mesh_ops::preview::{self, Extras, Options, Picture, Tile};
 use rayon::prelude::*;
@@ -10,7 +12,7 @@ use rayon::prelude::*;
 use super::{Entry, Operation, Summary, Verdict, Writes};
 use crate::flags::SurfaceFlag;
 use crate::formats::Format;
-use crate::inputs::{self, Input};
+use crate::inputs::Input;
 use crate::job::Job;
 use crate::problem::Problem;
 use crate::values;
@@ -130,16 +132,7 @@ impl Preview {
     fn draw(&self, job: &mut Job, input: &Input, scene: &Scene, format: Format, options: &Options) -> Result<Picture> {
         let shows_colors = matches!(self.mode, Mode::Shaded | Mode::BaseColor);
         let images = if shows_colors { base_color_images(job, scene) } else { Vec::new() };
-        let mut overlays = Vec::new();
-        for path in self.overlay.iter().map(|given| overlay_files(given, input)).collect::<Result<Vec<_>>>()?.concat() {
-            let loaded =
-                job.read_beside(&path, "the shapes").with_context(|| format!("overlay '{}'", path.display()))?;
-            overlays.push(if loaded.format == Format::Physx {
-                placed_by_manifest(loaded.scene, &path)
-            } else {
-                loaded.scene
-            });
-        }
+        let overlays = overlays::read(job, &self.overlay, input)?;
         let mut options = options.clone();
         options.up = job.settings.axes.and_then(|axes| axes.input).or(format.up_of(scene)).unwrap_or(options.up);
         let selection = self.surfaces.select(scene)?;
@@ -153,8 +146,7 @@ impl Preview {
     }
 
     fn findings(&self, scene: &Scene, format: Format, selection: &Selection) -> mesh_ops::check::Report {
-        let mut options = mesh_ops::check::Options::default();
-        let _ = format;
+        let mut options = super::check::options_for(scene, format);
         options.rules.retain(|rule| self.mark.iter().any(|name| name == "all" || name == rule.name()));
         (options.surfaces, options.most_findings) = (selection.clone(), MOST_MARKS);
         mesh_ops::check::check(scene, &options)
@@ -258,45 +250,4 @@ fn base_color_images(job: &mut Job, scene: &Scene) -> Vec<Option<Picture>> {
             }
         };
     scene.images.iter().zip(decoded).map(picture).collect()
-}
-
-/// The files that `given` stands for. A folder is taken for the `--out-dir` into which `input` was cooked.
-fn overlay_files(given: &Path, input: &Input) -> Result<Vec<PathBuf>> {
-    if !given.is_dir() {
-        let found = inputs::expand(&[given.to_owned()], None, true).into_iter();
-        let path =
-            |it: Input| it.problem.map_or(Ok(it.path), Err).with_context(|| format!("overlay '{}'", given.display()));
-        return found.map(path).collect();
-    }
-    let with = |ending: &str| Some(given.join(&input.relative).with_extension(ending)).filter(|path| path.is_file());
-    let whole = ["cooked", "physx", "glb", "gltf", "obj"].into_iter().filter_map(with);
-    let whole = whole.filter(|path| crate::ledger::key(path) != crate::ledger::key(&input.path)).take(1);
-    let files: Vec<PathBuf> = match Vec::from_iter(whole) {
-        none if none.is_empty() => (0..).map_while(|number| with(&format!("{number}.physx"))).collect(),
-        one => one,
-    };
-    if files.is_empty() {
-        bail!(Problem::new(
-            "no-match",
-            format!("there is no '{}'", given.join(&input.relative).with_extension("cooked").display())
-        ));
-    }
-    Ok(files)
-}
-
-/// A PhysX stream does not say where its shape stands, but the manifest beside it does.
-fn placed_by_manifest(mut scene: Scene, stream: &Path) -> Scene {
-    let place = |manifest: PathBuf| {
-        let manifest: serde_json::Value = serde_json::from_slice(&std::fs::read(manifest).ok()?).ok()?;
-        let shape = manifest["shapes"]
-            .as_array()?
-            .iter()
-            .find(|it| it["file"].as_str() == stream.file_name().and_then(|it| it.to_str()))?;
-        let translation: [f64; 3] = serde_json::from_value(shape["translation"].clone()).ok()?;
-        let rotation = glam::DQuat::from_array(serde_json::from_value(shape["rotation"].clone()).ok()?);
-        Some(Trs { translation: translation.into(), rotation, ..Trs::IDENTITY })
-    };
-    let trs = place(stream.with_extension("json")).or_else(|| place(stream.with_extension("").with_extension("json")));
-    scene.nodes.iter_mut().zip(trs).for_each(|(node, trs)| node.transform = LocalTransform::Trs(trs));
-    scene
 }
