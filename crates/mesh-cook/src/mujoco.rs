@@ -7,6 +7,7 @@ use crate::{Error, Result};
 
 /// One body, and the OBJ files that it names.
 pub struct MujocoModel {
+    /// The MJCF document.
     pub xml: String,
     /// Each as the end of its name, after the stem and a dot, and its text.
     pub pieces: Vec<(String, String)>,

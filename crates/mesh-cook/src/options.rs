@@ -6,20 +6,27 @@ use mesh_ops::Length;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
+    /// The triangles themselves.
     #[default]
     Trimesh,
+    /// One hull.
     Convex,
     /// Several hulls that cover a concave shape.
     Decompose,
+    /// A tight box, turned to fit.
     Box,
+    /// The smallest sphere.
     Sphere,
+    /// A tight capsule, turned to fit.
     Capsule,
+    /// Particles and constraints.
     Cloth,
 }
 
 /// What to do about a triangle mesh's faults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Repair {
+    /// Mend them, and report what was done.
     #[default]
     Mend,
     /// Fail if it has any. Vertices are still merged.
@@ -31,15 +38,20 @@ pub enum Repair {
 /// The size of a triangle mesh's indices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum IndexWidth {
+    /// The narrowest that holds every index.
     #[default]
     Smallest,
+    /// 16 bits, which fails for too many vertices.
     U16,
+    /// 32 bits.
     U32,
 }
 
+/// What to cook, and from what.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// The kind of shape.
     pub kind: Kind,
     /// One shape for each node, in that node's coordinates, rather than one for the scene.
     pub per_node: bool,
@@ -51,6 +63,7 @@ pub struct Options {
     pub skip_drawn_proxies: bool,
     /// Names, globs or numbers of the nodes to cook, with all below them; every node if empty.
     pub nodes: Vec<String>,
+    /// Patterns of nodes to leave out, with all below them.
     pub exclude: Vec<String>,
     /// For a shape whose source has no name.
     pub name: String,
@@ -59,15 +72,18 @@ pub struct Options {
 
     /// How far a vertex may move to meet another.
     pub weld: Length,
+    /// What to do about a mesh's faults.
     pub repair: Repair,
     /// Whether to turn each connected part so that it faces outward.
     pub orient_outward: bool,
     /// Whether to reverse every triangle, last of all.
     pub flip_normals: bool,
+    /// The width of a triangle mesh's indices.
     pub indices: IndexWidth,
 
     /// Ceilings for a hull; at least 4 each.
     pub max_vertices: usize,
+    /// The most polygons of a hull.
     pub max_polygons: usize,
 
     /// How far the hulls of a decomposition may reach into empty space. A share is of the shape's own diagonal.

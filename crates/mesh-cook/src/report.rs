@@ -6,13 +6,19 @@ use mesh_core::counted;
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// Vertices that were merged into others.
     pub merged_vertices: usize,
+    /// Triangles dropped for having no area.
     pub degenerate_triangles: usize,
+    /// Triangles dropped as repeats of others.
     pub duplicate_triangles: usize,
+    /// Vertices at which another triangle's edge was split.
     pub t_junctions: usize,
     /// Those that faced against most of their part.
     pub turned_triangles: usize,
+    /// Edges that have one triangle.
     pub open_edges: usize,
+    /// Edges that have more than two.
     pub non_manifold_edges: usize,
     /// At most how far a hull reaches beyond the true one, in scene units.
     pub hull_error: f32,
@@ -27,9 +33,11 @@ pub struct Report {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Decomposition {
+    /// How many there are.
     pub hulls: usize,
     /// The furthest that any reaches into empty space, measured on the hulls as they are stored.
     pub overshoot: f32,
+    /// How far they were allowed to reach into empty space, in scene units.
     pub tolerance: f32,
     /// Of the source's box.
     pub diagonal: f32,
@@ -42,6 +50,7 @@ pub struct Decomposition {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Ceiling {
+    /// No more hulls were allowed.
     MaxHulls,
     /// The hulls ran out, and the worst would fit with more vertices or polygons.
     MaxVertices,

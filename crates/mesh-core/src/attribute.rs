@@ -3,11 +3,17 @@ use crate::Stream;
 /// The number type of an [`Attribute`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Component {
+    /// `i8`.
     I8,
+    /// `u8`.
     U8,
+    /// `i16`.
     I16,
+    /// `u16`.
     U16,
+    /// `u32`.
     U32,
+    /// `f32`.
     F32,
 }
 
@@ -52,8 +58,11 @@ impl Shape {
 /// A stream whose meaning the model does not know, kept in its own number type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attribute {
+    /// As in glTF, such as `_TEMPERATURE`.
     pub name: String,
+    /// The type of each number.
     pub component: Component,
+    /// How many numbers make a row.
     pub shape: Shape,
     /// Whether integers stand for fractions of their type's largest value.
     pub normalized: bool,

@@ -6,8 +6,11 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
 /// A coordinate axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
+    /// The first.
     X,
+    /// The second.
     Y,
+    /// The third.
     Z,
 }
 

@@ -11,7 +11,9 @@ use crate::{AxisTurn, GRAIN, Stream};
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aabb {
+    /// The lowest corner.
     pub min: Vec3,
+    /// The highest corner.
     pub max: Vec3,
 }
 
@@ -60,7 +62,9 @@ impl Aabb {
 /// A ball.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sphere {
+    /// Its middle.
     pub center: Vec3,
+    /// In scene units.
     pub radius: f32,
 }
 
@@ -125,7 +129,9 @@ fn equidistant([a, b, c]: [DVec3; 3], right: DVec3) -> DVec3 {
 /// A box and a sphere round the same points.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
+    /// Along the axes.
     pub aabb: Aabb,
+    /// Round the same points.
     pub sphere: Sphere,
 }
 

@@ -9,25 +9,38 @@ pub struct Capabilities {
     pub name: &'static str,
     /// Formats of one family write back each other's [`Carried`](crate::Carried) data.
     pub family: &'static str,
+    /// The up axis by convention, if there is one.
     pub up: Option<Axis>,
 
     /// Holds surfaces at all, rather than clips alone.
     pub geometry: bool,
     /// Holds node transforms, instances and several root sets.
     pub hierarchy: bool,
+    /// Whether it holds those besides triangles.
     pub lines_and_points: bool,
+    /// Whether it holds volumes.
     pub tetrahedra: bool,
+    /// Whether it holds a normal for each vertex.
     pub normals: bool,
+    /// Whether it holds a tangent for each vertex.
     pub tangents: bool,
+    /// The most that it holds.
     pub uv_sets: usize,
+    /// The most that it holds.
     pub color_sets: usize,
+    /// Whether its vertex colours have an opacity.
     pub color_alpha: bool,
+    /// Whether it holds attributes that the model has no name for.
     pub custom_attributes: bool,
+    /// Whether it holds one for each triangle.
     pub smoothing_groups: bool,
+    /// Whether it holds bounds apart from the geometry.
     pub stored_bounds: bool,
+    /// Whether it holds colours and textures.
     pub materials: bool,
     /// Holds a UV transform for each texture, in a way that viewers honour.
     pub texture_transforms: bool,
+    /// Whether it holds morph targets.
     pub morphs: bool,
     /// The most joints that may move one position; 0 where there are no bones.
     pub influences: usize,

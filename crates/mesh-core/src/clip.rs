@@ -5,17 +5,24 @@ use crate::{Carried, LocalTransform, Scene, Stream, Trs};
 /// An animation.
 #[derive(Clone, Debug, Default)]
 pub struct Clip {
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// One for each property that it moves.
     pub channels: Vec<Channel>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 
 /// What a [`Channel`] animates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Property {
+    /// Three numbers for each key.
     Translation,
+    /// A quaternion for each key.
     Rotation,
+    /// Three numbers for each key.
     Scale,
+    /// For each key, a number for each morph target.
     MorphWeights,
     /// Known only to the format it came from.
     Other,
@@ -39,7 +46,9 @@ impl Property {
 /// How a [`Channel`] gets from one key to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Interpolation {
+    /// A key holds until the next.
     Step,
+    /// Straight, or for rotations along the shorter arc.
     Linear,
     /// A Hermite spline. Each key holds an in-tangent, a value and an out-tangent.
     Cubic,
@@ -50,11 +59,15 @@ pub enum Interpolation {
 pub struct Channel {
     /// `None` only for [`Property::Other`].
     pub node: Option<usize>,
+    /// What it moves.
     pub property: Property,
+    /// What happens between keys.
     pub interpolation: Interpolation,
     /// Seconds, ascending; at least one.
     pub times: Stream<f32>,
+    /// The numbers of each key in turn.
     pub values: Stream<f32>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 

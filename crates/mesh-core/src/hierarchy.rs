@@ -9,10 +9,13 @@ use crate::{Scene, Skin, inverse_or_identity};
 pub struct Placement<'a> {
     /// `None` in a file that has meshes but places none.
     pub node: Option<usize>,
+    /// Its number in the scene.
     pub mesh: usize,
+    /// The skin that places it instead, if any.
     pub skin: Option<usize>,
     /// From the mesh's space to the world, for surfaces that no skin places.
     pub world: DAffine3,
+    /// Those that it is shown with.
     pub morph_weights: &'a [f64],
 }
 

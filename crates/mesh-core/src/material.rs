@@ -7,16 +7,23 @@ use crate::{Carried, Stream};
 /// The metallic-roughness core of a material: what can cross between formats. The rest is carried.
 #[derive(Clone, Debug)]
 pub struct Material {
+    /// What it is called; empty if nothing.
     pub name: String,
     /// Colour and opacity.
     pub base_color: DVec4,
+    /// From 0 to 1.
     pub metallic: f64,
+    /// From 0 to 1.
     pub roughness: f64,
+    /// The light that it gives off.
     pub emissive: DVec3,
+    /// What its opacity does.
     pub alpha_mode: AlphaMode,
+    /// Each with its role.
     pub textures: Vec<TextureUse>,
     /// Numbers of the older Phong model, such as `Ka`, by their MTL keywords.
     pub phong: Vec<(String, Vec<f64>)>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 
@@ -45,8 +52,11 @@ impl Material {
 /// What a material's opacity does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {
+    /// Nothing.
     Opaque,
+    /// It cuts holes.
     Mask,
+    /// It lets light through.
     Blend,
 }
 
@@ -54,17 +64,25 @@ pub enum AlphaMode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TextureRole {
+    /// Multiplies the colour and the opacity.
     BaseColor,
+    /// A tangent-space normal map.
     Normal,
     /// A normal map or a height map: only its pixels tell which.
     Bump,
+    /// Multiplies the light given off.
     Emissive,
+    /// How much ambient light arrives.
     Occlusion,
+    /// The colour of highlights.
     SpecularColor,
     /// Roughness in green and metalness in blue.
     MetallicRoughness,
+    /// Metalness alone.
     Metallic,
+    /// Roughness alone.
     Roughness,
+    /// Opacity alone.
     Opacity,
     /// Known only to the format it came from.
     Other,
@@ -73,9 +91,13 @@ pub enum TextureRole {
 /// One texture of a material.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureUse {
+    /// What it is for.
     pub role: TextureRole,
+    /// Its number in the scene.
     pub image: usize,
+    /// The set that addresses it.
     pub uv_set: usize,
+    /// From those UVs to the image.
     pub transform: UvTransform,
     /// How strongly a normal or occlusion map applies.
     pub strength: f64,
@@ -93,13 +115,16 @@ impl TextureUse {
 /// From a surface's UVs to an image's: scale, then rotate, then offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UvTransform {
+    /// Along U and V.
     pub scale: DVec2,
     /// Radians, counter-clockwise as the image is seen.
     pub rotation: f64,
+    /// Added last.
     pub offset: DVec2,
 }
 
 impl UvTransform {
+    /// Leaves UVs as they are.
     pub const IDENTITY: Self = Self { scale: DVec2::ONE, rotation: 0.0, offset: DVec2::ZERO };
 
     /// The transform as a matrix.
@@ -112,6 +137,7 @@ impl UvTransform {
 /// An image file, still encoded.
 #[derive(Clone, Debug, Default)]
 pub struct Image {
+    /// What it is called; empty if nothing.
     pub name: String,
     /// The path as the source spelled it; empty for an embedded image.
     pub reference: String,
@@ -119,5 +145,6 @@ pub struct Image {
     pub path: Option<PathBuf>,
     /// Empty if the image is missing or was not loaded.
     pub data: Stream<u8>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }

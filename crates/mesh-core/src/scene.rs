@@ -11,10 +11,15 @@ pub struct Scene {
     pub root_sets: Vec<RootSet>,
     /// The set that a viewer shows; the first if `None`.
     pub default_root_set: Option<usize>,
+    /// Each is shown by any number of nodes.
     pub meshes: Vec<Mesh>,
+    /// What surfaces refer to.
     pub materials: Vec<Material>,
+    /// What materials refer to.
     pub images: Vec<Image>,
+    /// What skinned nodes refer to.
     pub skins: Vec<Skin>,
+    /// Animations of the nodes.
     pub clips: Vec<Clip>,
     /// Whether the source says that triangles without normals are shaded flat.
     pub flat_without_normals: bool,
@@ -24,41 +29,56 @@ pub struct Scene {
     pub rebuilt: bool,
     /// What it was read with, which also binds the operations that expand its instances or sample its clips.
     pub limits: Limits,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 
 /// The roots of one way to show a [`Scene`].
 #[derive(Clone, Debug, Default)]
 pub struct RootSet {
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// The roots to show.
     pub nodes: Vec<usize>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 
 /// A place in the hierarchy.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// From its space to its parent's.
     pub transform: LocalTransform,
+    /// Their numbers in the scene.
     pub children: Vec<usize>,
+    /// What it shows.
     pub mesh: Option<usize>,
     /// With a skin, the joints place the mesh and this node's transform does not.
     pub skin: Option<usize>,
     /// Overrides the mesh's default morph weights, unless empty.
     pub morph_weights: Vec<f64>,
+    /// Copies of the mesh, shown in place of the one.
     pub instances: Option<Instances>,
     /// Whether something outside the model, such as a camera or a light, relies on this node's own axes.
     pub oriented: bool,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 
 /// Copies of a node's mesh, each with a transform that applies before the node's. An empty stream is the identity.
 #[derive(Clone, Debug, Default)]
 pub struct Instances {
+    /// How many copies there are.
     pub count: usize,
+    /// Applied last.
     pub translations: Stream<Vec3>,
+    /// Applied after the scales.
     pub rotations: Stream<Quat>,
+    /// Applied first.
     pub scales: Stream<Vec3>,
+    /// Other data, with a row for each copy.
     pub custom: Vec<Attribute>,
 }
 
@@ -77,21 +97,26 @@ impl Instances {
 /// Surfaces that are placed together.
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// In the order of the source.
     pub surfaces: Vec<Surface>,
     /// The weight of each morph target before any clip plays; missing ones are 0.
     pub morph_weights: Vec<f64>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 
 /// The joints that a mesh's weights refer to.
 #[derive(Clone, Debug, Default)]
 pub struct Skin {
+    /// What it is called; empty if nothing.
     pub name: String,
     /// Node indices.
     pub joints: Vec<usize>,
     /// For each joint, from the mesh's space to the joint's.
     pub inverse_binds: Vec<DAffine3>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 

@@ -7,10 +7,14 @@ use crate::{Attribute, Bounds, Carried, Stream};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Topology {
+    /// One index each.
     Points,
+    /// Two indices each.
     Lines,
+    /// Three indices each, counter-clockwise from the front.
     #[default]
     Triangles,
+    /// Four indices each.
     Tetrahedra,
 }
 
@@ -33,23 +37,34 @@ impl Topology {
 /// a row for every position, vertex or element.
 #[derive(Clone, Debug, Default)]
 pub struct Surface {
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// Its number in the scene.
     pub material: Option<usize>,
+    /// The kind of its elements.
     pub topology: Topology,
 
+    /// In the mesh's space.
     pub positions: Stream<Vec3>,
+    /// For each position.
     pub weights: Option<Weights>,
+    /// For each corner of each element.
     pub position_indices: Stream<u32>,
 
+    /// For each vertex.
     pub normals: Stream<Vec3>,
+    /// For each vertex, with the sign of the bitangent in `w`.
     pub tangents: Stream<Vec4>,
     /// An empty set holds the place of a later one.
     pub uv_sets: Vec<Stream<Vec2>>,
+    /// For each vertex, with opacity.
     pub color_sets: Vec<Stream<Vec4>>,
+    /// For each vertex.
     pub custom: Vec<Attribute>,
     /// `None` where the position indices serve as both lists.
     pub vertex_indices: Option<Stream<u32>>,
 
+    /// In the order of the mesh's weights.
     pub morphs: Vec<Morph>,
 
     /// Per triangle, where 0 is flat; or per tetrahedron, its region tag as the bits of an `i32`.
@@ -59,15 +74,18 @@ pub struct Surface {
 
     /// World-space bounds that a file stored or a user set. Moving the positions discards them.
     pub stored_bounds: Option<Bounds>,
+    /// What its source said beyond the model.
     pub carried: Carried,
 }
 
 /// Skin weights, the same number for every position. Unused places have weight 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weights {
+    /// The length of a row of joints or values.
     pub per_position: usize,
     /// Indices into the joints of the node's skin.
     pub joints: Stream<u16>,
+    /// The share of each of those joints.
     pub values: Stream<f32>,
 }
 
@@ -93,9 +111,13 @@ impl Weights {
 /// A morph target: offsets to add to the streams of its surface.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Morph {
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// For each position.
     pub positions: Stream<Vec3>,
+    /// For each vertex.
     pub normals: Stream<Vec3>,
+    /// For each vertex.
     pub tangents: Stream<Vec3>,
     /// Offsets to other vertex streams.
     pub custom: Vec<Attribute>,

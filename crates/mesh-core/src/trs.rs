@@ -3,13 +3,16 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 /// A transform that scales, then rotates, then translates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trs {
+    /// Applied last.
     pub translation: DVec3,
     /// As stored, which may be a little off unit length.
     pub rotation: DQuat,
+    /// Applied first.
     pub scale: DVec3,
 }
 
 impl Trs {
+    /// Moves nothing.
     pub const IDENTITY: Self = Self { translation: DVec3::ZERO, rotation: DQuat::IDENTITY, scale: DVec3::ONE };
 
     /// The rotation at unit length; the identity for a zero quaternion.
@@ -47,7 +50,9 @@ impl Trs {
 /// A node's transform relative to its parent, in the form in which it was given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LocalTransform {
+    /// In parts, which clips can move.
     Trs(Trs),
+    /// As the source gave it, possibly with shear.
     Matrix(DAffine3),
 }
 

@@ -63,7 +63,9 @@ codes! {
 /// A repair or a loss that the user should know of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Warning {
+    /// Its kind.
     pub code: Code,
+    /// What happened, for people.
     pub message: String,
     /// A line, a byte, a JSON path or an object's name.
     pub place: Option<String>,

@@ -3,7 +3,9 @@ use std::fmt;
 /// Why a file could not be read or written.
 #[derive(Clone, Debug)]
 pub struct Error {
+    /// What scripts tell errors apart by.
     pub kind: ErrorKind,
+    /// The cause and, where there is one, the way out.
     pub message: String,
     /// A line, a byte or a JSON path.
     pub place: Option<String>,

@@ -20,14 +20,21 @@ pub enum Format {
     MeshSkinned,
     /// UNIGINE `.skeleton`.
     Skeleton,
+    /// glTF as JSON.
     Gltf,
+    /// Binary glTF.
     Glb,
+    /// Wavefront OBJ, with its MTL.
     Obj,
+    /// Text or binary STL.
     Stl,
+    /// Text or binary PLY.
     Ply,
+    /// Text or binary FBX.
     Fbx,
     /// A `.node` and an `.ele` file.
     Tetgen,
+    /// Gmsh's `.msh`.
     Gmsh,
     /// Medit's `.mesh`, which only its content tells from UNIGINE's.
     Medit,

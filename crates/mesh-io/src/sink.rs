@@ -20,6 +20,7 @@ pub trait Sink {
 /// A sink that collects the main file in memory.
 #[derive(Default)]
 pub struct StreamSink {
+    /// What has been written.
     pub bytes: Vec<u8>,
 }
 

@@ -41,7 +41,9 @@ fn bounds_of(sets: &[(usize, Stream<Vec3>)]) -> Bounds {
 /// Bounds to store in place of the measured ones, in world space.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Overrides {
+    /// The box, unless it is to be measured.
     pub aabb: Option<Aabb>,
+    /// The sphere, unless it is to be measured.
     pub sphere: Option<Sphere>,
 }
 

@@ -7,10 +7,13 @@ use crate::{Error, Result, Selection, placing, skin};
 /// Names, globs or numbers of each kind. A kind with none is left alone.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// Patterns of surfaces.
     pub surfaces: Vec<String>,
     /// Each with its descendants.
     pub nodes: Vec<String>,
+    /// Patterns of clips.
     pub clips: Vec<String>,
+    /// Patterns of morph targets.
     pub morphs: Vec<String>,
     /// As [`Surface::attribute_names`] gives them.
     pub attributes: Vec<String>,

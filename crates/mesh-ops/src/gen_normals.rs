@@ -31,6 +31,7 @@ pub enum Weighting {
 /// Where shading is smooth.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Smoothing {
+    /// Across every edge.
     #[default]
     Everywhere,
     /// Across edges whose faces differ by at most this many degrees.
@@ -39,9 +40,12 @@ pub enum Smoothing {
     Nowhere,
 }
 
+/// How normals are made.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// Which edges are shaded smoothly.
     pub smoothing: Smoothing,
+    /// What gives a triangle its say at a vertex.
     pub weighting: Weighting,
     /// Whether to keep the normals that a surface has, replacing only zero and NaN ones.
     pub keep_existing: bool,
@@ -49,6 +53,7 @@ pub struct Options {
     pub ignore_groups: bool,
 }
 
+/// What was made, and what was kept.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Report {
     /// Surfaces that got new normals.

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use crate::fans::{self, Fans, Output, Star, next_corner, previous_corner};
 use crate::{Selection, gen_normals, mend};
 
+/// How tangents are made.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The UV set that the normal map uses.
@@ -22,6 +23,7 @@ pub struct Options {
     pub flip: bool,
 }
 
+/// What was made, and what was skipped.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Report {
     /// Surfaces that got new tangents.

@@ -21,8 +21,11 @@ pub enum Base {
 /// A change to part of a bone's transform relative to its parent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Override {
+    /// From its parent's origin.
     Translation(DVec3),
+    /// Within its parent.
     Rotation(DQuat),
+    /// Along its own axes.
     Scale(DVec3),
     /// Adds to the translation.
     Shift(DVec3),
@@ -30,8 +33,10 @@ pub enum Override {
     Turn(DQuat),
 }
 
+/// A state of the nodes and the morph targets.
 #[derive(Clone, Debug, Default)]
 pub struct Pose {
+    /// What the overrides apply to.
     pub base: Base,
     /// Each with the name, glob or number of its bones; failing those, of its nodes.
     pub bones: Vec<(String, Override)>,

@@ -27,6 +27,7 @@ pub enum Space {
 
 /// One appearance of a surface.
 pub struct Placed {
+    /// The node that shows it, if any does.
     pub node: Option<usize>,
     /// The same for the surfaces of one appearance of a mesh.
     pub placement: usize,

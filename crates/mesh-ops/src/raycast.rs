@@ -7,8 +7,10 @@ use rayon::prelude::*;
 use crate::posed::{self, Space};
 use crate::{Error, Result, Selection};
 
+/// Where a segment meets a triangle.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
+    /// In the space of the segment.
     pub point: DVec3,
     /// The unit normal of the triangle's front.
     pub normal: DVec3,
@@ -16,7 +18,9 @@ pub struct Hit {
     pub distance: f64,
     /// Its number among all the scene's surfaces.
     pub surface: usize,
+    /// Its number within the surface.
     pub triangle: usize,
+    /// The node that shows it, if any does.
     pub node: Option<usize>,
 }
 

@@ -4,20 +4,29 @@ use mesh_core::{Code, Mesh, RootSet, Scene, Surface, Warnings};
 
 use crate::{Error, Result, Selection, select};
 
+/// What is renamed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// A surface of any mesh.
     Surface,
+    /// Any node.
     Node,
+    /// A node that is a joint of a skin.
     Bone,
+    /// An animation.
     Clip,
+    /// A morph target.
     Morph,
+    /// A material.
     Material,
     /// A custom one.
     Attribute,
 }
 
+/// One renaming.
 #[derive(Clone, Debug)]
 pub struct Rule {
+    /// What it applies to.
     pub kind: Kind,
     /// A name, a glob or a number.
     pub pattern: String,
@@ -25,10 +34,14 @@ pub struct Rule {
     pub name: String,
 }
 
+/// A name that has changed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Renamed {
+    /// What had it.
     pub kind: &'static str,
+    /// The old name.
     pub from: String,
+    /// The new name.
     pub to: String,
 }
 

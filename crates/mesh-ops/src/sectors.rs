@@ -18,7 +18,9 @@ const ON_WALL: f64 = 1e-6;
 /// One appearance of a mesh, and where it is.
 #[derive(Debug, PartialEq, serde::Serialize)]
 pub struct Object {
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// The node that shows it, if any does.
     pub node: Option<usize>,
     /// The sectors that some part of it is inside.
     pub sectors: Vec<String>,

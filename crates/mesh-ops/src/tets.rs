@@ -7,8 +7,10 @@ use rayon::prelude::*;
 /// A tet is flat if its lowest height is at most this share of its longest edge.
 const FLAT_HEIGHT: f64 = 1e-6;
 
+/// The size and the health of a tetrahedral mesh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Report {
+    /// How many there are.
     pub tets: usize,
     /// In the mesh's own space, with every tet counted as positive.
     pub volume: f64,

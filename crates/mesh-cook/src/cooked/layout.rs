@@ -61,8 +61,11 @@ pub struct ShapeRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct MassProperties {
+    /// In cubic scene units.
     pub volume: f64,
+    /// The volume times the density.
     pub mass: f64,
+    /// The centre of mass.
     pub center: [f64; 3],
     /// About the centre of mass.
     pub inertia: [[f64; 3]; 3],
@@ -80,7 +83,9 @@ pub struct Polygon {
     pub normal: [f32; 3],
     /// `normal · x + offset` is 0 on the face and negative inside.
     pub offset: f32,
+    /// Where it starts among the hull's corners.
     pub first_corner: u32,
+    /// At least three.
     pub corner_count: u32,
 }
 
@@ -88,7 +93,9 @@ pub struct Polygon {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Constraint {
+    /// The two that it joins.
     pub particles: [u32; 2],
+    /// Their distance in the mesh.
     pub rest_length: f32,
 }
 

@@ -9,12 +9,16 @@ use super::{Cloth, Geometry, Hull, Indices, Shape, TriangleMesh};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {
+    /// The bytes are of another format.
     #[error("this is not a .cooked file")]
     NotCooked,
+    /// The file has this version, which the loader does not know.
     #[error("this is .cooked version {0}, and versions up to {VERSION} are read")]
     Version(u32),
+    /// The bytes do not start where they can be used in place; see [`AlignedBytes`].
     #[error("the bytes do not start at a multiple of eight; copy them into `AlignedBytes`")]
     Misaligned,
+    /// The file contradicts itself, in the way that the text says.
     #[error("the file is damaged: {0}")]
     Damaged(&'static str),
 }
@@ -48,6 +52,7 @@ impl std::ops::Deref for AlignedBytes {
 /// The shapes of one file, which borrow its bytes.
 #[non_exhaustive]
 pub struct Cooked<'a> {
+    /// In the order they were cooked.
     pub shapes: Vec<Shape<'a>>,
 }
 

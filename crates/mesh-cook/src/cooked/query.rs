@@ -8,8 +8,11 @@ use super::{Geometry, Hull, Shape, solid};
 /// A half-line, cut off at `origin + direction * reach`.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
+    /// Where it starts.
     pub origin: [f32; 3],
+    /// Of any length, which is the unit of `reach` and of the distance of a hit.
     pub direction: [f32; 3],
+    /// The greatest distance of a hit.
     pub reach: f32,
     /// Whether triangles are hit from behind too.
     pub both_sides: bool,
@@ -30,7 +33,9 @@ pub struct Hit {
 /// A box at any angle.
 #[derive(Clone, Copy, Debug)]
 pub struct OrientedBox {
+    /// Its middle.
     pub center: [f32; 3],
+    /// From the middle to the faces, along its own axes.
     pub half_extents: [f32; 3],
     /// A unit quaternion: x, y, z, w.
     pub rotation: [f32; 4],

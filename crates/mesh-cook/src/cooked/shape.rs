@@ -10,7 +10,9 @@ use super::layout::{Constraint, MassProperties, Polygon, TreeNode};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Shape<'a> {
+    /// What it is called; empty if nothing.
     pub name: Cow<'a, str>,
+    /// Where its origin lies in the world.
     pub translation: [f64; 3],
     /// A unit quaternion: x, y, z, w.
     pub rotation: [f64; 4],
@@ -18,6 +20,7 @@ pub struct Shape<'a> {
     pub materials: Vec<Cow<'a, str>>,
     /// `None` unless it is a solid.
     pub mass: Option<MassProperties>,
+    /// In its own coordinates.
     pub geometry: Geometry<'a>,
 }
 
@@ -25,34 +28,48 @@ pub struct Shape<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Geometry<'a> {
+    /// Triangles with a search tree, for things that do not move.
     TriangleMesh(TriangleMesh<'a>),
+    /// A closed convex polyhedron.
     Convex(Hull<'a>),
+    /// Centred on the origin, along the axes.
     Box {
+        /// From the middle to the faces.
         half_extents: [f32; 3],
     },
+    /// Centred on the origin.
     Sphere {
+        /// In scene units.
         radius: f32,
     },
     /// All within `radius` of the segment from `-half_height` to `half_height` along Y.
     Capsule {
+        /// In scene units.
         radius: f32,
+        /// From the origin to the centre of each cap.
         half_height: f32,
     },
+    /// Particles and the distances between them.
     Cloth(Cloth<'a>),
 }
 
 /// The corners of triangles, counter-clockwise from the front.
 #[derive(Clone, Debug)]
 pub enum Indices<'a> {
+    /// For up to 256 vertices.
     U8(Cow<'a, [[u8; 3]]>),
+    /// For up to 65,536.
     U16(Cow<'a, [[u16; 3]]>),
+    /// For any number.
     U32(Cow<'a, [[u32; 3]]>),
 }
 
 /// Triangles with a tree over them. Every array of triangles is in the order of the tree's leaves.
 #[derive(Clone, Debug)]
 pub struct TriangleMesh<'a> {
+    /// Their positions.
     pub vertices: Cow<'a, [[f32; 3]]>,
+    /// In the order of the tree.
     pub triangles: Indices<'a>,
     /// For each triangle, an index into the shape's materials. Empty where there is only one.
     pub materials: Cow<'a, [u16]>,
@@ -67,6 +84,7 @@ pub struct TriangleMesh<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Hull<'a> {
+    /// Their positions.
     pub vertices: Cow<'a, [[f32; 3]]>,
     /// The one with the most corners first.
     pub polygons: Cow<'a, [Polygon]>,
@@ -78,11 +96,15 @@ pub struct Hull<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Cloth<'a> {
+    /// Their positions at rest.
     pub particles: Cow<'a, [[f32; 3]]>,
+    /// Particle numbers.
     pub triangles: Cow<'a, [[u32; 3]]>,
+    /// For each particle.
     pub masses: Cow<'a, [f32]>,
     /// The particles that must not move.
     pub pins: Cow<'a, [u32]>,
+    /// Distances that a solver is to keep.
     pub constraints: Cow<'a, [Constraint]>,
     /// Runs of constraints in which no two share a particle: where each ends, and 0 for stretch or 1 for bend.
     pub groups: Cow<'a, [[u32; 2]]>,

@@ -30,7 +30,9 @@ const MOST_WITHOUT_TREE: usize = 15;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Release {
+    /// PhysX 4.
     V4,
+    /// PhysX 5.
     #[default]
     V5,
 }

@@ -12,6 +12,7 @@ pub const MAX_DEPTH: usize = 62;
 /// A node of a [`Bvh`].
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
+    /// Round all that lies below.
     pub bounds: Aabb,
     /// For a leaf, where its items start in [`Bvh::order`]. Else how far ahead the second child is; the first is next.
     pub link: u32,
@@ -30,6 +31,7 @@ pub struct Bvh {
 /// A child of a node with up to four.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
+    /// Round all that lies in it.
     pub bounds: Aabb,
     /// For a leaf, where its items start in [`Bvh::order`]. Else the index of the child node.
     pub link: u32,

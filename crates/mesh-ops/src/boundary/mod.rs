@@ -22,6 +22,7 @@ use face_order::WEDGES_IN_TET;
 use shells::Boundary;
 pub use sidecar::{apply_uvs, write_uvs};
 
+/// Which tets count, and how their faces are listed.
 #[derive(Clone, Debug, Default)]
 pub struct Options<'a> {
     /// How far a particle may move to meet another. Equal ones are always one.
@@ -34,13 +35,16 @@ pub struct Options<'a> {
     pub regions: Option<&'a [(i32, String)]>,
     /// For each tet, whether to leave it out. Those past the end stay.
     pub without_tets: &'a [bool],
+    /// The order of a tet's faces and of their corners.
     pub face_order: FaceOrder,
 }
 
+/// What was found.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Report {
     /// In the input, those left out included.
     pub tets: usize,
+    /// Tets that were asked to be left out.
     pub left_out: usize,
     /// Particles that were merged into another.
     pub welded: usize,
@@ -48,6 +52,7 @@ pub struct Report {
     pub collapsed: usize,
     /// Of the tets that were kept.
     pub volume: f64,
+    /// Faces of the boundary.
     pub triangles: usize,
     /// Of the triangles.
     pub enclosed_volume: f64,

@@ -6,6 +6,7 @@ use super::Rule;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Finding {
+    /// The rule that found it.
     pub rule: Rule,
     /// Its number among all the scene's; `None` for a fault of the scene.
     pub surface: Option<usize>,
@@ -25,10 +26,13 @@ pub struct Finding {
 #[serde(tag = "kind", content = "number", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Element {
+    /// A row of the positions.
     Position(u32),
+    /// A row of the attributes.
     Vertex(u32),
     /// One of the triangle with this number.
     Edge(u32),
+    /// With polygons cut up.
     Triangle(u32),
     /// An image that its material uses, numbered within the scene.
     Image(u32),
@@ -36,6 +40,7 @@ pub enum Element {
 
 /// The operation that mends a [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the fields are told of with their variant")]
 pub enum Remedy {
     /// [`weld`](crate::weld) with no tolerance.
     Weld,

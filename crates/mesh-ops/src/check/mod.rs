@@ -24,6 +24,7 @@ pub use finding::{Element, Finding, Remedy};
 pub use rule::Rule;
 use world::World;
 
+/// What to look for.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -57,6 +58,7 @@ impl Default for Options {
     }
 }
 
+/// What was found.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {

@@ -13,7 +13,7 @@ use crate::{Error, Result, flatten, gen_normals, gen_tangents, mend, weights};
 pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
     if scene.surfaces().any(|surface| surface.topology == Topology::Tetrahedra) {
         let cause = format!("{} cannot hold tetrahedra; `meshtool boundary` makes their surface", format.name);
-        return if format.tetrahedra { Ok(()) } else { Err(Error::Refused(cause)) };
+        return if format.tetrahedra { Ok(()) } else { Err(Error::CannotHold(cause)) };
     }
     // What came from the same family goes back as it was, faults and all.
     let foreign = scene.carried.family() != Some(format.family);

@@ -35,7 +35,9 @@ pub struct SurfaceDistance {
     pub max: f64,
     /// Over the area of both sides.
     pub mean: f64,
+    /// From the points of A to the surface of B.
     pub a_to_b: OneWay,
+    /// The other way.
     pub b_to_a: OneWay,
 }
 

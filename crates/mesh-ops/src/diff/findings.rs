@@ -30,6 +30,7 @@ pub struct Finding {
 /// A point of an element.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Place {
+    /// Its name.
     pub surface: String,
     /// Among all the scene's surfaces.
     pub surface_number: usize,

@@ -33,12 +33,15 @@ use view::View;
 /// One of the two things to compare.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
+    /// As it was read.
     pub scene: &'a Scene,
     /// What its format could have held.
     pub format: Capabilities,
+    /// What its format holds and rounds.
     pub storage: Storage,
     /// The collision shapes that the scene shows, if it shows any.
     pub shapes: &'a [Shape],
+    /// Gives the pixels of its images.
     pub decode: Decode,
 }
 
@@ -85,6 +88,7 @@ impl Default for Options {
 pub struct Report {
     /// The tolerance in scene units.
     pub tolerance: f64,
+    /// None if the two mean the same.
     pub differences: Vec<Finding>,
     /// What was not compared, or did not count.
     pub notes: Vec<Finding>,

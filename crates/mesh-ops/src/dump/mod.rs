@@ -35,8 +35,11 @@ impl Default for Options {
 /// What a collision shape has besides the triangles that show it.
 #[derive(Clone, Debug)]
 pub struct Shape {
+    /// Such as `convex`.
     pub kind: &'static str,
+    /// What it is called; empty if nothing.
     pub name: String,
+    /// Its sizes and mass properties, each with its label.
     pub properties: Vec<(&'static str, Vec<f64>)>,
 }
 

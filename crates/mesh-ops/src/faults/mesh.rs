@@ -11,7 +11,9 @@ const BACK_TO_BACK: f64 = -0.999;
 /// Triangles with no attributes.
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
+    /// Their positions.
     pub vertices: Vec<Vec3>,
+    /// Vertex numbers.
     pub triangles: Vec<[u32; 3]>,
     /// The number that each triangle, or the one that it was cut from, had at first.
     pub sources: Vec<u32>,
@@ -29,6 +31,7 @@ impl Mesh {
         Self::new(look_up(positions, &merged.kept), &look_up(&merged.numbers, indices))
     }
 
+    /// The positions of a triangle.
     #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
         self.triangles[triangle].map(|index| self.vertices[index as usize])
@@ -47,6 +50,7 @@ impl Mesh {
         self.triangles[side as usize / 3][(side as usize + 2) % 3]
     }
 
+    /// Which sides meet.
     pub fn edges(&self) -> Edges {
         Edges::new(&self.triangles, self.vertices.len())
     }

@@ -32,9 +32,11 @@ pub struct Faults {
 /// Where the end of an open edge lay on another, which was split there.
 #[derive(Clone, Copy, Debug)]
 pub struct Junction {
+    /// The one whose edge is split.
     pub triangle: u32,
     /// The corner that the side starts from.
     pub side: u8,
+    /// Where it is split.
     pub point: Vec3,
 }
 

@@ -33,6 +33,7 @@ pub struct Winding {
 }
 
 impl Winding {
+    /// Sorts the triangles into a tree.
     pub fn new(triangles: &[[Vec3; 3]]) -> Self {
         let tree = Bvh::build(triangles.len(), 4, |triangle| Aabb::around(triangles[triangle]));
         let triangles = mesh_core::identify::look_up(triangles, &tree.order);

@@ -45,16 +45,22 @@ pub enum Mode {
 /// What has an atlas to itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
+    /// One for each surface.
     Surface,
+    /// One for each mesh.
     Mesh,
+    /// One for all.
     Scene,
 }
 
+/// How atlases are made.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// How the surface is cut into charts.
     pub mode: Mode,
     /// The set to replace or add.
     pub uv_set: usize,
+    /// What shares an atlas.
     pub scope: Scope,
     /// The side of the page in texels, from 1 to [`MOST_RESOLUTION`].
     pub resolution: u32,
@@ -88,7 +94,9 @@ impl Default for Options {
 pub struct AtlasReport {
     /// Of the mesh or the surface; empty for a whole scene.
     pub name: String,
+    /// How many it holds.
     pub triangles: usize,
+    /// Its connected pieces.
     pub charts: usize,
     /// The share of the page that triangles cover.
     pub coverage: f64,
@@ -96,11 +104,13 @@ pub struct AtlasReport {
     pub stretch: f64,
     /// The same for the worst direction in the worst triangle.
     pub max_stretch: f64,
+    /// Its density, along a length.
     pub texels_per_unit: f64,
     /// Charts that have more texels than that, to reach the least width and height.
     pub enlarged: usize,
 }
 
+/// The quality of the atlases.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Report {
     /// In all the atlases.
@@ -109,9 +119,11 @@ pub struct Report {
     pub coverage: f64,
     /// The highest of any atlas.
     pub stretch: f64,
+    /// That of the worst triangle.
     pub max_stretch: f64,
     /// Copies made of vertices on seams.
     pub vertices_added: usize,
+    /// Each on its own.
     pub atlases: Vec<AtlasReport>,
 }
 

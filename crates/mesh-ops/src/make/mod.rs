@@ -14,6 +14,7 @@ const MOST_TRIANGLES: f64 = (1 << 26) as f64;
 
 /// Lengths are above 0 unless they say otherwise. `slices` go round Y and are at least 3; `stacks` go along it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the fields are told of with their variant")]
 pub enum Shape {
     /// With a `step`, no cell of a face is wider.
     Box { size: DVec3, step: Option<f64> },
@@ -94,6 +95,7 @@ fn require_room(triangles: f64) -> Result<()> {
     Ok(())
 }
 
+/// The shape, with normals and UVs.
 pub fn make(shape: Shape) -> Result<Surface> {
     let mut builder = Builder::default();
     match shape {

@@ -22,6 +22,7 @@ const CACHE_SLACK: f32 = 1.01;
 /// The cache optimiser is quadratic in the triangles at a vertex, so it sees a busier vertex as several.
 const MOST_USES: u32 = 64;
 
+/// What triangles are ordered for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Order {
     /// For the vertex cache, and then for less overdraw.
@@ -31,16 +32,21 @@ pub enum Order {
     BackToFront,
 }
 
+/// What to order for, and what to measure.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// What triangles are ordered for.
     pub order: Order,
     /// Whether a surface with two index lists is to end with one, as it must for a GPU.
     pub single_index: bool,
 }
 
+/// What merging and ordering achieved.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Report {
+    /// As it was given.
     pub before: Counts,
+    /// As it is left.
     pub after: Counts,
 }
 

@@ -33,11 +33,13 @@ pub enum Orient {
     Outward,
 }
 
+/// What to do besides the repairs that are always made.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// How far a position may move to meet another.
     pub weld: Length,
+    /// Which parts are turned to face outward.
     pub orient: Orient,
     /// Whether to reverse every triangle and normal, last of all.
     pub flip_normals: bool,
@@ -49,10 +51,13 @@ pub struct Options {
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// Vertices that were merged into others.
     pub merged_vertices: usize,
     /// With the elements that had a position which is not finite.
     pub degenerate_triangles: usize,
+    /// Triangles dropped as repeats of others.
     pub duplicate_triangles: usize,
+    /// Vertices at which another triangle's edge was split.
     pub t_junctions: usize,
     /// Those that faced against most of their part.
     pub turned_triangles: usize,

@@ -26,9 +26,12 @@ pub struct Options {
     pub lock_border: bool,
 }
 
+/// What was removed, and the error that it caused.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Report {
+    /// As it was given.
     pub before: Counts,
+    /// As it is left.
     pub after: Counts,
     /// The share of the triangles that is left.
     pub ratio: f32,

@@ -8,6 +8,7 @@ use crate::{Result, Selection, posed, weights};
 /// A clip with more frames than this is measured at its keys alone.
 const MOST_FRAMES: usize = 1 << 14;
 
+/// What a position's weights are cut down to.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// The most joints that may move one position; at least 1.
@@ -18,6 +19,7 @@ pub struct Limits {
     pub fps: f64,
 }
 
+/// What cutting them down cost.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
 pub struct Loss {
     /// The positions that lost an influence.

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::palettes::{Palette, palettes};
 use crate::{Error, Result, Selection, placing, weights};
 
+/// Part of a surface that few enough bones move.
 #[derive(Debug, PartialEq, serde::Serialize)]
 pub struct Section {
     /// The surface that holds it now.
@@ -17,12 +18,16 @@ pub struct Section {
     pub source: usize,
     /// Where its triangles start, when those of the source's sections are laid end to end.
     pub first_triangle: usize,
+    /// How many it has.
     pub triangles: usize,
+    /// The names of its palette.
     pub bones: Vec<String>,
 }
 
+/// The result of a split.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
 pub struct Sections {
+    /// In the order of the surfaces.
     pub sections: Vec<Section>,
     /// The vertices that several sections repeat.
     pub vertices_added: usize,

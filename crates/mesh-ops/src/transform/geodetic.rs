@@ -9,7 +9,9 @@ use mesh_core::{Axis, AxisTurn};
 /// An ellipsoid of revolution, in scene units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ellipsoid {
+    /// In metres.
     pub equatorial_radius: f64,
+    /// The share by which the polar radius is shorter.
     pub flattening: f64,
 }
 

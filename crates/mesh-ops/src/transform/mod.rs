@@ -23,6 +23,7 @@ pub use steps::{LookAt, Origin, Steps, Target, rotation_from_degrees};
 /// The coordinates that the steps are given in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Space {
+    /// As a viewer shows the scene.
     #[default]
     World,
     /// Those of a node's parent.
@@ -40,10 +41,14 @@ pub enum Part {
     Nodes(Selection),
 }
 
+/// What moves, and how.
 #[derive(Clone, Debug)]
 pub struct Options {
+    /// What moves.
     pub part: Part,
+    /// The coordinates that the steps are given in.
     pub space: Space,
+    /// The movement.
     pub steps: Steps,
     /// Bends the surfaces after the steps.
     pub geodetic: Option<Geodetic>,
@@ -58,6 +63,7 @@ impl Default for Options {
     }
 }
 
+/// The movement that the steps came to.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
 pub struct Report {
     /// The steps as one matrix, row by row; that of the first node, where there are several.
@@ -71,6 +77,7 @@ pub fn rows(matrix: &DAffine3) -> [f64; 16] {
     glam::DMat4::from(*matrix).transpose().to_cols_array().map(|number| number + 0.0)
 }
 
+/// Moves the scene or part of it, with every stream, bind pose and clip.
 pub fn transform(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -> Result<Report> {
     let (meshes, was_far) = (scene.meshes.len(), is_far_out(scene));
     let matrix = match &options.part {

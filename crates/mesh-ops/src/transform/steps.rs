@@ -15,12 +15,15 @@ pub struct Steps {
     pub scale: DVec3,
     /// Degrees about X, then Y, then Z.
     pub rotate: DVec3,
+    /// Any other affine map.
     pub matrix: DAffine3,
     /// Scales evenly until the longest side of the box has this length.
     pub fit: Option<f64>,
+    /// The point that is moved to the origin.
     pub origin: Option<Origin>,
     /// A share is of the diagonal of the box that the earlier steps leave.
     pub translate: [Length; 3],
+    /// A turn towards something.
     pub look_at: Option<LookAt>,
 }
 
@@ -52,6 +55,7 @@ pub enum Origin {
 /// Turns the subject about its origin until it faces a point.
 #[derive(Clone, Copy, Debug)]
 pub struct LookAt {
+    /// What to face.
     pub target: Target,
     /// Where the subject's top leans to. With none it is the world's `up_axis`, or the least turn if the target lies that way.
     pub up: Option<DVec3>,
@@ -61,6 +65,7 @@ pub struct LookAt {
     pub up_axis: Axis,
 }
 
+/// Something to face.
 #[derive(Clone, Copy, Debug)]
 pub enum Target {
     /// In the space of the steps.

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use crate::{Length, Result, Selection, dedupe, length, weights};
 pub use snap::snap;
 
+/// What counts as equal.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// How far a position may move to meet another.
@@ -30,8 +31,11 @@ pub struct Options {
 /// The sizes of some surfaces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Counts {
+    /// With polygons cut up.
     pub triangles: usize,
+    /// Points in space.
     pub positions: usize,
+    /// Sets of attributes at those.
     pub vertices: usize,
 }
 
@@ -46,9 +50,12 @@ impl Counts {
     }
 }
 
+/// What was merged.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Report {
+    /// As it was given.
     pub before: Counts,
+    /// As it is left.
     pub after: Counts,
     /// Triangles and lines that were dropped because two of their corners became one.
     pub collapsed: usize,

@@ -101,8 +101,11 @@ pub fn run(flags: &Flags) -> Result<bool> {
     let (files, pool) = (Files::new(), batch::threads(flags.report.jobs)?);
     let mut store = Store::new(&project.cache_folder, &name);
     if flags.writes() {
-        let waiting =
-            || (!flags.report.quiet).then(|| terminal::note("waiting for another build to end")).unwrap_or(());
+        let waiting = || {
+            if !flags.report.quiet {
+                terminal::note("waiting for another build to end");
+            }
+        };
         store.lock(waiting).with_context(|| cache_trouble(&store))?;
     }
     let mut cache = pool.install(|| store.load()).with_context(|| cache_trouble(&store))?;

@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mesh_core::Capabilities;
 use mesh_ops::check::{Finding, Remedy};
 
-use crate::formats::Format;
 use crate::job::Job;
 
 pub struct Remedies<'a> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use mesh_core::{Code, Scene, TextureRole, counted};
+use mesh_core::{Code, Image, Scene, TextureRole, counted};
 use mesh_ops::Selection;
 use mesh_ops::preview::{self, Extras, Options, Picture, Tile};
 use rayon::prelude::*;
@@ -232,22 +232,13 @@ impl Operation for Preview {
 
 fn base_color_images(job: &mut Job, scene: &Scene) -> Vec<Option<Picture>> {
     let mut is_used = vec![false; scene.images.len()];
-    scene
-        .materials
-        .iter()
-        .filter_map(|it| it.texture(TextureRole::BaseColor))
-        .for_each(|usage| is_used[usage.image] = true);
-    let images = scene.images.par_iter().zip(is_used);
-    let decoded: Vec<_> =
-        images.map(|(it, is_used)| (is_used && !it.data.is_empty()).then(|| mesh_io::decode_image(it))).collect();
-    let picture =
-        |(image, decoded): (&mesh_core::Image, Option<Result<(usize, Vec<_>), mesh_io::Error>>)| match decoded? {
-            Ok((width, pixels)) => Some(Picture { width, height: pixels.len() / width, pixels }),
-            Err(error) => {
-                job.warnings
-                    .add(Code::Skipped, format!("texture '{}' is drawn as white: {}", image.name, error.message));
-                None
-            }
-        };
-    scene.images.iter().zip(decoded).map(picture).collect()
+    scene.materials.iter().filter_map(|it| it.texture(TextureRole::BaseColor)).for_each(|it| is_used[it.image] = true);
+    let decode = |(image, is_used): (&Image, bool)| {
+        let decoded = (is_used && !image.data.is_empty()).then(|| mesh_io::decode_image(image)).transpose();
+        let decoded =
+            decoded.map_err(|error| format!("texture '{}' is drawn as white: {}", image.name, error.message))?;
+        Ok(decoded.map(|(width, pixels)| Picture { width, height: pixels.len() / width, pixels }))
+    };
+    let decoded: Vec<Result<_, String>> = scene.images.par_iter().zip(is_used).map(decode).collect();
+    decoded.into_iter().map(|it| it.map_err(|message| job.warnings.add(Code::Skipped, message)).ok()?).collect()
 }

@@ -92,7 +92,7 @@ fn a_wireframe_has_the_edges_in_sight_and_no_others() {
     let scratch = Scratch::with("a.obj", format!("{}f 1 2 3\nf 1 3 4\n{hidden}", SQUARE.split("vt").next().unwrap()));
     let seen = picture(&scratch, "a.obj --mode wireframe --view front");
     for (x, y) in (8..92).flat_map(|x| (8..92).map(move |y| (x, y))) {
-        match (x + y as u32).abs_diff(99) {
+        match u32::abs_diff(x + y, 99) {
             0 => assert!(seen[(x, y)][0] < seen[(20, 20)][0] - 40),
             2.. => assert_eq!(seen[(x, y)], seen[(20, 20)]),
             _ => {}
