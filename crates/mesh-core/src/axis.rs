@@ -38,7 +38,7 @@ impl AxisTurn {
     }
 
     /// The turn that `matrix` is, if it is one.
-    pub fn from_matrix(matrix: &DAffine3) -> Option<Self> {
+    pub(crate) fn from_matrix(matrix: &DAffine3) -> Option<Self> {
         let rows = [0, 1, 2].map(|row| matrix.matrix3.row(row));
         let turn = Self {
             sources: rows.map(|row| row.abs().max_position()),
@@ -58,12 +58,12 @@ impl AxisTurn {
     }
 
     /// Turns a point or a direction.
-    pub fn vec3(&self, vector: Vec3) -> Vec3 {
+    pub(crate) fn vec3(&self, vector: Vec3) -> Vec3 {
         self.apply(vector.to_array()).into()
     }
 
     /// Turns a point or a direction.
-    pub fn dvec3(&self, vector: DVec3) -> DVec3 {
+    pub(crate) fn dvec3(&self, vector: DVec3) -> DVec3 {
         self.apply(vector.to_array()).into()
     }
 

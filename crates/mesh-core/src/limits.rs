@@ -1,6 +1,7 @@
 /// What one file may expand to. Compression, instancing and sampling let a tiny file claim any size, so each claim is
 /// held against these before memory is taken for it. The defaults lie well above real assets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Limits {
     /// Bytes that a file may decode to, beyond [`DECODED_PER_STORED`](Self::DECODED_PER_STORED) times its size.
     pub decoded_bytes: u64,

@@ -47,11 +47,6 @@ impl<T: bytemuck::Pod> Stream<T> {
     pub fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
     }
-
-    /// Equality that tells -0 from 0 and finds a NaN equal to itself.
-    pub fn same_bits(&self, other: &Self) -> bool {
-        self.identity() == other.identity() || self.bytes() == other.bytes()
-    }
 }
 
 impl<T> Deref for Stream<T> {

@@ -2,6 +2,7 @@ use mesh_core::Limits;
 
 /// How to read.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct ReadOptions {
     /// Frames per second of clips that store no rate.
     pub fps: f64,
@@ -33,6 +34,7 @@ impl Default for ReadOptions {
 
 /// How to write.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct WriteOptions {
     /// Frames per second at which clips are sampled for formats with evenly spaced frames.
     pub fps: f64,

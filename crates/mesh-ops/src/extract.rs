@@ -6,6 +6,7 @@ use crate::{Error, Result, Selection, placing, skin};
 
 /// Names, globs or numbers of each kind. A kind with none is left alone.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Patterns of surfaces.
     pub surfaces: Vec<String>,

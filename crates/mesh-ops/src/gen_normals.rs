@@ -42,6 +42,7 @@ pub enum Smoothing {
 
 /// How normals are made.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// Which edges are shaded smoothly.
     pub smoothing: Smoothing,
@@ -55,6 +56,7 @@ pub struct Options {
 
 /// What was made, and what was kept.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// Surfaces that got new normals.
     pub generated: usize,

@@ -14,6 +14,7 @@ use crate::{Selection, gen_normals, mend};
 
 /// How tangents are made.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// The UV set that the normal map uses.
     pub uv_set: usize,
@@ -25,6 +26,7 @@ pub struct Options {
 
 /// What was made, and what was skipped.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// Surfaces that got new tangents.
     pub generated: usize,

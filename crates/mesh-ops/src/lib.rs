@@ -28,8 +28,9 @@ pub mod dump;
 mod error;
 pub mod extract;
 mod fans;
+#[doc(hidden)]
 pub mod faults;
-pub mod flatten;
+mod flatten;
 pub mod flip_yz;
 pub mod gen_normals;
 pub mod gen_tangents;

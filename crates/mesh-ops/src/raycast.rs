@@ -9,6 +9,7 @@ use crate::{Error, Result, Selection};
 
 /// Where a segment meets a triangle.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Hit {
     /// In the space of the segment.
     pub point: DVec3,

@@ -36,6 +36,7 @@ pub struct Rule {
 
 /// A name that has changed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[non_exhaustive]
 pub struct Renamed {
     /// What had it.
     pub kind: &'static str,

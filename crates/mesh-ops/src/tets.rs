@@ -9,6 +9,7 @@ const FLAT_HEIGHT: f64 = 1e-6;
 
 /// The size and the health of a tetrahedral mesh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// How many there are.
     pub tets: usize,

@@ -1,6 +1,5 @@
 //! The flags that move the limits on what an input may expand to.
 
-use mesh_core::Limits;
 use mesh_io::ReadOptions;
 
 #[derive(clap::Args, Default)]
@@ -22,13 +21,11 @@ pub struct LimitFlags {
 
 impl LimitFlags {
     pub fn apply(&self, options: &mut ReadOptions) {
-        let usual = options.limits;
-        options.limits = Limits {
-            decoded_bytes: self.max_decoded.unwrap_or(usual.decoded_bytes),
-            depth: self.max_depth.unwrap_or(usual.depth),
-            instanced_bytes: self.max_instanced.unwrap_or(usual.instanced_bytes),
-            frames: self.max_frames.unwrap_or(usual.frames),
-        };
+        let limits = &mut options.limits;
+        limits.decoded_bytes = self.max_decoded.unwrap_or(limits.decoded_bytes);
+        limits.depth = self.max_depth.unwrap_or(limits.depth);
+        limits.instanced_bytes = self.max_instanced.unwrap_or(limits.instanced_bytes);
+        limits.frames = self.max_frames.unwrap_or(limits.frames);
     }
 }
 

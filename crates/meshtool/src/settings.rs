@@ -133,29 +133,24 @@ impl Settings {
         // Materials are told apart by their textures too.
         let load_images = (holds_textures || operation.gathers()) && !matches!(destination, Destination::Nowhere);
         let matches_axes = output.match_axes || output.up_in.is_some() || output.up_out.is_some();
-        let mut read = ReadOptions {
-            fps: input.fps,
-            load_images,
-            recenter: input.recenter,
-            match_units: matches_axes,
-            ..ReadOptions::default()
-        };
+        let mut read = ReadOptions::default();
+        read.fps = input.fps;
+        read.load_images = load_images;
+        read.recenter = input.recenter;
+        read.match_units = matches_axes;
         input.limits.apply(&mut read);
         operation.adjust_reading(&mut read);
+        let mut write = WriteOptions::default();
+        (write.fps, write.text) = (input.fps, text);
+        (write.mesh_version, write.anim_version) = (output.mesh_version, output.anim_version);
+        write.reference_textures = output.textures == Some(Textures::Reference);
         Ok(Self {
             operation,
             destination,
             to,
             axes: matches_axes.then_some(AxisMatch { input: output.up_in, output: output.up_out }),
             read,
-            write: WriteOptions {
-                fps: input.fps,
-                mesh_version: output.mesh_version,
-                anim_version: output.anim_version,
-                reference_textures: output.textures == Some(Textures::Reference),
-                text,
-                ..WriteOptions::default()
-            },
+            write,
             input,
             checks: output.check,
             depfile: output.depfile,

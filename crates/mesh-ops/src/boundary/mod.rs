@@ -24,6 +24,7 @@ pub use sidecar::{apply_uvs, write_uvs};
 
 /// Which tets count, and how their faces are listed.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options<'a> {
     /// How far a particle may move to meet another. Equal ones are always one.
     pub weld: Length,
@@ -41,6 +42,7 @@ pub struct Options<'a> {
 
 /// What was found.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// In the input, those left out included.
     pub tets: usize,

@@ -65,6 +65,7 @@ pub struct Storage {
 
 /// How alike the scenes must be.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
     /// How far apart two points may be. A share is of the smaller scene, and is raised to what 32-bit coordinates
     /// can tell apart, unless it is 0.
@@ -85,6 +86,7 @@ impl Default for Options {
 
 /// What was found. The scenes are the same if there are no `differences`.
 #[derive(Clone, Debug, Default, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// The tolerance in scene units.
     pub tolerance: f64,

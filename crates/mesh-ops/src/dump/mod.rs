@@ -19,6 +19,7 @@ use text::{Spread, Text};
 
 /// How much to print.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
     /// Significant digits of a row's size, from 1 to 9.
     pub digits: u8,

@@ -55,6 +55,7 @@ pub enum Scope {
 
 /// How atlases are made.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
     /// How the surface is cut into charts.
     pub mode: Mode,
@@ -91,6 +92,7 @@ impl Default for Options {
 
 /// The measures of one atlas, taken on its final UVs.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct AtlasReport {
     /// Of the mesh or the surface; empty for a whole scene.
     pub name: String,
@@ -112,6 +114,7 @@ pub struct AtlasReport {
 
 /// The quality of the atlases.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// In all the atlases.
     pub charts: usize,

@@ -34,6 +34,7 @@ pub enum Order {
 
 /// What to order for, and what to measure.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// What triangles are ordered for.
     pub order: Order,
@@ -43,6 +44,7 @@ pub struct Options {
 
 /// What merging and ordering achieved.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// As it was given.
     pub before: Counts,

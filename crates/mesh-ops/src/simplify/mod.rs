@@ -17,6 +17,7 @@ use problem::Problem;
 
 /// With both limits, it stops at whichever comes first.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// The share of each surface's triangles to keep.
     pub ratio: Option<f64>,
@@ -28,6 +29,7 @@ pub struct Options {
 
 /// What was removed, and the error that it caused.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// As it was given.
     pub before: Counts,

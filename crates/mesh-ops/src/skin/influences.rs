@@ -10,6 +10,7 @@ const MOST_FRAMES: usize = 1 << 14;
 
 /// What a position's weights are cut down to.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Limits {
     /// The most joints that may move one position; at least 1.
     pub max_influences: usize,
@@ -19,8 +20,15 @@ pub struct Limits {
     pub fps: f64,
 }
 
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_influences: usize::MAX, min_weight: 0.0, fps: 30.0 }
+    }
+}
+
 /// What cutting them down cost.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Loss {
     /// The positions that lost an influence.
     pub positions_changed: usize,

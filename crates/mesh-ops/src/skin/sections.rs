@@ -11,6 +11,7 @@ use crate::{Error, Result, Selection, placing, weights};
 
 /// Part of a surface that few enough bones move.
 #[derive(Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Section {
     /// The surface that holds it now.
     pub name: String,
@@ -26,6 +27,7 @@ pub struct Section {
 
 /// The result of a split.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Sections {
     /// In the order of the surfaces.
     pub sections: Vec<Section>,

@@ -43,6 +43,7 @@ pub enum Part {
 
 /// What moves, and how.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
     /// What moves.
     pub part: Part,
@@ -65,6 +66,7 @@ impl Default for Options {
 
 /// The movement that the steps came to.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// The steps as one matrix, row by row; that of the first node, where there are several.
     pub matrix: [f64; 16],

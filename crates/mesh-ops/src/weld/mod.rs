@@ -17,6 +17,7 @@ pub use snap::snap;
 
 /// What counts as equal.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// How far a position may move to meet another.
     pub tolerance: Length,
@@ -30,6 +31,7 @@ pub struct Options {
 
 /// The sizes of some surfaces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Counts {
     /// With polygons cut up.
     pub triangles: usize,
@@ -52,6 +54,7 @@ impl Counts {
 
 /// What was merged.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Report {
     /// As it was given.
     pub before: Counts,

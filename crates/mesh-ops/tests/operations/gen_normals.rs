@@ -13,7 +13,7 @@ fn with_normals(surface: &Surface, options: &Options) -> Surface {
 }
 
 fn smoothing(smoothing: Smoothing) -> Options {
-    Options { smoothing, ..Options::default() }
+    with!(Options::default(), smoothing: smoothing)
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn a_cube_splits_below_its_angle() {
 #[test]
 fn area_weighting_favours_the_larger_face() {
     let corner = Surface::from_triangles(vec![Vec3::ZERO, Vec3::X, Vec3::Y * 3.0, Vec3::Z], vec![0, 1, 2, 0, 3, 1]);
-    let normal = |weighting| with_normals(&corner, &Options { weighting, ..Options::default() }).normals[0];
+    let normal = |weighting| with_normals(&corner, &with!(Options::default(), weighting: weighting)).normals[0];
     assert!(normal(Weighting::Area).abs_diff_eq(Vec3::new(0.0, 1.0, 3.0).normalize(), 1e-6));
     assert!(normal(Weighting::Angle).abs_diff_eq(Vec3::new(0.0, 1.0, 1.0).normalize(), 1e-6));
 }
@@ -48,7 +48,7 @@ fn smoothing_groups_are_honoured_unless_ignored() {
     let grouped =
         Surface { smoothing_groups: [[0; 2], [1; 2], [2; 2], [2; 2], [2; 2], [2; 2]].concat().into(), ..cube() };
     assert_eq!(with_normals(&grouped, &Options::default()).vertex_count(), 16);
-    assert_eq!(with_normals(&grouped, &Options { ignore_groups: true, ..Options::default() }).vertex_count(), 8);
+    assert_eq!(with_normals(&grouped, &with!(Options::default(), ignore_groups: true)).vertex_count(), 8);
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn only_broken_normals_are_replaced_when_keeping() {
         ..Surface::from_triangles(Vec3::AXES.map(|it| it * (1.0 - it.z)).to_vec(), vec![0, 1, 2])
     };
     assert_eq!(
-        with_normals(&source, &Options { keep_existing: true, ..Options::default() }).normals[..],
+        with_normals(&source, &with!(Options::default(), keep_existing: true)).normals[..],
         [Vec3::X, Vec3::Z, Vec3::Z]
     );
 }
@@ -78,7 +78,7 @@ fn both_sides_of_a_sheet_and_extreme_sizes_get_real_normals() {
         let positions =
             [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::splat(3.0)].map(|it| Vec3::new(it.x, 0.0, it.y) * size).to_vec();
         let sheet = Surface::from_triangles(positions, vec![0, 1, 2, 0, 2, 1, 3, 3, 3]);
-        let result = with_normals(&sheet, &Options { weighting, ..Options::default() });
+        let result = with_normals(&sheet, &with!(Options::default(), weighting: weighting));
         assert_eq!(
             [0, 3].map(|corner| result.normals[result.corner_vertices()[corner] as usize]),
             [Vec3::NEG_Y, Vec3::Y]

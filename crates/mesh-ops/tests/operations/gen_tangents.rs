@@ -90,11 +90,11 @@ fn the_uv_set_the_sign_and_the_angle_can_be_chosen() {
     let mut source = plane(1);
     source.uv_sets.push(source.uv_sets[0].map(|uv| uv.perp()));
     assert_eq!(
-        with_tangents(&source, &Options { uv_set: 1, flip: true, angle: None }).1[0],
+        with_tangents(&source, &with!(Options::default(), uv_set: 1, flip: true, angle: None)).1[0],
         Vec4::new(0.0, 1.0, 0.0, -1.0)
     );
     source.uv_sets[0].edit()[3].y += 1.0;
-    let vertices = |angle| with_tangents(&source, &Options { angle, ..Options::default() }).0.vertex_count();
+    let vertices = |angle| with_tangents(&source, &with!(Options::default(), angle: angle)).0.vertex_count();
     assert_eq!([None, Some(30.0), Some(20.0)].map(vertices), [4, 4, 6]);
 }
 

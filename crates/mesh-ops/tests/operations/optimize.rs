@@ -32,7 +32,7 @@ fn the_same_triangles_come_out_with_their_groups() {
         all
     };
     for order in [Order::Cache, Order::BackToFront] {
-        let result = optimized(&source, &Options { order, single_index: true });
+        let result = optimized(&source, &with!(Options::default(), order: order, single_index: true));
         assert!(triangles(&result) == triangles(&source) && result.positions.len() == 13 * 13);
         // Each vertex is first used just after the one before it.
         assert_eq!(
@@ -44,7 +44,7 @@ fn the_same_triangles_come_out_with_their_groups() {
 
 #[test]
 fn back_to_front_ends_at_the_centre() {
-    let result = optimized(&plane(9), &Options { order: Order::BackToFront, single_index: true });
+    let result = optimized(&plane(9), &with!(Options::default(), order: Order::BackToFront, single_index: true));
     let distance = |triangle: &[u32; 3]| {
         (triangle.map(|it| result.positions[it as usize]).iter().sum::<Vec3>() / 3.0)
             .distance(Vec3::new(0.5, -0.5, 0.0))
@@ -76,12 +76,12 @@ fn a_huge_fan_and_a_million_coincident_points_go_through_every_step() {
         let all = &Selection::ALL;
         let (result, ()) = apply(&source, |scene| {
             let smoothing = gen_normals::Smoothing::Within(30.0);
-            gen_normals::gen_normals(scene, all, &gen_normals::Options { smoothing, ..Default::default() });
-            gen_tangents::gen_tangents(scene, all, &gen_tangents::Options { angle: Some(30.0), ..Default::default() });
+            gen_normals::gen_normals(scene, all, &with!(gen_normals::Options::default(), smoothing: smoothing));
+            gen_tangents::gen_tangents(scene, all, &with!(gen_tangents::Options::default(), angle: Some(30.0)));
             optimize(scene, all, &Options::default());
-            simplify::simplify(&mut scene.clone(), all, &simplify::Options { ratio: Some(0.5), ..Default::default() })
+            simplify::simplify(&mut scene.clone(), all, &with!(simplify::Options::default(), ratio: Some(0.5)))
                 .unwrap();
-            let options = weld::Options { tolerance: Length::Units(1e-6), normal_angle: 1.0, ..Default::default() };
+            let options = with!(weld::Options::default(), tolerance: Length::Units(1e-6), normal_angle: 1.0);
             weld::weld(scene, all, &options).unwrap();
         });
         assert_eq!(result.element_count(), welded_triangles);

@@ -10,7 +10,7 @@ fn simplified(surface: &Surface, options: &Options) -> (Surface, Report) {
 }
 
 fn ratio(ratio: f64) -> Options {
-    Options { ratio: Some(ratio), ..Options::default() }
+    with!(Options::default(), ratio: Some(ratio))
 }
 
 fn farthest(source: &Surface, result: &Surface) -> f64 {
@@ -40,8 +40,7 @@ fn the_ratio_is_met_with_vertices_and_seams_intact() {
 fn the_tolerance_holds_by_brute_force() {
     let source = Surface { uv_sets: Vec::new(), ..sphere(24) };
     let sizes = [0.01, 0.03, 0.1].map(|tolerance| {
-        let result =
-            simplified(&source, &Options { tolerance: Some(Length::Units(tolerance)), ..Options::default() }).0;
+        let result = simplified(&source, &with!(Options::default(), tolerance: Some(Length::Units(tolerance)))).0;
         assert!(farthest(&source, &result) <= tolerance);
         result.element_count()
     });
@@ -51,7 +50,7 @@ fn the_tolerance_holds_by_brute_force() {
 #[test]
 fn a_faceted_soup_simplifies_too() {
     let (faceted, _) = apply(&sphere(24), |scene| {
-        let flat = gen_normals::Options { smoothing: gen_normals::Smoothing::Nowhere, ..Default::default() };
+        let flat = with!(gen_normals::Options::default(), smoothing: gen_normals::Smoothing::Nowhere);
         gen_normals::gen_normals(scene, &Selection::ALL, &flat);
         weld::split(scene, &Selection::ALL)
     });

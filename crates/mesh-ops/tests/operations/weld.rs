@@ -10,7 +10,7 @@ fn welded(surface: &Surface, options: &Options) -> Surface {
 }
 
 fn within(units: f64) -> Options {
-    Options { tolerance: Length::Units(units), ..Options::default() }
+    with!(Options::default(), tolerance: Length::Units(units))
 }
 
 fn soup(surface: &Surface) -> Surface {
@@ -29,7 +29,7 @@ fn a_soup_welds_back_with_every_corner_as_it_was() {
 fn positions_are_shared_across_a_seam_and_collapsed_triangles_go() {
     let (result, report) = apply(&sphere(8), |scene| weld(scene, &Selection::ALL, &Options::default()).unwrap());
     assert_eq!([result.positions.len(), result.vertex_count(), report.collapsed], [8 * 7 + 2, 81 - 2, 16]);
-    let single = welded(&sphere(8), &Options { single_index: true, ..Options::default() });
+    let single = welded(&sphere(8), &with!(Options::default(), single_index: true));
     assert!(single.vertex_indices.is_none() && corners(&single) == corners(&result));
 }
 
@@ -78,7 +78,7 @@ fn normals_and_uvs_have_tolerances_of_their_own() {
     source.normals.edit()[1] = Vec3::new(5f32.to_radians().sin(), 0.0, 5f32.to_radians().cos());
     source.uv_sets[0].edit()[2] += Vec2::X * 0.01;
     let vertices = |(normal_angle, uv_tolerance)| {
-        welded(&source, &Options { normal_angle, uv_tolerance, ..within(0.1) }).vertex_count()
+        welded(&source, &with!(within(0.1), normal_angle: normal_angle, uv_tolerance: uv_tolerance)).vertex_count()
     };
     assert_eq!([(0.0, 0.0), (4.0, 0.005), (6.0, 0.0), (0.0, 0.02), (6.0, 0.02)].map(vertices), [6, 6, 5, 5, 4]);
 }

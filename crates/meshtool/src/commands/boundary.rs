@@ -108,14 +108,13 @@ impl Operation for Boundary {
             None => Vec::new(),
         };
         let region_names = mesh_io::Format::region_names(&job.scene);
-        let options = Options {
-            weld: self.weld,
-            outer_only: self.outer_only,
-            split: self.split || self.tetuv.is_some() || self.apply_tetuv.is_some(),
-            regions: self.regions.then_some(&region_names),
-            without_tets: &without_tets,
-            face_order: self.face_order,
-        };
+        let mut options = Options::default();
+        options.weld = self.weld;
+        options.outer_only = self.outer_only;
+        options.split = self.split || self.tetuv.is_some() || self.apply_tetuv.is_some();
+        options.regions = self.regions.then_some(&region_names);
+        options.without_tets = &without_tets;
+        options.face_order = self.face_order;
         let mut report = Report { boundary: boundary::boundary(&mut job.scene, &options, job.warnings)?, uv: None };
         let (tets, uv_set) = (report.boundary.tets, self.atlas.uv_set());
         if let Some(path) = &self.tetuv {

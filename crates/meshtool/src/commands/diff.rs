@@ -124,7 +124,9 @@ impl Operation for Diff {
             let lacking = pairing::side_without(&task.input, &job.settings.input.inputs);
             let message = format!("it has no counterpart in '{}'", lacking.display());
             let finding = Finding { kind: "file", message, count: 1, amount: None, a: None, b: None };
-            return self.summary(job, None, &Report { differences: vec![finding], ..Report::default() }, None);
+            let mut report = Report::default();
+            report.differences.push(finding);
+            return self.summary(job, None, &report, None);
         };
         let mut loaded = job.read_other(other).with_context(|| format!("reading '{}'", other.path.display()))?;
         let axes = self.up_a.or(job.input_up()).zip(self.up_b.or(loaded.format.up_of(&loaded.scene)));
@@ -139,12 +141,11 @@ impl Operation for Diff {
             _ => (unit != other_unit && !self.matches_axes())
                 .then(|| "hint: their units differ; --match-axes converts FBX to metres".to_owned()),
         };
-        let options = Options {
-            tolerance: self.tolerance,
-            angle_tolerance: self.angle_tolerance,
-            attribute_tolerance: self.attribute_tolerance,
-            exact: self.exact,
-        };
+        let mut options = Options::default();
+        options.tolerance = self.tolerance;
+        options.angle_tolerance = self.angle_tolerance;
+        options.attribute_tolerance = self.attribute_tolerance;
+        options.exact = self.exact;
         let fps = job.settings.input.fps;
         let a = side(&job.scene, &job.loaded_shapes, job.from, loaded.format, fps);
         let b = side(&loaded.scene, &loaded.shapes, loaded.format, job.from, fps);

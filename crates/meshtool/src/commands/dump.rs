@@ -30,7 +30,9 @@ impl Operation for Dump {
             job.ignore_looks();
             dump::forget_side_files(&mut job.scene, job.from == Format::Scene(mesh_io::Format::Obj));
         }
-        let options = Options { digits: self.digits, summary: self.summary };
+        let mut options = Options::default();
+        options.digits = self.digits;
+        options.summary = self.summary;
         let mut text = dump::dump(&job.scene, &job.loaded_shapes.properties, &options);
         if job.settings.report.json {
             return Ok(Summary {

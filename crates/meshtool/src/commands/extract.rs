@@ -90,14 +90,13 @@ fn write_each(job: &mut Job) -> anyhow::Result<()> {
 
 impl Operation for Extract {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let options = Options {
-            surfaces: self.surface.clone(),
-            nodes: self.node.clone(),
-            clips: self.animation.clone(),
-            morphs: self.morph.clone(),
-            attributes: self.attribute.clone(),
-            drop: self.drop,
-        };
+        let mut options = Options::default();
+        options.surfaces = self.surface.clone();
+        options.nodes = self.node.clone();
+        options.clips = self.animation.clone();
+        options.morphs = self.morph.clone();
+        options.attributes = self.attribute.clone();
+        options.drop = self.drop;
         let before = Counts::of(&job.scene);
         extract::extract(&mut job.scene, &options)?;
         let after = Counts::of(&job.scene);

@@ -44,19 +44,15 @@ enum Weighting {
 
 impl Operation for GenNormals {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let options = Options {
-            smoothing: if self.flat {
-                Smoothing::Nowhere
-            } else {
-                self.angle.map_or(Smoothing::Everywhere, Smoothing::Within)
-            },
-            weighting: match self.weighting {
-                Weighting::Angle => gen_normals::Weighting::Angle,
-                Weighting::Area => gen_normals::Weighting::Area,
-            },
-            keep_existing: self.keep_existing,
-            ignore_groups: self.ignore_groups,
+        let mut options = Options::default();
+        options.smoothing =
+            if self.flat { Smoothing::Nowhere } else { self.angle.map_or(Smoothing::Everywhere, Smoothing::Within) };
+        options.weighting = match self.weighting {
+            Weighting::Angle => gen_normals::Weighting::Angle,
+            Weighting::Area => gen_normals::Weighting::Area,
         };
+        options.keep_existing = self.keep_existing;
+        options.ignore_groups = self.ignore_groups;
         let selection = self.surfaces.select(&job.scene)?;
         let report = gen_normals::gen_normals(&mut job.scene, &selection, &options);
         let made = format!("normals for {}, {} kept", counted(report.generated, "surface"), report.kept);

@@ -31,7 +31,10 @@ struct GenTangents {
 impl Operation for GenTangents {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
         let selection = self.surfaces.select(&job.scene)?;
-        let options = Options { uv_set: self.uv_set, angle: self.angle, flip: self.flip };
+        let mut options = Options::default();
+        options.uv_set = self.uv_set;
+        options.angle = self.angle;
+        options.flip = self.flip;
         let report = gen_tangents::gen_tangents(&mut job.scene, &selection, &options);
         for name in &report.skipped {
             job.warnings.add_at(

@@ -79,24 +79,23 @@ impl AtlasFlags {
 
     pub fn unwrap(&self, mode: Mode, job: &mut Job, selection: &mesh_ops::Selection) -> anyhow::Result<Report> {
         let defaults = Options::default();
-        let options = Options {
-            mode: match mode {
-                Mode::Charts => gen_uv::Mode::Charts,
-                Mode::Box => gen_uv::Mode::Box,
-                Mode::Triangles => gen_uv::Mode::Triangles,
-            },
-            uv_set: self.uv_set(),
-            scope: match (self.per_surface, self.per_file) {
-                (true, _) => Scope::Surface,
-                (_, true) => Scope::Scene,
-                _ => Scope::Mesh,
-            },
-            resolution: self.resolution.unwrap_or(defaults.resolution),
-            padding: self.padding.unwrap_or(defaults.padding),
-            min_cell: self.min_cell,
-            chart_angle: self.chart_angle.unwrap_or(defaults.chart_angle),
-            assume_hull: self.assume_hull,
+        let mut options = Options::default();
+        options.mode = match mode {
+            Mode::Charts => gen_uv::Mode::Charts,
+            Mode::Box => gen_uv::Mode::Box,
+            Mode::Triangles => gen_uv::Mode::Triangles,
         };
+        options.uv_set = self.uv_set();
+        options.scope = match (self.per_surface, self.per_file) {
+            (true, _) => Scope::Surface,
+            (_, true) => Scope::Scene,
+            _ => Scope::Mesh,
+        };
+        options.resolution = self.resolution.unwrap_or(defaults.resolution);
+        options.padding = self.padding.unwrap_or(defaults.padding);
+        options.min_cell = self.min_cell;
+        options.chart_angle = self.chart_angle.unwrap_or(defaults.chart_angle);
+        options.assume_hull = self.assume_hull;
         let progress = job.progress;
         Ok(gen_uv::gen_uv(&mut job.scene, selection, &options, job.warnings, &|share| progress.set(share))?)
     }

@@ -67,7 +67,9 @@ impl Operation for Optimize {
             Order::BackToFront => optimize::Order::BackToFront,
         };
         let before = self.stats.then(|| optimize::statistics(&job.scene, &selection));
-        let sizes = optimize::optimize(&mut job.scene, &selection, &Options { order, single_index: for_gpu });
+        let mut options = Options::default();
+        (options.order, options.single_index) = (order, for_gpu);
+        let sizes = optimize::optimize(&mut job.scene, &selection, &options);
         let stats = before.map(|before| Comparison { before, after: optimize::statistics(&job.scene, &selection) });
 
         let figures = stats.map(|Comparison { before, after }| {

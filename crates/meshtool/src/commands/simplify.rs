@@ -45,7 +45,10 @@ impl Simplify {
         ratio: Option<f64>,
         warnings: &mut mesh_core::Warnings,
     ) -> anyhow::Result<Report> {
-        let options = Options { ratio, tolerance: self.tolerance, lock_border: self.lock_border };
+        let mut options = Options::default();
+        options.ratio = ratio;
+        options.tolerance = self.tolerance;
+        options.lock_border = self.lock_border;
         let report = simplify::simplify(scene, &self.surfaces.select(scene)?, &options)?;
         if let Some(ratio) = ratio.filter(|_| report.target_missed) {
             let cause = if self.tolerance.is_some() { "the tolerance, seams or borders" } else { "seams or borders" };

@@ -77,12 +77,11 @@ impl Operation for Skin {
             skin::rebind(&mut job.scene, &pose, if self.keep_shape { Shape::Stored } else { Shape::Posed })?;
         }
         if self.edits_weights() {
-            let limits = Limits {
-                max_influences: self.max_influences.map_or(usize::MAX, usize::from),
-                min_weight: self.min_weight.unwrap_or(0.0) as f32,
-                fps: job.settings.read.fps,
-            };
-            let Loss { positions_changed, dropped_weight, error, poses } =
+            let mut limits = Limits::default();
+            limits.max_influences = self.max_influences.map_or(usize::MAX, usize::from);
+            limits.min_weight = self.min_weight.unwrap_or(0.0) as f32;
+            limits.fps = job.settings.read.fps;
+            let Loss { positions_changed, dropped_weight, error, poses, .. } =
                 skin::limit_influences(&mut job.scene, &selection, &limits)?;
             let (changed, share) = (counted(positions_changed, "position"), 100.0 * dropped_weight);
             lines.push(format!(
@@ -98,7 +97,7 @@ impl Operation for Skin {
         if let Some(limit) = self.max_bones {
             let keep_skins = job.capabilities().is_some_and(|format| !format.hierarchy);
             report.sections = skin::split_by_bones(&mut job.scene, &selection, limit.into(), keep_skins)?;
-            let Sections { sections, vertices_added } = &report.sections;
+            let Sections { sections, vertices_added, .. } = &report.sections;
             lines.push(format!(
                 "{}, with {} repeated",
                 counted(sections.len(), "section"),

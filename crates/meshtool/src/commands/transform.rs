@@ -183,7 +183,10 @@ impl Transform {
         };
         let ellipsoid = self.ellipsoid.unwrap_or(Ellipsoid::WGS84);
         let geodetic = self.geodetic.map(|place| Geodetic::new(ellipsoid, place.x, place.z, up));
-        Ok(Options { part, space, steps, geodetic, flatten: self.flatten })
+        let mut options = Options::default();
+        (options.part, options.space, options.steps) = (part, space, steps);
+        (options.geodetic, options.flatten) = (geodetic, self.flatten);
+        Ok(options)
     }
 }
 

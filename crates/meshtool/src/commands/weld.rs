@@ -37,14 +37,12 @@ struct Weld {
 impl Operation for Weld {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
         let selection = self.surfaces.select(&job.scene)?;
-        let &Self { tolerance, normal_angle, uv_tolerance, single_index, .. } = self;
+        let mut options = weld::Options::default();
+        (options.tolerance, options.single_index) = (self.tolerance, self.single_index);
+        (options.normal_angle, options.uv_tolerance) = (self.normal_angle, self.uv_tolerance);
         let report = match self.split {
             true => weld::split(&mut job.scene, &selection),
-            false => weld::weld(
-                &mut job.scene,
-                &selection,
-                &weld::Options { tolerance, normal_angle, uv_tolerance, single_index },
-            )?,
+            false => weld::weld(&mut job.scene, &selection, &options)?,
         };
         let collapsed =
             (report.collapsed > 0).then(|| format!("dropped {} that collapsed", counted(report.collapsed, "element")));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use mesh_core::{AxisTurn, Code, Scene, Warning, Warnings};
-use mesh_io::{Assets, ReadOptions};
+use mesh_io::Assets;
 
 use super::{Job, consulted};
 use crate::formats::Format;
@@ -38,7 +38,8 @@ impl Job<'_> {
 
     /// Reads a file that an option names, with the up axis of the input. `contents` names what it holds, in warnings.
     pub fn read_beside(&mut self, path: &Path, contents: &str) -> Result<Loaded> {
-        let options = ReadOptions { load_images: false, ..self.settings.read.clone() };
+        let mut options = self.settings.read.clone();
+        options.load_images = false;
         let assets = Assets::new(path, self.settings.reference_roots(None));
         let mut loaded = read(path, None, &assets, &options, &mut Warnings::default())?;
         self.consulted.extend(consulted(path, &assets));

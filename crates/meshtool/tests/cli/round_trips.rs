@@ -31,7 +31,8 @@ fn random_surface(random: &mut fastrand::Rng) -> Surface {
 }
 
 fn through(format: Format, mesh_version: Option<u8>, mut scene: Scene) -> (Scene, Vec<u8>) {
-    let (options, warnings) = (WriteOptions { mesh_version, ..WriteOptions::default() }, &mut Warnings::default());
+    let (mut options, warnings) = (WriteOptions::default(), &mut Warnings::default());
+    options.mesh_version = mesh_version;
     let capabilities = format.capabilities(&scene, &options);
     mesh_ops::conform::conform(&mut scene, &capabilities, warnings).unwrap();
     let mut sink = StreamSink::default();

@@ -17,7 +17,9 @@ fn scene(topology: Topology, points: Vec<Vec3>) -> Scene {
 }
 
 fn within(units: f64) -> Options {
-    Options { tolerance: Length::Units(units), ..Options::default() }
+    let mut options = Options::default();
+    options.tolerance = Length::Units(units);
+    options
 }
 
 fn point(random: &mut fastrand::Rng) -> Vec3 {

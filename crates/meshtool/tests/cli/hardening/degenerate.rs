@@ -169,7 +169,8 @@ fn every_command_survives() {
 
 #[test]
 fn a_library_may_ask_for_positions_that_are_not_finite() {
-    let (scratch, options) = (degenerate_files(), ReadOptions { keep_non_finite: true, ..ReadOptions::default() });
+    let (scratch, mut options) = (degenerate_files(), ReadOptions::default());
+    options.keep_non_finite = true;
     let stl = "solid\nfacet\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 nan\nendloop\nendfacet\nendsolid\n";
     let ply = "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\nproperty float z\n\
                element face 1\nproperty list uchar int vertex_indices\nend_header\n0 0 nan\n4 0 0 0 0\n";
