@@ -9,13 +9,18 @@ pub struct Limits {
     pub depth: usize,
     /// Bytes that giving each instance of a mesh its own copy may add.
     pub instanced_bytes: u64,
-    /// Frames of all the clips that are sampled, each counted once for every 32 bones that it moves.
+    /// Frames of all the clips that are sampled, each counted once for every 32 bones or meshes that it poses.
     pub frames: usize,
 }
 
 impl Limits {
     /// The bytes that each stored byte may decode to, so that a large file needs no higher limit.
     pub const DECODED_PER_STORED: u64 = 64;
+
+    /// What `frames` count as against the limit, where each poses so many bones or meshes.
+    pub fn frames_of(frames: usize, parts: usize) -> usize {
+        frames.saturating_mul(parts.div_ceil(32).max(1))
+    }
 
     /// The defaults.
     pub const DEFAULT: Self =

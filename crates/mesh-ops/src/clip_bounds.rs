@@ -4,7 +4,7 @@
 //! [`STRAIGHT`]. Only the samples' own bounds are kept, so memory does not grow with the length of a clip.
 
 use glam::Vec3;
-use mesh_core::{Aabb, Bounds, Clip, Interpolation, Scene, Sphere, Stream, Surface, Topology};
+use mesh_core::{Aabb, Bounds, Clip, Interpolation, Limits, Scene, Sphere, Stream, Surface, Topology, counted};
 use rayon::prelude::*;
 
 use crate::{Error, Result, Selection, posed};
@@ -26,10 +26,18 @@ pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> R
     let points_at = |scene: &Scene, &(clip, time): &(&Clip, f32)| -> Result<Vec<Stream<Vec3>>> {
         Ok(posed::surfaces_at(scene, selection, clip, time)?.into_iter().map(|it| it.surface.positions).collect())
     };
+    let chosen =
+        Vec::from_iter(clips.numbers(scene.clips.len()).map(|it| (&scene.clips[it], key_times(&scene.clips[it]))));
+    let keys: usize = chosen.iter().map(|(_, keys)| keys.len()).sum();
+    let meshes = posed::placements(&whole, &whole.world_transforms())?.len();
+    if Limits::frames_of(keys, meshes) > scene.limits.frames {
+        let (size, limit) = (format!("{keys} keys of {}", counted(meshes, "mesh")), scene.limits.frames);
+        return Err(Error::TooLarge(format!("{size} are past the limit of {limit} frames; --max-frames raises it")));
+    }
     let mut samples = Vec::new();
-    for clip in clips.numbers(scene.clips.len()).map(|clip| &scene.clips[clip]) {
+    for (clip, keys) in chosen {
         let probes_at = |time| Ok(points_at(&probes, &(clip, time))?.iter().flat_map(|it| it.to_vec()).collect());
-        samples.extend(sample_times(clip, &probes_at)?.into_iter().map(|time| (clip, time)));
+        samples.extend(sample_times(keys, &probes_at)?.into_iter().map(|time| (clip, time)));
     }
 
     let each: Vec<Result<Bounds>> =
@@ -86,7 +94,7 @@ fn keep_probes(surface: &mut Surface) {
 
 type ProbesAt<'a> = dyn Fn(f32) -> Result<Vec<Vec3>> + Sync + 'a;
 
-fn sample_times(clip: &Clip, probes_at: &ProbesAt) -> Result<Vec<f32>> {
+fn key_times(clip: &Clip) -> Vec<f32> {
     let mut keys = vec![0.0];
     for channel in &clip.channels {
         keys.extend(channel.times.iter());
@@ -96,6 +104,11 @@ fn sample_times(clip: &Clip, probes_at: &ProbesAt) -> Result<Vec<f32>> {
     }
     keys.sort_by(f32::total_cmp);
     keys.dedup();
+    keys.shrink_to_fit();
+    keys
+}
+
+fn sample_times(mut keys: Vec<f32>, probes_at: &ProbesAt) -> Result<Vec<f32>> {
     let between = keys.par_windows(2).map(|ends| {
         let mut times = Vec::new();
         let ends = [(ends[0], &probes_at(ends[0])?[..]), (ends[1], &probes_at(ends[1])?[..])];

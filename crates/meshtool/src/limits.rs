@@ -14,7 +14,7 @@ pub struct LimitFlags {
     /// What the copies of instanced meshes may add, where each needs its own [default: 1G]
     #[arg(long, value_name = "SIZE", value_parser = size, hide_short_help = true)]
     max_instanced: Option<u64>,
-    /// How many frames of clips may be sampled, each counted once for every 32 bones [default: 1000000]
+    /// How many frames of clips may be sampled, each counted once for every 32 bones or meshes [default: 1000000]
     #[arg(long, value_name = "N", hide_short_help = true)]
     max_frames: Option<usize>,
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mesh_core::glam::{Quat, Vec3};
-use mesh_core::{Aabb, Channel, Clip, Property, Scene, Stream, Trs, counted};
+use mesh_core::{Aabb, Channel, Clip, Limits, Property, Scene, Stream, Trs, counted};
 
 use super::frame;
 use super::record::{ClipEncoding, ClipRecord, Name, Version};
@@ -12,9 +12,6 @@ use crate::{Error, ErrorKind, Result};
 
 const ALL_COMPONENTS: u8 = 0x7f;
 const QUANTUM: f32 = 65535.0;
-
-/// Against the limit, a frame counts once for this many bones.
-const BONES_PER_FRAME: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Pose {
@@ -155,7 +152,7 @@ pub fn require_within_limit(scene: &Scene, fps: f64) -> Result<()> {
     for clip in &scene.clips {
         let bones = BTreeSet::from_iter(clip.channels.iter().filter_map(|channel| channel.node)).len();
         let rate = clip.carried.get::<ClipRecord>().and_then(|old| old.rate).map_or(fps, f64::from);
-        let frames = clip.frame_count(rate.max(fps).max(1.0)).saturating_mul(bones.div_ceil(BONES_PER_FRAME).max(1));
+        let frames = Limits::frames_of(clip.frame_count(rate.max(fps).max(1.0)), bones);
         left = left.checked_sub(frames).ok_or_else(|| {
             let (size, limit) =
                 (format!("{:?} seconds of {}", clip.duration(), counted(bones, "bone")), scene.limits.frames);

@@ -20,6 +20,8 @@ fn convert_all(scratch: &Scratch) {
         "flip-yz --to mesh",
         "bounds --to anim",
         "boundary --to glb",
+        "repair --to glb",
+        "preview --size 16",
         "cook",
         "cook --shape convex --to physx",
         "cook --shape capsule --per-node --engine godot --keep-render-mesh",
@@ -36,6 +38,7 @@ fn convert_all(scratch: &Scratch) {
     for command in commands {
         survive(scratch, &format!("{command} @readable.txt bad/blocks.msh --out-dir out"));
     }
+    survive(scratch, "check bad/*.*");
     read_back(scratch);
 }
 

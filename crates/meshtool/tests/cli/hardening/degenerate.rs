@@ -52,11 +52,17 @@ const SWEEP: &[&str] = &[
     "cook --shape capsule OUT",
     "cook --shape cloth OUT",
     "boundary --weld 1% --outer-only --regions OUT --to glb",
+    "check",
+    "repair OUT",
+    "repair OUT --to glb",
+    "preview --size 32 --mark OUT",
+    "preview --size 32 --mode wireframe --overlay in/huge-faces.obj OUT",
+    "preview --size 32 --mode uv OUT",
     "run --step weld --step gen-tangents --step 'simplify --ratio 0.5' --step optimize OUT --to mesh",
 ];
 
-/// Those that read no geometry.
-const EXCUSED: &[&str] = &["help", "make", "check", "repair", "diff", "dump"];
+/// Those that read no geometry, and `build`, which has a test of its own here.
+const EXCUSED: &[&str] = &["build", "completions", "help", "make", "man", "diff", "dump"];
 
 /// The corner numbered `i` of a box has the bits of `i` as its coordinates.
 const BOX: [u32; 36] =
@@ -168,6 +174,17 @@ fn every_command_survives() {
 }
 
 #[test]
+fn a_build_survives() {
+    let scratch = degenerate_files();
+    scratch.write(
+        "meshtool.toml",
+        "[[rule]]\ninputs = 'in'\nsteps = ['repair', 'optimize']\nout-dir = 'out'\nto = 'glb'\n",
+    );
+    assert_eq!(survive(&scratch, "build").len(), scratch.listing("in").len());
+    read_back(&scratch);
+}
+
+#[test]
 fn a_library_may_ask_for_positions_that_are_not_finite() {
     let (scratch, mut options) = (degenerate_files(), ReadOptions::default());
     options.keep_non_finite = true;
@@ -189,8 +206,8 @@ fn a_library_may_ask_for_positions_that_are_not_finite() {
 #[test]
 fn no_command_is_left_out() {
     let help = Scratch::new().ok("help").text();
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands = Vec::from_iter(listed.filter(|line| !line.starts_with("   ")).flat_map(|it| it.split(' ').nth(2)));
+    let entries = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands = Vec::from_iter(entries.filter(|word| word.starts_with(char::is_alphabetic)));
     assert!(commands.contains(&"convert"), "{help}");
     for command in commands {
         let is_swept = SWEEP.iter().any(|line| line.split(' ').next() == Some(command));

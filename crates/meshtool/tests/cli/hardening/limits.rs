@@ -158,7 +158,8 @@ fn clips_are_measured_together_before_they_are_sampled() {
     for command in ["convert -o a.mesh", "convert -o a.anim", "pose --all-frames -o a.obj"] {
         assert_refused(&scratch, &format!("{command} long.gltf"), "--max-frames");
     }
-    scratch.ok("bounds long.gltf --animation 0");
+    scratch.ok("bounds long.gltf --animation 0 --max-frames 2");
+    assert_refused(&scratch, "bounds long.gltf --animation 0 --max-frames 1", "--max-frames");
     // A second is 31 frames.
     scratch.write("many.gltf", clips(10, 1.0));
     assert_refused(&scratch, "convert many.gltf -o a.anim --max-frames 309", "--max-frames");
