@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use gltf::json::texture::CLAMP_TO_EDGE;
-use image::{Rgb, RgbImage, Rgba, RgbaImage};
+use image::{GrayImage, Rgb, RgbImage, Rgba, RgbaImage};
 use mesh_core::glam::{DVec3, DVec4};
 use mesh_core::{AlphaMode, Code, Image, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
 use serde_json::{Value, json};
@@ -255,6 +255,18 @@ pub fn find_or_add(list: &mut Vec<Value>, item: Value) -> usize {
     })
 }
 
+/// Each map is stretched to the larger width and height, which for a long row and a long column is a vast square.
+fn combine(combined: &mut RgbaImage, channel: usize, grey: &GrayImage) -> std::result::Result<(), String> {
+    const MOST_STRETCHED: u64 = 4096 * 4096;
+    let size = (combined.width().max(grey.width()), combined.height().max(grey.height()));
+    let is_new_size = size != combined.dimensions() && size != grey.dimensions();
+    if is_new_size && u64::from(size.0) * u64::from(size.1) > MOST_STRETCHED {
+        return Err(format!("the maps that share it would be stretched to {} x {} pixels", size.0, size.1));
+    }
+    pixels::set_channel(combined, channel, grey);
+    Ok(())
+}
+
 /// The image that `recipe` describes, named after `like`.
 fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<Image, String> {
     let as_it_is = || encodable(like, |bytes| pixels::is_core(bytes) && !pixels::is_cut_short(bytes));
@@ -268,7 +280,7 @@ fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<I
         Recipe::WithOpacity { color, opacity } => {
             let mut combined =
                 color.map_or(Ok(white()), |color| pixels::decode(&images[color]).map(|it| it.to_rgba8()))?;
-            pixels::set_channel(&mut combined, 3, &pixels::opacity(&pixels::decode(&images[opacity])?));
+            combine(&mut combined, 3, &pixels::opacity(&pixels::decode(&images[opacity])?))?;
             pixels::to_png(combined)?
         }
         Recipe::MetallicRoughness { metallic, roughness } => {
@@ -277,7 +289,7 @@ fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<I
                 if let Some(image) = image {
                     // Taking the same channel suits a grey map and one that is packed already.
                     let values = pixels::channel(&pixels::decode(&images[image])?.to_rgba8(), channel);
-                    pixels::set_channel(&mut combined, channel, &values);
+                    combine(&mut combined, channel, &values)?;
                 }
             }
             pixels::to_png(combined)?

@@ -55,8 +55,18 @@ impl<'a> Problem<'a> {
         };
         let at_hub =
             |triangle: &[u32; 3]| triangle.iter().any(|&vertex| uses[points[vertex as usize] as usize] > MOST_USES);
+        // Among triangles that are all lines, the simplifier takes nearly every collapse for a flip, and a pass for each.
+        let mut has_area = vec![false; count];
+        for triangle in surface.triangles() {
+            let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
+            if (b - a).cross(c - a).length() > f32::EPSILON * (a.distance(b) + a.distance(c)) {
+                triangle.iter().for_each(|&vertex| has_area[points[vertex as usize] as usize] = true);
+            }
+        }
+        let among_lines =
+            |triangle: &[u32; 3]| !triangle.iter().any(|&vertex| has_area[points[vertex as usize] as usize]);
         let (untouched, free): (Vec<[u32; 3]>, _) =
-            surface.triangles().iter().filter(is_whole).partition(|it| at_hub(it));
+            surface.triangles().iter().filter(is_whole).partition(|it| at_hub(it) || among_lines(it));
 
         // Only a crease in the normals may be collapsed across, or a faceted mesh could lose nothing.
         let mut seamed = Surface { normals: Stream::default(), tangents: Stream::default(), ..surface.clone() };

@@ -1,6 +1,6 @@
 //! One small file for each kind of fault that fuzzing and sweeps have shown.
 
-use crate::support::{Scratch, assert_contains};
+use crate::support::{Scratch, TRIANGLE, assert_contains};
 
 #[test]
 fn a_capsule_must_end_within_the_range_of_floats() {
@@ -29,4 +29,26 @@ fn frames_keep_their_bits_when_vertices_are_renumbered() {
     scratch.ok("optimize a.mesh -o b.mesh");
     let [before, after] = ["a.mesh", "b.mesh"].map(|name| scratch.scene(name).meshes.remove(0).surfaces.remove(0));
     assert!(before.normals != after.normals && after.normals.iter().all(|normal| before.normals.contains(normal)));
+}
+
+#[test]
+fn a_strip_without_area_is_not_simplified() {
+    let positions = (0..1002).map(|step| format!("v {step} {} {}\n", 0.3 * f64::from(step), 0.7 * f64::from(step)));
+    let faces = (1..=1000).map(|first| format!("f {first} {} {}\n", first + 1, first + 2));
+    let scratch = Scratch::with("a.obj", positions.chain(faces).collect::<String>());
+    assert_eq!(scratch.json("simplify --ratio 0.3 a.obj -o b.obj")["after"]["triangles"], 1000);
+}
+
+#[test]
+fn images_that_would_be_vast_are_left_out_with_a_warning() {
+    let scratch = Scratch::with("a.obj", format!("mtllib a.mtl\nusemtl a\n{TRIANGLE}"));
+    scratch.write("row.png", mesh_io::encode_png(60_000, &[[0; 4]; 60_000]).unwrap());
+    scratch.write("column.png", mesh_io::encode_png(1, &[[0; 4]; 60_000]).unwrap());
+    // The header of a grey TGA of 20,000 by 20,000 pixels.
+    scratch.write("claim.tga", [0, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x20, 0x4e, 0x20, 0x4e, 8, 0]);
+    for (maps, cause) in [("map_Kd row.png\nmap_d column.png", "60000 x 60000"), ("map_Kd claim.tga", "past the limit")]
+    {
+        scratch.write("a.mtl", format!("newmtl a\n{maps}\n"));
+        assert_contains(&scratch.ok("convert a.obj -o a.glb").stderr, cause);
+    }
 }
