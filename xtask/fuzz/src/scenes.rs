@@ -1,11 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use mesh_core::{Limits, Scene, Topology, Warnings};
+use mesh_core::{Scene, Topology, Warnings};
 use mesh_io::{Assets, Format, ReadOptions, Source, StreamSink, WriteOptions};
 use mesh_ops::boundary;
-
-/// Low, so that a slow run or a large allocation shows a claim that no limit caught.
-const LIMITS: Limits = Limits { decoded_bytes: 1 << 20, depth: 64, instanced_bytes: 1 << 20, frames: 1000 };
 
 const WRITTEN: [Format; 8] =
     [Format::Glb, Format::Mesh, Format::Obj, Format::Ply, Format::Gltf, Format::Anim, Format::MeshSkinned, Format::Stl];
@@ -46,7 +43,9 @@ pub fn tetuv(bytes: &[u8]) {
     const MODEL: &str = "MeshVersionFormatted 1\nDimension 3\nVertices 4\n0 0 0 0\n1 0 0 0\n0 1 0 0\n0 0 1 0\n\
                          Tetrahedra 1\n1 2 3 4 0\nEnd\n";
     let (mut scene, warnings) = (read_back(Format::Medit, MODEL.into()), &mut Warnings::default());
-    boundary::boundary(&mut scene, &boundary::Options { split: true, ..Default::default() }, warnings).unwrap();
+    let mut options = boundary::Options::default();
+    options.split = true;
+    boundary::boundary(&mut scene, &options, warnings).unwrap();
     if boundary::apply_uvs(&mut scene, 1, 0, bytes, warnings).is_ok() {
         assert_eq!(boundary::write_uvs(&scene, 1, 0), bytes);
         write(scene, bytes[0].into());
@@ -66,12 +65,15 @@ fn convert(format: Format, bytes: Vec<u8>, assets: &Assets, choice: usize) {
     crate::stay_on_this_thread();
     let (source, warnings) = (Source::from(bytes), &mut Warnings::default());
     _ = Format::detect(&source, Path::new(""));
-    let (recenter, match_units) = (choice.is_multiple_of(3), choice.is_multiple_of(5));
-    let options = ReadOptions { recenter, match_units, limits: LIMITS, ..ReadOptions::default() };
+    let mut options = ReadOptions::default();
+    (options.recenter, options.match_units) = (choice.is_multiple_of(3), choice.is_multiple_of(5));
+    // Low, so that a slow run or a large allocation shows a claim that no limit caught.
+    let limits = &mut options.limits;
+    (limits.decoded_bytes, limits.depth, limits.instanced_bytes, limits.frames) = (1 << 20, 64, 1 << 20, 1000);
     let mut scene = match format.read(&source, assets, &options, warnings) {
         Ok(scene) => scene,
         Err(error) if error.message.contains("finite") => {
-            let options = ReadOptions { keep_non_finite: true, recenter: false, ..options };
+            (options.keep_non_finite, options.recenter) = (true, false);
             return drop(format.read(&source, assets, &options, warnings));
         }
         Err(_) => return,
@@ -87,13 +89,10 @@ fn convert(format: Format, bytes: Vec<u8>, assets: &Assets, choice: usize) {
 
 pub(crate) fn write(mut scene: Scene, choice: usize) {
     let (format, variant) = (WRITTEN[choice % WRITTEN.len()], choice / WRITTEN.len());
-    let options = WriteOptions {
-        mesh_version: [None, Some(10), Some(14), Some(15)][variant % 4],
-        anim_version: [None, Some(10), Some(12)][variant % 3],
-        compress: variant.is_multiple_of(2),
-        text: Some(variant.is_multiple_of(2)),
-        ..WriteOptions::default()
-    };
+    let mut options = WriteOptions::default();
+    options.mesh_version = [None, Some(10), Some(14), Some(15)][variant % 4];
+    options.anim_version = [None, Some(10), Some(12)][variant % 3];
+    (options.compress, options.text) = (variant.is_multiple_of(2), Some(variant.is_multiple_of(2)));
     let (capabilities, warnings) = (format.capabilities(&scene, &options), &mut Warnings::default());
     let mut sink = StreamSink::default();
     let has_elements = |scene: &Scene| scene.surfaces().any(|surface| surface.element_count() > 0);

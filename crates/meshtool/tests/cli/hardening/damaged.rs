@@ -20,7 +20,6 @@ fn convert_all(scratch: &Scratch) {
         "flip-yz --to mesh",
         "bounds --to anim",
         "boundary --to glb",
-        "repair --to glb",
         "preview --size 16",
         "cook",
         "cook --shape convex --to physx",
@@ -38,7 +37,10 @@ fn convert_all(scratch: &Scratch) {
     for command in commands {
         survive(scratch, &format!("{command} @readable.txt bad/blocks.msh --out-dir out"));
     }
-    survive(scratch, "check bad/*.*");
+    survive(scratch, "repair @readable.txt --out-dir out/repaired --to glb");
+    for command in ["check bad/*.*", "dump @readable.txt", "diff bad out/repaired"] {
+        survive(scratch, command);
+    }
     read_back(scratch);
 }
 

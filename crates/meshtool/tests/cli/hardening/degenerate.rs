@@ -53,6 +53,8 @@ const SWEEP: &[&str] = &[
     "cook --shape cloth OUT",
     "boundary --weld 1% --outer-only --regions OUT --to glb",
     "check",
+    "dump",
+    "diff --exact in",
     "repair OUT",
     "repair OUT --to glb",
     "preview --size 32 --mark OUT",
@@ -62,7 +64,7 @@ const SWEEP: &[&str] = &[
 ];
 
 /// Those that read no geometry, and `build`, which has a test of its own here.
-const EXCUSED: &[&str] = &["build", "completions", "help", "make", "man", "diff", "dump"];
+const EXCUSED: &[&str] = &["build", "completions", "help", "make", "man"];
 
 /// The corner numbered `i` of a box has the bits of `i` as its coordinates.
 const BOX: [u32; 36] =
@@ -170,6 +172,11 @@ fn every_command_survives() {
     for (number, command) in SWEEP.iter().enumerate() {
         survive(&scratch, &format!("{} in", command.replace("OUT", &format!("--out-dir out/{number}"))));
     }
+    // Against itself nothing differs, so each file also meets a model that does.
+    for name in scratch.listing("in") {
+        scratch.write(format!("other/{name}"), rig(&corners(|[x, y, z]| [x, y + z, z]), &corners(|it| it), 2.0));
+    }
+    survive(&scratch, "diff in other");
     read_back(&scratch);
 }
 
