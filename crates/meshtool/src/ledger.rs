@@ -46,8 +46,13 @@ impl Keys {
         let (Some(folder), Some(name), false) = (path.parent(), path.file_name(), path.is_symlink()) else {
             return key(path);
         };
+        fold_case(self.folder(folder).join(name))
+    }
+
+    /// As [`resolve`].
+    pub fn folder(&self, folder: &Path) -> PathBuf {
         let mut folders = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        fold_case(folders.entry(folder.to_owned()).or_insert_with(|| resolve(&Path::new(".").join(folder))).join(name))
+        folders.entry(folder.to_owned()).or_insert_with(|| resolve(&Path::new(".").join(folder))).clone()
     }
 }
 

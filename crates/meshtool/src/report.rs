@@ -185,13 +185,13 @@ impl<'a> Reporter<'a> {
         if let Some(error) = self.closed.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             return Err(error).context("standard output cannot be written");
         }
-        self.last_line.iter().for_each(|line| self.note(line));
-        if self.total > 1 && self.failed > 0 && !self.flags.quiet {
-            self.note(&format!("{} of {} failed", self.failed, counted(self.total, "input")));
-        }
-        if self.total > 1 && self.differing > 0 && !self.flags.quiet {
-            let verb = if self.differing == 1 { "differs" } else { "differ" };
-            self.note(&format!("{} of {} {verb}", self.differing, counted(self.total, "input")));
+        let differ = if self.differing == 1 { "differs" } else { "differ" };
+        let troubles = [(self.failed, "failed"), (self.differing, differ)].into_iter().filter(|&(count, _)| count > 0);
+        if let Some(line) = &self.last_line {
+            self.note(&troubles.fold(line.clone(), |line, (count, verb)| format!("{line}; {count} {verb}")));
+        } else if self.total > 1 && !self.flags.quiet {
+            troubles
+                .for_each(|(count, verb)| self.note(&format!("{count} of {} {verb}", counted(self.total, "input"))));
         }
         Ok(self.failed + self.differing == 0)
     }

@@ -54,7 +54,7 @@ impl Update<'_> {
         chosen: &[usize],
         cache: &mut Cache,
         reporter: &mut Reporter,
-        mut done: impl FnMut(&Outcome),
+        mut done: impl FnMut(&Outcome) + Send,
     ) -> Result<Tally> {
         let judge = |&index: &usize| {
             freshness::judge(&assets.tasks[index], assets.variant(index), record_of(assets, index, cache), self.files)

@@ -156,7 +156,9 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
                 write_files(&mut job, to, path, context, |part| match settings.destination {
                     Destination::InPlace if part == path => Ok(()),
                     Destination::InPlace => ledger.claim_in_place(index, part, &used),
-                    _ if part == path && !used.contains(&ledger::resolve(part)) => ledger.claim(index, part),
+                    _ if part == path && (used.is_empty() || !used.contains(&ledger::resolve(part))) => {
+                        ledger.claim(index, part)
+                    }
                     _ => ledger.claim_part(index, part),
                 })?;
             (outcome.outputs, outcome.changes) = (outputs, settings.checks.then_some(changes));

@@ -25,9 +25,9 @@ pub fn write_files(
         Destination::InPlace => Mode::WriteInPlace,
         _ => Mode::Write,
     };
-    let mut staging = Staging::new(path, mode);
+    let mut staging = Staging::new(path, mode, &context.ledger.keys);
     if let (Destination::Folder(folder), Some((resolved, _))) = (&job.settings.destination, staging.location())
-        && !resolved.starts_with(ledger::resolve(folder))
+        && !resolved.starts_with(context.ledger.keys.folder(folder))
     {
         bail!(Problem::new("outside-output", format!("a link takes '{}' outside the output folder", path.display())));
     }
@@ -68,7 +68,7 @@ fn stage_sidecars(job: &Job, staging: &mut Staging) -> Result<()> {
 /// Writes the sidecars of a job whose main output is no file.
 pub fn write_sidecars(job: &Job, claim: impl Fn(&Path) -> Result<(), Problem>) -> Result<Vec<PathBuf>> {
     let Some((first, _)) = job.sidecars.first() else { return Ok(Vec::new()) };
-    let mut staging = Staging::new(first, Mode::Write);
+    let mut staging = Staging::new(first, Mode::Write, &Default::default());
     stage_sidecars(job, &mut staging)?;
     staging.targets().try_for_each(|target| claim(target))?;
     Ok(staging.commit().with_context(|| format!("'{}' cannot be written", first.display()))?.outputs)

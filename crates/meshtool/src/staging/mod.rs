@@ -12,7 +12,7 @@ use comparison::Comparison;
 pub use comparison::{Change, Effect};
 use temporary::Temporary;
 
-use crate::ledger;
+use crate::ledger::{self, Keys};
 
 /// How many whole files of one output may each hold a file descriptor.
 const MOST_OPEN: usize = 8;
@@ -52,17 +52,17 @@ pub struct Committed {
 
 /// Replaces one file in one step.
 pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut staging = Staging::new(path, Mode::Write);
+    let mut staging = Staging::new(path, Mode::Write, &Keys::default());
     staging.create(path.to_owned())?.write_all(bytes)?;
     staging.commit().map(drop)
 }
 
 impl Staging {
-    pub fn new(main: &Path, mode: Mode) -> Self {
+    pub fn new(main: &Path, mode: Mode, keys: &Keys) -> Self {
         Self {
             mode,
             main: main.to_owned(),
-            resolved_folder: ledger::resolve(&main.with_file_name(".")),
+            resolved_folder: keys.folder(&main.with_file_name(".")),
             current: main.to_owned(),
             stem: main.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             targets: Vec::new(),
@@ -124,7 +124,7 @@ impl Staging {
         } else {
             ledger::resolve(&target.with_file_name("."))
         };
-        if old.is_none() && (self.staged.is_empty() || folder != self.resolved_folder) {
+        if old.is_none() && !folder.is_dir() {
             fs::create_dir_all(&folder)?;
         }
         let (temporary, file) = Temporary::create(folder)?;
