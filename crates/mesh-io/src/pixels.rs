@@ -22,10 +22,6 @@ const JPEG: Encoding = Encoding { media_type: "image/jpeg", extension: "jpg" };
 /// Of a square image. Converting one takes up to some twenty bytes for each pixel.
 const LARGEST_SIDE: u32 = 8192;
 
-fn is_too_large(width: u32, height: u32) -> bool {
-    u64::from(width) * u64::from(height) > u64::from(LARGEST_SIDE).pow(2)
-}
-
 /// Tells the encoding by content, since extensions and media types often lie.
 pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
     let known = |media_type, extension| Some(Encoding { media_type, extension });
@@ -58,7 +54,7 @@ pub fn decode(image: &Image) -> Result<DynamicImage, String> {
     let format = format.map_err(|error| error.to_string())?;
     let reader = || image::ImageReader::with_format(Cursor::new(&image.data[..]), format);
     let (width, height) = reader().into_dimensions().map_err(|error| error.to_string())?;
-    if is_too_large(width, height) {
+    if u64::from(width) * u64::from(height) > u64::from(LARGEST_SIDE).pow(2) {
         return Err(format!("its {width} x {height} pixels are past the limit of {LARGEST_SIDE} x {LARGEST_SIDE}"));
     }
     let decoded = reader().decode().map_err(|error| error.to_string())?;
@@ -96,9 +92,6 @@ pub fn channel(pixels: &RgbaImage, channel: usize) -> GrayImage {
 /// Copies `grey` into one channel of `pixels`, enlarging whichever is smaller.
 pub fn set_channel(pixels: &mut RgbaImage, channel: usize, grey: &GrayImage) {
     let (width, height) = (pixels.width().max(grey.width()), pixels.height().max(grey.height()));
-    // A long row and a long column would make a vast square.
-    let most = if is_too_large(width, height) { LARGEST_SIDE } else { u32::MAX };
-    let (width, height) = (width.min(most), height.min(most));
     *pixels = image::imageops::resize(pixels, width, height, FilterType::Triangle);
     let grey = image::imageops::resize(grey, width, height, FilterType::Triangle);
     pixels.pixels_mut().zip(grey.pixels()).for_each(|(pixel, value)| pixel[channel] = value[0]);

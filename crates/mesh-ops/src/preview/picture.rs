@@ -33,6 +33,28 @@ impl Picture {
         }
     }
 
+    /// Halves its sides until it has at most `pixels`, or one.
+    #[must_use]
+    pub fn shrunk_to(mut self, pixels: usize) -> Self {
+        while self.pixels.len() > pixels.max(1) && self.width.checked_mul(self.height) == Some(self.pixels.len()) {
+            self = self.halved();
+        }
+        self
+    }
+
+    pub(super) fn halved(&self) -> Self {
+        let (width, height) = (self.width.div_ceil(2), self.height.div_ceil(2));
+        let mut pixels = Vec::with_capacity(width * height);
+        for rows in self.pixels.chunks(2 * self.width) {
+            let (upper, lower) = (&rows[..self.width], &rows[rows.len() - self.width..]);
+            pixels.extend(upper.chunks(2).zip(lower.chunks(2)).map(|(upper, lower)| {
+                let four = [upper[0], upper[upper.len() - 1], lower[0], lower[lower.len() - 1]];
+                std::array::from_fn(|at| ((four.iter().map(|it| u16::from(it[at])).sum::<u16>() + 2) / 4) as u8)
+            }));
+        }
+        Self { width, height, pixels }
+    }
+
     /// Writes as much of `text` as ends before the column `right`.
     pub(super) fn write(&mut self, text: &str, [left, top]: [usize; 2], right: usize, color: [u8; 4]) {
         let raster = |letter| get_raster(letter, FontWeight::Regular, RasterHeight::Size16);
@@ -51,4 +73,12 @@ fn over(color: [u8; 4], cover: u8, under: [u8; 4]) -> [u8; 4] {
     let (upper, lower) = (255 * u32::from(cover), u32::from(under[3]) * u32::from(255 - cover));
     let mix = |at: usize| (u32::from(color[at]) * upper + u32::from(under[at]) * lower) / (upper + lower).max(1);
     [mix(0), mix(1), mix(2), (upper + lower) / 255].map(|value| value as u8)
+}
+
+#[test]
+fn shrinking_averages_and_stops_within_the_limit() {
+    let pixels = [0, 100, 40, 200, 60, 80].map(|grey| [grey; 4]).to_vec();
+    let picture = Picture { width: 3, height: 2, pixels };
+    assert_eq!(picture.clone().shrunk_to(6), picture);
+    assert_eq!(picture.shrunk_to(5), Picture { width: 2, height: 1, pixels: vec![[90; 4], [60; 4]] });
 }

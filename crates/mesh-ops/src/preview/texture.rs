@@ -13,7 +13,7 @@ impl<'a> Texture<'a> {
     /// `None` for an image that has no pixels, or not as many as it says.
     pub fn new(image: &'a Picture) -> Option<Self> {
         let is_whole = !image.pixels.is_empty() && image.width.checked_mul(image.height) == Some(image.pixels.len());
-        let next = |last: &Cow<Picture>| (last.pixels.len() > 1).then(|| Cow::Owned(halve(last)));
+        let next = |last: &Cow<Picture>| (last.pixels.len() > 1).then(|| Cow::Owned(last.halved()));
         is_whole.then(|| Self(std::iter::successors(Some(Cow::Borrowed(image)), next).collect()))
     }
 
@@ -37,17 +37,4 @@ impl<'a> Texture<'a> {
         });
         upper.lerp(lower, down)
     }
-}
-
-fn halve(image: &Picture) -> Picture {
-    let (width, height) = (image.width.div_ceil(2), image.height.div_ceil(2));
-    let mut pixels = Vec::with_capacity(width * height);
-    for rows in image.pixels.chunks(2 * image.width) {
-        let (upper, lower) = (&rows[..image.width], &rows[rows.len() - image.width..]);
-        pixels.extend(upper.chunks(2).zip(lower.chunks(2)).map(|(upper, lower)| {
-            let four = [upper[0], upper[upper.len() - 1], lower[0], lower[lower.len() - 1]];
-            std::array::from_fn(|at| ((four.iter().map(|it| u16::from(it[at])).sum::<u16>() + 2) / 4) as u8)
-        }));
-    }
-    Picture { width, height, pixels }
 }

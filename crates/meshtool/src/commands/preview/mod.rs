@@ -27,6 +27,9 @@ pub const ENTRY: Entry = Entry::of::<Preview>(
 const SIZES: std::ops::RangeInclusive<usize> = 16..=8192;
 const TILE: [usize; 2] = [256, 256];
 
+/// Of all the textures of a scene. Smaller copies serve a picture as well, and many large ones would fill the memory.
+const MOST_TEXELS: usize = 1 << 26;
+
 /// For each rule. More would only paint over each other.
 const MOST_MARKS: usize = 100_000;
 
@@ -233,11 +236,12 @@ impl Operation for Preview {
 fn base_color_images(job: &mut Job, scene: &Scene) -> Vec<Option<Picture>> {
     let mut is_used = vec![false; scene.images.len()];
     scene.materials.iter().filter_map(|it| it.texture(TextureRole::BaseColor)).for_each(|it| is_used[it.image] = true);
+    let share = MOST_TEXELS / is_used.iter().filter(|&&is_used| is_used).count().max(1);
     let decode = |(image, is_used): (&Image, bool)| {
         let decoded = (is_used && !image.data.is_empty()).then(|| mesh_io::decode_image(image)).transpose();
         let decoded =
             decoded.map_err(|error| format!("texture '{}' is drawn as white: {}", image.name, error.message))?;
-        Ok(decoded.map(|(width, pixels)| Picture { width, height: pixels.len() / width, pixels }))
+        Ok(decoded.map(|(width, pixels)| Picture { width, height: pixels.len() / width, pixels }.shrunk_to(share)))
     };
     let decoded: Vec<Result<_, String>> = scene.images.par_iter().zip(is_used).map(decode).collect();
     decoded.into_iter().map(|it| it.map_err(|message| job.warnings.add(Code::Skipped, message)).ok()?).collect()
