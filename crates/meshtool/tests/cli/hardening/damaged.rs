@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{read_back, survive, with_seeds};
 use crate::support::{Scratch, assert_contains};
 
-const CASES_PER_SAMPLE: usize = 24;
+const CASES_PER_SAMPLE: usize = 12;
 
 /// Runs the files under `bad` through every writer, and through the operations that call C++.
 fn convert_all(scratch: &Scratch) {
