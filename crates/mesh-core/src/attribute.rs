@@ -85,4 +85,29 @@ impl Attribute {
     pub fn count(&self) -> usize {
         self.data.len() / self.row_size()
     }
+
+    /// The numbers of one row; none if there is no data.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f64> + '_ {
+        (0..if self.data.is_empty() { 0 } else { self.shape.width() }).map(move |lane| self.value(row, lane))
+    }
+
+    /// One number of a row, as a shader gets it.
+    pub fn value(&self, row: usize, lane: usize) -> f64 {
+        use bytemuck::pod_read_unaligned as read;
+        let (size, row_size) = (self.component.size(), self.row_size());
+        let offset = match self.shape {
+            Shape::Vector(_) => lane * size,
+            Shape::Matrix(columns) => lane / columns * (row_size / columns) + lane % columns * size,
+        };
+        let bytes = &self.data[row * row_size + offset..][..size];
+        let (value, most): (f64, f64) = match self.component {
+            Component::I8 => (read::<i8>(bytes).into(), i8::MAX.into()),
+            Component::U8 => (read::<u8>(bytes).into(), u8::MAX.into()),
+            Component::I16 => (read::<i16>(bytes).into(), i16::MAX.into()),
+            Component::U16 => (read::<u16>(bytes).into(), u16::MAX.into()),
+            Component::U32 => (read::<u32>(bytes).into(), u32::MAX.into()),
+            Component::F32 => return read::<f32>(bytes).into(),
+        };
+        if self.normalized { (value / most).max(-1.0) } else { value }
+    }
 }

@@ -47,6 +47,13 @@ impl Material {
     pub fn texture(&self, role: TextureRole) -> Option<&TextureUse> {
         self.textures.iter().find(|texture| texture.role == role)
     }
+
+    /// The transform that all its textures on a UV set have, which is as good as applied to the UVs; `None` for the
+    /// identity.
+    pub fn shared_transform(&self, set: usize) -> Option<UvTransform> {
+        let mut all = self.textures.iter().filter(|texture| texture.uv_set == set).map(|texture| texture.transform);
+        all.next().filter(|&first| first != UvTransform::IDENTITY && all.all(|other| other == first))
+    }
 }
 
 /// What a material's opacity does.

@@ -144,7 +144,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
             let color = if is_fine { color } else { (color * 255.0).round() };
             color.to_array()[..channels].iter().for_each(|&value| encoder.put(row, color_type, value.into()));
             for (custom, own) in customs.iter().zip(&own) {
-                encoder.put(row, custom.scalar(), own.map_or(0.0, |own| lane_value(own, vertex, custom.lane)));
+                encoder.put(row, custom.scalar(), own.map_or(0.0, |own| own.value(vertex, custom.lane)));
             }
             encoder.end_row(row);
         })?;
@@ -329,19 +329,4 @@ impl Custom<'_> {
             Component::F32 => Scalar::F32,
         }
     }
-}
-
-fn lane_value(attribute: &Attribute, row: usize, lane: usize) -> f64 {
-    use bytemuck::pod_read_unaligned as read;
-    let size = attribute.component.size();
-    let bytes = &attribute.data[row * attribute.row_size() + lane * size..][..size];
-    let (value, most): (f64, f64) = match attribute.component {
-        Component::I8 => (read::<i8>(bytes).into(), i8::MAX.into()),
-        Component::U8 => (read::<u8>(bytes).into(), u8::MAX.into()),
-        Component::I16 => (read::<i16>(bytes).into(), i16::MAX.into()),
-        Component::U16 => (read::<u16>(bytes).into(), u16::MAX.into()),
-        Component::U32 => (read::<u32>(bytes).into(), u32::MAX.into()),
-        Component::F32 => return read::<f32>(bytes).into(),
-    };
-    if attribute.normalized { (value / most).max(-1.0) } else { value }
 }

@@ -125,13 +125,8 @@ fn name_after_materials(scene: &mut Scene) {
 fn bake_uv_transforms(scene: &mut Scene) {
     let mut baked: Vec<Vec<(usize, UvTransform)>> = Vec::new();
     for material in &mut scene.materials {
-        let mut shared: Vec<(usize, UvTransform)> =
-            material.textures.iter().map(|it| (it.uv_set, it.transform)).collect();
-        shared.sort_by_key(|&(set, _)| set);
-        shared.dedup();
-        let sole =
-            |set: &[(usize, UvTransform)]| (set.len() == 1 && set[0].1 != UvTransform::IDENTITY).then_some(set[0]);
-        let shared: Vec<_> = shared.chunk_by(|a, b| a.0 == b.0).filter_map(sole).collect();
+        let sets = std::collections::BTreeSet::from_iter(material.textures.iter().map(|texture| texture.uv_set));
+        let shared = Vec::from_iter(sets.into_iter().filter_map(|set| Some((set, material.shared_transform(set)?))));
         for texture in
             material.textures.iter_mut().filter(|texture| shared.iter().any(|&(set, _)| set == texture.uv_set))
         {

@@ -9,7 +9,6 @@ use super::materials::Looks;
 use super::skeleton::Rig;
 use super::view::{Element, Piece, View};
 use super::{Context, degrees, gap, separation};
-use crate::dump::attribute_row;
 
 /// What can differ at a corner. Numbers of attributes and targets are those of A, unless a side is given.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,10 +92,7 @@ fn custom_gaps<'a>(
     ours.iter().enumerate().filter_map(move |(number, ours)| {
         let theirs = theirs.iter().find(|it| it.name == ours.name && !it.data.is_empty() && !ours.data.is_empty())?;
         let fits = ours.shape.width() == theirs.shape.width();
-        Some((
-            number,
-            if fits { row_gap(attribute_row(ours, rows[0]), attribute_row(theirs, rows[1])) } else { f64::INFINITY },
-        ))
+        Some((number, if fits { row_gap(ours.row(rows[0]), theirs.row(rows[1])) } else { f64::INFINITY }))
     })
 }
 
@@ -289,7 +285,7 @@ impl<'a> Judge<'a> {
             let vectors = offsets.chain(surface.normals.get(vertex)).flat_map(|it| it.to_array());
             let uvs = surface.uv_sets.iter().filter_map(|set| set.get(vertex)).flat_map(|it| it.to_array());
             let wide = surface.color_sets.iter().chain([&surface.tangents]).filter_map(|set| set.get(vertex));
-            let custom = surface.custom.iter().flat_map(|it| attribute_row(it, vertex)).map(|it| it as f32);
+            let custom = surface.custom.iter().flat_map(|it| it.row(vertex)).map(|it| it as f32);
             let numbers = vectors.chain(uvs).chain(wide.flat_map(|it| it.to_array())).chain(custom);
             let hash = numbers.fold(0, |hash, it| mix(hash, it.to_bits()));
             let influences = self.influences(side, element.piece, position);

@@ -13,12 +13,6 @@ use super::geometry::PiecePair;
 use super::textures::{self, Likeness, Map, Part};
 use super::{Context, gap};
 
-/// The transform that all of a material's textures on a UV set have, which is as good as applied to the UVs.
-pub fn shared_transform(material: &Material, set: usize) -> Option<UvTransform> {
-    let mut all = material.textures.iter().filter(|texture| texture.uv_set == set).map(|texture| texture.transform);
-    all.next().filter(|&first| first != UvTransform::IDENTITY && all.all(|other| other == first))
-}
-
 /// What two materials differ in, with the amount, and what could not be compared.
 #[derive(Default)]
 struct Verdict {
@@ -179,7 +173,7 @@ impl<'a> Looks<'a> {
         }
         let [Some(a), Some(b)] = maps else { return };
         let settings = [(a, materials[0]), (b, materials[1])].map(|(Map { texture, part, .. }, material)| {
-            let is_applied = shared_transform(material, texture.uv_set).is_some();
+            let is_applied = material.shared_transform(texture.uv_set).is_some();
             let transform = if is_applied { UvTransform::IDENTITY } else { texture.transform };
             [
                 ("UV set", vec![texture.uv_set as f64]),

@@ -6,7 +6,6 @@ use glam::{DAffine3, DVec3, Vec3};
 use mesh_core::{Aabb, Placement, RootSet, Scene, Stream, Surface, Topology, counted};
 use rayon::prelude::*;
 
-use super::materials::shared_transform;
 use super::{Context, Place, Side};
 use crate::{Result, posed};
 
@@ -169,7 +168,7 @@ impl Maker<'_> {
         let skin = posed::pose(&mut surface, scene, &Placement { morph_weights: &[], ..*at }, worlds)?;
         let bound = (skin.is_some() && unposed.identity() != surface.positions.identity()).then_some(unposed);
         for (set, uvs) in surface.uv_sets.iter_mut().enumerate() {
-            let Some(transform) = surface.material.and_then(|it| shared_transform(&scene.materials[it], set)) else {
+            let Some(transform) = surface.material.and_then(|it| scene.materials[it].shared_transform(set)) else {
                 continue;
             };
             let matrix = transform.matrix();

@@ -1,32 +1,9 @@
 //! Meshes, with every stream of their surfaces.
 
-use mesh_core::{Aabb, Attribute, Component, Mesh, Shape, Surface, Topology};
+use mesh_core::{Aabb, Attribute, Mesh, Surface, Topology};
 
 use super::rounding::size_of;
 use super::text::{Spread, Text, median, quoted};
-
-/// The numbers of one row, as a shader gets them.
-pub(crate) fn attribute_row(attribute: &Attribute, row: usize) -> impl Iterator<Item = f64> + '_ {
-    use bytemuck::pod_read_unaligned as read;
-    let (size, row_size) = (attribute.component.size(), attribute.row_size());
-    let lanes = if attribute.data.is_empty() { 0 } else { attribute.shape.width() };
-    (0..lanes).map(move |lane| {
-        let offset = match attribute.shape {
-            Shape::Vector(_) => lane * size,
-            Shape::Matrix(columns) => lane / columns * (row_size / columns) + lane % columns * size,
-        };
-        let bytes = &attribute.data[row * row_size + offset..][..size];
-        let (value, most): (f64, f64) = match attribute.component {
-            Component::I8 => (read::<i8>(bytes).into(), i8::MAX.into()),
-            Component::U8 => (read::<u8>(bytes).into(), u8::MAX.into()),
-            Component::I16 => (read::<i16>(bytes).into(), i16::MAX.into()),
-            Component::U16 => (read::<u16>(bytes).into(), u16::MAX.into()),
-            Component::U32 => (read::<u32>(bytes).into(), u32::MAX.into()),
-            Component::F32 => return read::<f32>(bytes).into(),
-        };
-        if attribute.normalized { (value / most).max(-1.0) } else { value }
-    })
-}
 
 fn integer(out: &mut String, number: impl itoa::Integer) {
     out.extend([" ", itoa::Buffer::new().format(number)]);
@@ -35,12 +12,12 @@ fn integer(out: &mut String, number: impl itoa::Integer) {
 pub fn attributes(text: &mut Text, prefix: &str, attributes: &[Attribute]) {
     let rounding = text.rounding;
     for attribute in attributes {
-        let sizes = (0..attribute.count()).map(|row| size_of(attribute_row(attribute, row)));
+        let sizes = (0..attribute.count()).map(|row| size_of(attribute.row(row)));
         let usual = median(sizes.filter(|&size| size > 0.0).collect());
         text.rows(&format!("{prefix}attribute {}", quoted(&attribute.name)), attribute.count(), true, |out, row| {
-            let size = size_of(attribute_row(attribute, row)).max(usual);
+            let size = size_of(attribute.row(row)).max(usual);
             // A whole number may be an identifier, of which every digit counts.
-            attribute_row(attribute, row).for_each(|value| match value as i64 {
+            attribute.row(row).for_each(|value| match value as i64 {
                 whole if whole as f64 == value && whole.unsigned_abs() <= u32::MAX.into() => integer(out, whole),
                 _ => rounding.write(out, &[value], size),
             });

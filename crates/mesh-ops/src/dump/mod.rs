@@ -12,7 +12,6 @@ use mesh_core::{Carried, Scene};
 use rayon::prelude::*;
 
 pub use materials::forget_side_files;
-pub(crate) use meshes::attribute_row;
 pub use text::quoted;
 
 use text::{Spread, Text};

@@ -145,6 +145,15 @@ impl Scratch {
         ["code", "place", "message"].map(|key| error[key].as_str().unwrap_or("-")).join(" | ")
     }
 
+    /// The commands as the help lists them.
+    pub fn commands(&self) -> Vec<String> {
+        let help = self.ok("help").text();
+        let entries = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        let commands = Vec::from_iter(entries.filter(|word| word.starts_with(char::is_alphabetic)).map(str::to_owned));
+        assert!(commands.iter().any(|command| command == "convert"), "{help}");
+        commands
+    }
+
     /// The document of a `.gltf` or `.glb`.
     pub fn document(&self, name: impl AsRef<Path>) -> Value {
         let bytes = self.read(name);

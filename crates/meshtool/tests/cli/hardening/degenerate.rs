@@ -212,11 +212,7 @@ fn a_library_may_ask_for_positions_that_are_not_finite() {
 
 #[test]
 fn no_command_is_left_out() {
-    let help = Scratch::new().ok("help").text();
-    let entries = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let commands = Vec::from_iter(entries.filter(|word| word.starts_with(char::is_alphabetic)));
-    assert!(commands.contains(&"convert"), "{help}");
-    for command in commands {
+    for command in Scratch::new().commands().iter().map(String::as_str) {
         let is_swept = SWEEP.iter().any(|line| line.split(' ').next() == Some(command));
         assert!(is_swept || EXCUSED.contains(&command), "add `{command}` to the sweep");
     }

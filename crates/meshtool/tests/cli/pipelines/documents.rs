@@ -85,7 +85,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
 #[test]
 fn every_command_is_in_the_manual() {
     let manual: String = pages().iter().map(|page| std::fs::read_to_string(page).unwrap()).collect();
-    for name in super::manuals::commands(&Scratch::new()) {
+    for name in Scratch::new().commands() {
         assert!(
             manual.contains(&format!("meshtool {name} ")) || manual.contains(&format!("meshtool {name}\n")),
             "{name} has no example"

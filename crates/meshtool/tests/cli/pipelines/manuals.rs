@@ -1,12 +1,5 @@
 use crate::support::{Scratch, assert_contains};
 
-/// The commands as the help lists them.
-pub fn commands(scratch: &Scratch) -> Vec<String> {
-    let help = scratch.ok("--help").text();
-    let entries = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    entries.filter(|word| word.starts_with(char::is_alphabetic)).map(str::to_owned).collect()
-}
-
 #[test]
 fn the_help_groups_the_commands() {
     insta::assert_snapshot!(Scratch::new().ok("--help").text());
@@ -16,7 +9,7 @@ fn the_help_groups_the_commands() {
 fn each_command_has_a_man_page_a_completion_and_an_example_that_parses() {
     let scratch = Scratch::new();
     scratch.ok("man --out-dir man");
-    let names = commands(&scratch);
+    let names = scratch.commands();
     assert_eq!(scratch.listing("man").len(), names.len() + 1);
     let scripts =
         ["bash", "zsh", "fish", "powershell", "elvish"].map(|it| scratch.ok(&format!("completions {it}")).text());
