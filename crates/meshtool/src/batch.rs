@@ -12,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 use rayon::{ScopeFifo, ThreadPool, ThreadPoolBuilder};
 
 use crate::job::Outcome;
@@ -44,16 +45,17 @@ pub fn run(
         None | Some(LARGE_FILE..) => budget,
         Some(size) => size.clamp(BYTES_PER_THREAD / TASKS_PER_THREAD, budget),
     };
+    let shares: Vec<u64> = pool.install(|| (0..paths.len()).into_par_iter().map(share).collect());
     let (done, finished) = (&mut done, BTreeMap::new());
-    let queue = Queue { reporter, done, free: budget, admitted: 0, next_share: None, finished, reported: 0 };
-    let batch = Batch { paths, share: &share, work: &work, queue: Mutex::new(queue) };
+    let queue = Queue { reporter, done, free: budget, admitted: 0, finished, reported: 0 };
+    let batch = Batch { paths, shares, work: &work, queue: Mutex::new(queue) };
     pool.scope_fifo(|scope| batch.proceed(scope, None));
 }
 
 struct Batch<'a, 'r> {
     paths: &'a [&'a Path],
-    /// How much of the budget a task takes.
-    share: &'a (dyn Fn(usize) -> u64 + Sync),
+    /// How much of the budget each task takes.
+    shares: Vec<u64>,
     work: &'a (dyn Fn(usize) -> Outcome + Sync),
     queue: Mutex<Queue<'a, 'r>>,
 }
@@ -63,7 +65,6 @@ struct Queue<'a, 'r> {
     done: &'a mut (dyn FnMut(&Outcome) + Send),
     free: u64,
     admitted: usize,
-    next_share: Option<u64>,
     /// Those that wait for an earlier one to be reported.
     finished: BTreeMap<usize, Ended>,
     reported: usize,
@@ -71,7 +72,6 @@ struct Queue<'a, 'r> {
 
 struct Ended {
     index: usize,
-    share: u64,
     outcome: Outcome,
     elapsed: Duration,
 }
@@ -80,25 +80,24 @@ impl Batch<'_, '_> {
     fn proceed<'s>(&'s self, scope: &ScopeFifo<'s>, ended: Option<Ended>) {
         let queue = &mut *self.queue.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(ended) = ended {
-            queue.free += ended.share;
+            queue.free += self.shares[ended.index];
             queue.reporter.advance();
             queue.finished.insert(ended.index, ended);
         }
-        while let Some(Ended { index, outcome, elapsed, .. }) = queue.finished.remove(&queue.reported) {
+        while let Some(Ended { index, outcome, elapsed }) = queue.finished.remove(&queue.reported) {
             queue.reporter.report(self.paths[index], &outcome, Some(elapsed));
             (queue.done)(&outcome);
             queue.reported += 1;
         }
         while queue.admitted < self.paths.len() && !queue.reporter.is_pointless() {
             let index = queue.admitted;
-            let share = *queue.next_share.get_or_insert_with(|| (self.share)(index));
-            let Some(free) = queue.free.checked_sub(share) else { break };
-            (queue.free, queue.admitted, queue.next_share) = (free, index + 1, None);
+            let Some(free) = queue.free.checked_sub(self.shares[index]) else { break };
+            (queue.free, queue.admitted) = (free, index + 1);
             queue.reporter.started(self.paths[index]);
             scope.spawn_fifo(move |scope| {
                 let start = Instant::now();
                 let outcome = (self.work)(index);
-                self.proceed(scope, Some(Ended { index, share, outcome, elapsed: start.elapsed() }));
+                self.proceed(scope, Some(Ended { index, outcome, elapsed: start.elapsed() }));
             });
         }
     }

@@ -4,6 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use rayon::prelude::*;
+
 use crate::problem::Problem;
 
 /// `path`, absolute and with links resolved as far as it exists.
@@ -37,21 +39,33 @@ pub fn shortened(path: &Path) -> PathBuf {
     rest.components().filter(|part| *part != std::path::Component::CurDir).collect()
 }
 
-/// Gives each path its [`key`], and resolves each folder only once.
+/// Gives each path its [`key`], and asks the file system as little as it can.
 #[derive(Default)]
-pub struct Keys(Mutex<HashMap<PathBuf, PathBuf>>);
+pub struct Keys {
+    known: HashMap<PathBuf, PathBuf>,
+    folders: Mutex<HashMap<PathBuf, PathBuf>>,
+}
 
 impl Keys {
+    /// Works out those of `paths` at once, on all threads.
+    pub fn knowing(paths: Vec<&Path>) -> Self {
+        let mut keys = Self::default();
+        let known: Vec<_> = paths.par_iter().with_min_len(64).map(|&path| (path.to_owned(), keys.of(path))).collect();
+        keys.known.extend(known);
+        keys
+    }
+
     pub fn of(&self, path: &Path) -> PathBuf {
-        let (Some(folder), Some(name), false) = (path.parent(), path.file_name(), path.is_symlink()) else {
-            return key(path);
-        };
-        fold_case(self.folder(folder).join(name))
+        match (self.known.get(path), path.parent().zip(path.file_name())) {
+            (Some(known), _) => known.clone(),
+            (None, Some((folder, name))) if !path.is_symlink() => fold_case(self.folder(folder).join(name)),
+            (None, _) => key(path),
+        }
     }
 
     /// As [`resolve`].
     pub fn folder(&self, folder: &Path) -> PathBuf {
-        let mut folders = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
         folders.entry(folder.to_owned()).or_insert_with(|| resolve(&Path::new(".").join(folder))).clone()
     }
 }
@@ -78,6 +92,10 @@ struct Entries {
 }
 
 impl Ledger {
+    pub fn new(keys: Keys) -> Self {
+        Self { keys, ..Self::default() }
+    }
+
     fn entries(&self) -> MutexGuard<'_, Entries> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }

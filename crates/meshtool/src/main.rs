@@ -68,7 +68,8 @@ fn dispatch(name: &str, matches: &ArgMatches) -> Result<bool> {
 }
 
 fn operate(settings: &Settings) -> Result<bool> {
-    let Plan { tasks, ledger } = plan::plan(settings)?;
+    let pool = batch::threads(settings.report.jobs)?;
+    let Plan { tasks, ledger } = pool.install(|| plan::plan(settings))?;
     let mut reporter = Reporter::of(settings);
     reporter.expect(tasks.len());
     let mut depfile = Depfile::new(&settings.depfile, None)?.filter(|_| !settings.checks);
@@ -80,7 +81,7 @@ fn operate(settings: &Settings) -> Result<bool> {
     };
     let size = |place: usize| mesh_io::Format::estimate_size(paths[place]);
     let done = |outcome: &job::Outcome| depfile.iter_mut().for_each(|depfile| depfile.add(outcome));
-    batch::run(&paths, &batch::threads(settings.report.jobs)?, &mut reporter, size, work, done);
+    batch::run(&paths, &pool, &mut reporter, size, work, done);
     let passed = reporter.finish()?;
     depfile.filter(|_| passed).map_or(Ok(()), Depfile::write)?;
     Ok(passed)

@@ -34,10 +34,10 @@ pub fn plan(settings: &Settings) -> Result<Plan, Usage> {
     let mut ledger = Ledger::default();
     if tasks.iter().any(|task| task.output.is_some()) {
         // A file that overlapping arguments name twice is one task.
-        let (keys, mut seen) = (Keys::default(), HashSet::new());
+        let (keys, mut seen) = (keys_of(&tasks), HashSet::new());
         tasks
             .retain(|task| task.output.as_ref().is_none_or(|it| seen.insert((keys.of(&task.input.path), keys.of(it)))));
-        ledger = refuse_collisions(&mut tasks, |_| settings, |_| None);
+        ledger = refuse_collisions(&mut tasks, keys, |_| settings, |_| None);
     }
     // Only now, so that inputs which collide fail even on different machines.
     let is_in_shard =
@@ -81,14 +81,21 @@ fn output(input: &Input, settings: &Settings) -> Option<PathBuf> {
     }
 }
 
+pub fn keys_of(tasks: &[Task]) -> Keys {
+    Keys::knowing(
+        tasks.iter().flat_map(|task| task.output.iter().chain([&task.input.path])).map(PathBuf::as_path).collect(),
+    )
+}
+
 /// Gives a problem to each task whose output is an input or another's output. `references` gives the files that a
 /// task reads, where they are known without reading it.
 pub fn refuse_collisions<'a>(
     tasks: &mut [Task],
+    keys: Keys,
     settings_of: impl Fn(usize) -> &'a Settings,
     references: impl Fn(usize) -> Option<Vec<PathBuf>>,
 ) -> Ledger {
-    let mut ledger = Ledger::default();
+    let mut ledger = Ledger::new(keys);
     let mut besides = HashSet::new();
     for (index, task) in tasks.iter().enumerate() {
         let settings = settings_of(index);

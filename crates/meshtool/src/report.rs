@@ -141,7 +141,7 @@ impl<'a> Reporter<'a> {
         if self.streams && !self.flags.json {
             self.note(text);
         } else if self.closed.is_none() {
-            self.closed = self.bar.suspend(|| io::stdout().write_all(format!("{text}\n").as_bytes())).err();
+            self.closed = self.bar.suspend(|| writeln!(io::stdout().lock(), "{text}")).err();
         }
     }
 

@@ -248,7 +248,8 @@ fn emit(
     mut reporter: Reporter,
 ) -> Result<bool> {
     let (tasks, settings) = assets.split();
-    let ledger = plan::refuse_collisions(tasks, |index| settings[index], |_| None);
+    let keys = plan::keys_of(tasks);
+    let ledger = plan::refuse_collisions(tasks, keys, |index| settings[index], |_| None);
     for task in chosen.iter().map(|&index| &assets.tasks[index]).filter(|task| task.input.problem.is_some()) {
         reporter.report(&task.input.path, &Outcome { problem: task.input.problem.clone(), ..Outcome::default() }, None);
     }

@@ -190,7 +190,8 @@ fn ledger(assets: &mut Assets, chosen: &[usize], reasons: &[Option<Reason>], cac
         let read = fresh[index]?.read.iter().filter(|stamp| stamp.content != Content::Absent);
         Some(read.map(|stamp| stamp.path.0.clone()).collect())
     };
-    let ledger = plan::refuse_collisions(tasks, |index| settings[index], references);
+    let keys = plan::keys_of(tasks);
+    let ledger = plan::refuse_collisions(tasks, keys, |index| settings[index], references);
     for (index, record) in fresh.iter().enumerate().filter_map(|(index, record)| Some((index, (*record)?))) {
         for part in record.written.iter().filter(|stamp| stamp.path != record.key) {
             let problem = &mut tasks[index].input.problem;
