@@ -22,6 +22,9 @@ mod shapes;
 mod shard;
 mod staging;
 mod terminal;
+// Microsoft's linker may refuse a second definition.
+#[cfg(not(target_env = "msvc"))]
+mod trigonometry;
 mod values;
 
 use std::process::ExitCode;

@@ -6,7 +6,6 @@
 mod clips;
 mod load;
 mod materials;
-mod math;
 mod meshes;
 mod morphs;
 mod read;
