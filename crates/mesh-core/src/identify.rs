@@ -110,21 +110,55 @@ impl Numbering {
         Self { numbers: firsts, kept }
     }
 
-    /// Keeps those of `count` items that `indices` names. The others get [`NONE`].
-    pub fn of_used(indices: &[u32], count: usize) -> Self {
-        let mut numbers = vec![NONE; count];
-        indices.iter().for_each(|&index| numbers[index as usize] = 0);
-        let mut kept = Vec::new();
-        for (item, number) in numbers.iter_mut().enumerate().filter(|(_, number)| **number == 0) {
-            *number = kept.len() as u32;
-            kept.push(item as u32);
-        }
-        Self { numbers, kept }
-    }
-
     /// Whether every item kept its number.
     pub fn keeps_all(&self) -> bool {
         self.kept.len() == self.numbers.len()
+    }
+}
+
+/// The items that some indices name.
+///
+/// The work goes by the number of indices and not of items, so that many small parts of one long list stay linear.
+pub struct Used {
+    /// In ascending order.
+    pub items: Vec<u32>,
+    /// The place in `items` of each item from the first of them on; empty where they are too scattered for a table.
+    places: Vec<u32>,
+}
+
+impl Used {
+    /// Those that any of `lists` names.
+    pub fn by(lists: &[&[u32]]) -> Self {
+        let all = || lists.iter().copied().flatten().copied();
+        let (low, high) = all().fold((u32::MAX, 0), |(low, high), index| (low.min(index), high.max(index)));
+        let span = high.saturating_sub(low) as usize + 1;
+        if span > 16 * lists.iter().map(|list| list.len()).sum::<usize>() {
+            let mut items = Vec::from_iter(all());
+            items.sort_unstable();
+            items.dedup();
+            return Self { items, places: Vec::new() };
+        }
+        let (mut items, mut places) = (Vec::new(), vec![NONE; span]);
+        all().for_each(|index| places[(index - low) as usize] = 0);
+        for (item, place) in (low..=high).zip(&mut places).filter(|(_, place)| **place == 0) {
+            *place = items.len() as u32;
+            items.push(item);
+        }
+        Self { items, places }
+    }
+
+    /// Where a used `item` is in `items`.
+    #[inline]
+    pub fn place(&self, item: u32) -> u32 {
+        match self.places.get((item - self.items[0]) as usize) {
+            Some(&place) => place,
+            None => self.items.partition_point(|&used| used < item) as u32,
+        }
+    }
+
+    /// The [`place`](Self::place) of each of `indices`.
+    pub fn places(&self, indices: &[u32]) -> Vec<u32> {
+        indices.par_iter().with_min_len(GRAIN).map(|&index| self.place(index)).collect()
     }
 }
 
@@ -144,6 +178,15 @@ mod tests {
         let mut seen = std::collections::BTreeMap::new();
         let expected: Vec<u32> = (0..).zip(&values).map(|(index, value)| *seen.entry(value).or_insert(index)).collect();
         assert_eq!(first_equal_rows(values.len(), &[Rows::of_indices(&values)]), expected);
+    }
+
+    #[test]
+    fn used_items_are_found_whether_close_or_scattered() {
+        for far in [9, 4_000_000_000] {
+            let used = Used::by(&[&[far, 5, 7, 5], &[6]]);
+            assert_eq!((&used.items[..], used.places(&[7, far, 5])), (&[5, 6, 7, far][..], vec![2, 3, 0]));
+        }
+        assert_eq!(Used::by(&[&[]]).items, [0; 0]);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use crate::identify::Numbering;
+use crate::identify::Used;
 use crate::{Attribute, GRAIN, NONE, Pairs, Stream, Surface};
 
 /// A stream seen as rows of bytes, for comparing.
@@ -148,16 +148,17 @@ impl Surface {
     /// Removes the positions and vertices that no element uses. The others keep their order.
     pub fn drop_unused(&mut self) {
         let (positions, vertices) = rayon::join(
-            || Numbering::of_used(&self.position_indices, self.positions.len()),
-            || self.vertex_indices.as_ref().map(|indices| Numbering::of_used(indices, self.vertex_count())),
+            || Used::by(&[&self.position_indices]),
+            || self.vertex_indices.as_ref().map(|indices| Used::by(&[indices])),
         );
-        if let Some(used) = Some(vertices.as_ref().unwrap_or(&positions)).filter(|used| !used.keeps_all()) {
-            self.gather_vertices(&used.kept);
-            self.vertex_indices.iter_mut().for_each(|indices| indices.update(|_, index| used.numbers[index as usize]));
+        let vertices = vertices.as_ref().unwrap_or(&positions);
+        if vertices.items.len() < self.vertex_count() {
+            self.gather_vertices(&vertices.items);
+            self.vertex_indices.iter_mut().for_each(|indices| indices.update(|_, index| vertices.place(index)));
         }
-        if !positions.keeps_all() {
-            self.gather_positions(&positions.kept);
-            self.position_indices.update(|_, index| positions.numbers[index as usize]);
+        if positions.items.len() < self.positions.len() {
+            self.gather_positions(&positions.items);
+            self.position_indices.update(|_, index| positions.place(index));
         }
         if self.vertex_count() == self.positions.len() && self.vertex_indices.as_ref() == Some(&self.position_indices) {
             self.vertex_indices = None;

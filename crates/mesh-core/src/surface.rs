@@ -1,6 +1,6 @@
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::identify::{Numbering, look_up};
+use crate::identify::{Used, look_up};
 use crate::{Attribute, Bounds, Carried, Stream};
 
 /// What the indices of a [`Surface`] describe.
@@ -155,8 +155,8 @@ impl Surface {
 
     /// The positions that some element uses.
     pub fn used_positions(&self) -> Stream<Vec3> {
-        let used = Numbering::of_used(&self.position_indices, self.positions.len());
-        if used.keeps_all() { self.positions.clone() } else { look_up(&self.positions, &used.kept).into() }
+        let used = Used::by(&[&self.position_indices]).items;
+        if used.len() == self.positions.len() { self.positions.clone() } else { look_up(&self.positions, &used).into() }
     }
 
     /// What users call the streams that it has besides positions: `normal`, `uv0`, `weights` and so on.

@@ -63,11 +63,12 @@ pub fn split(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec<[u32; 3]>> {
 /// Renumbers the corners of a piece from 0, and returns the old number of each new one. A vertex gets a new number
 /// after each `most_uses` corners.
 pub fn localize(corners: &mut [u32], vertex_count: usize, most_uses: u32) -> Vec<u32> {
-    // Zeroed pages are not mapped until they are touched, so this costs only what the piece uses.
-    let mut known = vec![[0u32; 2]; vertex_count];
+    // A table of all the vertices is faster, but one for each of many pieces would be quadratic.
+    let mut table = vec![[0u32; 2]; if vertex_count < 8 * corners.len() { vertex_count } else { 0 }];
+    let mut map = foldhash::HashMap::<u32, [u32; 2]>::default();
     let mut originals = Vec::with_capacity(corners.len() / 4);
     for corner in corners {
-        let [number, uses_left] = &mut known[*corner as usize];
+        let [number, uses_left] = table.get_mut(*corner as usize).unwrap_or_else(|| map.entry(*corner).or_default());
         if *uses_left == 0 {
             (*number, *uses_left) = (originals.len() as u32, most_uses);
             originals.push(*corner);

@@ -111,9 +111,13 @@ pub fn quickhull(points: &[Vec3], most_vertices: usize, tolerance: f64) -> Optio
     }
     let mut triangles: Vec<[u32; 3]> =
         builder.faces.iter().filter(|face| face.is_alive).map(|face| face.corners).collect();
-    let used = mesh_core::identify::Numbering::of_used(triangles.as_flattened(), points.len());
-    triangles.as_flattened_mut().iter_mut().for_each(|index| *index = used.numbers[*index as usize]);
-    Some(Polytope { vertices: used.kept.iter().map(|&index| points[index as usize]).collect(), triangles, is_complete })
+    let used = mesh_core::identify::Used::by(&[triangles.as_flattened()]);
+    triangles.as_flattened_mut().iter_mut().for_each(|index| *index = used.place(*index));
+    Some(Polytope {
+        vertices: used.items.iter().map(|&index| points[index as usize]).collect(),
+        triangles,
+        is_complete,
+    })
 }
 
 impl Builder<'_> {

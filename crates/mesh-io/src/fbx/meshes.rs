@@ -1,7 +1,7 @@
 //! A geometry to a mesh, with a surface for each material and kind of element.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
-use mesh_core::identify::{Numbering, look_up};
+use mesh_core::identify::{Used, look_up};
 use mesh_core::{Code, Mesh, Stream, Surface, Topology, Warnings, counted};
 
 use super::{morphs, skins, vector};
@@ -72,9 +72,9 @@ pub fn read(
             warnings.add_at(Code::IgnoredInput, &place, message);
         }
         for surface in &mut surfaces {
-            let used = Numbering::of_used(&surface.position_indices, points.len());
-            surface.gather_positions(&used.kept);
-            surface.position_indices.update(|_, index| used.numbers[index as usize]);
+            let used = Used::by(&[&surface.position_indices]);
+            surface.gather_positions(&used.items);
+            surface.position_indices.update(|_, index| used.place(index));
         }
     } else if surfaces.is_empty() && !points.is_empty() {
         let position_indices = (0..points.len() as u32).collect();

@@ -1,7 +1,7 @@
 //! Builds one surface from its runs of elements and the file's lists.
 
 use mesh_core::glam::{DVec3, Vec2, Vec3, Vec4};
-use mesh_core::identify::{Numbering, look_up};
+use mesh_core::identify::{Used, look_up};
 use mesh_core::{GRAIN, NONE, Pairs, Stream, Surface, Topology, polygon};
 use rayon::prelude::*;
 
@@ -149,7 +149,11 @@ impl Elements {
     /// or with `None` all of them.
     pub fn build(mut self, lists: &Lists, unused: Option<&[u32]>) -> (Surface, [Numbers; 3]) {
         let position_numbers = match unused {
-            Some(unused) => Numbers::Listed(localize(&mut self.positions, unused).into()),
+            Some(unused) => {
+                let used = Used::by(&[&self.positions, unused]);
+                self.positions.par_iter_mut().with_min_len(GRAIN).for_each(|index| *index = used.place(*index));
+                Numbers::Listed(used.items.into())
+            }
             None => Numbers::Own(lists.positions.len()),
         };
         let position_count = position_numbers.count();
@@ -179,9 +183,9 @@ impl Elements {
         if needs_compacting {
             // An unused position has no attributes, so it gets no vertex.
             let vertices = vertex_indices.as_ref().unwrap_or(&self.positions);
-            let used = Numbering::of_used(vertices, numbers[POSITION].count());
-            vertex_indices = Some(look_up(&used.numbers, vertices));
-            numbers = numbers.map(|numbers| pick(&numbers, &used.kept));
+            let used = Used::by(&[vertices]);
+            vertex_indices = Some(used.places(vertices));
+            numbers = numbers.map(|numbers| pick(&numbers, &used.items));
         }
 
         let colors = if lists.colors.is_empty() { Stream::default() } else { fetch(&lists.colors, &numbers[POSITION]) };
@@ -220,22 +224,4 @@ fn fetch<T: Copy + Send + Sync>(list: &Stream<T>, numbers: &Numbers) -> Stream<T
         Numbers::Own(count) => list[..*count].to_vec().into(),
         Numbers::Listed(numbers) => look_up(list, numbers).into(),
     }
-}
-
-/// Renumbers `indices` to count only the positions that they use and `extra`, and returns those in ascending order.
-fn localize(indices: &mut [u32], extra: &[u32]) -> Vec<u32> {
-    let all = || indices.iter().chain(extra).copied();
-    let (low, high) = all().fold((u32::MAX, 0), |(low, high), index| (low.min(index), high.max(index)));
-    let span = high.saturating_sub(low) as usize + 1;
-    if span > 16 * (indices.len() + extra.len()) {
-        // A table over the span would make many small, scattered surfaces quadratic.
-        let mut used: Vec<u32> = all().collect();
-        used.sort_unstable();
-        used.dedup();
-        indices.iter_mut().for_each(|index| *index = used.partition_point(|used| used < index) as u32);
-        return used;
-    }
-    let used = Numbering::of_used(&all().map(|index| index - low).collect::<Vec<_>>(), span);
-    indices.par_iter_mut().with_min_len(GRAIN).for_each(|index| *index = used.numbers[(*index - low) as usize]);
-    used.kept.into_iter().map(|offset| low + offset).collect()
 }

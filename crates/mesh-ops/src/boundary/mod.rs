@@ -12,7 +12,7 @@ mod sidecar;
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use mesh_core::identify::{Numbering, first_equal_positions, look_up};
+use mesh_core::identify::{Numbering, Used, first_equal_positions, look_up};
 use mesh_core::{Aabb, Code, GRAIN, Scene, Surface, Warnings, counted};
 use rayon::prelude::*;
 
@@ -150,14 +150,15 @@ fn find_tets(scene: &Scene) -> Result<(usize, usize)> {
 /// The positions, the tets with one index for each point, and the number of particles that went.
 fn weld_particles(source: &Surface, tolerance: Length) -> (Vec<Vec3>, Vec<[u32; 4]>, usize) {
     // An unused particle must not draw used ones to itself.
-    let used = Numbering::of_used(&source.position_indices, source.positions.len());
-    let mut positions = look_up(&source.positions, &used.kept);
+    let used = Used::by(&[&source.position_indices]);
+    let mut positions = look_up(&source.positions, &used.items);
     let tolerance = tolerance.at(Aabb::of(&positions).diagonal());
     if tolerance > 0.0 {
         weld::snap(&mut positions, &[], tolerance);
     }
     let distinct = Numbering::from_firsts(first_equal_positions(&positions));
-    let points: Vec<u32> = used.numbers.iter().map(|&it| *distinct.numbers.get(it as usize).unwrap_or(&it)).collect();
+    let mut points = vec![0; source.positions.len()];
+    used.items.iter().zip(&distinct.numbers).for_each(|(&particle, &point)| points[particle as usize] = point);
     let tets = tets::of_surface(source).par_iter().with_min_len(GRAIN).map(|tet| tet.map(|it| points[it as usize]));
     (look_up(&positions, &distinct.kept), tets.collect(), positions.len() - distinct.kept.len())
 }

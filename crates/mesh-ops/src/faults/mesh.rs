@@ -1,7 +1,7 @@
 //! Triangles that meet by index, and what can be told of one or two of them.
 
 use glam::{DVec3, Vec3};
-use mesh_core::identify::{Numbering, first_equal_positions, look_up};
+use mesh_core::identify::{Numbering, Used, first_equal_positions, look_up};
 use mesh_core::{Edges, GRAIN};
 use rayon::prelude::*;
 
@@ -104,9 +104,9 @@ impl Mesh {
         let sources = look_up(&self.sources, &dropped);
         if !dropped.is_empty() {
             self.drop_triangles(&dropped);
-            let used = Numbering::of_used(self.triangles.as_flattened(), self.vertices.len());
-            self.vertices = look_up(&self.vertices, &used.kept);
-            self.triangles.as_flattened_mut().iter_mut().for_each(|index| *index = used.numbers[*index as usize]);
+            let used = Used::by(&[self.triangles.as_flattened()]);
+            self.vertices = look_up(&self.vertices, &used.items);
+            self.triangles.as_flattened_mut().iter_mut().for_each(|index| *index = used.place(*index));
         }
         sources
     }
