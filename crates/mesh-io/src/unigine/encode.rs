@@ -12,7 +12,7 @@ use super::record::{
     Blob, BoneRecord, BoundsRecord, ClipRecord, DEFAULT_LEAF_SIZE, DEFAULT_LIGHTMAP, EMPTY_BOUNDS, FileRecord, Name,
     Pose, SurfaceRecord, TargetRecord, Version, WeightRecord,
 };
-use super::{clip, collision, emit, frame, split};
+use super::{clip, collision, emit, frame, missed_keys, split};
 use crate::{Error, ErrorKind, Result};
 
 pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings: &mut Warnings) -> Result<FileRecord> {
@@ -28,9 +28,13 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
     let clips = if version.has_named_clips() || matches!(version, Version::Anim(_)) { clips } else { &[] };
     let given = clips.iter().map(|clip| (&clip.name, clip.carried.get::<ClipRecord>().map(|old| &old.name)));
     let bone_and_rest = |node: usize| Some(((*bone_of.get(node)?)?, scene.nodes[node].transform.trs()));
-    let clips = (clips.par_iter().zip(names(given, "clip")))
+    let records = (clips.par_iter().zip(names(given, "clip")))
         .map(|(it, name)| clip::encode(it, name, version, fps, bone_and_rest))
         .collect::<Vec<_>>();
+    let records: Vec<ClipRecord> = records.into_iter().collect::<Result<_>>()?;
+    for (clip, record) in clips.iter().zip(&records) {
+        missed_keys::warn(scene, clip, record.rate.map_or(fps, f64::from), warnings);
+    }
 
     let sources: Vec<&Surface> = scene.surfaces().filter(|_| version.has_surfaces()).collect();
     let given = sources.iter().map(|it| (&it.name, it.carried.get::<SurfaceRecord>().map(|old| &old.name)));
@@ -76,7 +80,7 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
         leaf_size,
         bounds: bounds(stored_bounds, &sources),
         bones,
-        clips: clips.into_iter().collect::<Result<_>>()?,
+        clips: records,
         surfaces,
         memory_estimate,
         ..FileRecord::new(version)

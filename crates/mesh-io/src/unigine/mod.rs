@@ -11,6 +11,7 @@ mod decode;
 mod emit;
 mod encode;
 mod frame;
+mod missed_keys;
 mod parse;
 mod record;
 mod split;

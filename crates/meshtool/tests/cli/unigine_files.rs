@@ -198,3 +198,29 @@ fn a_node_that_grows_from_nothing_keeps_its_mesh() {
         "grown",
     );
 }
+
+#[test]
+fn frames_that_miss_a_key_are_warned_of() {
+    let warning = |path: &str, output: &dyn Fn(&mut Builder) -> usize, options: &str| {
+        let mut builder = Builder::default();
+        let primitive = json!({"attributes": {"POSITION": builder.triangle()}});
+        let times = builder.floats(&[[0.0], [1.0 / 60.0], [1.0 / 30.0]]);
+        let samplers = json!([{"input": times, "output": output(&mut builder)}]);
+        let channels = json!([{"sampler": 0, "target": {"node": 0, "path": path}}]);
+        let rest = json!({"animations": [{"name": "flick", "channels": channels, "samplers": samplers}]});
+        let scratch = Scratch::with("a.gltf", builder.finish(primitive, rest));
+        scratch.json(&format!("convert a.gltf -o a.mesh {options}"))["warnings"][0]["message"].clone()
+    };
+    let turn = |builder: &mut Builder| {
+        builder.floats(&[0f32, 40.0, 0.0].map(|degrees| glam::Quat::from_rotation_z(degrees.to_radians()).to_array()))
+    };
+    let hop = |height: f32| move |builder: &mut Builder| builder.floats(&[[0.0; 3], [0.0, height, 0.0], [0.0; 3]]);
+    let message =
+        |miss: &str| format!("30 frames a second miss its keys by up to {miss}; --fps 60 has a frame on every key");
+    assert_eq!(warning("rotation", &turn, ""), message("40.0 degrees"));
+    assert_eq!(warning("translation", &hop(0.5), ""), message("0.500 units"));
+    assert_eq!(
+        [warning("rotation", &turn, "--fps 60"), warning("translation", &hop(0.001), "")],
+        [json!(null), json!(null)]
+    );
+}
