@@ -155,6 +155,9 @@ impl Staging {
             // Killed between two renames, this leaves no main file rather than an old one among new parts.
             if self.mode == Mode::Write {
                 drop(fs::remove_file(&self.main));
+            } else {
+                // An input must stay, so the files that are yet to take their places are made to outlast a kill.
+                self.staged.iter_mut().try_for_each(Temporary::put_aside)?;
             }
         }
         for (temporary, target) in self.staged.into_iter().zip(&self.targets).rev() {
