@@ -44,8 +44,7 @@ pub struct Surroundings<'a> {
 }
 
 impl Assets {
-    /// With `checks`, the tasks write nothing.
-    pub fn of(project: &Project, surroundings: &Surroundings, checks: bool) -> Result<Self, Mistake> {
+    pub fn of(project: &Project, surroundings: &Surroundings, flags: &super::Flags) -> Result<Self, Mistake> {
         let (mut assets, outputs) = (Self::default(), Outputs::of(project));
         let mut parsers = ["convert", "run"].map(|name| {
             cli::with_flags_of(commands::find(name).expect("it is a command"), Command::new(name))
@@ -53,9 +52,11 @@ impl Assets {
         });
         for (number, rule) in project.rules.iter().enumerate() {
             let mut variant = |recipe: &Recipe, line: usize| {
-                let (settings, words) =
+                let (mut settings, words) =
                     resolve(recipe, rule, surroundings, &mut parsers).or_else(|it| mistake(line, it))?;
-                Ok(Variant { rule: number, settings: Settings { checks, ..settings }, words })
+                // These change no output, so they are not among the words that the cache goes by.
+                (settings.checks, settings.report.json) = (flags.check, flags.report.json);
+                Ok(Variant { rule: number, settings, words })
             };
             let plain = variant(&rule.table.recipe, rule.table.line)?;
             let inputs = match plain.settings.operation.generates() {

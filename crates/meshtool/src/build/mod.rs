@@ -116,7 +116,7 @@ pub fn run(flags: &Flags) -> Result<bool> {
 
     let made: HashSet<&Path> = cache.made().map(|stamp| stamp.path.0.as_path()).collect();
     let surroundings = Surroundings { file: &name, extra_words: &flags.for_rules(), was_made: &|it| made.contains(it) };
-    let mut assets = Assets::of(&project, &surroundings, flags.check).with_context(in_file)?;
+    let mut assets = Assets::of(&project, &surroundings, flags).with_context(in_file)?;
     for doubt in std::mem::take(&mut assets.doubts) {
         if flags.report.denies(mesh_core::Code::Suspicious.name()) {
             return Err(doubt).with_context(in_file);
