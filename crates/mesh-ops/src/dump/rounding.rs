@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 /// Powers of ten are known from this far below 1 to this far above.
-const RANGE: i32 = 300;
+const RANGE: i32 = f64::MAX_10_EXP;
 
 static POWERS: LazyLock<Vec<f64>> =
     LazyLock::new(|| (-RANGE..=RANGE).map(|power| format!("1e{power}").parse().unwrap_or(1.0)).collect());
@@ -103,7 +103,7 @@ mod tests {
         assert_eq!(text(&[123456.0, 1e30, f64::NAN, f64::NEG_INFINITY]), "0 1e30 nan -inf");
         assert_eq!(text(&[123456.0, -49.0]), "123500 0");
         assert_eq!([0.99999994, 1.0].map(|size| text(&[size, 0.12345])), ["1 0.123", "1 0.123"]);
-        assert_eq!([f64::MAX, 5e-324].map(|it| text(&[it])), ["1.79769313e308", "0"]);
+        assert_eq!([f64::MAX, 5e-324].map(|it| text(&[it])), ["1.798e308", "0"]);
     }
 
     #[test]

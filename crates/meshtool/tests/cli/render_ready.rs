@@ -85,7 +85,7 @@ fn a_mistyped_step_fails_before_any_file_is_read() {
         ("--step 'weld --tolerence 1'", "--tolerance"),
         ("--step 'gen-normals --angle 400'", "from 0 to 180"),
         ("--step 'weld -o a.glb'", "unexpected argument"),
-        ("--step info", "The steps are"),
+        ("--step info", "the steps are"),
         ("--step simplify", "--ratio"),
         ("--step cook --step weld", "cook must be the last"),
     ];
