@@ -124,6 +124,23 @@ pub fn write_complement(out: &mut Vec<u8>, token: &[u8]) -> bool {
     true
 }
 
+/// Appends a whole number.
+#[inline(always)]
+pub fn write_whole(out: &mut Vec<u8>, value: u32) {
+    if value >= 100_000_000 {
+        return out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    }
+    // All eight digits at once, by halves. A copy of a fixed size and a cut are faster than a copy of any size.
+    let fours = u64::from(value / 10_000) | u64::from(value % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let zeros = (digits.trailing_zeros() / 8).min(7) as usize;
+    out.extend_from_slice(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+    out.truncate(out.len() - zeros);
+}
+
 /// Appends the shortest text that reads back as `value`.
 #[inline]
 pub fn write(out: &mut Vec<u8>, value: f32) {
@@ -164,6 +181,17 @@ mod tests {
                     "{text}"
                 );
             }
+        }
+    }
+
+    #[test]
+    fn whole_numbers_agree_with_the_standard_library() {
+        let round = (0..10).flat_map(|power| [10u32.pow(power) - 1, 10u32.pow(power)]);
+        // Each half of the digits is worked out alone, and takes every value here.
+        for value in (0..10_000).flat_map(|half| [half, half * 10_001]).chain(round).chain([u32::MAX]) {
+            let mut out = b"f".to_vec();
+            write_whole(&mut out, value);
+            assert_eq!(out, format!("f{value}").as_bytes());
         }
     }
 

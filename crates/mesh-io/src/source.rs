@@ -32,8 +32,13 @@ impl Source {
         if size > SMALL_FILE {
             return Ok(Self(Storage::File { file, size }));
         }
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        file.take(u64::MAX).read_to_end(&mut bytes)?;
+        // One call reads a file that is as long as it said. A pipe says 0.
+        let mut bytes = vec![0; size as usize + 1];
+        let length = (&file).read(&mut bytes)?;
+        bytes.truncate(length);
+        if length as u64 != size {
+            (&file).read_to_end(&mut bytes)?;
+        }
         Ok(bytes.into())
     }
 

@@ -129,7 +129,7 @@ impl Expander<'_> {
         if path == Path::new("-") {
             self.inputs.push(Input { path: path.to_owned(), relative: "stdin".into(), root: None, problem: None });
         } else if path.is_dir() {
-            self.walk(path, path, usize::MAX, &mut |this, file| this.take_if(is_mesh_file(file), file, path));
+            self.take_folder(path, path);
         } else if let Some(pattern) = path.to_str().filter(|text| has_wildcard(text) && !path.exists()) {
             self.glob(path, pattern);
         } else {
@@ -144,11 +144,17 @@ impl Expander<'_> {
         }
     }
 
-    fn take_if(&mut self, wanted: bool, file: &Path, root: &Path) {
-        if wanted && !file.is_dir() {
-            let relative = file.strip_prefix(root).unwrap_or(file).to_owned();
-            self.inputs.push(Input { path: file.to_owned(), relative, root: Some(root.to_owned()), problem: None });
-        }
+    fn take(&mut self, file: &Path, root: &Path) {
+        let relative = file.strip_prefix(root).unwrap_or(file).to_owned();
+        self.inputs.push(Input { path: file.to_owned(), relative, root: Some(root.to_owned()), problem: None });
+    }
+
+    fn take_folder(&mut self, folder: &Path, root: &Path) {
+        self.walk(folder, folder, usize::MAX, &mut |this, entry, is_folder| {
+            if !is_folder && is_mesh_file(entry) {
+                this.take(entry, root);
+            }
+        });
     }
 
     fn glob(&mut self, path: &Path, text: &str) {
@@ -169,23 +175,27 @@ impl Expander<'_> {
         if !folder.is_dir() {
             return;
         }
-        self.walk(folder, &root, depth, &mut |this, entry| {
+        self.walk(folder, &root, depth, &mut |this, entry, is_folder| {
             if !matcher.is_match(entry.strip_prefix(&root).unwrap_or(entry)) {
                 return;
             }
-            this.take_if(names_extension || is_mesh_file(entry), entry, &root);
-            if entry.is_dir() && depth != usize::MAX {
-                this.walk(entry, entry, usize::MAX, &mut |this, file| this.take_if(is_mesh_file(file), file, &root));
+            if !is_folder && (names_extension || is_mesh_file(entry)) {
+                this.take(entry, &root);
+            } else if is_folder && depth != usize::MAX {
+                this.take_folder(entry, &root);
             }
         });
     }
 
-    /// Visits what lies under `folder`, spelled as under `shown_as`. Links to folders are not followed.
-    fn walk(&mut self, folder: &Path, shown_as: &Path, depth: usize, visit: &mut dyn FnMut(&mut Self, &Path)) {
+    /// Visits what lies under `folder`, spelled as under `shown_as`, and says whether it is a folder. Links to folders
+    /// are not followed.
+    fn walk(&mut self, folder: &Path, shown_as: &Path, depth: usize, visit: &mut dyn FnMut(&mut Self, &Path, bool)) {
         let skipped = self.skipped;
         let is_output = |entry: &walkdir::DirEntry| entry.file_type().is_dir() && skipped.holds(entry.path());
         self.folders.push(folder.to_owned());
-        let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by_file_name();
+        // Siblings differ only in their names, and whole paths are compared without being taken apart.
+        let by_name = |a: &walkdir::DirEntry, b: &walkdir::DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
+        let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).sort_by(by_name);
         for entry in entries.into_iter().filter_entry(|entry| !is_output(entry)) {
             match entry {
                 // Opening a named pipe would wait for ever.
@@ -194,7 +204,7 @@ impl Expander<'_> {
                 Ok(entry) => {
                     let path = shown_as.join(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
                     self.folders.extend((entry.file_type().is_dir() && entry.depth() < depth).then(|| path.clone()));
-                    visit(self, &path);
+                    visit(self, &path, entry.file_type().is_dir() || (entry.path_is_symlink() && path.is_dir()));
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(folder).to_owned();

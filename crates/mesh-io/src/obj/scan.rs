@@ -342,11 +342,17 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn three_numbers(&mut self, list: usize) -> Scanned<[Number; 3]> {
-        let mut next = || match self.next_word() {
-            true => self.number(),
-            false => self.fail(format!("a {} needs three numbers", LIST_NAMES[list])),
-        };
-        Ok([next()?, next()?, next()?])
+        Ok([self.one_of_three(list)?, self.one_of_three(list)?, self.one_of_three(list)?])
+    }
+
+    #[inline(always)]
+    fn one_of_three(&mut self, list: usize) -> Scanned<Number> {
+        if self.next_word() { self.number() } else { self.too_few_numbers(list) }
+    }
+
+    #[cold]
+    fn too_few_numbers(&self, list: usize) -> Scanned<Number> {
+        self.fail(format!("a {} needs three numbers", LIST_NAMES[list]))
     }
 
     fn more_numbers(&mut self) -> Scanned<([f32; 4], usize)> {

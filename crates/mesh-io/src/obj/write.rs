@@ -332,20 +332,19 @@ impl Elements<'_> {
 
 #[inline]
 fn statement(text: &mut Vec<u8>, keyword: u8, corners: &[[u32; 3]]) {
-    let mut buffer = itoa::Buffer::new();
     text.push(keyword);
     for &[position, uv, normal] in corners {
         text.push(b' ');
-        text.extend_from_slice(buffer.format(position).as_bytes());
+        number::write_whole(text, position);
         if uv > 0 || normal > 0 {
             text.push(b'/');
         }
         if uv > 0 {
-            text.extend_from_slice(buffer.format(uv).as_bytes());
+            number::write_whole(text, uv);
         }
         if normal > 0 {
             text.push(b'/');
-            text.extend_from_slice(buffer.format(normal).as_bytes());
+            number::write_whole(text, normal);
         }
     }
     text.push(b'\n');

@@ -56,17 +56,19 @@ impl<'a> Problem<'a> {
         let at_hub =
             |triangle: &[u32; 3]| triangle.iter().any(|&vertex| uses[points[vertex as usize] as usize] > MOST_USES);
         // Among triangles that are all lines, the simplifier takes nearly every collapse for a flip, and a pass for each.
-        let mut has_area = vec![false; count];
-        for triangle in surface.triangles() {
+        let is_line = |triangle: &&[u32; 3]| {
             let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
-            if (b - a).cross(c - a).length() > f32::EPSILON * (a.distance(b) + a.distance(c)) {
-                triangle.iter().for_each(|&vertex| has_area[points[vertex as usize] as usize] = true);
-            }
+            (b - a).cross(c - a).length() <= f32::EPSILON * (a.distance(b) + a.distance(c))
+        };
+        let triangles = || surface.triangles().par_iter().with_min_len(GRAIN);
+        let mut uses_with_area = uses.clone();
+        for line in triangles().filter(is_line).collect::<Vec<_>>() {
+            line.iter().for_each(|&vertex| uses_with_area[points[vertex as usize] as usize] -= 1);
         }
         let among_lines =
-            |triangle: &[u32; 3]| !triangle.iter().any(|&vertex| has_area[points[vertex as usize] as usize]);
-        let (untouched, free): (Vec<[u32; 3]>, _) =
-            surface.triangles().iter().filter(is_whole).partition(|it| at_hub(it) || among_lines(it));
+            |triangle: &[u32; 3]| triangle.iter().all(|&vertex| uses_with_area[points[vertex as usize] as usize] == 0);
+        let (untouched, free): (Vec<[u32; 3]>, Vec<_>) =
+            triangles().filter(is_whole).copied().partition(|it| at_hub(it) || among_lines(it));
 
         // Only a crease in the normals may be collapsed across, or a faceted mesh could lose nothing.
         let mut seamed = Surface { normals: Stream::default(), tangents: Stream::default(), ..surface.clone() };
