@@ -1,15 +1,19 @@
-//! Seeds and runs the targets in `xtask/fuzz`, one at a time.
+//! Seeds and runs the targets in `xtask/fuzz`, as many at once as there are cores.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 use crate::shell::{self, command, workspace};
 
-/// Each target, with the extensions of its seeds and the source whose short strings make its dictionary.
-const TARGETS: [(&str, &[&str], &str); 15] = [
+/// A name, the extensions of its seeds, and the source whose short strings make its dictionary.
+type Target = (&'static str, &'static [&'static str], &'static str);
+
+const TARGETS: [Target; 15] = [
     ("gltf", &["gltf", "glb"], "mesh-io/src/gltf"),
     ("unigine", &["mesh", "anim", "mesh_skinned", "skeleton"], "mesh-io/src/unigine"),
     ("obj", &["obj"], "mesh-io/src/obj"),
@@ -45,34 +49,44 @@ const EDGE_NUMBERS: [&str; 12] = [
 pub fn run(only: Option<&str>, seconds: u32) -> Result<()> {
     let targets = Vec::from_iter(TARGETS.iter().filter(|(name, ..)| only.is_none_or(|only| only == *name)));
     ensure!(!targets.is_empty(), "the targets are {}", TARGETS.map(|(name, ..)| name).join(", "));
-    let (fuzz, work) = (workspace().join("xtask/fuzz"), shell::target().join("fuzz"));
-    let samples = make_samples(&fuzz.join("seeds"), &work)?;
-    let mut failed = Vec::new();
-    for &(name, extensions, source) in targets {
-        let (corpus, findings) = (fuzz.join("corpus").join(name), fuzz.join("artifacts").join(name));
-        fs::create_dir_all(&corpus)?;
-        for sample in
-            samples.iter().filter(|it| extensions.iter().any(|wanted| it.extension() == Some(wanted.as_ref())))
-        {
-            fs::write(corpus.join(sample.file_name().unwrap_or_default()), seed(name, sample)?)?;
-        }
-        let dictionary = work.join("dictionary");
-        fs::write(&dictionary, dictionary_of(&workspace().join("crates").join(source))?)?;
-        // The parsers are safe Rust, so a sanitizer would only slow them down. Overflow checks are on.
-        let mut fuzzer =
-            command("cargo", &["+nightly", "fuzz", "run", "--fuzz-dir", "xtask/fuzz", "--sanitizer", "none"]);
-        fuzzer.args(["--codegen-units", "16", name, "--", "-fork=1", "-timeout=10", "-rss_limit_mb=1024"]);
-        fuzzer.args(["-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1", "-max_len=16384"]);
-        fuzzer.args([format!("-max_total_time={seconds}"), format!("-dict={}", dictionary.display())]);
-        let ran = shell::run(fuzzer.env("TMPDIR", &work));
-        if ran.is_err() || fs::read_dir(&findings).is_ok_and(|mut entries| entries.next().is_some()) {
-            failed.push(name);
-        }
-    }
-    if !failed.is_empty() {
-        bail!("these targets failed; xtask/fuzz/artifacts has their findings: {}", failed.join(", "));
-    }
+    let work = shell::target().join("fuzz");
+    let samples = make_samples(&workspace().join("xtask/fuzz/seeds"), &work)?;
+    shell::run(cargo_fuzz("build").args(only))?;
+    let failed = targets.into_iter().par_bridge().filter_map(|target| {
+        let result = fuzz(target, &samples, &work, seconds);
+        println!("{}: {}", target.0, result.as_ref().map_or_else(|error| format!("{error:#}"), String::clone));
+        result.is_err().then_some(target.0)
+    });
+    let failed: Vec<&str> = failed.collect();
+    ensure!(failed.is_empty(), "these targets failed: {}; their logs are in {}", failed.join(", "), work.display());
     Ok(())
+}
+
+fn cargo_fuzz(verb: &str) -> Command {
+    // The parsers are safe Rust, so a sanitizer would only slow them down. Overflow checks are on.
+    let options = ["--fuzz-dir", "xtask/fuzz", "--sanitizer", "none", "--codegen-units", "16"];
+    command("cargo", &[&["+nightly", "fuzz", verb], &options[..]].concat())
+}
+
+/// Returns the fuzzer's last line of statistics.
+fn fuzz(&(name, extensions, source): &Target, samples: &[PathBuf], work: &Path, seconds: u32) -> Result<String> {
+    let [corpus, findings] = ["corpus", "artifacts"].map(|it| workspace().join("xtask/fuzz").join(it).join(name));
+    fs::create_dir_all(&corpus)?;
+    for sample in samples.iter().filter(|it| extensions.iter().any(|wanted| it.extension() == Some(wanted.as_ref()))) {
+        fs::write(corpus.join(sample.file_name().unwrap_or_default()), seed(name, sample)?)?;
+    }
+    let [dictionary, log] = ["dict", "log"].map(|extension| work.join(name).with_extension(extension));
+    fs::write(&dictionary, dictionary_of(&workspace().join("crates").join(source))?)?;
+    let mut fuzzer = cargo_fuzz("run");
+    fuzzer.args([name, "--", "-fork=1", "-timeout=10", "-rss_limit_mb=1024"]);
+    fuzzer.args(["-ignore_crashes=1", "-ignore_timeouts=1", "-ignore_ooms=1", "-max_len=16384"]);
+    fuzzer.args([format!("-max_total_time={seconds}"), format!("-dict={}", dictionary.display())]);
+    let ran = shell::run(fuzzer.env("TMPDIR", work).stderr(fs::File::create(&log)?));
+    let has_findings = fs::read_dir(&findings).is_ok_and(|mut entries| entries.next().is_some());
+    ensure!(!has_findings, "there are findings in {}", findings.display());
+    ran?;
+    let log = fs::read(log)?;
+    Ok(String::from_utf8_lossy(&log).lines().rfind(|line| line.starts_with('#')).context("nothing ran")?.to_owned())
 }
 
 /// Fills `folder` anew with `testdata`, the files in `seeds`, and their conversions.

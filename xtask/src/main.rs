@@ -25,7 +25,7 @@ enum Task {
         /// Only these sections, such as collision
         sections: Vec<String>,
     },
-    /// Fuzz the parsers, one after the other; needs a nightly toolchain and cargo-fuzz
+    /// Fuzz the parsers; needs a nightly toolchain and cargo-fuzz
     Fuzz {
         /// Only this target
         target: Option<String>,

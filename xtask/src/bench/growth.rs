@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use super::inputs;
 use super::measure::Runner;
 use super::table::rounded;
+use super::{inputs, posing, soft_bodies};
 
-/// `M` is the model's stem.
+/// `M` is the model's stem, and `N` the side of its grid. `M.skin.glb` has as many triangles, `M.vtk` as many tets.
 const LINES: &[&str] = &[
     "info M.obj",
     "convert M.obj -o out/a.glb",
@@ -30,15 +30,23 @@ const LINES: &[&str] = &[
     "flip-yz M.glb -o out/a.glb",
     "merge M.glb M.obj --single -o out/a.glb",
     "extract M.glb --surface 0 -o out/a.glb",
+    "rename M.glb --surface 0=ring -o out/a.glb",
+    "make sphere --stacks N --slices N -o out/a.glb",
+    "pose M.skin.glb --time 0.5 -o out/a.glb",
+    "skin M.skin.glb --max-bones 16 -o out/a.glb",
+    "boundary M.vtk -o out/a.glb",
     "cook M.glb -o out/a.cooked",
     "cook M.glb --shape convex -o out/a.cooked",
     "cook M.glb --shape decompose -o out/a.cooked",
 ];
 
 pub fn run(runner: &Runner, filters: &[String]) -> Result<()> {
-    let models = [("torus", 1000), ("torus-20m", 3162)];
-    for (stem, side) in models {
-        inputs::generate(&runner.folder.join(format!("{stem}.obj")), |out| inputs::torus(out, side))?;
+    let models = [("torus", 1000, 69), ("torus-20m", 3162, 149)];
+    for (stem, side, cubes) in models {
+        let path = |extension: &str| runner.folder.join(stem).with_extension(extension);
+        inputs::generate(&path("obj"), |out| inputs::torus(out, side))?;
+        inputs::generate(&path("skin.glb"), |out| posing::tentacle(out, side as u32))?;
+        inputs::generate(&path("vtk"), |out| soft_bodies::cubes(out, cubes))?;
         runner.meshtool(&format!("convert {stem}.obj -o {stem}.glb"))?;
     }
     println!(
@@ -46,8 +54,9 @@ pub fn run(runner: &Runner, filters: &[String]) -> Result<()> {
         "|---".repeat(5)
     );
     for line in LINES.iter().filter(|line| filters.is_empty() || filters.iter().any(|it| line.contains(it))) {
-        let [small, large] =
-            models.map(|(stem, _)| format!("meshtool {} -q -j 2", line.replace("M.", &format!("{stem}."))));
+        let [small, large] = models.map(|(stem, side, _)| {
+            format!("meshtool {line} -q -j 2").replace("M.", &format!("{stem}.")).replace('N', &side.to_string())
+        });
         let (small, large) = (runner.once(&small)?, runner.once(&large)?);
         let [small_peak, peak] = [small, large].map(|run| run.peak_mebibytes.unwrap_or_default());
         let [seconds, slower, larger] = [large.seconds, large.seconds / small.seconds, peak / small_peak].map(rounded);

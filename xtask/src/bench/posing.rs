@@ -10,7 +10,6 @@ use super::inputs;
 use super::measure::Runner;
 use super::table::Table;
 
-const SIDE: u32 = 1000;
 const BONES: u32 = 64;
 
 /// One buffer, with a view for each accessor.
@@ -38,11 +37,11 @@ impl Buffer {
 }
 
 /// A tube along Y with normals, tangents and four weights at each vertex, on a chain of bones that a clip curls.
-fn tentacle(out: &mut dyn Write) -> std::io::Result<()> {
+pub fn tentacle(out: &mut dyn Write, side: u32) -> std::io::Result<()> {
     let mut buffer = Buffer::default();
     let vertices = || {
-        let angle = |at: u32| (TAU * (at % SIDE) as f32 / (SIDE - 1) as f32).sin_cos();
-        (0..SIDE * SIDE).map(move |at| (angle(at), (at / SIDE * (BONES - 3)) as f32 / SIDE as f32))
+        let angle = |at: u32| (TAU * (at % side) as f32 / (side - 1) as f32).sin_cos();
+        (0..side * side).map(move |at| (angle(at), (at / side * (BONES - 3)) as f32 / side as f32))
     };
     let weights = |t: f32| [(1.0 - t) / 4.0, (2.0 - t) / 4.0, (1.0 + t) / 4.0, t / 4.0];
     let attributes = json!({
@@ -52,8 +51,8 @@ fn tentacle(out: &mut dyn Write) -> std::io::Result<()> {
         "JOINTS_0": buffer.add(5121, "VEC4", vertices().map(|(_, y)| [[0, 1, 2, 3].map(|next| y as u8 + next)])),
         "WEIGHTS_0": buffer.floats("VEC4", vertices().map(|(_, y)| weights(y.fract()))),
     });
-    let cells = (0..SIDE * (SIDE - 1)).filter(|at| at % SIDE != SIDE - 1);
-    let corners = cells.flat_map(|at| [0, 1, SIDE, SIDE, 1, SIDE + 1].map(|offset| [(at + offset).to_le_bytes()]));
+    let cells = (0..side * (side - 1)).filter(|at| at % side != side - 1);
+    let corners = cells.flat_map(|at| [0, 1, side, side, 1, side + 1].map(|offset| [(at + offset).to_le_bytes()]));
     let primitive = json!({"attributes": attributes, "indices": buffer.add(5125, "SCALAR", corners)});
 
     let lowered =
@@ -88,7 +87,7 @@ fn tentacle(out: &mut dyn Write) -> std::io::Result<()> {
 }
 
 pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
-    inputs::generate(&runner.folder.join("tentacle.glb"), tentacle)?;
+    inputs::generate(&runner.folder.join("tentacle.glb"), |out| tentacle(out, 1000))?;
     table.row("`pose` of 1M skinned vertices", runner.ours("pose tentacle.glb --time 0.5 -o out/a.glb")?, None, &[]);
     table.row("their sections of 16 bones", runner.ours("skin tentacle.glb --max-bones 16 -o out/a.glb")?, None, &[]);
     Ok(())

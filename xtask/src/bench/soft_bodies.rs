@@ -28,7 +28,7 @@ pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
 }
 
 /// A binary VTK file of a block of cubes, each of six tets. Points and tets are in no order, as a mesher leaves them.
-fn cubes(out: &mut dyn Write, side: usize) -> std::io::Result<()> {
+pub fn cubes(out: &mut dyn Write, side: usize) -> std::io::Result<()> {
     const PRIME: usize = 1_000_003;
     let (points, tets) = ((side + 1).pow(3), 6 * side.pow(3));
     let mut coordinates = vec![[0.0; 3]; points];
