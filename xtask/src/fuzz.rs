@@ -99,7 +99,8 @@ fn make_samples(seeds: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
             fs::copy(file, copy)?;
         }
     }
-    shell::run(&mut command("cargo", &["build", "--locked", "--workspace"]))?;
+    // The binary of the tests, which is likely to be there already.
+    shell::run(&mut command("cargo", &["test", "--locked", "--workspace", "--no-run"]))?;
     for line in fs::read_to_string(seeds.join("conversions.txt"))?.lines().filter(|line| !line.starts_with('#')) {
         let mut meshtool = command(shell::target().join("debug/meshtool"), &Vec::from_iter(line.split(' ')));
         shell::run(meshtool.arg("--quiet").current_dir(folder))?;

@@ -100,7 +100,7 @@ fn drop_in_rapier(folder: &Path) -> Result<()> {
     shell::run(command(&meshtool, &["cook", "testdata/levels/stairs.obj", "-o"]).arg(&level))?;
     shell::run(command(&meshtool, &["cook", "testdata/props", "--shape", "convex", "-o"]).arg(&hull))?;
     // With the whole workspace, the dependencies have the features that they were built with for the tests.
-    let build = "build --quiet --locked --workspace --features mesh-cook/parry --example drop_in_rapier";
+    let build = "build --quiet --locked --workspace --example drop_in_rapier";
     shell::run(command("cargo", &[]).args(build.split(' ')))?;
     let text = shell::output(command(shell::target().join("debug/examples/drop_in_rapier"), &[]).args([level, hull]))?;
     ensure!(text.trim() == "it rests at height 1.00", "the crate should rest on the middle step, but {text}");

@@ -40,19 +40,13 @@ pub fn script(name: &str, paths: &[PathBuf]) -> Vec<Value> {
 /// Each pair is a source and an output made from it.
 pub fn assert_no_new_validator_errors(pairs: &[[PathBuf; 2]]) {
     let is_gltf = |path: &Path| path.extension().is_some_and(|it| it == "gltf" || it == "glb");
-    let paths: Vec<PathBuf> = pairs
-        .iter()
-        .flat_map(|[source, output]| [if is_gltf(source) { source } else { output }, output])
-        .cloned()
-        .collect();
+    let paths = Vec::from_iter(BTreeSet::from_iter(pairs.as_flattened().iter().filter(|it| is_gltf(it)).cloned()));
     let reports = script("validate.mjs", &paths);
     assert_eq!(reports.len(), paths.len());
-    let codes = |report: &Value| {
-        report.as_array().unwrap().iter().map(|error| error["code"].to_string()).collect::<BTreeSet<_>>()
-    };
-    let new_errors = pairs.iter().zip(reports.chunks(2)).filter_map(|([source, output], reports)| {
-        let known = if is_gltf(source) { codes(&reports[0]) } else { BTreeSet::new() };
-        let new = reports[1].as_array().unwrap().iter().find(|error| !known.contains(&error["code"].to_string()))?;
+    let errors = |path| paths.binary_search(path).map(|at| reports[at].as_array().unwrap());
+    let new_errors = pairs.iter().filter_map(|[source, output]| {
+        let is_known = |error: &Value| errors(source).into_iter().flatten().any(|it| it["code"] == error["code"]);
+        let new = errors(output).unwrap().iter().find(|error| !is_known(error))?;
         Some(format!("{source:?} as {output:?}: {new}"))
     });
     assert_eq!(new_errors.collect::<Vec<_>>(), Vec::<String>::new());

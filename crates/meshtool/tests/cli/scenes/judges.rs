@@ -74,11 +74,11 @@ fn three_js_poses_as_meshtool_does() {
         let theirs: Vec<Vec<Vec3>> =
             theirs.as_array().unwrap().iter().map(|it| it.as_array().unwrap().iter().map(vector).collect()).collect();
         let size = mesh_core::Aabb::of(&theirs[0]).diagonal() as f32;
-        assert!(gap(&theirs[0], &theirs[1], size) > 1e-3 * size, "{input} stands still");
+        assert!(gap(&theirs[0], &theirs[1], 1e-3 * size) > 1e-3 * size, "{input} stands still");
         for (time, theirs) in TIMES.iter().zip(&theirs) {
             scratch.ok(&format!("pose {input} --animation 0 --time {time} -o posed.glb"));
             let ours = super::shown::points(&scratch.shown("posed.glb", None));
-            let worst = gap(&ours, theirs, 1e-3 * size).max(gap(theirs, &ours, 1e-3 * size)) / size;
+            let worst = gap(&ours, theirs, 1e-4 * size).max(gap(theirs, &ours, 1e-4 * size)) / size;
             println!("{input} at {time}: {worst:e} of the diagonal");
             assert!(worst < 1e-5, "{input} at {time}: {worst}");
         }
