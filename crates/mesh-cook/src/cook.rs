@@ -4,9 +4,9 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Code, Scene, Warnings, counted};
 use mesh_ops::Selection;
-use rayon::prelude::*;
 
 use crate::cooked::{Geometry, Hull, MassProperties, Shape};
 use crate::gather::{Source, gather};
@@ -59,7 +59,7 @@ pub fn cook(
             progress(shares.iter().sum::<f64>() / originals.len() as f64);
         })
     };
-    let cooked: Vec<Result<Bodies>> = originals.par_iter().map(cook_original).collect();
+    let cooked: Vec<Result<Bodies>> = originals.iter().par_map(cook_original).collect();
     let mut cooked: HashMap<usize, Bodies> =
         originals.iter().zip(cooked).map(|(&number, bodies)| Ok((number, bodies?))).collect::<Result<_>>()?;
     let copy = |(number, like): (usize, &Option<(usize, f64)>)| {
@@ -67,7 +67,7 @@ pub fn cook(
         let scaled: Option<Bodies> = cooked[&original].iter().map(|it| scaled(it, scale, options)).collect();
         Some((number, scaled.map_or_else(|| cook_source(&sources[number], weld, options, &|_| {}), Ok)))
     };
-    for (number, bodies) in likes.par_iter().enumerate().filter_map(copy).collect::<Vec<_>>() {
+    for (number, bodies) in likes.iter().enumerate().par_map(copy).flatten() {
         cooked.insert(number, bodies?);
     }
 

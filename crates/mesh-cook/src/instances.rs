@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 use glam::Vec3;
+use mesh_core::parallel::Jobs;
 use mesh_ops::Length;
-use rayon::prelude::*;
 
 use crate::cook::Body;
 use crate::cooked::Geometry;
@@ -23,7 +23,7 @@ pub fn earlier_likes(sources: &[Source], options: &Options) -> Vec<Option<(usize
         let scale = scale_between(source, &sources[first])?;
         (scale == 1.0 || is_scale_free || source.kind == Kind::Convex).then_some((first, scale))
     };
-    candidates.into_par_iter().enumerate().map(like).collect()
+    candidates.into_iter().enumerate().par_map(like).collect()
 }
 
 /// A hull at another size, verified anew. `None` if it is better cooked anew.

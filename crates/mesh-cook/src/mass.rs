@@ -7,8 +7,8 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, GRAIN};
-use rayon::prelude::*;
 
 use crate::cooked::{Hull, MassProperties};
 
@@ -38,7 +38,7 @@ pub fn of_mesh(vertices: &[Vec3], triangles: &[[u32; 3]], density: f64) -> Optio
         )
     };
     let sums: Vec<_> =
-        triangles.par_chunks(GRAIN).map(|chunk| chunk.iter().map(tetrahedron).fold(nothing, add)).collect();
+        triangles.chunks(GRAIN).par_map(|chunk| chunk.iter().map(tetrahedron).fold(nothing, add)).collect();
     let (volume, unsigned, first_moment, second_moment) = sums.into_iter().fold(nothing, add);
     let center = first_moment / volume;
     let covariance = second_moment / volume - outer(center, center);

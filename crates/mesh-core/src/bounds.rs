@@ -4,8 +4,8 @@
 //! points that define the sphere, add the farthest outsider, and solve that small set exactly.
 
 use glam::{DMat3, DVec3, Vec3};
-use rayon::prelude::*;
 
+use crate::parallel::Jobs;
 use crate::{AxisTurn, GRAIN, Stream};
 
 /// An axis-aligned box.
@@ -23,8 +23,8 @@ impl Aabb {
 
     /// The box round `points`.
     pub fn of(points: &[Vec3]) -> Self {
-        let chunks = points.par_chunks(4 * GRAIN).map(|chunk| Self::around(chunk.iter().copied()));
-        let found = chunks.reduce(|| Self::EMPTY, Self::union);
+        let chunks = points.chunks(4 * GRAIN).par_map(|chunk| Self::around(chunk.iter().copied()));
+        let found = chunks.fold(Self::EMPTY, Self::union);
         // Which of 0 and -0 wins a tie must not depend on how the work was split.
         Self { min: found.min + 0.0, max: found.max + 0.0 }
     }
@@ -95,7 +95,7 @@ fn farthest(point_sets: &[&[Vec3]], center: DVec3) -> (f64, DVec3) {
     let in_chunk = |chunk: &[Vec3]| {
         chunk.iter().map(|point| (point.as_dvec3().distance_squared(center), point.as_dvec3())).fold(none, farther)
     };
-    let in_set = |points: &&[Vec3]| points.par_chunks(4 * GRAIN).map(in_chunk).reduce(|| none, farther);
+    let in_set = |points: &&[Vec3]| points.chunks(4 * GRAIN).par_map(in_chunk).fold(none, farther);
     point_sets.iter().map(in_set).fold(none, farther)
 }
 

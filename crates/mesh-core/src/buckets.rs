@@ -1,3 +1,7 @@
+/// Slots are found for this many items before any is stored. A store whose address waits for a cache miss holds up the
+/// loads after it on some CPUs, which made scattered keys four times as slow.
+const BLOCK: usize = 256;
+
 /// Items grouped by a key, each group in ascending order: the corners round each point, for example.
 pub struct Buckets {
     starts: Vec<u32>,
@@ -14,10 +18,13 @@ impl Buckets {
         }
         // Entry `key + 1` is the cursor of its bucket, and so ends up as the start of the next.
         let mut items = vec![0; keys.len()];
-        for (item, &key) in keys.iter().enumerate() {
-            let cursor = &mut starts[key as usize + 1];
-            items[*cursor as usize] = item as u32;
-            *cursor += 1;
+        let mut slots = [0; BLOCK];
+        for (number, block) in keys.chunks(BLOCK).enumerate() {
+            for (slot, &key) in slots.iter_mut().zip(block) {
+                let cursor = &mut starts[key as usize + 1];
+                *slot = std::mem::replace(cursor, *cursor + 1);
+            }
+            (number * BLOCK..).zip(&slots[..block.len()]).for_each(|(item, &slot)| items[slot as usize] = item as u32);
         }
         starts.pop();
         Self { starts, items }
@@ -29,7 +36,14 @@ impl Buckets {
     }
 
     /// The items with `key`.
+    #[inline]
     pub fn get(&self, key: usize) -> &[u32] {
-        &self.items[self.starts[key] as usize..self.starts[key + 1] as usize]
+        self.span(key..key + 1)
+    }
+
+    /// The items of each of `keys` in turn.
+    #[inline]
+    pub fn span(&self, keys: std::ops::Range<usize>) -> &[u32] {
+        &self.items[self.starts[keys.start] as usize..self.starts[keys.end] as usize]
     }
 }

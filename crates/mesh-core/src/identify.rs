@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::parallel::Jobs;
 use crate::{GRAIN, NONE, Rows};
 
 /// Folds a word into a hash.
@@ -17,13 +18,15 @@ pub fn first_equal(
     hash: impl Fn(usize) -> u64 + Sync,
     equal: impl Fn(usize, usize) -> bool + Sync,
 ) -> Vec<u32> {
-    let hashes: Vec<u32> = (0..count).into_par_iter().with_min_len(GRAIN).map(|item| hash(item) as u32).collect();
+    let mut hashes = vec![0; count];
+    hashes.chunks_mut(GRAIN).enumerate().par_each(|(chunk, hashes)| {
+        (chunk * GRAIN..).zip(hashes).for_each(|(item, slot)| *slot = hash(item) as u32);
+    });
     // Each shard owns a range of hashes, and visits its items in order.
     let shards = rayon::current_num_threads().min(count.div_ceil(GRAIN)).clamp(1, 16) as u64;
     let shard_of = |hash: u32| ((u64::from(hash) * shards) >> 32) as usize;
     let found: Vec<Vec<u32>> = (0..shards as usize)
-        .into_par_iter()
-        .map(|shard| {
+        .par_map(|shard| {
             let mut items = members(&hashes, |hash| shard_of(hash) == shard);
             let mask = (items.len() + items.len() / 2 + 1).next_power_of_two() - 1;
             let mut table = vec![(0, NONE); mask + 1];
@@ -147,16 +150,20 @@ impl Used {
         Self { items, places }
     }
 
-    /// Where a used `item` is in `items`.
     #[inline]
-    pub fn place(&self, item: u32) -> u32 {
+    fn place(&self, item: u32) -> u32 {
         match self.places.get((item - self.items[0]) as usize) {
             Some(&place) => place,
             None => self.items.partition_point(|&used| used < item) as u32,
         }
     }
 
-    /// The [`place`](Self::place) of each of `indices`.
+    /// Replaces each of `indices` by its place in `items`.
+    pub fn renumber(&self, indices: &mut [u32]) {
+        indices.chunks_mut(GRAIN).par_each(|chunk| chunk.iter_mut().for_each(|index| *index = self.place(*index)));
+    }
+
+    /// The place in `items` of each of `indices`.
     pub fn places(&self, indices: &[u32]) -> Vec<u32> {
         indices.par_iter().with_min_len(GRAIN).map(|&index| self.place(index)).collect()
     }

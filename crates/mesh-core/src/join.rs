@@ -26,7 +26,9 @@ fn concatenate<'a, T: Copy + 'a>(
 
 fn offset_indices<'a>(counts: &[usize], indices: impl Fn(usize) -> &'a Stream<u32>) -> Stream<u32> {
     let starts = counts.iter().scan(0, |next, &count| Some(std::mem::replace(next, *next + count as u32)));
-    starts.enumerate().flat_map(|(part, start)| indices(part).iter().map(move |index| start + index)).collect()
+    let mut all = Vec::with_capacity((0..counts.len()).map(|part| indices(part).len()).sum());
+    starts.enumerate().for_each(|(part, start)| all.extend(indices(part).iter().map(|index| start + index)));
+    all.into()
 }
 
 /// Attributes are matched by name. Rows are zero for a part that lacks one, or has it in another type.

@@ -34,6 +34,8 @@ mod material;
 mod names;
 mod pairs;
 #[doc(hidden)]
+pub mod parallel;
+#[doc(hidden)]
 pub mod polygon;
 mod rearrange;
 mod remap;

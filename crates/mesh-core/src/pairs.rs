@@ -1,7 +1,6 @@
-use rayon::prelude::*;
-
+use crate::NONE;
 use crate::identify::{Numbering, first_equal, mix};
-use crate::{GRAIN, NONE};
+use crate::parallel::numbers_where;
 
 /// A numbering of the distinct pairs in two index lists, which keeps the numbers of the first list.
 ///
@@ -21,9 +20,8 @@ impl Pairs {
         for (&a, &b) in first.iter().zip(second).rev() {
             seconds[a as usize] = b;
         }
-        let corners = (0..first.len() as u32).into_par_iter().with_min_len(GRAIN);
-        let others: Vec<u32> =
-            corners.filter(|&corner| seconds[first[corner as usize] as usize] != second[corner as usize]).collect();
+        let others =
+            numbers_where(first.len(), |corner| seconds[first[corner as usize] as usize] != second[corner as usize]);
         if others.is_empty() {
             return Self { indices: None, seconds, added_firsts: Vec::new() };
         }

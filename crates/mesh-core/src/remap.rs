@@ -154,11 +154,11 @@ impl Surface {
         let vertices = vertices.as_ref().unwrap_or(&positions);
         if vertices.items.len() < self.vertex_count() {
             self.gather_vertices(&vertices.items);
-            self.vertex_indices.iter_mut().for_each(|indices| indices.update(|_, index| vertices.place(index)));
+            self.vertex_indices.iter_mut().for_each(|indices| vertices.renumber(indices.edit()));
         }
         if positions.items.len() < self.positions.len() {
             self.gather_positions(&positions.items);
-            self.position_indices.update(|_, index| positions.place(index));
+            positions.renumber(self.position_indices.edit());
         }
         if self.vertex_count() == self.positions.len() && self.vertex_indices.as_ref() == Some(&self.position_indices) {
             self.vertex_indices = None;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::GRAIN;
+use crate::parallel::Jobs;
 
 /// An array that is shared until someone edits it.
 ///
@@ -36,8 +37,9 @@ impl<T: Copy + Send + Sync> Stream<T> {
     /// Replaces each value by `change(index, value)`.
     pub fn update(&mut self, change: impl Fn(usize, T) -> T + Sync) {
         if !self.is_empty() {
-            let values = self.edit().par_iter_mut().with_min_len(GRAIN);
-            values.enumerate().for_each(|(index, value)| *value = change(index, *value));
+            self.edit().chunks_mut(GRAIN).enumerate().par_each(|(chunk, values)| {
+                (chunk * GRAIN..).zip(values).for_each(|(index, value)| *value = change(index, *value));
+            });
         }
     }
 }

@@ -1,8 +1,9 @@
 use glam::{DVec3, Vec3};
 
 /// The squared distance from `point` to the nearest point of a triangle, which may be degenerate.
-pub fn distance_squared_to_triangle(point: Vec3, corners: [Vec3; 3]) -> f64 {
-    let [a, b, c] = corners.map(|corner| corner.as_dvec3() - point.as_dvec3());
+pub fn distance_squared_to_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
+    let point = point.as_dvec3();
+    let (a, b, c) = (a.as_dvec3() - point, b.as_dvec3() - point, c.as_dvec3() - point);
     let normal = (b - a).cross(c - a);
     let sides = [(a, b), (b, c), (c, a)];
     if sides.iter().all(|(from, to)| from.cross(*to).dot(normal) > 0.0) {
@@ -12,7 +13,7 @@ pub fn distance_squared_to_triangle(point: Vec3, corners: [Vec3; 3]) -> f64 {
         let along = -from.dot(to - from) / from.distance_squared(to);
         from.lerp(to, if along > 0.0 { along.min(1.0) } else { 0.0 }).length_squared()
     };
-    sides.into_iter().map(to_side).fold(f64::INFINITY, f64::min)
+    f64::INFINITY.min(to_side(sides[0])).min(to_side(sides[1])).min(to_side(sides[2]))
 }
 
 #[cfg(test)]

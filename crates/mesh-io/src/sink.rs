@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use mesh_core::GRAIN;
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 /// Where a writer puts its files: the main one, and any parts beside it.
 pub trait Sink {
@@ -62,7 +62,7 @@ pub(crate) fn write_rows(
         bytes
     };
     for wave in Vec::from_iter((0..count).step_by(GRAIN)).chunks(4 * rayon::current_num_threads()) {
-        wave.par_iter().map(block).collect::<Vec<_>>().iter().try_for_each(|bytes| out.write_all(bytes))?;
+        wave.iter().par_map(block).try_for_each(|bytes| out.write_all(&bytes))?;
     }
     Ok(())
 }

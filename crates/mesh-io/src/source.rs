@@ -3,7 +3,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 /// Files up to this size are read in one go.
 const SMALL_FILE: u64 = 1 << 20;
@@ -72,9 +72,10 @@ impl Source {
         match &self.0 {
             Storage::Memory(bytes) => bytes.get(offset as usize..).unwrap_or_default().read_exact(out),
             Storage::File { file, .. } => out
-                .par_chunks_mut(PARALLEL_READ)
+                .chunks_mut(PARALLEL_READ)
                 .enumerate()
-                .try_for_each(|(part, out)| read_exact_at(file, offset + (part * PARALLEL_READ) as u64, out)),
+                .par_map(|(part, out)| read_exact_at(file, offset + (part * PARALLEL_READ) as u64, out))
+                .collect(),
         }
     }
 }

@@ -6,6 +6,7 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Edges, Groups, Scene, Surface};
 use rayon::prelude::*;
 
@@ -78,7 +79,7 @@ pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize)
 
     let frame = |meshes: Vec<usize>| {
         let body = |meshes: &[usize]| Body::new(scene, &firsts, meshes, weld(meshes[0]));
-        let alone: Vec<Body> = meshes.par_chunks(1).map(body).collect();
+        let alone: Vec<Body> = meshes.chunks(1).par_map(body).collect();
         let groups = sewn_together(&alone);
         let mut alone: Vec<Option<Body>> = alone.into_iter().map(Some).collect();
         let single = |group: &Vec<u32>| alone[group[0] as usize].take().filter(|_| group.len() == 1);
@@ -86,10 +87,10 @@ pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize)
         drop(alone);
         let joined = |group: &[u32]| body(&group.iter().map(|&at| meshes[at as usize]).collect::<Vec<_>>());
         let bodies =
-            singles.into_par_iter().zip(groups).map(|(single, group)| single.unwrap_or_else(|| joined(&group)));
+            singles.into_iter().zip(groups).par_map(|(single, group)| single.unwrap_or_else(|| joined(&group)));
         Frame { bodies: bodies.collect() }
     };
-    frames.into_par_iter().map(frame).collect()
+    frames.into_iter().par_map(frame).collect()
 }
 
 /// Groups the bodies between which exactly two open edges meet, running opposite ways.
@@ -101,8 +102,7 @@ fn sewn_together(bodies: &[Body]) -> Vec<Vec<u32>> {
         };
         body.mesh.open_sides(&body.edges).into_iter().map(edge).collect::<Vec<_>>()
     };
-    let mut edges: Vec<_> =
-        bodies.par_iter().enumerate().filter(|_| bodies.len() > 1).flat_map_iter(open_edges).collect();
+    let mut edges: Vec<_> = bodies.iter().enumerate().filter(|_| bodies.len() > 1).par_concat(open_edges);
     edges.par_sort_unstable();
     let mut groups = Groups::new(bodies.len());
     for meeting in edges.chunk_by(|a, b| a.0 == b.0) {
@@ -193,7 +193,12 @@ impl<'a> Body<'a> {
 impl Frame<'_> {
     /// The triangles of each closed solid that is inside out, and those of the cavities in them.
     pub fn inside_out(&self) -> (Vec<Vec<Place>>, Vec<Place>) {
-        if !self.bodies.par_iter().any(|body| orient::has_negative_volume(&body.mesh, &body.edges)) {
+        if !self
+            .bodies
+            .iter()
+            .par_map(|body| orient::has_negative_volume(&body.mesh, &body.edges))
+            .any(|is_negative| is_negative)
+        {
             return Default::default();
         }
         self.as_one(|mesh, edges, places| {

@@ -3,8 +3,8 @@
 //! Only positions that some element uses count. Clips are not played.
 
 use glam::Vec3;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Bounds, Scene, Sphere, Stream};
-use rayon::prelude::*;
 
 use crate::posed::{self, Space};
 use crate::{Error, Result, Selection};
@@ -16,7 +16,7 @@ impl Points {
     /// Gathers the points. It is an error if there are none.
     pub fn of(scene: &Scene, selection: &Selection, space: Space) -> Result<Self> {
         let surfaces = posed::surfaces(scene, selection, space)?;
-        let mut points: Vec<_> = surfaces.par_iter().map(|it| (it.number, it.surface.used_positions())).collect();
+        let mut points: Vec<_> = surfaces.iter().par_map(|it| (it.number, it.surface.used_positions())).collect();
         points.retain(|(_, points)| !points.is_empty());
         points.sort_by_key(|&(number, _)| number);
         if points.is_empty() { Err(Error::NoGeometry) } else { Ok(Self(points)) }
@@ -29,7 +29,7 @@ impl Points {
 
     /// The number and the bounds of each surface.
     pub fn by_surface(&self) -> Vec<(usize, Bounds)> {
-        self.0.par_chunk_by(|a, b| a.0 == b.0).map(|sets| (sets[0].0, bounds_of(sets))).collect()
+        self.0.chunk_by(|a, b| a.0 == b.0).par_map(|sets| (sets[0].0, bounds_of(sets))).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 
 use glam::Vec3;
 use mesh_core::identify::look_up;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Buckets, GRAIN};
 use rayon::prelude::*;
 
@@ -34,7 +35,7 @@ pub fn split(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec<[u32; 3]>> {
     // On a grid, cells cost 8% more cache misses than runs, since the ordering then starts from a ragged edge.
     let length = triangles.len().div_ceil(count);
     if is_coherent(triangles, length, positions.len()) {
-        return triangles.par_chunks(length).map(<[_]>::to_vec).collect();
+        return triangles.chunks(length).par_map(<[_]>::to_vec).collect();
     }
     let bounds = Aabb::of(positions);
     let scale = (1 << BITS) as f32 / (bounds.max - bounds.min).max_element();
@@ -53,11 +54,7 @@ pub fn split(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec<[u32; 3]>> {
         before += std::mem::replace(entry, (before * count / triangles.len()).min(count - 1) as u32) as usize;
     }
     let buckets = Buckets::new(&look_up(&chunk_of_cell, &cells), count);
-    (0..count)
-        .into_par_iter()
-        .map(|chunk| look_up(triangles, buckets.get(chunk)))
-        .filter(|chunk| !chunk.is_empty())
-        .collect()
+    (0..count).par_map(|chunk| look_up(triangles, buckets.get(chunk))).filter(|chunk| !chunk.is_empty()).collect()
 }
 
 /// Renumbers the corners of a piece from 0, and returns the old number of each new one. A vertex gets a new number

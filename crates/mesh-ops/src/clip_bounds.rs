@@ -4,8 +4,8 @@
 //! [`STRAIGHT`]. Only the samples' own bounds are kept, so memory does not grow with the length of a clip.
 
 use glam::Vec3;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Bounds, Clip, Interpolation, Limits, Scene, Sphere, Stream, Surface, Topology, counted};
-use rayon::prelude::*;
 
 use crate::{Error, Result, Selection, posed};
 
@@ -17,12 +17,12 @@ const MOST_SPLITS: usize = 5;
 /// The bounds of the chosen surfaces throughout the chosen clips.
 pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> Result<Bounds> {
     let mut whole = posed::stripped(scene, selection);
-    selection.surfaces(&mut whole).into_par_iter().for_each(|surface| {
+    selection.surfaces(&mut whole).into_iter().par_each(|surface| {
         (surface.color_sets, surface.vertex_indices) = (Vec::new(), None);
         surface.drop_unused();
     });
     let mut probes = whole.clone();
-    selection.surfaces(&mut probes).into_par_iter().for_each(keep_probes);
+    selection.surfaces(&mut probes).into_iter().par_each(keep_probes);
     let points_at = |scene: &Scene, &(clip, time): &(&Clip, f32)| -> Result<Vec<Stream<Vec3>>> {
         Ok(posed::surfaces_at(scene, selection, clip, time)?.into_iter().map(|it| it.surface.positions).collect())
     };
@@ -40,21 +40,20 @@ pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> R
         samples.extend(sample_times(keys, &probes_at)?.into_iter().map(|time| (clip, time)));
     }
 
-    let each: Vec<Result<Bounds>> =
-        samples.par_iter().map(|sample| Bounds::of(&points_at(&whole, sample)?).ok_or(Error::NoGeometry)).collect();
-    let each = each.into_iter().collect::<Result<Vec<Bounds>>>()?;
+    let each = samples.iter().par_map(|sample| Bounds::of(&points_at(&whole, sample)?).ok_or(Error::NoGeometry));
+    let each = each.collect::<Result<Vec<Bounds>>>()?;
     let aabb = each.iter().map(|bounds| bounds.aabb).fold(Aabb::EMPTY, Aabb::union);
     let mut sphere = Sphere { center: each.first().ok_or(Error::NoGeometry)?.sphere.center, radius: 0.0 };
     let mut outermost: Vec<Vec3> = Vec::new();
     // Each round adds every sample's farthest outsider. Real clips take three or four.
     for round in 0.. {
-        let outsiders = samples.par_iter().zip(&each).map(|(sample, own)| {
+        let outsiders = samples.iter().zip(&each).par_map(|(sample, own)| {
             let is_inside = own.sphere.center.distance(sphere.center) + own.sphere.radius < sphere.radius;
             let points = if is_inside { Vec::new() } else { points_at(&whole, sample)? };
             let distances = points.iter().flat_map(|it| it.iter()).map(|&it| (distance(it, sphere.center), it));
             Ok(distances.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > sphere.radius.into()))
         });
-        let outsiders = outsiders.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+        let outsiders = outsiders.collect::<Result<Vec<_>>>()?;
         let reach = outsiders.iter().flatten().map(|outsider| outsider.0).fold(0.0, f64::max);
         if reach <= f64::from(sphere.radius) * (1.0 + 1e-6) || round == 30 {
             sphere.radius = if reach > 0.0 { (reach as f32).next_up() } else { sphere.radius };
@@ -109,12 +108,12 @@ fn key_times(clip: &Clip) -> Vec<f32> {
 }
 
 fn sample_times(mut keys: Vec<f32>, probes_at: &ProbesAt) -> Result<Vec<f32>> {
-    let between = keys.par_windows(2).map(|ends| {
+    let between = keys.windows(2).par_map(|ends| {
         let mut times = Vec::new();
         let ends = [(ends[0], &probes_at(ends[0])?[..]), (ends[1], &probes_at(ends[1])?[..])];
         split(ends, probes_at, MOST_SPLITS, &mut times).map(|()| times)
     });
-    for times in between.collect::<Vec<_>>() {
+    for times in between {
         keys.extend(times?);
     }
     Ok(keys)

@@ -1,9 +1,11 @@
 //! Groups the corners round each point into *fans* that share one value, such as a normal. Points are independent,
 //! so they go in parallel, and the work at one is never worse than sorting its corners.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glam::Vec3;
+use mesh_core::parallel::{Jobs, ranges};
 use mesh_core::{Buckets, GRAIN};
 use rayon::prelude::*;
 
@@ -125,10 +127,10 @@ pub fn build<V: Send + Clone, S: Default>(
         || Buckets::new(points, point_count),
         || points.iter().map(|_| AtomicU32::new(0)).collect::<Vec<_>>(),
     );
-    let task = |task: usize| {
+    let task = |range: Range<usize>| {
         let (mut star, mut scratch) = (Star::default(), S::default());
         let mut output = Output { values: Vec::with_capacity(POINTS_PER_TASK.min(point_count)), labels: &labels };
-        for point in task * POINTS_PER_TASK..((task + 1) * POINTS_PER_TASK).min(point_count) {
+        for point in range {
             buckets.get(point).clone_into(&mut star.corners);
             star.leaders.clear();
             star.leaders.extend(0..star.corners.len() as u32);
@@ -138,12 +140,13 @@ pub fn build<V: Send + Clone, S: Default>(
         }
         output.values
     };
-    let values: Vec<Vec<V>> = (0..point_count.div_ceil(POINTS_PER_TASK)).into_par_iter().map(task).collect();
+    let values: Vec<Vec<V>> = ranges(point_count, POINTS_PER_TASK).par_map(task).collect();
     let offsets: Vec<u32> =
         values.iter().scan(0, |next, it| Some(std::mem::replace(next, *next + it.len() as u32))).collect();
     let mut labels: Vec<u32> = labels.into_iter().map(AtomicU32::into_inner).collect();
-    let corners = labels.par_iter_mut().zip(points).with_min_len(GRAIN);
-    corners.for_each(|(label, &point)| *label += offsets[point as usize / POINTS_PER_TASK]);
+    labels.chunks_mut(GRAIN).zip(points.chunks(GRAIN)).par_each(|(labels, points)| {
+        labels.iter_mut().zip(points).for_each(|(label, &point)| *label += offsets[point as usize / POINTS_PER_TASK]);
+    });
     Fans { labels, values: values.concat() }
 }
 

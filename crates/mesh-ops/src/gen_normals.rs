@@ -6,6 +6,7 @@
 
 use glam::{DVec3, Vec3};
 use mesh_core::identify::{first_equal_positions, look_up};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, GRAIN, Scene, Stream, Surface};
 use rayon::prelude::*;
 
@@ -71,7 +72,7 @@ pub struct Report {
 /// Gives the chosen triangle surfaces, and their morph targets, unit normals.
 pub fn gen_normals(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
     selection.unshare(scene);
-    let reports: Vec<Report> = selection.by_mesh(scene).into_par_iter().map(|mesh| for_mesh(mesh, options)).collect();
+    let reports: Vec<Report> = selection.by_mesh(scene).into_iter().par_map(|mesh| for_mesh(mesh, options)).collect();
     reports.into_iter().fold(Report::default(), |all, one| Report {
         generated: all.generated + one.generated,
         kept: all.kept + one.kept,
@@ -118,8 +119,8 @@ fn for_mesh(surfaces: Vec<&mut Surface>, options: &Options) -> Report {
     }
     let morph_offsets: Vec<Option<Vec<Vec3>>> = patch
         .morphs
-        .par_iter()
-        .map(|offsets| Some(patch.morph_normals(offsets.as_ref()?, &fans, options.weighting)))
+        .iter()
+        .par_map(|offsets| Some(patch.morph_normals(offsets.as_ref()?, &fans, options.weighting)))
         .collect();
 
     let mut labels = &fans.labels[..];

@@ -6,6 +6,7 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::identify::{first_equal_rows, look_up};
+use mesh_core::parallel::Jobs;
 use mesh_core::{GRAIN, NONE, Pairs, Rows, Scene, Stream, Surface};
 use rayon::prelude::*;
 
@@ -52,9 +53,8 @@ pub fn gen_tangents(scene: &mut Scene, selection: &Selection, options: &Options)
     }
     let supply =
         |mesh: &mut Vec<&mut Surface>| gen_normals::supply_missing(mesh.iter_mut().map(|it| &mut **it).collect(), flat);
-    report.normals_generated = meshes.par_iter_mut().map(supply).sum();
-    for (added, substituted) in meshes.into_par_iter().flatten().map(|it| for_surface(it, options)).collect::<Vec<_>>()
-    {
+    report.normals_generated = meshes.iter_mut().par_map(supply).sum();
+    for (added, substituted) in meshes.into_iter().flatten().par_map(|it| for_surface(it, options)) {
         report.generated += 1;
         report.vertices_added += added;
         report.substituted += substituted;
@@ -82,7 +82,7 @@ fn for_surface(surface: &mut Surface, options: &Options) -> (usize, usize) {
         shape.resolve(star, &points, least_cosine, scratch, output);
     });
     let morph_offsets: Vec<Option<Vec<Vec3>>> =
-        source.morphs.par_iter().map(|morph| morph_tangents(&source, morph, &fans, options.uv_set)).collect();
+        source.morphs.iter().par_map(|morph| morph_tangents(&source, morph, &fans, options.uv_set)).collect();
     drop((shape, points));
     let before = source.vertex_count();
     drop(source);

@@ -1,14 +1,14 @@
 //! Replaces values that no renderer can use. Each function returns how many it replaced.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
+use mesh_core::parallel::Jobs;
 use mesh_core::{GRAIN, Stream, Surface};
-use rayon::prelude::*;
 
 /// Directions further than this from unit length, in squared length, are normalised.
 const UNIT_TOLERANCE: f32 = 5e-4;
 
 fn count<T: Sync>(values: &[T], test: impl Fn(&T) -> bool + Sync) -> usize {
-    values.par_iter().with_min_len(GRAIN).filter(|value| test(value)).count()
+    values.chunks(GRAIN).par_map(|chunk| chunk.iter().filter(|value| test(value)).count()).sum()
 }
 
 /// Applies `change` to the values that fail `is_good`, leaving a good stream shared.

@@ -1,8 +1,8 @@
 //! Strikes a pose, and bakes its skinning, morph weights and node transforms into static meshes in world space.
 
 use glam::{DAffine3, DQuat, DVec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Code, LocalTransform, Placement, Property, Scene, Surface, Warnings};
-use rayon::prelude::*;
 
 use crate::{Result, Selection, flatten, placing, posed, select, transform};
 
@@ -129,7 +129,7 @@ fn deform(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
     })?;
     let (worlds, mut meshes) = (scene.world_transforms(), std::mem::take(&mut scene.meshes));
     let scene_without_meshes = &*scene;
-    let results = meshes.par_iter_mut().zip(users).enumerate().map(|(index, (mesh, (_, node)))| {
+    let results = meshes.iter_mut().zip(users).enumerate().par_map(|(index, (mesh, (_, node)))| {
         let shown = node.map(|node| &scene_without_meshes.nodes[node]);
         let own_weights = shown.map(|node| &node.morph_weights).filter(|weights| !weights.is_empty());
         let morph_weights = own_weights.unwrap_or(&mesh.morph_weights);
@@ -138,8 +138,8 @@ fn deform(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
         let morphs = mesh.surfaces.iter().flat_map(|surface| surface.morphs.iter().zip(morph_weights));
         let unapplied = morphs.filter(|(_, weight)| **weight != 0.0).flat_map(|(morph, _)| &morph.custom);
         let unapplied: Vec<String> = unapplied.map(|attribute| attribute.name.clone()).collect();
-        let each = mesh.surfaces.par_iter_mut().map(|it| deform_surface(it, scene_without_meshes, &placement, &worlds));
-        each.collect::<Vec<_>>().into_iter().collect::<Result<()>>().map(|()| unapplied)
+        let each = mesh.surfaces.iter_mut().par_map(|it| deform_surface(it, scene_without_meshes, &placement, &worlds));
+        each.collect::<Result<()>>().map(|()| unapplied)
     });
     let results: Vec<Result<Vec<String>>> = results.collect();
     scene.meshes = meshes;

@@ -1,8 +1,8 @@
 //! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
 
 use mesh_core::glam::DAffine3;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Clip, Code, GRAIN, Mesh, Morph, Placement, Scene, Surface, Warnings, byte_size};
-use rayon::prelude::*;
 
 use crate::{Error, Result, Selection};
 
@@ -93,7 +93,7 @@ fn place_all(
         });
         placed.collect()
     };
-    placements(scene, &worlds)?.par_iter().enumerate().flat_map_iter(place).collect::<Vec<_>>().into_iter().collect()
+    placements(scene, &worlds)?.iter().enumerate().par_concat(place).into_iter().collect()
 }
 
 /// The positions of `surface`, what deforms them, and its colours.
@@ -224,7 +224,9 @@ pub(crate) fn settle(surface: &mut Surface, scene: &Scene, placement: &Placement
 /// Refuses a surface that an edit has taken out of the range of `f32`.
 pub(crate) fn require_finite(surface: &Surface) -> Result<()> {
     let mut streams = [&surface.positions].into_iter().chain(surface.morphs.iter().map(|morph| &morph.positions));
-    if streams.all(|stream| stream.par_iter().with_min_len(GRAIN).all(|position| position.is_finite())) {
+    if streams.all(|stream| {
+        stream.chunks(GRAIN).par_map(|chunk| chunk.iter().all(|it| it.is_finite())).all(|is_finite| is_finite)
+    }) {
         return Ok(());
     }
     Err(Error::TooLarge(format!("surface '{}' would have positions beyond 32-bit numbers", surface.name)))

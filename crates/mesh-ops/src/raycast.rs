@@ -1,8 +1,8 @@
 //! Finds where a segment first meets the triangles of a scene, from either side.
 
 use glam::DVec3;
+use mesh_core::parallel::{Jobs, ranges};
 use mesh_core::{GRAIN, Scene};
-use rayon::prelude::*;
 
 use crate::posed::{self, Space};
 use crate::{Error, Result, Selection};
@@ -31,8 +31,10 @@ pub fn raycast(scene: &Scene, selection: &Selection, space: Space, [start, end]:
     if surfaces.iter().all(|placed| placed.surface.triangles().is_empty()) {
         return Err(Error::NoGeometry);
     }
-    let hits = surfaces.par_iter().flat_map(|placed| {
-        placed.surface.triangles().par_iter().with_min_len(GRAIN).enumerate().filter_map(move |(triangle, corners)| {
+    let chunks =
+        surfaces.iter().flat_map(|it| ranges(it.surface.triangles().len(), GRAIN).map(move |range| (it, range)));
+    let hits = chunks.par_concat(|(placed, range)| {
+        range.clone().zip(&placed.surface.triangles()[range]).filter_map(move |(triangle, corners)| {
             let [a, b, c] = corners.map(|index| placed.surface.positions[index as usize].as_dvec3() - start);
             // Two triangles get opposite signs for the edge that they share, so nothing passes between them.
             let sides = DVec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|edge| edge.dot(direction)));
@@ -48,5 +50,5 @@ pub fn raycast(scene: &Scene, selection: &Selection, space: Space, [start, end]:
             })
         })
     });
-    Ok(hits.reduce_with(|first, later| if later.distance < first.distance { later } else { first }))
+    Ok(hits.into_iter().reduce(|first, later| if later.distance < first.distance { later } else { first }))
 }

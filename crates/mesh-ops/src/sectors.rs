@@ -6,6 +6,7 @@
 use glam::{DVec3, Vec3};
 use mesh_core::bvh::Bvh;
 use mesh_core::identify::{first_equal_positions, look_up};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Scene, Surface, Topology, distance_squared_to_triangle};
 use rayon::prelude::*;
 
@@ -92,7 +93,7 @@ impl Sectors {
                 "sector '{name}' is not closed, so it has no inside; `weld` may close it"
             )));
         }
-        Ok(Self(volumes.into_par_iter().map(|(name, walls)| Sector::new(name, walls)).collect()))
+        Ok(Self(volumes.into_iter().par_map(|(name, walls)| Sector::new(name, walls)).collect()))
     }
 
     /// Where each appearance of the chosen surfaces is.
@@ -112,7 +113,7 @@ impl Sectors {
             let (name, node) = (name_of(scene, &surfaces[0]), surfaces[0].node);
             Object { name, node, sectors: names(Reach::Inside), touches: names(Reach::Touches) }
         };
-        Ok(placed.par_chunk_by(|a, b| a.placement == b.placement).map(locate).collect())
+        Ok(placed.chunk_by(|a, b| a.placement == b.placement).par_map(locate).collect())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Chooses things by name, glob or number.
 
+use mesh_core::parallel::Jobs;
 use mesh_core::{Scene, Surface};
-use rayon::prelude::*;
 
 use crate::{Error, Result};
 
@@ -103,7 +103,7 @@ impl Selection {
         scene.surfaces().for_each(|surface| *users.entry(surface.positions.identity()).or_default() += 1);
         let mut sharing = self.surfaces(scene);
         sharing.retain(|surface| users[&surface.positions.identity()] > 1);
-        sharing.into_par_iter().for_each(Surface::drop_unused);
+        sharing.into_iter().par_each(Surface::drop_unused);
     }
 
     /// The chosen surfaces.

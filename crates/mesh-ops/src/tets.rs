@@ -1,8 +1,8 @@
 //! Counts and measures tetrahedra.
 
 use glam::{DVec3, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{GRAIN, Scene, Surface, Topology};
-use rayon::prelude::*;
 
 /// A tet is flat if its lowest height is at most this share of its longest edge.
 const FLAT_HEIGHT: f64 = 1e-6;
@@ -34,7 +34,7 @@ impl Report {
 
 /// Measures all the tetrahedra of `scene`, each mesh once.
 pub fn measure(scene: &Scene) -> Report {
-    scene.surfaces().map(|it| measure_each(&it.positions, of_surface(it))).fold(Report::default(), Report::plus)
+    scene.surfaces().map(|it| measure_each(&it.positions, of_surface(it)).0).fold(Report::default(), Report::plus)
 }
 
 /// The position indices of each tet; none for another topology.
@@ -42,22 +42,29 @@ pub(crate) fn of_surface(surface: &Surface) -> &[[u32; 4]] {
     if surface.topology == Topology::Tetrahedra { surface.position_indices.as_chunks().0 } else { &[] }
 }
 
-pub(crate) fn measure_each(positions: &[Vec3], tets: &[[u32; 4]]) -> Report {
-    let one = |tet: &[u32; 4]| {
-        let corners = corners(positions, tet);
-        let volume = signed_volume(corners);
-        let flat = is_flat(corners, volume);
-        Report { tets: 1, volume: volume.abs(), inverted: usize::from(!flat && volume < 0.0), flat: usize::from(flat) }
+/// Also says of each tet whether its volume is negative, however slightly.
+pub(crate) fn measure_each(positions: &[Vec3], tets: &[[u32; 4]]) -> (Report, Vec<bool>) {
+    const BLOCK: usize = 256;
+    let sum = |(tets, is_negative): (&[[u32; 4]], &mut [bool])| {
+        let (mut sum, mut points) = (Report::default(), Vec::new());
+        for (tets, is_negative) in tets.chunks(BLOCK).zip(is_negative.chunks_mut(BLOCK)) {
+            // Fetched in a loop of their own, so that the cache misses overlap.
+            points.clear();
+            points.extend(tets.as_flattened().iter().map(|&corner| positions[corner as usize]));
+            for (&[a, b, c, d], is_negative) in points.as_chunks().0.iter().zip(is_negative) {
+                let corners = [a.as_dvec3(), b.as_dvec3(), c.as_dvec3(), d.as_dvec3()];
+                let volume = signed_volume(corners);
+                let flat = is_flat(corners, volume);
+                *is_negative = volume < 0.0;
+                let inverted = usize::from(!flat && *is_negative);
+                sum = sum.plus(Report { tets: 1, volume: volume.abs(), inverted, flat: usize::from(flat) });
+            }
+        }
+        sum
     };
-    let sum = |chunk: &[[u32; 4]]| chunk.iter().map(one).fold(Report::default(), Report::plus);
-    tets.par_chunks(GRAIN).map(sum).collect::<Vec<_>>().into_iter().fold(Report::default(), Report::plus)
-}
-
-#[inline]
-pub(crate) fn corners(positions: &[Vec3], &[a, b, c, d]: &[u32; 4]) -> [DVec3; 4] {
-    // Spelt out, since `map` stays a call in the hottest loops.
-    let point = |corner: u32| positions[corner as usize].as_dvec3();
-    [point(a), point(b), point(c), point(d)]
+    let mut is_negative = vec![false; tets.len()];
+    let sums = tets.chunks(GRAIN).zip(is_negative.chunks_mut(GRAIN)).par_map(sum);
+    (sums.fold(Report::default(), Report::plus), is_negative)
 }
 
 pub(crate) fn signed_volume([a, b, c, d]: [DVec3; 4]) -> f64 {
@@ -89,7 +96,8 @@ mod tests {
             Vec3::X / 8192.0,
             Vec3::Y / 8192.0,
         ];
-        let report = measure_each(&points, &[[0, 1, 2, 3], [0, 2, 1, 3], [0, 1, 2, 4], [0, 0, 1, 2], [0, 5, 6, 3]]);
+        let (report, _) =
+            measure_each(&points, &[[0, 1, 2, 3], [0, 2, 1, 3], [0, 1, 2, 4], [0, 0, 1, 2], [0, 5, 6, 3]]);
         assert_eq!((report.tets, report.inverted, report.flat), (5, 1, 2));
         assert!((report.volume - 2.0).abs() < 1e-7);
     }

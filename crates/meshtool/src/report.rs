@@ -160,8 +160,9 @@ impl<'a> Reporter<'a> {
             self.result(&json_line(&path, outcome));
         } else if has_results && (!flags.quiet || outcome.outputs.is_empty() || outcome.status() == "differs") {
             match outcome.summary.verbatim.as_deref() {
-                Some("") => {}
-                Some(verbatim) => self.result(verbatim.trim_end_matches('\n')),
+                Some(pieces) => {
+                    pieces.iter().filter(|it| !it.is_empty()).for_each(|it| self.result(it.trim_end_matches('\n')));
+                }
                 None => self.result(&text(&path, outcome, flags.verbose)),
             }
         }

@@ -1,6 +1,7 @@
 //! Many points, of which a hull of few vertices needs to see only a sample at a time.
 
 use glam::{DVec3, Vec3};
+use mesh_core::identify::look_up;
 use mesh_core::{Aabb, Buckets, GRAIN};
 use rayon::prelude::*;
 
@@ -18,15 +19,54 @@ const GROUP: usize = 32;
 /// Groups in a bundle, which is passed over in the same way.
 const BUNDLE: usize = 16;
 
+/// As rows of X, Y and Z, which are tested many at once. A place without a box holds NaN.
+struct Boxes {
+    middles: [[f32; BUNDLE]; 3],
+    half_extents: [[f32; BUNDLE]; 3],
+}
+
+impl Boxes {
+    fn of(boxes: &[Aabb]) -> Self {
+        let rows = |value: fn(&Aabb) -> Vec3| {
+            [0, 1, 2].map(|axis| std::array::from_fn(|at| boxes.get(at).map_or(f32::NAN, |it| value(it)[axis])))
+        };
+        Self { middles: rows(|it| (it.max + it.min) / 2.0), half_extents: rows(|it| (it.max - it.min) / 2.0) }
+    }
+
+    /// How far each reaches along `direction`.
+    fn limits(&self, direction: Vec3) -> [f32; BUNDLE] {
+        let (mut limits, widths) = (dots(&self.middles, direction), dots(&self.half_extents, direction.abs()));
+        (0..BUNDLE).for_each(|at| limits[at] += widths[at]);
+        limits
+    }
+}
+
+#[inline]
+fn dots<const N: usize>([x, y, z]: &[[f32; N]; 3], direction: Vec3) -> [f32; N] {
+    let mut dots = [0.0; N];
+    (0..N).for_each(|at| dots[at] = x[at] * direction.x + y[at] * direction.y + z[at] * direction.z);
+    dots
+}
+
+/// Starting with the most promising box lets nearly all others be passed over.
+fn best_first(limits: &[f32], mut visit: impl FnMut(usize, f32)) {
+    let (highest, first) = limits
+        .iter()
+        .zip(0..)
+        .fold((f32::MIN, 0), |best, (&limit, at)| if limit > best.0 { (limit, at) } else { best });
+    visit(first, highest);
+    limits.iter().zip(0..).filter(|&(_, at)| at != first).for_each(|(&limit, at)| visit(at, limit));
+}
+
 pub struct Cloud<'a> {
     pub points: &'a [Vec3],
     /// By direction from the centre, so that each group is compact.
     sorted: Vec<Vec3>,
     /// Each group's X, Y and Z from the centre, as rows that are tested many at once.
     offsets: Vec<[[f32; GROUP]; 3]>,
-    /// The boxes of the groups and of the bundles: the middle, from the centre, and the half extents.
-    groups: Vec<[Vec3; 2]>,
-    bundles: Vec<[Vec3; 2]>,
+    /// About the centre.
+    groups: Vec<Boxes>,
+    bundles: Vec<Boxes>,
     pub sample: Vec<Vec3>,
     /// What rounding to `f32`, or to the digits of a text file, may have moved a point by.
     pub tolerance: f64,
@@ -40,12 +80,14 @@ impl<'a> Cloud<'a> {
         let cells: Vec<u32> =
             points.par_iter().with_min_len(GRAIN).map(|&point| cell((point - center) * scale)).collect();
         let members = Buckets::new(&cells, 6 * CELLS * CELLS);
-        let in_cell = |cell: usize| members.get(cell).iter().map(|&index| points[index as usize]);
-        let mut sorted = Vec::with_capacity(points.len());
-        (0..members.key_count()).for_each(|cell| sorted.extend(in_cell(cell)));
+        let sorted = look_up(points, members.span(0..members.key_count()));
 
         let reach = |point: &Vec3| ((point - center) * scale).length_squared();
-        let outermost = |cell: usize| in_cell(cell).max_by(|a, b| reach(a).total_cmp(&reach(b)));
+        let mut rest = &sorted[..];
+        let outermost = |cell: usize| {
+            let reaches = rest.split_off(..members.get(cell).len())?.iter().map(|point| (reach(point), *point));
+            Some(reaches.max_by(|a, b| a.0.total_cmp(&b.0))?.1)
+        };
         let sample = if points.len() <= FEW {
             points.to_vec()
         } else {
@@ -57,44 +99,37 @@ impl<'a> Cloud<'a> {
             [0, 1, 2].map(|axis| std::array::from_fn(|at| group[at.min(group.len() - 1)][axis] - center[axis]))
         };
         let offsets = sorted.par_chunks(GROUP).with_min_len(GRAIN / GROUP).map(rows).collect();
-        let halves = |it: Aabb| [(it.max + it.min) / 2.0, (it.max - it.min) / 2.0];
-        let bundles =
-            groups.chunks(BUNDLE).map(|it| halves(it.iter().copied().fold(Aabb::EMPTY, Aabb::union))).collect();
-        let groups = groups.into_iter().map(halves).collect();
+        let bundles = Vec::from_iter(groups.chunks(BUNDLE).map(|it| it.iter().copied().fold(Aabb::EMPTY, Aabb::union)));
+        let [groups, bundles] = [groups, bundles].map(|boxes| boxes.chunks(BUNDLE).map(Boxes::of).collect());
         Self { points, sorted, offsets, groups, bundles, sample, tolerance: tolerance(&bounds) }
     }
 
     /// The point that lies farthest along `direction`, to within rounding.
     fn support(&self, direction: DVec3) -> Vec3 {
         let direction = direction.as_vec3();
-        let limit = |[middle, half]: &[Vec3; 2]| middle.dot(direction) + half.dot(direction.abs());
-        // Starting with the most promising box lets nearly all others be passed over.
-        let best_first = |boxes: &[[Vec3; 2]]| {
-            let first =
-                boxes.iter().map(limit).zip(0..).fold((f32::MIN, 0), |best, it| if it.0 > best.0 { it } else { best });
-            [first.1].into_iter().chain((0..boxes.len()).filter(move |&at| at != first.1))
-        };
         let mut best = (f32::MIN, Vec3::ZERO);
-        for bundle in best_first(&self.bundles) {
-            if limit(&self.bundles[bundle]) <= best.0 {
-                continue;
+        let limits = Vec::from_iter(self.bundles.iter().map(|boxes| boxes.limits(direction)));
+        best_first(limits.as_flattened(), |bundle, limit| {
+            if limit > best.0 {
+                self.search_bundle(bundle, direction, &mut best);
             }
-            let groups = &self.groups[bundle * BUNDLE..self.groups.len().min((bundle + 1) * BUNDLE)];
-            for group in best_first(groups) {
-                if limit(&groups[group]) > best.0 {
-                    let (number, mut heights) = (bundle * BUNDLE + group, [0.0; GROUP]);
-                    let [x, y, z] = &self.offsets[number];
-                    (0..GROUP)
-                        .for_each(|at| heights[at] = x[at] * direction.x + y[at] * direction.y + z[at] * direction.z);
-                    // Few groups hold a better point, and counting them needs no branch.
-                    if heights.iter().map(|&height| u32::from(height > best.0)).sum::<u32>() > 0 {
-                        let points = heights.into_iter().zip(self.sorted[number * GROUP..].iter().copied());
-                        best = points.fold(best, |best, it| if it.0 > best.0 { it } else { best });
-                    }
+        });
+        best.1
+    }
+
+    /// `best` is the highest point so far, after its height.
+    fn search_bundle(&self, bundle: usize, direction: Vec3, best: &mut (f32, Vec3)) {
+        best_first(&self.groups[bundle].limits(direction), |group, limit| {
+            if limit > best.0 {
+                let number = bundle * BUNDLE + group;
+                let heights = dots(&self.offsets[number], direction);
+                // Few groups hold a better point, and counting them needs no branch.
+                if heights.iter().map(|&height| u32::from(height > best.0)).sum::<u32>() > 0 {
+                    let points = heights.into_iter().zip(self.sorted[number * GROUP..].iter().copied());
+                    *best = points.fold(*best, |best, it| if it.0 > best.0 { it } else { best });
                 }
             }
-        }
-        best.1
+        });
     }
 
     /// The farthest point in front of each triangle, and how far in front it is.

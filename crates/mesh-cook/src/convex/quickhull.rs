@@ -112,7 +112,7 @@ pub fn quickhull(points: &[Vec3], most_vertices: usize, tolerance: f64) -> Optio
     let mut triangles: Vec<[u32; 3]> =
         builder.faces.iter().filter(|face| face.is_alive).map(|face| face.corners).collect();
     let used = mesh_core::identify::Used::by(&[triangles.as_flattened()]);
-    triangles.as_flattened_mut().iter_mut().for_each(|index| *index = used.place(*index));
+    used.renumber(triangles.as_flattened_mut());
     Some(Polytope {
         vertices: used.items.iter().map(|&index| points[index as usize]).collect(),
         triangles,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use mesh_core::Aabb;
 use mesh_core::bvh::Bvh;
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 use super::cell::{Cell, side_of_flush};
 use super::model::Model;
@@ -183,7 +183,7 @@ pub fn dice(model: &Model) -> (Vec<Arc<Atom>>, Vec<Vec<u32>>) {
     let counts = ((high - low) / width).ceil();
     let cells = subdivide(Cell::around(&model.solid, low, high), low, counts, (high - low) / counts, model);
     let atoms: Vec<Atom> =
-        cells.into_par_iter().filter_map(|cell| Atom::new(cell, &mut Vec::new(), 0, None, model)).collect();
+        cells.into_iter().par_map(|cell| Atom::new(cell, &mut Vec::new(), 0, None, model)).flatten().collect();
     let atoms: Vec<Arc<Atom>> = atoms.into_iter().zip(0..).map(|(atom, die)| Arc::new(Atom { die, ..atom })).collect();
 
     let tree = Bvh::build(atoms.len(), 2, |die| atoms[die].bounds);
@@ -193,7 +193,7 @@ pub fn dice(model: &Model) -> (Vec<Arc<Atom>>, Vec<Vec<u32>>) {
         tree.visit(touches, |other| found.extend(touches(&atoms[other].bounds).then_some(other as u32)));
         found
     };
-    let neighbours = atoms.par_iter().map(touching).collect();
+    let neighbours = atoms.iter().par_map(touching).collect();
     (atoms, neighbours)
 }
 

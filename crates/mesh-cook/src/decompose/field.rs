@@ -1,6 +1,7 @@
 //! The signed distance to the solid on a grid, which is a hundred times quicker to read than to compute.
 
 use glam::Vec3;
+use mesh_core::parallel::Jobs;
 use rayon::prelude::*;
 
 use super::solid::{SIZE, Solid};
@@ -31,7 +32,7 @@ impl Field {
         let counts = (solid.extent / step).to_array().map(|count| count as usize + 4);
         let mut field = Self { step, counts, values: Vec::new(), peaks: Vec::new() };
         let mut nearest = vec![Vec3::splat(1e9); counts.iter().product()];
-        nearest.par_chunks_mut(BLOCK * counts[0] * counts[1]).enumerate().for_each(|(slab, nearest)| {
+        nearest.chunks_mut(BLOCK * counts[0] * counts[1]).enumerate().par_each(|(slab, nearest)| {
             for (y, x) in (0..counts[1]).step_by(BLOCK).flat_map(|y| (0..counts[0]).step_by(BLOCK).map(move |x| (y, x)))
             {
                 field.seed(solid, [x, y, slab * BLOCK], BLOCK, nearest);
@@ -93,7 +94,7 @@ impl Field {
             }
         };
         let both_ways = |count: usize| (1..count).map(|to| [to - 1, to]).chain((1..count).rev().map(|to| [to, to - 1]));
-        nearest.par_chunks_mut(width * height).enumerate().for_each(|(z, slice)| {
+        nearest.chunks_mut(width * height).enumerate().par_each(|(z, slice)| {
             for (y, row) in slice.chunks_mut(width).enumerate() {
                 for [from, to] in both_ways(width) {
                     let offered = row[from];
@@ -123,7 +124,7 @@ impl Field {
                 is_peak.then(|| (self.position(node), value))
             })
         };
-        let mut peaks: Vec<(Vec3, f32)> = (1..depth - 1).into_par_iter().flat_map_iter(in_slice).collect();
+        let mut peaks: Vec<(Vec3, f32)> = (1..depth - 1).par_concat(in_slice);
         peaks.sort_by(|a, b| b.1.total_cmp(&a.1));
         // Between parallel walls a whole sheet of nodes is equally deep.
         let mut kept: Vec<(Vec3, f32)> = Vec::new();

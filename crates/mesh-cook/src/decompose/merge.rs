@@ -1,7 +1,7 @@
 //! Makes the parts fewer.
 
 use foldhash::HashSet;
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 use super::atom;
 use super::model::EXACT;
@@ -28,7 +28,7 @@ impl Search<'_> {
             let points = pair.map(|place| &self.parts[place].1.hull.vertices[..]).concat();
             (self.numbers(pair), self.model.trial_error(&points, f32::MAX))
         };
-        let estimates: Vec<_> = new.copied().collect::<Vec<_>>().into_par_iter().map(estimate).collect();
+        let estimates: Vec<_> = new.copied().par_map(estimate).collect();
         self.work += estimates.len() as f64 / 40.0;
         self.unions.extend(estimates);
         pairs.into_iter().map(|pair| (pair, self.unions[&self.numbers(pair)])).collect()
@@ -79,7 +79,7 @@ impl Search<'_> {
             let [whole, a, b] = trio;
             (self.numbers(trio), share_out(part(whole), [a, b].map(part), self.model, self.random(whole as u64)))
         };
-        let shares: Vec<_> = new.par_iter().with_max_len(1).map(share).collect();
+        let shares: Vec<_> = new.iter().par_map(share).collect();
         self.work += new.iter().map(|trio| 0.4 * weight(part(trio[0]))).sum::<f64>();
         self.shares.extend(shares);
 

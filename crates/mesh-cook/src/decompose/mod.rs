@@ -31,8 +31,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::Vec3;
 use mesh_core::Edges;
+use mesh_core::parallel::Jobs;
 use mesh_ops::faults::{Mesh, orient};
-use rayon::prelude::*;
 
 use crate::cook::{Bodies, Body};
 use crate::gather::Source;
@@ -99,7 +99,7 @@ fn convex_shells(mesh: &Mesh, edges: &Edges, model: &Model, options: &Options) -
         let points: Vec<Vec3> = shell.iter().flat_map(|&(triangle, _)| mesh.corners(triangle as usize)).collect();
         Piece::new(&points, EXACT, model, options).filter(|piece| piece.error <= EXACT && !piece.is_thickened)
     };
-    shells.par_iter().map(hull_of).collect()
+    shells.iter().par_map(hull_of).collect()
 }
 
 fn search(model: &mut Model, allowed: f32, options: &Options, progress: &dyn Fn(f64)) -> Option<Vec<Piece>> {
@@ -116,8 +116,8 @@ fn search(model: &mut Model, allowed: f32, options: &Options, progress: &dyn Fn(
     // The search only estimates what the ceiling on vertices adds, so its parts may need more cuts.
     let mut finished = HashMap::default();
     loop {
-        let unfinished = search.parts.par_iter_mut().filter(|(number, _)| !finished.contains_key(number));
-        let new = unfinished.map(|(number, part)| {
+        let unfinished = search.parts.iter_mut().filter(|(number, _)| !finished.contains_key(number));
+        let new = unfinished.par_map(|(number, part)| {
             let points = part.atoms.iter().flat_map(|atom| atom.points()).map(|point| model.solid.frame.leave(point));
             let piece = Piece::new(&points.collect::<Vec<_>>(), allowed, model, options)?;
             Arc::make_mut(part).error = piece.error;

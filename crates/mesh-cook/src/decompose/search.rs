@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 use super::atom::gap;
 use super::model::{EXACT, Model};
@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
             open.truncate(room.div_ceil(2).min(open.partition_point(|(_, part)| part.error >= 0.75 * first)));
             let most_pieces = 1 + room / open.len();
             let cut = |(number, part): &Numbered| split(part, most_pieces, self.model, self.random(*number));
-            let pieces: Vec<Option<Vec<Part>>> = open.par_iter().map(cut).collect();
+            let pieces: Vec<Option<Vec<Part>>> = open.iter().par_map(cut).collect();
             self.work += open.iter().map(|(_, part)| 6.0 * weight(part)).sum::<f64>();
             let mut gone = HashSet::default();
             for ((number, _), pieces) in open.iter().zip(&pieces) {
@@ -129,7 +129,7 @@ impl<'a> Search<'a> {
             let (worse, other) = if a.error >= b.error { (a, b) } else { (b, a) };
             recut(worse, other, self.model, self.random(first ^ second << 10))
         };
-        let results: Vec<Option<[Part; 2]>> = chosen.par_iter().with_max_len(1).map(attempt).collect();
+        let results: Vec<Option<[Part; 2]>> = chosen.iter().par_map(attempt).collect();
         let mut gone = HashSet::default();
         for (&pair, result) in chosen.iter().zip(&results) {
             self.work += pair.iter().map(|&place| weight(&self.parts[place].1) / 2.0).sum::<f64>();

@@ -1,7 +1,7 @@
 //! Cuts one part where that opens its hollows most.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 use super::atom;
 use super::model::{EXACT, Model};
@@ -28,7 +28,7 @@ const LEAST_PEEL: f32 = 0.15;
 pub fn split(part: &Part, most: usize, model: &Model, mut random: Random) -> Option<Vec<Part>> {
     let groups = atom::components(part.atoms.clone(), model);
     if (2..=most).contains(&groups.len()) {
-        return Some(groups.into_par_iter().map(|atoms| Part::new(atoms, model)).collect());
+        return Some(groups.into_iter().par_map(|atoms| Part::new(atoms, model)).collect());
     }
     let sketch = part.sketch();
     let mut cuts: Vec<Cut> = model.guided_cuts(&part.atoms, &part.hull.vertices).take(MOST_GUIDED).collect();
@@ -46,7 +46,7 @@ pub fn split(part: &Part, most: usize, model: &Model, mut random: Random) -> Opt
     cuts.extend(directions.map(|direction| Cut::from(Plane::through(foot, direction))));
 
     let mut ranked: Vec<(f64, Cut)> =
-        cuts.into_par_iter().filter_map(|cut| Some((excess_after(&sketch, cut, model)?, cut))).collect();
+        cuts.into_iter().par_map(|cut| Some((excess_after(&sketch, cut, model)?, cut))).flatten().collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     // A sketch flatters flush cuts, so the best of each kind is made, and they are compared as they are.
     let best_of = |is_flush: bool| ranked.iter().filter(move |(_, cut)| cut.is_flush == is_flush);
@@ -65,7 +65,7 @@ pub fn split(part: &Part, most: usize, model: &Model, mut random: Random) -> Opt
         finalists.extend((best.0 < first).then_some(best.1));
     }
 
-    let made = finalists.into_par_iter().filter_map(|cut| {
+    let make = |cut: Cut| {
         let halves =
             Some(atom::split(&part.atoms, cut.plane, model)).filter(|it| it.iter().all(|it| !it.is_empty()))?;
         let groups: Vec<_> = halves.iter().flat_map(|half| atom::components(half.clone(), model)).collect();
@@ -78,7 +78,8 @@ pub fn split(part: &Part, most: usize, model: &Model, mut random: Random) -> Opt
             next.reduce(f64::min).unwrap_or(0.0)
         });
         Some(((0.2 * now + ahead.sum::<f64>()) * pieces.len() as f64, pieces))
-    });
+    };
+    let made = finalists.into_iter().par_map(make).flatten();
     made.collect::<Vec<_>>()
         .into_iter()
         .min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.len().cmp(&b.1.len())))

@@ -1,6 +1,7 @@
 //! Finds the edges that may make contacts, by PhysX's rule. A flat or concave edge must not, or a sliding box trips on it.
 
 use glam::Vec3;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Edges, GRAIN};
 use mesh_ops::faults::Mesh;
 use rayon::prelude::*;
@@ -26,7 +27,7 @@ pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
     let normals: Vec<Vec3> = triangles.map(|triangle| mesh.cross(triangle).normalize_or_zero().as_vec3()).collect();
     let sound = Census { open: 0, non_manifold: 0, is_closed: true };
     let corners = mesh.triangles.as_flattened();
-    let chunks = flags.par_chunks_mut(GRAIN).enumerate().map(|(chunk, flags)| {
+    let chunks = flags.chunks_mut(GRAIN).enumerate().par_map(|(chunk, flags)| {
         let mut census = sound;
         for (triangle, flags) in (chunk * GRAIN..).zip(flags) {
             for side in 3 * triangle as u32..3 * triangle as u32 + 3 {
@@ -62,7 +63,7 @@ pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
         non_manifold: a.non_manifold + b.non_manifold,
         is_closed: a.is_closed && b.is_closed,
     };
-    let census = chunks.reduce(|| sound, add);
+    let census = chunks.fold(sound, add);
     (flags, census)
 }
 

@@ -74,7 +74,7 @@ pub fn read(
         for surface in &mut surfaces {
             let used = Used::by(&[&surface.position_indices]);
             surface.gather_positions(&used.items);
-            surface.position_indices.update(|_, index| used.place(index));
+            used.renumber(surface.position_indices.edit());
         }
     } else if surfaces.is_empty() && !points.is_empty() {
         let position_indices = (0..points.len() as u32).collect();

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use mesh_core::glam::Vec4;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Carried, Code, Mesh, NONE, Node, Scene, Surface, Topology, Warnings, counted};
-use rayon::prelude::*;
 
 use super::blocks::{self, line_at};
 use super::carried::{FileLists, SurfaceOrigin};
@@ -61,7 +61,7 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
     let grouped = group(&blocks, totals);
     let mut keys: Vec<Key> = grouped.plans.iter().map(|plan| plan.key).collect();
     let mut elements: Vec<Elements> =
-        grouped.plans.par_iter().map(|plan| Elements::gather(plan, &lists.positions)).collect();
+        grouped.plans.iter().par_map(|plan| Elements::gather(plan, &lists.positions)).collect();
     // The positions of a file of curves are control points.
     let has_curves = blocks.iter().flat_map(|block| &block.notes).any(|note| note.message.starts_with("'cstype'"));
     if keys.is_empty() && !lists.positions.is_empty() && !has_curves {
@@ -79,7 +79,7 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
     let unused = (elements.len() > 1).then(|| share_out_unused(&elements, lists.positions.len()));
     let build =
         |(index, elements): (usize, Elements)| elements.build(&lists, unused.as_ref().map(|unused| &unused[index][..]));
-    let built: Vec<_> = elements.into_par_iter().enumerate().map(build).collect();
+    let built: Vec<_> = elements.into_iter().enumerate().par_map(build).collect();
     let surface_count = built.len();
     let mut tree = Tree::default();
     for ((surface, numbers), ((object, group), material)) in built.into_iter().zip(labels) {
@@ -124,7 +124,7 @@ fn scan_all(source: &Source, ranges: &[Range<u64>], settings: Settings) -> Resul
     };
     let mut blocks = Vec::new();
     for wave in ranges.chunks(64 * rayon::current_num_threads()) {
-        for batch in wave.par_chunks(8).map(batch).collect::<Vec<_>>() {
+        for batch in wave.chunks(8).par_map(batch) {
             blocks.extend(batch?);
         }
     }
@@ -156,7 +156,7 @@ fn resolve_indices(source: &Source, ranges: &[Range<u64>], blocks: &mut [Block])
         end(POSITION) > total[POSITION]
             || [UV, NORMAL].into_iter().any(|list| total[list] > 0 && end(list) > total[list])
     };
-    let bad: Vec<bool> = blocks.par_iter_mut().zip(&befores).map(is_bad).collect();
+    let bad: Vec<bool> = blocks.iter_mut().zip(&befores).par_map(is_bad).collect();
     let Some(bad) = bad.iter().position(|&bad| bad) else { return Ok(total) };
     let extents = Some(Extents { before: befores[bad], total });
     let settings = Settings { extents, keep_non_finite: true, ..Settings::default() };

@@ -2,8 +2,8 @@
 
 use mesh_core::glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::identify::{Used, look_up};
+use mesh_core::parallel::Jobs;
 use mesh_core::{GRAIN, NONE, Pairs, Stream, Surface, Topology, polygon};
-use rayon::prelude::*;
 
 use super::carried::Numbers;
 use super::group::{Part, Plan};
@@ -27,7 +27,7 @@ pub fn join<T: bytemuck::Pod + Send + Sync>(slices: &[&[T]]) -> Vec<T> {
     let mut joined = bytemuck::zeroed_vec(total);
     let mut rest = &mut joined[..];
     let targets: Vec<&mut [T]> = slices.iter().filter_map(|slice| rest.split_off_mut(..slice.len())).collect();
-    targets.into_par_iter().zip(slices).for_each(|(target, slice)| target.copy_from_slice(slice));
+    targets.into_iter().zip(slices).par_each(|(target, slice)| target.copy_from_slice(slice));
     joined
 }
 
@@ -84,12 +84,12 @@ fn cut(part: &Part, positions: &[Vec3]) -> Cuts {
 impl Elements {
     pub fn gather(plan: &Plan, positions: &[Vec3]) -> Self {
         let (parts, topology) = (&plan.parts, plan.key.topology);
-        let cuts: Vec<Cuts> = parts.par_iter().map(|part| cut(part, positions)).collect();
+        let cuts: Vec<Cuts> = parts.iter().par_map(|part| cut(part, positions)).collect();
         let joined = |list: usize| {
             let corners = |(part, cuts): (&Part<'_>, &Cuts)| {
                 cuts.picks.as_ref().map(|picks| look_up(part.block.corners_of(part.run, list), picks))
             };
-            let picked: Vec<Option<Vec<u32>>> = parts.par_iter().zip(&cuts).map(corners).collect();
+            let picked: Vec<Option<Vec<u32>>> = parts.iter().zip(&cuts).par_map(corners).collect();
             let slices = parts
                 .iter()
                 .zip(&picked)
@@ -151,7 +151,7 @@ impl Elements {
         let position_numbers = match unused {
             Some(unused) => {
                 let used = Used::by(&[&self.positions, unused]);
-                self.positions.par_iter_mut().with_min_len(GRAIN).for_each(|index| *index = used.place(*index));
+                used.renumber(&mut self.positions);
                 Numbers::Listed(used.items.into())
             }
             None => Numbers::Own(lists.positions.len()),

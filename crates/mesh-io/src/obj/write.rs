@@ -5,8 +5,8 @@ use std::io::Write;
 use std::ops::Range;
 
 use mesh_core::glam::{Vec2, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Code, Scene, Stream, Surface, Topology, Warnings, polygon};
-use rayon::prelude::*;
 
 use super::carried::{FileLists, SurfaceOrigin};
 use super::lists::{List, Share};
@@ -56,7 +56,7 @@ fn write_lines(out: &mut dyn Write, count: usize, format: impl Fn(&mut Vec<u8>, 
     let tasks = count.div_ceil(LINES_PER_TASK).min(8 * rayon::current_num_threads());
     let (mut ready, mut next) = (vec![Vec::new(); tasks], vec![Vec::new(); tasks]);
     let fill = |texts: &mut [Vec<u8>], first: usize| {
-        texts.par_iter_mut().enumerate().for_each(|(task, text)| {
+        texts.iter_mut().enumerate().par_each(|(task, text)| {
             let start = (first + task * LINES_PER_TASK).min(count);
             text.clear();
             format(text, start..(start + LINES_PER_TASK).min(count));

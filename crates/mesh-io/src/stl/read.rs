@@ -1,6 +1,6 @@
 use glam::{DVec3, Vec3, Vec4};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Carried, Code, GRAIN, Scene, Surface, Warnings, counted};
-use rayon::prelude::*;
 
 use super::{FACET_SIZE, HEADER_SIZE, Origin};
 use crate::cursor::{self, Cursor, Scalar};
@@ -91,9 +91,8 @@ fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) 
         }
         Ok(contradicted)
     };
-    let blocks = triangles.par_chunks_mut(GRAIN).zip(attributes.par_chunks_mut(GRAIN)).enumerate();
-    // Gathered first, so that the error reported is the earliest whatever the timing.
-    warn_of_normals(blocks.map(read_block).collect::<Vec<_>>().into_iter().sum::<Result<usize>>()?, warnings);
+    let blocks = triangles.chunks_mut(GRAIN).zip(attributes.chunks_mut(GRAIN)).enumerate();
+    warn_of_normals(blocks.par_map(read_block).sum::<Result<usize>>()?, warnings);
 
     let mut surface = Surface::from_triangles(triangles.into_flattened(), (0..3 * count as u32).collect());
     if let Some(colors) = facet_colors(&head[..HEADER_SIZE], &attributes, warnings) {

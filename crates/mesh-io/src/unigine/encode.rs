@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use mesh_core::glam::{Vec3, Vec4};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Bounds, Clip, Code, GRAIN, Morph, Scene, Stream, Surface, UniqueNames, Warnings, Weights};
 use rayon::prelude::*;
 
@@ -28,21 +29,21 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
     let clips = if version.has_named_clips() || matches!(version, Version::Anim(_)) { clips } else { &[] };
     let given = clips.iter().map(|clip| (&clip.name, clip.carried.get::<ClipRecord>().map(|old| &old.name)));
     let bone_and_rest = |node: usize| Some(((*bone_of.get(node)?)?, scene.nodes[node].transform.trs()));
-    let records = (clips.par_iter().zip(names(given, "clip")))
-        .map(|(it, name)| clip::encode(it, name, version, fps, bone_and_rest))
-        .collect::<Vec<_>>();
-    let records: Vec<ClipRecord> = records.into_iter().collect::<Result<_>>()?;
+    let records = (clips.iter().zip(names(given, "clip")))
+        .par_map(|(it, name)| clip::encode(it, name, version, fps, bone_and_rest))
+        .collect::<Result<Vec<ClipRecord>>>()?;
+    let size = if clips.is_empty() { 0.0 } else { missed_keys::size(scene) };
     for (clip, record) in clips.iter().zip(&records) {
-        missed_keys::warn(scene, clip, record.rate.map_or(fps, f64::from), warnings);
+        missed_keys::warn(size, clip, record.rate.map_or(fps, f64::from), warnings);
     }
 
     let sources: Vec<&Surface> = scene.surfaces().filter(|_| version.has_surfaces()).collect();
     let given = sources.iter().map(|it| (&it.name, it.carried.get::<SurfaceRecord>().map(|old| &old.name)));
     let leaf_size = old.map_or(DEFAULT_LEAF_SIZE, |old| old.leaf_size);
     let surfaces: Vec<SurfaceRecord> = sources
-        .par_iter()
+        .iter()
         .zip(names(given, "surface"))
-        .map(|(it, name)| surface(it, name, version, leaf_size))
+        .par_map(|(it, name)| surface(it, name, version, leaf_size))
         .collect();
     warn_of_losses(&sources, &surfaces, version, warnings);
 

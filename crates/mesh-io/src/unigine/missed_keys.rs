@@ -37,19 +37,20 @@ fn largest_miss(channel: &Channel, fps: f64) -> f64 {
 }
 
 /// What a miss in a translation is measured against: the largest surface, or the longest bone.
-fn size(scene: &Scene) -> f64 {
+pub fn size(scene: &Scene) -> f64 {
     let surfaces = scene.surfaces().map(|surface| Aabb::of(&surface.positions).diagonal());
     surfaces.chain(scene.nodes.iter().map(|node| node.transform.trs().translation.length())).fold(0.0, f64::max)
 }
 
-pub fn warn(scene: &Scene, clip: &Clip, fps: f64, warnings: &mut Warnings) {
+/// `size` is that of the scene.
+pub fn warn(size: f64, clip: &Clip, fps: f64, warnings: &mut Warnings) {
     let channels = || clip.channels.iter().filter(|channel| channel.moved_node().is_some());
     let missed = Property::TRS.into_iter().find_map(|property| {
         let misses = channels().filter(|it| it.property == property).map(|it| largest_miss(it, fps));
         let miss = Some(misses.fold(0.0, f64::max)).filter(|&miss| miss > 0.0)?;
         match property {
             Property::Rotation => (miss > DEGREES).then(|| format!("{miss:.1} degrees")),
-            Property::Translation => (miss > SHARE * size(scene)).then(|| format!("{miss:.3} units")),
+            Property::Translation => (miss > SHARE * size).then(|| format!("{miss:.3} units")),
             _ => (miss > SHARE).then(|| format!("{miss:.2} in scale")),
         }
     });

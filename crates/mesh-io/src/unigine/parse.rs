@@ -1,8 +1,8 @@
 //! Bytes to records.
 
 use mesh_core::glam::Vec3;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Code, Stream, Warnings};
-use rayon::prelude::*;
 
 use super::record::{
     BoneRecord, ClipRecord, DEFAULT_LIGHTMAP, FileRecord, IDENTITY_POSE, Pose, SurfaceRecord, TargetRecord, Version,
@@ -221,15 +221,14 @@ fn blobs(
     }
     cursor.array::<u64>(surfaces.len(), "the table of offsets")?;
 
-    let results = surfaces.par_iter_mut().zip(blobs).map(|((surface, counts), (start, blob))| {
+    let results = surfaces.iter_mut().zip(blobs).par_map(|((surface, counts), (start, blob))| {
         let raw = blob.unpack().map_err(|error| error.at(format!("byte {start}")))?;
         let cursor = &mut Cursor::in_blob(&raw, start);
         geometry(cursor, version, surface, Some(counts), bones)?;
         surface.geometry = Some(blob);
         if cursor.left() > 0 { Err(cursor.error("the block is longer than its geometry")) } else { Ok(()) }
     });
-    // Gathered first, so that the error reported is the earliest whatever the timing.
-    results.collect::<Vec<_>>().into_iter().collect()
+    results.collect()
 }
 
 fn geometry(

@@ -1,11 +1,14 @@
 //! Finds which tets share each face, in linear time.
 
+use std::ops::Range;
+
 use mesh_core::Buckets;
+use mesh_core::parallel::{Jobs, ranges};
 use rayon::prelude::*;
 
 use super::face_order::is_odd;
 
-const POINTS_IN_TASK: usize = 1 << 12;
+const POINTS_IN_TASK: usize = 1 << 10;
 
 /// Two tets on one face.
 #[derive(Clone, Copy)]
@@ -43,12 +46,13 @@ pub fn match_faces(tets: &[[u32; 4]], point_count: usize) -> Vec<Matches> {
         [(first >> 2) as u32, (second >> 2) as u32]
     };
     let filed = Buckets::new(tets.par_iter().map(two_lowest).collect::<Vec<_>>().as_flattened(), point_count);
-    let match_range = |task: usize| {
-        let (mut matches, mut faces, mut near) = (Matches::default(), Vec::new(), Vec::new());
-        for point in task * POINTS_IN_TASK..point_count.min((task + 1) * POINTS_IN_TASK) {
-            // Fetched in a loop of their own, so that the cache misses overlap.
-            near.extend(filed.get(point).iter().map(|&entry| (entry, tets[entry as usize / 2])));
-            for (entry, tet) in near.drain(..) {
+    let match_range = |points: Range<usize>| {
+        // Fetched in a loop of their own, so that the cache misses overlap.
+        let near = Vec::from_iter(filed.span(points.clone()).iter().map(|&entry| tets[entry as usize / 2]));
+        let mut matches = Matches { neighbours: Vec::with_capacity(near.len()), ..Matches::default() };
+        let (mut near, mut faces) = (near.into_iter(), Vec::new());
+        for point in points {
+            for (&entry, tet) in filed.get(point).iter().zip(&mut near) {
                 let (corners, is_odd) = (sorted(tet), is_odd(tet));
                 let mut add = |[left_out, middle, high]: [usize; 3]| {
                     let points = corners[middle] >> 2 << 32 | corners[high] >> 2;
@@ -73,5 +77,5 @@ pub fn match_faces(tets: &[[u32; 4]], point_count: usize) -> Vec<Matches> {
         }
         matches
     };
-    (0..point_count.div_ceil(POINTS_IN_TASK)).into_par_iter().map(match_range).collect()
+    ranges(point_count, POINTS_IN_TASK).par_map(match_range).collect()
 }

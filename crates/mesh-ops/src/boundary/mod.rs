@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use mesh_core::identify::{Numbering, Used, first_equal_positions, look_up};
+use mesh_core::parallel::{Jobs, numbers_where};
 use mesh_core::{Aabb, Code, GRAIN, Scene, Surface, Warnings, counted};
 use rayon::prelude::*;
 
@@ -81,8 +82,8 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
     let (positions, mut tets, welded) = weld_particles(source, options.weld);
     let is_left_out = |tet: usize| options.without_tets.get(tet) == Some(&true);
     let is_whole = |[a, b, c, d]: [u32; 4]| a != b && a != c && a != d && b != c && b != d && c != d;
-    let is_kept = |&tet: &u32| !is_left_out(tet as usize) && is_whole(tets[tet as usize]);
-    let numbers: Vec<u32> = (0..tets.len() as u32).into_par_iter().with_min_len(GRAIN).filter(is_kept).collect();
+    let is_kept = |tet: u32| !is_left_out(tet as usize) && is_whole(tets[tet as usize]);
+    let numbers = numbers_where(tets.len(), is_kept);
     let left_out = options.without_tets.iter().take(tets.len()).filter(|&&out| out).count();
     let collapsed = tets.len() - left_out - numbers.len();
     if numbers.len() < tets.len() {
@@ -92,7 +93,9 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
         warnings.add(Code::Repaired, format!("dropped {} with two corners at one particle", counted(collapsed, "tet")));
     }
 
-    let (mut faces, non_manifold_faces) = lone_faces(&positions, &tets, &numbers, options.face_order, warnings);
+    let (measured, is_negative) = tets::measure_each(&positions, &tets);
+    let (mut faces, non_manifold_faces) =
+        lone_faces(&positions, &tets, is_negative, &numbers, options.face_order, warnings);
     let triangles: Vec<[u32; 3]> = faces.iter().map(|face| face.points).collect();
     let boundary = Boundary { positions: &positions, triangles: &triangles };
     let mut shells = boundary.shells();
@@ -115,7 +118,7 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
         left_out,
         welded,
         collapsed,
-        volume: tets::measure_each(&positions, &tets).volume,
+        volume: measured.volume,
         triangles: faces.len(),
         enclosed_volume: shells.iter().map(|shell| shell.volume).sum(),
         cavities,
@@ -130,7 +133,7 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
         material: source.material,
         ..if options.split { split_surface(&positions, &faces) } else { shared_surface(&positions, &faces) }
     };
-    let surfaces: Vec<Surface> = parts.into_par_iter().map(surface).collect();
+    let surfaces: Vec<Surface> = parts.into_iter().par_map(surface).collect();
     scene.meshes[mesh].surfaces.splice(place..=place, surfaces);
     Ok(report)
 }
@@ -167,6 +170,7 @@ fn weld_particles(source: &Surface, tolerance: Length) -> (Vec<Vec3>, Vec<[u32; 
 fn lone_faces(
     positions: &[Vec3],
     tets: &[[u32; 4]],
+    is_negative: Vec<bool>,
     numbers: &[u32],
     order: FaceOrder,
     warnings: &mut Warnings,
@@ -178,7 +182,7 @@ fn lone_faces(
         let message = format!("three or more tets share {faces}, so the boundary may not be closed");
         warnings.add_at(Code::Suspicious, format!("tets {a}, {b} and {c}"), message);
     }
-    let orientation = orient::orient(positions, tets, &matches);
+    let orientation = orient::orient(positions, tets, is_negative, &matches);
     if orientation.tangled > 0 {
         let tets = counted(orientation.tangled, "tet");
         warnings.add(Code::Suspicious, format!("the mesh is tangled, with {tets} inside out among the others"));
@@ -193,7 +197,7 @@ fn lone_faces(
             points: wedges.map(|(_, corner)| tets[tet as usize][corner]),
         }
     };
-    let mut faces: Vec<Face> = matches.par_iter().flat_map_iter(|matches| matches.lone.iter().map(face)).collect();
+    let mut faces: Vec<Face> = matches.iter().par_concat(|matches| matches.lone.iter().map(face));
     faces.par_sort_unstable_by_key(|face| face.keys[0]);
     (faces, crowded().count())
 }
@@ -212,12 +216,10 @@ fn by_region(faces: Vec<Face>, tags: &[u32], names: &[(i32, String)]) -> Vec<(St
 
 /// Particles keep their order.
 fn shared_surface(positions: &[Vec3], faces: &[Face]) -> Surface {
-    let mut used: Vec<u32> = faces.iter().flat_map(|face| face.points).collect();
-    let mut indices = used.clone();
-    used.par_sort_unstable();
-    used.dedup();
-    indices.par_iter_mut().with_min_len(GRAIN).for_each(|point| *point = used.partition_point(|it| it < point) as u32);
-    Surface::from_triangles(look_up(positions, &used), indices)
+    let mut indices: Vec<u32> = faces.iter().flat_map(|face| face.points).collect();
+    let used = Used::by(&[&indices]);
+    used.renumber(&mut indices);
+    Surface::from_triangles(look_up(positions, &used.items), indices)
 }
 
 fn split_surface(positions: &[Vec3], faces: &[Face]) -> Surface {

@@ -4,11 +4,11 @@
 //! share a face are made to agree, and each connected body is turned so that its volume is positive.
 
 use glam::Vec3;
-use mesh_core::{GRAIN, Groups};
-use rayon::prelude::*;
+use mesh_core::Groups;
+use mesh_core::parallel::Jobs;
 
 use super::faces::{Matches, Neighbours};
-use crate::tets::{corners, measure_each, signed_volume};
+use crate::tets::{measure_each, signed_volume};
 
 pub struct Orientation {
     /// For each tet, whether its corners are listed in the inverted sense.
@@ -17,13 +17,12 @@ pub struct Orientation {
     pub tangled: usize,
 }
 
-pub fn orient(positions: &[Vec3], tets: &[[u32; 4]], matches: &[Matches]) -> Orientation {
-    let volume = |tet: &[u32; 4]| signed_volume(corners(positions, tet));
-    let mut inverted: Vec<bool> = tets.par_iter().with_min_len(GRAIN).map(|tet| volume(tet) < 0.0).collect();
+/// `inverted` starts as whether the volume of each tet is negative.
+pub fn orient(positions: &[Vec3], tets: &[[u32; 4]], mut inverted: Vec<bool>, matches: &[Matches]) -> Orientation {
     let agree = |&Neighbours { tets: [a, b], are_alike }: &Neighbours| {
         (inverted[a as usize] == inverted[b as usize]) == are_alike
     };
-    if matches.par_iter().all(|matches| matches.neighbours.iter().all(agree)) {
+    if matches.iter().par_map(|matches| matches.neighbours.iter().all(agree)).all(|all_agree| all_agree) {
         return Orientation { inverted, tangled: 0 };
     }
 
@@ -36,7 +35,7 @@ pub fn orient(positions: &[Vec3], tets: &[[u32; 4]], matches: &[Matches]) -> Ori
     let senses = senses.numbering();
     let (mut volumes, pairs) = (vec![0.0; senses.kept.len()], senses.numbers.as_chunks::<2>().0);
     for (tet, &[listed, mirrored]) in tets.iter().zip(pairs) {
-        let volume = volume(tet);
+        let volume = signed_volume(tet.map(|corner| positions[corner as usize].as_dvec3()));
         volumes[listed as usize] += volume;
         volumes[mirrored as usize] -= volume;
     }
@@ -48,5 +47,5 @@ pub fn orient(positions: &[Vec3], tets: &[[u32; 4]], matches: &[Matches]) -> Ori
             turned.push(*tet);
         }
     }
-    Orientation { inverted, tangled: turned.len() - measure_each(positions, &turned).flat }
+    Orientation { inverted, tangled: turned.len() - measure_each(positions, &turned).0.flat }
 }

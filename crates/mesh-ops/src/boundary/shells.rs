@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::{DVec3, Vec3};
 use mesh_core::bvh::Bvh;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Edges, Groups};
 use rayon::prelude::*;
 
@@ -49,7 +50,7 @@ impl Boundary<'_> {
             let cones = triangles.iter().map(|&it| self.corners(it)).map(|[a, b, c]| signed_volume([apex, a, b, c]));
             Shell { volume: cones.sum(), triangles }
         };
-        groups.members().into_par_iter().map(shell).collect()
+        groups.members().into_iter().par_map(shell).collect()
     }
 
     /// How far the triangle of `side` is turned from that of `axis`, which is on the same edge.

@@ -1,12 +1,12 @@
 //! The rules about the values at a surface's vertices.
 
 use glam::{DVec3, Vec3};
+use mesh_core::parallel::numbers_where;
 use mesh_core::{Surface, TextureRole, TextureUse, Weights};
 
 use super::collector::{Collector, Details};
 use super::vertices::{self, Vertices};
 use super::{Context, Element, Remedy, Rule};
-use crate::faults::numbers_where;
 
 const RULES: [Rule; 5] = [Rule::DuplicateVertices, Rule::NonFinite, Rule::Normals, Rule::Tangents, Rule::Weights];
 

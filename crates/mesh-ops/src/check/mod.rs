@@ -16,7 +16,7 @@ pub(crate) mod vertices;
 mod world;
 
 use mesh_core::Scene;
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 use crate::{Selection, bodies, length};
 use collector::Collector;
@@ -84,7 +84,7 @@ pub fn check(scene: &Scene, options: &Options) -> Report {
     let needs_bodies = topology::RULES.into_iter().chain([Rule::Normals, Rule::Tangents]).any(|rule| found.wants(rule));
     let frames = if needs_bodies { bodies::frames(scene, &options.surfaces, &|_| 0.0) } else { Vec::new() };
     let mut backward = vec![Vec::new(); scene.surfaces().count()];
-    for (of_frame, places) in frames.into_par_iter().map(|it| topology::check(context, &it)).collect::<Vec<_>>() {
+    for (of_frame, places) in frames.into_iter().par_map(|it| topology::check(context, &it)) {
         found.absorb(of_frame);
         places.into_iter().for_each(|place| backward[place.surface].push(place.triangle));
     }
@@ -96,7 +96,7 @@ pub fn check(scene: &Scene, options: &Options) -> Report {
         found
     };
     let chosen: Vec<usize> = options.surfaces.numbers(backward.len()).collect();
-    chosen.into_par_iter().map(of_surface).collect::<Vec<_>>().into_iter().for_each(|it| found.absorb(it));
+    chosen.into_iter().par_map(of_surface).for_each(|it| found.absorb(it));
     assets::check(context, &mut found);
     budgets::check(context, &mut found);
     found.finish()

@@ -2,13 +2,13 @@
 
 use foldhash::HashMap;
 use glam::Vec3;
+use mesh_core::parallel::{Jobs, numbers_where};
 use mesh_core::{Aabb, Edges, NONE, counted};
-use rayon::prelude::*;
 
 use super::collector::{Collector, Details};
 use super::{Context, Element, Remedy, Rule};
 use crate::bodies::{Body, Frame, Place};
-use crate::faults::{Mesh, numbers_where};
+use crate::faults::Mesh;
 use crate::weld;
 
 pub const RULES: [Rule; 6] =
@@ -27,7 +27,7 @@ pub fn check<'a>(context: &Context<'a>, frame: &Frame) -> (Collector<'a>, Vec<Pl
         linter.found
     };
     let (of_bodies, (solids, mut backward)) =
-        rayon::join(|| frame.bodies.par_iter().map(of_body).collect::<Vec<_>>(), || frame.inside_out());
+        rayon::join(|| frame.bodies.iter().par_map(of_body).collect::<Vec<_>>(), || frame.inside_out());
     let mut found = Collector::new(context.options);
     for solid in &solids {
         let Some(&place) = solid.iter().find(|it| context.options.surfaces.contains(it.surface)) else { continue };

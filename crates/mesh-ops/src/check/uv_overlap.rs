@@ -4,13 +4,13 @@ use std::cell::Cell;
 
 use glam::{DVec2, Vec2};
 use mesh_core::bvh::Bvh;
+use mesh_core::parallel::{Jobs, numbers_where};
 use mesh_core::{Aabb, Surface};
 use rayon::prelude::*;
 
 use super::collector::{Collector, Details};
 use super::{Context, Element, Remedy, Rule};
 use crate::bodies::Place;
-use crate::faults::numbers_where;
 use crate::gen_uv::overlap::{self, Point};
 
 /// Triangles that reach no further into each other only touch: UVs are often stored in 16 bits.
@@ -124,7 +124,7 @@ impl<'a> Layout<'a> {
             }
             (pairs, is_complete)
         };
-        let (pairs, ends): (Vec<_>, Vec<bool>) = tree.order.par_chunks(TRIANGLES_TOGETHER).map(search).unzip();
+        let (pairs, ends): (Vec<_>, Vec<bool>) = tree.order.chunks(TRIANGLES_TOGETHER).par_map(search).unzip();
         let mut pairs = pairs.concat();
         pairs.par_sort_unstable();
         (pairs, !ends.contains(&false))

@@ -1,10 +1,10 @@
 //! A surface's vertices as a GPU gets them, and the values among them that it cannot use.
 
 use glam::Vec3;
+use mesh_core::parallel::numbers_where;
 use mesh_core::{Attribute, Component, NONE, Surface, Topology};
 
 use crate::dedupe;
-use crate::faults::numbers_where;
 
 /// How far a direction's length may be from 1. Three written digits, and bytes, stay within it.
 const UNIT_TOLERANCE: f64 = 0.01;

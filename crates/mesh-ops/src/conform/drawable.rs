@@ -1,10 +1,10 @@
 //! Meets the needs of a format whose data goes to a GPU as it is.
 
 use glam::{DAffine3, Vec2, Vec4};
+use mesh_core::parallel::Jobs;
 use mesh_core::{
     Attribute, Code, Component, Interpolation, Node, Property, Scene, Surface, TextureRole, Warnings, counted,
 };
-use rayon::prelude::*;
 
 use crate::{mend, weights};
 
@@ -15,14 +15,14 @@ pub fn make_drawable(scene: &mut Scene, foreign: bool, warnings: &mut Warnings) 
     if foreign {
         supply_uvs(scene, warnings);
         scene.surfaces_mut().flat_map(|surface| &mut surface.custom).for_each(|it| make_finite_floats(it, warnings));
-        let surfaces = scene.meshes.par_iter_mut().flat_map(|mesh| &mut mesh.surfaces);
-        let clamped: usize = surfaces.map(mend_ranges).sum();
+        let surfaces = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces);
+        let clamped: usize = surfaces.par_map(mend_ranges).sum();
         if clamped > 0 {
             warnings.add(Code::Repaired, format!("clamped {} to the range from 0 to 1", counted(clamped, "colour")));
         }
         (0..scene.skins.len()).for_each(|skin| root_skin(scene, skin));
     }
-    scene.meshes.par_iter_mut().flat_map(|mesh| &mut mesh.surfaces).for_each(Surface::make_single_index);
+    scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).par_each(Surface::make_single_index);
 }
 
 fn mend_ranges(surface: &mut Surface) -> usize {

@@ -4,8 +4,8 @@ mod drawable;
 mod losses;
 mod rest_pose;
 
+use mesh_core::parallel::Jobs;
 use mesh_core::{Capabilities, Code, Scene, Surface, Topology, UvTransform, Warnings, counted};
-use rayon::prelude::*;
 
 use crate::{Error, Result, flatten, gen_normals, gen_tangents, mend, weights};
 
@@ -43,7 +43,7 @@ pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings
     }
     limit_influences(scene, format, warnings);
     if foreign {
-        let replaced: usize = scene.meshes.par_iter_mut().flat_map(|mesh| &mut mesh.surfaces).map(mend::values).sum();
+        let replaced: usize = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).par_map(mend::values).sum();
         if replaced > 0 {
             warnings.add(
                 Code::Repaired,
@@ -54,7 +54,7 @@ pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings
     if format.normals && !format.smoothing_groups {
         // Normals can say all that the groups do.
         let is_grouped = |surface: &&mut Surface| surface.smoothing_groups.iter().any(|&group| group != 0);
-        scene.meshes.par_iter_mut().for_each(|mesh| {
+        scene.meshes.iter_mut().par_each(|mesh| {
             gen_normals::supply_missing(mesh.surfaces.iter_mut().filter(is_grouped).collect(), false);
         });
     }
@@ -62,14 +62,14 @@ pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings
         let flat = scene.flat_without_normals;
         scene
             .meshes
-            .par_iter_mut()
-            .for_each(|mesh| _ = gen_normals::supply_missing(mesh.surfaces.iter_mut().collect(), flat));
+            .iter_mut()
+            .par_each(|mesh| _ = gen_normals::supply_missing(mesh.surfaces.iter_mut().collect(), flat));
     }
     if format.needs_frames {
         let flat = scene.flat_without_normals;
-        scene.meshes.par_iter_mut().for_each(|mesh| {
+        scene.meshes.iter_mut().par_each(|mesh| {
             gen_normals::supply_missing(mesh.surfaces.iter_mut().collect(), flat);
-            mesh.surfaces.par_iter_mut().for_each(supply_frames);
+            mesh.surfaces.iter_mut().par_each(supply_frames);
         });
     }
     if format.needs_drawable {

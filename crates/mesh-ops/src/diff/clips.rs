@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DAffine3, DVec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Channel, Clip, NONE, Node, Property, counted};
-use rayon::prelude::*;
 
 use super::findings::{Finding, Findings, SIDES, Worst, called, node_called, short};
 use super::geometry::PiecePair;
@@ -268,7 +268,7 @@ impl Comparer<'_> {
             self.compare_tracks(*subject, if subject[0] == subject[1] { [own[0], &[]] } else { own }, frames, rounding)
         };
         let mut all = Deviations::new();
-        for (key, worst) in Vec::from_iter(subjects).par_iter().flat_map_iter(of_subject).collect::<Vec<_>>() {
+        for (key, worst) in Vec::from_iter(subjects).iter().par_concat(of_subject) {
             all.entry(key).and_modify(|known| *known = known.join(worst)).or_insert(worst);
         }
         all

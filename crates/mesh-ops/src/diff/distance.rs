@@ -10,8 +10,8 @@ use std::fmt;
 
 use glam::{DVec3, Vec3};
 use mesh_core::bvh::Bvh;
+use mesh_core::parallel::{Jobs, ranges};
 use mesh_core::{Aabb, distance_squared_to_triangle};
-use rayon::prelude::*;
 
 use super::findings::short;
 use super::view::Elements;
@@ -81,9 +81,9 @@ pub(super) fn measure(context: &Context, elements: &[Elements; 2], left: &[Vec<u
     if left.iter().all(Vec::is_empty) {
         return None;
     }
-    let all = elements
-        .each_ref()
-        .map(|all| (0..all.count() as u32).into_par_iter().filter_map(|it| triangle(all, it)).collect::<Vec<_>>());
+    let all = elements.each_ref().map(|all| {
+        ranges(all.count(), mesh_core::GRAIN).par_concat(|range| range.filter_map(|it| triangle(all, it as u32)))
+    });
     if all.iter().any(Vec::is_empty) {
         return None;
     }
@@ -225,7 +225,7 @@ impl Search<'_> {
         let (mut taken, mut tests, mut integral, mut covered) = (0, 0, 0.0, 0.0);
         while taken < runs && tests < TESTS + TESTS_PER_SAMPLE * count {
             let batch: Vec<usize> = order.by_ref().take((taken / 2).clamp(4, 4096)).collect();
-            for (cells, made) in batch.par_iter().map(|&run| take_run(&self.target, run)).collect::<Vec<_>>() {
+            for (cells, made) in batch.iter().par_map(|&run| take_run(&self.target, run)) {
                 for (cell, area) in cells {
                     (integral, covered) = (integral + cell.distance * area, covered + area);
                     self.keep(cell);
@@ -239,14 +239,15 @@ impl Search<'_> {
     /// The maximum is often at a vertex. Most are soon found to be no farther than what is known.
     fn try_corners(&mut self) {
         let (Target { tree, triangles }, known) = (&self.target, self.farthest.0);
-        let cells = self.cells.as_slice().par_iter().with_min_len(RUN).filter(|cell| cell.bound > known);
-        let measured = cells.flat_map_iter(|cell| {
+        let measure = |cell: &Cell| {
             cell.corners.map(|point| {
                 let to = |triangle: usize| distance_squared_to_triangle(point, triangles[triangle]);
                 (tree.nearest(point, known * known, to).1.sqrt(), cell.element, point)
             })
+        };
+        let farther = self.cells.as_slice().chunks(RUN).par_concat(|cells| {
+            cells.iter().filter(|cell| cell.bound > known).flat_map(measure).filter(|&(distance, ..)| distance > known)
         });
-        let farther: Vec<_> = measured.filter(|&(distance, ..)| distance > known).collect();
         farther.into_iter().for_each(|(distance, element, point)| self.see(distance, element, point));
     }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use mesh_core::parallel::Jobs;
 use mesh_core::{Capabilities, GRAIN, NONE, Topology, counted};
-use rayon::prelude::*;
 
 use super::corners::{Aspect, Judge, MorphPart};
 use super::distance::{self, SurfaceDistance};
@@ -157,8 +157,8 @@ fn deviations(context: &Context, judge: &Judge, elements: &[Elements; 2], partne
         }
         all
     };
-    let (chunks, mut all) = (partners.par_chunks(GRAIN).enumerate().map(of_chunk), Deviations::new());
-    chunks.collect::<Vec<_>>().into_iter().flatten().for_each(|(key, worst)| add(&mut all, key, worst));
+    let (chunks, mut all) = (partners.chunks(GRAIN).enumerate().par_map(of_chunk), Deviations::new());
+    chunks.flatten().for_each(|(key, worst)| add(&mut all, key, worst));
     all
 }
 

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use glam::Vec3;
 use mesh_core::identify::{first_equal, mix};
+use mesh_core::parallel::{Jobs, ranges};
 use mesh_core::{Aabb, Buckets, GRAIN, NONE, Topology};
 use rayon::prelude::*;
 
@@ -153,7 +154,7 @@ impl Matcher<'_> {
             let pairs = ours.iter().zip(theirs).map(|(&a, &b)| [left[0][a as usize], left[1][b as usize - split]]);
             pairs.filter(move |&[a, b]| self.fit(a, b, demand).is_some())
         };
-        (0..split).into_par_iter().with_min_len(GRAIN).flat_map_iter(pairs_of).collect()
+        ranges(split, GRAIN).par_concat(|groups| groups.flat_map(&pairs_of))
     }
 
     /// The corners of its box, which no order of its corners changes, and what its attributes sum to.

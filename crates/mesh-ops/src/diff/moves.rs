@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use mesh_core::bvh::Bvh;
 use mesh_core::identify::first_equal_positions;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, counted};
-use rayon::prelude::*;
 
 use super::findings::{Finding, Worst, short};
 use super::view::Elements;
@@ -47,7 +47,7 @@ pub(super) fn find(context: &Context, elements: &[Elements; 2], left: &[Vec<u32>
     let width = elements[0].topology.corners();
     let corners = [0, 1].map(|side| {
         let of = |&element: &u32| (0..width).map(move |corner| elements[side].get(element).point(corner));
-        let points: Vec<Vec3> = left[side].par_iter().flat_map_iter(of).collect();
+        let points: Vec<Vec3> = left[side].iter().par_concat(of);
         Corners { firsts: first_equal_positions(&points), points }
     });
     let in_order = left[0] == left[1] && corners[0].firsts == corners[1].firsts;

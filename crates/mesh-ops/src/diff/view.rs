@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Placement, RootSet, Scene, Stream, Surface, Topology, counted};
-use rayon::prelude::*;
 
 use super::{Context, Place, Side};
 use crate::{Result, posed};
@@ -62,8 +62,8 @@ pub fn origin(scenes: [&Scene; 2]) -> DVec3 {
 }
 
 fn finite_box(points: &[Vec3]) -> Aabb {
-    let chunks = points.par_chunks(4 * mesh_core::GRAIN);
-    chunks.map(|it| Aabb::around(it.iter().copied().filter(|it| it.is_finite()))).reduce(|| Aabb::EMPTY, Aabb::union)
+    let chunks = points.chunks(4 * mesh_core::GRAIN);
+    chunks.par_map(|it| Aabb::around(it.iter().copied().filter(|it| it.is_finite()))).fold(Aabb::EMPTY, Aabb::union)
 }
 
 fn reach(bounds: Aabb) -> f64 {
@@ -105,8 +105,8 @@ impl View {
         let hidden = hidden_part(scene).map(|rest| maker.pieces(&rest)).transpose()?.unwrap_or_default().0;
 
         let worlds = maker.worlds(scene);
-        let boxes = shown.par_iter().map(|piece| finite_box(&piece.surface.used_positions()));
-        let mut bounds = boxes.reduce(|| Aabb::EMPTY, Aabb::union);
+        let boxes = shown.iter().par_map(|piece| finite_box(&piece.surface.used_positions()));
+        let mut bounds = boxes.fold(Aabb::EMPTY, Aabb::union);
         if bounds.is_empty() {
             bounds = finite_box(&worlds.iter().map(|world| world.translation.as_vec3()).collect::<Vec<_>>());
         }
@@ -139,7 +139,7 @@ impl Maker<'_> {
         let mut placements = posed::placements(scene, &worlds)?;
         placements.iter_mut().filter(|it| it.node.is_none()).for_each(|it| it.world.translation = -self.origin);
         let surfaces: Vec<&Surface> = scene.surfaces().collect();
-        let reaches: Vec<f64> = surfaces.par_iter().map(|it| reach(finite_box(&it.used_positions()))).collect();
+        let reaches: Vec<f64> = surfaces.iter().par_map(|it| reach(finite_box(&it.used_positions()))).collect();
         let appearances: Vec<(&Placement, usize)> = (placements.iter())
             .flat_map(|it| {
                 (0..scene.meshes[it.mesh].surfaces.len()).map(|at| firsts[it.mesh] + at).map(move |at| (it, at))
@@ -147,11 +147,9 @@ impl Maker<'_> {
             .collect();
         let rigid = appearances.iter().filter(|(placement, _)| placement.skin.is_none());
         let stored_reach = rigid.map(|&(it, number)| reaches[number] * stretch(&it.world)).fold(0.0, f64::max);
-        let pieces: Vec<Result<Piece>> = appearances
-            .par_iter()
-            .map(|&(it, number)| self.piece(scene, &worlds, it, number, surfaces[number]))
-            .collect();
-        Ok((pieces.into_iter().collect::<Result<_>>()?, stored_reach))
+        let pieces =
+            appearances.iter().par_map(|&(it, number)| self.piece(scene, &worlds, it, number, surfaces[number]));
+        Ok((pieces.collect::<Result<_>>()?, stored_reach))
     }
 
     fn piece(

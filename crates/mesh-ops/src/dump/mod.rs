@@ -8,8 +8,8 @@ mod nodes;
 pub(crate) mod rounding;
 mod text;
 
+use mesh_core::parallel::Jobs;
 use mesh_core::{Carried, Scene};
-use rayon::prelude::*;
 
 pub use materials::forget_side_files;
 pub use text::quoted;
@@ -48,11 +48,11 @@ fn extras(text: &mut Text, depth: usize, carried: &Carried) {
     carried.lost_in("").iter().for_each(|extra| text.line(depth, format_args!("extra: {}", quoted(extra))));
 }
 
-/// The text of `scene`, and of the collision `shapes` that it shows.
-pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> String {
+/// The text of `scene`, and of the collision `shapes` that it shows, in pieces of whole lines.
+pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> Vec<String> {
     let mut text = Text::new(options);
     let surfaces: Vec<_> = scene.surfaces().collect();
-    let spreads: Vec<Spread> = surfaces.par_iter().map(|surface| Spread::of(&surface.positions)).collect();
+    let spreads: Vec<Spread> = surfaces.iter().par_map(|surface| Spread::of(&surface.positions)).collect();
     let (sizes, firsts) = (nodes::Sizes::of(scene, &spreads), scene.first_surfaces());
 
     let (nodes, triangles) = (scene.nodes.len(), scene.triangle_count());
@@ -83,5 +83,5 @@ pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> String {
         meshes::mesh(&mut text, number, mesh, first, &spreads[first..]);
     }
     scene.clips.iter().enumerate().for_each(|(number, clip)| nodes::clip(&mut text, scene, number, clip, &sizes));
-    text.out
+    text.pieces
 }

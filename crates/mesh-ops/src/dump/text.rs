@@ -1,9 +1,10 @@
 //! The lines of a dump.
 
 use std::fmt::{self, Write};
+use std::ops::Range;
 
 use mesh_core::GRAIN;
-use rayon::prelude::*;
+use mesh_core::parallel::{Jobs, ranges};
 
 use super::Options;
 use super::rounding::{Rounding, size_of};
@@ -46,7 +47,7 @@ impl Spread {
 
     pub fn of(points: &[glam::Vec3]) -> Self {
         let along = |axis: usize| median(points.iter().map(|point| point[axis].into()).collect());
-        let center: Vec<f64> = (0..3).into_par_iter().map(along).collect();
+        let center: Vec<f64> = (0..3).par_map(along).collect();
         let around = Self { center: [center[0], center[1], center[2]], size: 0.0 };
         let sizes = points.iter().map(|point| around.size_of(&point.as_dvec3().to_array()));
         Self { size: median(sizes.filter(|&size| size > 0.0).collect()), ..around }
@@ -58,18 +59,27 @@ impl Spread {
 }
 
 pub struct Text {
-    pub out: String,
+    /// Each holds whole lines. One string would be copied again and again as it grew.
+    pub pieces: Vec<String>,
     pub rounding: Rounding,
     summary: bool,
 }
 
 impl Text {
     pub fn new(options: &Options) -> Self {
-        Self { out: String::new(), rounding: Rounding::to(options.digits), summary: options.summary }
+        Self { pieces: Vec::new(), rounding: Rounding::to(options.digits), summary: options.summary }
+    }
+
+    fn open_piece(&mut self) -> &mut String {
+        const FULL: usize = 1 << 14;
+        if self.pieces.last().is_none_or(|piece| piece.len() >= FULL) {
+            self.pieces.push(String::new());
+        }
+        self.pieces.last_mut().expect("there is one now")
     }
 
     pub fn line(&mut self, depth: usize, line: fmt::Arguments) {
-        _ = writeln!(self.out, "{:1$}{line}", "", 2 * depth);
+        _ = writeln!(self.open_piece(), "{:1$}{line}", "", 2 * depth);
     }
 
     /// A line of numbers, whose size counts as at least `least`.
@@ -82,9 +92,9 @@ impl Text {
     /// are not, so that taking one out changes no other line.
     pub fn rows(&mut self, label: &str, count: usize, numbered: bool, row: impl Fn(&mut String, usize) + Sync) {
         let start = format!("    {label}");
-        let lines = |chunk: usize| {
+        let lines = |numbers: Range<usize>| {
             let mut lines = String::new();
-            for number in chunk * GRAIN..count.min((chunk + 1) * GRAIN) {
+            for number in numbers {
                 lines.push_str(&start);
                 if numbered {
                     lines.extend([" ", itoa::Buffer::new().format(number)]);
@@ -95,19 +105,19 @@ impl Text {
             }
             lines
         };
-        let chunks = (0..count.div_ceil(GRAIN)).into_par_iter().map(lines);
-        if !self.summary {
-            let chunks: Vec<String> = chunks.collect();
-            self.out.reserve(chunks.iter().map(String::len).sum());
-            self.out.extend(chunks);
+        if !self.summary && count < GRAIN {
+            self.open_piece().push_str(&lines(0..count));
+        } else if !self.summary {
+            // The copy has no spare capacity.
+            self.pieces.extend(ranges(count, GRAIN).par_map(|numbers| lines(numbers).as_str().to_owned()));
         } else if count > 0 {
-            let hash = |lines: String| {
+            let hash = |numbers| {
                 let mut hasher = crc32fast::Hasher::new();
-                hasher.update(lines.as_bytes());
+                hasher.update(lines(numbers).as_bytes());
                 hasher
             };
             let mut whole = crc32fast::Hasher::new();
-            chunks.map(hash).collect::<Vec<_>>().iter().for_each(|part| whole.combine(part));
+            ranges(count, GRAIN).par_map(hash).for_each(|part| whole.combine(&part));
             self.line(2, format_args!("{label}: rows {count} crc32 {:08x}", whole.finalize()));
         }
     }

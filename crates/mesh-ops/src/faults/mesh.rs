@@ -1,9 +1,9 @@
 //! Triangles that meet by index, and what can be told of one or two of them.
 
 use glam::{DVec3, Vec3};
+use mesh_core::Edges;
 use mesh_core::identify::{Numbering, Used, first_equal_positions, look_up};
-use mesh_core::{Edges, GRAIN};
-use rayon::prelude::*;
+use mesh_core::parallel::numbers_where;
 
 /// Below this cosine, two triangles on an edge lie back to back.
 const BACK_TO_BACK: f64 = -0.999;
@@ -106,7 +106,7 @@ impl Mesh {
             self.drop_triangles(&dropped);
             let used = Used::by(&[self.triangles.as_flattened()]);
             self.vertices = look_up(&self.vertices, &used.items);
-            self.triangles.as_flattened_mut().iter_mut().for_each(|index| *index = used.place(*index));
+            used.renumber(self.triangles.as_flattened_mut());
         }
         sources
     }
@@ -132,9 +132,4 @@ impl Mesh {
         }
         repeats
     }
-}
-
-/// The numbers below `count` that pass `test`, in order.
-pub(crate) fn numbers_where(count: usize, test: impl Fn(u32) -> bool + Sync) -> Vec<u32> {
-    (0..count as u32).into_par_iter().with_min_len(GRAIN).filter(|&number| test(number)).collect()
 }

@@ -9,7 +9,6 @@ use glam::Vec3;
 use mesh_core::Edges;
 
 pub use mesh::Mesh;
-pub(crate) use mesh::numbers_where;
 pub(crate) use t_junctions::cut;
 pub use winding::Winding;
 

@@ -2,8 +2,8 @@
 
 use glam::{DVec3, Vec3};
 use mesh_core::bvh::Bvh;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Edges};
-use rayon::prelude::*;
 
 use super::{Junction, Mesh};
 
@@ -41,7 +41,7 @@ pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> Vec<Junction> {
         found.dedup_by_key(|(along, _)| *along);
         (!found.is_empty()).then(|| (side, found.into_iter().map(|(_, vertex)| vertex).collect::<Vec<u32>>()))
     };
-    let cuts: Vec<(u32, Vec<u32>)> = open.par_iter().with_min_len(256).filter_map(on_side).collect();
+    let cuts: Vec<(u32, Vec<u32>)> = open.chunks(256).par_concat(|sides| sides.iter().filter_map(&on_side));
     let junctions = cuts.iter().flat_map(|(side, vertices)| {
         let (triangle, side) = (mesh.sources[*side as usize / 3], (side % 3) as u8);
         vertices.iter().map(move |&vertex| Junction { triangle, side, point: at(vertex) })

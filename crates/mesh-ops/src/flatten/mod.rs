@@ -6,8 +6,8 @@
 mod bind_pose;
 mod skeleton;
 
+use mesh_core::parallel::Jobs;
 use mesh_core::{Code, Mesh, Placement, Scene, Surface, Warnings, counted};
-use rayon::prelude::*;
 
 use crate::{Error, Result, Selection, posed, weights};
 pub(crate) use bind_pose::{bind_locals, hold_stored_pose};
@@ -30,9 +30,8 @@ pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> 
     if skeleton.count() > usize::from(u16::MAX) {
         return Err(Error::TooLarge(format!("{} bones are more than one skin can have", skeleton.count())));
     }
-    let meshes: Vec<Result<Mesh>> =
-        placements.par_iter().map(|placement| bake(scene, placement, &worlds, &skeleton)).collect();
-    let meshes = meshes.into_iter().collect::<Result<Vec<Mesh>>>()?;
+    let meshes = placements.iter().par_map(|placement| bake(scene, placement, &worlds, &skeleton));
+    let meshes = meshes.collect::<Result<Vec<Mesh>>>()?;
     posed::warn_of_rounding(scene, warnings);
     warn_of_empty_nodes(scene, &skeleton, warnings);
 

@@ -2,6 +2,7 @@
 
 use glam::{DMat2, DVec2, Vec2};
 use mesh_core::NONE;
+use mesh_core::parallel::Jobs;
 use rayon::prelude::*;
 
 use super::chart::{Chart, bounds, signed_area};
@@ -51,9 +52,9 @@ pub fn build(sheet: &Sheet, options: &Options, progress: &(dyn Fn(f64) + Sync)) 
         let round = |(chart, placement): (&Chart, &pack::Placement)| {
             chart.uvs.iter().map(|&uv| overlap::snap(placement.apply(uv) * steps_in_texel)).collect()
         };
-        let rounded: Vec<Vec<Point>> = charts.par_iter().zip(&packing.placements).map(round).collect();
+        let rounded: Vec<Vec<Point>> = charts.iter().zip(&packing.placements).par_map(round).collect();
         let flipped: Vec<Vec<usize>> =
-            charts.par_iter().zip(&rounded).map(|(chart, uvs)| flipped(chart, uvs)).collect();
+            charts.iter().zip(&rounded).par_map(|(chart, uvs)| flipped(chart, uvs)).collect();
         let borders = || charts.iter().zip(&rounded).flat_map(|(chart, uvs)| border(chart, uvs));
         if flipped.iter().all(Vec::is_empty) && !overlap::covers_twice(borders()) {
             return Ok(finish(sheet, &charts, &packing, &rounded));
@@ -69,7 +70,7 @@ pub fn build(sheet: &Sheet, options: &Options, progress: &(dyn Fn(f64) + Sync)) 
                 (false, _) => chart.pieces(sheet, |a, b| is_sound(a) && is_sound(b)),
             })
         };
-        let mended: Result<Vec<_>, _> = charts.into_par_iter().zip(&rounded).zip(&flipped).map(mend).collect();
+        let mended: Result<Vec<_>, _> = charts.into_iter().zip(&rounded).zip(&flipped).par_map(mend).collect();
         charts = mended?.into_iter().flatten().collect();
     }
     Err(Failure::TooThin)

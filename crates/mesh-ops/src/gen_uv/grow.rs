@@ -5,8 +5,8 @@
 
 use foldhash::HashSet;
 use glam::{DVec2, DVec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Edges, NONE};
-use rayon::prelude::*;
 
 use super::chart::Chart;
 use super::patches::{self, MOST_TRIANGLES};
@@ -87,7 +87,7 @@ pub fn charts(sheet: &Sheet, angle: f64, progress: &(dyn Fn(f64) + Sync)) -> Vec
     let mut growth = Growth {
         sheet,
         cosine,
-        charts: patches.into_par_iter().flat_map_iter(flatten).map(Some).collect(),
+        charts: patches.into_iter().par_concat(flatten).into_iter().map(Some).collect(),
         homes: vec![[NONE; 2]; sheet.triangles.len()],
         failed: HashSet::default(),
     };
@@ -128,12 +128,12 @@ impl Growth<'_> {
     /// Tries the best join of each of the `open` charts, and leaves there those that may have another. Returns the
     /// number of triangles that it worked on.
     fn round(&mut self, open: &mut Vec<usize>) -> usize {
-        let mut joins: Vec<Join> = open.par_iter().filter_map(|&guest| self.best_join(guest)).collect();
+        let mut joins: Vec<Join> = open.iter().par_map(|&guest| self.best_join(guest)).flatten().collect();
         joins.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         let mut spent = open.iter().map(|&chart| self.get(chart).chart.border.len()).sum::<usize>() / 8;
         *open = joins.iter().map(|join| join.guest).collect();
         let parties = self.parties(joins);
-        let outcomes: Vec<Outcome> = parties.par_iter().map(|party| self.try_party(party)).collect();
+        let outcomes: Vec<Outcome> = parties.iter().par_map(|party| self.try_party(party)).collect();
         let mut changed = Vec::new();
         for (party, outcome) in parties.iter().zip(outcomes) {
             let host = party[0].host;

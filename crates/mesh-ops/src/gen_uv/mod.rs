@@ -19,8 +19,8 @@ mod straighten;
 use std::sync::Mutex;
 
 use glam::{DVec3, Vec2};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Code, Scene, Stream, Surface, Warning, Warnings};
-use rayon::prelude::*;
 
 use crate::{Error, Result, Selection, fans};
 use sheet::Sheet;
@@ -163,7 +163,7 @@ pub fn gen_uv(
         advance(1.0);
         atlas
     };
-    let atlases: Vec<_> = targets.par_iter().enumerate().map(unwrap).collect();
+    let atlases: Vec<_> = targets.iter().enumerate().par_map(unwrap).collect();
     let failures = atlases.iter().zip(&targets).filter_map(|(atlas, target)| Some((*atlas.as_ref().err()?, target)));
     // The advice for the atlas with the most charts holds for the others too.
     if let Some((failure, target)) = failures.max_by_key(|&(failure, _)| failure) {

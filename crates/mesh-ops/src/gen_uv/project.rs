@@ -1,7 +1,7 @@
 //! Six-way projection: each triangle is seen along the axis that it faces most.
 
 use glam::DVec3;
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 use super::chart::Chart;
 use super::sheet::Sheet;
@@ -46,7 +46,7 @@ pub fn charts(sheet: &Sheet) -> Vec<Chart> {
         Some(view) => without_overlap(sheet, Chart::projected(sheet, &region, VIEWS[view])),
         None => vec![Chart::single(sheet, region[0])],
     };
-    regions.into_par_iter().flat_map_iter(lay_out).collect()
+    regions.into_iter().par_concat(lay_out)
 }
 
 fn without_overlap(sheet: &Sheet, chart: Chart) -> Vec<Chart> {

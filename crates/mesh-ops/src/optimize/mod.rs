@@ -9,6 +9,7 @@ mod statistics;
 
 use glam::Vec3;
 use mesh_core::identify::{first_equal_rows, look_up};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Buckets, GRAIN, NONE, Rows, Scene, Stream, Surface};
 use rayon::prelude::*;
 
@@ -58,9 +59,9 @@ pub fn optimize(scene: &mut Scene, selection: &Selection, options: &Options) -> 
     selection.unshare(scene);
     selection
         .surfaces(scene)
-        .into_par_iter()
+        .into_iter()
         .filter(|it| !it.triangles().is_empty())
-        .for_each(|it| optimize_surface(it, options));
+        .par_each(|it| optimize_surface(it, options));
     Report { before, after: Counts::of(scene, selection) }
 }
 
@@ -89,7 +90,7 @@ fn optimize_surface(surface: &mut Surface, options: &Options) {
 
 fn cache_order(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
     let mut pieces = chunks::split(positions, triangles);
-    pieces.par_iter_mut().for_each(|piece| {
+    pieces.iter_mut().par_each(|piece| {
         let corners = piece.as_flattened_mut();
         let originals = chunks::localize(corners, positions.len(), MOST_USES);
         let ordered = meshopt::optimize_vertex_cache(corners, originals.len());

@@ -4,7 +4,7 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use mesh_core::Aabb;
-use rayon::prelude::*;
+use mesh_core::parallel::Jobs;
 
 const VIEWPORT: i32 = 256;
 
@@ -25,7 +25,7 @@ pub fn pixels(positions: &[Vec3], triangles: &[[u32; 3]]) -> [u64; 2] {
         }
         [shaded, depths.iter().filter(|&&depth| depth > f32::NEG_INFINITY).count() as u64]
     };
-    [Vec3::zyx, Vec3::xzy, Vec3::yxz].into_par_iter().map(draw).reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]])
+    [Vec3::zyx, Vec3::xzy, Vec3::yxz].into_iter().par_map(draw).fold([0; 2], |a, b| [a[0] + b[0], a[1] + b[1]])
 }
 
 /// Draws one triangle into the layer of its side, and returns how many pixels passed the depth test.

@@ -1,5 +1,5 @@
+use mesh_core::parallel::Jobs;
 use mesh_core::{Scene, Surface};
-use rayon::prelude::*;
 
 use super::overdraw;
 use crate::Selection;
@@ -21,7 +21,7 @@ pub struct Statistics {
 pub fn statistics(scene: &Scene, selection: &Selection) -> Statistics {
     let chosen =
         scene.surfaces().enumerate().filter(|&(number, it)| selection.contains(number) && !it.triangles().is_empty());
-    let fractions: Vec<_> = chosen.collect::<Vec<_>>().into_par_iter().map(|(_, surface)| fractions(surface)).collect();
+    let fractions: Vec<_> = chosen.par_map(|(_, surface)| fractions(surface)).collect();
     let ratio = |which: usize| {
         let [above, below] = [0, 1].map(|part| fractions.iter().map(|it| it[which][part]).sum::<f64>());
         if below > 0.0 { (above / below) as f32 } else { 0.0 }

@@ -14,8 +14,8 @@ mod sheet;
 mod stage;
 mod texture;
 
+use mesh_core::parallel::Jobs;
 use mesh_core::{Axis, Scene};
-use rayon::prelude::*;
 
 pub use picture::Picture;
 pub use sheet::{Tile, sheet};
@@ -80,8 +80,8 @@ pub struct Extras<'a> {
 pub fn draw(scene: &Scene, selection: &Selection, extras: Extras, options: &Options) -> Result<Picture> {
     let mut picture = Picture::filled(options.size, options.background)?;
     let stage = Stage::new(scene, selection, extras, options)?;
-    let bands = picture.pixels.par_chunks_mut(band::ROWS * options.size[0]);
-    bands.zip(band::contents(&stage)).enumerate().for_each(|(number, (pixels, contents))| {
+    let bands = picture.pixels.chunks_mut(band::ROWS * options.size[0]);
+    bands.zip(band::contents(&stage)).enumerate().par_each(|(number, (pixels, contents))| {
         band::draw(&stage, &contents, number, pixels);
     });
     for (line, &(rule, count)) in extras.findings.iter().flat_map(|it| it.counts.iter().rev()).enumerate() {

@@ -1,8 +1,8 @@
 //! Everything that is to be drawn, projected.
 
 use mesh_core::glam::{DMat3, DVec3, Vec2, Vec3, Vec4};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Edges, Material, Scene, Stream, Surface, TextureRole, Topology};
-use rayon::prelude::*;
 
 use super::band::SAMPLES;
 use super::camera::Camera;
@@ -107,7 +107,7 @@ impl<'a> Stage<'a> {
         let used = Vec::from_iter(items.iter().chain(&overlays).map(|item| item.surface.used_positions()));
         let points = used.iter().flat_map(|points| points.iter()).chain(&frame).copied();
         let camera = Camera::fitted(rotation, points, options).ok_or(Error::NoGeometry)?;
-        items.par_iter_mut().chain(&mut overlays).for_each(|item| {
+        items.iter_mut().chain(&mut overlays).par_each(|item| {
             item.points = item.surface.positions.map(|position| camera.project(position.as_dvec3()));
         });
 
@@ -120,7 +120,7 @@ impl<'a> Stage<'a> {
                 extras.findings.iter().flat_map(|it| it.findings.iter().rev()).flat_map(|it| mark(it, &camera)),
             );
         }
-        let textures = extras.images.par_iter().map(|image| Texture::new(image.as_ref()?)).collect();
+        let textures = extras.images.iter().par_map(|image| Texture::new(image.as_ref()?)).collect();
         Ok(Self { options, materials: &scene.materials, textures, camera, items, overlays, strokes })
     }
 

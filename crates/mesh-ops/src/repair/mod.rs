@@ -11,8 +11,8 @@ mod turn;
 mod values;
 
 use glam::Vec3;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Scene, Surface};
-use rayon::prelude::*;
 
 use crate::bodies::{self, Frame, Place};
 use crate::check::vertices::Vertices;
@@ -80,7 +80,7 @@ struct Edits {
 pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Result<Report> {
     let mut report = Report::default();
     let (dropped, replaced): (Vec<usize>, Vec<usize>) =
-        selection.surfaces(scene).into_par_iter().map(values::mend_positions).unzip();
+        selection.surfaces(scene).into_iter().par_map(values::mend_positions).unzip();
     (report.degenerate_triangles, report.replaced_values) = (dropped.iter().sum(), replaced.iter().sum());
     let (tolerance, scales) = (options.weld.in_scene(scene)?, length::mesh_scales(scene));
     if tolerance > 0.0 {
@@ -102,7 +102,7 @@ pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Re
             break;
         }
         drop(frames);
-        scene.surfaces_mut().collect::<Vec<_>>().into_par_iter().zip(plan.edits).for_each(apply);
+        scene.surfaces_mut().zip(plan.edits).par_each(apply);
     }
 
     let finish = |surface: &mut Surface| {
@@ -112,7 +112,7 @@ pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Re
         }
         (replaced, if options.keep_duplicate_vertices { 0 } else { merge_duplicates(surface) })
     };
-    for (replaced, merged) in selection.surfaces(scene).into_par_iter().map(finish).collect::<Vec<_>>() {
+    for (replaced, merged) in selection.surfaces(scene).into_iter().par_map(finish) {
         report.replaced_values += replaced;
         report.merged_vertices += merged;
     }
@@ -173,7 +173,7 @@ impl Plan<'_> {
                 solids.into_iter().flatten().chain(cavities).collect()
             }
         };
-        let places: Vec<Place> = frames.par_iter().flat_map_iter(of_frame).collect();
+        let places: Vec<Place> = frames.iter().par_concat(of_frame);
         places.into_iter().map(|place| self.edit(place, |edits, it| edits.turned.push(it))).sum()
     }
 }

@@ -1,10 +1,10 @@
 //! Replaces the values that no renderer can use.
 
 use glam::Vec3;
+use mesh_core::parallel::numbers_where;
 use mesh_core::{Attribute, Component, Surface};
 
 use crate::check::vertices::{Vertices, non_finite_positions};
-use crate::faults::numbers_where;
 use crate::{mend, weights};
 
 /// A position that is not finite has no place to stand in, so its elements go. Returns how many did, and how many

@@ -4,12 +4,13 @@
 //! The collapses are meshoptimizer's, after Garland and Heckbert, "Surface Simplification Using Quadric Error
 //! Metrics" (1997). Its error is only an estimate, so the one reported is measured on the result.
 
+mod distance;
 mod problem;
 
 use glam::Vec3;
 use mesh_core::identify::first_equal_positions;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Scene, Surface};
-use rayon::prelude::*;
 
 use crate::weld::Counts;
 use crate::{Length, Result, Selection, dedupe, length};
@@ -52,14 +53,16 @@ pub fn simplify(scene: &mut Scene, selection: &Selection, options: &Options) -> 
     let before = Counts::of(scene, selection);
     selection.unshare(scene);
     let (diagonal, scales) = (length::diagonal(scene)?, length::mesh_scales(scene));
-    let shared: Vec<Vec<Vec3>> = scene.meshes.par_iter().map(|mesh| shared_positions(&mesh.surfaces)).collect();
-    let meshes = selection.by_mesh(scene).into_par_iter().zip(scales).zip(shared);
-    let errors = meshes.flat_map(|((surfaces, scale), shared)| {
-        let tolerance = options.tolerance.map(|tolerance| tolerance.at(diagonal) / scale);
-        let surfaces = surfaces.into_par_iter().filter(|surface| !surface.triangles().is_empty());
-        surfaces.map(move |surface| scale * simplify_surface(surface, &shared, tolerance, options))
-    });
-    let error = errors.reduce(|| 0.0, f64::max);
+    let shared: Vec<Vec<Vec3>> = scene.meshes.iter().par_map(|mesh| shared_positions(&mesh.surfaces)).collect();
+    let meshes = selection.by_mesh(scene).into_iter().zip(scales).zip(&shared);
+    let surfaces =
+        meshes.flat_map(|((surfaces, scale), shared)| surfaces.into_iter().map(move |it| (it, scale, shared)));
+    let errors =
+        surfaces.filter(|(surface, ..)| !surface.triangles().is_empty()).par_map(|(surface, scale, shared)| {
+            let tolerance = options.tolerance.map(|tolerance| tolerance.at(diagonal) / scale);
+            scale * simplify_surface(surface, shared, tolerance, options)
+        });
+    let error = errors.fold(0.0, f64::max);
     let after = Counts::of(scene, selection);
     Ok(Report {
         before,

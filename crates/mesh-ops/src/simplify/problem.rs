@@ -1,12 +1,13 @@
 //! One surface, as the simplifier needs to see it.
 
 use glam::{Vec3, Vec4};
-use mesh_core::bvh::Bvh;
 use mesh_core::identify::{first_equal_positions, first_equal_rows, look_up, mix};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, GRAIN, Stream, Surface};
 use meshopt::{SimplifyOptions, SimplifyVertex};
 use rayon::prelude::*;
 
+use super::distance;
 use crate::chunks;
 
 /// The simplifier is quadratic in the triangles at a point, so those at a busier one are left alone.
@@ -40,6 +41,33 @@ fn signature(number: usize) -> Vec3 {
     (Vec3::from([x, y, z].map(f32::from)) - 127.5).normalize()
 }
 
+/// The triangles that the simplifier would be too slow on, and the others. Those with a point twice are in neither.
+fn untouched_and_free(triangles: &[[u32; 3]], positions: &[Vec3], points: &[u32]) -> [Vec<[u32; 3]>; 2] {
+    let point = |vertex: u32| points[vertex as usize] as usize;
+    let those = |test: &(dyn Fn([u32; 3]) -> bool + Sync)| {
+        triangles.chunks(GRAIN).par_concat(|chunk| chunk.iter().copied().filter(|&it| test(it)))
+    };
+    let mut uses = vec![0u32; points.len()];
+    triangles.as_flattened().iter().for_each(|&vertex| uses[point(vertex)] += 1);
+    // Among triangles that are all lines, the simplifier takes nearly every collapse for a flip, and a pass for each.
+    let lines = those(&|[a, b, c]| {
+        let (a, b, c) = (positions[a as usize], positions[b as usize], positions[c as usize]);
+        (b - a).cross(c - a).length() <= f32::EPSILON * (a.distance(b) + a.distance(c))
+    });
+    if lines.is_empty() && uses.iter().all(|&uses| uses <= MOST_USES) {
+        return [Vec::new(), triangles.to_vec()];
+    }
+    let mut uses_with_area = uses.clone();
+    lines.as_flattened().iter().for_each(|&vertex| uses_with_area[point(vertex)] -= 1);
+    let is_untouched = |triangle: [u32; 3]| {
+        let corners @ [a, b, c] = triangle.map(point);
+        let (at_hub, among_lines) =
+            (corners.iter().any(|&it| uses[it] > MOST_USES), corners.iter().all(|&it| uses_with_area[it] == 0));
+        (a != b && b != c && a != c).then_some(at_hub || among_lines)
+    };
+    [true, false].map(|wanted| those(&|triangle| is_untouched(triangle) == Some(wanted)))
+}
+
 impl<'a> Problem<'a> {
     /// `fixed` are points that must stay.
     pub fn new(surface: &'a Surface, fixed: &[Vec3], lock_border: bool) -> Self {
@@ -47,28 +75,7 @@ impl<'a> Problem<'a> {
         let size = (bounds.max.as_dvec3() - bounds.min.as_dvec3()).max_element().max(f64::MIN_POSITIVE);
         let positions = surface.positions.map(|it| ((it.as_dvec3() - bounds.min.as_dvec3()) / size).as_vec3()).to_vec();
         let points = first_equal_positions(&positions);
-        let mut uses = vec![0u32; count];
-        surface.position_indices.iter().for_each(|&vertex| uses[points[vertex as usize] as usize] += 1);
-        let is_whole = |triangle: &&[u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| points[vertex as usize]);
-            a != b && b != c && a != c
-        };
-        let at_hub =
-            |triangle: &[u32; 3]| triangle.iter().any(|&vertex| uses[points[vertex as usize] as usize] > MOST_USES);
-        // Among triangles that are all lines, the simplifier takes nearly every collapse for a flip, and a pass for each.
-        let is_line = |triangle: &&[u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
-            (b - a).cross(c - a).length() <= f32::EPSILON * (a.distance(b) + a.distance(c))
-        };
-        let triangles = || surface.triangles().par_iter().with_min_len(GRAIN);
-        let mut uses_with_area = uses.clone();
-        for line in triangles().filter(is_line).collect::<Vec<_>>() {
-            line.iter().for_each(|&vertex| uses_with_area[points[vertex as usize] as usize] -= 1);
-        }
-        let among_lines =
-            |triangle: &[u32; 3]| triangle.iter().all(|&vertex| uses_with_area[points[vertex as usize] as usize] == 0);
-        let (untouched, free): (Vec<[u32; 3]>, Vec<_>) =
-            triangles().filter(is_whole).copied().partition(|it| at_hub(it) || among_lines(it));
+        let [untouched, free] = untouched_and_free(surface.triangles(), &positions, &points);
 
         // Only a crease in the normals may be collapsed across, or a faceted mesh could lose nothing.
         let mut seamed = Surface { normals: Stream::default(), tangents: Stream::default(), ..surface.clone() };
@@ -104,7 +111,7 @@ impl<'a> Problem<'a> {
             let reduce = |piece: &Vec<[u32; 3]>| {
                 self.collapse(piece, (piece.len() as f64 * first_ratio) as usize, allowed / 2.0, true)
             };
-            pieces = pieces.par_iter().map(reduce).collect();
+            pieces = pieces.iter().par_map(reduce).collect();
         }
         let start = pieces.concat();
         // A small part would otherwise vanish altogether.
@@ -141,31 +148,7 @@ impl<'a> Problem<'a> {
 
     /// The distance from `triangles` to the farthest of the surface's positions.
     pub fn distance_to(&self, triangles: &[[u32; 3]]) -> f64 {
-        let corners = |triangle: usize| triangles[triangle].map(|vertex| self.positions[vertex as usize]);
-        let mut is_kept = vec![false; self.positions.len()];
-        triangles.as_flattened().iter().for_each(|&vertex| is_kept[self.points[vertex as usize] as usize] = true);
-        let tree = Bvh::build(triangles.len(), 4, |triangle| Aabb::around(corners(triangle)));
-        let farthest = |(first, points): (usize, &[u32])| {
-            let (mut farthest, mut last) = (0.0, 0);
-            for vertex in
-                (first * GRAIN..).zip(points).filter(|&(vertex, &point)| point as usize == vertex && !is_kept[vertex])
-            {
-                let point = self.positions[vertex.0];
-                let distance_squared =
-                    |triangle: usize| mesh_core::distance_squared_to_triangle(point, corners(triangle));
-                // Any triangle within the farthest so far settles it, and the one before is the best guess.
-                if distance_squared(last) > farthest {
-                    let (triangle, found) = tree.nearest(point, farthest, distance_squared);
-                    (last, farthest) = (triangle, found.max(farthest));
-                }
-            }
-            farthest
-        };
-        if triangles.is_empty() {
-            0.0
-        } else {
-            self.points.par_chunks(GRAIN).enumerate().map(farthest).reduce(|| 0.0, f64::max).sqrt() * self.size
-        }
+        distance::farthest(&self.positions, &self.points, self.surface.triangles(), triangles) * self.size
     }
 
     /// For each of `triangles`, the smoothing group that most of its corners had.

@@ -1,7 +1,7 @@
 //! Drops weak influences, and measures how far that moves the vertices.
 
-use mesh_core::{Clip, GRAIN, Scene, Surface, Topology, Weights};
-use rayon::prelude::*;
+use mesh_core::parallel::{Jobs, numbers_where};
+use mesh_core::{Clip, Scene, Surface, Topology, Weights};
 
 use crate::{Result, Selection, posed, weights};
 
@@ -44,18 +44,18 @@ pub struct Loss {
 pub fn limit_influences(scene: &mut Scene, selection: &Selection, limits: &Limits) -> Result<Loss> {
     selection.unshare(scene);
     let mut before = posed::stripped(scene, selection);
-    let each = selection.surfaces(scene).into_par_iter().filter_map(|surface| surface.weights.as_mut());
-    let dropped_weight = each.map(|weights| limit(weights, limits)).reduce(|| 0.0, f32::max);
+    let each = selection.surfaces(scene).into_iter().filter_map(|surface| surface.weights.as_mut());
+    let dropped_weight = each.par_map(|weights| limit(weights, limits)).fold(0.0, f32::max);
     let mut after = posed::stripped(scene, selection);
 
     let mut positions_changed = 0;
     for (before, after) in selection.surfaces(&mut before).into_iter().zip(selection.surfaces(&mut after)) {
         let changed = before.weights.as_ref().zip(after.weights.as_ref()).map_or(Vec::new(), |(old, new)| {
-            let has_lost = |&position: &u32| {
+            let has_lost = |position: u32| {
                 let is_kept = |joint: u16| new.of(position as usize).any(|kept| kept.0 == joint);
                 !old.of(position as usize).all(|(joint, _)| is_kept(joint))
             };
-            (0..old.count() as u32).into_par_iter().with_min_len(GRAIN).filter(has_lost).collect()
+            numbers_where(old.count(), has_lost)
         });
         positions_changed += changed.len();
         [before, after].into_iter().for_each(|surface| keep_points(surface, &changed));
@@ -64,14 +64,14 @@ pub fn limit_influences(scene: &mut Scene, selection: &Selection, limits: &Limit
     let of_clips =
         scene.clips.iter().flat_map(|clip| times(clip, limits.fps).into_iter().map(move |time| (clip, time)));
     let poses: Vec<(&Clip, f32)> = [(&still, 0.0)].into_iter().chain(of_clips).collect();
-    let errors = poses.par_iter().filter(|_| positions_changed > 0).map(|&(clip, time)| {
+    let mut errors = poses.iter().filter(|_| positions_changed > 0).par_map(|&(clip, time)| {
         let [old, new] = [&before, &after].map(|scene| posed::surfaces_at(scene, selection, clip, time));
         let (old, new) = (old?, new?);
         let pairs =
             old.iter().zip(&new).flat_map(|(old, new)| old.surface.positions.iter().zip(new.surface.positions.iter()));
         Ok(pairs.map(|(old, new)| old.distance(*new)).fold(0.0, f32::max))
     });
-    let error = errors.collect::<Vec<Result<f32>>>().into_iter().try_fold(0.0, |most, it| it.map(|it| it.max(most)))?;
+    let error = errors.try_fold(0.0, |most, it: Result<f32>| it.map(|it| it.max(most)))?;
     Ok(Loss { positions_changed, dropped_weight, error, poses: poses.len() })
 }
 

@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
 use foldhash::HashMap;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Surface, Weights};
-use rayon::prelude::*;
 
 struct Group {
     /// Ascending.
@@ -39,15 +39,14 @@ pub fn palettes(surface: &Surface, weights: &Weights, limit: usize) -> Result<Ve
         |group| -(group.elements.len() as i64),
         |group| group.elements[0].into(),
     ];
-    let attempts = starts.par_iter().map(|start| {
+    let attempts = starts.iter().par_map(|start| {
         let mut order: Vec<usize> = (0..groups.len()).collect();
         order.sort_by_key(|&group| start(&groups[group]));
         let mut sections = grow(&groups, &order, limit);
         let positions = settle(&groups, &mut sections, limit, surface.positions.len());
         (collect(&groups, &sections), positions)
     });
-    let best =
-        attempts.collect::<Vec<_>>().into_iter().min_by_key(|(palettes, positions)| (palettes.len(), *positions));
+    let best = attempts.min_by_key(|(palettes, positions)| (palettes.len(), *positions));
     Ok(best.map_or(Vec::new(), |(palettes, _)| palettes))
 }
 

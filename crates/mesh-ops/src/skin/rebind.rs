@@ -1,8 +1,8 @@
 //! Makes a pose the one in which the bones deform nothing.
 
 use glam::DAffine3;
+use mesh_core::parallel::Jobs;
 use mesh_core::{LocalTransform, Scene};
-use rayon::prelude::*;
 
 use crate::pose::{self, Pose};
 use crate::{Error, Result, Selection, flatten, placing, posed};
@@ -32,7 +32,7 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
         scene.nodes[node].skin.map(|skin| (skin, placing::matrix_key(&worlds[node])))
     })?;
     let joints: Vec<Vec<DAffine3>> = scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect();
-    let results = scene.meshes.par_iter_mut().zip(users).map(|(mesh, (_, node))| {
+    let results = scene.meshes.iter_mut().zip(users).par_map(|(mesh, (_, node))| {
         let Some((node, skin)) = node.and_then(|node| Some((node, scene.nodes[node].skin?))) else { return Ok(()) };
         mesh.surfaces.iter_mut().try_for_each(|surface| {
             if shape == Shape::Posed && surface.weights.is_some() {
@@ -43,7 +43,7 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
             posed::require_finite(surface)
         })
     });
-    results.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
+    results.collect::<Result<()>>()?;
     for skin in &mut scene.skins {
         skin.inverse_binds = skin.joints.iter().map(|&joint| worlds[joint].inverse()).collect();
     }

@@ -3,8 +3,8 @@
 //! A node has one skin, so each section gets a mesh, a node and a skin of its own, all on the same skeleton.
 
 use foldhash::HashMap;
+use mesh_core::parallel::Jobs;
 use mesh_core::{Mesh, Node, Scene, Skin, Surface};
-use rayon::prelude::*;
 
 use super::palettes::{Palette, palettes};
 use crate::{Error, Result, Selection, placing, weights};
@@ -51,8 +51,7 @@ pub fn split_by_bones(scene: &mut Scene, selection: &Selection, limit: usize, ke
             true => pieces(surface, joints.len(), limit),
             false => Ok(Vec::new()),
         };
-        let split: Vec<Result<Vec<Piece>>> = surfaces.par_iter().enumerate().map(split).collect();
-        let split = split.into_iter().collect::<Result<Vec<_>>>()?;
+        let split = surfaces.iter().enumerate().par_map(split).collect::<Result<Vec<_>>>()?;
         for ((source, whole), pieces) in (firsts[original]..).zip(surfaces).zip(&split) {
             let mut first_triangle = 0;
             for (surface, palette) in pieces {
@@ -95,7 +94,7 @@ fn pieces(surface: &Surface, joint_count: usize, limit: usize) -> Result<Vec<Pie
         // A skin needs a joint.
         (piece, if joints.is_empty() { vec![0] } else { joints.clone() })
     };
-    Ok(palettes.par_iter().enumerate().map(piece).collect())
+    Ok(palettes.iter().enumerate().par_map(piece).collect())
 }
 
 /// Moves the pieces of each surface of `mesh` to meshes of their own, under the nodes that showed it.

@@ -5,8 +5,8 @@
 //! the choice keeps `P T C⁻¹` free of shear at every key, and puts the change where the [`Goal`] wants it.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Channel, LocalTransform, Node, Property, Scene, Trs};
-use rayon::prelude::*;
 
 use super::steps::frame;
 use crate::placing::{self, matrix_key};
@@ -364,10 +364,10 @@ pub fn transform_meshes(scene: &mut Scene, matrices: &[[DAffine3; 2]]) -> Result
     let moved = Selection::from_flags(each.iter().map(moves).collect());
     moved.unshare(scene);
     let work: Vec<_> = moved.surfaces(scene).into_iter().zip(each.into_iter().filter(moves)).collect();
-    let results = work.into_par_iter().map(|(surface, matrix)| {
+    let results = work.into_iter().par_map(|(surface, matrix)| {
         surface.transform(&matrix);
         surface.stored_bounds = None;
         posed::require_finite(surface)
     });
-    results.collect::<Vec<_>>().into_iter().collect()
+    results.collect()
 }

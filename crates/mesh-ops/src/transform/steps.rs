@@ -1,8 +1,8 @@
 //! The steps of a transform, and the one matrix that they make.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Axis, GRAIN};
-use rayon::prelude::*;
 
 use super::require_invertible;
 use crate::posed::Placed;
@@ -87,8 +87,8 @@ impl Subject<'_> {
         let union = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         let of_surface = |placed: &&Placed| {
             let used = placed.surface.used_positions();
-            let points = used.par_iter().with_min_len(GRAIN).map(|it| [matrix.transform_point3(it.as_dvec3()); 2]);
-            points.reduce(|| empty, union)
+            let of_point = |point: &glam::Vec3| [matrix.transform_point3(point.as_dvec3()); 2];
+            used.chunks(GRAIN).par_map(|chunk| chunk.iter().map(of_point).fold(empty, union)).fold(empty, union)
         };
         let [min, max] = self.placed.iter().map(of_surface).fold(empty, union);
         if min.x <= max.x { Ok([min + 0.0, max + 0.0]) } else { Err(Error::NoGeometry) }

@@ -1,8 +1,8 @@
 //! Changes the geometry of some surfaces or morph targets, while every node stays where it is.
 
 use glam::{DAffine3, DMat3, DVec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Code, Node, Scene, Surface, Warnings};
-use rayon::prelude::*;
 
 use super::Geodetic;
 use crate::placing::{self, matrix_key};
@@ -103,8 +103,8 @@ pub fn change(
             work.push((targets(original, surface), surface, frame));
         }
     }
-    let results = work.into_par_iter().map(|(targets, surface, frame)| change_surface(surface, targets, frame, change));
-    results.collect::<Vec<_>>().into_iter().collect()
+    let results = work.into_iter().par_map(|(targets, surface, frame)| change_surface(surface, targets, frame, change));
+    results.collect()
 }
 
 fn change_surface(surface: &mut Surface, targets: Option<Vec<usize>>, frame: &Frame, change: &Change) -> Result<()> {

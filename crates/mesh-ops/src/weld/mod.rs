@@ -9,6 +9,7 @@ mod snap;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use glam::Vec3;
+use mesh_core::parallel::{Jobs, numbers_where};
 use mesh_core::{GRAIN, Scene, Surface};
 use rayon::prelude::*;
 
@@ -73,16 +74,16 @@ pub fn weld(scene: &mut Scene, selection: &Selection, options: &Options) -> Resu
         if tolerance > 0.0 {
             snap_surfaces(&mut surfaces, tolerance / scale);
         }
-        surfaces.into_par_iter().map(|surface| weld_surface(surface, options)).sum::<usize>()
+        surfaces.into_iter().par_map(|surface| weld_surface(surface, options)).sum::<usize>()
     };
-    let collapsed = selection.by_mesh(scene).into_par_iter().zip(scales).map(weld_mesh).sum();
+    let collapsed = selection.by_mesh(scene).into_iter().zip(scales).par_map(weld_mesh).sum();
     Ok(Report { before, after: Counts::of(scene, selection), collapsed })
 }
 
 /// The reverse: gives every corner a position and a vertex of its own.
 pub fn split(scene: &mut Scene, selection: &Selection) -> Report {
     let before = Counts::of(scene, selection);
-    selection.surfaces(scene).into_par_iter().for_each(|surface| {
+    selection.surfaces(scene).into_iter().par_each(|surface| {
         let (positions, vertices) = (surface.position_indices.clone(), surface.corner_vertices().clone());
         surface.gather_positions(&positions);
         surface.gather_vertices(&vertices);
@@ -124,10 +125,11 @@ pub(crate) fn deformation_classes(surface: &Surface) -> Vec<u64> {
 
 fn weld_surface(surface: &mut Surface, options: &Options) -> usize {
     dedupe::separately(surface);
-    let elements = surface.position_indices.par_chunks(surface.topology.corners()).with_min_len(GRAIN).enumerate();
-    let is_whole = |corners: &[u32]| (1..corners.len()).all(|at| !corners[..at].contains(&corners[at]));
-    let whole: Vec<u32> =
-        elements.filter(|(_, corners)| is_whole(corners)).map(|(element, _)| element as u32).collect();
+    let width = surface.topology.corners();
+    let whole = numbers_where(surface.element_count(), |element| {
+        let corners = &surface.position_indices[element as usize * width..][..width];
+        (1..width).all(|at| !corners[..at].contains(&corners[at]))
+    });
     let collapsed = surface.element_count() - whole.len();
     if collapsed > 0 {
         surface.gather_elements(&whole);

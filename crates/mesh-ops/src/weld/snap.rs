@@ -5,6 +5,7 @@
 
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
+use mesh_core::parallel::Jobs;
 use mesh_core::{Aabb, Buckets, GRAIN, NONE};
 use rayon::prelude::*;
 
@@ -87,8 +88,8 @@ pub fn snap(points: &mut [Vec3], classes: &[u64], tolerance: f64) {
         let snapped: Vec<Vec3> = members.get(slab).iter().map(&mut place).collect();
         (own, snapped)
     };
-    let even: Vec<_> = (0..slab_count).into_par_iter().step_by(2).map(|slab| settle(slab, &[])).collect();
-    let odd: Vec<_> = (1..slab_count).into_par_iter().step_by(2).map(|slab| settle(slab, &even).1).collect();
+    let even: Vec<_> = (0..slab_count).step_by(2).par_map(|slab| settle(slab, &[])).collect();
+    let odd: Vec<_> = (1..slab_count).step_by(2).par_map(|slab| settle(slab, &even).1).collect();
     for slab in 0..slab_count {
         let snapped = if slab % 2 == 0 { &even[slab / 2].1 } else { &odd[slab / 2] };
         members.get(slab).iter().zip(snapped).for_each(|(&member, &point)| points[member as usize] = point);

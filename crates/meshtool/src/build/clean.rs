@@ -39,7 +39,7 @@ pub fn remove<'a>(
         let line = format!("{} {}", if dry_run { "would remove" } else { "removed" }, path.display());
         outcome.summary.fields.insert("removed".to_owned(), is_removed.into());
         let is_shown = is_removed && (dry_run || !reporter.is_quiet());
-        outcome.summary.verbatim = Some(if is_shown { crate::terminal::printable(&line) } else { String::new() });
+        outcome.summary.verbatim = Some(Vec::from_iter(is_shown.then(|| crate::terminal::printable(&line))));
         reporter.report(path, &outcome, None);
     }
     left

@@ -112,7 +112,7 @@ impl Diff {
         let lines = listed(&report.differences, "", flags.verbose).into_iter().chain(distances).chain(notes);
         let mut summary = Summary::new(report, heading.into_iter().chain(lines).chain(hint.filter(|_| !is_same)))?;
         summary.fields.shift_insert(0, "other".to_owned(), other.into());
-        summary.verbatim = (is_same && flags.quiet).then(String::new);
+        summary.verbatim = (is_same && flags.quiet).then(Vec::new);
         Ok(Summary { verdict: if is_same { Verdict::Passed } else { Verdict::Differs }, ..summary })
     }
 }

@@ -36,7 +36,7 @@ impl Operation for Dump {
         let mut text = dump::dump(&job.scene, &job.loaded_shapes.properties, &options);
         if job.settings.report.json {
             return Ok(Summary {
-                fields: [("dump".to_owned(), text.into())].into_iter().collect(),
+                fields: [("dump".to_owned(), text.concat().into())].into_iter().collect(),
                 ..Summary::default()
             });
         }
@@ -44,7 +44,7 @@ impl Operation for Dump {
         let path = &job.task.input.path;
         if job.settings.input.inputs != [path.clone()] {
             let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            text.insert_str(0, &format!("file {}\n", dump::quoted(&path)));
+            text.insert(0, format!("file {}\n", dump::quoted(&path)));
         }
         Ok(Summary { verbatim: Some(text), ..Summary::default() })
     }

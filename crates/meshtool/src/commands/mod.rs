@@ -247,7 +247,8 @@ pub struct Summary {
     pub fields: Map<String, Value>,
     pub lines: Vec<String>,
     /// Text for another program, printed as it is in place of the input's name and the lines. It must be printable.
-    pub verbatim: Option<String>,
+    /// Each piece holds whole lines.
+    pub verbatim: Option<Vec<String>>,
     pub verdict: Verdict,
 }
 

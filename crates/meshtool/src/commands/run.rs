@@ -75,7 +75,7 @@ impl Operation for Run {
             summary.fields.shift_insert(0, "step".to_owned(), step.name.into());
             reports.push(Value::from(summary.fields));
             whole.lines.extend(summary.lines.iter().map(|line| format!("{}: {line}", step.name)));
-            summary.verbatim.iter().for_each(|text| whole.verbatim.get_or_insert_default().push_str(text));
+            summary.verbatim.iter().for_each(|text| whole.verbatim.get_or_insert_default().extend_from_slice(text));
             whole.verdict = summary.verdict;
             if !matches!(whole.verdict, Verdict::Passed) {
                 break;

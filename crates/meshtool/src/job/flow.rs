@@ -68,7 +68,7 @@ pub fn run(task: &Task, context: &Context) -> Outcome {
     if let (Some(problem), Verdict::Passed) = (&outcome.problem, &outcome.summary.verdict)
         && let Some(text) = context.settings.operation.failure_text(&task.input.path, problem)
     {
-        outcome.summary.verbatim.get_or_insert_default().push_str(&text);
+        outcome.summary.verbatim.get_or_insert_default().push(text);
         outcome.summary.verdict = Verdict::Failed(problem.clone());
     }
     outcome

@@ -10,6 +10,7 @@ mod footprint;
 mod page;
 
 use glam::DVec2;
+use mesh_core::parallel::Jobs;
 use rayon::prelude::*;
 
 use super::chart::{Chart, bounds};
@@ -112,7 +113,7 @@ impl<'a> Packer<'a> {
             return Err(Failure::NoRoom { charts: charts.len() });
         }
         let outline = |(number, chart)| Outline::new(number, chart, options.mode);
-        let mut outlines: Vec<Outline> = charts.par_iter().enumerate().map(outline).collect();
+        let mut outlines: Vec<Outline> = charts.iter().enumerate().par_map(outline).collect();
         let bulk = |outline: &Outline| outline.size.element_product() + outline.area;
         outlines.par_sort_by(|a, b| bulk(b).total_cmp(&bulk(a)));
         let cells_wanted = (16 * charts.len().isqrt()).clamp(512, 8192);

@@ -119,8 +119,8 @@ impl Operation for Check {
             false => Summary { lines: findings.lines(), ..Summary::default() },
         };
         summary.verbatim = match self.format {
-            Style::Github => Some(findings.annotations(&job.task.input.path)),
-            _ => (job.settings.report.quiet && report.counts.is_empty()).then(String::new),
+            Style::Github => Some(vec![findings.annotations(&job.task.input.path)]),
+            _ => (job.settings.report.quiet && report.counts.is_empty()).then(Vec::new),
         };
         summary.verdict = self.verdict(&report, job);
         Ok(summary)
