@@ -65,7 +65,10 @@ pub fn run(only: Option<&str>, seconds: u32) -> Result<()> {
 fn cargo_fuzz(verb: &str) -> Command {
     // The parsers are safe Rust, so a sanitizer would only slow them down. Overflow checks are on.
     let options = ["--fuzz-dir", "xtask/fuzz", "--sanitizer", "none", "--codegen-units", "16"];
-    command("cargo", &[&["+nightly", "fuzz", verb], &options[..]].concat())
+    let mut cargo = command("cargo", &["+nightly", "fuzz", verb, "--features", "targets,libfuzzer-sys/link_libfuzzer"]);
+    // Instrumentation, not optimisation, sets the pace of a run.
+    cargo.args(options).envs([("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1"), ("CARGO_PROFILE_RELEASE_LTO", "false")]);
+    cargo
 }
 
 /// Returns the fuzzer's last line of statistics.
