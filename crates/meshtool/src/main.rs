@@ -12,6 +12,7 @@ mod job;
 mod ledger;
 mod limits;
 mod manuals;
+mod memory;
 mod pairing;
 mod plan;
 mod problem;
@@ -35,20 +36,18 @@ use clap::{ArgMatches, FromArgMatches};
 
 use depfile::Depfile;
 use job::Context;
+use memory::{SmallPages, TINY_INPUT};
 use plan::Plan;
 use report::Reporter;
 use settings::{Settings, Usage};
 use terminal::{Level, labelled};
 
-/// It reuses freed pages, and asks for huge ones. With the system's, page faults were a quarter of a large job.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    let small_pages = SmallPages::begin();
     let mut command = cli::command();
     let matches = command.get_matches_mut();
     let (name, matches) = matches.subcommand().expect("clap requires a subcommand");
-    let error = match dispatch(name, matches) {
+    let error = match dispatch(name, matches, small_pages) {
         Ok(passed) => return if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE },
         Err(error) => error,
     };
@@ -61,16 +60,19 @@ fn main() -> ExitCode {
 }
 
 /// Returns whether every input passed.
-fn dispatch(name: &str, matches: &ArgMatches) -> Result<bool> {
+fn dispatch(name: &str, matches: &ArgMatches, small_pages: SmallPages) -> Result<bool> {
     match name {
-        "build" => build::run(&build::Flags::from_arg_matches(matches)?),
+        "build" => {
+            drop(small_pages);
+            build::run(&build::Flags::from_arg_matches(matches)?)
+        }
         "completions" => manuals::Completions::from_arg_matches(matches)?.run().map(|()| true),
         "man" => manuals::Man::from_arg_matches(matches)?.run().map(|()| true),
-        _ => operate(&Settings::resolve(name, matches)?),
+        _ => operate(&Settings::resolve(name, matches)?, small_pages),
     }
 }
 
-fn operate(settings: &Settings) -> Result<bool> {
+fn operate(settings: &Settings, small_pages: SmallPages) -> Result<bool> {
     let pool = batch::threads(settings.report.jobs)?;
     let Plan { tasks, ledger } = pool.install(|| plan::plan(settings))?;
     let mut reporter = Reporter::of(settings);
@@ -83,6 +85,10 @@ fn operate(settings: &Settings) -> Result<bool> {
         job::run(task, &Context { index, settings, ledger, progress, before_commit: &|_| Ok(()) })
     };
     let size = |place: usize| mesh_io::Format::estimate_size(paths[place]);
+    // Standard input and what is generated have no size.
+    if paths.len() != 1 || !tasks[0].1.others.is_empty() || !(1..TINY_INPUT).contains(&size(0)) {
+        drop(small_pages);
+    }
     let done = |outcome: &job::Outcome| depfile.iter_mut().for_each(|depfile| depfile.add(outcome));
     batch::run(&paths, &pool, &mut reporter, size, work, done);
     let passed = reporter.finish()?;
