@@ -55,7 +55,12 @@ impl Factors {
 
         let (mut rows, mut values) = (vec![0u32; starts[count]], vec![0.0; starts[count]]);
         let (mut filled, mut pivots, mut work) = (starts.clone(), vec![0.0; count], vec![0.0; count]);
-        let mut pattern = Vec::new();
+        let (mut pattern, mut dense) = (Vec::new(), Vec::new());
+        // Along a divide, each column has the rows of the one before, except its own.
+        let is_like_next = |column: usize| {
+            parents[column] as usize == column + 1
+                && starts[column + 1] - starts[column] == starts[column + 2] - starts[column + 1] + 1
+        };
         for row in 0..count {
             seen[row] = row;
             for (mut column, value) in left_of_diagonal(row) {
@@ -68,14 +73,30 @@ impl Factors {
                 pattern[path..].reverse();
             }
             pivots[row] = matrix.diagonal[order[row] as usize];
-            while let Some(column) = pattern.pop() {
-                let (value, span) = (std::mem::take(&mut work[column]), starts[column]..filled[column]);
-                for (&below, factor) in rows[span.clone()].iter().zip(&values[span.clone()]) {
-                    work[below as usize] -= factor * value;
+            while let Some(first) = pattern.pop() {
+                let mut last = first;
+                while pattern.pop_if(|next| *next == last + 1 && is_like_next(last)).is_some() {
+                    last += 1;
                 }
-                (rows[span.end], values[span.end]) = (row as u32, value / pivots[column]);
-                pivots[row] -= values[span.end] * value;
-                filled[column] += 1;
+                // Gathered once for all of those columns, which then need no indices.
+                let below = starts[last]..filled[last];
+                dense.clear();
+                dense.extend(work[first..=last].iter_mut().map(std::mem::take));
+                dense.extend(rows[below.clone()].iter().map(|&below| work[below as usize]));
+                for (at, column) in (first..last + 1).enumerate() {
+                    let (value, span) = (dense[at], starts[column]..filled[column]);
+                    dense[at + 1..]
+                        .iter_mut()
+                        .zip(&values[span.clone()])
+                        .for_each(|(sum, factor)| *sum -= factor * value);
+                    (rows[span.end], values[span.end]) = (row as u32, value / pivots[column]);
+                    pivots[row] -= values[span.end] * value;
+                    filled[column] += 1;
+                }
+                rows[below]
+                    .iter()
+                    .zip(&dense[last + 1 - first..])
+                    .for_each(|(&below, &sum)| work[below as usize] = sum);
             }
         }
         Self { order, pivots, starts, rows, values }
