@@ -60,6 +60,7 @@ pub fn prepare() -> Result<PathBuf> {
         ("ninja", "ninja-build"),
         ("make", "make"),
         ("groff", "groff-base"),
+        ("strace", "strace"),
     ])?;
     let folder = install_scripts()?;
     shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;

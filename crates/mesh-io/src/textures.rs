@@ -1,8 +1,9 @@
 //! Texture files: loading them, and giving each texture of an output a file and a path to it.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use mesh_core::{Code, Image, UniqueNames, Warnings};
+use mesh_core::{Code, Image, Scene, UniqueNames, Warnings};
 
 use crate::sink::file_name_part;
 use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions, pixels};
@@ -11,11 +12,14 @@ use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions, pixels};
 pub struct TextureFiles {
     reference: bool,
     names: UniqueNames,
+    /// The files of the scene's textures in lower case, which a copy of another must not replace.
+    originals: HashSet<String>,
 }
 
 impl TextureFiles {
-    pub fn new(options: &WriteOptions) -> Self {
-        Self { reference: options.reference_textures, names: UniqueNames::ignoring_case() }
+    pub fn new(scene: &Scene, options: &WriteOptions) -> Self {
+        let originals = scene.images.iter().filter_map(|image| image.path.as_deref()).map(lower_case).collect();
+        Self { reference: options.reference_textures, names: UniqueNames::ignoring_case(), originals }
     }
 
     /// The path from the output to `image`, which is copied beside it unless it is within reach already.
@@ -33,12 +37,21 @@ impl TextureFiles {
         let extension = pixels::encoding(&image.data).map(|encoding| encoding.extension.to_owned()).or(own_extension);
         let name = file.file_stem().map_or(image.name.as_str().into(), |name| name.to_string_lossy());
         let name = file_name_part(name.strip_prefix(&format!("{stem}.")).unwrap_or(&name));
-        let name = self.names.claim(if name.is_empty() { "image" } else { &name });
-        let suffix = format!("{name}.{}", extension.as_deref().unwrap_or("dat"));
-        let path = format!("{stem}.{suffix}");
+        let (suffix, path) = loop {
+            let name = self.names.claim(if name.is_empty() { "image" } else { &name });
+            let suffix = format!("{name}.{}", extension.as_deref().unwrap_or("dat"));
+            let path = format!("{stem}.{suffix}");
+            if !self.originals.contains(&lower_case(&folder.join(&path))) {
+                break (suffix, path);
+            }
+        };
         sink.part(&suffix)?.write_all(&image.data)?;
         Ok(path)
     }
+}
+
+fn lower_case(path: &Path) -> String {
+    path.to_string_lossy().to_lowercase()
 }
 
 /// The way from `folder` to `file`, with forward slashes; `None` across drives, or for a name that is not text.

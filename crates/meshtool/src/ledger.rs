@@ -151,8 +151,8 @@ impl Ledger {
         Ok(())
     }
 
-    /// Lets an edit in place replace `part`, if it is among the files that the input `used` and nothing else's.
-    pub fn claim_in_place(&self, task: usize, part: &Path, used: &[PathBuf]) -> Result<(), Problem> {
+    /// Lets an edit in place replace `part`, if it is the input's own and nothing else's.
+    pub fn claim_in_place(&self, task: usize, part: &Path, is_own: bool) -> Result<(), Problem> {
         if !part.exists() {
             return self.claim(task, part);
         }
@@ -161,7 +161,7 @@ impl Ledger {
         let is_alone_in_run = self.users(&part) <= 1;
         let mut entries = self.entries();
         let users = entries.buffer_users.entry(folder.to_owned()).or_insert_with(|| count_users(&documents_in(folder)));
-        if is_alone_in_run && used.contains(&part) && users.get(&key(&part)).is_none_or(|&count| count <= 1) {
+        if is_alone_in_run && is_own && users.get(&key(&part)).is_none_or(|&count| count <= 1) {
             return Ok(());
         }
         let message =

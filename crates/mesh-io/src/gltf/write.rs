@@ -61,7 +61,7 @@ pub fn write(
     root.set_list("meshes", scene.meshes.iter().map(|it| write_meshes::mesh(it, packer, warnings)));
     root.set_list("skins", scene.skins.iter().map(|it| skin(it, scene, packer)));
     root.set_list("animations", scene.clips.iter().map(|it| write_clips::clip(it, packer)));
-    let mut images = ImageStore::new(container, packer, sink, options);
+    let mut images = ImageStore::new(scene, container, packer, sink, options);
     write_materials::materials(scene, document, &mut root, &mut images, warnings)?;
     root.set_list("images", images.finish());
 

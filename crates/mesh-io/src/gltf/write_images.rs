@@ -1,6 +1,6 @@
 //! Images: embedded, copied or referred to, and in an encoding that glTF allows.
 
-use mesh_core::Image;
+use mesh_core::{Image, Scene};
 
 use super::carried::{Original, patchable};
 use super::container::Container;
@@ -29,12 +29,13 @@ pub fn encodable(image: &Image, allowed: fn(&[u8]) -> bool) -> std::result::Resu
 
 impl<'s, 'p> ImageStore<'s, 'p> {
     pub fn new(
+        scene: &Scene,
         container: Container,
         packer: &'s mut Packer<'p>,
         sink: &'s mut dyn Sink,
         options: &WriteOptions,
     ) -> Self {
-        let (reference, files) = (options.reference_textures, TextureFiles::new(options));
+        let (reference, files) = (options.reference_textures, TextureFiles::new(scene, options));
         Self { container, reference, packer, sink, files, images: Vec::new() }
     }
 

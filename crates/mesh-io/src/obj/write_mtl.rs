@@ -51,7 +51,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         scene,
         sink,
         warnings,
-        files: TextureFiles::new(options),
+        files: TextureFiles::new(scene, options),
         paths: HashMap::default(),
         lines: Vec::new(),
     };

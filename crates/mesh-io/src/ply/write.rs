@@ -252,7 +252,7 @@ fn place_textures(
     warnings: &mut Warnings,
 ) -> Result<(Vec<String>, Vec<i32>)> {
     let (mut files, mut images, mut paths, mut numbers) =
-        (TextureFiles::new(options), Vec::new(), Vec::new(), Vec::new());
+        (TextureFiles::new(scene, options), Vec::new(), Vec::new(), Vec::new());
     let mut reduced = 0;
     for material in &scene.materials {
         let texture = material.texture(TextureRole::BaseColor).filter(|texture| {

@@ -18,7 +18,7 @@ use crate::read::{Loaded, read};
 use crate::report::Progress;
 use crate::settings::{Destination, Settings};
 use crate::shapes::Listing;
-use crate::staging::{Change, Committed, Staging};
+use crate::staging::{Change, Committed, Staging, interim_name};
 
 /// What became of an input.
 #[derive(Default)]
@@ -152,13 +152,14 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
             } else {
                 path
             };
+            let is_used = |file: &Path| !used.is_empty() && used.contains(&ledger::resolve(file));
+            // An edit that was killed can leave the input with the parts of its stand-in.
+            let is_own = |part: &Path| is_used(part) || interim_name(path, part).is_some_and(|it| is_used(&it));
             let Committed { outputs, changes } =
-                write_files(&mut job, to, path, context, |part| match settings.destination {
+                write_files(&mut job, to, path, &used, context, |part| match settings.destination {
                     Destination::InPlace if part == path => Ok(()),
-                    Destination::InPlace => ledger.claim_in_place(index, part, &used),
-                    _ if part == path && (used.is_empty() || !used.contains(&ledger::resolve(part))) => {
-                        ledger.claim(index, part)
-                    }
+                    Destination::InPlace => ledger.claim_in_place(index, part, is_own(part)),
+                    _ if part == path && !is_used(part) => ledger.claim(index, part),
                     _ => ledger.claim_part(index, part),
                 })?;
             (outcome.outputs, outcome.changes) = (outputs, settings.checks.then_some(changes));

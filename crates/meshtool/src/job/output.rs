@@ -9,13 +9,15 @@ use super::{Job, require_no_warnings};
 use crate::formats::Format;
 use crate::problem::Problem;
 use crate::settings::Destination;
-use crate::staging::{Committed, Mode, Staging};
+use crate::staging::{Committed, Mode, Staging, interim_name};
 use crate::{ledger, shapes};
 
+/// `used` are the files that the input refers to.
 pub fn write_files(
     job: &mut Job,
     to: Format,
     path: &Path,
+    used: &[PathBuf],
     context: &super::Context,
     claim: impl Fn(&Path) -> Result<(), Problem>,
 ) -> Result<Committed> {
@@ -33,6 +35,15 @@ pub fn write_files(
     }
     job.main_part.iter().for_each(|name| staging.begin_part(name));
     job.write(to, &mut staging).with_context(cannot_write)?;
+    if mode == Mode::WriteInPlace {
+        if staging.would_alter(used).with_context(cannot_write)? {
+            let warnings = job.warnings.clone();
+            job.write(to, staging.stand_in(&context.ledger.keys)).with_context(cannot_write)?;
+            *job.warnings = warnings;
+        }
+        let leftovers = interim_leftovers(job, path, &staging);
+        leftovers.into_iter().filter(|file| claim(file).is_ok()).for_each(|file| staging.retire(file));
+    }
     let mut parts = std::mem::take(&mut job.parts).into_iter();
     while let Some(part) = parts.next().map(Ok).or_else(|| job.next_in_series()) {
         let (name, scene) = part?;
@@ -52,6 +63,13 @@ pub fn write_files(
     }
     (context.before_commit)(&mut staging).with_context(cannot_write)?;
     staging.commit().with_context(cannot_write)
+}
+
+/// The parts of a stand-in that an edit left when it was killed, but for textures that are still in use.
+fn interim_leftovers(job: &Job, main: &Path, staging: &Staging) -> Vec<PathBuf> {
+    let is_texture = |file: &Path| job.scene.images.iter().any(|image| image.path == Some(ledger::resolve(file)));
+    let names = staging.targets().filter_map(|part| interim_name(main, part));
+    names.filter(|file| file.is_file() && !is_texture(file)).collect()
 }
 
 fn stage_sidecars(job: &Job, staging: &mut Staging) -> Result<()> {

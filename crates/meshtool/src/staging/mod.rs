@@ -17,6 +17,9 @@ use crate::ledger::{self, Keys};
 /// How many whole files of one output may each hold a file descriptor.
 const MOST_OPEN: usize = 8;
 
+/// What the parts of a stand-in have in their names, after the stem.
+const INTERIM: &str = "meshtool-interim";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
     Write,
@@ -38,6 +41,8 @@ pub struct Staging {
     staged: Vec<Temporary>,
     /// Files of an earlier run that the new ones make obsolete.
     obsolete: Vec<PathBuf>,
+    /// See [`Staging::stand_in`].
+    stand_in: Option<Box<Staging>>,
     changes: Vec<Change>,
     writing: Option<BufWriter<File>>,
     comparing: Option<Comparison>,
@@ -57,6 +62,13 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     staging.commit().map(drop)
 }
 
+/// What a stand-in for `main` calls `part`; `None` if that is not named after `main`.
+pub fn interim_name(main: &Path, part: &Path) -> Option<PathBuf> {
+    let stem = main.file_stem()?.to_string_lossy();
+    let suffix = part.file_name()?.to_str()?.strip_prefix(&format!("{stem}."))?;
+    Some(main.with_file_name(format!("{stem}.{INTERIM}.{suffix}")))
+}
+
 impl Staging {
     pub fn new(main: &Path, mode: Mode, keys: &Keys) -> Self {
         Self {
@@ -68,6 +80,7 @@ impl Staging {
             targets: Vec::new(),
             staged: Vec::new(),
             obsolete: Vec::new(),
+            stand_in: None,
             changes: Vec::new(),
             writing: None,
             comparing: None,
@@ -90,6 +103,28 @@ impl Staging {
     pub fn contents(&mut self) -> io::Result<impl Iterator<Item = (&PathBuf, io::Result<File>)>> {
         self.close()?;
         Ok(self.targets.iter().zip(self.staged.iter().map(Temporary::open)))
+    }
+
+    /// Whether the commit would alter one of `files`, whose paths are resolved.
+    pub fn would_alter(&mut self, files: &[PathBuf]) -> io::Result<bool> {
+        self.close()?;
+        for (target, staged) in self.targets.iter().zip(&self.staged) {
+            if files.contains(&ledger::resolve(target)) {
+                let mut comparison = Comparison::with(target)?;
+                io::copy(&mut staged.open()?, &mut comparison)?;
+                if comparison.finish()?.is_some() {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// A place to write the main file again, with its parts under other names. No file system replaces two files in
+    /// one step, so this copy takes the input's place while the input's parts are replaced.
+    pub fn stand_in(&mut self, keys: &Keys) -> &mut Self {
+        let stem = format!("{}.{INTERIM}", self.main.file_stem().unwrap_or_default().to_string_lossy());
+        self.stand_in.insert(Box::new(Self { stem, ..Self::new(&self.main, self.mode, keys) }))
     }
 
     /// Has `file` removed with the commit, unless it is staged anew.
@@ -136,35 +171,45 @@ impl Staging {
         Ok(self.writing.insert(BufWriter::with_capacity(1 << 16, file)))
     }
 
-    /// Gives the files their names, the main one last.
-    pub fn commit(mut self) -> io::Result<Committed> {
+    /// Ends the writing, and puts the main file first.
+    fn finish(&mut self) -> io::Result<()> {
         self.close()?;
-        let main = self.targets.iter().position(|target| *target == self.main);
-        if let Some(main) = main {
+        if let Some(main) = self.targets.iter().position(|target| *target == self.main) {
             self.targets[..=main].rotate_right(1);
             self.staged.get_mut(..=main).into_iter().for_each(|staged| staged.rotate_right(1));
         }
+        Ok(())
+    }
+
+    /// Gives the files their names, the main one last.
+    pub fn commit(mut self) -> io::Result<Committed> {
+        self.finish()?;
         if self.mode == Mode::Check {
             self.changes.extend(self.obsolete.into_iter().map(|path| Change { path, effect: Effect::Removed }));
             return Ok(Committed { outputs: self.targets, changes: self.changes });
         }
         let _uninterrupted = (self.staged.len() + self.obsolete.len() > 1).then(temporary::defer_interrupts);
-        if main.is_some() && self.staged.len() > 1 {
+        if let Some(mut stand_in) = self.stand_in.take() {
+            stand_in.finish()?;
+            stand_in.give_names()?;
+            stand_in.targets.into_iter().for_each(|file| self.retire(file));
+        }
+        self.give_names()?;
+        self.obsolete.iter().try_for_each(fs::remove_file)?;
+        Ok(Committed { outputs: self.targets, changes: Vec::new() })
+    }
+
+    fn give_names(&mut self) -> io::Result<()> {
+        if self.staged.len() > 1 && self.targets[0] == self.main {
             // Build tools take a file that is older than its parts for outdated.
             drop(self.staged[0].open().and_then(|file| file.set_modified(SystemTime::now())));
             // Killed between two renames, this leaves no main file rather than an old one among new parts.
             if self.mode == Mode::Write {
                 drop(fs::remove_file(&self.main));
-            } else {
-                // An input must stay, so the files that are yet to take their places are made to outlast a kill.
-                self.staged.iter_mut().try_for_each(Temporary::put_aside)?;
             }
         }
-        for (temporary, target) in self.staged.into_iter().zip(&self.targets).rev() {
-            temporary.keep_as(target.file_name().unwrap_or_default())?;
-        }
-        self.obsolete.iter().try_for_each(fs::remove_file)?;
-        Ok(Committed { outputs: self.targets, changes: Vec::new() })
+        let mut files = self.staged.drain(..).zip(&self.targets).rev();
+        files.try_for_each(|(temporary, target)| temporary.keep_as(target.file_name().unwrap_or_default()))
     }
 }
 

@@ -166,3 +166,15 @@ fn options_may_follow_the_file_and_a_cut_image_is_left_out() {
     assert_eq!(scratch.warnings("convert in/a.obj -o a.glb"), ["lost-material"]);
     assert_eq!(scratch.document("a.glb")["materials"][0]["normalTexture"], json!({"index": 0, "scale": 0.5}));
 }
+
+#[test]
+fn the_copy_of_a_texture_does_not_take_the_name_of_another() {
+    for line in ["convert in/a.obj --in-place", "convert in/a.obj -o in/a.gltf"] {
+        let scratch = with_material("map_Kd ../wood.png\nmap_Ke a.wood.png");
+        paint(&scratch, "wood.png", [255, 0, 0]);
+        paint(&scratch, "in/a.wood.png", [0, 255, 0]);
+        let (red, green) = (scratch.read("wood.png"), scratch.read("in/a.wood.png"));
+        scratch.ok(line);
+        assert_eq!([scratch.read("in/a.wood_2.png"), scratch.read("in/a.wood.png")], [red, green], "{line}");
+    }
+}
