@@ -115,3 +115,49 @@ fn bash_completes_commands_flags_and_values() {
         assert_eq!(tool(&scratch, "bash", &["-c", &script]).trim(), completion);
     }
 }
+
+/// Whether `line` was killed on entering its `number`th system call of the kind `call`.
+#[cfg(target_os = "linux")]
+fn is_killed_at(scratch: &Scratch, line: &str, call: &str, number: usize) -> bool {
+    use std::os::unix::process::ExitStatusExt;
+    let mut strace = Command::new("strace");
+    strace.args(["-f", "-e", &format!("inject=/^{call}:signal=KILL:when={number}"), env!("CARGO_BIN_EXE_meshtool")]);
+    let output = strace.args(line.split(' ')).current_dir(scratch.path(".")).output().unwrap();
+    let is_killed = output.status.signal() == Some(9);
+    assert!(is_killed || output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    is_killed
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs the judges"]
+fn an_input_is_old_or_new_wherever_its_edit_is_killed() {
+    for (input, edit) in [("art/a.gltf", "transform --scale 2"), ("art/a.obj", "rename --material wood=oak")] {
+        let fresh = || {
+            let scratch = Scratch::new();
+            scratch.ok(&format!("convert props/crate.obj -o {input}"));
+            scratch
+        };
+        let dump = |scratch: &Scratch| scratch.ok(&format!("dump {input} --strict")).text();
+        let (edit, edited) = (format!("{edit} {input} --in-place"), fresh());
+        let (old, names) = (dump(&edited), edited.listing("art"));
+        edited.ok(&edit);
+        let new = dump(&edited);
+        assert!(old != new && edited.listing("art") == names);
+
+        for call in ["link", "rename", "unlink"] {
+            for number in 1.. {
+                let scratch = fresh();
+                if !is_killed_at(&scratch, &edit, call, number) {
+                    assert!(number > 1 || call == "unlink", "{input}: no {call}");
+                    break;
+                }
+                let left = dump(&scratch);
+                assert!(left == old || left == new, "{input}, at {call} {number}: {left}");
+                scratch.ok(&format!("convert {input} --in-place"));
+                let healed = scratch.listing("art").into_iter().filter(|name| !name.ends_with(".tmp"));
+                assert_eq!((dump(&scratch), healed.collect()), (left, names.clone()), "{input}, at {call} {number}");
+            }
+        }
+    }
+}
