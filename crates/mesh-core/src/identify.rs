@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::parallel::Jobs;
+use crate::parallel::{Jobs, update};
 use crate::{GRAIN, NONE, Rows};
 
 /// Folds a word into a hash.
@@ -19,9 +19,7 @@ pub fn first_equal(
     equal: impl Fn(usize, usize) -> bool + Sync,
 ) -> Vec<u32> {
     let mut hashes = vec![0; count];
-    hashes.chunks_mut(GRAIN).enumerate().par_each(|(chunk, hashes)| {
-        (chunk * GRAIN..).zip(hashes).for_each(|(item, slot)| *slot = hash(item) as u32);
-    });
+    update(&mut hashes, |item, _| hash(item) as u32);
     // Each shard owns a range of hashes, and visits its items in order.
     let shards = rayon::current_num_threads().min(count.div_ceil(GRAIN)).clamp(1, 16) as u64;
     let shard_of = |hash: u32| ((u64::from(hash) * shards) >> 32) as usize;
@@ -141,9 +139,10 @@ impl Used {
             items.dedup();
             return Self { items, places: Vec::new() };
         }
-        let (mut items, mut places) = (Vec::new(), vec![NONE; span]);
-        all().for_each(|index| places[(index - low) as usize] = 0);
-        for (item, place) in (low..=high).zip(&mut places).filter(|(_, place)| **place == 0) {
+        // Marks of one byte stay in the cache for longer than the places would.
+        let (mut items, mut places, mut is_used) = (Vec::new(), vec![NONE; span], vec![false; span]);
+        all().for_each(|index| is_used[(index - low) as usize] = true);
+        for ((item, place), _) in (low..=high).zip(&mut places).zip(is_used).filter(|&(_, is_used)| is_used) {
             *place = items.len() as u32;
             items.push(item);
         }
@@ -160,7 +159,7 @@ impl Used {
 
     /// Replaces each of `indices` by its place in `items`.
     pub fn renumber(&self, indices: &mut [u32]) {
-        indices.chunks_mut(GRAIN).par_each(|chunk| chunk.iter_mut().for_each(|index| *index = self.place(*index)));
+        update(indices, |_, index| self.place(index));
     }
 
     /// The place in `items` of each of `indices`.

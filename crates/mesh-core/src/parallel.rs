@@ -56,6 +56,13 @@ pub fn numbers_where(count: usize, test: impl Fn(u32) -> bool + Sync) -> Vec<u32
     ranges(count, GRAIN).par_concat(|range| (range.start as u32..range.end as u32).filter(|&number| test(number)))
 }
 
+/// Replaces each value by what `change` makes of its number and itself.
+pub(crate) fn update<T: Copy + Send>(values: &mut [T], change: impl Fn(usize, T) -> T + Sync) {
+    values.chunks_mut(GRAIN).enumerate().par_each(|(chunk, values)| {
+        (chunk * GRAIN..).zip(values).for_each(|(number, value)| *value = change(number, *value));
+    });
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::GRAIN;
-use crate::parallel::Jobs;
 
 /// An array that is shared until someone edits it.
 ///
@@ -37,9 +36,7 @@ impl<T: Copy + Send + Sync> Stream<T> {
     /// Replaces each value by `change(index, value)`.
     pub fn update(&mut self, change: impl Fn(usize, T) -> T + Sync) {
         if !self.is_empty() {
-            self.edit().chunks_mut(GRAIN).enumerate().par_each(|(chunk, values)| {
-                (chunk * GRAIN..).zip(values).for_each(|(index, value)| *value = change(index, *value));
-            });
+            crate::parallel::update(self.edit(), change);
         }
     }
 }

@@ -9,6 +9,7 @@ mod orient;
 mod shells;
 mod sidecar;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use glam::Vec3;
@@ -20,6 +21,8 @@ use rayon::prelude::*;
 use crate::{Error, Length, Result, tets, weld};
 pub use face_order::FaceOrder;
 use face_order::WEDGES_IN_TET;
+use faces::Faces;
+use orient::Orientation;
 use shells::Boundary;
 pub use sidecar::{apply_uvs, write_uvs};
 
@@ -87,7 +90,7 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
     let left_out = options.without_tets.iter().take(tets.len()).filter(|&&out| out).count();
     let collapsed = tets.len() - left_out - numbers.len();
     if numbers.len() < tets.len() {
-        tets = look_up(&tets, &numbers);
+        tets = look_up(&tets, &numbers).into();
     }
     if collapsed > 0 {
         warnings.add(Code::Repaired, format!("dropped {} with two corners at one particle", counted(collapsed, "tet")));
@@ -151,7 +154,7 @@ fn find_tets(scene: &Scene) -> Result<(usize, usize)> {
 }
 
 /// The positions, the tets with one index for each point, and the number of particles that went.
-fn weld_particles(source: &Surface, tolerance: Length) -> (Vec<Vec3>, Vec<[u32; 4]>, usize) {
+fn weld_particles(source: &Surface, tolerance: Length) -> (Vec<Vec3>, Cow<'_, [[u32; 4]]>, usize) {
     // An unused particle must not draw used ones to itself.
     let used = Used::by(&[&source.position_indices]);
     let mut positions = look_up(&source.positions, &used.items);
@@ -160,10 +163,13 @@ fn weld_particles(source: &Surface, tolerance: Length) -> (Vec<Vec3>, Vec<[u32; 
         weld::snap(&mut positions, &[], tolerance);
     }
     let distinct = Numbering::from_firsts(first_equal_positions(&positions));
+    if distinct.kept.len() == source.positions.len() {
+        return (positions, tets::of_surface(source).into(), 0);
+    }
     let mut points = vec![0; source.positions.len()];
     used.items.iter().zip(&distinct.numbers).for_each(|(&particle, &point)| points[particle as usize] = point);
     let tets = tets::of_surface(source).par_iter().with_min_len(GRAIN).map(|tet| tet.map(|it| points[it as usize]));
-    (look_up(&positions, &distinct.kept), tets.collect(), positions.len() - distinct.kept.len())
+    (look_up(&positions, &distinct.kept), Cow::Owned(tets.collect()), positions.len() - distinct.kept.len())
 }
 
 /// The boundary of `tets`, which users know by `numbers`; and how many faces have more than two tets.
@@ -175,14 +181,18 @@ fn lone_faces(
     order: FaceOrder,
     warnings: &mut Warnings,
 ) -> (Vec<Face>, usize) {
-    let matches = faces::match_faces(tets, positions.len());
-    let crowded = || matches.iter().flat_map(|matches| &matches.crowded);
+    let filed = Faces::of(tets, &is_negative, positions.len());
+    let exceptions = filed.exceptions();
+    let crowded = || exceptions.iter().flat_map(|found| &found.crowded);
     if let Some([a, b, c]) = crowded().min().map(|first| first.map(|tet| numbers[tet as usize])) {
         let faces = counted(crowded().count(), "face");
         let message = format!("three or more tets share {faces}, so the boundary may not be closed");
         warnings.add_at(Code::Suspicious, format!("tets {a}, {b} and {c}"), message);
     }
-    let orientation = orient::orient(positions, tets, is_negative, &matches);
+    let orientation = match exceptions.iter().any(|found| found.has_folds).then(|| filed.neighbours()) {
+        Some(neighbours) => orient::orient(positions, tets, is_negative, &neighbours),
+        None => Orientation { inverted: is_negative, tangled: 0 },
+    };
     if orientation.tangled > 0 {
         let tets = counted(orientation.tangled, "tet");
         warnings.add(Code::Suspicious, format!("the mesh is tangled, with {tets} inside out among the others"));
@@ -197,7 +207,7 @@ fn lone_faces(
             points: wedges.map(|(_, corner)| tets[tet as usize][corner]),
         }
     };
-    let mut faces: Vec<Face> = matches.iter().par_concat(|matches| matches.lone.iter().map(face));
+    let mut faces: Vec<Face> = exceptions.iter().par_concat(|found| found.lone.iter().map(face));
     faces.par_sort_unstable_by_key(|face| face.keys[0]);
     (faces, crowded().count())
 }

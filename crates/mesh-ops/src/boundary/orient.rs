@@ -5,9 +5,8 @@
 
 use glam::Vec3;
 use mesh_core::Groups;
-use mesh_core::parallel::Jobs;
 
-use super::faces::{Matches, Neighbours};
+use super::faces::Neighbours;
 use crate::tets::{measure_each, signed_volume};
 
 pub struct Orientation {
@@ -18,17 +17,15 @@ pub struct Orientation {
 }
 
 /// `inverted` starts as whether the volume of each tet is negative.
-pub fn orient(positions: &[Vec3], tets: &[[u32; 4]], mut inverted: Vec<bool>, matches: &[Matches]) -> Orientation {
-    let agree = |&Neighbours { tets: [a, b], are_alike }: &Neighbours| {
-        (inverted[a as usize] == inverted[b as usize]) == are_alike
-    };
-    if matches.iter().par_map(|matches| matches.neighbours.iter().all(agree)).all(|all_agree| all_agree) {
-        return Orientation { inverted, tangled: 0 };
-    }
-
+pub fn orient(
+    positions: &[Vec3],
+    tets: &[[u32; 4]],
+    mut inverted: Vec<bool>,
+    neighbours: &[Vec<Neighbours>],
+) -> Orientation {
     // Item `2t` is tet `t` as it is listed, and the next its mirror image.
     let mut senses = Groups::new(2 * tets.len());
-    for &Neighbours { tets: [a, b], are_alike } in matches.iter().flat_map(|matches| &matches.neighbours) {
+    for &Neighbours { tets: [a, b], are_alike } in neighbours.iter().flatten() {
         senses.join(2 * a, 2 * b + u32::from(!are_alike));
         senses.join(2 * a + 1, 2 * b + u32::from(are_alike));
     }

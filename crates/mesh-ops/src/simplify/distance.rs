@@ -30,7 +30,7 @@ pub fn farthest(positions: &[Vec3], points: &[u32], original: &[[u32; 3]], kept:
         let (mut farthest, mut last) = (0.0, 0);
         for vertex in vertices.filter(|&it| points[it] as usize == it && around.get(it).is_empty()) {
             let distance_squared = |triangle: usize| distance_squared_to_triangle(positions[vertex], corners(triangle));
-            // Any triangle within the farthest so far settles it. Nearly always, one of these does.
+            // Any triangle within the farthest so far settles it, so the likeliest are tried before the tree.
             let near = neighbours[vertex].into_iter().filter(|&it| it != NONE).flat_map(|it| around.get(it as usize));
             let mut guesses = [last].into_iter().chain(near.map(|&corner| corner as usize / 3)).take(MOST_GUESSES);
             last = guesses.find(|&triangle| distance_squared(triangle) <= farthest).unwrap_or_else(|| {
