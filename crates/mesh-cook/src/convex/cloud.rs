@@ -5,6 +5,7 @@ use mesh_core::identify::look_up;
 use mesh_core::{Aabb, Buckets, GRAIN};
 use rayon::prelude::*;
 
+use super::group::{GROUP, Group, dots, first_highest_above};
 use super::quickhull::{Polytope, quickhull};
 
 /// Up to this many points are their own sample.
@@ -13,10 +14,7 @@ const FEW: usize = 2048;
 /// Directions are sampled by a grid of this many cells along each edge of a cube.
 const CELLS: usize = 16;
 
-/// Points in a group, which is passed over whole if its box cannot hold the answer.
-const GROUP: usize = 32;
-
-/// Groups in a bundle, which is passed over in the same way.
+/// Groups in a bundle. Either is passed over whole if its box cannot hold the answer.
 const BUNDLE: usize = 16;
 
 /// As rows of X, Y and Z, which are tested many at once. A place without a box holds NaN.
@@ -41,19 +39,9 @@ impl Boxes {
     }
 }
 
-#[inline]
-fn dots<const N: usize>([x, y, z]: &[[f32; N]; 3], direction: Vec3) -> [f32; N] {
-    let mut dots = [0.0; N];
-    (0..N).for_each(|at| dots[at] = x[at] * direction.x + y[at] * direction.y + z[at] * direction.z);
-    dots
-}
-
 /// Starting with the most promising box lets nearly all others be passed over.
 fn best_first(limits: &[f32], mut visit: impl FnMut(usize, f32)) {
-    let (highest, first) = limits
-        .iter()
-        .zip(0..)
-        .fold((f32::MIN, 0), |best, (&limit, at)| if limit > best.0 { (limit, at) } else { best });
+    let (highest, first) = first_highest_above(f32::MIN, limits).unwrap_or((f32::MIN, 0));
     visit(first, highest);
     limits.iter().zip(0..).filter(|&(_, at)| at != first).for_each(|(&limit, at)| visit(at, limit));
 }
@@ -62,8 +50,8 @@ pub struct Cloud<'a> {
     pub points: &'a [Vec3],
     /// By direction from the centre, so that each group is compact.
     sorted: Vec<Vec3>,
-    /// Each group's X, Y and Z from the centre, as rows that are tested many at once.
-    offsets: Vec<[[f32; GROUP]; 3]>,
+    /// From the centre.
+    offsets: Vec<Group>,
     /// About the centre.
     groups: Vec<Boxes>,
     bundles: Vec<Boxes>,
@@ -82,23 +70,20 @@ impl<'a> Cloud<'a> {
         let members = Buckets::new(&cells, 6 * CELLS * CELLS);
         let sorted = look_up(points, members.span(0..members.key_count()));
 
-        let reach = |point: &Vec3| ((point - center) * scale).length_squared();
-        let mut rest = &sorted[..];
-        let outermost = |cell: usize| {
-            let reaches = rest.split_off(..members.get(cell).len())?.iter().map(|point| (reach(point), *point));
-            Some(reaches.max_by(|a, b| a.0.total_cmp(&b.0))?.1)
+        let outermost = |rest: &mut &[Vec3], cell: usize| {
+            // A square orders as its bits do.
+            let reach = |point: &&Vec3| ((*point - center) * scale).length_squared().to_bits();
+            rest.split_off(..members.get(cell).len())?.iter().max_by_key(reach).copied()
         };
-        let sample = if points.len() <= FEW {
-            points.to_vec()
-        } else {
-            (0..members.key_count()).filter_map(outermost).collect()
+        let sample = || {
+            let mut rest = &sorted[..];
+            (0..members.key_count()).filter_map(|cell| outermost(&mut rest, cell)).collect()
         };
-        let groups: Vec<Aabb> =
-            sorted.chunks(GROUP).map(|group| Aabb::around(group.iter().map(|point| point - center))).collect();
-        let rows = |group: &[Vec3]| {
-            [0, 1, 2].map(|axis| std::array::from_fn(|at| group[at.min(group.len() - 1)][axis] - center[axis]))
+        let group = || -> (Vec<Aabb>, Vec<Group>) {
+            sorted.chunks(GROUP).map(|points| Group::of(points, center)).map(|group| (group.bounds(), group)).unzip()
         };
-        let offsets = sorted.par_chunks(GROUP).with_min_len(GRAIN / GROUP).map(rows).collect();
+        let (sample, (groups, offsets)) =
+            if points.len() <= FEW { (points.to_vec(), group()) } else { rayon::join(sample, group) };
         let bundles = Vec::from_iter(groups.chunks(BUNDLE).map(|it| it.iter().copied().fold(Aabb::EMPTY, Aabb::union)));
         let [groups, bundles] = [groups, bundles].map(|boxes| boxes.chunks(BUNDLE).map(Boxes::of).collect());
         Self { points, sorted, offsets, groups, bundles, sample, tolerance: tolerance(&bounds) }
@@ -122,11 +107,8 @@ impl<'a> Cloud<'a> {
         best_first(&self.groups[bundle].limits(direction), |group, limit| {
             if limit > best.0 {
                 let number = bundle * BUNDLE + group;
-                let heights = dots(&self.offsets[number], direction);
-                // Few groups hold a better point, and counting them needs no branch.
-                if heights.iter().map(|&height| u32::from(height > best.0)).sum::<u32>() > 0 {
-                    let points = heights.into_iter().zip(self.sorted[number * GROUP..].iter().copied());
-                    *best = points.fold(*best, |best, it| if it.0 > best.0 { it } else { best });
+                if let Some((height, at)) = self.offsets[number].highest_above(best.0, direction) {
+                    *best = (height, self.sorted[number * GROUP + at]);
                 }
             }
         });
@@ -174,7 +156,8 @@ pub fn tolerance(bounds: &Aabb) -> f64 {
 /// The cell of a cube about the origin that `offset` points through.
 fn cell(offset: Vec3) -> u32 {
     let axis = offset.abs().max_position();
-    let [u, v] = [1, 2]
-        .map(|step| (((offset[(axis + step) % 3] / offset[axis] + 1.0) * (CELLS / 2) as f32) as usize).min(CELLS - 1));
-    (((2 * axis + usize::from(offset[axis] < 0.0)) * CELLS + u) * CELLS + v) as u32
+    let turned = [offset.x, offset.y, offset.z, offset.x, offset.y];
+    let along =
+        |step: usize| (((turned[axis + step] / turned[axis] + 1.0) * (CELLS / 2) as f32) as u32).min(CELLS as u32 - 1);
+    ((2 * axis as u32 + u32::from(turned[axis] < 0.0)) * CELLS as u32 + along(1)) * CELLS as u32 + along(2)
 }

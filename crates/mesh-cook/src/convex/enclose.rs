@@ -7,6 +7,7 @@ use glam::{DMat3, DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::cloud::Cloud;
+use super::group::Nearest;
 use super::quickhull::{Polytope, quickhull};
 use crate::mass;
 
@@ -46,23 +47,21 @@ fn push_out(polytope: &Polytope, overhangs: &[(Vec3, f64)], tolerance: f64) -> V
 }
 
 /// Slides each vertex over the surface towards its deepest faces, which evens the depths out.
-fn even_out(polytope: &Polytope, overhangs: &[(Vec3, f64)], inside: &[Vec3]) -> Vec<Vec3> {
+fn even_out(polytope: &Polytope, overhangs: &[(Vec3, f64)], surface: &Nearest) -> Vec<Vec3> {
     let around = mesh_core::Buckets::new(polytope.triangles.as_flattened(), polytope.vertices.len());
     let deepest = overhangs.iter().map(|it| it.1).fold(0.0, f64::max);
     let slid = |(vertex, &point): (usize, &Vec3)| {
         let faces = around.get(vertex).iter().map(|&corner| overhangs[corner as usize / 3]);
         let pulls = faces.map(|(peak, depth)| (peak - point) * (depth * depth.max(0.0) / (deepest * deepest)) as f32);
         let goal = point + pulls.sum::<Vec3>() / around.get(vertex).len() as f32;
-        // A distance orders as its bits do, and one integer is quicker to carry along than a point.
-        let keys = inside.iter().zip(0..).map(|(it, at)| u64::from(it.distance_squared(goal).to_bits()) << 32 | at);
-        keys.min().filter(|_| goal.is_finite()).map_or(point, |key| inside[key as u32 as usize])
+        if goal.is_finite() { surface.to(goal) } else { point }
     };
     polytope.vertices.par_iter().enumerate().with_min_len(16).map(slid).collect()
 }
 
 /// `inner` is a hull of some of the cloud's points, and `surface` the vertices of the hull of its sample.
 pub fn enclose(mut inner: Polytope, cloud: &Cloud, surface: &[Vec3]) -> Option<Polytope> {
-    let (coarse, tolerance) = (Cloud::new(surface), cloud.tolerance);
+    let (coarse, surface, tolerance) = (Cloud::new(surface), &Nearest::among(surface), cloud.tolerance);
     let hull_of = |vertices: Vec<Vec3>| quickhull(&vertices, usize::MAX, 0.0);
     let deepest = |overhangs: &[(Vec3, f64)]| overhangs.iter().map(|it| it.1).fold(0.0, f64::max);
 

@@ -2,6 +2,7 @@
 
 pub mod cloud;
 mod enclose;
+mod group;
 pub mod polygons;
 pub mod quickhull;
 
@@ -108,13 +109,13 @@ pub fn hull(points: &[Vec3], most_vertices: usize, most_polygons: usize) -> Opti
 /// The distance from `inner` to the farthest vertex of `hull`.
 fn reach_beyond(hull: &Hull, inner: &Polytope) -> f64 {
     let planes = inner.planes();
-    let distance_squared = |vertex: Vec3| {
+    let farther = |known: f64, vertex: Vec3| {
         let facing =
             planes.iter().enumerate().filter(|(_, (normal, distance))| normal.dot(vertex.as_dvec3()) > *distance);
-        facing
-            .map(|(face, _)| distance_squared_to_triangle(vertex, inner.corners(face)))
-            .reduce(f64::min)
-            .unwrap_or(0.0)
+        // One face within the known distance shows that this vertex is not the farthest.
+        let distances = facing.map(|(face, _)| distance_squared_to_triangle(vertex, inner.corners(face)));
+        let distances: Option<Vec<f64>> = distances.map(|distance| (distance > known).then_some(distance)).collect();
+        distances.and_then(|all| all.into_iter().reduce(f64::min)).unwrap_or(known)
     };
-    hull.vertices.iter().map(|&vertex| distance_squared(vertex.into())).fold(0.0, f64::max).sqrt()
+    hull.vertices.iter().map(|&vertex| vertex.into()).fold(0.0, farther).sqrt()
 }
