@@ -3,7 +3,7 @@
 //! The sphere is found by pivoting, as in Gärtner, "Fast and Robust Smallest Enclosing Balls" (1999): keep the few
 //! points that define the sphere, add the farthest outsider, and solve that small set exactly.
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DMat3, DVec3, Vec3, Vec4};
 
 use crate::parallel::Jobs;
 use crate::{AxisTurn, GRAIN, Stream};
@@ -23,10 +23,22 @@ impl Aabb {
 
     /// The box round `points`.
     pub fn of(points: &[Vec3]) -> Self {
-        let chunks = points.chunks(4 * GRAIN).par_map(|chunk| Self::around(chunk.iter().copied()));
+        let chunks = points.chunks(4 * GRAIN).par_map(Self::of_chunk);
         let found = chunks.fold(Self::EMPTY, Self::union);
         // Which of 0 and -0 wins a tie must not depend on how the work was split.
         Self { min: found.min + 0.0, max: found.max + 0.0 }
+    }
+
+    /// Four points fill three vector registers, so each coordinate has four lanes.
+    fn of_chunk(points: &[Vec3]) -> Self {
+        let (fours, rest) = points.as_chunks::<4>();
+        let (mut min, mut max) = ([Vec4::INFINITY; 3], [Vec4::NEG_INFINITY; 3]);
+        for &four in fours {
+            let rows: [Vec4; 3] = bytemuck::cast(four);
+            (0..3).for_each(|row| (min[row], max[row]) = (min[row].min(rows[row]), max[row].max(rows[row])));
+        }
+        let [min, max]: [[Vec3; 4]; 2] = bytemuck::cast([min, max]);
+        (0..4).fold(Self::around(rest.iter().copied()), |all, lane| all.union(Self { min: min[lane], max: max[lane] }))
     }
 
     /// The box round a few points.
@@ -162,6 +174,16 @@ mod tests {
 
     fn radius(points: &[[f32; 3]]) -> f32 {
         Sphere::smallest(&[bytemuck::cast_slice(points)]).unwrap().radius
+    }
+
+    #[test]
+    fn a_box_takes_in_a_point_at_any_place_in_the_list() {
+        for (count, at) in (2..12).flat_map(|count| (0..count).map(move |at| (count, at))) {
+            let mut points = vec![Vec3::new(1.0, 2.0, 3.0); count];
+            points[at] = Vec3::new(4.0, -5.0, 6.0);
+            assert_eq!(Aabb::of(&points), Aabb { min: Vec3::new(1.0, -5.0, 3.0), max: Vec3::new(4.0, 2.0, 6.0) });
+        }
+        assert!(Aabb::of(&[]).is_empty());
     }
 
     #[test]

@@ -13,7 +13,7 @@ pub fn distance_squared_to_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
         let along = -from.dot(to - from) / from.distance_squared(to);
         from.lerp(to, if along > 0.0 { along.min(1.0) } else { 0.0 }).length_squared()
     };
-    // Spelt out, since this is hot and a loop over the sides is slower.
+    // Spelt out, since this is hot and iterators over arrays are not always inlined.
     f64::INFINITY.min(to_side(sides[0])).min(to_side(sides[1])).min(to_side(sides[2]))
 }
 

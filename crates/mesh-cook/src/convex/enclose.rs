@@ -4,7 +4,6 @@
 //! stand 8% of the radius off a sphere at best. Triangles give 124 faces.
 
 use glam::{DMat3, DVec3, Vec3};
-use rayon::prelude::*;
 
 use super::cloud::Cloud;
 use super::group::Nearest;
@@ -56,7 +55,7 @@ fn even_out(polytope: &Polytope, overhangs: &[(Vec3, f64)], surface: &Nearest) -
         let goal = point + pulls.sum::<Vec3>() / around.get(vertex).len() as f32;
         if goal.is_finite() { surface.to(goal) } else { point }
     };
-    polytope.vertices.par_iter().enumerate().with_min_len(16).map(slid).collect()
+    polytope.vertices.iter().enumerate().map(slid).collect()
 }
 
 /// `inner` is a hull of some of the cloud's points, and `surface` the vertices of the hull of its sample.

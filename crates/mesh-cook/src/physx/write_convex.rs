@@ -15,9 +15,13 @@ const MAP_RESOLUTION: usize = 16;
 
 pub const HAS_EDGE_VERTICES: u32 = 0x8000;
 
-fn farthest(vertices: &[Vec3], direction: Vec3) -> u8 {
-    let heights = vertices.iter().map(|vertex| vertex.as_dvec3().dot(direction.as_dvec3())).zip(0..=u8::MAX);
-    heights.fold((f64::MIN, 0), |best, it| if it.0 > best.0 { it } else { best }).1
+/// The vertices that lie farthest along `direction`, and against it.
+fn extremes(vertices: &[Vec3], direction: Vec3) -> [u8; 2] {
+    let (mut top, mut bottom) = ((f64::MIN, 0), (f64::MAX, 0));
+    for it in vertices.iter().map(|vertex| vertex.as_dvec3().dot(direction.as_dvec3())).zip(0..=u8::MAX) {
+        (top, bottom) = (if it.0 > top.0 { it } else { top }, if it.0 < bottom.0 { it } else { bottom });
+    }
+    [top.1, bottom.1]
 }
 
 pub fn stream(hull: &Hull, mass: &MassProperties, release: Release) -> Result<Vec<u8>, String> {
@@ -47,7 +51,7 @@ pub fn stream(hull: &Hull, mass: &MassProperties, release: Release) -> Result<Ve
         out.value(polygon.normal);
         out.value(polygon.offset);
         out.value(polygon.first_corner as u16);
-        out.value([polygon.corner_count as u8, farthest(vertices, -Vec3::from(polygon.normal))]);
+        out.value([polygon.corner_count as u8, extremes(vertices, polygon.normal.into())[1]]);
     }
     out.0.extend(hull.corners.iter().map(|&corner| corner as u8));
     out.0.extend(edges.iter().flat_map(|&[from, to]| [sides[&[from, to]] as u8, sides[&[to, from]] as u8]));
@@ -97,9 +101,8 @@ fn support_map(out: &mut Out, vertices: &[Vec3]) {
         parts.rotate_right(sample / CELLS / 2);
         Vec3::from(parts)
     };
-    for sign in [1.0, -1.0] {
-        out.0.extend((0..6 * CELLS).map(|sample| farthest(vertices, direction(sample) * sign)));
-    }
+    let samples = Vec::from_iter((0..6 * CELLS).map(|sample| extremes(vertices, direction(sample))));
+    (0..2).for_each(|side| out.0.extend(samples.iter().map(|sample| sample[side])));
 }
 
 /// A sphere and a box about the centre of mass that lie inside the hull. The box is the sphere's cube, drawn out
