@@ -70,6 +70,15 @@ impl Keys {
     }
 }
 
+/// What a file beside an input has to do with it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tie {
+    Used,
+    /// Left by an edit in place that was killed.
+    Leftover,
+    Foreign,
+}
+
 #[derive(Default)]
 pub struct Ledger {
     pub keys: Keys,
@@ -151,17 +160,18 @@ impl Ledger {
         Ok(())
     }
 
-    /// Lets an edit in place replace `part`, if it is the input's own and nothing else's.
-    pub fn claim_in_place(&self, task: usize, part: &Path, is_own: bool) -> Result<(), Problem> {
+    /// Lets an edit in place replace `part`, if it is the input's and nothing else's.
+    pub fn claim_in_place(&self, task: usize, part: &Path, tie: Tie) -> Result<(), Problem> {
         if !part.exists() {
             return self.claim(task, part);
         }
         let part = resolve(part);
         let folder = part.parent().unwrap_or(&part);
-        let is_alone_in_run = self.users(&part) <= 1;
+        let own_uses = usize::from(tie == Tie::Used);
+        let is_alone_in_run = self.users(&part) <= own_uses;
         let mut entries = self.entries();
         let users = entries.buffer_users.entry(folder.to_owned()).or_insert_with(|| count_users(&documents_in(folder)));
-        if is_alone_in_run && is_own && users.get(&key(&part)).is_none_or(|&count| count <= 1) {
+        if is_alone_in_run && tie != Tie::Foreign && users.get(&key(&part)).is_none_or(|&count| count <= own_uses) {
             return Ok(());
         }
         let message =

@@ -11,7 +11,7 @@ use super::output::{write_files, write_sidecars, write_stream};
 use super::{Job, consulted, require_no_warnings};
 use crate::commands::{Summary, Verdict};
 use crate::formats::Format;
-use crate::ledger::{self, Ledger};
+use crate::ledger::{self, Ledger, Tie};
 use crate::plan::Task;
 use crate::problem::Problem;
 use crate::read::{Loaded, read};
@@ -153,12 +153,15 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
                 path
             };
             let is_used = |file: &Path| !used.is_empty() && used.contains(&ledger::resolve(file));
-            // An edit that was killed can leave the input with the parts of its stand-in.
-            let is_own = |part: &Path| is_used(part) || interim_name(path, part).is_some_and(|it| is_used(&it));
+            let tie = |part: &Path| match interim_name(path, part) {
+                _ if is_used(part) => Tie::Used,
+                Some(interim) if is_used(&interim) || interim == part => Tie::Leftover,
+                _ => Tie::Foreign,
+            };
             let Committed { outputs, changes } =
                 write_files(&mut job, to, path, &used, context, |part| match settings.destination {
                     Destination::InPlace if part == path => Ok(()),
-                    Destination::InPlace => ledger.claim_in_place(index, part, is_own(part)),
+                    Destination::InPlace => ledger.claim_in_place(index, part, tie(part)),
                     _ if part == path && !is_used(part) => ledger.claim(index, part),
                     _ => ledger.claim_part(index, part),
                 })?;

@@ -62,11 +62,12 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     staging.commit().map(drop)
 }
 
-/// What a stand-in for `main` calls `part`; `None` if that is not named after `main`.
+/// What a stand-in for `main` calls `part`, which may be that name already; `None` if that is not named after `main`.
 pub fn interim_name(main: &Path, part: &Path) -> Option<PathBuf> {
     let stem = main.file_stem()?.to_string_lossy();
     let suffix = part.file_name()?.to_str()?.strip_prefix(&format!("{stem}."))?;
-    Some(main.with_file_name(format!("{stem}.{INTERIM}.{suffix}")))
+    let suffix = suffix.strip_prefix(&format!("{INTERIM}.")).unwrap_or(suffix);
+    Some(part.with_file_name(format!("{stem}.{INTERIM}.{suffix}")))
 }
 
 impl Staging {
