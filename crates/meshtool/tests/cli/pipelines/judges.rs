@@ -132,7 +132,8 @@ fn is_killed_at(scratch: &Scratch, line: &str, call: &str, number: usize) -> boo
 #[test]
 #[ignore = "needs the judges"]
 fn an_input_is_old_or_new_wherever_its_edit_is_killed() {
-    for (input, edit) in [("art/a.gltf", "transform --scale 2"), ("art/a.obj", "rename --material wood=oak")] {
+    // After either edit, the old main file does not fit the new part.
+    for (input, edit) in [("art/a.gltf", "gen-tangents"), ("art/a.obj", "rename --material wood=oak")] {
         let fresh = || {
             let scratch = Scratch::new();
             scratch.ok(&format!("convert props/crate.obj -o {input}"));
