@@ -43,7 +43,7 @@ use settings::{Settings, Usage};
 use terminal::{Level, labelled};
 
 fn main() -> ExitCode {
-    let small_pages = SmallPages::begin();
+    let small_pages = SmallPages;
     let mut command = cli::command();
     let matches = command.get_matches_mut();
     let (name, matches) = matches.subcommand().expect("clap requires a subcommand");
