@@ -6,6 +6,8 @@
 
 #![expect(unsafe_code, reason = "C finds these functions by name")]
 
+use std::mem::MaybeUninit;
+
 macro_rules! export {
     ($($name:ident($($argument:ident),*);)*) => {$(
         // SAFETY: it has the signature and the meaning that the C standard gives to the name.
@@ -30,9 +32,17 @@ export! {
 // What GCC makes of a sine and a cosine of one angle.
 // SAFETY: as above, by GNU's declaration.
 #[unsafe(no_mangle)]
-extern "C" fn sincos(x: f64, sine: &mut std::mem::MaybeUninit<f64>, cosine: &mut std::mem::MaybeUninit<f64>) {
+extern "C" fn sincos(x: f64, sine: &mut MaybeUninit<f64>, cosine: &mut MaybeUninit<f64>) {
     sine.write(libm::sin(x));
     cosine.write(libm::cos(x));
+}
+
+// MinGW has this and `sincos` in one object, so its linker refuses a program that defines only one and calls the other.
+// SAFETY: as above.
+#[unsafe(no_mangle)]
+extern "C" fn sincosf(x: f32, sine: &mut MaybeUninit<f32>, cosine: &mut MaybeUninit<f32>) {
+    sine.write(libm::sinf(x));
+    cosine.write(libm::cosf(x));
 }
 
 #[cfg(test)]

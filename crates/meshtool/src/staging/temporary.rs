@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockReadGuard};
 
 static NAMED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
@@ -29,24 +29,34 @@ pub fn defer_interrupts() -> RwLockReadGuard<'static, ()> {
     INTERRUPT.read().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[cfg(unix)]
 fn watch_for_interrupts() {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    static STARTED: std::sync::Once = std::sync::Once::new();
+    static STARTED: Once = Once::new();
     STARTED.call_once(|| {
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
-        std::thread::spawn(move || {
-            let Some(signal) = signals.forever().next() else { return };
+        on_interrupt(|die| {
             let (_no_commits, named) = (INTERRUPT.write(), named());
             named.iter().for_each(|path| drop(fs::remove_file(path)));
-            // Dying of the signal, rather than exiting, also stops a shell's loop.
-            drop(signal_hook::low_level::emulate_default_handler(signal));
+            die();
         });
     });
 }
 
-#[cfg(not(unix))]
-fn watch_for_interrupts() {}
+/// Has `tidy` called on a thread of its own, with a function that ends the process as the interrupt would have.
+#[cfg(unix)]
+fn on_interrupt(tidy: fn(&dyn Fn())) {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    std::thread::spawn(move || {
+        let Some(signal) = signals.forever().next() else { return };
+        // Dying of the signal, rather than exiting, also stops a shell's loop.
+        tidy(&|| drop(signal_hook::low_level::emulate_default_handler(signal)));
+    });
+}
+
+#[cfg(windows)]
+fn on_interrupt(tidy: fn(&dyn Fn())) {
+    const STATUS_CONTROL_C_EXIT: i32 = 0xC000_013A_u32.cast_signed();
+    drop(ctrlc::set_handler(move || tidy(&|| std::process::exit(STATUS_CONTROL_C_EXIT))));
+}
 
 pub struct Temporary {
     folder: PathBuf,

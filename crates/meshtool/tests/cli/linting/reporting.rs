@@ -1,7 +1,11 @@
 //! Levels, exit codes and the three forms of output.
 
-use super::{counts, cube_with, face, lidless, obey};
-use crate::support::{Scratch, assert_contains};
+#[cfg(unix)]
+use super::{counts, obey};
+use super::{cube_with, face, lidless};
+use crate::support::Scratch;
+#[cfg(unix)]
+use crate::support::assert_contains;
 
 /// It has findings of open-edges and winding.
 fn flawed() -> String {

@@ -1,6 +1,6 @@
 //! Runs the examples in the README and the manual, and follows their links.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::support::{Scratch, files, testdata};
 
@@ -10,6 +10,7 @@ fn pages() -> Vec<PathBuf> {
 }
 
 /// The language and the text of each fenced block.
+#[cfg(unix)]
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
@@ -19,7 +20,7 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
 #[cfg(unix)]
 #[test]
 fn every_example_runs() {
-    let binary = Path::new(env!("CARGO_BIN_EXE_meshtool"));
+    let binary = PathBuf::from(env!("CARGO_BIN_EXE_meshtool"));
     let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
     let mut count = 0;
     for page in pages() {
