@@ -41,6 +41,7 @@ pub fn command() -> Command {
     let operations = commands::all().map(|entry| (entry.name, entry.about));
     let named = operations.chain(TOOLS.iter().map(|tool| (tool.name, tool.about)));
     Command::new("meshtool")
+        .bin_name("meshtool")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .help_template(overview())

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::flags::DepfileFlags;
 use crate::job::Outcome;
+use crate::path_text::PathText;
 use crate::{ledger, staging};
 
 /// Collects the rules of a run, and writes them at its end.
@@ -45,7 +46,7 @@ impl Depfile {
     }
 
     pub fn write(self) -> Result<()> {
-        ensure!(!self.collides, "the depfile '{}' would replace an input or an output", self.path.display());
+        ensure!(!self.collides, "the depfile '{}' would replace an input or an output", self.path.shown());
         let mut text = Vec::new();
         for (target, needs) in &self.rules {
             escape(target, &mut text)?;
@@ -62,14 +63,14 @@ impl Depfile {
             escape(need, &mut text)?;
             text.extend(b":\n");
         }
-        staging::write_file(&self.path, &text).with_context(|| format!("'{}' cannot be written", self.path.display()))
+        staging::write_file(&self.path, &text).with_context(|| format!("'{}' cannot be written", self.path.shown()))
     }
 }
 
 /// Spells `path` as compilers do in such files.
 fn escape(path: &Path, text: &mut Vec<u8>) -> Result<()> {
     let bytes = path.as_os_str().as_encoded_bytes();
-    ensure!(!bytes.iter().any(u8::is_ascii_control), "a depfile cannot name '{}'", path.display());
+    ensure!(!bytes.iter().any(u8::is_ascii_control), "a depfile cannot name '{}'", path.shown());
     let mut backslashes = 0;
     for (at, &byte) in bytes.iter().enumerate() {
         let byte = if cfg!(windows) && byte == b'\\' { b'/' } else { byte };

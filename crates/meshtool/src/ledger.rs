@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
+use crate::path_text::PathText;
 use crate::problem::Problem;
 
 /// `path`, absolute and with links resolved as far as it exists.
@@ -154,7 +155,7 @@ impl Ledger {
         if *entries.written.entry(key).or_insert(task) != task {
             return Err(Problem::new(
                 "output-collision",
-                format!("another input is also written to '{}'", path.display()),
+                format!("another input is also written to '{}'", path.shown()),
             ));
         }
         Ok(())
@@ -175,7 +176,7 @@ impl Ledger {
             return Ok(());
         }
         let message =
-            format!("writing '{}' would replace a file that is not this input's alone; use --out-dir", part.display());
+            format!("writing '{}' would replace a file that is not this input's alone; use --out-dir", part.shown());
         Err(Problem::new("replaces-input", message))
     }
 }
@@ -183,7 +184,7 @@ impl Ledger {
 fn replaces_input(path: &Path) -> Problem {
     Problem::new(
         "replaces-input",
-        format!("writing '{}' would replace an input; only --in-place does that", path.display()),
+        format!("writing '{}' would replace an input; only --in-place does that", path.shown()),
     )
 }
 

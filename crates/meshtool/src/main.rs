@@ -14,6 +14,7 @@ mod limits;
 mod manuals;
 mod memory;
 mod pairing;
+mod path_text;
 mod plan;
 mod problem;
 mod read;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use clap::Command;
 
+use crate::path_text::PathText;
 use crate::{cli, staging};
 
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ impl Man {
         for command in root.get_subcommands().chain([&root]) {
             let (name, text) = page(command)?;
             let path = folder.join(name);
-            staging::write_file(&path, &text).with_context(|| format!("'{}' cannot be written", path.display()))?;
+            staging::write_file(&path, &text).with_context(|| format!("'{}' cannot be written", path.shown()))?;
         }
         Ok(())
     }

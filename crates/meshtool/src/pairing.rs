@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::Format;
 use crate::inputs::{self, Input};
+use crate::path_text::PathText;
 use crate::plan::Task;
 use crate::problem::Problem;
 use crate::settings::{Usage, refuse};
@@ -135,7 +136,7 @@ fn pair_namesakes([mut ours, mut theirs]: [Vec<Input>; 2], tasks: &mut Vec<Task>
         // One source may have been converted to several formats.
         (1, _) | (_, 1) => tasks.extend(ours.iter().flat_map(|a| theirs.iter().map(|b| task(copy(a), Some(copy(b)))))),
         _ => {
-            let names: Vec<String> = theirs.iter().map(|other| format!("'{}'", other.path.display())).collect();
+            let names: Vec<String> = theirs.iter().map(|other| format!("'{}'", other.path.shown())).collect();
             let message = format!("its counterpart may be {}; compare such files by name", names.join(" or "));
             let problem = Some(Problem::new("ambiguous", message));
             tasks.extend(ours.into_iter().map(|input| task(Input { problem: problem.clone(), ..input }, None)));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use crate::formats::Format;
 use crate::inputs::{self, Input};
 use crate::ledger::{self, Keys, Ledger};
+use crate::path_text::PathText;
 use crate::problem::Problem;
 use crate::settings::{Destination, Settings, Usage, refuse};
 
@@ -122,7 +123,7 @@ pub fn refuse_collisions<'a>(
         let problem = match writers[key].iter().find(|&&other| other != index) {
             Some(&other) => {
                 let message =
-                    format!("'{}' would also be written to '{}'", tasks[other].input.path.display(), output.display());
+                    format!("'{}' would also be written to '{}'", tasks[other].input.path.shown(), output.shown());
                 Some(Problem::new("output-collision", message))
             }
             None if matches!(settings.destination, Destination::InPlace) || settings.operation.makes_only_parts() => {

@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::commands::Verdict;
 use crate::flags::ReportFlags;
 use crate::job::Outcome;
+use crate::path_text::PathText;
 use crate::settings::{Destination, Settings};
 use crate::staging::Change;
 use crate::terminal::{self, Level, labelled, printable, printable_json};
@@ -120,7 +121,7 @@ impl<'a> Reporter<'a> {
 
     pub fn started(&self, path: &Path) {
         if !self.bar.is_hidden() {
-            self.bar.set_message(printable(&path.to_string_lossy()));
+            self.bar.set_message(printable(&path.shown()));
         }
     }
 
@@ -146,7 +147,7 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn report(&mut self, path: &Path, outcome: &Outcome, elapsed: Option<Duration>) {
-        let (flags, path) = (self.flags, path.to_string_lossy());
+        let (flags, path) = (self.flags, path.shown());
         let is_cause = outcome.problem.as_ref().is_some_and(|problem| problem.code == "strict");
         for warning in outcome.warnings.iter().filter(|it| !flags.quiet || (is_cause && !flags.allows(it.code.name())))
         {
@@ -207,13 +208,12 @@ fn json_line(path: &str, outcome: &Outcome) -> String {
     let mut line = json!({
         "path": path,
         "status": outcome.status(),
-        "outputs": outcome.outputs.iter().map(|output| output.to_string_lossy()).collect::<Vec<_>>(),
+        "outputs": outcome.outputs.iter().map(|output| output.shown()).collect::<Vec<_>>(),
         "warnings": &outcome.warnings[..],
         "error": outcome.problem,
     });
     if let Some(changes) = &outcome.changes {
-        line["changes"] =
-            changes.iter().map(|it| json!({"path": it.path.to_string_lossy(), "effect": it.effect})).collect();
+        line["changes"] = changes.iter().map(|it| json!({"path": it.path.shown(), "effect": it.effect})).collect();
     }
     for (key, value) in &outcome.summary.fields {
         line[key] = value.clone();
@@ -222,7 +222,7 @@ fn json_line(path: &str, outcome: &Outcome) -> String {
 }
 
 fn text(path: &str, outcome: &Outcome, verbose: bool) -> String {
-    let outputs: Vec<_> = outcome.outputs.iter().map(|output| output.to_string_lossy()).collect();
+    let outputs: Vec<_> = outcome.outputs.iter().map(|output| output.shown()).collect();
     let heading = match &outputs[..] {
         [] => path.to_owned(),
         [first, others @ ..] if !verbose && !others.is_empty() => {

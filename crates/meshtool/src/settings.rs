@@ -10,6 +10,7 @@ use mesh_io::{ReadOptions, WriteOptions};
 use crate::commands::{self, Operation, Reads, Writes};
 use crate::flags::{DepfileFlags, Encoding, InputFlags, OutputFlags, ReportFlags, Textures};
 use crate::formats::Format;
+use crate::path_text::PathText;
 
 /// A mistake on the command line.
 #[derive(Debug)]
@@ -109,7 +110,7 @@ impl Settings {
             ));
         }
         if let Some(missing) = input.asset_root.iter().find(|root| !root.is_dir()) {
-            return refuse(format!("--asset-root '{}' is not a folder", missing.display()));
+            return refuse(format!("--asset-root '{}' is not a folder", missing.shown()));
         }
         if operation.makes_parts() && matches!(destination, Destination::StandardOutput | Destination::Device(_)) {
             return refuse("the result takes several files, and a stream holds one");
@@ -190,13 +191,13 @@ fn output_format(
     let asked = match destination {
         Destination::Nowhere => return Ok(None),
         Destination::File(path) if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) => {
-            return refuse(format!("-o takes a file, and '{}' is a folder; use --out-dir", path.display()));
+            return refuse(format!("-o takes a file, and '{}' is a folder; use --out-dir", path.shown()));
         }
         Destination::File(path) => match (flags.to, Format::of_path(path)) {
             (Some(to), Some(named)) if to != named => {
-                return refuse(format!("--to {} contradicts '{}'", to.name(), path.display()));
+                return refuse(format!("--to {} contradicts '{}'", to.name(), path.shown()));
             }
-            (None, None) => return refuse(format!("the extension of '{}' names no format; add --to", path.display())),
+            (None, None) => return refuse(format!("the extension of '{}' names no format; add --to", path.shown())),
             (to, named) => to.or(named),
         },
         Destination::Device(path) => flags.to.or(Format::of_path(path)),

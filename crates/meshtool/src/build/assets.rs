@@ -8,6 +8,7 @@ use clap::Command;
 use super::patterns::{Matcher, tidy};
 use super::project::{Mistake, Pattern, Place, Project, Recipe, Rule, Table, mistake};
 use crate::inputs::{self, Input};
+use crate::path_text::PathText;
 use crate::plan::{self, Task};
 use crate::problem::Problem;
 use crate::settings::{Destination, Settings};
@@ -213,8 +214,9 @@ fn group(rule: &Rule, inputs: Vec<Input>) -> Result<Groups, Mistake> {
 
 fn unused<'a>(table: &Table, paths: impl Iterator<Item = &'a PathBuf>) -> Mistake {
     let Pattern { text, line } = &table.inputs[0];
-    let names = paths.filter_map(|path| if text.contains('/') { path.to_str() } else { path.file_name()?.to_str() });
-    let hint = cli::suggestion(text, names).unwrap_or_default();
+    let names = paths
+        .filter_map(|path| Some(if text.contains('/') { path.shown() } else { path.file_name()?.to_string_lossy() }));
+    let hint = cli::suggestion(text, Vec::from_iter(names).iter().map(AsRef::as_ref)).unwrap_or_default();
     Mistake { line: *line, message: format!("the override applies to none of the rule's inputs{hint}") }
 }
 

@@ -147,6 +147,8 @@ impl Store {
     pub fn remove(self) {
         // What stays behind is harmless.
         [&self.journal_path, &self.lock_path].into_iter().for_each(|file| drop(fs::remove_file(file)));
+        // Windows may list a removed file until it is closed.
+        drop((self.journal, self.lock));
         let ignore = self.folder.join(".gitignore");
         if self.folder.read_dir().is_ok_and(|entries| entries.count() == 1)
             && fs::read(&ignore).is_ok_and(|it| it == b"*\n")

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::cache::Cache;
 use super::stamp::{Content, Files, Stamp};
 use crate::job::Outcome;
+use crate::path_text::PathText;
 use crate::problem::Problem;
 use crate::report::Reporter;
 use crate::staging::temporary;
@@ -36,7 +37,7 @@ pub fn remove<'a>(
             left.push(now);
         }
         let is_removed = is_ours && outcome.problem.is_none();
-        let line = format!("{} {}", if dry_run { "would remove" } else { "removed" }, path.display());
+        let line = format!("{} {}", if dry_run { "would remove" } else { "removed" }, path.shown());
         outcome.summary.fields.insert("removed".to_owned(), is_removed.into());
         let is_shown = is_removed && (dry_run || !reporter.is_quiet());
         outcome.summary.verbatim = Some(Vec::from_iter(is_shown.then(|| crate::terminal::printable(&line))));

@@ -6,6 +6,7 @@ use super::assets::Variant;
 use super::cache::Record;
 use super::patterns::tidy;
 use super::stamp::{Content, Files, Name, Stamp};
+use crate::path_text::PathText;
 use crate::plan::Task;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -58,7 +59,7 @@ pub fn judge(task: &Task, variant: &Variant, record: Option<&Record>, files: &Fi
                 (Content::Absent, _) => "has appeared",
                 _ => "has changed",
             };
-            Err(format!("'{}' {change}", old.path.0.display()))
+            Err(format!("'{}' {change}", old.path.0.shown()))
         };
         stamps.iter().map(unchanged).collect()
     };

@@ -20,6 +20,7 @@ use mesh_core::counted;
 use crate::depfile::Depfile;
 use crate::flags::{DepfileFlags, ReportFlags};
 use crate::job::Outcome;
+use crate::path_text::PathText;
 use crate::report::Reporter;
 use crate::settings::{Usage, refuse};
 use crate::shard::Shard;
@@ -89,14 +90,14 @@ impl Flags {
 /// Returns whether every asset passed.
 pub fn run(flags: &Flags) -> Result<bool> {
     let path = locate(flags.project.as_deref())?;
-    let bytes = std::fs::read(&path).with_context(|| format!("'{}' cannot be read", path.display()))?;
+    let bytes = std::fs::read(&path).with_context(|| format!("'{}' cannot be read", path.shown()))?;
     let mut depfile = Depfile::new(&flags.depfile, Some(&path))?.filter(|_| flags.writes());
     let output = flags.output.as_deref().filter(|path| *path != Path::new("-")).map(ledger::resolve);
     // Every path in the file is relative to it, so that a build does the same wherever it is started.
     std::env::set_current_dir(path.with_file_name("."))?;
 
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let in_file = || path.display().to_string();
+    let in_file = || path.shown().into_owned();
     let project = Project::parse(&mesh_io::decode_text(&bytes)).with_context(in_file)?;
     let (files, pool) = (Files::new(), batch::threads(flags.report.jobs)?);
     let mut store = Store::new(&project.cache_folder, &name);
@@ -121,7 +122,7 @@ pub fn run(flags: &Flags) -> Result<bool> {
         if flags.report.denies(mesh_core::Code::Suspicious.name()) {
             return Err(doubt).with_context(in_file);
         } else if !flags.report.quiet {
-            terminal::note(&labelled(Level::Warning, &format!("{}: {doubt} [suspicious]", path.display())));
+            terminal::note(&labelled(Level::Warning, &format!("{}: {doubt} [suspicious]", path.shown())));
         }
     }
     let chosen = choose(flags, &project, &assets)?;
@@ -165,11 +166,11 @@ fn locate(given: Option<&Path>) -> Result<PathBuf, Usage> {
             .map_or_else(|| refuse("there is no meshtool.toml here or above"), Ok);
     };
     let path = if given.is_dir() { given.join(FILE_NAME) } else { given.to_owned() };
-    if path.is_file() { Ok(path) } else { refuse(format!("there is no file '{}'", path.display())) }
+    if path.is_file() { Ok(path) } else { refuse(format!("there is no file '{}'", path.shown())) }
 }
 
 fn cache_trouble(store: &Store) -> String {
-    format!("the cache in '{}' cannot be used (cache-dir moves it)", store.folder().display())
+    format!("the cache in '{}' cannot be used (cache-dir moves it)", store.folder().shown())
 }
 
 /// The numbers of the tasks that the flags ask for.
@@ -272,7 +273,7 @@ fn emit(
     // Left alone when it is the same, so that Ninja does not take it for new.
     if !std::fs::read(&output).is_ok_and(|old| old == text.as_bytes()) {
         staging::write_file(&output, text.as_bytes())
-            .with_context(|| format!("'{}' cannot be written", output.display()))?;
+            .with_context(|| format!("'{}' cannot be written", output.shown()))?;
     }
     Ok(true)
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use super::assets::{Assets, Variant};
 use super::patterns::tidy;
 use crate::formats::Format;
+use crate::path_text::PathText;
 use crate::plan::Task;
 
 /// With `restat`, Ninja goes by when an output was written, and not by when its command began.
@@ -84,7 +85,7 @@ fn edge(task: &Task, Variant { settings, words, .. }: &Variant, tool: &Path, sta
 fn paths<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Result<String> {
     let escape = |path: &Path| match path.to_str().filter(|text| !text.contains(['\n', '\r', '|'])) {
         Some(text) => Ok(text.replace('$', "$$").replace(' ', "$ ").replace(':', "$:")),
-        None => bail!("Ninja cannot name '{}'", path.display()),
+        None => bail!("Ninja cannot name '{}'", path.shown()),
     };
     Ok(paths.into_iter().map(escape).collect::<Result<Vec<_>>>()?.join(" "))
 }

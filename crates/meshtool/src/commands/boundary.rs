@@ -8,6 +8,7 @@ use mesh_ops::{Length, Selection};
 use super::gen_uv::{self, AtlasFlags, Mode};
 use super::{Entry, Operation, Summary, Writes};
 use crate::job::Job;
+use crate::path_text::PathText;
 use crate::problem::Problem;
 use crate::{ledger, values};
 
@@ -101,7 +102,7 @@ fn lines(Report { boundary: report, uv }: &Report) -> Vec<String> {
 
 impl Operation for Boundary {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let reading = |path: &Path| format!("reading '{}'", path.display());
+        let reading = |path: &Path| format!("reading '{}'", path.shown());
         let solid = job.scene.surfaces().find(|surface| surface.topology == Topology::Tetrahedra);
         let without_tets = match self.without_tets.as_ref().zip(solid) {
             Some((path, solid)) => read_tet_list(path, solid.element_count()).with_context(|| reading(path))?,

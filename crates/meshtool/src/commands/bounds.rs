@@ -11,6 +11,7 @@ use mesh_ops::sectors::{Object, Sectors};
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::{Space, SurfaceFlag};
 use crate::job::Job;
+use crate::path_text::PathText;
 use crate::values;
 
 pub const ENTRY: Entry = Entry::of::<Bounds>(
@@ -137,7 +138,7 @@ impl Operation for Bounds {
             Report { space: self.space, measured: whole.into(), surfaces: surfaces.collect(), objects: None };
         if let Some(path) = &self.sectors {
             let sectors = job.read_beside(path, "the sectors").and_then(|it| Ok(Sectors::of(&it.scene)?));
-            let sectors = sectors.with_context(|| format!("the sectors of '{}'", path.display()))?;
+            let sectors = sectors.with_context(|| format!("the sectors of '{}'", path.shown()))?;
             report.objects = Some(sectors.locate(&job.scene, &selection)?);
         }
 

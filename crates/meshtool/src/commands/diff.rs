@@ -9,6 +9,7 @@ use mesh_ops::diff::{self, Finding, Options, Report, Side, Storage};
 use super::{Entry, Operation, Summary, Verdict, Writes};
 use crate::formats::Format;
 use crate::job::Job;
+use crate::path_text::PathText;
 use crate::shapes::Listing;
 use crate::{pairing, values};
 
@@ -122,13 +123,13 @@ impl Operation for Diff {
         let task = job.task;
         let Some(other) = task.others.first() else {
             let lacking = pairing::side_without(&task.input, &job.settings.input.inputs);
-            let message = format!("it has no counterpart in '{}'", lacking.display());
+            let message = format!("it has no counterpart in '{}'", lacking.shown());
             let finding = Finding { kind: "file", message, count: 1, amount: None, a: None, b: None };
             let mut report = Report::default();
             report.differences.push(finding);
             return self.summary(job, None, &report, None);
         };
-        let mut loaded = job.read_other(other).with_context(|| format!("reading '{}'", other.path.display()))?;
+        let mut loaded = job.read_other(other).with_context(|| format!("reading '{}'", other.path.shown()))?;
         let axes = self.up_a.or(job.input_up()).zip(self.up_b.or(loaded.format.up_of(&loaded.scene)));
         let [unit, other_unit] =
             [&job.scene, &loaded.scene].map(|it| mesh_io::Format::unit_of(it).unwrap_or(1.0) as f32);
@@ -149,7 +150,7 @@ impl Operation for Diff {
         let fps = job.settings.input.fps;
         let a = side(&job.scene, &job.loaded_shapes, job.from, loaded.format, fps);
         let b = side(&loaded.scene, &loaded.shapes, loaded.format, job.from, fps);
-        self.summary(job, Some(&other.path.to_string_lossy()), &diff::diff(a, b, &options)?, hint)
+        self.summary(job, Some(&other.path.shown()), &diff::diff(a, b, &options)?, hint)
     }
 
     fn compares(&self) -> bool {

@@ -3,6 +3,7 @@ use mesh_ops::dump::{self, Options};
 use super::{Entry, Operation, Summary, Writes};
 use crate::formats::Format;
 use crate::job::Job;
+use crate::path_text::PathText;
 
 pub const ENTRY: Entry = Entry::of::<Dump>(
     "dump",
@@ -43,8 +44,7 @@ impl Operation for Dump {
         // A file that is named alone goes without its path, which under git is a temporary one.
         let path = &job.task.input.path;
         if job.settings.input.inputs != [path.clone()] {
-            let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            text.insert(0, format!("file {}\n", dump::quoted(&path)));
+            text.insert(0, format!("file {}\n", dump::quoted(&path.shown())));
         }
         Ok(Summary { verbatim: Some(text), ..Summary::default() })
     }

@@ -33,7 +33,7 @@ struct Step {
 impl Step {
     fn parse(text: &str) -> Result<Self, String> {
         let entries = || super::all().filter(|entry| entry.is_step && entry.name != ENTRY.name);
-        let words = shlex::split(text).ok_or("a quote is left open")?;
+        let words = split(text)?;
         let name = words.first().map_or("", String::as_str);
         let Some(entry) = entries().find(|entry| entry.name == name) else {
             let names = Vec::from_iter(entries().map(|entry| entry.name));
@@ -149,4 +149,19 @@ impl Operation for Run {
     fn makes_parts(&self) -> bool {
         self.steps.iter().any(|step| step.operation.makes_parts())
     }
+}
+
+/// As a POSIX shell does, except that it refuses to drop the backslashes of a Windows path.
+fn split(step: &str) -> Result<Vec<String>, &'static str> {
+    let words = shlex::split(step).ok_or("a quote is left open")?;
+    let starts_a_name = |rest: &&str| rest.starts_with(|it: char| it.is_alphanumeric() || "._-".contains(it));
+    let separators = |text: &str| text.split('\\').skip(1).filter(starts_a_name).count();
+    let are_kept = separators(&words.join(" ")) >= separators(step);
+    are_kept.then_some(words).ok_or("a backslash would be lost; write the path with slashes, or in quotes")
+}
+
+#[test]
+fn backslashes_are_kept_in_quotes_and_escape_outside_them() {
+    assert_eq!(split(r#"'a\b' "c\d" e\\f g\ h"#).unwrap(), [r"a\b", r"c\d", r"e\f", "g h"]);
+    assert!(split(r"'a\b' ..\c").is_err());
 }

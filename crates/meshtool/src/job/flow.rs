@@ -12,6 +12,7 @@ use super::{Job, consulted, require_no_warnings};
 use crate::commands::{Summary, Verdict};
 use crate::formats::Format;
 use crate::ledger::{self, Ledger, Tie};
+use crate::path_text::PathText;
 use crate::plan::Task;
 use crate::problem::Problem;
 use crate::read::{Loaded, read};
@@ -124,10 +125,10 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
         turn: None,
     };
     for input in task.others.iter().filter(|_| settings.operation.gathers() && !is_sheet) {
-        job.gather(input).with_context(|| format!("merging '{}'", input.path.display()))?;
+        job.gather(input).with_context(|| format!("merging '{}'", input.path.shown()))?;
     }
     for path in settings.input.attach_anim.iter().filter(|_| !is_sheet) {
-        job.attach_clips(path).with_context(|| format!("attaching '{}'", path.display()))?;
+        job.attach_clips(path).with_context(|| format!("attaching '{}'", path.shown()))?;
     }
 
     outcome.summary = settings.operation.apply(&mut job)?;

@@ -9,6 +9,7 @@ use mesh_io::Assets;
 use super::{Job, consulted};
 use crate::formats::Format;
 use crate::inputs::Input;
+use crate::path_text::PathText;
 use crate::problem::Problem;
 use crate::read::{Loaded, read};
 
@@ -31,7 +32,7 @@ impl Job<'_> {
         self.consulted.extend(consulted(path, &assets));
         for Warning { code, message, place } in warnings.iter() {
             let place = place.as_ref().map_or(String::new(), |place| format!(": {place}"));
-            self.warnings.add_at(*code, format!("{}{place}", path.display()), message);
+            self.warnings.add_at(*code, format!("{}{place}", path.shown()), message);
         }
         Ok(loaded)
     }
@@ -54,7 +55,7 @@ impl Job<'_> {
                 None => {
                     let message =
                         format!("{contents} are {from}-up and the input {to}-up; --match-axes turns them to fit");
-                    self.warnings.add_at(Code::Suspicious, path.display(), message);
+                    self.warnings.add_at(Code::Suspicious, path.shown(), message);
                 }
             }
         }

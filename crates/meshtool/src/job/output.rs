@@ -7,6 +7,7 @@ use mesh_io::{Sink, StreamSink};
 
 use super::{Job, require_no_warnings};
 use crate::formats::Format;
+use crate::path_text::PathText;
 use crate::problem::Problem;
 use crate::settings::Destination;
 use crate::staging::{Committed, Mode, Staging, interim_name};
@@ -21,7 +22,7 @@ pub fn write_files(
     context: &super::Context,
     claim: impl Fn(&Path) -> Result<(), Problem>,
 ) -> Result<Committed> {
-    let cannot_write = || format!("'{}' cannot be written", path.display());
+    let cannot_write = || format!("'{}' cannot be written", path.shown());
     let mode = match job.settings.destination {
         _ if job.settings.checks => Mode::Check,
         Destination::InPlace => Mode::WriteInPlace,
@@ -31,7 +32,7 @@ pub fn write_files(
     if let (Destination::Folder(folder), Some((resolved, _))) = (&job.settings.destination, staging.location())
         && !resolved.starts_with(context.ledger.keys.folder(folder))
     {
-        bail!(Problem::new("outside-output", format!("a link takes '{}' outside the output folder", path.display())));
+        bail!(Problem::new("outside-output", format!("a link takes '{}' outside the output folder", path.shown())));
     }
     job.main_part.iter().for_each(|name| staging.begin_part(name));
     job.write(to, &mut staging).with_context(cannot_write)?;
@@ -75,10 +76,10 @@ fn interim_leftovers(job: &Job, main: &Path, staging: &Staging) -> Vec<PathBuf> 
 fn stage_sidecars(job: &Job, staging: &mut Staging) -> Result<()> {
     for (path, bytes) in &job.sidecars {
         if staging.targets().any(|target| ledger::key(target) == ledger::key(path)) {
-            bail!(Problem::new("output-collision", format!("two outputs would be written to '{}'", path.display())));
+            bail!(Problem::new("output-collision", format!("two outputs would be written to '{}'", path.shown())));
         }
         let written = staging.create(path.clone()).and_then(|file| file.write_all(bytes));
-        written.with_context(|| format!("'{}' cannot be written", path.display()))?;
+        written.with_context(|| format!("'{}' cannot be written", path.shown()))?;
     }
     Ok(())
 }
@@ -89,7 +90,7 @@ pub fn write_sidecars(job: &Job, claim: impl Fn(&Path) -> Result<(), Problem>) -
     let mut staging = Staging::new(first, Mode::Write, &Default::default());
     stage_sidecars(job, &mut staging)?;
     staging.targets().try_for_each(|target| claim(target))?;
-    Ok(staging.commit().with_context(|| format!("'{}' cannot be written", first.display()))?.outputs)
+    Ok(staging.commit().with_context(|| format!("'{}' cannot be written", first.shown()))?.outputs)
 }
 
 pub fn write_stream(job: &mut Job, to: Format) -> Result<Vec<PathBuf>> {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use crate::path_text::PathText;
+
 /// What a write would do to a file.
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,7 +28,7 @@ impl Change {
             Effect::Changed => "change",
             Effect::Removed => "be removed",
         };
-        format!("'{}' would {verb}", self.path.display())
+        format!("'{}' would {verb}", self.path.shown())
     }
 }
 

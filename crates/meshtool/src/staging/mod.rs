@@ -13,6 +13,7 @@ pub use comparison::{Change, Effect};
 use temporary::Temporary;
 
 use crate::ledger::{self, Keys};
+use crate::path_text::PathText;
 
 /// How many whole files of one output may each hold a file descriptor.
 const MOST_OPEN: usize = 8;
@@ -148,7 +149,7 @@ impl Staging {
         self.close()?;
         let old = target.metadata().ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Err(io::Error::other(format!("'{}' is in the way, and is not a file", target.display())));
+            return Err(io::Error::other(format!("'{}' is in the way, and is not a file", target.shown())));
         }
         if self.mode == Mode::Check {
             let comparison = Comparison::with(&target)?;

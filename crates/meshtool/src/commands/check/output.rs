@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::levels::Level;
 use super::remedy::Remedies;
 use crate::job::Job;
+use crate::path_text::PathText;
 use crate::terminal::printable;
 
 #[derive(serde::Serialize)]
@@ -136,7 +137,7 @@ fn short(number: f32) -> String {
 
 /// One line for GitHub Actions. Its log shows the message alone, so that names the file and the title too.
 pub fn annotation(level: Level, path: &Path, title: &str, message: &str) -> String {
-    let path = path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let path = path.strip_prefix(".").unwrap_or(path).shown();
     let (file, message) = (escape_property(&path), escape(&format!("{path}: {title}: {message}")));
     format!("::{} file={file},title={title}::{message}\n", level.name())
 }

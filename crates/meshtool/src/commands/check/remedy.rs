@@ -6,6 +6,7 @@ use std::path::Path;
 use mesh_ops::check::{Finding, Remedy};
 
 use crate::job::Job;
+use crate::path_text::PathText;
 
 pub struct Remedies<'a> {
     job: &'a Job<'a>,
@@ -99,8 +100,8 @@ impl<'a> Remedies<'a> {
 
 /// A path that is taken for neither a flag nor a list; `None` if it is not text.
 fn argument(path: &Path) -> Option<String> {
-    let text = path.to_str()?;
-    Some(if text.starts_with(['-', '@']) && text != "-" { format!("./{text}") } else { text.to_owned() })
+    let text = path.to_str().map(|_| path.shown())?;
+    Some(if text.starts_with(['-', '@']) && text != "-" { format!("./{text}") } else { text.into_owned() })
 }
 
 fn join(words: &[String]) -> Option<String> {

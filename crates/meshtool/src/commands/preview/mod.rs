@@ -14,6 +14,7 @@ use crate::flags::SurfaceFlag;
 use crate::formats::Format;
 use crate::inputs::Input;
 use crate::job::Job;
+use crate::path_text::PathText;
 use crate::problem::Problem;
 use crate::values;
 
@@ -164,9 +165,8 @@ impl Preview {
             let drawn = job
                 .read_other(input)
                 .and_then(|it| Ok((self.draw(job, input, &it.scene, it.format, &options)?, it.scene.triangle_count())));
-            let label = if input.root.is_some() { &input.relative } else { &input.path };
-            let label = label.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            match drawn.with_context(|| input.path.display().to_string()).map_err(Problem::from) {
+            let label = if input.root.is_some() { &input.relative } else { &input.path }.shown().into_owned();
+            match drawn.with_context(|| input.path.shown().into_owned()).map_err(Problem::from) {
                 Ok((picture, triangles)) => {
                     Tile { picture: Some(picture), label, note: counted(triangles, "triangle") }
                 }

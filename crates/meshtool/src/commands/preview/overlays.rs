@@ -8,13 +8,14 @@ use mesh_core::{LocalTransform, Scene, Trs};
 use crate::formats::Format;
 use crate::inputs::{self, Input};
 use crate::job::Job;
+use crate::path_text::PathText;
 use crate::problem::Problem;
 
 /// A scene for each file that the arguments of `--overlay` stand for.
 pub fn read(job: &mut Job, arguments: &[PathBuf], input: &Input) -> Result<Vec<Scene>> {
     let paths = arguments.iter().map(|given| files(given, input)).collect::<Result<Vec<_>>>()?.concat();
     let read = |path: &PathBuf| {
-        let loaded = job.read_beside(path, "the shapes").with_context(|| format!("overlay '{}'", path.display()))?;
+        let loaded = job.read_beside(path, "the shapes").with_context(|| format!("overlay '{}'", path.shown()))?;
         Ok(if loaded.format == Format::Physx { placed_by_manifest(loaded.scene, path) } else { loaded.scene })
     };
     paths.iter().map(read).collect()
@@ -25,7 +26,7 @@ fn files(given: &Path, input: &Input) -> Result<Vec<PathBuf>> {
     if !given.is_dir() {
         let found = inputs::expand(&[given.to_owned()], None, true).into_iter();
         let path =
-            |it: Input| it.problem.map_or(Ok(it.path), Err).with_context(|| format!("overlay '{}'", given.display()));
+            |it: Input| it.problem.map_or(Ok(it.path), Err).with_context(|| format!("overlay '{}'", given.shown()));
         return found.map(path).collect();
     }
     let with = |ending: &str| Some(given.join(&input.relative).with_extension(ending)).filter(|path| path.is_file());
@@ -38,7 +39,7 @@ fn files(given: &Path, input: &Input) -> Result<Vec<PathBuf>> {
     if files.is_empty() {
         bail!(Problem::new(
             "no-match",
-            format!("there is no '{}'", given.join(&input.relative).with_extension("cooked").display())
+            format!("there is no '{}'", given.join(&input.relative).with_extension("cooked").shown())
         ));
     }
     Ok(files)

@@ -49,12 +49,16 @@ fn counts(report: &Value) -> String {
     counts.iter().map(|(rule, count)| format!("{rule} {count}")).collect::<Vec<_>>().join(", ")
 }
 
-/// Runs a suggested command in a real shell, and returns the file that it says it wrote.
+/// Runs a suggested command, in a real shell where there is one, and returns the file that it says it wrote.
 fn obey(scratch: &Scratch, command: &str) -> String {
-    let script = format!("meshtool() {{ \"$MESHTOOL\" \"$@\"; }}; {command} --json");
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &script]).env("MESHTOOL", env!("CARGO_BIN_EXE_meshtool")).current_dir(scratch.path(""));
-    let output = shell.output().unwrap();
+    let output = if cfg!(unix) {
+        let script = format!("meshtool() {{ \"$MESHTOOL\" \"$@\"; }}; {command} --json");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script]).env("MESHTOOL", env!("CARGO_BIN_EXE_meshtool")).current_dir(scratch.path(""));
+        shell.output().unwrap()
+    } else {
+        scratch.command("").args(&shlex::split(command).unwrap()[1..]).arg("--json").output().unwrap()
+    };
     assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice::<Value>(&output.stdout).unwrap()["outputs"][0].as_str().unwrap().to_owned()
 }
