@@ -6,8 +6,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-/// Each archive, and the library that it stands in for.
-const ARCHIVES: [[&str; 2]; 2] = [["libstdc++.a", "libstdc++.a"], ["libgcc_eh.a", "libgcc_s.a"]];
+/// Each library, and the archives that stand in for it. On ARM, the atomics of C code are in `libgcc.a`.
+const LIBRARIES: [(&str, &[&str]); 2] =
+    [("libstdc++.a", &["libstdc++.a"]), ("libgcc_s.a", &["libgcc_eh.a", "libgcc.a"])];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -15,14 +16,22 @@ fn main() {
         && let Some(folder) = env::var_os("OUT_DIR").map(PathBuf::from)
     {
         // A C++ library that is loaded must share its unwinder, so the first that is missing ends it.
-        ARCHIVES.iter().try_for_each(|[archive, name]| copy_archive(archive, &folder.join(name)));
+        LIBRARIES.iter().try_for_each(|(name, archives)| write_linker_script(&folder.join(name), archives));
         // The linker takes the first folder that has a library in any form.
         println!("cargo::rustc-link-search=native={}", folder.display());
     }
 }
 
-fn copy_archive(archive: &str, target: &Path) -> Option<()> {
+fn write_linker_script(script: &Path, archives: &[&str]) -> Option<()> {
+    let quoted = archives.iter().map(|name| Some(format!("\"{}\"", find_archive(name)?)));
+    std::fs::write(script, format!("GROUP({})\n", quoted.collect::<Option<Vec<_>>>()?.join(" "))).ok()
+}
+
+fn find_archive(name: &str) -> Option<String> {
     let mut compiler = cc::Build::new().cpp(true).try_get_compiler().ok()?.to_command();
-    let answer = String::from_utf8(compiler.arg(format!("-print-file-name={archive}")).output().ok()?.stdout).ok()?;
-    std::fs::copy(answer.trim_end(), target).ok().map(drop)
+    let answer = String::from_utf8(compiler.arg(format!("-print-file-name={name}")).output().ok()?.stdout).ok()?;
+    let path = Some(answer.trim_end()).filter(|path| Path::new(path).is_file())?;
+    // A new compiler has its archives elsewhere.
+    println!("cargo::rerun-if-changed={path}");
+    Some(path.to_owned())
 }
