@@ -6,6 +6,7 @@ use mesh_core::Component;
 
 use super::accessors::widen;
 use super::json::At;
+use super::meshopt_filters;
 use crate::Result;
 use crate::budget::Budget;
 
@@ -23,14 +24,8 @@ pub fn decode(compression: &At, encoded: &[u8], budget: &Budget) -> Result<Vec<u
         ("INDICES", 2 | 4) => ffi::meshopt_decodeIndexSequence,
         _ => return Err(compression.error(format!("mode {mode} cannot hold {count} items of {stride} bytes"))),
     };
-    let unfilter = match (filter, stride) {
-        ("NONE", _) => None,
-        ("OCTAHEDRAL", 4 | 8) => Some(ffi::meshopt_decodeFilterOct as unsafe extern "C" fn(_, _, _)),
-        ("QUATERNION", 8) => Some(ffi::meshopt_decodeFilterQuat as _),
-        ("EXPONENTIAL", _) if stride.is_multiple_of(4) => Some(ffi::meshopt_decodeFilterExp as _),
-        ("COLOR", 4 | 8) => Some(ffi::meshopt_decodeFilterColor as _),
-        _ => return Err(compression.error(format!("filter {filter} does not apply to items of {stride} bytes"))),
-    };
+    let unfilter = meshopt_filters::named(filter, stride)
+        .ok_or_else(|| compression.error(format!("filter {filter} does not apply to items of {stride} bytes")))?;
     if count.saturating_mul(stride) / MOST_GROWTH > encoded.len() {
         return Err(compression.error(format!("{} bytes cannot decode to {count} items", encoded.len())));
     }
@@ -43,11 +38,9 @@ pub fn decode(compression: &At, encoded: &[u8], budget: &Budget) -> Result<Vec<u
     if status != 0 {
         return Err(compression.error("the compressed data is damaged"));
     }
-    if let Some(unfilter) = unfilter {
-        // SAFETY: as above, and the stride suits the filter.
-        unsafe { unfilter(words.as_mut_ptr().cast(), count, stride) };
-    }
-    Ok(bytemuck::cast_slice(&words)[..size].to_vec())
+    let mut bytes = bytemuck::cast_slice(&words)[..size].to_vec();
+    unfilter(&mut bytes);
+    Ok(bytes)
 }
 
 /// How a view's items are compressed.

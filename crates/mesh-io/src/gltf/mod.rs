@@ -11,6 +11,7 @@ mod draco;
 mod extensions;
 mod json;
 mod meshopt;
+mod meshopt_filters;
 mod modes;
 mod pack;
 mod pool;
