@@ -132,8 +132,12 @@ pub trait Patch {
 
     fn set_or_remove(&mut self, key: &str, value: Option<impl Into<Value>>);
 
-    /// Edits the object at `key`, which is made if missing and removed if left empty.
+    /// Edits the object at `key`, which is made if missing and removed if left empty. Anything else there, such as
+    /// null, makes way if the edit adds something.
     fn within(&mut self, key: &str, edit: impl FnOnce(&mut Object));
+
+    /// Extras may be of any type, so those that make way are kept as `value`.
+    fn within_extras(&mut self, edit: impl FnOnce(&mut Object));
 
     /// glTF allows no empty array.
     fn set_list(&mut self, key: &str, items: impl IntoIterator<Item = impl Into<Value>>) {
@@ -168,13 +172,29 @@ impl Patch for Object {
     }
 
     fn within(&mut self, key: &str, edit: impl FnOnce(&mut Object)) {
-        let was_empty = self.get(key).and_then(Value::as_object).is_some_and(Object::is_empty);
-        if let Value::Object(inner) = self.entry(key).or_insert_with(|| Object::new().into()) {
+        if let Some(Value::Object(inner)) = self.get_mut(key) {
+            let was_empty = inner.is_empty();
             edit(inner);
             if inner.is_empty() && !was_empty {
                 self.remove_key(key);
             }
+        } else {
+            let mut fresh = Object::new();
+            edit(&mut fresh);
+            if !fresh.is_empty() {
+                self.set(key, fresh);
+            }
         }
+    }
+
+    fn within_extras(&mut self, edit: impl FnOnce(&mut Object)) {
+        let other = self.get("extras").filter(|old| !old.is_object() && !old.is_null()).cloned();
+        self.within("extras", |extras| {
+            edit(extras);
+            if let Some(other) = other.filter(|_| !extras.is_empty()) {
+                extras.set("value", other);
+            }
+        });
     }
 }
 

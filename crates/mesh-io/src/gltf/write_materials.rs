@@ -204,7 +204,7 @@ impl Writer<'_, '_, '_> {
             );
             all.set_or_remove(SPECULAR, specular.map(|slot| json!({"specularColorTexture": slot})));
         });
-        json.within("extras", |extras| {
+        json.within_extras(|extras| {
             extras.within("mtl", |phong| {
                 material.phong.iter().for_each(|(keyword, values)| phong.set(keyword, numbers(values)))
             });

@@ -28,7 +28,7 @@ pub fn mesh(mesh: &Mesh, packer: &mut Packer, warnings: &mut Warnings) -> Object
     let old_names = target_names(old, &old["primitives"][0]);
     let old_name = |morph: usize| old_names.get(morph).and_then(Value::as_str).unwrap_or_default();
     if old_names.len() > morphs.len() || morphs.iter().enumerate().any(|(index, morph)| morph.name != old_name(index)) {
-        json.within("extras", |extras| extras.set_list("targetNames", morphs.iter().map(|morph| &morph.name[..])));
+        json.within_extras(|extras| extras.set_list("targetNames", morphs.iter().map(|morph| &morph.name[..])));
     }
     json
 }
@@ -80,7 +80,7 @@ fn primitive(
     // Primitives have no names of their own.
     let default_name = original.filter(|_| mesh.name.is_empty()).map_or(&mesh.name, |original| &original.default_name);
     if surface.name != *default_name || old["extras"]["name"].is_string() {
-        json.within("extras", |extras| extras.set_name(&surface.name));
+        json.within_extras(|extras| extras.set_name(&surface.name));
     }
     json
 }

@@ -1,5 +1,7 @@
 //! One small file for each kind of fault that fuzzing and sweeps have shown.
 
+use serde_json::{Value, json};
+
 use crate::support::{Scratch, TRIANGLE, assert_contains};
 
 #[test]
@@ -50,5 +52,55 @@ fn images_that_would_be_vast_are_left_out_with_a_warning() {
     {
         scratch.write("a.mtl", format!("newmtl a\n{maps}\n"));
         assert_contains(&scratch.ok("convert a.obj -o a.glb").stderr, cause);
+    }
+}
+
+/// `plain.gltf` has two surfaces. `a.gltf` also has `value` at `key` in its root, nodes, views and primitives.
+fn arm_with(key: &str, value: &Value) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.ok("convert characters/arm.gltf -o a.gltf");
+    let mut document = scratch.document("a.gltf");
+    let primitive = &document["meshes"][0]["primitives"][0];
+    document["meshes"][0]["primitives"] = json!([primitive, primitive]);
+    scratch.write("plain.gltf", document.to_string());
+    document[key] = value.clone();
+    for list in ["/nodes", "/bufferViews", "/meshes/0/primitives"] {
+        for item in document.pointer_mut(list).unwrap().as_array_mut().unwrap() {
+            item[key] = value.clone();
+        }
+    }
+    scratch.write("a.gltf", document.to_string());
+    scratch
+}
+
+#[test]
+fn extensions_that_are_no_object_make_way_for_those_that_are_written() {
+    for value in [json!(null), json!([]), json!(1488)] {
+        let scratch = arm_with("extensions", &value);
+        scratch.ok("optimize a.gltf --compress -o b.glb");
+        scratch.ok("optimize plain.gltf --compress -o plain.glb");
+        scratch.ok("diff plain.glb b.glb");
+
+        let light = json!({"KHR_lights_punctual": {"lights": [{"type": "point"}]}});
+        let node = json!({"extensions": {"KHR_lights_punctual": {"light": 0}}});
+        scratch
+            .write("lamp.gltf", json!({"asset": {"version": "2.0"}, "extensions": light, "nodes": [node]}).to_string());
+        scratch.ok("merge a.gltf lamp.gltf -o lit.gltf");
+        assert_eq!(scratch.document("lit.gltf")["extensions"], light);
+    }
+}
+
+#[test]
+fn extras_that_are_no_object_are_kept_beside_a_new_name() {
+    for (value, renamed) in
+        [(json!(null), json!({"name": "b"})), (json!("note"), json!({"name": "b", "value": "note"}))]
+    {
+        let scratch = arm_with("extras", &value);
+        let extras_after = |line: &str| {
+            scratch.ok(line);
+            scratch.document("b.gltf")["meshes"][0]["primitives"][0]["extras"].clone()
+        };
+        assert_eq!(extras_after("convert a.gltf -o b.gltf"), value);
+        assert_eq!(extras_after("rename a.gltf --surface 0=b -o b.gltf"), renamed);
     }
 }
