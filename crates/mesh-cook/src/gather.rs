@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
+use mesh_core::far::KEPT_DISTANCE;
 use mesh_core::identify::{first_equal_positions, look_up};
 use mesh_core::{Code, Groups, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
 use mesh_ops::{Selection, posed};
@@ -82,7 +83,12 @@ fn survey(scene: &Scene, options: &Options) -> Result<Vec<(bool, Option<usize>)>
 }
 
 pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings: &mut Warnings) -> Result<Vec<Source>> {
-    let (nodes, worlds) = (survey(scene, options)?, scene.world_transforms());
+    let mut nodes = survey(scene, options)?;
+    // A far scene is cooked about its own centre, and the shapes' translations take the offset.
+    let (origin, node_count) = (scene.far_origin(), nodes.len());
+    let scene = &*scene.measured_from(origin);
+    let worlds = scene.world_transforms();
+    nodes.resize(scene.nodes.len(), (true, None));
     let proxy_of = |node: Option<usize>| node.and_then(|node| nodes[node].1);
     let is_drawn_proxy = |node: Option<usize>| {
         proxy_of(node).and_then(|it| proxy_names::parse(&scene.nodes[it].name)).map(|it| it.is_drawn)
@@ -95,7 +101,7 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
         };
         fits && node.is_none_or(|node| nodes[node].0)
     };
-    for (index, node) in scene.nodes.iter().enumerate().filter(|_| options.skip_drawn_proxies) {
+    for (index, node) in scene.nodes[..node_count].iter().enumerate().filter(|_| options.skip_drawn_proxies) {
         if nodes[index].0 && node.mesh.is_some() && is_drawn_proxy(Some(index)) == Some(true) {
             let message = "its name already has Godot make a collider, so it gets no second one";
             warnings.add_at(Code::Skipped, format!("node '{}'", node.name), message);
@@ -125,7 +131,8 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
             let names = [proxy.or(it.node).map_or("", |node| &scene.nodes[node].name), &it.surface.name, &options.name];
             let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().to_owned();
             let kind = proxy.and(proxy_names::parse(&name)).map_or(options.kind, |proxy| proxy.kind);
-            let (translation, rotation) = (it.frame.translation + 0.0, DQuat::from_mat3(&it.frame.matrix3).normalize());
+            let (translation, rotation) =
+                (it.frame.translation + origin, DQuat::from_mat3(&it.frame.matrix3).normalize());
             sources.push(Source { name, kind, translation, rotation, surfaces: Vec::new(), origins: Vec::new() });
             sources.len() - 1
         });
@@ -136,9 +143,7 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     if sources.is_empty() {
         return Err(if options.authored { Error::NoProxies } else { mesh_ops::Error::NoGeometry.into() });
     }
-    if !options.per_node {
-        posed::warn_of_rounding(scene, warnings);
-    }
+    warn_of_rounding(&sources, origin, warnings);
     drop_what_is_not_triangles(&mut sources, warnings)?;
     let splits = |source: &Source| {
         options.authored
@@ -148,6 +153,20 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
         .into_iter()
         .flat_map(|source| if splits(&source) { connected_parts(source) } else { vec![source] })
         .collect())
+}
+
+/// Warns if a far scene is so wide that no centre keeps its digits.
+fn warn_of_rounding(sources: &[Source], origin: DVec3, warnings: &mut Warnings) {
+    let mut rounding = 0.0;
+    for surface in sources.iter().flat_map(|source| &source.surfaces).filter(|_| origin != DVec3::ZERO) {
+        for (row, position) in surface.positions.iter().enumerate() {
+            rounding = (surface.position(row) - position.as_dvec3()).abs().max_element().max(rounding);
+        }
+    }
+    if rounding > KEPT_DISTANCE {
+        let message = format!("it is so wide that a shape rounds its positions by up to {rounding:.1e}");
+        warnings.add(Code::PrecisionLoss, message);
+    }
 }
 
 fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings) -> Result<()> {

@@ -60,7 +60,7 @@ pub use error::Error;
 #[cfg(feature = "cook")]
 pub use mass::combined_mass;
 #[cfg(feature = "cook")]
-pub use mujoco::{MujocoModel, to_mujoco};
+pub use mujoco::{MujocoModel, mujoco_pieces, to_mujoco};
 #[cfg(feature = "cook")]
 pub use options::{IndexWidth, Kind, Options, Repair};
 #[cfg(feature = "cook")]

@@ -26,6 +26,18 @@ fn words<T: ToString>(numbers: impl IntoIterator<Item = T>) -> String {
     numbers.into_iter().map(|number| number.to_string()).collect::<Vec<_>>().join(" ")
 }
 
+/// The ends of the names of the OBJ files in `xml`, if [`to_mujoco`] made it for `stem`.
+pub fn mujoco_pieces(xml: &str, stem: &str) -> impl Iterator<Item = String> {
+    let stem = escaped(stem);
+    let is_own = xml.starts_with(&format!("<mujoco model=\"{stem}\">\n"));
+    let piece = move |line: &str| {
+        let (name, file) = line.trim_start().strip_prefix("<mesh name=\"")?.split_once("\" file=\"")?;
+        let number: usize = file.strip_prefix(&stem)?.strip_prefix('.')?.strip_suffix(".obj\"/>")?.parse().ok()?;
+        name.ends_with(&format!("_{number}")).then(|| format!("{number}.obj"))
+    };
+    if is_own { xml } else { "" }.lines().filter_map(piece)
+}
+
 /// The model of `shapes`, for a file called `stem`.xml.
 pub fn to_mujoco(shapes: &[Shape], stem: &str) -> Result<MujocoModel> {
     let (mut assets, mut geoms, mut pieces) = (String::new(), String::new(), Vec::new());

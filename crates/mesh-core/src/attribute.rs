@@ -11,10 +11,14 @@ pub enum Component {
     I16,
     /// `u16`.
     U16,
+    /// `i32`.
+    I32,
     /// `u32`.
     U32,
     /// `f32`.
     F32,
+    /// `f64`.
+    F64,
 }
 
 impl Component {
@@ -23,7 +27,8 @@ impl Component {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
-            Self::U32 | Self::F32 => 4,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::F64 => 8,
         }
     }
 }
@@ -105,8 +110,10 @@ impl Attribute {
             Component::U8 => (read::<u8>(bytes).into(), u8::MAX.into()),
             Component::I16 => (read::<i16>(bytes).into(), i16::MAX.into()),
             Component::U16 => (read::<u16>(bytes).into(), u16::MAX.into()),
+            Component::I32 => (read::<i32>(bytes).into(), i32::MAX.into()),
             Component::U32 => (read::<u32>(bytes).into(), u32::MAX.into()),
             Component::F32 => return read::<f32>(bytes).into(),
+            Component::F64 => return read(bytes),
         };
         if self.normalized { (value / most).max(-1.0) } else { value }
     }

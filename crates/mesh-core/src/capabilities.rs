@@ -16,6 +16,8 @@ pub struct Capabilities {
     pub geometry: bool,
     /// Holds node transforms, instances and several root sets.
     pub hierarchy: bool,
+    /// Stores positions with more digits than 32-bit floats have.
+    pub precise_positions: bool,
     /// Whether it holds those besides triangles.
     pub lines_and_points: bool,
     /// Whether it holds volumes.
@@ -69,6 +71,7 @@ impl Capabilities {
             up: None,
             geometry: true,
             hierarchy: false,
+            precise_positions: false,
             lines_and_points: false,
             tetrahedra: false,
             normals: false,

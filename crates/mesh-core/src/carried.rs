@@ -17,9 +17,14 @@ pub trait Carry: Any + Send + Sync {
         Vec::new()
     }
 
-    /// Whether it may refer to materials by their numbers.
-    fn refers_to_materials(&self) -> bool {
-        !self.opaque().is_empty()
+    /// On a surface: the materials that it may be shown with besides its own, as in glTF's variants.
+    fn materials(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// A copy in which those materials have their new `numbers`; `None` if there are none.
+    fn with_materials_renumbered(&self, _numbers: &[Option<usize>]) -> Option<Carried> {
+        None
     }
 }
 
@@ -50,9 +55,16 @@ impl Carried {
         self.0.as_deref().map(Carry::opaque).unwrap_or_default()
     }
 
-    /// See [`Carry::refers_to_materials`].
-    pub fn refers_to_materials(&self) -> bool {
-        self.0.as_deref().is_some_and(Carry::refers_to_materials)
+    /// See [`Carry::materials`].
+    pub fn materials(&self) -> Vec<usize> {
+        self.0.as_deref().map(Carry::materials).unwrap_or_default()
+    }
+
+    /// Gives those materials their new `numbers`.
+    pub fn renumber_materials(&mut self, numbers: &[Option<usize>]) {
+        if let Some(renumbered) = self.0.as_deref().and_then(|data| data.with_materials_renumbered(numbers)) {
+            *self = renumbered;
+        }
     }
 
     /// What a format of `family` would lose.

@@ -100,11 +100,18 @@ impl Surface {
         let uv_set = |set: usize| concatenate(vertices, Vec2::ZERO, |part| parts[part].uv_sets.get(set));
         let color_set = |set: usize| concatenate(vertices, Vec4::ONE, |part| parts[part].color_sets.get(set));
         let has_two_lists = parts.iter().any(|part| part.vertex_indices.is_some());
+        let mut precise_positions = Vec::new();
+        if parts.iter().any(Self::has_precise_positions) {
+            for part in parts {
+                precise_positions.extend_from_slice(&part.all_positions());
+            }
+        }
         Self {
             name: parts[0].name.clone(),
             material: parts[0].material,
             topology: parts[0].topology,
             positions: concatenate(positions, Vec3::ZERO, |part| Some(&parts[part].positions)),
+            precise_positions: precise_positions.into(),
             weights: join_weights(parts),
             position_indices: offset_indices(positions, |part| &parts[part].position_indices),
             normals: concatenate(vertices, Vec3::Z, |part| Some(&parts[part].normals)),

@@ -24,6 +24,8 @@ mod carried;
 mod check;
 mod clip;
 mod edges;
+#[doc(hidden)]
+pub mod far;
 mod groups;
 mod hierarchy;
 #[doc(hidden)]

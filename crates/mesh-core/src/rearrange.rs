@@ -1,6 +1,6 @@
 //! Adds, moves and removes nodes and skins, with every reference to them following.
 
-use crate::{Node, Scene, Skin};
+use crate::{Material, Node, Scene, Skin};
 
 /// The new number of each thing that is kept.
 fn renumber<T>(things: &mut Vec<T>, keep: &[bool]) -> Vec<Option<usize>> {
@@ -122,19 +122,28 @@ impl Scene {
         self.nodes.iter_mut().for_each(|node| node.skin = node.skin.and_then(|skin| numbers[skin]));
     }
 
-    /// Removes the materials that `keep` turns down, unless carried data may refer to them by number. Their images
-    /// keep their places and lose their data, if no other material uses them.
+    /// Removes the materials that `keep` turns down. Where carried data may refer to materials by number, a removed one
+    /// leaves a blank. Images keep their places, and lose their data if no other material uses them.
     pub fn retain_materials(&mut self, keep: &[bool]) {
-        if self.carried.refers_to_materials() {
-            return;
-        }
         let mut wanted = vec![None; self.images.len()];
         for (material, &keep) in self.materials.iter().zip(keep) {
-            material.textures.iter().for_each(|texture| *wanted[texture.image].get_or_insert(false) |= keep);
+            for texture in &material.textures {
+                *wanted[texture.image].get_or_insert(false) |= keep;
+            }
         }
-        let unwanted = self.images.iter_mut().zip(wanted).filter(|(_, wanted)| *wanted == Some(false));
-        unwanted.for_each(|(image, _)| image.data = Default::default());
+        for (image, _) in self.images.iter_mut().zip(wanted).filter(|(_, wanted)| *wanted == Some(false)) {
+            image.data = Default::default();
+        }
+        if !self.carried.opaque().is_empty() {
+            for (material, _) in self.materials.iter_mut().zip(keep).filter(|(_, keep)| !**keep) {
+                *material = Material::named("");
+            }
+            return;
+        }
         let numbers = renumber(&mut self.materials, keep);
-        self.surfaces_mut().for_each(|surface| surface.material = surface.material.and_then(|old| numbers[old]));
+        for surface in self.surfaces_mut() {
+            surface.material = surface.material.and_then(|old| numbers[old]);
+            surface.carried.renumber_materials(&numbers);
+        }
     }
 }

@@ -22,6 +22,11 @@ impl<'a> Rows<'a> {
 
     /// A stream of indices, one in each row.
     pub fn of_indices(values: &'a [u32]) -> Self {
+        Self::of_bits(values)
+    }
+
+    /// A stream with one value in each row, which is compared bit for bit.
+    pub fn of_bits<T: Pod>(values: &'a [T]) -> Self {
         Self { floats: false, ..Self::of_floats(values) }
     }
 
@@ -112,6 +117,10 @@ impl Surface {
 
     /// Makes row `i` of every position stream the old row `picks[i]`. The caller sets the indices.
     pub fn gather_positions(&mut self, picks: &[u32]) {
+        if self.has_precise_positions() && self.precise_positions.len() != self.positions.len() {
+            self.precise_positions = self.all_positions();
+        }
+        gather(&mut self.precise_positions, picks);
         gather(&mut self.positions, picks);
         if let Some(weights) = &mut self.weights {
             gather_wide(&mut weights.joints, weights.per_position, picks);

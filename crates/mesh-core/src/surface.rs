@@ -46,6 +46,9 @@ pub struct Surface {
 
     /// In the mesh's space.
     pub positions: Stream<Vec3>,
+    /// Empty, or the positions in 64 bits, where a file had more digits than 32 bits hold. A row counts only while it
+    /// rounds to its position, so an edit may ignore this stream. [`Surface::position`] reads it.
+    pub precise_positions: Stream<glam::DVec3>,
     /// For each position.
     pub weights: Option<Weights>,
     /// For each corner of each element.

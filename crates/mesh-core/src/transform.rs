@@ -75,7 +75,7 @@ impl Surface {
         for morph in &mut self.morphs {
             morph.positions.update(|row, it| (place(row, at(row) + it.as_dvec3()) - place(row, at(row))).as_vec3());
         }
-        self.positions.update(|row, _| place(row, at(row)).as_vec3());
+        self.place_positions(place);
     }
 
     /// Transforms the shape that one morph target reaches, by the `matrix` of each position. The base stays.
@@ -153,6 +153,7 @@ impl Surface {
         for stream in offsets.chain([&mut self.positions, &mut self.normals]) {
             stream.update(|_, vector| turn.vec3(vector));
         }
+        self.precise_positions.update(|_, position| turn.dvec3(position));
         self.tangents.update(|_, tangent| turn.vec3(tangent.truncate()).extend(tangent.w));
         self.stored_bounds = self.stored_bounds.map(|bounds| bounds.turned(turn));
     }
@@ -213,6 +214,17 @@ impl Surface {
         for morph in &mut self.morphs {
             morph.positions.update(|row, offset| matrix(row).transform_vector3(offset.as_dvec3()).as_vec3());
         }
-        self.positions.update(|row, position| matrix(row).transform_point3(position.as_dvec3()).as_vec3());
+        self.place_positions(|row, position| matrix(row).transform_point3(position));
+    }
+
+    /// Replaces each position by `place(row, position)`, in 64 bits if it has precise positions.
+    fn place_positions(&mut self, place: impl Fn(usize, DVec3) -> DVec3 + Sync) {
+        if self.has_precise_positions() {
+            let mut positions = self.all_positions();
+            positions.update(place);
+            self.set_precise_positions(positions);
+        } else {
+            self.positions.update(|row, position| place(row, position.as_dvec3()).as_vec3());
+        }
     }
 }

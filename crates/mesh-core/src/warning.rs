@@ -36,7 +36,7 @@ codes! {
     Repaired = "repaired",
     /// The input is valid, but unlikely to be what its author meant.
     Suspicious = "suspicious",
-    /// Coordinates lie too far from the origin for 32-bit floats.
+    /// Coordinates or other numbers were rounded to 32-bit floats.
     PrecisionLoss = "precision-loss",
     /// An operation did not apply to part of the input.
     Skipped = "skipped",
@@ -58,6 +58,20 @@ codes! {
     LostAnimation = "lost-animation",
     /// The output cannot hold something else, such as cameras, extensions or lightmap settings.
     LostData = "lost-data",
+}
+
+impl Code {
+    /// Whether an output with this warning lacks something that its input has.
+    pub fn is_loss(self) -> bool {
+        use Code::*;
+        match self {
+            IgnoredInput | PrecisionLoss | Renamed => true,
+            LostGeometry | LostAttribute | LostMaterial | LostSkin | LostMorph | LostAnimation | LostData => true,
+            // The reference to what is missing is written back.
+            MissingMaterial | MissingTexture => false,
+            MissingBone | Repaired | Suspicious | Skipped | TargetMissed => false,
+        }
+    }
 }
 
 /// A repair or a loss that the user should know of.
@@ -92,6 +106,16 @@ impl Warnings {
     /// Removes the warnings that have any of `codes`.
     pub fn withdraw(&mut self, codes: &[Code]) {
         self.list.retain(|warning| !codes.contains(&warning.code));
+    }
+
+    /// Removes the warnings that `keep` turns down.
+    pub fn retain(&mut self, keep: impl Fn(&Warning) -> bool) {
+        self.list.retain(keep);
+    }
+
+    /// Whether `warning` was ever added.
+    pub fn has_had(&self, warning: &Warning) -> bool {
+        self.seen.contains(warning)
     }
 
     /// Adds `warning`, unless it is there already.

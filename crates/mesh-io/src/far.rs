@@ -1,50 +1,62 @@
-//! Coordinates that lie too far from the origin for 32-bit floats.
+//! Turns the 64-bit coordinates of a file into a surface's positions. See [`mesh_core::far`].
 
 use glam::{DVec3, Vec3};
-use mesh_core::{Aabb, Code, GRAIN, LocalTransform, Scene, Trs, Warnings};
+use mesh_core::far::Extent;
+use mesh_core::{GRAIN, LocalTransform, Scene, Stream, Trs};
 use rayon::prelude::*;
 
 use crate::{ReadOptions, number};
 
-/// Rounding is worth a warning above this share of the model's diagonal, which a centred model never nears.
-const NOTICEABLE_ROUNDING: f64 = 2e-6;
-
-/// The offset that `--recenter` takes out of a model with these bounds.
-pub fn origin_of(bounds: Aabb) -> DVec3 {
-    bounds.min.as_dvec3().midpoint(bounds.max.as_dvec3()).round() + 0.0
+/// Points as a surface holds them.
+#[derive(Default)]
+pub struct Narrowed {
+    pub positions: Stream<Vec3>,
+    /// Empty if `positions` has all the digits that matter.
+    pub precise: Stream<DVec3>,
+    /// What both are measured from. It belongs in a node.
+    pub origin: DVec3,
 }
 
-fn is_noticeable(rounding: f64, positions: &[Vec3]) -> bool {
-    rounding > 0.0 && rounding.is_finite() && rounding > NOTICEABLE_ROUNDING * Aabb::of(positions).diagonal()
+/// How the file stored the points, which says whether their digits matter near the origin too.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stored {
+    /// As decimals: they matter where the output replaces the file.
+    Text,
+    /// As a type that the file's author chose for its digits: they always matter.
+    Doubles,
+    /// As the format's only type.
+    Binary,
 }
 
-pub fn warn_of_rounding(rounding: f64, positions: &[Vec3], options: &ReadOptions, warnings: &mut Warnings) {
-    if !options.recenter && is_noticeable(rounding, positions) {
-        let cause =
-            format!("the model is so far from the origin that 32-bit positions are off by up to {rounding:.1e}");
-        warnings.add(Code::PrecisionLoss, format!("{cause}; --recenter moves the offset into a node"));
+pub fn narrow(points: Vec<DVec3>, stored: Stored, options: &ReadOptions) -> Narrowed {
+    let points = Stream::from(points);
+    let positions = points.map(|point| point.as_vec3());
+    let pairs = || points.par_iter().zip(&positions[..]).with_min_len(GRAIN).filter(|(point, _)| point.is_finite());
+    let is_rounded = pairs().any(|(point, position)| *point != position.as_dvec3());
+    if !is_rounded && !options.recenter {
+        return Narrowed { positions, ..Narrowed::default() };
     }
-}
-
-/// `points` as positions, and the origin that they are relative to.
-pub fn narrow(points: &[DVec3], options: &ReadOptions, warnings: &mut Warnings) -> (Vec<Vec3>, DVec3) {
-    let all = || points.par_iter().with_min_len(GRAIN);
-    let positions: Vec<Vec3> = all().map(|point| point.as_vec3()).collect();
-    if options.recenter && !points.is_empty() {
-        let origin = origin_of(Aabb::of(&positions));
-        return (all().map(|&point| (point - origin).as_vec3()).collect(), origin);
+    let extent = points.par_chunks(GRAIN).map(|chunk| Extent::of(chunk.iter().copied()));
+    let extent = extent.reduce(|| Extent::EMPTY, Extent::union);
+    let origin = match (options.recenter, extent.is_far()) {
+        (true, _) => extent.whole_center(),
+        (false, true) => extent.origin(),
+        (false, false) => DVec3::ZERO,
+    };
+    let keeps_digits = match stored {
+        _ if extent.is_far() => true,
+        Stored::Doubles => is_rounded,
+        Stored::Text if options.for_replacing => {
+            pairs().any(|(point, _)| !point.to_array().into_iter().all(number::survives_as_text))
+        }
+        Stored::Text | Stored::Binary => false,
+    };
+    if origin == DVec3::ZERO {
+        return Narrowed { positions, precise: if keeps_digits { points } else { Stream::default() }, origin };
     }
-    let error = |value: f64| (value - f64::from(value as f32)).abs();
-    let largest =
-        |error: &(dyn Fn(f64) -> f64 + Sync)| all().map(|it| it.map(error).max_element()).reduce(|| 0.0, f64::max);
-    let mut rounding = largest(&error);
-    if is_noticeable(rounding, &positions) {
-        // An error below the last written digit is no loss: the number may well have been an `f32`.
-        let places = |value: f64| number::places(zmij::Buffer::new().format(value).as_bytes()).min(15);
-        rounding = largest(&|it| if error(it) * number::POWERS_OF_TEN[places(it)] > 0.5 { error(it) } else { 0.0 });
-    }
-    warn_of_rounding(rounding, &positions, options, warnings);
-    (positions, DVec3::ZERO)
+    let points = points.map(|point| point - origin);
+    let positions = points.map(|point| point.as_vec3());
+    Narrowed { positions, precise: if keeps_digits { points } else { Stream::default() }, origin }
 }
 
 /// Puts a scene whose positions are relative to `origin` back in its place.

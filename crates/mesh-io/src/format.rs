@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Axis, Capabilities, Scene, Warnings};
+use mesh_core::{Axis, Capabilities, Component, Scene, Warnings};
 
 use crate::{
     Assets, Error, ErrorKind, ReadOptions, Result, Sink, Source, WriteOptions, cursor, detect, fbx, gltf, obj, ply,
@@ -174,6 +174,11 @@ impl Format {
         gltf::has_thickness(material)
     }
 
+    /// For each mesh: whether its file had it quantised, and an edit has moved its positions off that grid.
+    pub fn meshes_off_their_grid(scene: &Scene) -> Vec<bool> {
+        gltf::meshes_off_their_grid(scene)
+    }
+
     /// What this format holds and needs when `scene` is written with `options`.
     pub fn capabilities(self, scene: &Scene, options: &WriteOptions) -> Capabilities {
         match self {
@@ -183,7 +188,7 @@ impl Format {
             Self::Skeleton => unigine::SKELETON_CAPABILITIES,
             Self::Gltf | Self::Glb => gltf::CAPABILITIES,
             Self::Obj => obj::CAPABILITIES,
-            Self::Stl => stl::CAPABILITIES,
+            Self::Stl => stl::capabilities(scene, options),
             Self::Ply => ply::CAPABILITIES,
             Self::Fbx => Capabilities { name: "FBX", family: fbx::FAMILY, up: None, ..gltf::CAPABILITIES },
             Self::Tetgen | Self::Gmsh | Self::Medit | Self::Vtk => {
@@ -264,6 +269,8 @@ fn require_conformed(scene: &Scene, format: &Capabilities) -> Result<()> {
             surface.normals.len() == surface.vertex_count() && surface.tangents.len() == surface.normals.len();
         (format.needs_frames && !has_frames)
             || (format.needs_drawable && (surface.vertex_indices.is_some() || surface.element_count() == 0))
+            || (format.needs_drawable
+                && surface.custom.iter().any(|it| matches!(it.component, Component::I32 | Component::F64)))
             || surface.topology == mesh_core::Topology::Tetrahedra
             || (!format.lines_and_points && surface.topology != mesh_core::Topology::Triangles)
     };

@@ -25,11 +25,13 @@ mod budget;
 mod cursor;
 mod detect;
 mod error;
+mod extra_digits;
 mod faces;
 mod far;
 mod fbx;
 mod format;
 mod gltf;
+mod image_signature;
 mod number;
 mod obj;
 mod options;
@@ -47,9 +49,10 @@ mod unigine;
 #[cfg(doc)]
 use mesh_core::Scene;
 
-pub use assets::Assets;
+pub use assets::{Assets, Folders, Roots};
 pub use error::{Error, ErrorKind};
 pub use format::Format;
+pub use gltf::prune;
 pub use options::{ReadOptions, WriteOptions};
 pub use pixels::{decode_image, encode_png};
 pub use pool::pool;

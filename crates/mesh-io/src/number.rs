@@ -1,7 +1,6 @@
 //! Numbers in text, read and written exactly.
 
-pub const POWERS_OF_TEN: [f64; 16] =
-    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 /// The most decimal places that 128-bit arithmetic is asked to hold.
 const MOST_PLACES: u32 = 36;
@@ -102,9 +101,9 @@ fn split(token: &[u8]) -> Option<(i128, u32)> {
     }
 }
 
-/// The decimal places that `token` is written to.
-pub fn places(token: &[u8]) -> usize {
-    split(token).map_or(MOST_PLACES, |(_, places)| places) as usize
+/// Whether the shortest text of the `f32` nearest to `value` reads back as `value`.
+pub fn survives_as_text(value: f64) -> bool {
+    fast_float2::parse(zmij::Buffer::new().format(value as f32)).is_ok_and(|read: f64| read == value)
 }
 
 /// Appends one minus `token`, worked out in decimal. Returns false if that takes too many digits.
@@ -143,10 +142,19 @@ pub fn write_whole(out: &mut Vec<u8>, value: u32) {
 
 /// Appends the shortest text that reads back as `value`.
 #[inline]
-pub fn write(out: &mut Vec<u8>, value: f32) {
+pub fn write(out: &mut Vec<u8>, value: impl zmij::Float) {
     let mut buffer = zmij::Buffer::new();
     let text = buffer.format(value).as_bytes();
     out.extend_from_slice(text.strip_suffix(b".0").unwrap_or(text));
+}
+
+/// Appends each of `values`, with a space before it.
+#[inline]
+pub fn write_each<T: zmij::Float, const N: usize>(out: &mut Vec<u8>, values: [T; N]) {
+    for value in values {
+        out.push(b' ');
+        write(out, value);
+    }
 }
 
 /// Appends the shortest text whose complement reads back as `value`.
@@ -159,7 +167,7 @@ pub fn write_flipped(out: &mut Vec<u8>, value: f32) {
         out.extend(digits.iter().map(|digit| b'9' - digit + b'0'));
         out.push(b'9' - last + b'1');
     } else if !write_complement(out, text) {
-        write(out, 1.0 - value);
+        write(out, 1.0f32 - value);
     }
 }
 

@@ -8,12 +8,15 @@ pub struct ReadOptions {
     pub fps: f64,
     /// Whether to load the bytes of textures, rather than only find them.
     pub load_images: bool,
-    /// Whether to move a model's offset from the origin into a node, so that its coordinates keep their digits.
+    /// Whether to move a model's offset from the origin into a node even if it is not far.
     pub recenter: bool,
+    /// Whether the output is to replace this file. Digits and comments that another output can do without are then
+    /// kept, and whatever cannot be kept gets a warning.
+    pub for_replacing: bool,
     /// Whether to convert a file that declares its units to metres, and to the usual frame of its up axis.
     pub match_units: bool,
     /// Whether OBJ, glTF, STL and PLY hand over vertex data that is not finite, rather than refuse or replace it. Only
-    /// checking and repairing can take such a scene, and it is not for use with `recenter`.
+    /// checking and repairing can take such a scene.
     pub keep_non_finite: bool,
     /// What the file may expand to, now and in later operations.
     pub limits: Limits,
@@ -25,6 +28,7 @@ impl Default for ReadOptions {
             fps: 30.0,
             load_images: true,
             recenter: false,
+            for_replacing: false,
             match_units: false,
             keep_non_finite: false,
             limits: Limits::default(),
@@ -44,6 +48,9 @@ pub struct WriteOptions {
     pub anim_version: Option<u8>,
     /// Whether to point at texture files where they are, rather than copy or embed them.
     pub reference_textures: bool,
+    /// Whether the output replaces the file that the scene was read from. It then keeps that file's compression,
+    /// quantisation and embedded data, and its references to missing textures.
+    pub replaces_source: bool,
     /// Whether glTF is written with `EXT_meshopt_compression`.
     pub compress: bool,
     /// Whether glTF is written with `KHR_mesh_quantization`. That takes positions that are 16-bit integers already.
@@ -59,6 +66,7 @@ impl Default for WriteOptions {
             mesh_version: None,
             anim_version: None,
             reference_textures: false,
+            replaces_source: false,
             compress: false,
             quantize: false,
             text: None,

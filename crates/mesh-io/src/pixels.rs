@@ -99,6 +99,8 @@ pub fn set_channel(pixels: &mut RgbaImage, channel: usize, grey: &GrayImage) {
 
 /// An opacity map's values: its alpha if it has any, else its brightness.
 pub fn opacity(map: &DynamicImage) -> GrayImage {
+    // By way of 8 bits, as `diff` sees it, so that both round alike.
+    let map = DynamicImage::from(map.to_rgba8());
     let alpha = channel(&map.to_rgba8(), 3);
     if alpha.pixels().any(|value| value[0] < u8::MAX) { alpha } else { map.to_luma8() }
 }

@@ -49,6 +49,13 @@ pub(crate) fn excerpt(text: &str) -> String {
     }
 }
 
+/// A path, short enough to quote in a message. Only its start is ever cut, since its end names the file.
+pub(crate) fn path_excerpt(path: &str) -> &str {
+    /// Longer than a file name can be, and than the paths that Windows programs write.
+    const LONGEST: usize = 300;
+    path.char_indices().nth_back(LONGEST - 1).map_or(path, |(start, _)| &path[start..])
+}
+
 /// `name` as text that stays on one line.
 pub(crate) fn on_one_line(name: &str) -> String {
     let breaks_line = |character: char| character.is_control() || ['\u{2028}', '\u{2029}'].contains(&character);

@@ -1,6 +1,6 @@
 //! Keeps or drops surfaces, nodes, clips, morph targets and attributes. What only the dropped things used goes too.
 
-use mesh_core::{Attribute, Node, Scene, Stream, Surface};
+use mesh_core::{Attribute, Mesh, Node, Scene, Stream, Surface};
 
 use crate::{Error, Result, Selection, placing, skin};
 
@@ -23,6 +23,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether it names the geometry to keep. Then nothing stays that this geometry does not use.
+    pub fn keeps_only_named(&self) -> bool {
+        !(self.drop || self.surfaces.is_empty() && self.nodes.is_empty())
+    }
+
     /// What `choose` makes of `patterns`; `None` if that kind is left alone.
     fn chosen<T>(&self, patterns: &[String], choose: impl Fn(&[String]) -> Result<T>) -> Result<Option<T>> {
         match choose(patterns) {
@@ -53,7 +58,11 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
         let kept: Vec<usize> = (0..scene.meshes[mesh].morphs().len()).filter(|&target| keeps(chosen, target)).collect();
         keep_morphs(scene, mesh, &kept);
     }
-    let before = Usage::of(scene);
+    let mut before = Usage::of(scene);
+    // An extension that is not understood may be what uses the others.
+    if options.keeps_only_named() && scene.carried.opaque().is_empty() {
+        before.materials.fill(true);
+    }
     if let Some(chosen) = &attributes {
         keep_attributes(scene, |name| names.iter().position(|it| *it == name).is_none_or(|at| keeps(chosen, at)));
     }
@@ -184,6 +193,11 @@ fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: 
             *node = Node { name, transform, children, carried, ..Node::default() };
         }
         let still_placed = meshes_of(scene);
+        if still_placed.len() < scene.meshes.len() {
+            // The vertices of a dropped mesh may lie in a stream that it shares with a kept one.
+            let is_kept = |(mesh, it): (usize, &Mesh)| vec![still_placed.contains(&mesh); it.surfaces.len()];
+            Selection::from_flags(scene.meshes.iter().enumerate().flat_map(is_kept).collect()).unshare(scene);
+        }
         scene.retain_meshes(|mesh, _| still_placed.contains(&mesh) || (is_dropped && !placed.contains(&mesh)));
     }
     let mut idle = placing::remove_empty_meshes(scene);

@@ -34,7 +34,7 @@ impl Length {
 
 /// The diagonal of the scene's box.
 pub(crate) fn diagonal(scene: &Scene) -> Result<f64> {
-    let placed = posed::surfaces(scene, &Selection::ALL, posed::Space::World)?;
+    let placed = posed::surfaces(&scene.measured_from(scene.far_origin()), &Selection::ALL, posed::Space::World)?;
     Ok(placed.iter().map(|it| Aabb::of(&it.surface.positions)).fold(Aabb::EMPTY, Aabb::union).diagonal())
 }
 

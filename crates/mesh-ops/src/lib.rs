@@ -46,6 +46,7 @@ pub mod posed;
 pub mod preview;
 pub mod quantize;
 pub mod raycast;
+mod recenter;
 pub mod rename;
 pub mod repair;
 pub mod sectors;

@@ -3,8 +3,8 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use glam::DAffine3;
-use mesh_core::{Channel, Code, LocalTransform, Node, Property, Scene, Trs, Warnings};
+use glam::{DAffine3, DVec3, Vec3};
+use mesh_core::{Channel, Code, Instances, LocalTransform, Node, Property, Scene, Trs, Warnings};
 
 use crate::Result;
 use crate::posed::Room;
@@ -125,10 +125,17 @@ pub fn used_skins(scene: &Scene) -> Vec<bool> {
     used
 }
 
-/// For each material, whether a surface has it.
+/// For each material, whether a surface has it, or a variant of one.
 pub fn used_materials(scene: &Scene) -> Vec<bool> {
     let mut used = vec![false; scene.materials.len()];
-    scene.surfaces().filter_map(|surface| surface.material).for_each(|material| used[material] = true);
+    for surface in scene.surfaces() {
+        for material in surface.material.into_iter().chain(surface.carried.materials()) {
+            // Nothing has checked the numbers in carried data.
+            if let Some(used) = used.get_mut(material) {
+                *used = true;
+            }
+        }
+    }
     used
 }
 
@@ -147,5 +154,73 @@ pub fn gather_morph_weights(scene: &mut Scene, mesh: usize, sources: &[usize]) {
         channels.filter(|it| it.property == Property::MorphWeights && it.node.is_some_and(|node| shows[node]))
     {
         channel.values = channel.values.chunks(channel.width().max(1)).flat_map(|key| gather(key, sources)).collect();
+    }
+}
+
+/// From a mesh's new coordinates back to its old ones: an even scale, so that normals stay right, and then a shift.
+#[derive(Clone, Copy)]
+pub struct MeshFrame {
+    pub center: DVec3,
+    pub scale: f64,
+}
+
+impl MeshFrame {
+    fn trs(self) -> Trs {
+        Trs { translation: self.center, scale: DVec3::splat(self.scale), ..Trs::IDENTITY }
+    }
+}
+
+/// Makes the nodes, instances and skins that place each mesh take up its frame. Meshes that share a skin must have
+/// the same frame.
+pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>]) {
+    let mut is_busy: Vec<bool> = scene.nodes.iter().map(|node| node.oriented || !node.children.is_empty()).collect();
+    let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
+    let moved = channels.filter(|it| it.property != Property::MorphWeights).filter_map(|channel| channel.node);
+    for node in moved.chain(scene.bones()) {
+        is_busy[node] = true;
+    }
+    let mut skin_frames = vec![None; scene.skins.len()];
+    for (index, is_busy) in is_busy.into_iter().enumerate() {
+        let node = &mut scene.nodes[index];
+        let Some(frame) = node.mesh.and_then(|mesh| frames[mesh]) else { continue };
+        match (node.skin, &mut node.instances) {
+            (Some(skin), _) => skin_frames[skin] = Some(frame),
+            (None, Some(instances)) => fold_into_instances(instances, frame),
+            (None, None) if is_busy => fold_into_new_child(scene, index, frame),
+            (None, None) => match &mut node.transform {
+                LocalTransform::Matrix(matrix) => *matrix *= frame.trs().matrix(),
+                LocalTransform::Trs(trs) => {
+                    trs.translation = trs.matrix().transform_point3(frame.center);
+                    trs.scale *= frame.scale;
+                }
+            },
+        }
+    }
+    for (skin, frame) in scene.skins.iter_mut().zip(skin_frames) {
+        let Some(frame) = frame else { continue };
+        for inverse_bind in &mut skin.inverse_binds {
+            *inverse_bind *= frame.trs().matrix();
+        }
+    }
+}
+
+fn fold_into_instances(instances: &mut Instances, frame: MeshFrame) {
+    let all = 0..instances.count;
+    instances.translations =
+        all.clone().map(|it| instances.matrix(it).transform_point3(frame.center).as_vec3()).collect();
+    instances.scales = all.map(|it| instances.scales.get(it).unwrap_or(&Vec3::ONE) * frame.scale as f32).collect();
+}
+
+/// Children, clips and cameras rely on the node's own transform, so the frame goes below it.
+fn fold_into_new_child(scene: &mut Scene, parent: usize, frame: MeshFrame) {
+    let child = scene.nodes.len();
+    let node = &mut scene.nodes[parent];
+    node.children.push(child);
+    let (mesh, morph_weights) = (node.mesh.take(), std::mem::take(&mut node.morph_weights));
+    scene.nodes.push(Node { mesh, morph_weights, transform: LocalTransform::Trs(frame.trs()), ..Node::default() });
+    for channel in scene.clips.iter_mut().flat_map(|clip| &mut clip.channels) {
+        if (channel.node, channel.property) == (Some(parent), Property::MorphWeights) {
+            channel.node = Some(child);
+        }
     }
 }

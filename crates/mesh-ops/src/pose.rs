@@ -4,7 +4,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::parallel::Jobs;
 use mesh_core::{Code, LocalTransform, Placement, Property, Scene, Surface, Warnings};
 
-use crate::{Result, Selection, flatten, placing, posed, select, transform};
+use crate::{Result, Selection, flatten, placing, posed, recenter, select, transform};
 
 /// The pose that the overrides start from.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -105,7 +105,9 @@ pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<(
         warnings.add(Code::LostAnimation, "only the clip's transforms and morph weights are posed");
     }
     scene.clips.clear();
-    posed::warn_of_rounding(scene, warnings);
+    if scene.extent().is_far() {
+        recenter::widen_positions(scene);
+    }
     deform(scene, warnings)?;
 
     // Without joints, a skin still tells the baking that its meshes are in world space already.
@@ -116,6 +118,7 @@ pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<(
     scene.retain_skins(|_, _| false);
     scene.surfaces_mut().for_each(|surface| (surface.weights, surface.stored_bounds) = (None, None));
     placing::remove_idle_morphing(scene);
+    recenter::recenter_meshes(scene);
     scene.stored_bounds = None;
     Ok(())
 }

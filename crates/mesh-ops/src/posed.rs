@@ -1,8 +1,8 @@
 //! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
 
-use mesh_core::glam::DAffine3;
+use mesh_core::glam::{DAffine3, DVec3};
 use mesh_core::parallel::Jobs;
-use mesh_core::{Aabb, Clip, Code, GRAIN, Mesh, Morph, Placement, Scene, Surface, Warnings, byte_size};
+use mesh_core::{Aabb, Clip, GRAIN, Mesh, Morph, Placement, Scene, Surface, byte_size};
 
 use crate::{Error, Result, Selection};
 
@@ -11,9 +11,6 @@ const UPKEEP: usize = 512;
 
 /// Skin matrices this close, against the size of their mesh, differ by rounding alone.
 const SAME_MATRIX: f64 = 1e-5;
-
-/// This many times its own size from the origin, a mesh keeps only three or four digits.
-pub(crate) const TOO_FAR: f64 = 1e4;
 
 /// Which coordinates to work in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,6 +43,11 @@ pub fn surfaces(scene: &Scene, selection: &Selection, space: Space) -> Result<Ve
     }
     let library = Scene { meshes: scene.meshes.clone(), limits: scene.limits, ..Scene::default() };
     surfaces_in(&library, selection, |_| Some(DAffine3::IDENTITY))
+}
+
+/// The point to measure from, if `scene` lies far from the origin in that `space`; else zero.
+pub fn far_origin(scene: &Scene, space: Space) -> DVec3 {
+    if space == Space::World { scene.far_origin() } else { DVec3::ZERO }
 }
 
 /// Every appearance for which `frame_of` gives a frame, in that frame's coordinates. A skin ignores it.
@@ -104,6 +106,7 @@ fn bare(surface: &Surface) -> Surface {
         material: surface.material,
         topology: surface.topology,
         positions: surface.positions.clone(),
+        precise_positions: surface.precise_positions.clone(),
         position_indices: surface.position_indices.clone(),
         color_sets: surface.color_sets.clone(),
         vertex_indices: surface.vertex_indices.clone().filter(|_| !surface.color_sets.is_empty()),
@@ -158,19 +161,6 @@ impl Room {
 pub(crate) fn placements<'a>(scene: &'a Scene, worlds: &'a [DAffine3]) -> Result<Vec<Placement<'a>>> {
     let mut room = Room::of(scene);
     scene.placements(worlds).map(|placement| room.admit(placement.mesh, 1).map(|()| placement)).collect()
-}
-
-/// Warns if taking some mesh into world space would round its positions noticeably.
-pub fn warn_of_rounding(scene: &Scene, warnings: &mut Warnings) {
-    let sizes: Vec<f64> = scene.meshes.iter().map(|mesh| mesh.surfaces.iter().map(reach).fold(0.0, f64::max)).collect();
-    let is_too_far = |Placement { world, mesh, .. }: &Placement| {
-        let size = (world.matrix3.abs() * glam::DVec3::splat(sizes[*mesh])).max_element();
-        size > 0.0 && world.translation.abs().max_element() > TOO_FAR * size
-    };
-    if scene.placements(&scene.world_transforms()).any(|placement| is_too_far(&placement)) {
-        warnings
-            .add(Code::PrecisionLoss, "a mesh lies so far from the origin that baking its node rounds its positions");
-    }
 }
 
 /// The largest coordinate of a surface.

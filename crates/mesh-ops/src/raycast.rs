@@ -27,7 +27,8 @@ pub struct Hit {
 
 /// The first hit between `start` and `end`. In a tie, the triangle that comes first in the scene wins.
 pub fn raycast(scene: &Scene, selection: &Selection, space: Space, [start, end]: [DVec3; 2]) -> Result<Option<Hit>> {
-    let (surfaces, direction) = (posed::surfaces(scene, selection, space)?, end - start);
+    let (origin, direction) = (posed::far_origin(scene, space), end - start);
+    let surfaces = posed::surfaces(&scene.measured_from(origin), selection, space)?;
     if surfaces.iter().all(|placed| placed.surface.triangles().is_empty()) {
         return Err(Error::NoGeometry);
     }
@@ -35,7 +36,7 @@ pub fn raycast(scene: &Scene, selection: &Selection, space: Space, [start, end]:
         surfaces.iter().flat_map(|it| ranges(it.surface.triangles().len(), GRAIN).map(move |range| (it, range)));
     let hits = chunks.par_concat(|(placed, range)| {
         range.clone().zip(&placed.surface.triangles()[range]).filter_map(move |(triangle, corners)| {
-            let [a, b, c] = corners.map(|index| placed.surface.positions[index as usize].as_dvec3() - start);
+            let [a, b, c] = corners.map(|index| placed.surface.position(index as usize) - (start - origin));
             // Two triangles get opposite signs for the edge that they share, so nothing passes between them.
             let sides = DVec3::from([b.cross(c), c.cross(a), a.cross(b)].map(|edge| edge.dot(direction)));
             let normal = (b - a).cross(c - a);
@@ -46,7 +47,7 @@ pub fn raycast(scene: &Scene, selection: &Selection, space: Space, [start, end]:
                 distance: along * direction.length(),
                 surface: placed.number,
                 triangle,
-                node: placed.node,
+                node: placed.node.filter(|&node| node < scene.nodes.len()),
             })
         })
     });

@@ -44,7 +44,20 @@ struct Sector {
 }
 
 /// The closed volumes of a scene.
-pub struct Sectors(Vec<Sector>);
+pub struct Sectors {
+    sectors: Vec<Sector>,
+    /// The point of the world that the walls are measured from.
+    origin: DVec3,
+}
+
+fn in_world(scene: &Scene, selection: &Selection, origin: DVec3) -> Result<Vec<Placed>> {
+    let mut placed = posed::surfaces(&scene.measured_from(origin), selection, Space::World)?;
+    for it in &mut placed {
+        // Measuring from elsewhere gives a node to a mesh that had none.
+        it.node = it.node.filter(|&node| node < scene.nodes.len());
+    }
+    Ok(placed)
+}
 
 fn name_of(scene: &Scene, placed: &Placed) -> String {
     let node = placed.node.map(|node| &scene.nodes[node].name).filter(|name| !name.is_empty());
@@ -68,7 +81,8 @@ fn is_closed(walls: &[[Vec3; 3]]) -> bool {
 impl Sectors {
     /// Each appearance of a mesh is a sector. Those that are open count as one with the open ones of the same parent.
     pub fn of(scene: &Scene) -> Result<Self> {
-        let (placed, parents) = (posed::surfaces(scene, &Selection::ALL, Space::World)?, scene.parents());
+        let (origin, parents) = (scene.far_origin(), scene.parents());
+        let placed = in_world(scene, &Selection::ALL, origin)?;
         let (mut volumes, mut shared) = (Vec::new(), foldhash::HashMap::default());
         for surfaces in placed.chunk_by(|a, b| a.placement == b.placement) {
             let (walls, name) = (walls_of(surfaces), name_of(scene, &surfaces[0]));
@@ -93,21 +107,21 @@ impl Sectors {
                 "sector '{name}' is not closed, so it has no inside; `weld` may close it"
             )));
         }
-        Ok(Self(volumes.into_iter().par_map(|(name, walls)| Sector::new(name, walls)).collect()))
+        Ok(Self { sectors: volumes.into_iter().par_map(|(name, walls)| Sector::new(name, walls)).collect(), origin })
     }
 
     /// Where each appearance of the chosen surfaces is.
     pub fn locate(&self, scene: &Scene, selection: &Selection) -> Result<Vec<Object>> {
-        let placed = posed::surfaces(scene, selection, Space::World)?;
+        let placed = in_world(scene, selection, self.origin)?;
         let locate = |surfaces: &[Placed]| {
             let bounds = surfaces.iter().map(|it| Aabb::of(&it.surface.positions)).fold(Aabb::EMPTY, Aabb::union);
             let reach = |sector: &Sector| {
                 let near = surfaces.iter().filter(|_| overlap(&bounds, &sector.padded(sector.tree.nodes[0].bounds)));
                 near.map(|it| sector.reach_of_surface(&it.surface)).max().unwrap_or(Reach::Outside)
             };
-            let reaches: Vec<Reach> = self.0.iter().map(reach).collect();
+            let reaches: Vec<Reach> = self.sectors.iter().map(reach).collect();
             let names = |wanted: Reach| {
-                let sectors = self.0.iter().zip(&reaches).filter(|(_, reach)| **reach == wanted);
+                let sectors = self.sectors.iter().zip(&reaches).filter(|(_, reach)| **reach == wanted);
                 sectors.map(|(sector, _)| sector.name.clone()).collect()
             };
             let (name, node) = (name_of(scene, &surfaces[0]), surfaces[0].node);

@@ -69,3 +69,17 @@ mod tests {
         assert_eq!(weights.of(0).collect::<Vec<_>>(), [(1, 4.0 / 7.0), (2, 3.0 / 7.0)]);
     }
 }
+
+/// Ties each position that has no weight to `joint`, and returns whether there was any.
+pub fn tie_unweighted(weights: &mut Weights, joint: u16) -> bool {
+    let mut found = false;
+    for position in 0..weights.count() {
+        if weights.of(position).next().is_none() {
+            let slot = position * weights.per_position;
+            weights.joints.edit()[slot] = joint;
+            weights.values.edit()[slot] = 1.0;
+            found = true;
+        }
+    }
+    found
+}

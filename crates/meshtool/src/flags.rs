@@ -19,16 +19,19 @@ pub struct InputFlags {
     /// Read as this format, whatever the content and the extension say
     #[arg(long, value_name = "FORMAT", value_parser = values::format(Format::is_readable))]
     pub from: Option<Format>,
-    /// Let references reach into this folder too (repeatable)
+    /// Also allow buffers, materials and textures from this folder, and search it for missing textures (repeatable)
     #[arg(long, value_name = "DIR")]
     pub asset_root: Vec<PathBuf>,
+    /// Treat an input under this folder as if the folder had been given. `build --emit ninja` passes it
+    #[arg(long, value_name = "DIR", hide = true)]
+    pub found_in: Vec<PathBuf>,
     /// Attach this file's clips, matching bones by name (repeatable)
     #[arg(long, value_name = "FILE")]
     pub attach_anim: Vec<PathBuf>,
     /// Frames per second: of UNIGINE clips, and wherever frames are counted
     #[arg(long, default_value_t = 30.0, value_parser = values::frame_rate)]
     pub fps: f64,
-    /// Move the offset of an OBJ, PLY, STL or tetrahedral mesh from the origin into a node, so that far-off coordinates keep their digits
+    /// Write a model that is too far off for binary STL or .mesh about the origin, and report the offset
     #[arg(long)]
     pub recenter: bool,
     /// Only the Ith of N shares of the inputs, for N machines
@@ -47,7 +50,7 @@ pub struct OutputFlags {
     /// Write each input under this folder, mirroring the folder that it was found in
     #[arg(long, value_name = "DIR", group = "destination")]
     pub out_dir: Option<PathBuf>,
-    /// Replace each input
+    /// Replace each input, unless it would lose something that the command did not ask for
     #[arg(long, group = "destination", conflicts_with = "to")]
     pub in_place: bool,
     /// Write this format
@@ -63,7 +66,7 @@ pub struct OutputFlags {
     /// The output's up axis; implies --match-axes
     #[arg(long, value_name = "AXIS", value_parser = values::axis)]
     pub up_out: Option<Axis>,
-    /// What to do with texture files [default: copy]
+    /// What to do with texture files [default: copy; in place, reference]
     #[arg(long, value_name = "MODE")]
     pub textures: Option<Textures>,
     /// The .mesh version, 10 to 15 [default: the input's, else 12]
@@ -90,6 +93,15 @@ pub struct DepfileFlags {
     /// Make this the one target of that list, which then also depends on the other outputs
     #[arg(long, value_name = "FILE", requires = "depfile")]
     pub depfile_target: Option<PathBuf>,
+    /// The program that is to read that list. The two differ only for names with % = ; or | [default: make]
+    #[arg(long, value_name = "TOOL", requires = "depfile")]
+    pub depfile_format: Option<DepfileFormat>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum DepfileFormat {
+    Make,
+    Ninja,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -125,7 +137,7 @@ pub struct ReportFlags {
     /// Fail an input that has a warning, and write nothing for it
     #[arg(long)]
     pub strict: bool,
-    /// Let warnings with this code pass --strict, or turn off this rule of `check`; `all` is every one (repeatable)
+    /// Let warnings with this code pass --strict and --in-place, or turn off this rule of `check`; `all` is every one (repeatable)
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = values::warning_code(), hide_possible_values = true)]
     pub allow: Vec<String>,
 }

@@ -94,6 +94,32 @@ fn is_mesh_file(path: &Path) -> bool {
     Format::of_path(path).is_some_and(Format::is_taken_from_folders) && !is_metadata && !has_extension(path, "node")
 }
 
+/// The input that a line of a list names, if any. A `#` at the start or after a space starts a comment, unless it is
+/// in quotes or a file of that name exists, such as `Wall #2.obj`.
+fn path_in_line(line: &str) -> Option<PathBuf> {
+    // The list may have been written on Windows.
+    let portable =
+        |name: &str| if Path::new(name).exists() { name.into() } else { PathBuf::from(name.replace('\\', "/")) };
+    if let Some((name, rest)) = line.strip_prefix('"').and_then(|rest| rest.split_once('"'))
+        && (rest.is_empty() || rest.trim_start().starts_with('#'))
+    {
+        return (!name.is_empty()).then(|| portable(name));
+    }
+    let hashes = || line.match_indices('#').map(|(at, _)| &line[..at]);
+    let mut longest_first = [line].into_iter().chain(hashes().rev()).map(|name| portable(name.trim_end()));
+    if line.contains('#')
+        && let Some(existing) = longest_first.find(|path| path.exists())
+    {
+        // `parts#2/a.obj` with a typing error must not stand for all of `parts`.
+        let rest = &line[existing.as_os_str().len()..];
+        if !(existing.is_dir() && rest.starts_with('#')) {
+            return Some(existing);
+        }
+    }
+    let name = hashes().find(|name| name.is_empty() || name.ends_with(char::is_whitespace)).unwrap_or(line).trim_end();
+    (!name.is_empty()).then(|| portable(name))
+}
+
 impl Expander<'_> {
     fn fail(&mut self, path: &Path, code: &'static str, message: impl ToString) {
         let problem = Some(Problem::new(code, message.to_string()));
@@ -111,12 +137,9 @@ impl Expander<'_> {
             return self.fail(argument, "io", format!("the list cannot be read: {error}"));
         }
         let before = self.inputs.len();
-        for line in mesh_io::decode_text(&bytes).split(['\n', '\r', '\0']).map(str::trim) {
-            let line = line.strip_prefix('"').and_then(|line| line.strip_suffix('"')).unwrap_or(line);
-            if !line.is_empty() && (!line.starts_with('#') || Path::new(line).exists()) {
-                // A list that was written on Windows.
-                let portable = if Path::new(line).exists() { line.to_owned() } else { line.replace('\\', "/") };
-                self.argument(Path::new(&portable));
+        for line in mesh_io::decode_text(&bytes).split(['\n', '\r', '\0']) {
+            if let Some(path) = path_in_line(line.trim()) {
+                self.argument(&path);
             }
         }
         if self.inputs.len() == before {

@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use mesh_io::Roots;
 use rayon::prelude::*;
 
 use crate::path_text::PathText;
 use crate::problem::Problem;
+use crate::staging::marks::Listings;
 
 /// `path`, absolute and with links resolved as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
@@ -83,9 +85,10 @@ pub enum Tie {
 #[derive(Default)]
 pub struct Ledger {
     pub keys: Keys,
+    pub listings: Listings,
     entries: Mutex<Entries>,
     /// Each input, with the folders that its references may reach.
-    inputs: Vec<(PathBuf, Vec<PathBuf>)>,
+    inputs: Vec<(PathBuf, Roots)>,
     /// The files that the other inputs refer to, which need not be read to learn that.
     known_references: Vec<PathBuf>,
     /// The files that the inputs refer to, with how many do. Found only if an output is about to replace something.
@@ -97,8 +100,8 @@ struct Entries {
     read: HashSet<PathBuf>,
     /// With the task that writes it.
     written: HashMap<PathBuf, usize>,
-    /// For each folder looked into, how many of its glTF files refer to each file.
-    buffer_users: HashMap<PathBuf, HashMap<PathBuf, usize>>,
+    /// For each folder looked into, how many of its glTF and OBJ files refer to each file.
+    folder_users: HashMap<PathBuf, HashMap<PathBuf, usize>>,
 }
 
 impl Ledger {
@@ -111,7 +114,7 @@ impl Ledger {
     }
 
     /// Marks a file as an input, whose references may reach into `roots`.
-    pub fn protect(&mut self, input: &Path, roots: Vec<PathBuf>) {
+    pub fn protect(&mut self, input: &Path, roots: Roots) {
         self.protect_file(input);
         self.inputs.push((input.to_owned(), roots));
     }
@@ -171,7 +174,7 @@ impl Ledger {
         let own_uses = usize::from(tie == Tie::Used);
         let is_alone_in_run = self.users(&part) <= own_uses;
         let mut entries = self.entries();
-        let users = entries.buffer_users.entry(folder.to_owned()).or_insert_with(|| count_users(&documents_in(folder)));
+        let users = entries.folder_users.entry(folder.to_owned()).or_insert_with(|| count_users(&documents_in(folder)));
         if is_alone_in_run && tie != Tie::Foreign && users.get(&key(&part)).is_none_or(|&count| count <= own_uses) {
             return Ok(());
         }
@@ -188,15 +191,16 @@ fn replaces_input(path: &Path) -> Problem {
     )
 }
 
-fn documents_in(folder: &Path) -> Vec<(PathBuf, Vec<PathBuf>)> {
+fn documents_in(folder: &Path) -> Vec<(PathBuf, Roots)> {
     let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let roots = Roots::default();
     files
-        .filter(|path| mesh_io::Format::of_path(path) == Some(mesh_io::Format::Gltf))
-        .map(|path| (path, Vec::new()))
+        .filter(|path| matches!(mesh_io::Format::of_path(path), Some(mesh_io::Format::Gltf | mesh_io::Format::Obj)))
+        .map(|path| (path, roots.clone()))
         .collect()
 }
 
-fn count_users(inputs: &[(PathBuf, Vec<PathBuf>)]) -> HashMap<PathBuf, usize> {
+fn count_users(inputs: &[(PathBuf, Roots)]) -> HashMap<PathBuf, usize> {
     let count = || {
         let mut users = HashMap::new();
         for (input, roots) in inputs {

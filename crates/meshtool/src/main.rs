@@ -4,6 +4,7 @@ mod batch;
 mod build;
 mod cli;
 mod commands;
+mod consulted;
 mod depfile;
 mod flags;
 mod formats;

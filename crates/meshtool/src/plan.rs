@@ -30,7 +30,13 @@ pub fn plan(settings: &Settings) -> Result<Plan, Usage> {
     let mut tasks = match settings.operation.generates() {
         Some(name) => tasks(vec![Input::named(name.into())], settings)?,
         None if settings.operation.compares() => crate::pairing::tasks(&settings.input.inputs)?,
-        None => tasks(inputs::expand(&settings.input.inputs, folder, with_shapes), settings)?,
+        None => {
+            let mut inputs = inputs::expand(&settings.input.inputs, folder, with_shapes);
+            for input in inputs.iter_mut().filter(|input| input.root.is_none()) {
+                input.root = settings.input.found_in.iter().find(|root| input.path.starts_with(root)).cloned();
+            }
+            tasks(inputs, settings)?
+        }
     };
     let mut ledger = Ledger::default();
     if tasks.iter().any(|task| task.output.is_some()) {

@@ -2,10 +2,11 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{ArgMatches, FromArgMatches};
 use mesh_core::Axis;
-use mesh_io::{ReadOptions, WriteOptions};
+use mesh_io::{Folders, ReadOptions, Roots, WriteOptions};
 
 use crate::commands::{self, Operation, Reads, Writes};
 use crate::flags::{DepfileFlags, Encoding, InputFlags, OutputFlags, ReportFlags, Textures};
@@ -71,6 +72,8 @@ pub struct Settings {
     pub checks: bool,
     pub depfile: DepfileFlags,
     pub report: ReportFlags,
+    /// The listings that all inputs share when they look for their files.
+    folders: Arc<Folders>,
 }
 
 impl Settings {
@@ -138,13 +141,15 @@ impl Settings {
         read.fps = input.fps;
         read.load_images = load_images;
         read.recenter = input.recenter;
+        read.for_replacing = output.in_place;
         read.match_units = matches_axes;
         input.limits.apply(&mut read);
         operation.adjust_reading(&mut read);
         let mut write = WriteOptions::default();
         (write.fps, write.text) = (input.fps, text);
         (write.mesh_version, write.anim_version) = (output.mesh_version, output.anim_version);
-        write.reference_textures = output.textures == Some(Textures::Reference);
+        write.replaces_source = output.in_place;
+        write.reference_textures = output.textures.map_or(output.in_place, |mode| mode == Textures::Reference);
         Ok(Self {
             operation,
             destination,
@@ -156,17 +161,18 @@ impl Settings {
             checks: output.check,
             depfile: output.depfile,
             report,
+            folders: Arc::default(),
         })
     }
 
     /// Where an input's references may reach, besides its own folder. `found_in` is the folder that was given for it.
-    pub fn reference_roots(&self, found_in: Option<&Path>) -> Vec<PathBuf> {
-        [Path::new(".")]
-            .into_iter()
-            .chain(found_in)
-            .map(Path::to_owned)
-            .chain(self.input.asset_root.iter().cloned())
-            .collect()
+    pub fn reference_roots(&self, found_in: Option<&Path>) -> Roots {
+        Roots {
+            given: found_in.map(Path::to_owned),
+            assets: self.input.asset_root.clone(),
+            working: Some(".".into()),
+            folders: self.folders.clone(),
+        }
     }
 }
 

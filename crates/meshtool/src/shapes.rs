@@ -60,10 +60,12 @@ impl Mass {
     }
 }
 
-/// A run of hulls that share their coordinates and move as one.
+/// A run of hulls that move as one. Its centre and axes are in the coordinates that its translation and rotation give.
 #[derive(Serialize)]
 pub struct Compound<'a> {
     name: &'a str,
+    translation: [f64; 3],
+    rotation: [f64; 4],
     /// Their numbers among the shapes.
     shapes: Vec<usize>,
     #[serde(flatten)]
@@ -73,7 +75,8 @@ pub struct Compound<'a> {
 impl<'a> Compound<'a> {
     pub fn new(shapes: &'a [Shape], run: Range<usize>) -> Self {
         let solids: Vec<MassProperties> = shapes[run.clone()].iter().filter_map(|shape| shape.mass).collect();
-        Self { name: &shapes[run.start].name, shapes: run.collect(), mass: Mass::of(mesh_cook::combined_mass(&solids)) }
+        let Shape { ref name, translation, rotation, .. } = shapes[run.start];
+        Self { name, translation, rotation, shapes: run.collect(), mass: Mass::of(mesh_cook::combined_mass(&solids)) }
     }
 
     /// Each run of several hulls with one name and place.
@@ -231,6 +234,8 @@ struct Listed<'a> {
 /// One shape goes to the main file, and several to a numbered file each. A manifest says what a stream cannot.
 pub fn write_physx(shapes: &[Shape], release: physx::Release, sink: &mut dyn Sink) -> Result<()> {
     let (stem, mut listed) = (sink.location().map(|(_, stem)| stem.to_owned()), Vec::new());
+    let compounds = Compound::all(shapes);
+    let shapes: Vec<Shape> = shapes.iter().map(physx::centered).collect();
     for (number, shape) in shapes.iter().enumerate() {
         let (bytes, is_alone) = (physx::write(shape, release)?, shapes.len() == 1);
         let suffix = if is_alone { "physx".to_owned() } else { format!("{number}.physx") };
@@ -240,9 +245,9 @@ pub fn write_physx(shapes: &[Shape], release: physx::Release, sink: &mut dyn Sin
             description: shape.into(),
         });
     }
-    let says_more = |shape: &Shape| shape.materials.len() > 1 || !physx::keeps_inertia(shape);
-    if shapes.len() > 1 || shapes.iter().any(|shape| shape.is_moved() || (says_more(shape) && stem.is_some())) {
-        let text = serde_json::to_string_pretty(&Manifest { shapes: listed, compounds: Compound::all(shapes) })? + "\n";
+    if shapes.len() > 1 || shapes.iter().any(|shape| shape.is_moved() || (shape.materials.len() > 1 && stem.is_some()))
+    {
+        let text = serde_json::to_string_pretty(&Manifest { shapes: listed, compounds })? + "\n";
         sink.part("json")?.write_all(text.as_bytes())?;
     }
     Ok(())
@@ -265,6 +270,14 @@ pub fn earlier_physx_files(main: &Path) -> Vec<PathBuf> {
     }
     files.retain(|file| file.is_file());
     files
+}
+
+/// The hulls that the model at `main` names, if [`write_mujoco`] wrote it.
+pub fn earlier_mujoco_files(main: &Path) -> Vec<PathBuf> {
+    let stem = main.file_stem().unwrap_or_default().to_string_lossy();
+    let xml = main.is_file().then(|| std::fs::read_to_string(main).ok()).flatten().unwrap_or_default();
+    let files = mesh_cook::mujoco_pieces(&xml, &stem).map(|suffix| main.with_file_name(format!("{stem}.{suffix}")));
+    files.filter(|file| file.is_file()).collect()
 }
 
 /// How many streams the file at `path` lists, if it is a manifest as [`write_physx`] writes it.

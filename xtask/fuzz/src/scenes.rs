@@ -27,14 +27,14 @@ pub fn gltf(bytes: &[u8]) {
 pub fn mtl(bytes: &[u8]) {
     const MODEL: &str = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl wood\nf 1/1 2/1 3/1\n";
     put("planks.png", include_bytes!("../../../testdata/props/planks.png"));
-    let assets = Assets::new(&put("a.mtl", bytes).with_extension("obj"), Vec::new());
+    let assets = Assets::new(&put("a.mtl", bytes).with_extension("obj"), Default::default());
     convert(Format::Obj, MODEL.into(), &assets, bytes.len());
 }
 
 /// A `.node` and an `.ele`, with a zero byte between them.
 pub fn tetgen(bytes: &[u8]) {
     let Some(end) = memchr::memchr(0, bytes) else { return };
-    let assets = Assets::new(&put("a.node", &bytes[..end]).with_extension("ele"), Vec::new());
+    let assets = Assets::new(&put("a.node", &bytes[..end]).with_extension("ele"), Default::default());
     convert(Format::Tetgen, bytes[end + 1..].to_vec(), &assets, 0);
 }
 

@@ -41,6 +41,11 @@ const LINES: &[&str] = &[
 ];
 
 pub fn run(runner: &Runner, filters: &[String]) -> Result<()> {
+    let lines =
+        Vec::from_iter(LINES.iter().filter(|line| filters.is_empty() || filters.iter().any(|it| line.contains(it))));
+    if lines.is_empty() {
+        return Ok(());
+    }
     let models = [("torus", 1000, 69), ("torus-20m", 3162, 149)];
     for (stem, side, cubes) in models {
         let path = |extension: &str| runner.folder.join(stem).with_extension(extension);
@@ -53,7 +58,7 @@ pub fn run(runner: &Runner, filters: &[String]) -> Result<()> {
         "| command | seconds at 20M | times those at 2M | MiB at 20M | times those at 2M |\n{}|",
         "|---".repeat(5)
     );
-    for line in LINES.iter().filter(|line| filters.is_empty() || filters.iter().any(|it| line.contains(it))) {
+    for line in lines {
         let [small, large] = models.map(|(stem, side, _)| {
             format!("meshtool {line} -q -j 2").replace("M.", &format!("{stem}.")).replace('N', &side.to_string())
         });

@@ -3,6 +3,7 @@
 mod atlases;
 mod collision;
 mod conversions;
+mod counts;
 mod decomposition;
 mod growth;
 mod inputs;
@@ -44,16 +45,24 @@ pub fn run(names: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Runs every command, or those whose line holds one of `filters`, on a model and on one ten times as large.
+/// Runs every command, or those whose line holds one of `filters`, on an input and on one ten times as large.
 pub fn growth(filters: &[String]) -> Result<()> {
-    growth::run(&prepare()?, filters)
+    judges::install_programs(&[("time", "time")])?;
+    let runner = build()?;
+    counts::run(&runner, filters)?;
+    growth::run(&runner, filters)
 }
 
 fn prepare() -> Result<Runner> {
     judges::install_programs(&[("assimp", "assimp-utils"), ("gltfpack", "gltfpack"), ("time", "time")])?;
+    let peers = judges::install_packages("peers", &["@gltf-transform/cli@4.5.1"])?;
+    Ok(Runner { node_programs: peers.join("node_modules/.bin"), ..build()? })
+}
+
+/// A runner for meshtool alone.
+fn build() -> Result<Runner> {
     shell::run(&mut command("cargo", &["build", "--release", "--locked", "--workspace"]))?;
     let folder = shell::target().join("bench");
     std::fs::create_dir_all(&folder)?;
-    let peers = judges::install_packages("peers", &["@gltf-transform/cli@4.5.1"])?;
-    Ok(Runner { folder, node_programs: peers.join("node_modules/.bin") })
+    Ok(Runner { folder, node_programs: Default::default() })
 }

@@ -7,7 +7,7 @@ mod write_convex;
 mod write_trimesh;
 
 use bytemuck::Pod;
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DQuat, DVec3, Vec3};
 
 use crate::cooked::{Geometry, Hull, MassProperties, Shape};
 use crate::{Error, Result, mass};
@@ -61,9 +61,31 @@ pub fn write(shape: &Shape, release: Release) -> Result<Vec<u8>> {
 
 /// Whether the stream of `shape` gives its inertia to within about 1%. It is stored about the origin in `f32`, so
 /// that of a small hull far from there is lost in rounding.
-pub fn keeps_inertia(shape: &Shape) -> bool {
+fn keeps_inertia(shape: &Shape) -> bool {
     let (Geometry::Convex(_), Some(mass)) = (&shape.geometry, &shape.mass) else { return true };
     mass.mass * DVec3::from(mass.center).length_squared() * f64::from(f32::EPSILON) < 0.01 * mass.principal_moments[2]
+}
+
+/// `shape` about its own centre of mass if it is a hull whose stream would otherwise lose its inertia. Its
+/// translation takes up the difference.
+pub fn centered<'a>(shape: &Shape<'a>) -> Shape<'a> {
+    let mut shape = shape.clone();
+    if keeps_inertia(&shape) {
+        return shape;
+    }
+    let (Geometry::Convex(hull), Some(mass)) = (&mut shape.geometry, &mut shape.mass) else { return shape };
+    // The vertices are near this 32-bit point, so subtracting it rounds none of them.
+    let center = DVec3::from(mass.center).as_vec3();
+    for vertex in hull.vertices.to_mut() {
+        *vertex = (Vec3::from(*vertex) - center).into();
+    }
+    for polygon in hull.polygons.to_mut() {
+        let heights = hull.vertices.iter().map(|&vertex| Vec3::from(polygon.normal).dot(vertex.into()));
+        polygon.offset = -heights.fold(f32::MIN, f32::max);
+    }
+    mass.center = (DVec3::from(mass.center) - center.as_dvec3()).into();
+    shape.translation = (DVec3::from(shape.translation) + DQuat::from_array(shape.rotation) * center.as_dvec3()).into();
+    shape
 }
 
 #[derive(Default)]

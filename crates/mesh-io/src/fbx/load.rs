@@ -82,6 +82,10 @@ fn parse(bytes: &[u8], budget: &Budget, options: LoadOpts) -> Result<ufbx::Scene
     }
     if !head.starts_with(BINARY_MARK) {
         check_blocks(&bytes)?;
+        // The parser takes a NUL for the end of the file.
+        if bytes.contains(&0) {
+            bytes.to_mut().iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = b' ');
+        }
         // Only a line feed ends a comment for the parser.
         if !bytes.contains(&b'\n') {
             bytes.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');

@@ -7,7 +7,7 @@ use mesh_core::{AlphaMode, Carried, Image, Material, Scene, TextureRole, Texture
 use ufbx::{MaterialMap, ShaderType};
 
 use super::{Unmodelled, matrix};
-use crate::{Assets, ReadOptions, Result, textures};
+use crate::{Assets, ReadOptions, Result, image_signature, textures};
 
 fn reference(file: &ufbx::TextureFile) -> &str {
     let spellings = [&file.relative_filename, &file.absolute_filename, &file.filename];
@@ -15,8 +15,11 @@ fn reference(file: &ufbx::TextureFile) -> &str {
 }
 
 pub fn locate(file: &ufbx::TextureFile, assets: &Assets) -> Result<PathBuf> {
-    let find = |path: &str| assets.find_moved(assets.folder(), path);
-    find(reference(file)).or_else(|error| find(&file.absolute_filename).map_err(|_| error))
+    let find = |path: &str| assets.find_texture(assets.folder(), path);
+    match find(reference(file)) {
+        Err(error) if !file.absolute_filename.is_empty() => find(&file.absolute_filename).map_err(|_| error),
+        found => found,
+    }
 }
 
 /// Material `i` of the file becomes material `i` of the scene.
@@ -42,7 +45,7 @@ fn image(
     options: &ReadOptions,
     warnings: &mut Warnings,
 ) -> Image {
-    if !file.content.is_empty() {
+    if image_signature::is_image(&file.content) {
         return Image { data: file.content.to_vec().into(), ..textures::named(reference(file)) };
     }
     textures::fetch(reference(file), locate(file, assets), place, options, warnings)

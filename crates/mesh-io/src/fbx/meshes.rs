@@ -24,15 +24,17 @@ pub fn read(
     }
     let sets = source.uv_sets.len() + source.color_sets.len();
     budget.spend(3 * source.num_triangles, 8 + 16 * sets)?;
-    let (positions, origin) = far::narrow(&points, options, warnings);
+    let point_count = points.len();
+    let far::Narrowed { positions, precise, origin } = far::narrow(points, far::Stored::Binary, options);
     let name = if source.element.name.is_empty() { node_name } else { &source.element.name }.to_owned();
     let place = format!("mesh '{node_name}'");
     let shapes = morphs::shapes(source);
     let whole = Surface {
         name: name.clone(),
-        positions: positions.into(),
+        positions,
+        precise_positions: precise,
         weights: skins::weights(source, budget, &place, warnings)?,
-        morphs: shapes.iter().map(|shape| shape.morph(points.len(), budget)).collect::<Result<_>>()?,
+        morphs: shapes.iter().map(|shape| shape.morph(point_count, budget)).collect::<Result<_>>()?,
         ..Surface::default()
     };
     if source.face_hole.iter().any(|&is_hole| is_hole) {
@@ -64,7 +66,7 @@ pub fn read(
         }
     }
     if surfaces.len() > 1 {
-        let mut is_used = vec![false; points.len()];
+        let mut is_used = vec![false; point_count];
         surfaces.iter().flat_map(|it| it.position_indices.iter()).for_each(|&index| is_used[index as usize] = true);
         if let unused @ 1.. = is_used.iter().filter(|&&is_used| !is_used).count() {
             let message =
@@ -76,8 +78,8 @@ pub fn read(
             surface.gather_positions(&used.items);
             used.renumber(surface.position_indices.edit());
         }
-    } else if surfaces.is_empty() && !points.is_empty() {
-        let position_indices = (0..points.len() as u32).collect();
+    } else if surfaces.is_empty() && point_count > 0 {
+        let position_indices = (0..point_count as u32).collect();
         let mut cloud = Surface { topology: Topology::Points, position_indices, ..whole };
         cloud.morphs.iter_mut().for_each(|morph| morph.normals = Stream::default());
         surfaces.push(cloud);

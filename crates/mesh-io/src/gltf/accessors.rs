@@ -49,12 +49,21 @@ impl Kind {
         Self { component: attribute.component, shape: attribute.shape, normalized: attribute.normalized }
     }
 
+    pub fn of_json(accessor: &At) -> Result<Self> {
+        let shape = accessor.need("type")?;
+        let known = SHAPES
+            .iter()
+            .find(|(name, _)| Checked::deserialize(shape.value).is_ok_and(|it| it == Checked::Valid(*name)));
+        let (_, shape) = *known.ok_or_else(|| shape.error("this is no accessor type"))?;
+        Ok(Self { component: component(accessor)?, shape, normalized: accessor.value["normalized"] == true })
+    }
+
     pub fn row_size(self) -> usize {
         self.shape.row_size(self.component)
     }
 
     /// The number that starts at the front of `bytes`.
-    fn number(self, bytes: &[u8]) -> f32 {
+    pub fn number(self, bytes: &[u8]) -> f32 {
         let (value, largest) = match self.component {
             Component::I8 => (f32::from(bytes[0] as i8), 127.0),
             Component::U8 => (f32::from(bytes[0]), 255.0),
@@ -62,6 +71,7 @@ impl Kind {
             Component::U16 => (f32::from(u16::from_le_bytes([bytes[0], bytes[1]])), 65535.0),
             Component::U32 => (bytemuck::pod_read_unaligned::<u32>(&bytes[..4]) as f32, u32::MAX as f32),
             Component::F32 => return bytemuck::pod_read_unaligned(&bytes[..4]),
+            Component::I32 | Component::F64 => unreachable!("glTF has no such component type"),
         };
         if self.normalized { (value / largest).max(-1.0) } else { value }
     }
@@ -118,13 +128,7 @@ impl<'a> Accessors<'a> {
         if let Some(rows) = self.supplied.get(&index) {
             return Ok(Kind::of(rows));
         }
-        let accessor = &self.list[index];
-        let shape = accessor.need("type")?;
-        let known = SHAPES
-            .iter()
-            .find(|(name, _)| Checked::deserialize(shape.value).is_ok_and(|it| it == Checked::Valid(*name)));
-        let (_, shape) = *known.ok_or_else(|| shape.error("this is no accessor type"))?;
-        Ok(Kind { component: component(accessor)?, shape, normalized: accessor.value["normalized"] == true })
+        Kind::of_json(&self.list[index])
     }
 
     fn cached<T: 'static>(

@@ -34,13 +34,27 @@ pub fn decode_path(uri: &str) -> String {
     percent_decode_str(uri).decode_utf8().map_or(uri.to_owned(), Into::into)
 }
 
+/// The file that `find` gives for a URI. A name with a percent sign may never have been encoded.
+pub fn find_uri(uri: &str, find: impl Fn(&str) -> Result<PathBuf>) -> Result<PathBuf> {
+    let path = decode_path(uri);
+    match find(&path) {
+        Err(error) if path != uri => find(uri).map_err(|_| error),
+        found => found,
+    }
+}
+
 /// Looks for every buffer and image, so that `assets` knows them.
 pub fn follow_references(source: &Source, assets: &Assets) {
     let document = container::open(source).map(|opened| opened.document).unwrap_or_default();
-    let uris =
-        ["buffers", "images"].into_iter().flat_map(|key| each(&document[key])).filter_map(|it| it["uri"].as_str());
-    uris.filter(|uri| !uri.starts_with("data:"))
-        .for_each(|uri| drop(assets.find_moved(assets.folder(), &decode_path(uri))));
+    let uris = |key: &str| {
+        each(&document[key]).iter().filter_map(|it| it["uri"].as_str()).filter(|uri| !uri.starts_with("data:"))
+    };
+    for uri in uris("buffers") {
+        drop(find_uri(uri, |path| assets.find_data(path)));
+    }
+    for uri in uris("images") {
+        drop(find_uri(uri, |path| assets.find_texture(assets.folder(), path)));
+    }
 }
 
 /// A stretch of a source.
@@ -118,10 +132,7 @@ impl<'a> Buffers<'a> {
         let source = match decode_data_uri(&uri)? {
             Some(bytes) => bytes.into(),
             None => {
-                let find = |reference: &str| self.assets.find_beside(reference);
-                // A name with a percent sign may never have been encoded.
-                let raw = uri.text()?;
-                let path = find(&decode_path(raw)).or_else(|error| find(raw).map_err(|_| error));
+                let path = find_uri(uri.text()?, |path| self.assets.find_data(path));
                 let open = |path: PathBuf| self.budget.add_file(&path).and_then(|()| Ok(Source::open(&path)?));
                 path.and_then(open).map_err(|error| error.at(&uri.path))?
             }

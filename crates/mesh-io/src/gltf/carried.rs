@@ -1,12 +1,13 @@
 //! What travels from the reader to the writer.
 
 use mesh_core::glam::Vec3;
-use mesh_core::{Attribute, Carried, Carry, Stream};
+use mesh_core::{Attribute, Carried, Carry, Component, Stream};
 use serde_json::Value;
 
 use super::FAMILY;
+use super::accessors::Kind;
 use super::extensions::VARIANTS;
-use super::json::Object;
+use super::json::{At, Object, each, index_in, renumber};
 use super::modes::Mode;
 
 /// On the scene.
@@ -17,6 +18,10 @@ pub struct Document {
     pub accessors: Vec<Value>,
     pub views: Vec<Value>,
     pub buffer: Object,
+    /// Whether all buffers were in data URIs.
+    pub embeds_buffers: bool,
+    /// The extensions that were only a way to store data, such as a compression.
+    pub encodings: Vec<String>,
     pub unknown_extensions: Vec<String>,
     /// Where numbers are kept, the data that nothing understood refers to.
     pub spare_accessors: Vec<(usize, Attribute)>,
@@ -28,6 +33,15 @@ impl Document {
     /// An extension that is not understood may refer to any object by its number.
     pub fn keeps_numbers(&self) -> bool {
         !self.unknown_extensions.is_empty()
+    }
+
+    pub fn had_encoding(&self, name: &str) -> bool {
+        self.encodings.iter().any(|encoding| encoding == name)
+    }
+
+    /// The type of the accessor that had this number, if it held integers.
+    pub fn integer_kind(&self, accessor: usize) -> Option<Kind> {
+        Kind::of_json(&At::root(self.accessors.get(accessor)?)).ok().filter(|kind| kind.component != Component::F32)
     }
 }
 
@@ -89,10 +103,6 @@ impl Carry for Document {
     fn opaque(&self) -> Vec<String> {
         self.unknown_extensions.clone()
     }
-
-    fn refers_to_materials(&self) -> bool {
-        self.keeps_numbers() || self.root.get("extensions").is_some_and(|all| all.get(VARIANTS).is_some())
-    }
 }
 
 impl Carry for Original {
@@ -105,9 +115,33 @@ impl Carry for Original {
     }
 }
 
+impl Primitive {
+    /// Which material it has in which variants.
+    pub fn mappings(&self) -> &[Value] {
+        each(&self.json["extensions"][VARIANTS]["mappings"])
+    }
+
+    pub fn mappings_mut(&mut self) -> &mut [Value] {
+        let mappings = self.json.pointer_mut(&format!("/extensions/{VARIANTS}/mappings"));
+        mappings.and_then(Value::as_array_mut).map_or(&mut [], |mappings| mappings)
+    }
+}
+
 impl Carry for Primitive {
     fn family(&self) -> &'static str {
         FAMILY
+    }
+
+    fn materials(&self) -> Vec<usize> {
+        self.mappings().iter().filter_map(|mapping| index_in(mapping, "material")).collect()
+    }
+
+    fn with_materials_renumbered(&self, numbers: &[Option<usize>]) -> Option<Carried> {
+        let mut primitive = (!self.mappings().is_empty()).then(|| self.clone())?;
+        for mapping in primitive.mappings_mut() {
+            renumber(mapping.get_mut("material"), numbers);
+        }
+        Some(Carried::new(primitive))
     }
 }
 

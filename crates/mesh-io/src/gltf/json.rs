@@ -198,6 +198,47 @@ impl Patch for Object {
     }
 }
 
+/// Gives `index` its place among `numbers`, if it has one there.
+pub fn renumber(index: Option<&mut Value>, numbers: &[Option<usize>]) {
+    if let Some(index) = index
+        && let Some(new) = index.as_u64().and_then(|old| *numbers.get(old as usize)?)
+    {
+        *index = new.into();
+    }
+}
+
+/// A list of JSON values in which each is found by its content.
+#[derive(Default)]
+pub struct DistinctList {
+    pub items: Vec<Value>,
+    numbers: foldhash::HashMap<Value, usize>,
+}
+
+impl DistinctList {
+    pub fn new(items: &[Value]) -> Self {
+        let mut list = Self::default();
+        for item in items {
+            list.push(item.clone());
+        }
+        list
+    }
+
+    /// Appends `item` even if it is there already, and returns its number.
+    pub fn push(&mut self, item: Value) -> usize {
+        self.numbers.entry(item.clone()).or_insert(self.items.len());
+        self.items.push(item);
+        self.items.len() - 1
+    }
+
+    /// The number of the first item that equals `item`, which is appended if there is none.
+    pub fn find_or_add(&mut self, item: Value) -> usize {
+        match self.numbers.get(&item) {
+            Some(&number) => number,
+            None => self.push(item),
+        }
+    }
+}
+
 /// A whole number is written without a fraction, and -0 as 0.
 pub fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }

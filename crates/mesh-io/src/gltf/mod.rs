@@ -1,7 +1,8 @@
 //! glTF 2.0 and GLB.
 //!
 //! The JSON of each object travels with it, and writing patches only what the model holds, so names, extras and
-//! unknown extensions survive. Binary data is always decoded and packed afresh.
+//! unknown extensions survive. Binary data is always decoded and packed afresh: in the same way only
+//! where the output replaces its source.
 
 mod accessors;
 mod buffers;
@@ -15,10 +16,12 @@ mod meshopt_filters;
 mod modes;
 mod pack;
 mod pool;
+mod prune;
 mod read;
 mod read_clips;
 mod read_materials;
 mod read_meshes;
+mod requantize;
 mod write;
 mod write_clips;
 mod write_images;
@@ -29,9 +32,11 @@ use mesh_core::{Axis, Capabilities};
 
 pub use buffers::follow_references;
 pub use container::{Container, declared_size};
-pub use pool::{Pool, same_json};
+pub use pool::{Pool, material_json};
+pub use prune::prune;
 pub use read::read;
 pub use read_materials::has_thickness;
+pub use requantize::meshes_off_their_grid;
 pub use write::write;
 
 const FAMILY: &str = "gltf";
@@ -42,6 +47,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     up: Some(Axis::Y),
     geometry: true,
     hierarchy: true,
+    precise_positions: false,
     lines_and_points: true,
     tetrahedra: false,
     normals: true,

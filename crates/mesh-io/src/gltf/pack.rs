@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::accessors::{COMPONENTS, Kind, SHAPES};
 use super::carried::{Document, patchable};
-use super::extensions;
 use super::json::{Object, Patch, index_in, numbers};
 use super::meshopt::{self, Mode};
+use super::{extensions, requantize};
 use crate::WriteOptions;
 
 trait Piece {
@@ -89,7 +89,10 @@ type Stored = (Rc<dyn Piece>, usize);
 
 pub struct Packer<'a> {
     document: &'a Document,
-    compress: bool,
+    /// The name of the extension that views are compressed with, if they are.
+    pub compression: Option<&'static str>,
+    /// Whether floats go back to the integer types of the accessors that they replace.
+    keeps_types: bool,
     /// Whether attributes are to be stored as small integers.
     pub quantize: bool,
     binary: Binary,
@@ -104,9 +107,11 @@ pub struct Packer<'a> {
 impl<'a> Packer<'a> {
     pub fn new(document: &'a Document, options: &WriteOptions) -> Self {
         let reserved = |count: usize| Slots(vec![None; if document.keeps_numbers() { count } else { 0 }]);
+        let kept = extensions::MESHOPT.into_iter().find(|name| options.replaces_source && document.had_encoding(name));
         let mut packer = Self {
             document,
-            compress: options.compress,
+            compression: kept.or(options.compress.then_some(extensions::MESHOPT[0])),
+            keeps_types: options.replaces_source,
             quantize: options.quantize,
             binary: Binary::default(),
             accessors: reserved(document.accessors.len()),
@@ -158,11 +163,11 @@ impl<'a> Packer<'a> {
         json.set_or_remove("byteStride", stride);
         json.set_or_remove("target", target);
         copy_annotations(old.and_then(|old| self.document.views.get(old)), &mut json);
-        if let Some((size, mode)) = items.filter(|_| self.compress)
+        if let Some(((size, mode), extension)) = items.zip(self.compression)
             && let Some((mode, encoded)) = meshopt::encode(piece.bytes(), size, mode)
         {
             let stored = json!({"buffer": 0, "byteOffset": offset, "byteLength": encoded.len(), "byteStride": size, "mode": mode, "count": length / size});
-            json.within("extensions", |all| all.set(extensions::MESHOPT[0], stored));
+            json.within("extensions", |all| all.set(extension, stored));
             json.set("buffer", 1);
             json.set("byteOffset", self.binary.fallback_size);
             self.binary.fallback_size += length.next_multiple_of(4) as u64;
@@ -175,6 +180,36 @@ impl<'a> Packer<'a> {
 
     /// An accessor of `values`. `old` is the number, if any, of the one that it replaces.
     pub fn accessor<T: Pod>(&mut self, values: &Stream<T>, kind: Kind, usage: Usage, old: &Value) -> usize {
+        match self.in_old_type(values, kind, usage, old, 0) {
+            Some(number) => number,
+            None => self.accessor_as_given(values, kind, usage, old),
+        }
+    }
+
+    /// An accessor of floats in the integer type of `old`, if that type is to be kept and holds them. The first
+    /// `unit_lanes` numbers of a row have unit length.
+    pub fn in_old_type<T: Pod>(
+        &mut self,
+        values: &Stream<T>,
+        kind: Kind,
+        usage: Usage,
+        old: &Value,
+        unit_lanes: usize,
+    ) -> Option<usize> {
+        if !self.keeps_types || usage == Usage::Times || kind.component != Component::F32 {
+            return None;
+        }
+        let old_kind = self.document.integer_kind(old.as_u64()? as usize).filter(|old| old.shape == kind.shape)?;
+        let rows = requantize::narrow(bytemuck::try_cast_slice(values).ok()?, old_kind, unit_lanes)?;
+        Some(self.accessor_as_given(&rows.into(), old_kind, usage, old))
+    }
+
+    /// Whether the accessor `old` held integers, and its replacement should too.
+    pub fn was_quantized(&self, old: &Value) -> bool {
+        self.keeps_types && old.as_u64().is_some_and(|old| self.document.integer_kind(old as usize).is_some())
+    }
+
+    fn accessor_as_given<T: Pod>(&mut self, values: &Stream<T>, kind: Kind, usage: Usage, old: &Value) -> usize {
         let (old, bytes) = (old.as_u64().map(|old| old as usize), values.bytes());
         let address = (bytes.as_ptr() as usize, bytes.len(), kind, usage);
         let same_origin = self.by_origin.get(&(old, kind, usage)).filter(|_| old.is_some()).into_iter().flatten();
@@ -276,7 +311,7 @@ fn component_number(component: Component) -> Option<u32> {
     COMPONENTS.iter().find(|(_, known)| *known == component).map(|(name, _)| name.as_gl_enum())
 }
 
-/// Of key times, or of positions as floats or 16-bit integers.
+/// Of key times, or of positions in any type. Those of normalised integers are the integers.
 fn bounds(bytes: &[u8], kind: Kind) -> [Vec<f64>; 2] {
     if kind.shape.width() == 1 {
         let times: &[f32] = bytemuck::cast_slice(bytes);
@@ -284,7 +319,10 @@ fn bounds(bytes: &[u8], kind: Kind) -> [Vec<f64>; 2] {
     }
     let Aabb { min, max } = match kind.component {
         Component::F32 => Aabb::of(bytemuck::cast_slice(bytes)),
-        _ => Aabb::around(bytemuck::cast_slice::<_, [i16; 3]>(bytes).iter().map(|row| row.map(f32::from).into())),
+        integer => {
+            let number = |row: &[u8], lane: usize| Kind::plain(integer, 3).number(&row[lane * integer.size()..]);
+            Aabb::around(bytes.chunks_exact(kind.row_size()).map(|row| [0, 1, 2].map(|lane| number(row, lane)).into()))
+        }
     };
     [min, max].map(|corner| corner.as_dvec3().to_array().into())
 }

@@ -5,19 +5,30 @@
 
 use std::collections::BTreeSet;
 
-use mesh_core::{Carried, Code, Image, Material, Property, Scene, Warnings};
+use mesh_core::{Carried, Code, Material, Property, Scene, Warnings};
 use serde_json::{Value, json};
 
 use super::carried::{ChannelOriginal, Document, Original, Primitive, patchable};
 use super::extensions::{self, INSTANCING, LIGHTS, NGONS, VARIANTS};
-use super::json::{Object, Patch, each, index_in};
-use super::write_materials::{find_or_add, renumber_textures};
+use super::json::{DistinctList, Object, Patch, each, index_in};
+use super::prune::renumber_variants;
+use super::write_materials::renumber_textures;
 
 #[derive(Default)]
-pub struct Pool(Option<Document>);
+pub struct Pool {
+    /// `None` until a scene from glTF is added. The lists below are put into it at the end.
+    document: Option<Document>,
+    textures: DistinctList,
+    samplers: DistinctList,
+    variants: DistinctList,
+    cameras: Vec<Value>,
+    lights: Vec<Value>,
+    notices: DistinctList,
+}
 
-pub fn same_json(a: &Material, b: &Material) -> bool {
-    Original::json(&a.carried) == Original::json(&b.carried)
+/// The JSON that `material` came from, or null.
+pub fn material_json(material: &Material) -> &Value {
+    Original::json(&material.carried)
 }
 
 impl Pool {
@@ -25,22 +36,27 @@ impl Pool {
     pub fn begin(&mut self, scene: &mut Scene, is_first: bool, warnings: &mut Warnings) {
         let carried = scene.carried.clone();
         let Some(document) = carried.get::<Document>() else { return };
+        let own = Value::from(document.root.clone());
+        let (cameras, lights) = (self.cameras.len(), self.lights.len());
+        self.cameras.extend_from_slice(each(&own["cameras"]));
+        self.lights.extend_from_slice(each(&own["extensions"][LIGHTS]["lights"]));
+        if own["asset"]["copyright"].is_string() {
+            self.notices.find_or_add(own["asset"]["copyright"].clone());
+        }
         if is_first {
-            self.0 = Some(document.clone());
+            self.document = Some(document.clone());
+            self.textures = DistinctList::new(each(&own["textures"]));
+            self.samplers = DistinctList::new(each(&own["samplers"]));
+            self.variants = DistinctList::new(each(&own["extensions"][VARIANTS]["variants"]));
             return;
         }
-        let (own, root) = (Value::from(document.root.clone()), &mut self.0.get_or_insert_default().root);
-        let cameras = extend(root, "cameras", each(&own["cameras"]));
-        let mut lights = 0;
-        root.within("extensions", |all| {
-            all.within(LIGHTS, |it| lights = extend(it, "lights", each(&own["extensions"][LIGHTS]["lights"])));
-        });
-        add_notice(root, &own["asset"]["copyright"]);
+        let root = &mut self.document.get_or_insert_default().root;
         for key in ["extensionsUsed", "extensionsRequired"] {
-            let names = each(&own[key]).iter().filter(|name| name.as_str().is_some_and(travels));
-            let mut list = root.get(key).map_or(&[][..], each).to_vec();
-            names.for_each(|name| _ = find_or_add(&mut list, name.clone()));
-            root.set_list(key, list);
+            let mut list = DistinctList::new(root.get(key).map_or(&[][..], each));
+            for name in each(&own[key]).iter().filter(|name| name.as_str().is_some_and(travels)) {
+                list.find_or_add(name.clone());
+            }
+            root.set_list(key, list.items);
         }
 
         let mut lost: BTreeSet<String> = own.get("extras").map(|_| "top-level extras".to_owned()).into_iter().collect();
@@ -59,91 +75,61 @@ impl Pool {
         }
     }
 
-    /// `numbers` are those of the scene's images among `images`.
-    pub fn add_textures(&mut self, scene: &mut Scene, images: &[Image], numbers: &[usize]) {
-        let (Some(own), Some(Document { root, .. })) = (scene.carried.get::<Document>(), &mut self.0) else { return };
-        let list = |root: &Object, key: &str| root.get(key).map_or(&[][..], each).to_vec();
-        let (own_samplers, mut samplers) = (list(&own.root, "samplers"), list(root, "samplers"));
-        let mut textures = list(root, "textures");
-        // A texture counts only the images that came from glTF.
-        let rank = |number: usize| images[..number].iter().filter(|it| it.carried.get::<Original>().is_some()).count();
+    /// `sources` are the new numbers of the scene's images, counting only those that came from glTF.
+    pub fn add_textures(&mut self, scene: &mut Scene, sources: &[usize]) {
+        let Some(own) = scene.carried.get::<Document>() else { return };
+        let list = |key: &str| own.root.get(key).map_or(&[][..], each);
         let follow = |holder: &mut Object| {
-            let source = holder.get("source").and_then(Value::as_u64).and_then(|old| numbers.get(old as usize));
-            holder.set_or_remove("source", source.map(|&number| rank(number)));
+            let source = holder.get("source").and_then(Value::as_u64).and_then(|old| sources.get(old as usize));
+            holder.set_or_remove("source", source.copied());
         };
-        let add = |old: &Value| {
+        let mut numbers = Vec::new();
+        for old in list("textures") {
             let mut texture = patchable(old);
             follow(&mut texture);
             texture.within("extensions", |all| {
                 all.retain(|name, _| travels(name));
                 all.values_mut().filter_map(Value::as_object_mut).for_each(follow);
             });
-            let sampler = index_in(old, "sampler").and_then(|sampler| own_samplers.get(sampler));
-            texture.set_or_remove("sampler", sampler.map(|sampler| find_or_add(&mut samplers, sampler.clone())));
-            Some(find_or_add(&mut textures, texture.into()))
-        };
-        let texture_numbers: Vec<Option<usize>> = list(&own.root, "textures").iter().map(add).collect();
-        root.set_list("textures", textures);
-        root.set_list("samplers", samplers);
+            let sampler = index_in(old, "sampler").and_then(|sampler| list("samplers").get(sampler));
+            texture.set_or_remove("sampler", sampler.map(|sampler| self.samplers.find_or_add(sampler.clone())));
+            numbers.push(Some(self.textures.find_or_add(texture.into())));
+        }
         for material in &mut scene.materials {
             patch(&mut material.carried, &mut BTreeSet::new(), |json| {
-                json.as_object_mut().into_iter().for_each(|json| renumber_textures(json, &texture_numbers));
+                json.as_object_mut().into_iter().for_each(|json| renumber_textures(json, &numbers));
             });
         }
     }
 
-    /// Variants of the same name become one. `numbers` are the new ones of the scene's materials.
-    pub fn add_variants(&mut self, scene: &mut Scene, numbers: &[usize]) {
-        let (Some(own), Some(Document { root, .. })) = (scene.carried.get::<Document>(), &mut self.0) else { return };
+    /// Variants of the same name become one.
+    pub fn add_variants(&mut self, scene: &mut Scene) {
+        let Some(own) = scene.carried.get::<Document>() else { return };
         let own = own.root.get("extensions").map_or(&[][..], |all| each(&all[VARIANTS]["variants"]));
-        let mut variants = Vec::new();
-        root.within("extensions", |all| {
-            all.within(VARIANTS, |extension| {
-                let mut list = extension.get("variants").map_or(&[][..], each).to_vec();
-                variants = own.iter().map(|variant| find_or_add(&mut list, variant.clone())).collect();
-                extension.set_list("variants", list);
-            });
-        });
-        let follow = |old: &mut Value, numbers: &[usize]| {
-            *old = old.as_u64().and_then(|old| numbers.get(old as usize)).copied().into();
-        };
-        for surface in scene.surfaces_mut() {
-            let Some(mut primitive) = surface.carried.get::<Primitive>().cloned() else { continue };
-            let mappings = primitive.json.pointer_mut(&format!("/extensions/{VARIANTS}/mappings"));
-            for mapping in mappings.and_then(Value::as_array_mut).into_iter().flatten() {
-                mapping.get_mut("material").into_iter().for_each(|material| follow(material, numbers));
-                let chosen = mapping.get_mut("variants").and_then(Value::as_array_mut);
-                chosen.into_iter().flatten().for_each(|variant| follow(variant, &variants));
-            }
-            surface.carried = Carried::new(primitive);
-        }
+        let numbers: Vec<_> = own.iter().map(|variant| Some(self.variants.find_or_add(variant.clone()))).collect();
+        renumber_variants(scene, &numbers);
     }
 
     pub fn finish(self) -> Option<Carried> {
-        self.0.map(Carried::new)
+        let mut document = self.document?;
+        let root = &mut document.root;
+        root.set_list("cameras", self.cameras);
+        root.within("extensions", |all| all.within(LIGHTS, |it| it.set_list("lights", self.lights)));
+        let notices: Vec<&str> = self.notices.items.iter().filter_map(Value::as_str).collect();
+        if !notices.is_empty() {
+            root.entry("asset").or_insert_with(|| json!({"generator": "meshtool", "version": "2.0"}));
+            root.within("asset", |asset| asset.set("copyright", notices.join("; ")));
+        }
+        root.set_list("textures", self.textures.items);
+        root.set_list("samplers", self.samplers.items);
+        root.within("extensions", |all| all.within(VARIANTS, |it| it.set_list("variants", self.variants.items)));
+        Some(Carried::new(document))
     }
 }
 
 /// Whether an extension stays right when its objects get other numbers.
 fn travels(name: &str) -> bool {
     extensions::is_about_materials(name) || extensions::is_encoding(name) || [INSTANCING, LIGHTS, NGONS].contains(&name)
-}
-
-/// Appends to the list at `key`, and returns how long it was.
-fn extend(holder: &mut Object, key: &str, items: &[Value]) -> usize {
-    let old = holder.get(key).map_or(&[][..], each).to_vec();
-    holder.set_list(key, old.iter().chain(items).cloned());
-    old.len()
-}
-
-fn add_notice(root: &mut Object, notice: &Value) {
-    let Some(notice) = notice.as_str() else { return };
-    root.entry("asset").or_insert_with(|| json!({"generator": "meshtool", "version": "2.0"}));
-    root.within("asset", |asset| match asset.get("copyright").and_then(Value::as_str) {
-        Some(known) if known.contains(notice) => {}
-        Some(known) => asset.set("copyright", format!("{known}; {notice}")),
-        None => asset.set("copyright", notice),
-    });
 }
 
 fn shift(number: Option<&mut Value>, by: usize) {

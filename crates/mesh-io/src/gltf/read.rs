@@ -142,7 +142,18 @@ fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
     };
     let buffer = root.value["buffers"][0].as_object().into_iter().flatten();
     let buffer = buffer.filter(|(key, _)| ["name", "extras"].contains(&key.as_str()));
+    let is_embedded = |buffer: &Value| buffer["uri"].as_str().is_none_or(|uri| uri.starts_with("data:"));
+    let declared = each(&root.value["extensionsUsed"]).iter().filter_map(Value::as_str);
+    let all_extensions = declared.chain(survey.extensions.iter().map(String::as_str));
     let mut document = Document {
+        embeds_buffers: each(&root.value["buffers"]).iter().all(is_embedded),
+        // A file may declare a compression that it does not use, but quantisation shows only in the declaration.
+        encodings: all_extensions
+            .filter(|&name| {
+                extensions::is_encoding(name) && (name == extensions::QUANTIZATION || survey.extensions.contains(name))
+            })
+            .map(str::to_owned)
+            .collect(),
         root: root.object()?.iter().map(kept).collect(),
         accessors: list("accessors"),
         views: list("bufferViews"),

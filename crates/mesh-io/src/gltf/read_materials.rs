@@ -5,11 +5,11 @@ use mesh_core::glam::DVec3;
 use mesh_core::{AlphaMode, Carried, Code, Image, Material, TextureRole, TextureUse, UvTransform, Warnings};
 use serde_json::Value;
 
-use super::buffers::{Buffers, decode_data_uri, decode_path};
+use super::buffers::{Buffers, decode_data_uri, decode_path, find_uri};
 use super::carried::Original;
 use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM};
 use super::json::{At, each, index_in};
-use crate::{Assets, Error, ReadOptions, Result};
+use crate::{Assets, Error, ReadOptions, Result, image_signature};
 
 pub fn images(
     root: &At,
@@ -20,9 +20,13 @@ pub fn images(
 ) -> Result<Vec<Image>> {
     let mut images = Vec::new();
     for (number, json) in root.items("images")?.iter().enumerate() {
-        // The URI may be megabytes of data, and is never written back as it is.
+        // A data URI may be megabytes long, and is never written back as it is.
+        let is_data =
+            |key: &str, value: &Value| key == "uri" && value.as_str().is_some_and(|it| it.starts_with("data:"));
         let kept = Value::from_iter(
-            json.object()?.iter().map(|(key, value)| (key, if key == "uri" { Value::Null } else { value.clone() })),
+            json.object()?
+                .iter()
+                .map(|(key, value)| (key, if is_data(key, value) { Value::Null } else { value.clone() })),
         );
         let mut image = Image { name: json.name(), carried: Original::carry(number, &kept), ..Image::default() };
         if let Some(view) = json.index_at("bufferView", buffers.view_count())? {
@@ -34,8 +38,7 @@ pub fn images(
         } else {
             let uri = json.need("uri")?.text()?;
             image.reference = decode_path(uri);
-            let found = assets.find_moved(assets.folder(), &image.reference);
-            let found = found.or_else(|error| assets.find_beside(uri).map_err(|_| error));
+            let found = find_uri(uri, |path| assets.find_texture(assets.folder(), path));
             if let Some(path) = found.as_ref().ok().filter(|_| options.load_images) {
                 buffers.budget.add_file(path).map_err(|error| error.at(&json.path))?;
             }
@@ -43,6 +46,11 @@ pub fn images(
             {
                 warnings.add_at(Code::MissingTexture, &json.path, format!("texture {message}"));
             }
+        }
+        // A buffer view can point at any file that a buffer can.
+        if image.path.is_none() && !image.data.is_empty() && !image_signature::is_image(&image.data) {
+            warnings.add_at(Code::IgnoredInput, &json.path, "its data is not an image, and is left out");
+            image.data = Default::default();
         }
         images.push(image);
     }

@@ -1,16 +1,18 @@
 //! A scene to a document: nodes, skins and the top level.
 
+use std::ops::Range;
+
 use base64::Engine;
 use foldhash::HashSet;
 use mesh_core::glam::{DAffine3, DMat4, DQuat, DVec4, Mat4};
-use mesh_core::{Component, Instances, LocalTransform, Node, Scene, Shape, Skin, Stream, Warnings};
+use mesh_core::{Code, Component, Instances, LocalTransform, Node, Scene, Shape, Skin, Stream, Warnings};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::accessors::Kind;
 use super::carried::{Document, Original, patchable};
 use super::container::{self, Container};
-use super::extensions::{self, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, Survey};
+use super::extensions::{self, DRACO, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, Survey};
 use super::json::{At, Object, Patch, each, index_in, number, numbers};
 use super::pack::{Packer, Usage};
 use super::write_images::ImageStore;
@@ -59,12 +61,17 @@ pub fn write(
     let is_stand_in = |node: &Node| node.oriented && origin(node).is_some_and(|origin| unoriented.contains(&origin));
     root.set_list("nodes", scene.nodes.iter().map(|it| node(it, is_stand_in(it), packer)));
     root.set_list("meshes", scene.meshes.iter().map(|it| write_meshes::mesh(it, packer, warnings)));
-    root.set_list("skins", scene.skins.iter().map(|it| skin(it, scene, packer)));
+    let roots = (scene.rebuilt && !scene.skins.is_empty()).then(|| SkeletonRoots::new(scene));
+    root.set_list("skins", scene.skins.iter().map(|it| skin(it, roots.as_ref(), packer)));
     root.set_list("animations", scene.clips.iter().map(|it| write_clips::clip(it, packer)));
     let mut images = ImageStore::new(scene, container, packer, sink, options);
     write_materials::materials(scene, document, &mut root, &mut images, warnings)?;
     root.set_list("images", images.finish());
 
+    if options.replaces_source && document.had_encoding(DRACO) {
+        warnings.add(Code::LostData, "Draco compression is read but not written, so the file grows");
+    }
+    let compression = packed.compression.unwrap_or(MESHOPT[0]);
     let binary = packed.finish(&mut root);
     if binary.overflowed {
         return Err(Error::new(ErrorKind::TooLarge, "a position, a bind matrix or a key lies beyond 32-bit numbers"));
@@ -72,7 +79,8 @@ pub fn write(
     let mut buffer = document.buffer.clone();
     buffer.set("byteLength", binary.size());
     if container == Container::Text && binary.size() > 0 {
-        if let Some((_, stem)) = sink.location() {
+        let stays_embedded = options.replaces_source && document.embeds_buffers;
+        if let Some((_, stem)) = sink.location().filter(|_| !stays_embedded) {
             buffer.set("uri", encode_path(&format!("{stem}.bin")));
             binary.write_to(sink.part("bin")?)?;
         } else {
@@ -81,12 +89,12 @@ pub fn write(
             buffer.set("uri", data_uri("application/octet-stream", &bytes));
         }
     }
-    let fallback = json!({"byteLength": binary.fallback_size, "extensions": {MESHOPT[0]: {"fallback": true}}});
+    let fallback = json!({"byteLength": binary.fallback_size, "extensions": {compression: {"fallback": true}}});
     let buffers = [(binary.size(), buffer.into()), (binary.fallback_size, fallback)];
     root.set_list("buffers", buffers.into_iter().filter(|(size, _)| *size > 0).map(|(_, buffer)| buffer));
 
-    let encodings =
-        [(options.quantize && !scene.meshes.is_empty(), QUANTIZATION), (binary.fallback_size > 0, MESHOPT[0])];
+    let is_quantized = options.quantize || (options.replaces_source && document.had_encoding(QUANTIZATION));
+    let encodings = [(is_quantized && !scene.meshes.is_empty(), QUANTIZATION), (binary.fallback_size > 0, compression)];
     let encodings: Vec<&str> = encodings.into_iter().filter(|(used, _)| *used).map(|(_, name)| name).collect();
     let document = declare_extensions(root, &encodings);
     match container {
@@ -170,7 +178,9 @@ fn instances(instances: &Instances, old: &Value, packer: &mut Packer) -> Object 
         json.set("TRANSLATION", packer.accessor(&instances.translations, floats(3), Usage::Other, &old["TRANSLATION"]));
     }
     if !instances.rotations.is_empty() {
-        json.set("ROTATION", packer.accessor(&instances.rotations, floats(4), Usage::Other, &old["ROTATION"]));
+        let (rotations, old) = (&instances.rotations, &old["ROTATION"]);
+        let kept = packer.in_old_type(rotations, floats(4), Usage::Other, old, 4);
+        json.set("ROTATION", kept.unwrap_or_else(|| packer.accessor(rotations, floats(4), Usage::Other, old)));
     }
     if !instances.scales.is_empty() {
         json.set("SCALE", packer.accessor(&instances.scales, floats(3), Usage::Other, &old["SCALE"]));
@@ -181,23 +191,44 @@ fn instances(instances: &Instances, old: &Value, packer: &mut Packer) -> Object 
     json
 }
 
-/// The number that the node which was `old` has now, if all the joints are still under it.
-fn skeleton_root(skin: &Skin, old: usize, scene: &Scene) -> Option<usize> {
-    let was_old = |&node: &usize| scene.nodes[node].carried.get::<Original>().is_some_and(|it| it.number == old);
-    (0..scene.nodes.len()).filter(was_old).find(|&node| {
-        let below: HashSet<usize> = scene.descend(&[node]).into_iter().collect();
-        skin.joints.iter().all(|joint| below.contains(joint))
-    })
+/// Finds the node that a skin's `skeleton` named, after nodes were added, removed or merged.
+struct SkeletonRoots<'a> {
+    scene: &'a Scene,
+    parents: Vec<Option<usize>>,
+    /// For each node, the places that it and its descendants have in a walk of the scene.
+    spans: Vec<Range<usize>>,
 }
 
-fn skin(skin: &Skin, scene: &Scene, packer: &mut Packer) -> Object {
+impl<'a> SkeletonRoots<'a> {
+    fn new(scene: &'a Scene) -> Self {
+        let mut spans = vec![0..0; scene.nodes.len()];
+        for (place, node) in scene.descend(&scene.roots()).into_iter().enumerate().rev() {
+            let end = scene.nodes[node].children.last().map_or(place + 1, |&last| spans[last].end);
+            spans[node] = place..end;
+        }
+        Self { scene, parents: scene.parents(), spans }
+    }
+
+    /// The number that the node which was `old` has now, if all the joints are still under it.
+    fn find(&self, skin: &Skin, old: usize) -> Option<usize> {
+        let was_old =
+            |&node: &usize| self.scene.nodes[node].carried.get::<Original>().is_some_and(|it| it.number == old);
+        let holds_all =
+            |&node: &usize| skin.joints.iter().all(|&joint| self.spans[node].contains(&self.spans[joint].start));
+        let ancestors = std::iter::successors(skin.joints.first().copied(), |&node| self.parents[node]);
+        ancestors.filter(was_old).filter(holds_all).min()
+    }
+}
+
+/// `roots` is given if the nodes may have changed.
+fn skin(skin: &Skin, roots: Option<&SkeletonRoots>, packer: &mut Packer) -> Object {
     const KEY: &str = "inverseBindMatrices";
     let old = Original::json(&skin.carried);
     let mut json = patchable(old);
     json.set_name(&skin.name);
     json.set_list("joints", skin.joints.iter().copied());
-    if scene.rebuilt {
-        json.set_or_remove("skeleton", index_in(old, "skeleton").and_then(|old| skeleton_root(skin, old, scene)));
+    if let Some(roots) = roots {
+        json.set_or_remove("skeleton", index_in(old, "skeleton").and_then(|old| roots.find(skin, old)));
     }
     let implied =
         old.is_object() && old.get(KEY).is_none() && skin.inverse_binds.iter().all(|it| *it == DAffine3::IDENTITY);

@@ -56,7 +56,13 @@ fn sampler(channel: &Channel, packer: &mut Packer) -> Object {
     let width = if Property::TRS.contains(&channel.property) { channel.width() } else { 1 };
     let output = match original.and_then(|original| original.output.as_ref()) {
         Some(rows) => packer.accessor(&rows.data, Kind::of(rows), Usage::Other, &old["output"]),
-        None => packer.accessor(&channel.values, floats(width), Usage::Other, &old["output"]),
+        None => {
+            // The tangents of a spline are not of unit length.
+            let is_unit = channel.property == Property::Rotation && channel.interpolation != Interpolation::Cubic;
+            let unit_lanes = if is_unit { width } else { 0 };
+            let kept = packer.in_old_type(&channel.values, floats(width), Usage::Other, &old["output"], unit_lanes);
+            kept.unwrap_or_else(|| packer.accessor(&channel.values, floats(width), Usage::Other, &old["output"]))
+        }
     };
     json.set("output", output);
     json

@@ -1,6 +1,7 @@
 //! Images: embedded, copied or referred to, and in an encoding that glTF allows.
 
 use mesh_core::{Image, Scene};
+use serde_json::Value;
 
 use super::carried::{Original, patchable};
 use super::container::Container;
@@ -13,6 +14,7 @@ use crate::{Result, Sink, WriteOptions, pixels};
 pub struct ImageStore<'s, 'p> {
     container: Container,
     reference: bool,
+    replaces_source: bool,
     packer: &'s mut Packer<'p>,
     sink: &'s mut dyn Sink,
     files: TextureFiles,
@@ -36,7 +38,20 @@ impl<'s, 'p> ImageStore<'s, 'p> {
         options: &WriteOptions,
     ) -> Self {
         let (reference, files) = (options.reference_textures, TextureFiles::new(scene, options));
-        Self { container, reference, packer, sink, files, images: Vec::new() }
+        Self { container, reference, replaces_source: options.replaces_source, packer, sink, files, images: Vec::new() }
+    }
+
+    /// Writes the source's own reference to `image` again if the output replaces the source, also where the file is
+    /// missing or out of reach. Returns the image's number.
+    pub fn keep_reference(&mut self, image: &Image) -> Option<usize> {
+        let old = Original::json(&image.carried);
+        let is_kept = self.replaces_source && old["uri"].is_string() && (self.reference || image.data.is_empty());
+        is_kept.then(|| {
+            let mut json = patchable(old);
+            json.set_name(&image.name);
+            self.images.push(json);
+            self.images.len() - 1
+        })
     }
 
     /// Stores an image that is [`encodable`], and returns its number. It is `core` if a texture names it without
@@ -48,7 +63,11 @@ impl<'s, 'p> ImageStore<'s, 'p> {
         let undeclarable = core && old.get("mimeType").is_none() && !pixels::is_core(&image.data);
         let has_folder = self.sink.location().is_some();
         let (mut uri, mut view) = (None, None);
-        if has_folder && (self.container == Container::Text || (self.reference && image.path.is_some())) {
+        if self.replaces_source && old.get("bufferView").is_some() {
+            view = Some(self.packer.view(&image.data, old));
+        } else if self.replaces_source && old.get("uri").is_some_and(Value::is_null) {
+            uri = Some(data_uri(media_type, &image.data));
+        } else if has_folder && (self.container == Container::Text || (self.reference && image.path.is_some())) {
             uri = Some(encode_path(&self.files.place(image, self.sink)?));
         } else if self.container == Container::Text || undeclarable {
             uri = Some(data_uri(media_type, &image.data));

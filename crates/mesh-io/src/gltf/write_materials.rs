@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::carried::{Document, Original, patchable};
 use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM};
-use super::json::{Object, Patch, each, index_in, number, numbers};
+use super::json::{DistinctList, Object, Patch, each, index_in, number, numbers};
 use super::read_materials::is_texture_slot;
 use super::write_images::{ImageStore, encodable};
 use crate::{Result, pixels};
@@ -22,8 +22,14 @@ pub fn materials(
     warnings: &mut Warnings,
 ) -> Result<()> {
     let list = |key: &str| root.get(key).map_or(&[][..], each).to_vec();
-    let mut writer =
-        Writer { scene, images, warnings, textures: Vec::new(), samplers: list("samplers"), built: HashMap::default() };
+    let mut writer = Writer {
+        scene,
+        images,
+        warnings,
+        textures: DistinctList::default(),
+        samplers: DistinctList::new(&list("samplers")),
+        built: HashMap::default(),
+    };
     let image_numbers = writer.carry_images(&list("textures"), document.keeps_numbers())?;
     let texture_numbers: Vec<Option<usize>> =
         list("textures").iter().map(|texture| writer.carry_texture(texture, &image_numbers)).collect();
@@ -42,8 +48,8 @@ pub fn materials(
         materials.push(json);
     }
     root.set_list("materials", materials);
-    root.set_list("textures", writer.textures);
-    root.set_list("samplers", writer.samplers);
+    root.set_list("textures", writer.textures.items);
+    root.set_list("samplers", writer.samplers.items);
     Ok(())
 }
 
@@ -75,8 +81,8 @@ struct Writer<'w, 's, 'p> {
     scene: &'w Scene,
     images: &'w mut ImageStore<'s, 'p>,
     warnings: &'w mut Warnings,
-    textures: Vec<Value>,
-    samplers: Vec<Value>,
+    textures: DistinctList,
+    samplers: DistinctList,
     built: HashMap<Recipe, Option<usize>>,
 }
 
@@ -85,18 +91,24 @@ impl Writer<'_, '_, '_> {
     /// in as one neutral pixel where numbers must be kept.
     fn carry_images(&mut self, textures: &[Value], keep_numbers: bool) -> Result<Vec<Option<usize>>> {
         let core: HashSet<usize> = textures.iter().filter_map(|texture| index_in(texture, "source")).collect();
+        // Going backwards leaves each image with the role of its first use.
+        let uses = self.scene.materials.iter().flat_map(|material| &material.textures).rev();
+        let roles: HashMap<usize, TextureRole> = uses.map(|texture| (texture.image, texture.role)).collect();
         let mut new_numbers = Vec::new();
         for (index, image) in
             self.scene.images.iter().enumerate().filter(|(_, it)| it.carried.get::<Original>().is_some())
         {
+            if let Some(number) = self.images.keep_reference(image) {
+                new_numbers.push(Some(number));
+                continue;
+            }
             let mut ready = if image.data.is_empty() {
                 None
             } else {
                 self.or_warn(image, encodable(image, |bytes| pixels::encoding(bytes).is_some()))
             };
             if ready.is_none() && keep_numbers {
-                let mut uses = self.scene.materials.iter().flat_map(|material| &material.textures);
-                let neutral = match uses.find(|texture| texture.image == index).map(|texture| texture.role) {
+                let neutral = match roles.get(&index) {
                     Some(TextureRole::Normal) => [128, 128, 255],
                     Some(TextureRole::Emissive) => [0; 3],
                     _ => [255; 3],
@@ -123,10 +135,7 @@ impl Writer<'_, '_, '_> {
         let mut json = patchable(texture);
         follow(&mut json);
         json.within("extensions", |all| all.retain(|_, extension| extension.as_object_mut().is_none_or(&mut follow)));
-        (named == 0 || kept > 0).then(|| {
-            self.textures.push(json.into());
-            self.textures.len() - 1
-        })
+        (named == 0 || kept > 0).then(|| self.textures.push(json.into()))
     }
 
     fn or_warn(&mut self, image: &Image, made: std::result::Result<Image, String>) -> Option<Image> {
@@ -226,12 +235,11 @@ impl Writer<'_, '_, '_> {
         let Some(image) = image else { return Ok(None) };
         let mut json = json!({"source": image});
         if texture.clamp {
-            json["sampler"] =
-                find_or_add(&mut self.samplers, json!({"wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE})).into();
+            json["sampler"] = self.samplers.find_or_add(json!({"wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE})).into();
         }
 
         let mut slot = Object::new();
-        slot.set("index", find_or_add(&mut self.textures, json));
+        slot.set("index", self.textures.find_or_add(json));
         slot.set_or_remove("texCoord", Some(texture.uv_set).filter(|&set| set > 0));
         if let Some(key) = strength_key.filter(|_| texture.strength != 1.0) {
             slot.set(key, number(texture.strength));
@@ -246,13 +254,6 @@ impl Writer<'_, '_, '_> {
         });
         Ok(Some(slot))
     }
-}
-
-pub fn find_or_add(list: &mut Vec<Value>, item: Value) -> usize {
-    list.iter().position(|known| *known == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
 }
 
 /// Each map is stretched to the larger width and height, which for a long row and a long column is a vast square.

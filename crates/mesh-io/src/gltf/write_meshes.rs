@@ -114,9 +114,27 @@ impl AttributeList<'_, '_> {
         self.add(name, values, Kind::plain(Component::F32, size_of::<T>() / 4));
     }
 
+    /// Adds floats in the integer type that the attribute had, if that is to be kept, and returns whether it did.
+    fn in_old_type<T: Pod>(&mut self, name: &str, values: &Stream<T>, unit_lanes: usize) -> bool {
+        let kind = Kind::plain(Component::F32, size_of::<T>() / 4);
+        let usage = if name == "POSITION" { Usage::Positions } else { Usage::Attribute };
+        let number = match values.is_empty() {
+            true => None,
+            false => self.packer.in_old_type(values, kind, usage, &self.old[name], unit_lanes),
+        };
+        self.json.set_or_remove(name, number);
+        number.is_some()
+    }
+
     fn positions(&mut self, positions: &Stream<Vec3>) {
+        if self.in_old_type("POSITION", positions, 0) {
+            return;
+        }
         let narrow = |position: Vec3| position.to_array().map(|it| it as i16);
-        if self.packer.quantize && positions.iter().all(|&it| narrow(it).map(f32::from) == it.to_array()) {
+        let was_quantized = self.packer.was_quantized(&self.old["POSITION"]);
+        if (self.packer.quantize || was_quantized)
+            && positions.iter().all(|&it| narrow(it).map(f32::from) == it.to_array())
+        {
             self.add("POSITION", &positions.map(narrow), Kind::plain(Component::I16, 3));
         } else {
             self.floats("POSITION", positions);
@@ -129,6 +147,9 @@ impl AttributeList<'_, '_> {
         values: &Stream<T>,
         parts: fn(&T) -> [f32; N],
     ) {
+        if !self.packer.quantize && self.in_old_type(name, values, 3) {
+            return;
+        }
         if self.packer.quantize {
             let narrow = values.map(|value| parts(&value).map(|part| (part * 127.0).round() as i8));
             self.add(name, &narrow, Kind { normalized: true, ..Kind::plain(Component::I8, N) });

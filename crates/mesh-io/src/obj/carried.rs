@@ -1,9 +1,10 @@
 //! What travels from the reader to the writer.
 
 use mesh_core::glam::{Vec2, Vec3};
-use mesh_core::{Carried, Carry, Material, Stream};
+use mesh_core::{Carried, Carry, Material, Stream, Warnings};
 
 use super::FAMILY;
+use crate::extra_digits::ExtraDigits;
 
 /// On the scene: the file's lists, whose order and unused entries the writer restores.
 pub struct FileLists {
@@ -14,8 +15,37 @@ pub struct FileLists {
     /// V as the file had it, which has more digits near 0 than its complement.
     pub upward_vs: Vec<f32>,
     pub normals: Stream<Vec3>,
-    /// The `mtllib` names that led nowhere, which are all that is left of those libraries.
-    pub missing_libraries: Vec<String>,
+    /// Empty unless the output is to replace the file, and 32 bits lack some of its digits.
+    pub uv_digits: ExtraDigits,
+    pub normal_digits: ExtraDigits,
+    pub header_comments: Vec<String>,
+    /// Those further on, which are kept only where the output is to replace the file.
+    pub later_comments: Vec<String>,
+    pub libraries: Libraries,
+}
+
+/// The material libraries of a file, as they were read.
+#[derive(Default)]
+pub struct Libraries {
+    /// What followed each `mtllib`.
+    pub lines: Vec<String>,
+    /// The names that led nowhere, which are all that is left of those libraries.
+    pub missing: Vec<String>,
+    pub comments: Vec<String>,
+    /// The materials that the scene had then, to tell whether the files still describe it.
+    pub materials: Vec<Material>,
+    /// Whether some file is not UTF-8, so that its names would not match those of an OBJ that is written now.
+    pub has_other_encoding: bool,
+    /// What reading them left out.
+    pub warnings: Warnings,
+}
+
+impl Libraries {
+    pub fn still_describe(&self, materials: &[Material]) -> bool {
+        let is_same = |(old, new): (&Material, &Material)| old.name == new.name && same_statements(old, new);
+        let names_match = !self.has_other_encoding || materials.iter().all(|material| material.name.is_ascii());
+        names_match && self.materials.len() == materials.len() && self.materials.iter().zip(materials).all(is_same)
+    }
 }
 
 /// For each row of a stream, its number in one of the file's lists.

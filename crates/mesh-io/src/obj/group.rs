@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use mesh_core::Topology;
 
-use super::scan::{Block, Item, Run};
+use super::block::{Block, Item, Run};
 
 pub struct Part<'a> {
     pub block: &'a Block,

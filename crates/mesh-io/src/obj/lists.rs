@@ -69,13 +69,13 @@ impl<T: Pod + Send + Sync> List<T> {
     }
 
     /// Lets surfaces of the same object share their equal entries, in a list that has one surface after another.
-    pub fn share_within(&mut self, objects: &[Option<usize>]) {
+    pub fn share_within(&mut self, objects: &[Option<usize>], as_rows: fn(&[T]) -> Rows) {
         let (mut owners, mut groups) = (Vec::new(), Vec::new());
         for (surface, ((numbers, _), object)) in self.places.iter().zip(objects).enumerate() {
             owners.resize(owners.len() + numbers.count(), surface);
             groups.resize(owners.len(), object.map_or(surface, |object| objects.len() + object) as u32);
         }
-        let mut firsts = first_equal_rows(owners.len(), &[Rows::of_floats(&self.values), Rows::of_indices(&groups)]);
+        let mut firsts = first_equal_rows(owners.len(), &[as_rows(&self.values), Rows::of_indices(&groups)]);
         // Entries that one surface keeps apart stay apart.
         (0..)
             .zip(&mut firsts)

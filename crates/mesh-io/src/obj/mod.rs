@@ -4,8 +4,10 @@
 //! share of the file's numbered lists (`surface`). Those numbers travel with it, so that the writer can put the lists
 //! together again in their old order (`lists`).
 
+mod block;
 mod blocks;
 mod carried;
+mod comments;
 mod group;
 mod lists;
 mod read;
@@ -25,6 +27,7 @@ const FAMILY: &str = "obj";
 
 pub const CAPABILITIES: Capabilities = Capabilities {
     up: Some(Axis::Y),
+    precise_positions: true,
     lines_and_points: true,
     normals: true,
     uv_sets: 1,

@@ -3,18 +3,24 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use mesh_core::glam::Vec4;
+use mesh_core::far::Extent;
+use mesh_core::glam::{DVec3, Vec3, Vec4};
 use mesh_core::parallel::Jobs;
-use mesh_core::{Aabb, Carried, Code, Mesh, NONE, Node, Scene, Surface, Topology, Warnings, counted};
+use mesh_core::{Carried, Code, Mesh, NONE, Node, Scene, Surface, Topology, Warnings, counted};
 
+use super::block::{Block, NO_COLOR, NORMAL, Note, POSITION, UV};
 use super::blocks::{self, line_at};
 use super::carried::{FileLists, SurfaceOrigin};
 use super::group::{Key, group};
-use super::read_mtl;
-use super::scan::{Block, Extents, NO_COLOR, NORMAL, Note, POSITION, Settings, UV};
+use super::scan::{Extents, Settings};
 use super::surface::{Elements, Lists, join};
+use super::{comments, read_mtl};
+use crate::extra_digits::ExtraDigits;
 use crate::text::utf16_order;
-use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source, decode_text, far};
+use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source, decode_text, far, number};
+
+/// Comments at the head of a file are kept up to this many bytes, which holds the longest usual licence.
+const LONGEST_HEADER: usize = 1 << 16;
 
 pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     if utf16_order(&source.slice(0, 4)?).is_some() {
@@ -44,19 +50,35 @@ pub fn follow_references(source: &Source, assets: &Assets) {
 
 fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     let ranges = blocks::split(source)?;
-    let mut settings = Settings { keep_non_finite: options.keep_non_finite, ..Settings::default() };
+    let mut settings = Settings {
+        keep_precise_positions: options.recenter || options.for_replacing,
+        for_replacing: options.for_replacing,
+        keep_non_finite: options.keep_non_finite,
+        extents: None,
+    };
     let mut blocks = scan_all(source, &ranges, settings)?;
-    if options.recenter && blocks.iter().any(|block| !block.positions.is_empty()) {
-        let bounds = blocks.iter().map(|block| Aabb::of(&block.positions)).fold(Aabb::EMPTY, Aabb::union);
-        settings.origin = far::origin_of(bounds);
+    // Few files are far, so the others are spared the memory for 64-bit positions.
+    let extents = blocks.iter().par_map(|block| Extent::of_positions(&block.positions));
+    if !settings.keep_precise_positions && extents.fold(Extent::EMPTY, Extent::union).is_far() {
+        settings.keep_precise_positions = true;
         blocks.clear();
         blocks = scan_all(source, &ranges, settings)?;
     }
     let totals = resolve_indices(source, &ranges, &mut blocks)?;
     report_notes(source, &ranges, &blocks, totals, warnings)?;
-    let (lists, upward_vs) = take_lists(&mut blocks, warnings);
-    let rounding = blocks.iter().map(|block| block.rounding).fold(0.0, f64::max);
-    far::warn_of_rounding(rounding, &lists.positions, options, warnings);
+    let (mut lists, upward_vs) = take_lists(&mut blocks, warnings);
+    let [stored_positions, stored_uvs, stored_normals] = [POSITION, UV, NORMAL].map(|list| {
+        blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.stored[list])).collect::<Vec<DVec3>>()
+    });
+    let narrowed = far::narrow(stored_positions, far::Stored::Text, options);
+    // Else the scanner's positions stay, which were rounded from the text in one step.
+    if narrowed.origin != DVec3::ZERO || !narrowed.precise.is_empty() {
+        lists.positions = narrowed.positions;
+        lists.precise_positions = narrowed.precise;
+    }
+    let header_comments = comments::header(&decode_text(&source.slice(0, LONGEST_HEADER)?));
+    let all_comments = blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.comments));
+    let later_comments = all_comments.skip(header_comments.len()).collect();
 
     let grouped = group(&blocks, totals);
     let mut keys: Vec<Key> = grouped.plans.iter().map(|plan| plan.key).collect();
@@ -69,7 +91,7 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
         elements.push(Elements::point_cloud(&lists));
     }
     let mut scene = Scene::default();
-    let (materials, missing_libraries) =
+    let (materials, libraries) =
         read_mtl::read(&grouped.libraries, keys.iter().map(|key| key.material), &mut scene, assets, options, warnings);
     let owned = |key: &Key| ((key.object.0, key.object.1.to_owned()), key.group.to_owned());
     let labels: Vec<_> = keys.iter().map(owned).zip(materials).collect();
@@ -90,17 +112,32 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
         let carried = Carried::new(SurfaceOrigin { object, group, name: name.clone(), numbers, indices });
         scene.meshes[mesh].surfaces.push(Surface { name, material, carried, ..surface });
     }
-    far::place_at(&mut scene, settings.origin);
+    far::place_at(&mut scene, narrowed.origin);
     let Lists { positions, uvs, normals, .. } = lists;
     scene.carried = Carried::new(FileLists {
         surface_count,
         position_count: positions.len(),
+        uv_digits: extra_digits(uvs.iter().map(|uv| uv.extend(0.0)), stored_uvs),
+        normal_digits: extra_digits(normals.iter().copied(), stored_normals),
         uvs,
         upward_vs,
         normals,
-        missing_libraries,
+        header_comments,
+        later_comments,
+        libraries,
     });
     Ok(scene)
+}
+
+/// Empty if the writer gives the `stored` numbers back anyway.
+fn extra_digits(rounded: impl Iterator<Item = Vec3>, stored: Vec<DVec3>) -> ExtraDigits {
+    if stored.iter().flat_map(DVec3::to_array).all(number::survives_as_text) {
+        return ExtraDigits::default();
+    }
+    // A number that was not finite has been replaced, and must not come back.
+    let rounded =
+        rounded.zip(&stored).map(|(rounded, stored)| if stored.as_vec3().is_finite() { rounded } else { Vec3::NAN });
+    ExtraDigits::new(rounded.collect(), stored)
 }
 
 fn scan(
@@ -229,7 +266,13 @@ fn take_lists(blocks: &mut [Block], warnings: &mut Warnings) -> (Lists, Vec<f32>
     }
     let (uvs, normals) = (take(blocks, |block| &mut block.uvs).into(), take(blocks, |block| &mut block.normals).into());
     (
-        Lists { positions: positions.into(), colors: colors.into(), uvs, normals },
+        Lists {
+            positions: positions.into(),
+            precise_positions: Default::default(),
+            colors: colors.into(),
+            uvs,
+            normals,
+        },
         take(blocks, |block| &mut block.upward_vs),
     )
 }

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use mesh_core::glam::{DVec2, DVec3};
 use mesh_core::{AlphaMode, Carried, Code, Material, Scene, TextureRole, TextureUse, Warnings};
 
-use super::carried::{MaterialOrigin, Statement};
-use super::without_comment;
+use super::carried::{Libraries, MaterialOrigin, Statement};
+use super::{comments, without_comment};
 use crate::text::excerpt;
 use crate::{Assets, ReadOptions, decode_text, textures};
 
@@ -34,8 +34,7 @@ fn map_role(keyword: &str) -> Option<TextureRole> {
     })
 }
 
-/// Reads `libraries` into the scene, and returns the material for each of the `used` names, and the libraries that
-/// are missing.
+/// Reads `libraries` into the scene, and returns the material for each of the `used` names.
 pub fn read<'a>(
     libraries: &[&str],
     used: impl Iterator<Item = &'a str>,
@@ -43,11 +42,13 @@ pub fn read<'a>(
     assets: &Assets,
     options: &ReadOptions,
     warnings: &mut Warnings,
-) -> (Vec<Option<usize>>, Vec<String>) {
-    let mut reader =
-        Reader { scene, assets, options, warnings, materials: HashMap::default(), images: HashMap::default() };
+) -> (Vec<Option<usize>>, Libraries) {
+    let mut found = Libraries::default();
+    let (materials, images) = Default::default();
+    let mut reader = Reader { scene, assets, options, found: &mut found, materials, images };
     let (mut missing, mut seen_lines, mut seen_files) = (Vec::new(), HashSet::default(), HashSet::default());
     for line in libraries.iter().filter(|line| seen_lines.insert(**line)) {
+        reader.found.lines.push((*line).to_owned());
         let paths = reader.find_libraries(line, &mut missing);
         for path in paths.into_iter().filter(|path| seen_files.insert(path.clone())) {
             reader.read_library(&path);
@@ -66,17 +67,20 @@ pub fn read<'a>(
         Some(reader.add(Material { carried, ..Material::named(name) }))
     };
     let numbers = used.map(&mut number).collect();
+    for warning in found.warnings.iter() {
+        warnings.push(warning.clone());
+    }
     if missing.is_empty() && !libraries.is_empty() && !undefined.is_empty() {
         warnings.add(Code::MissingMaterial, format!("no library defines {}", excerpt(&undefined.join(", "))));
     }
-    (numbers, missing)
+    (numbers, Libraries { missing, materials: scene.materials.clone(), ..found })
 }
 
 struct Reader<'a> {
     scene: &'a mut Scene,
     assets: &'a Assets,
     options: &'a ReadOptions,
-    warnings: &'a mut Warnings,
+    found: &'a mut Libraries,
     materials: HashMap<String, usize>,
     /// By the file found, or else by the reference.
     images: HashMap<PathBuf, usize>,
@@ -91,8 +95,8 @@ impl Reader<'_> {
 
     /// The files of one `mtllib` line, which may be one name with spaces, several names, or stale.
     fn find_libraries(&mut self, line: &str, missing: &mut Vec<String>) -> Vec<PathBuf> {
-        let (assets, folder) = (self.assets, self.assets.folder());
-        let find = |name: &str| assets.find_moved(folder, name.trim_matches('"'));
+        let assets = self.assets;
+        let find = |name: &str| assets.find_moved_data(name.trim_matches('"'));
         let mut names = vec![String::new()];
         for word in line.split_inclusive(char::is_whitespace) {
             names.last_mut().into_iter().for_each(|name| name.push_str(word));
@@ -101,7 +105,7 @@ impl Reader<'_> {
             }
         }
         let names: Vec<&str> = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
-        if let Ok(path) = assets.find(folder, line) {
+        if let Ok(path) = assets.find_data(line) {
             return vec![path];
         }
         let (mut paths, mut errors) = (Vec::new(), Vec::new());
@@ -116,13 +120,13 @@ impl Reader<'_> {
             }
         }
         if paths.is_empty()
-            && let Some(path) = assets.input_stem().and_then(|stem| assets.find(folder, &format!("{stem}.mtl")).ok())
+            && let Some(path) = assets.input_stem().and_then(|stem| assets.find_data(&format!("{stem}.mtl")).ok())
         {
             return vec![path];
         }
         for (name, error) in errors {
             missing.push(name.to_owned());
-            self.warnings.add(
+            self.found.warnings.add(
                 Code::MissingMaterial,
                 format!("material library {}; only the material names are kept", error.message),
             );
@@ -136,13 +140,15 @@ impl Reader<'_> {
             Ok(bytes) => bytes,
             Err(error) => {
                 return self
+                    .found
                     .warnings
                     .add(Code::MissingMaterial, format!("material library '{file}' cannot be read: {error}"));
             }
         };
         let mut drafts: Vec<Draft> = Vec::new();
         let mut pending = String::new();
-        for (number, line) in (1..).zip(decode_text(&bytes).replace("\r\n", "\n").split(['\n', '\r'])) {
+        let text = decode_text(&bytes).replace("\r\n", "\n");
+        for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
             let line = line.trim_start_matches('\u{feff}').trim();
             if line.starts_with('#') {
                 continue;
@@ -161,13 +167,24 @@ impl Reader<'_> {
                 }
                 ("", _) => {}
                 (_, Some(draft)) => self.add_statement(draft, keyword, arguments.trim(), path, &place),
-                (_, None) => {
-                    self.warnings.add_at(Code::IgnoredInput, &file, "statements before the first newmtl are ignored")
-                }
+                (_, None) => self.found.warnings.add_at(
+                    Code::IgnoredInput,
+                    &file,
+                    "statements before the first newmtl are ignored",
+                ),
             }
         }
+        self.found.has_other_encoding |= std::str::from_utf8(&bytes).is_err();
+        // A file without materials is no library, and nothing of it may reach the output.
+        if !drafts.is_empty() {
+            self.found.comments.extend(if self.options.for_replacing {
+                comments::all(&text)
+            } else {
+                comments::header(&text)
+            });
+        }
         for draft in drafts {
-            let material = draft.finish(self.warnings);
+            let material = draft.finish(&mut self.found.warnings);
             self.add(material);
         }
     }
@@ -197,7 +214,7 @@ impl Reader<'_> {
         match (numbers(&arguments), known) {
             (Some(values), _) => draft.material.phong.push((keyword.to_owned(), values)),
             (None, Some(_)) if !arguments.starts_with(['s', 'x', '-']) => {
-                return self.warnings.add_at(
+                return self.found.warnings.add_at(
                     Code::IgnoredInput,
                     place,
                     format!("'{}' is no value for {keyword}", excerpt(&arguments)),
@@ -209,10 +226,10 @@ impl Reader<'_> {
     }
 
     fn image(&mut self, reference: &str, library: &Path, place: &str) -> usize {
-        let found = self.assets.find_moved(library.parent().unwrap_or(library), reference);
+        let found = self.assets.find_texture(library.parent().unwrap_or(library), reference);
         let key = found.clone().unwrap_or_else(|_| reference.into());
         *self.images.entry(key).or_insert_with(|| {
-            self.scene.images.push(textures::fetch(reference, found, place, self.options, self.warnings));
+            self.scene.images.push(textures::fetch(reference, found, place, self.options, &mut self.found.warnings));
             self.scene.images.len() - 1
         })
     }

@@ -1,80 +1,18 @@
 //! Parses one block of statements, knowing nothing of those before it.
 
-use std::ops::Range;
-
 use mesh_core::glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Code, Topology};
 
+use super::block::{Block, Item, NO_COLOR, NORMAL, Note, POSITION, Run, UV};
+use super::comments::POLYPAINT;
 use super::without_comment;
-use crate::number::{self, POWERS_OF_TEN, Short};
+use crate::number::{self, Short};
 use crate::text::{decode_name, excerpt, without_byte_order_mark};
-
-/// The three numbered lists, as indices into arrays of three.
-pub const POSITION: usize = 0;
-pub const UV: usize = 1;
-pub const NORMAL: usize = 2;
 
 const LIST_NAMES: [&str; 3] = ["position", "texture coordinate", "normal"];
 
-/// The colour of a position that has none.
-pub const NO_COLOR: Vec4 = Vec4::NAN;
-
 /// Keywords that only steer a renderer or an editor.
 const HARMLESS: [&[u8]; 7] = [b"mg", b"bevel", b"c_interp", b"d_interp", b"lod", b"shadow_obj", b"trace_obj"];
-
-#[derive(Clone, Default)]
-pub struct Block {
-    pub positions: Vec<Vec3>,
-    /// Up to the last position that has one.
-    pub colors: Vec<Vec4>,
-    /// From ZBrush's `#MRGB` comments.
-    pub painted: Vec<Vec4>,
-    pub uvs: Vec<Vec2>,
-    pub upward_vs: Vec<f32>,
-    pub normals: Vec<Vec3>,
-    /// Indices from 0 into each list, for the corners that have one.
-    pub corners: [Vec<u32>; 3],
-    /// Lists whose corners are not stored, because they repeat those of the positions.
-    pub repeats_positions: [bool; 3],
-    /// The corners that count from the start of this block's part of a list, and may have wrapped below 0.
-    pub relative: [Vec<u32>; 3],
-    /// Corners in each face or line, except in runs of triangles.
-    pub sizes: Vec<u32>,
-    pub items: Vec<Item>,
-    pub notes: Vec<Note>,
-    /// The largest change that rounding made to a position's written digits.
-    pub rounding: f64,
-}
-
-#[derive(Clone)]
-pub enum Item {
-    Object(String),
-    Group(String),
-    Material(String),
-    Library(String),
-    Smoothing(u32),
-    Run(Run),
-}
-
-/// Consecutive elements of one kind, with the same attributes.
-#[derive(Clone)]
-pub struct Run {
-    pub topology: Topology,
-    /// Where its corners start in each list that it uses.
-    pub starts: [Option<usize>; 3],
-    pub corner_count: usize,
-    /// Empty if every element is a triangle.
-    pub sizes: Range<usize>,
-}
-
-/// Something to warn of, once for all the lines that have it.
-#[derive(Clone)]
-pub struct Note {
-    pub code: Code,
-    pub message: String,
-    pub offset: usize,
-    pub count: usize,
-}
 
 pub struct Failure {
     pub offset: usize,
@@ -92,22 +30,15 @@ pub struct Extents {
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
-    /// Taken from every position before it is rounded.
-    pub origin: DVec3,
+    /// Whether to keep the positions in 64 bits too.
+    pub keep_precise_positions: bool,
+    /// Whether to keep all digits and comments, and to warn of anything that is not kept.
+    pub for_replacing: bool,
     pub keep_non_finite: bool,
     pub extents: Option<Extents>,
 }
 
 impl Block {
-    pub fn counts(&self) -> [usize; 3] {
-        [self.positions.len(), self.uvs.len(), self.normals.len()]
-    }
-
-    pub fn corners_of(&self, run: &Run, list: usize) -> &[u32] {
-        let stored = &self.corners[if self.repeats_positions[list] { POSITION } else { list }];
-        run.starts[list].map_or(&[], |start| &stored[start..][..run.corner_count])
-    }
-
     /// Parses `text` into a block of just the size needed. `self` is scratch space that keeps its capacity.
     pub fn scan(&mut self, text: &[u8], settings: Settings) -> Scanned<Self> {
         self.clear();
@@ -124,19 +55,6 @@ impl Block {
         }
         Ok(self.clone())
     }
-
-    fn clear(&mut self) {
-        self.positions.clear();
-        self.colors.clear();
-        self.painted.clear();
-        self.uvs.clear();
-        self.upward_vs.clear();
-        self.normals.clear();
-        self.corners.iter_mut().chain(&mut self.relative).chain([&mut self.sizes]).for_each(Vec::clear);
-        self.items.clear();
-        self.notes.clear();
-        self.rounding = 0.0;
-    }
 }
 
 /// A number that has been read.
@@ -144,7 +62,6 @@ impl Block {
 struct Number {
     value: f64,
     rounded: f32,
-    places: usize,
 }
 
 struct Scanner<'a> {
@@ -175,6 +92,14 @@ impl<'a> Scanner<'a> {
         match notes.iter_mut().find(|note| note.message == message) {
             Some(note) => note.count += 1,
             None => notes.push(Note { code, message: message.to_owned(), offset: self.statement, count: 1 }),
+        }
+    }
+
+    /// Notes what only the file's own author would miss.
+    #[cold]
+    fn note_unkept(&mut self, message: &str) {
+        if self.settings.for_replacing {
+            self.note(Code::IgnoredInput, message);
         }
     }
 
@@ -234,7 +159,11 @@ impl<'a> Scanner<'a> {
             name.push(b' ');
             name.extend_from_slice(self.line().trim_ascii());
         }
-        without_comment(&decode_name(&name)).to_owned()
+        let text = decode_name(&name);
+        if without_comment(&text) != text.trim() {
+            self.note_unkept("a comment after a statement is left out");
+        }
+        without_comment(&text).to_owned()
     }
 
     fn statement(&mut self) -> Scanned<()> {
@@ -249,6 +178,7 @@ impl<'a> Scanner<'a> {
         }?;
         if self.peek() == b'#' {
             self.line();
+            self.note_unkept("a comment after a statement is left out");
         }
         self.at += 1;
         Ok(())
@@ -265,7 +195,13 @@ impl<'a> Scanner<'a> {
         self.at = self.text.len() - without_byte_order_mark(&self.text[self.at..]).len();
         if !self.next_word() {
             let comment = self.line();
-            return comment.strip_prefix(b"#MRGB ").map_or(Ok(()), |colors| self.polypaint(colors));
+            if let Some(colors) = comment.strip_prefix(POLYPAINT.as_bytes()) {
+                return self.polypaint(colors);
+            }
+            if self.settings.for_replacing && !comment.is_empty() {
+                self.block.comments.push(decode_name(comment).into_owned());
+            }
+            return Ok(());
         }
         let item = match self.word() {
             b"v" => return self.position(),
@@ -288,7 +224,7 @@ impl<'a> Scanner<'a> {
                     return self
                         .fail(format!("'{}' is no statement: keywords are in lower case", decode_name(keyword)));
                 }
-                if !HARMLESS.contains(&keyword) {
+                if self.settings.for_replacing || !HARMLESS.contains(&keyword) {
                     self.note(
                         Code::IgnoredInput,
                         &format!("'{}' statements are ignored", excerpt(&decode_name(keyword))),
@@ -304,9 +240,12 @@ impl<'a> Scanner<'a> {
     fn polypaint(&mut self, colors: &[u8]) -> Scanned<()> {
         for entry in colors.trim_ascii().chunks(8) {
             let value = std::str::from_utf8(entry).ok().and_then(|hex| u32::from_str_radix(hex, 16).ok());
-            let Some([_mask, red, green, blue]) = value.filter(|_| entry.len() == 8).map(u32::to_be_bytes) else {
+            let Some([mask, red, green, blue]) = value.filter(|_| entry.len() == 8).map(u32::to_be_bytes) else {
                 return self.fail("an #MRGB colour is not eight hexadecimal digits".to_owned());
             };
+            if mask != u8::MAX {
+                self.note_unkept("the mask of an #MRGB colour is left out");
+            }
             self.block.painted.push(Vec4::from([red, green, blue, 255].map(f32::from)) / 255.0);
         }
         Ok(())
@@ -315,10 +254,10 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn number(&mut self) -> Scanned<Number> {
         let mut at = self.at;
-        match Short::scan(self.text, &mut at).map(|short| (short.value(), short.places)) {
-            Some((value, places)) if !number::is_tie(value) => {
+        match Short::scan(self.text, &mut at).map(Short::value) {
+            Some(value) if !number::is_tie(value) => {
                 self.at = at;
-                Ok(Number { value, rounded: value as f32, places })
+                Ok(Number { value, rounded: value as f32 })
             }
             _ => self.unusual_number(),
         }
@@ -337,7 +276,7 @@ impl<'a> Scanner<'a> {
         };
         let rounded =
             if number::is_tie(value) { fast_float2::parse(token).unwrap_or(value as f32) } else { value as f32 };
-        Ok(Number { value, rounded, places: number::places(token) })
+        Ok(Number { value, rounded })
     }
 
     #[inline(always)]
@@ -370,23 +309,12 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn position(&mut self) -> Scanned<()> {
         let numbers = self.three_numbers(POSITION)?;
-        let exact = DVec3::from(numbers.map(|number| number.value)) - self.settings.origin;
-        let position = if self.settings.origin == DVec3::ZERO {
-            numbers.map(|number| number.rounded).into()
-        } else {
-            exact.as_vec3()
-        };
+        let position = Vec3::from(numbers.map(|number| number.rounded));
         if !position.is_finite() && !self.settings.keep_non_finite {
             return self.fail("a position is not a finite 32-bit number".to_owned());
         }
-        let errors = (exact - position.as_dvec3()).abs();
-        if errors.max_element() > self.block.rounding {
-            for (error, number) in errors.to_array().into_iter().zip(numbers) {
-                // An error below the last written digit is no loss: the number may well have been an `f32`.
-                if error * POWERS_OF_TEN[number.places.min(15)] > 0.5 {
-                    self.block.rounding = self.block.rounding.max(error);
-                }
-            }
+        if self.settings.keep_precise_positions {
+            self.block.stored[POSITION].push(numbers.map(|number| number.value).into());
         }
         if self.next_word() {
             self.color()?;
@@ -398,7 +326,8 @@ impl<'a> Scanner<'a> {
     fn color(&mut self) -> Scanned<()> {
         match self.more_numbers()? {
             // A weight, which matters only to curves.
-            (_, 1) => {}
+            ([1.0, ..], 1) => {}
+            (_, 1) => self.note_unkept("the weight of a position is left out"),
             (color, 3 | 4) if Vec4::from(color).is_finite() => {
                 self.block.colors.resize(self.block.positions.len(), NO_COLOR);
                 self.block.colors.push(color.into());
@@ -414,13 +343,13 @@ impl<'a> Scanner<'a> {
         if !self.next_word() {
             return self.fail("a texture coordinate needs a number".to_owned());
         }
-        let u = self.number()?.rounded;
-        let (mut upward, mut downward) = (0.0, 1.0);
+        let u = self.number()?;
+        let (mut upward, mut downward) = (Number { value: 0.0, rounded: 0.0 }, 1.0);
         if self.next_word() {
             let mut at = self.at;
             match Short::scan(self.text, &mut at).map(|short| (short.value(), short.complement())) {
                 Some((v, flipped)) if !number::is_tie(flipped) => {
-                    (self.at, upward, downward) = (at, v as f32, flipped as f32)
+                    (self.at, upward, downward) = (at, Number { value: v, rounded: v as f32 }, flipped as f32)
                 }
                 _ => (upward, downward) = self.unusual_v()?,
             }
@@ -428,28 +357,35 @@ impl<'a> Scanner<'a> {
                 self.note(Code::IgnoredInput, "the third number of a texture coordinate is ignored");
             }
         }
-        let mut uv = Vec2::new(u, downward);
+        let mut uv = Vec2::new(u.rounded, downward);
         if !uv.is_finite() && !self.settings.keep_non_finite {
             self.note(Code::Repaired, "a texture coordinate that is not finite is set to 0");
-            (uv, upward) = (Vec2::Y, 0.0);
+            (uv, upward.rounded) = (Vec2::Y, 0.0);
         }
         self.block.uvs.push(uv);
-        self.block.upward_vs.push(upward);
+        self.block.upward_vs.push(upward.rounded);
+        if self.settings.for_replacing {
+            self.block.stored[UV].push(DVec3::new(u.value, upward.value, 0.0));
+        }
         Ok(())
     }
 
     #[inline(never)]
-    fn unusual_v(&mut self) -> Scanned<(f32, f32)> {
+    fn unusual_v(&mut self) -> Scanned<(Number, f32)> {
         let start = self.at;
         let v = self.unusual_number()?;
         let mut flipped = Vec::new();
         number::write_complement(&mut flipped, &self.text[start..self.at]);
-        Ok((v.rounded, fast_float2::parse(flipped).unwrap_or((1.0 - v.value) as f32)))
+        Ok((v, fast_float2::parse(flipped).unwrap_or((1.0 - v.value) as f32)))
     }
 
     #[inline(always)]
     fn normal(&mut self) -> Scanned<()> {
-        let mut normal = Vec3::from(self.three_numbers(NORMAL)?.map(|number| number.rounded));
+        let numbers = self.three_numbers(NORMAL)?;
+        let mut normal = Vec3::from(numbers.map(|number| number.rounded));
+        if self.settings.for_replacing {
+            self.block.stored[NORMAL].push(numbers.map(|number| number.value).into());
+        }
         if self.next_word() {
             self.more_numbers()?;
             self.note(Code::IgnoredInput, "numbers after the third of a normal are ignored");

@@ -5,13 +5,15 @@ use mesh_core::identify::{Used, look_up};
 use mesh_core::parallel::Jobs;
 use mesh_core::{GRAIN, NONE, Pairs, Stream, Surface, Topology, polygon};
 
+use super::block::{NORMAL, POSITION, UV};
 use super::carried::Numbers;
 use super::group::{Part, Plan};
-use super::scan::{NORMAL, POSITION, UV};
 
 /// The file's numbered lists.
 pub struct Lists {
     pub positions: Stream<Vec3>,
+    /// Empty, or one for each position.
+    pub precise_positions: Stream<DVec3>,
     /// Empty, or one for each position.
     pub colors: Stream<Vec4>,
     pub uvs: Stream<Vec2>,
@@ -196,6 +198,10 @@ impl Elements {
         let surface = Surface {
             topology: self.topology,
             positions: fetch(&lists.positions, &position_numbers),
+            precise_positions: match lists.precise_positions.is_empty() {
+                true => Stream::default(),
+                false => fetch(&lists.precise_positions, &position_numbers),
+            },
             position_indices: self.positions.into(),
             normals: fetch(&lists.normals, &numbers[NORMAL]),
             uv_sets: Some(fetch(&lists.uvs, &numbers[UV])).into_iter().filter(|uvs| !uvs.is_empty()).collect(),

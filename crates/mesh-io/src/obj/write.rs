@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
 
-use mesh_core::glam::{Vec2, Vec3};
+use mesh_core::glam::{DVec3, Vec2, Vec3};
 use mesh_core::parallel::Jobs;
-use mesh_core::{Code, Scene, Stream, Surface, Topology, Warnings, polygon};
+use mesh_core::{Code, Rows, Scene, Stream, Surface, Topology, Warnings, polygon};
 
+use super::block::{NORMAL, POSITION, UV};
 use super::carried::{FileLists, SurfaceOrigin};
 use super::lists::{List, Share};
-use super::scan::{NORMAL, POSITION, UV};
-use super::{safe_name, write_mtl};
+use super::{comments, safe_name, write_mtl};
 use crate::number;
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
@@ -24,14 +24,15 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     }
     let library = write_mtl::write(scene, sink, options, warnings)?;
     let out = sink.main()?;
-    let missing = scene.carried.get::<FileLists>().into_iter().flat_map(|lists| &lists.missing_libraries);
-    for file in library.file.iter().chain(missing) {
+    let source = scene.carried.get::<FileLists>();
+    out.write_all(comments::to_text(source.map_or(&[], |source| &source.header_comments)).as_bytes())?;
+    for file in &library.files {
         writeln!(out, "mtllib {}", safe_name(file))?;
     }
     let surfaces: Vec<Cow<Surface>> = scene.surfaces().map(with_colors_by_position).collect();
-    let original = scene.carried.get::<FileLists>().filter(|lists| lists.surface_count == surfaces.len());
+    let original = source.filter(|lists| lists.surface_count == surfaces.len());
     let lists = Lists::join(&surfaces, original);
-    lists.write(out, original)?;
+    lists.write(out, source)?;
 
     let mut state = State::default();
     let meshes = scene
@@ -48,7 +49,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
             state.smoothing = elements.smoothing(surface.element_count() - 1);
         }
     }
-    Ok(())
+    Ok(out.write_all(comments::to_text(source.map_or(&[], |source| &source.later_comments)).as_bytes())?)
 }
 
 /// Formats `count` items in parallel, and writes each batch while the next is formatted.
@@ -113,97 +114,127 @@ fn sharing_object(surface: &Surface) -> Option<usize> {
 }
 
 struct Lists {
+    /// Without values if there are precise ones.
     positions: List<Vec3>,
+    precise_positions: Stream<DVec3>,
     /// In step with the positions, or empty. Some readers refuse a mix, so a position without a colour is white.
     colors: Stream<Vec3>,
     uvs: List<Vec2>,
     normals: List<Vec3>,
 }
 
+fn shares<'a, T>(surfaces: &'a [Cow<Surface>], list: usize, rows: impl Fn(&Surface) -> Stream<T>) -> Vec<Share<'a, T>> {
+    let share = |surface: &'a Cow<Surface>| Share {
+        rows: rows(surface),
+        numbers: surface
+            .carried
+            .get::<SurfaceOrigin>()
+            .filter(|origin| is_unchanged(surface, origin, list))
+            .map(|origin| &origin.numbers[list]),
+        merge: list != POSITION && surface.vertex_indices.is_some(),
+    };
+    surfaces.iter().map(share).collect()
+}
+
+/// The list of positions, each surface's being `positions_of` it, and their colours.
+fn join_positions<T: bytemuck::Pod + Send + Sync>(
+    surfaces: &[Cow<Surface>],
+    original: Option<&FileLists>,
+    positions_of: fn(&Surface) -> Stream<T>,
+    as_rows: fn(&[T]) -> Rows,
+) -> (List<T>, Stream<Vec3>) {
+    let position_shares = shares(surfaces, POSITION, positions_of);
+    let blank = original.map(|lists| bytemuck::zeroed_vec(lists.position_count).into());
+    let mut positions = List::join(&position_shares, blank);
+    let mut colors = Stream::default();
+    if surfaces.iter().any(|surface| !surface.color_sets.is_empty()) {
+        let color_shares = shares(surfaces, POSITION, |surface| {
+            let colors = colors_by_position(surface).filter(|colors| !colors.is_empty());
+            colors.unwrap_or_else(|| vec![Vec3::ONE; surface.positions.len()].into())
+        });
+        let blank = positions.restored.then(|| vec![Vec3::ZERO; positions.values.len()].into());
+        let joined = List::join(&color_shares, blank);
+        if joined.restored != positions.restored {
+            positions = List::join(&position_shares, None);
+        }
+        colors = joined.values;
+    }
+    let is_single_index = surfaces.iter().all(|it| it.vertex_indices.is_none() && !it.vertex_rows().is_empty());
+    if !positions.restored && colors.is_empty() && surfaces.len() > 1 && !is_single_index {
+        positions.share_within(&surfaces.iter().map(|surface| sharing_object(surface)).collect::<Vec<_>>(), as_rows);
+    }
+    (positions, colors)
+}
+
 impl Lists {
     fn join(surfaces: &[Cow<Surface>], original: Option<&FileLists>) -> Self {
-        fn shares<'a, T>(
-            surfaces: &'a [Cow<Surface>],
-            list: usize,
-            rows: impl Fn(&Surface) -> Stream<T>,
-        ) -> Vec<Share<'a, T>> {
-            let share = |surface: &'a Cow<Surface>| Share {
-                rows: rows(surface),
-                numbers: surface
-                    .carried
-                    .get::<SurfaceOrigin>()
-                    .filter(|origin| is_unchanged(surface, origin, list))
-                    .map(|origin| &origin.numbers[list]),
-                merge: list != POSITION && surface.vertex_indices.is_some(),
-            };
-            surfaces.iter().map(share).collect()
-        }
-        let blank = || original.map(|lists| Stream::from(vec![Vec3::ZERO; lists.position_count]));
-        let position_shares = shares(surfaces, POSITION, |surface| surface.positions.clone());
-        let mut positions = List::join(&position_shares, blank());
-        let mut colors = Stream::default();
-        if surfaces.iter().any(|surface| !surface.color_sets.is_empty()) {
-            let color_shares = shares(surfaces, POSITION, |surface| {
-                let colors = colors_by_position(surface).filter(|colors| !colors.is_empty());
-                colors.unwrap_or_else(|| vec![Vec3::ONE; surface.positions.len()].into())
-            });
-            let joined = List::join(&color_shares, blank().filter(|_| positions.restored));
-            if joined.restored != positions.restored {
-                positions = List::join(&position_shares, None);
-            }
-            colors = joined.values;
-        }
-        let is_single_index = surfaces.iter().all(|it| it.vertex_indices.is_none() && !it.vertex_rows().is_empty());
-        if !positions.restored && colors.is_empty() && surfaces.len() > 1 && !is_single_index {
-            positions.share_within(&surfaces.iter().map(|surface| sharing_object(surface)).collect::<Vec<_>>());
-        }
+        let mut precise_positions = Stream::default();
+        let (positions, colors) = if surfaces.iter().any(|surface| surface.has_precise_positions()) {
+            let (list, colors) = join_positions(surfaces, original, Surface::all_positions, |it| Rows::of_bits(it));
+            precise_positions = list.values;
+            (List { values: Stream::default(), places: list.places, restored: list.restored }, colors)
+        } else {
+            join_positions(surfaces, original, |surface| surface.positions.clone(), |it| Rows::of_floats(it))
+        };
         let uvs = shares(surfaces, UV, |surface| surface.uv_sets.first().cloned().unwrap_or_default());
         let normals = shares(surfaces, NORMAL, |surface| surface.normals.clone());
         Self {
             positions,
+            precise_positions,
             colors,
             uvs: List::join(&uvs, original.map(|lists| lists.uvs.clone())),
             normals: List::join(&normals, original.map(|lists| lists.normals.clone())),
         }
     }
 
-    fn write(&self, out: &mut dyn Write, original: Option<&FileLists>) -> Result<()> {
-        let vector = |text: &mut Vec<u8>, vector: Vec3| {
-            for value in vector.to_array() {
-                text.push(b' ');
-                number::write(text, value);
-            }
-        };
-        write_lines(out, self.positions.values.len(), |text, range| {
+    fn write(&self, out: &mut dyn Write, source: Option<&FileLists>) -> Result<()> {
+        write_lines(out, self.positions.values.len().max(self.precise_positions.len()), |text, range| {
             for row in range {
                 text.push(b'v');
-                vector(text, self.positions.values[row]);
-                self.colors.get(row).into_iter().for_each(|&color| vector(text, color));
+                match self.precise_positions.get(row) {
+                    Some(precise) => number::write_each(text, precise.to_array()),
+                    None => number::write_each(text, self.positions.values[row].to_array()),
+                }
+                if let Some(color) = self.colors.get(row) {
+                    number::write_each(text, color.to_array());
+                }
                 text.push(b'\n');
             }
         })?;
-        let upward_vs = original.filter(|_| self.uvs.restored).map_or(&[][..], |lists| &lists.upward_vs);
+        let upward_vs = source.filter(|_| self.uvs.restored).map_or(&[][..], |lists| &lists.upward_vs);
         write_lines(out, self.uvs.values.len(), |text, range| {
             for row in range {
                 let uv = self.uvs.values[row];
-                text.extend_from_slice(b"vt ");
-                number::write(text, uv.x);
-                text.push(b' ');
-                // Near 0 the file's own V has digits that its complement lacks.
-                match upward_vs.get(row).filter(|&&v| v.abs() < 0.5 && (1.0 - v - uv.y).abs() <= f32::EPSILON) {
-                    Some(&upward) => number::write(text, upward),
-                    None => number::write_flipped(text, uv.y),
+                text.extend_from_slice(b"vt");
+                match source.and_then(|source| source.uv_digits.find(row, uv.extend(0.0))) {
+                    Some(stored) => number::write_each(text, stored.truncate().to_array()),
+                    None => write_uv(text, uv, upward_vs.get(row).copied()),
                 }
                 text.push(b'\n');
             }
         })?;
         write_lines(out, self.normals.values.len(), |text, range| {
-            for &normal in &self.normals.values[range] {
+            for row in range {
+                let normal = self.normals.values[row];
                 text.extend_from_slice(b"vn");
-                vector(text, normal);
+                match source.and_then(|source| source.normal_digits.find(row, normal)) {
+                    Some(stored) => number::write_each(text, stored.to_array()),
+                    None => number::write_each(text, normal.to_array()),
+                }
                 text.push(b'\n');
             }
         })
+    }
+}
+
+/// `upward_v` is V as the source had it, which near 0 has digits that its complement lacks.
+#[inline]
+fn write_uv(text: &mut Vec<u8>, uv: Vec2, upward_v: Option<f32>) {
+    number::write_each(text, [uv.x]);
+    text.push(b' ');
+    match upward_v.filter(|v| v.abs() < 0.5 && (1.0 - v - uv.y).abs() <= f32::EPSILON) {
+        Some(upward) => number::write(text, upward),
+        None => number::write_flipped(text, uv.y),
     }
 }
 

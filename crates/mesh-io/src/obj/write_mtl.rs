@@ -4,20 +4,32 @@ use foldhash::HashMap;
 use mesh_core::glam::DVec3;
 use mesh_core::{AlphaMode, Code, Image, Material, Scene, TextureRole, TextureUse, UniqueNames, Warnings};
 
-use super::carried::{MaterialOrigin, Statement};
+use super::carried::{FileLists, Libraries, MaterialOrigin, Statement};
 use super::read_mtl::IN_MODEL;
-use super::safe_name;
+use super::{comments, safe_name};
 use crate::textures::TextureFiles;
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions, pixels};
 
 pub struct Library {
-    /// `None` if there was nothing to write.
-    pub file: Option<String>,
+    /// What follows each `mtllib`.
+    pub files: Vec<String>,
     /// What `usemtl` calls each material.
     pub names: Vec<String>,
 }
 
 pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warnings: &mut Warnings) -> Result<Library> {
+    let none = Libraries::default();
+    let source = scene.carried.get::<FileLists>().map(|lists| &lists.libraries);
+    // Other files may share the library, so an edit in place that changes no material leaves it alone.
+    if let Some(source) = source.filter(|_| options.replaces_source && options.reference_textures)
+        && source.still_describe(&scene.materials)
+    {
+        warnings.retain(|warning| warning.code != Code::IgnoredInput || !source.warnings.has_had(warning));
+        let names = scene.materials.iter().map(|material| material.name.clone()).collect();
+        return Ok(Library { files: source.lines.clone(), names });
+    }
+    let Libraries { missing, comments, .. } = source.unwrap_or(&none);
+
     let mut unique = UniqueNames::default();
     let mut names = Vec::new();
     for (index, material) in scene.materials.iter().enumerate() {
@@ -34,11 +46,11 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         material.carried.get::<MaterialOrigin>().is_some_and(|origin| origin.statements.is_none())
     };
     if scene.materials.iter().all(only_named) {
-        return Ok(Library { file: None, names });
+        return Ok(Library { files: missing.clone(), names });
     }
     let Some(file) = sink.location().map(|(_, stem)| format!("{stem}.mtl")) else {
         warnings.add(Code::LostMaterial, "a stream cannot hold the material library; only the names are kept");
-        return Ok(Library { file: None, names });
+        return Ok(Library { files: missing.clone(), names });
     };
     if safe_name(&file) != file {
         return Err(Error::new(
@@ -63,9 +75,9 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         }
         writer.lines.push(String::new());
     }
-    let text = writer.lines.join("\n");
+    let text = comments::to_text(comments) + &writer.lines.join("\n");
     sink.part("mtl")?.write_all(text.as_bytes())?;
-    Ok(Library { file: Some(file), names })
+    Ok(Library { files: [file].into_iter().chain(missing.iter().cloned()).collect(), names })
 }
 
 struct Writer<'a> {

@@ -87,7 +87,10 @@ pub fn parse(cursor: &mut Cursor) -> Result<Header> {
                 continue;
             }
             // Some exporters sign the header without the keyword.
-            [b'a'..=b'z' | b'#', ..] if header.elements.is_empty() => {}
+            [b'a'..=b'z' | b'#', ..] if header.elements.is_empty() => {
+                header.comments.push(format!("comment {} {}", decode_name(word), decode_name(cursor.line())));
+                continue;
+            }
             _ => return Err(cursor.expected("'element', 'property' or 'end_header'", word)),
         }
         cursor.end_row();

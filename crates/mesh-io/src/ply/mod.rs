@@ -10,12 +10,15 @@ mod write;
 
 use mesh_core::{Capabilities, Carry};
 
+use crate::extra_digits::ExtraDigits;
+
 pub use read::{follow_references, read};
 pub use write::write;
 
 const FAMILY: &str = "ply";
 
 pub const CAPABILITIES: Capabilities = Capabilities {
+    precise_positions: true,
     lines_and_points: true,
     normals: true,
     uv_sets: 1,
@@ -43,6 +46,10 @@ struct Origin {
     is_text: bool,
     has_corner_uvs: bool,
     has_fine_colors: bool,
+    has_double_positions: bool,
+    /// Empty unless the file had them as doubles.
+    normals: ExtraDigits,
+    uvs: ExtraDigits,
     /// Whole `comment` and `obj_info` lines, which often hold a licence or an offset.
     comments: Vec<String>,
 }

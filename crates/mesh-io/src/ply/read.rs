@@ -1,7 +1,7 @@
 //! Columns to a scene.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
-use mesh_core::identify::look_up;
+use mesh_core::identify::{Used, look_up};
 use mesh_core::{
     Attribute, Carried, Code, Component, Material, Mesh, NONE, Scene, Shape, Stream, Surface, TextureRole, TextureUse,
     Topology, UniqueNames, Warnings, counted,
@@ -11,6 +11,7 @@ use super::body::{self, Column};
 use super::{COLORS, NORMALS, Origin, POSITION, UVS, header};
 use crate::budget::Budget;
 use crate::cursor::{self, Cursor, Scalar};
+use crate::extra_digits::ExtraDigits;
 use crate::faces::{Faces, share_equal_vertices};
 use crate::text::excerpt;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source, decode_text, far, textures};
@@ -72,7 +73,7 @@ pub fn follow_references(source: &Source, assets: &Assets) {
     for reference in
         header::parse(&mut Cursor::new(decode_text(&head).as_bytes())).map(|header| header.textures).unwrap_or_default()
     {
-        drop(assets.find_moved(assets.folder(), &reference));
+        drop(assets.find_texture(assets.folder(), &reference));
     }
 }
 
@@ -92,6 +93,9 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     }
     let mut origin = Origin { is_text: cursor.is_text(), comments: header.comments, ..Origin::default() };
     drop(bytes);
+    if options.for_replacing {
+        warn_of_rounded_doubles(&tables, warnings);
+    }
 
     let mut known = ["vertex", "face", "tristrips", "edge"].map(|name| {
         let found = tables.iter().position(|table| table.name.eq_ignore_ascii_case(name));
@@ -103,7 +107,7 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     let mut scene = Scene::default();
     let budget = Budget::for_stored(source.size(), &options.limits);
     for reference in &header.textures {
-        let found = assets.find_moved(assets.folder(), reference);
+        let found = assets.find_texture(assets.folder(), reference);
         found.iter().try_for_each(|path| budget.add_file(path))?;
         let image = textures::fetch(reference, found, "comment TextureFile", options, warnings);
         let textures = vec![TextureUse::new(TextureRole::BaseColor, scene.images.len())];
@@ -122,6 +126,13 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     surfaces.retain(|surface| surface.element_count() > 0);
     if surfaces.is_empty() {
         surfaces.push(with(Topology::Points, present));
+    }
+    if surfaces.len() > 1 {
+        let lists: Vec<&[u32]> = surfaces.iter().map(|surface| &surface.position_indices[..]).collect();
+        if let unused @ 1.. = vertex_count - Used::by(&lists).items.len() {
+            let message = format!("it becomes several surfaces, which leaves out {}", counted(unused, "unused vertex"));
+            warnings.add(Code::IgnoredInput, message);
+        }
     }
     if surfaces.len() > 1 || (is_cloud && surfaces[0].element_count() < vertex_count) {
         surfaces.iter_mut().for_each(Surface::drop_unused);
@@ -152,6 +163,7 @@ fn read_vertices(
     let rows = 0..table.count;
     let vector = |columns: &[Column; 3], row| DVec3::from(columns.each_ref().map(|column| column.get(row)));
     let mut points: Vec<DVec3> = rows.clone().map(|row| vector(&coordinates, row)).collect();
+    origin.has_double_positions = has_doubles(&coordinates);
     drop(coordinates);
     let present: Vec<u32> = (0..table.count as u32).filter(|&row| points[row as usize].as_vec3().is_finite()).collect();
     let first_missing = points.iter().position(|point| !point.as_vec3().is_finite());
@@ -164,21 +176,53 @@ fn read_vertices(
         warnings.add(Code::IgnoredInput, format!("left out {missing} without a finite position"));
         points.iter_mut().filter(|point| !point.as_vec3().is_finite()).for_each(|point| *point = stand_in);
     }
-    let (positions, offset) = far::narrow(&points, options, warnings);
-    let mut surface = Surface { positions: positions.into(), ..Surface::default() };
+    let stored = match origin.is_text {
+        _ if origin.has_double_positions => far::Stored::Doubles,
+        true => far::Stored::Text,
+        false => far::Stored::Binary,
+    };
+    let far::Narrowed { positions, precise, origin: offset } = far::narrow(points, stored, options);
+    let mut surface = Surface { positions, precise_positions: precise, ..Surface::default() };
     if let Some(normals) = table.take_group(&NORMALS) {
         surface.normals = rows.clone().map(|row| vector(&normals, row).as_vec3()).collect();
         // Writers that always declare normals fill in zeros where they have none.
         if surface.normals.iter().all(|&normal| normal == Vec3::ZERO) {
             surface.normals = Stream::default();
+        } else if has_doubles(&normals) {
+            let stored = rows.clone().map(|row| vector(&normals, row));
+            origin.normals = ExtraDigits::new(surface.normals.to_vec(), stored.collect());
         }
     }
-    surface.uv_sets.extend(table.take_group(&UVS).map(|[u, v]| rows.map(|row| uv(u.get(row), v.get(row))).collect()));
+    if let Some(columns) = table.take_group(&UVS) {
+        let stored = rows.map(|row| DVec3::new(columns[0].get(row), columns[1].get(row), 0.0));
+        let uvs: Stream<Vec2> = stored.clone().map(|it| uv(it.x, it.y)).collect();
+        if has_doubles(&columns) {
+            origin.uvs = ExtraDigits::new(uvs.iter().map(|uv| uv.extend(0.0)).collect(), stored.collect());
+        }
+        surface.uv_sets.push(uvs);
+    }
     surface.color_sets.extend(table.take_colors(origin).map(Stream::from));
     let mut names = UniqueNames::default();
     let numbers = table.columns.extract_if(.., |column| !column.is_list());
     surface.custom = numbers.map(|column| attribute(&column, &mut names, warnings)).collect();
     Ok((surface, offset, present))
+}
+
+fn has_doubles(columns: &[Column]) -> bool {
+    columns.iter().any(|column| column.scalar == Scalar::F64)
+}
+
+/// Colours and the UVs of faces are held in 32 bits, whatever the file has.
+fn warn_of_rounded_doubles(tables: &[Table], warnings: &mut Warnings) {
+    for column in tables.iter().flat_map(|table| &table.columns).filter(|column| column.scalar == Scalar::F64) {
+        let mut names = COLORS.as_flattened().iter().chain(&["texcoord"]);
+        let is_rounded = |value: f64| f64::from(value as f32) != value;
+        if names.any(|name| column.name.eq_ignore_ascii_case(name))
+            && (0..column.len()).any(|at| is_rounded(column.get(at)))
+        {
+            warnings.add(Code::PrecisionLoss, format!("property '{}' is rounded to 32-bit floats", column.name));
+        }
+    }
 }
 
 /// V runs upward in the file.
@@ -198,14 +242,18 @@ fn attribute(column: &Column, names: &mut UniqueNames, warnings: &mut Warnings) 
         Scalar::U8 if all(|it| f64::from(it as u8)) => (Component::U8, pack(values().map(|it| it as u8))),
         Scalar::I16 if all(|it| f64::from(it as i16)) => (Component::I16, pack(values().map(|it| it as i16))),
         Scalar::U16 if all(|it| f64::from(it as u16)) => (Component::U16, pack(values().map(|it| it as u16))),
+        Scalar::I32 if all(|it| f64::from(it as i32)) => (Component::I32, pack(values().map(|it| it as i32))),
         scalar if !scalar.is_float() && all(|it| f64::from(it as u32)) => {
             (Component::U32, pack(values().map(|it| it as u32)))
         }
+        Scalar::F32 => (Component::F32, pack(values().map(|it| it as f32))),
         scalar => {
-            if scalar != Scalar::F32 && values().any(|it| !it.is_nan() && f64::from(it as f32) != it) {
-                warnings.add(Code::PrecisionLoss, format!("property '{}' is rounded to 32-bit floats", column.name));
+            /// From here on, a double no longer holds every whole number.
+            const LEAST_ROUNDED: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+            if !scalar.is_float() && values().any(|it| it.abs() >= LEAST_ROUNDED) {
+                warnings.add(Code::PrecisionLoss, format!("property '{}' is rounded to doubles", column.name));
             }
-            (Component::F32, pack(values().map(|it| it as f32)))
+            (Component::F64, pack(values()))
         }
     };
     let name = names.claim(&format!("_{}", column.name));

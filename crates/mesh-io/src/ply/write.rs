@@ -47,6 +47,8 @@ impl Encoder {
     fn put(self, out: &mut Vec<u8>, scalar: Scalar, value: f64) {
         match (self.is_text, scalar) {
             (true, Scalar::F32) => number::write(out, value as f32),
+            (true, Scalar::F64) => number::write(out, value),
+            (false, Scalar::F64) => out.extend(value.to_le_bytes()),
             (true, _) => out.extend_from_slice(itoa::Buffer::new().format(value as i64).as_bytes()),
             (false, Scalar::F32) => out.extend((value as f32).to_le_bytes()),
             (false, _) => out.extend_from_slice(&(value as i64).to_le_bytes()[..scalar.size()]),
@@ -56,6 +58,12 @@ impl Encoder {
 
     fn floats<const N: usize>(self, out: &mut Vec<u8>, values: [f32; N]) {
         values.into_iter().for_each(|value| self.put(out, Scalar::F32, value.into()));
+    }
+
+    fn put_each<const N: usize>(self, out: &mut Vec<u8>, scalar: Scalar, values: [f64; N]) {
+        for value in values {
+            self.put(out, scalar, value);
+        }
     }
 
     /// V runs upward in the file.
@@ -101,6 +109,10 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let is_fine =
         origin.has_fine_colors || colors().any(|color| color.min_element() < 0.0 || color.max_element() > 1.0);
     let color_type = if is_fine { Scalar::F32 } else { Scalar::U8 };
+    let float_type = |is_double: bool| if is_double { Scalar::F64 } else { Scalar::F32 };
+    let position_type =
+        float_type(origin.has_double_positions || scene.surfaces().any(|it| needs_doubles(it, encoder)));
+    let (normal_type, uv_type) = (float_type(!origin.normals.is_empty()), float_type(!origin.uvs.is_empty()));
     let customs = customs(&parts, warnings);
     let face_count: usize = parts.iter().map(|part| part.starts.len() - 1).sum();
     let lines = || parts.iter().filter(|part| part.surface.topology == Topology::Lines);
@@ -114,9 +126,9 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         let spelled = TYPES.iter().find(|(known, _)| *known == scalar).map_or("", |(_, names)| names[0]);
         names.iter().for_each(|name| _ = writeln!(header, "property {spelled} {name}"));
     };
-    declare(Scalar::F32, &POSITION);
-    declare(Scalar::F32, if has_normals { &NORMALS[0] } else { &[] });
-    declare(Scalar::F32, if has_uvs && !uvs_on_faces { &UVS[0] } else { &[] });
+    declare(position_type, &POSITION);
+    declare(normal_type, if has_normals { &NORMALS[0] } else { &[] });
+    declare(uv_type, if has_uvs && !uvs_on_faces { &UVS[0] } else { &[] });
     declare(color_type, &COLORS[0][..channels]);
     customs.iter().for_each(|custom| declare(custom.scalar(), &[&custom.property]));
     if face_count > 0 {
@@ -133,12 +145,20 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     for Part { surface, .. } in &parts {
         let own: Vec<_> = customs.iter().map(|it| surface.custom.iter().find(|own| alike(own, it.attribute))).collect();
         write_rows(out, surface.positions.len(), |row, vertex| {
-            encoder.floats(row, surface.positions[vertex].into());
+            encoder.put_each(row, position_type, surface.position(vertex).into());
             if has_normals {
-                encoder.floats(row, surface.normals.get(vertex).copied().unwrap_or_default().into());
+                let normal = surface.normals.get(vertex).copied().unwrap_or_default();
+                encoder.put_each(row, normal_type, origin.normals.find(vertex, normal).unwrap_or(normal.into()).into());
             }
             if has_uvs && !uvs_on_faces {
-                encoder.uv(row, surface.uv_set(0).map_or(Vec2::Y, |uvs| uvs[vertex]));
+                let uv = surface.uv_set(0).map_or(Vec2::Y, |uvs| uvs[vertex]);
+                match origin.uvs.find(vertex, uv.extend(0.0)) {
+                    Some(stored) => encoder.put_each(row, uv_type, stored.truncate().into()),
+                    None if uv_type == Scalar::F64 => {
+                        encoder.put_each(row, uv_type, [uv.x.into(), 1.0 - f64::from(uv.y)])
+                    }
+                    None => encoder.uv(row, uv),
+                }
             }
             let color = surface.color_sets.first().and_then(|set| set.get(vertex)).copied().unwrap_or(Vec4::ONE);
             let color = if is_fine { color } else { (color * 255.0).round() };
@@ -172,6 +192,12 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         })?;
     }
     Ok(())
+}
+
+/// The shortest text of a far float may lie millimetres from it, so text needs doubles even for those.
+fn needs_doubles(surface: &Surface, encoder: Encoder) -> bool {
+    let is_rounded = |row: usize| surface.position(row) != surface.positions[row].as_dvec3();
+    surface.has_precise_positions() && (encoder.is_text || (0..surface.positions.len()).any(is_rounded))
 }
 
 impl Part {
@@ -252,7 +278,7 @@ fn place_textures(
     warnings: &mut Warnings,
 ) -> Result<(Vec<String>, Vec<i32>)> {
     let (mut files, mut images, mut paths, mut numbers) =
-        (TextureFiles::new(scene, options), Vec::new(), Vec::new(), Vec::new());
+        (TextureFiles::new(scene, options), vec![None; scene.images.len()], Vec::new(), Vec::new());
     let mut reduced = 0;
     for material in &scene.materials {
         let texture = material.texture(TextureRole::BaseColor).filter(|texture| {
@@ -266,12 +292,12 @@ fn place_textures(
             numbers.push(-1);
             continue;
         };
-        if !images.contains(&number) {
+        if images[number].is_none() {
             let image = &scene.images[number];
             paths.push(if image.data.is_empty() { on_one_line(&image.reference) } else { files.place(image, sink)? });
-            images.push(number);
+            images[number] = Some(paths.len() as i32 - 1);
         }
-        numbers.push(images.iter().position(|&known| known == number).map_or(-1, |found| found as i32));
+        numbers.push(images[number].unwrap_or(-1));
     }
     if reduced > 0 {
         let materials = counted(reduced, "material");
@@ -325,7 +351,9 @@ impl Custom<'_> {
             Component::U8 => Scalar::U8,
             Component::I16 => Scalar::I16,
             Component::U16 => Scalar::U16,
+            Component::I32 => Scalar::I32,
             Component::U32 => Scalar::U32,
+            Component::F64 => Scalar::F64,
             Component::F32 => Scalar::F32,
         }
     }

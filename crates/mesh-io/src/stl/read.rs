@@ -1,7 +1,8 @@
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DVec3, Vec3};
 use mesh_core::parallel::Jobs;
 use mesh_core::{Carried, Code, GRAIN, Scene, Surface, Warnings, counted};
 
+use super::colors::Convention;
 use super::{FACET_SIZE, HEADER_SIZE, Origin};
 use crate::cursor::{self, Cursor, Scalar};
 use crate::faces::{Faces, share_equal_vertices};
@@ -33,7 +34,6 @@ pub fn read(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> 
         read_binary(source, options, warnings)
     }?;
     scene.flat_without_normals = true;
-    scene.carried = Carried::new(Origin { is_text });
     Ok(scene)
 }
 
@@ -95,33 +95,18 @@ fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) 
     warn_of_normals(blocks.par_map(read_block).sum::<Result<usize>>()?, warnings);
 
     let mut surface = Surface::from_triangles(triangles.into_flattened(), (0..3 * count as u32).collect());
-    if let Some(colors) = facet_colors(&head[..HEADER_SIZE], &attributes, warnings) {
-        surface.color_sets.push(colors.into());
+    let (header, colors) = (head.first_chunk().copied(), Convention::of(&head[..HEADER_SIZE], &attributes));
+    let mut origin = Origin { header, colors, ..Origin::default() };
+    if let Some(convention) = colors {
+        surface.color_sets.push(attributes.iter().map(|&bits| convention.decode(bits)).collect());
         surface.vertex_indices = Some((0..3 * count as u32).map(|corner| corner / 3).collect());
         share_equal_vertices(&mut surface);
-    }
-    Ok(Scene::from_surfaces([surface]))
-}
-
-/// Two conventions put 15 bits of colour in a facet's spare bytes. Magics names a default colour in the header, has red
-/// lowest and clears the top bit; VisCAM and SolidView have blue lowest and set it.
-fn facet_colors(header: &[u8], attributes: &[u16], warnings: &mut Warnings) -> Option<Vec<Vec4>> {
-    let own = |bits: u16, shifts: [u16; 3]| Vec3::from(shifts.map(|it| f32::from(bits >> it & 31) / 31.0)).extend(1.0);
-    let is_set = |bits: u16| bits >> 15 == 1;
-    let named = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
-    if let Some(default) = named.map(|bytes| (Vec3::from(bytes.map(f32::from)) / 255.0).extend(1.0)) {
-        // Many writers name a colour and leave every facet at zero, which they do not mean as black.
-        let are_blank = attributes.iter().all(|&bits| bits == 0);
-        let color = |&bits: &u16| if are_blank || is_set(bits) { default } else { own(bits, [0, 5, 10]) };
-        return Some(attributes.iter().map(color).collect());
-    }
-    if attributes.iter().copied().any(is_set) {
-        return Some(attributes.iter().map(|&it| if is_set(it) { own(it, [10, 5, 0]) } else { Vec4::ONE }).collect());
-    }
-    if attributes.iter().any(|&bits| bits != attributes[0]) {
+    } else if attributes.iter().any(|&bits| bits != attributes[0]) {
         warnings.add(Code::IgnoredInput, "the facets' attribute bytes hold no known kind of colour, and are left out");
+    } else {
+        origin.attribute = attributes.first().copied().unwrap_or(0);
     }
-    None
+    Ok(Scene { carried: Carried::new(origin), ..Scene::from_surfaces([surface]) })
 }
 
 fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
@@ -146,17 +131,25 @@ fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Re
     }
     warn_of_normals(contradicted, warnings);
 
-    let (positions, origin) = far::narrow(&points, options, warnings);
+    let far::Narrowed { positions, precise, origin } = far::narrow(points, far::Stored::Text, options);
     let surface = |(name, starts): (String, Vec<usize>)| {
-        let own = &positions[starts[0]..starts[starts.len() - 1]];
+        let rows = starts[0]..starts[starts.len() - 1];
+        let (own, precise_positions) =
+            (&positions[rows.clone()], precise.get(rows).unwrap_or_default().to_vec().into());
         let (mut faces, indices) = (Faces::default(), Vec::from_iter(0..own.len() as u32));
         for (number, facet) in starts.windows(2).enumerate() {
             faces.add(number, facet[0] - starts[0]..facet[1] - starts[0], &indices, own);
         }
-        Surface { name, polygons: faces.runs(), ..Surface::from_triangles(own.to_vec(), faces.corners) }
+        Surface {
+            name,
+            precise_positions,
+            polygons: faces.runs(),
+            ..Surface::from_triangles(own.to_vec(), faces.corners)
+        }
     };
     let mut scene = Scene::from_surfaces(solids.into_iter().map(surface));
     far::place_at(&mut scene, origin);
+    scene.carried = Carried::new(Origin { is_text: true, ..Origin::default() });
     Ok(scene)
 }
 

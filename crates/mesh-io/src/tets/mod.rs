@@ -98,10 +98,11 @@ impl Volume {
         if self.regions.iter().all(|&tag| tag == 0) {
             self.regions.clear();
         }
-        let (positions, origin) = far::narrow(&self.nodes, options, warnings);
+        let far::Narrowed { positions, precise, origin } = far::narrow(self.nodes, far::Stored::Binary, options);
         let mut scene = Scene::from_surfaces([Surface {
             topology: Topology::Tetrahedra,
-            positions: positions.into(),
+            positions,
+            precise_positions: precise,
             position_indices: self.corners.into(),
             smoothing_groups: self.regions.into_iter().map(i32::cast_unsigned).collect(),
             ..Surface::default()

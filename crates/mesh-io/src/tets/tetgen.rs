@@ -15,7 +15,7 @@ pub fn partner(assets: &Assets) -> Result<(PathBuf, bool)> {
     ) else {
         return Err(Error::new(ErrorKind::Reference, "a TetGen mesh is two files; give its .node or .ele by name"));
     };
-    let found = assets.find_beside(&format!("{stem}.{}", if has_nodes { "node" } else { "ele" }));
+    let found = assets.find_data(&format!("{stem}.{}", if has_nodes { "node" } else { "ele" }));
     let explain =
         |error: Error| Error { message: format!("a TetGen mesh is two files, and {}", error.message), ..error };
     Ok((found.map_err(explain)?, has_nodes))

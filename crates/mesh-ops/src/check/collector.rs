@@ -1,6 +1,6 @@
 //! Counts every finding, and describes only the first few.
 
-use glam::Vec3;
+use glam::DVec3;
 
 use super::{Element, Finding, Options, Remedy, Report, Rule};
 
@@ -8,7 +8,7 @@ use super::{Element, Finding, Options, Remedy, Report, Rule};
 #[derive(Default)]
 pub struct Details {
     pub element: Option<Element>,
-    pub points: Vec<Vec3>,
+    pub points: Vec<DVec3>,
     pub message: String,
     pub remedy: Option<Remedy>,
 }
@@ -35,7 +35,7 @@ impl<'a> Collector<'a> {
             self.counts[rule as usize] += 1;
             if self.counts[rule as usize] <= self.options.most_findings {
                 let Details { element, mut points, message, remedy } = describe();
-                points.retain(|point| point.is_finite());
+                points.retain(|point| point.as_vec3().is_finite());
                 self.findings.push(Finding { rule, surface, element, points, message, remedy });
             }
         }

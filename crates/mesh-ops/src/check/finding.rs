@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::DVec3;
 
 use super::Rule;
 
@@ -14,7 +14,7 @@ pub struct Finding {
     pub element: Option<Element>,
     /// What shows it: a point, an edge's ends or a triangle's corners. They are in the world, where the mesh first
     /// appears. There are none for a fault that has no finite place.
-    pub points: Vec<Vec3>,
+    pub points: Vec<DVec3>,
     /// What is wrong, with the element as "it".
     pub message: String,
     /// `None` where it takes a person.
@@ -66,8 +66,8 @@ pub enum Remedy {
 
 impl Finding {
     /// The middle of its points.
-    pub fn position(&self) -> Option<Vec3> {
-        let sum: glam::DVec3 = self.points.iter().map(|point| point.as_dvec3()).sum();
-        (!self.points.is_empty()).then(|| (sum / self.points.len() as f64).as_vec3() + 0.0)
+    pub fn position(&self) -> Option<DVec3> {
+        let sum: DVec3 = self.points.iter().sum();
+        (!self.points.is_empty()).then(|| sum / self.points.len() as f64)
     }
 }

@@ -49,31 +49,31 @@ impl<'a> World<'a> {
         self.appearances[self.surfaces[number].1].skin.is_some()
     }
 
-    pub fn position(&self, number: usize, position: u32) -> Vec3 {
+    pub fn position(&self, number: usize, position: u32) -> DVec3 {
         let ((surface, mesh), position) = (self.surfaces[number], position as usize);
         let Appearance { world, skin, morph_weights } = self.appearances[mesh];
         let morphs = surface.morphs.iter().zip(morph_weights).filter(|(_, weight)| **weight != 0.0);
         let offsets = morphs.filter_map(|(morph, weight)| Some(morph.positions.get(position)?.as_dvec3() * *weight));
         let matrix =
             skin.zip(surface.weights.as_ref()).map_or(world, |(skin, it)| it.blend(position, &self.skins[skin]));
-        matrix.transform_point3(surface.positions[position].as_dvec3() + offsets.sum::<DVec3>()).as_vec3() + 0.0
+        matrix.transform_point3(surface.position(position) + offsets.sum::<DVec3>())
     }
 
-    pub fn corners(&self, place: Place) -> Vec<Vec3> {
+    pub fn corners(&self, place: Place) -> Vec<DVec3> {
         let triangle = self.surface(place.surface).triangles()[place.triangle as usize];
         triangle.map(|position| self.position(place.surface, position)).into()
     }
 
     /// `point` is in the mesh's coordinates, at a corner of the triangle or on a side.
-    pub fn on_triangle(&self, place: Place, point: Vec3) -> Vec3 {
+    pub fn on_triangle(&self, place: Place, point: Vec3) -> DVec3 {
         let (surface, shown) = (self.surface(place.surface), self.corners(place));
         let stored = surface.triangles()[place.triangle as usize].map(|at| surface.positions[at as usize].as_dvec3());
         let on_side = |side: usize| {
             let (from, to, point) = (stored[side], stored[(side + 1) % 3], point.as_dvec3());
             let along = ((point - from).dot(to - from) / from.distance_squared(to)).clamp(0.0, 1.0);
-            (from.lerp(to, along).distance(point), shown[side].as_dvec3().lerp(shown[(side + 1) % 3].as_dvec3(), along))
+            (from.lerp(to, along).distance(point), shown[side].lerp(shown[(side + 1) % 3], along))
         };
         let nearest = (1..3).map(on_side).fold(on_side(0), |best, it| if it.0 < best.0 { it } else { best });
-        nearest.1.as_vec3() + 0.0
+        nearest.1
     }
 }

@@ -1,5 +1,7 @@
 //! Meets the needs of a format whose data goes to a GPU as it is.
 
+use std::collections::BTreeSet;
+
 use glam::{DAffine3, Vec2, Vec4};
 use mesh_core::parallel::Jobs;
 use mesh_core::{
@@ -8,19 +10,21 @@ use mesh_core::{
 
 use crate::{mend, weights};
 
-/// Values are put right only in a `foreign` scene; structure always.
+/// Values are put right only in a scene that is `foreign` or was rebuilt; structure always.
 pub fn make_drawable(scene: &mut Scene, foreign: bool, warnings: &mut Warnings) {
     drop_empty(scene, warnings);
     normalize_rotations(scene);
-    if foreign {
+    if foreign || scene.rebuilt {
         supply_uvs(scene, warnings);
         scene.surfaces_mut().flat_map(|surface| &mut surface.custom).for_each(|it| make_finite_floats(it, warnings));
         let surfaces = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces);
         let clamped: usize = surfaces.par_map(mend_ranges).sum();
         if clamped > 0 {
-            warnings.add(Code::Repaired, format!("clamped {} to the range from 0 to 1", counted(clamped, "colour")));
+            // The file's own format held them before, so there it is a loss.
+            let code = if foreign { Code::Repaired } else { Code::LostAttribute };
+            warnings.add(code, format!("clamped {} to the range from 0 to 1", counted(clamped, "colour")));
         }
-        (0..scene.skins.len()).for_each(|skin| root_skin(scene, skin));
+        root_skins(scene);
     }
     scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).par_each(Surface::make_single_index);
 }
@@ -33,25 +37,34 @@ fn mend_ranges(surface: &mut Surface) -> usize {
     mend::color_range(surface)
 }
 
-/// A vertex attribute may be neither a 32-bit integer nor infinite.
+/// A vertex attribute may be neither a 32-bit integer, nor a double, nor infinite.
 fn make_finite_floats(attribute: &mut Attribute, warnings: &mut Warnings) {
-    let name = &attribute.name;
-    let words = attribute.data.as_chunks::<4>().0.iter().copied();
-    let floats: Vec<f32> = match attribute.component {
-        Component::U32 if !attribute.normalized => {
-            let integers = words.map(u32::from_le_bytes);
-            if integers.clone().any(|it| f64::from(it as f32) != f64::from(it)) {
-                warnings.add(Code::LostAttribute, format!("attribute {name} is rounded to 32-bit floats"));
-            }
-            integers.map(|it| it as f32).collect()
-        }
-        Component::F32 if words.clone().any(|word| !f32::from_le_bytes(word).is_finite()) => {
-            warnings.add(Code::Repaired, format!("values of attribute {name} that are not finite are set to 0"));
-            words.map(f32::from_le_bytes).map(|it| if it.is_finite() { it } else { 0.0 }).collect()
-        }
-        _ => return,
+    let is_kept = match attribute.component {
+        Component::I32 | Component::F64 => false,
+        Component::U32 => attribute.normalized,
+        Component::F32 => attribute.data.as_chunks().0.iter().all(|&word| f32::from_le_bytes(word).is_finite()),
+        _ => true,
     };
-    (attribute.component, attribute.data) = (Component::F32, floats.into_iter().flat_map(f32::to_le_bytes).collect());
+    if is_kept {
+        return;
+    }
+    let (mut bytes, mut is_rounded, mut is_replaced) = (Vec::new(), false, false);
+    for value in (0..attribute.count()).flat_map(|row| attribute.row(row)) {
+        let float = value as f32;
+        is_replaced |= !float.is_finite();
+        is_rounded |= float.is_finite() && f64::from(float) != value;
+        bytes.extend(if float.is_finite() { float } else { 0.0 }.to_le_bytes());
+    }
+    let name = &attribute.name;
+    if is_rounded {
+        let code = if attribute.component == Component::F64 { Code::PrecisionLoss } else { Code::LostAttribute };
+        warnings.add(code, format!("attribute {name} is rounded to 32-bit floats"));
+    }
+    if is_replaced {
+        warnings.add(Code::Repaired, format!("values of attribute {name} that are not finite are set to 0"));
+    }
+    attribute.component = Component::F32;
+    attribute.data = bytes.into();
 }
 
 fn drop_empty(scene: &mut Scene, warnings: &mut Warnings) {
@@ -93,40 +106,63 @@ fn supply_uvs(scene: &mut Scene, warnings: &mut Warnings) {
     }
 }
 
-/// Adds a still node above the joints where they lack a common root, or where a vertex has no joint to follow.
-fn root_skin(scene: &mut Scene, skin: usize) {
-    let mut tops: Vec<usize> = (0..scene.nodes.len()).collect();
-    for node in scene.descend(&scene.roots()) {
-        scene.nodes[node].children.iter().for_each(|&child| tops[child] = tops[node]);
-    }
-    let mut tops: Vec<usize> = scene.skins[skin].joints.iter().map(|&joint| tops[joint]).collect();
-    tops.sort_unstable();
-    tops.dedup();
-
-    let (still_joint, mut needs_joint) = (scene.skins[skin].joints.len() as u16, false);
-    for mesh in scene.nodes.iter().filter(|node| node.skin == Some(skin)).filter_map(|node| node.mesh) {
-        for surface in &mut scene.meshes[mesh].surfaces {
-            needs_joint |= surface.weights.is_none();
-            let weights = surface.weights.get_or_insert_with(|| weights::rigid(still_joint, surface.positions.len()));
-            for position in 0..weights.count() {
-                if weights.of(position).next().is_none() {
-                    let slot = position * weights.per_position;
-                    (weights.joints.edit()[slot], weights.values.edit()[slot], needs_joint) = (still_joint, 1.0, true);
-                }
-            }
-        }
-    }
-    if tops.len() < 2 && !needs_joint {
+/// Adds a static node above the joints of each skin that lack a common root, or where a vertex has no joint to follow.
+fn root_skins(scene: &mut Scene) {
+    if scene.skins.is_empty() {
         return;
     }
-    let root = scene.nodes.len();
-    for set in scene.root_sets.iter_mut().filter(|set| set.nodes.iter().any(|node| tops.contains(node))) {
-        set.nodes.retain(|node| !tops.contains(node));
-        set.nodes.push(root);
+    let mut meshes_of_skin = vec![Vec::new(); scene.skins.len()];
+    for (skin, mesh) in scene.nodes.iter().filter_map(|node| node.skin.zip(node.mesh)) {
+        meshes_of_skin[skin].push(mesh);
     }
-    scene.nodes.push(Node { name: "skeleton".to_owned(), children: tops, ..Node::default() });
-    if needs_joint {
-        scene.skins[skin].joints.push(root);
-        scene.skins[skin].inverse_binds.push(DAffine3::IDENTITY);
+    // The root above each node, as far as it is known. A root that gets a parent points at that.
+    let mut above: Vec<usize> = (0..scene.nodes.len()).collect();
+    for node in scene.descend(&scene.roots()) {
+        for &child in &scene.nodes[node].children {
+            above[child] = above[node];
+        }
     }
+    let old_count = scene.nodes.len();
+    for (skin, meshes) in meshes_of_skin.into_iter().enumerate() {
+        let mut roots: Vec<usize> = scene.skins[skin].joints.iter().map(|&joint| root_of(&mut above, joint)).collect();
+        roots.sort_unstable();
+        roots.dedup();
+
+        let (static_joint, mut needs_joint) = (scene.skins[skin].joints.len() as u16, false);
+        for mesh in meshes {
+            for surface in &mut scene.meshes[mesh].surfaces {
+                needs_joint |= surface.weights.is_none();
+                let all = surface.weights.get_or_insert_with(|| weights::rigid(static_joint, surface.positions.len()));
+                needs_joint |= weights::tie_unweighted(all, static_joint);
+            }
+        }
+        if roots.len() < 2 && !needs_joint {
+            continue;
+        }
+        let root = scene.nodes.len();
+        above.push(root);
+        for &old in &roots {
+            above[old] = root;
+        }
+        scene.nodes.push(Node { name: "skeleton".to_owned(), children: roots, ..Node::default() });
+        if needs_joint {
+            scene.skins[skin].joints.push(root);
+            scene.skins[skin].inverse_binds.push(DAffine3::IDENTITY);
+        }
+    }
+    for set in &mut scene.root_sets {
+        let roots: Vec<usize> = set.nodes.iter().map(|&node| root_of(&mut above, node)).collect();
+        let added: BTreeSet<usize> = roots.iter().copied().filter(|&root| root >= old_count).collect();
+        let unchanged = set.nodes.iter().zip(&roots).filter(|(_, root)| **root < old_count).map(|(&node, _)| node);
+        set.nodes = unchanged.chain(added).collect();
+    }
+}
+
+/// Follows `above` to its end, and shortens the way for the next time.
+fn root_of(above: &mut [usize], mut node: usize) -> usize {
+    while above[node] != node {
+        above[node] = above[above[node]];
+        node = above[node];
+    }
+    node
 }

@@ -1,16 +1,45 @@
 //! Fits a scene to what a format holds and needs, and warns of everything that is lost on the way.
 
 mod drawable;
+mod far;
 mod losses;
 mod rest_pose;
 
+use glam::DVec3;
 use mesh_core::parallel::Jobs;
 use mesh_core::{Capabilities, Code, Scene, Surface, Topology, UvTransform, Warnings, counted};
 
 use crate::{Error, Result, flatten, gen_normals, gen_tangents, mend, weights};
+pub use far::WhenFar;
 
 /// Makes `scene` ready for a writer with `format`'s capabilities.
 pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
+    conform_with(scene, format, WhenFar::Refuse, warnings).map(drop)
+}
+
+/// As [`conform`], with a choice for far scenes. Returns the offset that was taken from the positions.
+pub fn conform_with(
+    scene: &mut Scene,
+    format: &Capabilities,
+    when_far: WhenFar,
+    warnings: &mut Warnings,
+) -> Result<DVec3> {
+    if format.hierarchy {
+        far::keep_in_nodes(scene, format, warnings);
+    }
+    if format.hierarchy || format.tetrahedra || (!format.geometry && when_far != WhenFar::Recenter) {
+        return fit(scene, format, warnings).map(|()| DVec3::ZERO);
+    }
+    let origin = far::move_to_origin(scene, format, when_far, warnings)?;
+    fit(scene, format, warnings)?;
+    if format.precise_positions {
+        far::move_back(scene, origin);
+        return Ok(DVec3::ZERO);
+    }
+    Ok(origin)
+}
+
+fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
     if scene.surfaces().any(|surface| surface.topology == Topology::Tetrahedra) {
         let cause = format!("{} cannot hold tetrahedra; `meshtool boundary` makes their surface", format.name);
         return if format.tetrahedra { Ok(()) } else { Err(Error::CannotHold(cause)) };
@@ -73,7 +102,7 @@ pub fn conform(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings
         });
     }
     if format.needs_drawable {
-        drawable::make_drawable(scene, foreign || scene.rebuilt, warnings);
+        drawable::make_drawable(scene, foreign, warnings);
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Compares textures by their pixels, so that a new encoding or packing is no difference.
 
 use image::imageops::{FilterType, resize};
-use image::{Pixel, Rgba, RgbaImage};
+use image::{DynamicImage, Rgba, RgbaImage};
 use mesh_core::{Image, TextureRole, TextureUse, counted};
 
 use super::Decode;
@@ -47,7 +47,11 @@ impl Map<'_> {
             Part::Whole => {}
             Part::Color | Part::Normal => pixels.pixels_mut().for_each(|it| it[3] = white),
             Part::Opacity if pixels.pixels().all(|it| it[3] == white) => {
-                pixels.pixels_mut().for_each(|it| it.0 = [it.to_luma()[0], white, white, white]);
+                // The same call as the glTF writer's, since `Pixel::to_luma` rounds differently.
+                let brightness = DynamicImage::from(pixels.clone()).to_luma8();
+                for (pixel, grey) in pixels.pixels_mut().zip(brightness.pixels()) {
+                    pixel.0 = [grey[0], white, white, white];
+                }
             }
             Part::Opacity => pixels.pixels_mut().for_each(|it| it.0 = [it[3], white, white, white]),
             Part::Channel(channel) => pixels.pixels_mut().for_each(|it| it.0 = [it[channel], white, white, white]),

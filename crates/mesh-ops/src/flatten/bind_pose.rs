@@ -2,7 +2,9 @@
 //! joints of each vertex moved together to get there. Otherwise every clip would deform a little wrongly, so the
 //! skeleton goes back to its bind pose instead.
 
-use glam::{DAffine3, DVec3};
+use std::collections::BTreeMap;
+
+use glam::{BVec3, DAffine3, DVec3, Vec3};
 use mesh_core::{Channel, LocalTransform, Property, Scene, Trs, inverse_or_identity};
 
 use crate::posed;
@@ -36,18 +38,38 @@ pub fn bind_locals(scene: &Scene) -> Vec<(usize, Trs)> {
     locals
 }
 
-/// Gives a scale of 1 to nodes that are stored with none and that a clip grows, since nothing can be bound to a
-/// point. Returns how many there were.
+/// The nodes that are stored at a scale of 0 or near it and whose scale a clip sets, each with the axes concerned.
+pub fn collapsed_axes(scene: &Scene) -> BTreeMap<usize, BVec3> {
+    /// Maya stores 1e-12 for a scale of 0, and animators type 0.0001 to hide a prop. A mesh baked at under this share
+    /// of the size that it grows to has lost most of its digits to its place in the world.
+    const COLLAPSED_SHARE: f64 = 2e-4;
+    /// No change of units gives a scale this small.
+    const LEAST_SCALE: f64 = 1e-10;
+    let mut collapsed = BTreeMap::new();
+    for channel in scene.clips.iter().flat_map(|clip| &clip.channels) {
+        let Some(node) = channel.node.filter(|_| channel.property == Property::Scale) else { continue };
+        // A cubic key is its value between two tangents.
+        let per_key = channel.values_per_key();
+        let keys = channel.values.as_chunks().0.iter().skip(per_key / 2).step_by(per_key);
+        let largest = keys.fold(DVec3::ZERO, |largest, &key| largest.max(Vec3::from(key).abs().as_dvec3()));
+        let stored = scene.nodes[node].transform.trs().scale.abs();
+        // A clip that is attached later may grow a node that these leave collapsed.
+        let axes = stored.cmple(largest * COLLAPSED_SHARE) | stored.cmplt(DVec3::splat(LEAST_SCALE));
+        if axes.any() {
+            *collapsed.entry(node).or_insert(BVec3::FALSE) |= axes;
+        }
+    }
+    collapsed
+}
+
+/// Gives a scale of 1 to the [collapsed axes](collapsed_axes), since nothing can be bound to a point or a plane.
+/// Returns how many nodes had some.
 pub fn open_collapsed(scene: &mut Scene) -> usize {
-    let channels =
-        scene.clips.iter().flat_map(|clip| &clip.channels).filter(|channel| channel.property == Property::Scale);
-    let is_collapsed = |&node: &usize| scene.nodes[node].transform.trs().scale.cmpeq(DVec3::ZERO).any();
-    let collapsed: std::collections::BTreeSet<usize> =
-        channels.filter_map(|channel| channel.node).filter(is_collapsed).collect();
-    for &node in &collapsed {
+    let collapsed = collapsed_axes(scene);
+    for (&node, &axes) in &collapsed {
         hold_stored_pose(scene, node);
         let trs = scene.nodes[node].transform.trs();
-        let scale = DVec3::select(trs.scale.cmpeq(DVec3::ZERO), DVec3::ONE, trs.scale);
+        let scale = DVec3::select(axes, DVec3::ONE, trs.scale);
         scene.nodes[node].transform = LocalTransform::Trs(Trs { scale, ..trs });
     }
     collapsed.len()

@@ -10,13 +10,14 @@ use mesh_core::parallel::Jobs;
 use mesh_core::{Code, Mesh, Placement, Scene, Surface, Warnings, counted};
 
 use crate::{Error, Result, Selection, posed, weights};
-pub(crate) use bind_pose::{bind_locals, hold_stored_pose};
+pub(crate) use bind_pose::{bind_locals, collapsed_axes, hold_stored_pose, open_collapsed};
 pub(crate) use skeleton::Skeleton;
 
 /// Flattens `scene`. Without `keep_bones`, skins are applied and go, along with all clips.
 pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> Result<()> {
     if keep_bones && bind_pose::open_collapsed(scene) > 0 {
-        warnings.add(Code::LostSkin, "a node that is stored at scale 0 and grown by a clip is written at full size");
+        warnings
+            .add(Code::LostSkin, "a node that is stored at a scale near 0 and grown by a clip is written at full size");
     }
     if keep_bones && bind_pose::adopt_if_needed(scene) {
         let message = "the skeleton is stored in a pose other than its bind pose, and is written in the bind pose";
@@ -32,7 +33,6 @@ pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> 
     }
     let meshes = placements.iter().par_map(|placement| bake(scene, placement, &worlds, &skeleton));
     let meshes = meshes.collect::<Result<Vec<Mesh>>>()?;
-    posed::warn_of_rounding(scene, warnings);
     warn_of_empty_nodes(scene, &skeleton, warnings);
 
     skeleton.replace_hierarchy(scene);

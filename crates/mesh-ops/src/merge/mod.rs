@@ -1,5 +1,6 @@
 //! Joins scenes into one, and surfaces into one.
 
+mod clips;
 mod scenes;
 mod skeletons;
 mod surfaces;

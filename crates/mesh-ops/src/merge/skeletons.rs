@@ -1,85 +1,183 @@
-//! Unites the skeletons of two scenes that were just put together.
+//! Unites the skeletons of the scenes of a merge: a bone gives way to an earlier scene's bone of its name, which takes
+//! over its skins, children and channels.
 
-use foldhash::HashMap;
-use mesh_core::{Code, LocalTransform, Scene, Skin, Warnings, counted};
+use foldhash::{HashMap, HashSet};
+use glam::DAffine3;
+use mesh_core::{Clip, Code, LocalTransform, Scene, Warnings, counted};
 
-use crate::flatten::Skeleton;
+use crate::similarity::Similarity;
 use crate::{attach_clips, placing, posed};
 
 /// Bones of files that were saved apart agree to about this share of their distance from the origin.
 const SLACK: f64 = 100.0;
 
-/// For each node from `first_new` on, the earlier one that it gives way to.
-fn counterparts(scene: &Scene, first_new: usize) -> Vec<Option<usize>> {
-    let (bones, parents) = (scene.bones(), scene.parents());
-    let mut free = HashMap::default();
-    for &bone in bones.iter().filter(|&&bone| bone < first_new && !scene.nodes[bone].name.is_empty()) {
-        free.entry(&scene.nodes[bone].name).or_insert_with(std::collections::VecDeque::new).push_back(bone);
-    }
-    let (mut found, mut taken) = (vec![None; scene.nodes.len()], vec![false; scene.nodes.len()]);
-    for &bone in bones.iter().filter(|&&bone| bone >= first_new) {
-        found[bone] = free.get_mut(&scene.nodes[bone].name).and_then(|earlier| earlier.pop_front());
-        found[bone].into_iter().for_each(|earlier| taken[earlier] = true);
-    }
-    // The nodes above the bones may be animated too, or be joints in one file only.
-    for node in scene.descend(&scene.roots()).into_iter().rev() {
-        if let Some((new, old)) = parents[node].zip(found[node].and_then(|earlier| parents[earlier]))
-            && found[new].is_none()
-            && !taken[old]
-            && scene.nodes[new].name == scene.nodes[old].name
-        {
-            (found[new], taken[old]) = (Some(old), true);
-        }
-    }
-    found
+/// The hierarchy of the merged scene. The scene's own lists of children are brought up to date only at the end.
+#[derive(Default)]
+pub struct Skeletons {
+    /// For each node.
+    parents: Vec<Option<usize>>,
+    worlds: Vec<DAffine3>,
+    /// Whether it is a bone or is animated.
+    moves: Vec<bool>,
+    has_given_way: Vec<bool>,
+    /// The nodes of the scene that was added last, a node before its children.
+    newest: Vec<usize>,
+    bones: HashSet<usize>,
+    bones_by_name: HashMap<String, Vec<usize>>,
+    united: usize,
 }
 
-/// Returns how many bones gave way. Their skins, children and channels go over to the earlier bones.
-pub fn unite(scene: &mut Scene, first_new: usize, warnings: &mut Warnings) -> usize {
-    let found = counterparts(scene, first_new);
-    let united: Vec<(usize, usize)> = scene.bones().into_iter().filter_map(|bone| Some((bone, found[bone]?))).collect();
-    if united.is_empty() {
-        return 0;
-    }
-    let worlds = scene.world_transforms();
-    let reach = united.iter().map(|&(new, _)| worlds[new].translation.length()).fold(0.0, f64::max);
-    let apart: Vec<_> =
-        united.iter().filter(|(new, old)| !posed::same_matrix(&worlds[*new], &worlds[*old], SLACK * reach)).collect();
-    if let Some((first, _)) = apart.first() {
-        let (count, name) = (counted(apart.len(), "bone"), &scene.nodes[*first].name);
-        let message = format!("the files pose {count} differently, such as '{name}', and the meshes follow the first");
-        warnings.add(Code::Suspicious, format!("{message}; --keep-skeletons keeps them apart"));
+/// For each of the newest nodes that gives way, the earlier one that takes its place.
+type Counterparts = HashMap<usize, usize>;
+
+impl Skeletons {
+    pub fn of(scene: &Scene) -> Self {
+        let mut skeletons = Self::default();
+        skeletons.add_nodes(scene);
+        skeletons.add_bones(scene, 0);
+        skeletons
     }
 
-    let skeleton = Skeleton::of(scene);
-    for channel in scene.clips.iter_mut().flat_map(|clip| &mut clip.channels) {
-        if let Some((new, old)) = channel.moved_node().and_then(|new| Some((new, found[new]?))) {
-            let [source, target] = [new, old].map(|node| (&scene.nodes[node], skeleton.prefix(node)));
-            attach_clips::refit(channel, source, target);
-            channel.node = Some(old);
-            scene.nodes[old].transform = LocalTransform::Trs(scene.nodes[old].transform.trs());
+    /// Takes note of the nodes of `other`, which are about to follow those of the merged scene.
+    pub fn add_nodes(&mut self, other: &Scene) {
+        let first = self.parents.len();
+        self.parents.extend(other.parents().into_iter().map(|parent| parent.map(|parent| first + parent)));
+        self.worlds.extend(other.world_transforms());
+        let is_bone = other.mark(other.bones());
+        self.moves
+            .extend(other.moved_by_clips().into_iter().zip(is_bone).map(|(is_moved, is_bone)| is_moved || is_bone));
+        self.has_given_way.resize(self.parents.len(), false);
+        self.newest = other.descend(&other.roots()).into_iter().map(|node| first + node).collect();
+    }
+
+    fn add_bones(&mut self, scene: &Scene, first_skin: usize) {
+        for &joint in scene.skins[first_skin..].iter().flat_map(|skin| &skin.joints) {
+            let name = &scene.nodes[joint].name;
+            if self.bones.insert(joint) && !name.is_empty() {
+                self.bones_by_name.entry(name.clone()).or_default().push(joint);
+            }
         }
     }
-    scene.skins.iter_mut().flat_map(|skin| &mut skin.joints).for_each(|joint| *joint = found[*joint].unwrap_or(*joint));
-    let mut parents = scene.parents();
-    for node in first_new..scene.nodes.len() {
-        let holds_more = scene.nodes[node].mesh.is_some() || scene.nodes[node].oriented;
-        match found[node] {
-            Some(old) if holds_more => (parents[node], scene.nodes[node].transform) = (Some(old), Default::default()),
-            Some(_) => {}
-            None => parents[node] = parents[node].map(|parent| found[parent].unwrap_or(parent)),
+
+    /// Unites the scene that was appended last, from `first_node` and `first_skin` on, with those before it. `clips`
+    /// are its own.
+    pub fn unite(
+        &mut self,
+        scene: &mut Scene,
+        first_node: usize,
+        first_skin: usize,
+        clips: &mut [Clip],
+        warnings: &mut Warnings,
+    ) {
+        let mut seen = HashSet::default();
+        let joints = scene.skins[first_skin..].iter().flat_map(|skin| &skin.joints).copied();
+        let new_bones: Vec<usize> = joints.filter(|&joint| seen.insert(joint)).collect();
+        let found = self.counterparts(scene, &new_bones);
+        let united: Vec<(usize, usize)> =
+            new_bones.iter().filter_map(|&bone| Some((bone, *found.get(&bone)?))).collect();
+        self.united += united.len();
+        self.warn_of_other_poses(scene, &united, warnings);
+
+        for channel in clips.iter_mut().flat_map(|clip| &mut clip.channels) {
+            if let Some((new, old)) = channel.moved_node().and_then(|new| Some((new, *found.get(&new)?))) {
+                let [source, target] = [new, old].map(|node| (&scene.nodes[node], self.static_prefix(scene, node)));
+                attach_clips::refit(channel, source, target);
+                channel.node = Some(old);
+                scene.nodes[old].transform = LocalTransform::Trs(scene.nodes[old].transform.trs());
+            }
+        }
+        let successor = |node: usize| found.get(&node).copied().unwrap_or(node);
+        for joint in scene.skins[first_skin..].iter_mut().flat_map(|skin| &mut skin.joints) {
+            *joint = successor(*joint);
+        }
+        for index in first_node..scene.nodes.len() {
+            let node = &mut scene.nodes[index];
+            let Some(&old) = found.get(&index) else {
+                self.parents[index] = self.parents[index].map(successor);
+                continue;
+            };
+            self.has_given_way[index] = true;
+            self.moves[old] |= self.moves[index];
+            if node.mesh.is_some() || node.oriented {
+                self.parents[index] = Some(old);
+                node.transform = LocalTransform::default();
+            }
+        }
+        for &node in &self.newest {
+            let above = self.parents[node].map_or(DAffine3::IDENTITY, |parent| self.worlds[parent]);
+            self.worlds[node] = above * scene.nodes[node].transform.matrix();
+        }
+        self.add_bones(scene, first_skin);
+    }
+
+    fn counterparts(&self, scene: &Scene, new_bones: &[usize]) -> Counterparts {
+        let (mut found, mut namesakes) = (Counterparts::default(), HashMap::<&str, usize>::default());
+        for &bone in new_bones {
+            // Bones that share a name pair up in their order.
+            let name = &scene.nodes[bone].name;
+            let earlier = namesakes.entry(name).or_default();
+            found.extend(self.bones_by_name.get(name).and_then(|all| all.get(*earlier)).map(|&old| (bone, old)));
+            *earlier += 1;
+        }
+        // The nodes above the bones may be animated too, or be joints in one file only.
+        let mut taken: HashSet<usize> = found.values().copied().collect();
+        for node in self.newest.iter().rev() {
+            if let Some((new, old)) =
+                self.parents[*node].zip(found.get(node).and_then(|&earlier| self.parents[earlier]))
+                && !found.contains_key(&new)
+                && scene.nodes[new].name == scene.nodes[old].name
+                && taken.insert(old)
+            {
+                found.insert(new, old);
+            }
+        }
+        found
+    }
+
+    fn warn_of_other_poses(&self, scene: &Scene, united: &[(usize, usize)], warnings: &mut Warnings) {
+        let worlds = &self.worlds;
+        let reach = united.iter().map(|&(new, _)| worlds[new].translation.length()).fold(0.0, f64::max);
+        let apart: Vec<_> = united
+            .iter()
+            .filter(|(new, old)| !posed::same_matrix(&worlds[*new], &worlds[*old], SLACK * reach))
+            .collect();
+        if let Some((first, _)) = apart.first() {
+            let (count, name) = (counted(apart.len(), "bone"), &scene.nodes[*first].name);
+            let message =
+                format!("the files pose {count} differently, such as '{name}', and the meshes follow the first");
+            warnings.add(Code::Suspicious, format!("{message}; --keep-skeletons keeps them apart"));
         }
     }
-    scene.set_parents(&parents);
-    placing::remove_idle(scene, &found.iter().map(Option::is_some).collect::<Vec<_>>());
-    share_equal_skins(scene);
-    united.len()
+
+    /// The static, evenly scaled nodes directly above `node`, as one transform.
+    fn static_prefix(&self, scene: &Scene, node: usize) -> Similarity {
+        let ancestors = std::iter::successors(self.parents[node], |&above| self.parents[above]);
+        let unmoving = ancestors.take_while(|&above| !self.moves[above]);
+        let locals: Vec<Similarity> =
+            unmoving.map_while(|above| Similarity::of(&scene.nodes[above].transform.matrix())).collect();
+        locals.iter().rev().fold(Similarity::IDENTITY, |prefix, local| prefix.then(local))
+    }
+
+    /// Gives the scene its united hierarchy, and returns how many bones gave way.
+    pub fn finish(self, scene: &mut Scene) -> usize {
+        if self.united > 0 {
+            scene.set_parents(&self.parents);
+            placing::remove_idle(scene, &self.has_given_way);
+            share_equal_skins(scene);
+        }
+        self.united
+    }
 }
 
 fn share_equal_skins(scene: &mut Scene) {
-    let are_equal = |a: &Skin, b: &Skin| a.joints == b.joints && a.inverse_binds == b.inverse_binds;
-    let first_equal = |skin: &Skin| scene.skins.iter().position(|earlier| are_equal(earlier, skin)).unwrap_or(0);
-    let firsts: Vec<usize> = scene.skins.iter().map(first_equal).collect();
-    scene.nodes.iter_mut().for_each(|node| node.skin = node.skin.map(|skin| firsts[skin]));
+    let (mut known, mut firsts) = (HashMap::default(), Vec::new());
+    for (number, skin) in scene.skins.iter().enumerate() {
+        // Adding zero turns -0 into 0, which is equal to it.
+        let binds = skin.inverse_binds.iter().flat_map(DAffine3::to_cols_array).map(|it| (it + 0.0).to_bits());
+        firsts.push(*known.entry((skin.joints.clone(), Vec::from_iter(binds))).or_insert(number));
+    }
+    for node in &mut scene.nodes {
+        node.skin = node.skin.map(|skin| firsts[skin]);
+    }
     scene.retain_skins(|skin, _| firsts[skin] == skin);
 }

@@ -4,10 +4,12 @@
 //! that they appear, and whatever moved them becomes a joint of the result's skin.
 
 use foldhash::HashMap;
-use glam::DAffine3;
-use mesh_core::{Code, Mesh, Morph, Node, Placement, Property, Scene, Skin, Surface, Topology, Warnings};
+use glam::{DAffine3, DVec3};
+use mesh_core::{
+    Code, LocalTransform, Mesh, Morph, Node, Placement, Property, Scene, Skin, Surface, Topology, Trs, Warnings,
+};
 
-use crate::{Error, Result, Selection, gen_normals, gen_tangents, placing, posed, transform, weights};
+use crate::{Error, Result, Selection, flatten, gen_normals, gen_tangents, placing, posed, transform, weights};
 
 /// Which surfaces become one. Points, lines and triangles always stay apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,8 @@ type Address = (usize, usize);
 struct Batch {
     parts: Vec<Surface>,
     skin: Skin,
+    /// The place of each node among the skin's joints.
+    joint_numbers: HashMap<usize, usize>,
     /// The node whose weights and channels drive the morph targets; `Some(None)` if there are targets and all rest.
     driver: Option<Option<usize>>,
 }
@@ -43,26 +47,28 @@ pub fn join_surfaces(
     let (groups, had_material) = (groups(scene, selection, grouping), placing::used_materials(scene));
     let had_skin = placing::used_skins(scene);
     let (mut replaced, mut batches) = (HashMap::<Address, Option<Surface>>::default(), Vec::new());
-    let baker = Baker::new(scene);
+    let (baker, mut placements) = (Baker::new(scene), None);
     for group in groups.iter().filter(|group| group.len() > 1) {
         replaced.extend(group.iter().map(|&address| (address, None)));
         if group.iter().all(|&(mesh, _)| mesh == group[0].0) {
             let parts = group.iter().map(|&(mesh, at)| scene.meshes[mesh].surfaces[at].clone()).collect();
             replaced.insert(group[0], Some(join(scene, parts, grouping, name, warnings)?));
         } else {
-            let found = baker.batches(group, grouping)?;
+            let placements = match &mut placements {
+                Some(known) => known,
+                empty => empty.insert(Placements::of(scene, &baker.worlds)?),
+            };
+            let found = baker.batches(group, placements, grouping)?;
             if found.len() > 1 && grouping == Grouping::Single {
                 warnings.add(Code::Skipped, "surfaces stay apart where their morph weights or bind poses differ");
             }
             batches.extend(found);
         }
     }
-    if !batches.is_empty() {
-        posed::warn_of_rounding(scene, warnings);
-    }
+    let origin = baker.origin;
     for batch in batches {
         let surface = join(scene, batch.parts, grouping, name, warnings)?;
-        add(scene, surface, batch.skin, batch.driver.flatten());
+        add(scene, surface, batch.skin, batch.driver.flatten(), origin);
     }
     for (index, mesh) in scene.meshes.iter_mut().enumerate() {
         let surfaces = std::mem::take(&mut mesh.surfaces).into_iter().enumerate();
@@ -96,19 +102,40 @@ fn groups(scene: &Scene, selection: &Selection, grouping: Grouping) -> Vec<Vec<A
     groups
 }
 
+/// Every appearance of a mesh, and the numbers of those of each mesh.
+struct Placements<'a> {
+    all: Vec<Placement<'a>>,
+    of_mesh: Vec<Vec<usize>>,
+}
+
+impl<'a> Placements<'a> {
+    fn of(scene: &'a Scene, worlds: &'a [DAffine3]) -> Result<Self> {
+        let (all, mut of_mesh) = (posed::placements(scene, worlds)?, vec![Vec::new(); scene.meshes.len()]);
+        for (number, placement) in all.iter().enumerate() {
+            of_mesh[placement.mesh].push(number);
+        }
+        Ok(Self { all, of_mesh })
+    }
+}
+
 struct Baker<'a> {
     scene: &'a Scene,
+    /// The point of the world that baked positions are measured from.
+    origin: DVec3,
     worlds: Vec<DAffine3>,
     frames: Vec<DAffine3>,
     /// The bone or animated node that each node moves with.
     carriers: Vec<Option<usize>>,
     has_morph_channel: Vec<bool>,
+    /// Whether each node, or one above it, is stored at a scale near 0 from which a clip grows it.
+    is_collapsed: Vec<bool>,
 }
 
 impl<'a> Baker<'a> {
     fn new(scene: &'a Scene) -> Self {
         let (is_bone, is_moved) = (scene.mark(scene.bones()), scene.moved_by_clips());
         let mut carriers = vec![None; scene.nodes.len()];
+        let is_collapsed = scene.mark(scene.descend(&Vec::from_iter(flatten::collapsed_axes(scene).into_keys())));
         for node in scene.descend(&scene.roots()) {
             carriers[node] = (is_bone[node] || is_moved[node]).then_some(node).or(carriers[node]);
             scene.nodes[node].children.iter().for_each(|&child| carriers[child] = carriers[node]);
@@ -116,25 +143,39 @@ impl<'a> Baker<'a> {
         let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
         let morphed = channels.filter(|it| it.property == Property::MorphWeights).filter_map(|it| it.node);
         let (worlds, frames) = (scene.world_transforms(), transform::skin_frames(scene));
-        Self { scene, worlds, frames, carriers, has_morph_channel: scene.mark(morphed) }
+        Self {
+            scene,
+            origin: scene.far_origin(),
+            worlds,
+            frames,
+            carriers,
+            has_morph_channel: scene.mark(morphed),
+            is_collapsed,
+        }
     }
 
     /// The surface in world space, and the joints that its weights name.
     fn bake(&self, source: &Surface, placement: &Placement) -> Result<(Surface, Vec<(usize, DAffine3)>)> {
         let mut surface = source.clone();
+        let to_origin = |world: DAffine3| DAffine3 { translation: world.translation - self.origin, ..world };
+        if self.origin != DVec3::ZERO {
+            surface.widen_positions();
+        }
         let joints = match (placement.skin.filter(|_| source.weights.is_some()), placement.node) {
             (Some(number), _) => {
-                let (skin, undone) = (&self.scene.skins[number], self.frames[number].inverse());
-                surface.transform(&self.frames[number]);
+                let frame = to_origin(self.frames[number]);
+                let (skin, undone) = (&self.scene.skins[number], frame.inverse());
+                surface.transform(&frame);
                 skin.joints.iter().zip(&skin.inverse_binds).map(|(&joint, bind)| (joint, *bind * undone)).collect()
             }
             (None, node) => {
-                let carrier = node.and_then(|node| self.carriers[node]).map(|it| (it, self.worlds[it].inverse()));
-                if carrier.is_some_and(|(_, inverse_bind)| !inverse_bind.is_finite()) {
+                let carrier =
+                    node.and_then(|node| self.carriers[node]).map(|it| (it, to_origin(self.worlds[it]).inverse()));
+                if carrier.is_some_and(|(carrier, bind)| !bind.is_finite() || self.is_collapsed[carrier]) {
                     let cause = format!("surface '{}' is stored at a scale of 0 and animated", source.name);
                     return Err(Error::Refused(format!("{cause}; leave it out with --surface")));
                 }
-                surface.transform(&placement.world);
+                surface.transform(&to_origin(placement.world));
                 surface.weights = carrier.map(|_| weights::rigid(0, surface.positions.len()));
                 Vec::from_iter(carrier)
             }
@@ -143,30 +184,33 @@ impl<'a> Baker<'a> {
         Ok((surface, joints))
     }
 
-    fn batches(&self, group: &[Address], grouping: Grouping) -> Result<Vec<Batch>> {
+    fn batches(&self, group: &[Address], placements: &Placements, grouping: Grouping) -> Result<Vec<Batch>> {
         let mut batches: Vec<Batch> = Vec::new();
-        for placement in posed::placements(self.scene, &self.worlds)? {
-            let members = &group[group.partition_point(|&(mesh, _)| mesh < placement.mesh)..];
-            for &(mesh, at) in members.iter().take_while(|&&(mesh, _)| mesh == placement.mesh) {
-                let (mut surface, joints) = self.bake(&self.scene.meshes[mesh].surfaces[at], &placement)?;
-                let is_driven =
-                    |&node: &usize| self.has_morph_channel[node] || placement.morph_weights.iter().any(|&it| it != 0.0);
-                let driver = (!surface.morphs.is_empty()).then(|| placement.node.filter(is_driven));
-                let reach = posed::reach(&surface);
-                let takes = |batch: &Batch| {
-                    // Skinning what stands still costs time at every frame, so it is done only on request.
-                    (grouping == Grouping::Single || batch.skin.joints.is_empty() == joints.is_empty())
-                        && batch.driver.zip(driver).is_none_or(|(a, b)| a == b)
-                        && batch.agrees_with(&joints, reach)
-                };
-                let number = batches.iter().position(takes).unwrap_or(batches.len());
-                batches.resize_with(batches.len().max(number + 1), Batch::default);
-                let batch = &mut batches[number];
-                let numbers: Vec<u16> = joints.iter().map(|joint| batch.joint_number(joint)).collect();
-                surface.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
-                batch.driver = batch.driver.or(driver);
-                batch.parts.push(surface);
-            }
+        let mut appearances = Vec::new();
+        for &(mesh, at) in group {
+            appearances.extend(placements.of_mesh[mesh].iter().map(|&number| (number, at)));
+        }
+        appearances.sort_unstable();
+        for (number, at) in appearances {
+            let placement = &placements.all[number];
+            let (mut surface, joints) = self.bake(&self.scene.meshes[placement.mesh].surfaces[at], placement)?;
+            let is_driven =
+                |&node: &usize| self.has_morph_channel[node] || placement.morph_weights.iter().any(|&it| it != 0.0);
+            let driver = (!surface.morphs.is_empty()).then(|| placement.node.filter(is_driven));
+            let reach = posed::reach(&surface);
+            let takes = |batch: &Batch| {
+                // Skinning what stands still costs time at every frame, so it is done only on request.
+                (grouping == Grouping::Single || batch.skin.joints.is_empty() == joints.is_empty())
+                    && batch.driver.zip(driver).is_none_or(|(a, b)| a == b)
+                    && batch.agrees_with(&joints, reach)
+            };
+            let number = batches.iter().position(takes).unwrap_or(batches.len());
+            batches.resize_with(batches.len().max(number + 1), Batch::default);
+            let batch = &mut batches[number];
+            let numbers: Vec<u16> = joints.iter().map(|joint| batch.joint_number(joint)).collect();
+            surface.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
+            batch.driver = batch.driver.or(driver);
+            batch.parts.push(surface);
         }
         batches.iter_mut().filter(|batch| batch.driver == Some(None)).for_each(|batch| match_morphs(&mut batch.parts));
         Ok(batches)
@@ -176,7 +220,7 @@ impl<'a> Baker<'a> {
 impl Batch {
     fn agrees_with(&self, joints: &[(usize, DAffine3)], reach: f64) -> bool {
         let agrees = |(joint, bind): &(usize, DAffine3)| {
-            let known = self.skin.joints.iter().position(|known| known == joint).map(|at| &self.skin.inverse_binds[at]);
+            let known = self.joint_numbers.get(joint).map(|&at| &self.skin.inverse_binds[at]);
             let scale = bind.translation.length() / bind.matrix3.x_axis.length();
             known.is_none_or(|known| posed::same_matrix(known, bind, 10.0 * reach.max(scale)))
         };
@@ -184,7 +228,7 @@ impl Batch {
     }
 
     fn joint_number(&mut self, &(joint, inverse_bind): &(usize, DAffine3)) -> u16 {
-        self.skin.joints.iter().position(|&known| known == joint).unwrap_or_else(|| {
+        *self.joint_numbers.entry(joint).or_insert_with(|| {
             self.skin.joints.push(joint);
             self.skin.inverse_binds.push(inverse_bind);
             self.skin.joints.len() - 1
@@ -251,10 +295,25 @@ fn join(
     Ok(joined)
 }
 
-fn add(scene: &mut Scene, surface: Surface, skin: Skin, driver: Option<usize>) {
+/// Shows `surface`, whose positions are measured from `origin`.
+fn add(scene: &mut Scene, mut surface: Surface, mut skin: Skin, driver: Option<usize>, origin: DVec3) {
     let morph_weights = driver.map_or(Vec::new(), |node| scene.morph_weights_of(node).to_vec());
     let mut node = Node { name: surface.name.clone(), mesh: Some(scene.meshes.len()), ..Node::default() };
-    if !skin.joints.is_empty() {
+    let at_origin = LocalTransform::Trs(Trs { translation: origin, ..Trs::IDENTITY });
+    if skin.joints.is_empty() {
+        node.transform = at_origin;
+    } else {
+        // A skin ignores its node, so the positions that no joint moves need a joint at the origin.
+        if let Some(weights) = surface.weights.as_mut().filter(|_| origin != DVec3::ZERO)
+            && weights::tie_unweighted(weights, skin.joints.len() as u16)
+        {
+            skin.joints.push(scene.add_root(Node {
+                name: "origin".to_owned(),
+                transform: at_origin,
+                ..Node::default()
+            }));
+            skin.inverse_binds.push(DAffine3::IDENTITY);
+        }
         node.skin = Some(scene.skins.len());
         scene.skins.push(skin);
     }

@@ -84,15 +84,17 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub fn new(scene: &'a Scene, selection: &Selection, extras: Extras<'a>, options: &'a Options) -> Result<Self> {
         let (mut items, mut overlays, mut frame) = (Vec::new(), Vec::new(), Vec::new());
+        let origin = scene.far_origin();
         let rotation = if let Mode::Uv(set) = options.mode {
             items = layouts(scene, selection, set)?;
             frame = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(on_page).to_vec();
             DMat3::IDENTITY
         } else {
-            items.extend(in_world(scene, selection)?.into_iter().map(|surface| Item::new(surface, Vec3::ONE)));
+            let shown = in_world(&scene.measured_from(origin), selection)?;
+            items.extend(shown.into_iter().map(|surface| Item::new(surface, Vec3::ONE)));
             let mut pieces = 0;
             for overlay in extras.overlays {
-                let placed = posed::surfaces(overlay, &Selection::ALL, Space::World)?;
+                let placed = posed::surfaces(&overlay.measured_from(origin), &Selection::ALL, Space::World)?;
                 let first = pieces;
                 for placed in placed {
                     pieces = first + placed.placement + 1;
@@ -117,7 +119,7 @@ impl<'a> Stage<'a> {
         strokes.extend(outline(&frame).map(side));
         if frame.is_empty() {
             strokes.extend(
-                extras.findings.iter().flat_map(|it| it.findings.iter().rev()).flat_map(|it| mark(it, &camera)),
+                extras.findings.iter().flat_map(|it| it.findings.iter().rev()).flat_map(|it| mark(it, origin, &camera)),
             );
         }
         let textures = extras.images.iter().par_map(|image| Texture::new(image.as_ref()?)).collect();
@@ -194,9 +196,9 @@ fn outline(corners: &[Vec3]) -> impl Iterator<Item = [Vec3; 2]> + '_ {
     (0..sides).map(|side| [corners[side], corners[(side + 1) % corners.len()]])
 }
 
-fn mark(finding: &Finding, camera: &Camera) -> Vec<Stroke> {
+fn mark(finding: &Finding, origin: DVec3, camera: &Camera) -> Vec<Stroke> {
     let color = color::decode(color::of_rule(finding.rule)).truncate();
-    let corners = Vec::from_iter(finding.points.iter().map(|point| camera.project(point.as_dvec3())));
+    let corners = Vec::from_iter(finding.points.iter().map(|point| camera.project(point - origin)));
     // What would be lost among the pixels gets a dot.
     let is_tiny = outline(&corners).all(|[a, b]| (a - b).truncate().length() < 2.0 * PIXEL);
     let radius = PIXEL * if is_tiny { 2.5 } else { 1.1 };

@@ -101,6 +101,7 @@ fn append_attribute(attribute: &mut Attribute, blends: &[Blend]) {
             let mixed = from + (to - from) * f64::from(blend.along);
             match component {
                 Component::F32 => added.extend((mixed as f32).to_le_bytes()),
+                Component::F64 => added.extend(mixed.to_le_bytes()),
                 _ => added.extend(&(mixed.round() as i64).to_le_bytes()[..component.size()]),
             }
         }
@@ -109,11 +110,13 @@ fn append_attribute(attribute: &mut Attribute, blends: &[Blend]) {
 }
 
 fn number(component: Component, bytes: &[u8]) -> f64 {
-    let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
+    let word = bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
     match component {
         Component::I8 => (word as i8).into(),
         Component::I16 => (word as i16).into(),
-        Component::U8 | Component::U16 | Component::U32 => word.into(),
-        Component::F32 => f32::from_bits(word).into(),
+        Component::I32 => (word as i32).into(),
+        Component::U8 | Component::U16 | Component::U32 => word as f64,
+        Component::F32 => f32::from_bits(word as u32).into(),
+        Component::F64 => f64::from_bits(word),
     }
 }

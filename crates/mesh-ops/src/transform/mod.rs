@@ -9,10 +9,11 @@ mod steps;
 mod surfaces;
 
 use glam::{DAffine3, DVec3};
-use mesh_core::{Aabb, Code, Scene, Warnings};
+use mesh_core::far::{COARSE_DISTANCE, Extent};
+use mesh_core::{Code, Scene, Warnings};
 
 use crate::posed::{self, Placed};
-use crate::{Error, Result, Selection};
+use crate::{Error, Result, Selection, recenter};
 pub(crate) use bake::{bake, skin_frames};
 pub use geodetic::{Ellipsoid, Geodetic};
 use rebase::Goal;
@@ -81,28 +82,30 @@ pub fn rows(matrix: &DAffine3) -> [f64; 16] {
 
 /// Moves the scene or part of it, with every stream, bind pose and clip.
 pub fn transform(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -> Result<Report> {
-    let (meshes, was_far) = (scene.meshes.len(), is_far_out(scene));
+    let meshes = scene.meshes.len();
+    if scene.extent().is_far() {
+        recenter::widen_positions(scene);
+    }
     let matrix = match &options.part {
         Part::Nodes(nodes) => move_nodes(scene, nodes, options, warnings)?,
         Part::Surfaces(selection, morphs) => move_geometry(scene, selection, morphs.as_deref(), options, warnings)?,
     };
     if options.flatten {
+        if scene.extent().is_far() {
+            recenter::widen_positions(scene);
+        }
         bake(scene, warnings)?;
     }
-    if !was_far && is_far_out(scene) {
-        let message = "a mesh now lies so far from its origin that 32-bit numbers round it; --node keeps the digits";
-        warnings.add(Code::PrecisionLoss, message);
-    }
+    recenter::recenter_meshes(scene);
     scene.stored_bounds = None;
     Ok(Report { matrix: rows(&matrix), meshes_copied: scene.meshes.len() - meshes })
 }
 
-fn is_far_out(scene: &Scene) -> bool {
-    scene.meshes.iter().any(|mesh| {
-        let bounds = mesh.surfaces.iter().map(|it| Aabb::of(&it.positions)).fold(Aabb::EMPTY, Aabb::union);
-        let has_extent = mesh.surfaces.iter().any(|surface| surface.positions.len() > 1);
-        has_extent && f64::from(bounds.min.abs().max_element()) > posed::TOO_FAR * bounds.diagonal()
-    })
+/// Whether `matrix` takes the scene far from the origin, or shifts some mesh far from its own.
+fn leads_far(scene: &Scene, matrix: &DAffine3) -> bool {
+    let is_shifted_far = |mesh| Extent::of_mesh(mesh).transformed(matrix).is_far();
+    matrix.translation.abs().max_element() >= COARSE_DISTANCE && scene.meshes.iter().any(is_shifted_far)
+        || scene.extent().transformed(matrix).is_far()
 }
 
 /// The points that the steps measure; none if they measure nothing.
@@ -126,6 +129,9 @@ fn move_geometry(
         matrix =
             look_at.turn(&DAffine3::from_translation(matrix.translation), &DAffine3::IDENTITY, &DAffine3::IDENTITY)?
                 * matrix;
+    }
+    if leads_far(scene, &matrix) {
+        recenter::widen_positions(scene);
     }
     let is_whole = selection.is_all() && morphs.is_none() && space == posed::Space::World;
     let mut narrowed = DAffine3::IDENTITY;

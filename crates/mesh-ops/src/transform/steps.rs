@@ -86,7 +86,12 @@ impl Subject<'_> {
         let (matrix, empty) = (*matrix * self.from_world, [DVec3::INFINITY, DVec3::NEG_INFINITY]);
         let union = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         let of_surface = |placed: &&Placed| {
-            let used = placed.surface.used_positions();
+            let surface = &placed.surface;
+            if surface.has_precise_positions() {
+                let used = surface.position_indices.iter().map(|&row| surface.position(row as usize));
+                return used.map(|point| [matrix.transform_point3(point); 2]).fold(empty, union);
+            }
+            let used = surface.used_positions();
             let of_point = |point: &glam::Vec3| [matrix.transform_point3(point.as_dvec3()); 2];
             used.chunks(GRAIN).par_map(|chunk| chunk.iter().map(of_point).fold(empty, union)).fold(empty, union)
         };

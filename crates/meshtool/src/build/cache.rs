@@ -24,9 +24,20 @@ pub struct Record {
     /// A hash of the command, its options and the inputs' names.
     pub recipe: u64,
     pub read: Vec<Stamp>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searches: Vec<SearchRecord>,
     pub written: Vec<Stamp>,
     /// Code, message and place.
     pub warnings: Vec<(String, String, Option<String>)>,
+}
+
+/// A [`Search`](crate::consulted::Search) for textures, with a hash of what it found.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct SearchRecord {
+    pub input: Name,
+    pub found_in: Option<Name>,
+    pub references: Vec<String>,
+    pub result: u64,
 }
 
 #[derive(Serialize, Deserialize)]

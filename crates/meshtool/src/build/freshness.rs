@@ -1,11 +1,14 @@
 //! Tells whether an asset must be built, and why.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use mesh_io::Assets;
 
 use super::assets::Variant;
-use super::cache::Record;
+use super::cache::{Record, SearchRecord};
 use super::patterns::tidy;
 use super::stamp::{Content, Files, Name, Stamp};
+use crate::consulted::{Search, search_result};
 use crate::path_text::PathText;
 use crate::plan::Task;
 
@@ -41,6 +44,19 @@ pub fn recipe(task: &Task, variant: &Variant) -> u64 {
     hasher.digest()
 }
 
+pub fn record_search(search: &Search, variant: &Variant) -> SearchRecord {
+    SearchRecord {
+        input: Name(search.input.clone()),
+        found_in: search.found_in.clone().map(Name),
+        references: search.references.clone(),
+        result: search_again(&search.input, search.found_in.as_deref(), &search.references, variant),
+    }
+}
+
+fn search_again(input: &Path, found_in: Option<&Path>, references: &[String], variant: &Variant) -> u64 {
+    search_result(&Assets::new(input, variant.settings.reference_roots(found_in)), references)
+}
+
 pub fn judge(task: &Task, variant: &Variant, record: Option<&Record>, files: &Files) -> Freshness {
     let stale = |code, message: String| Freshness::Stale(Reason { code, message });
     let Some(record) = record else { return stale("new", "it is new".to_owned()) };
@@ -67,6 +83,11 @@ pub fn judge(task: &Task, variant: &Variant, record: Option<&Record>, files: &Fi
         Ok(stamps) => stamps,
         Err(change) => return stale("input", change),
     };
+    for SearchRecord { input, found_in, references, result } in &record.searches {
+        if search_again(&input.0, found_in.as_ref().map(|folder| folder.0.as_path()), references, variant) != *result {
+            return stale("input", format!("a texture of '{}' has appeared", input.0.shown()));
+        }
+    }
     let written = match restamp(&record.written) {
         Ok(stamps) => stamps,
         Err(change) => return stale("output", format!("the output {change}")),

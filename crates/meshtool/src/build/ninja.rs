@@ -68,11 +68,13 @@ fn edge(task: &Task, Variant { settings, words, .. }: &Variant, tool: &Path, sta
     let mut arguments = Vec::from_iter(words.iter().map(OsString::from));
     let mut add = |flag: &str, path: &Path| arguments.push(OsString::from_iter([flag.as_ref(), path.as_os_str()]));
     let roots = BTreeSet::from_iter(inputs.iter().filter_map(|input| input.root.as_deref()));
-    roots.into_iter().filter(|root| root.is_dir()).for_each(|root| add("--asset-root=", root));
+    for root in roots.into_iter().filter(|root| root.is_dir()) {
+        add("--found-in=", root);
+    }
     add("--output=", &output);
     add("--depfile=", &depfile);
     add("--depfile-target=", target);
-    arguments.push("--".into());
+    arguments.extend(["--depfile-format=ninja".into(), "--".into()]);
     arguments.extend(inputs.iter().map(|input| input.path.clone().into()));
 
     let inputs = paths(inputs.iter().map(|input| input.path.as_path()))?;

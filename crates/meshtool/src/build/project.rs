@@ -18,8 +18,19 @@ use crate::{cli, commands};
 const VERSION: &str = "1";
 
 /// Flags that concern a run as a whole, and not what it makes.
-const NOT_KEYS: &[&str] =
-    &["in-place", "check", "depfile", "depfile-target", "shard", "json", "jobs", "quiet", "verbose"];
+const NOT_KEYS: &[&str] = &[
+    "in-place",
+    "check",
+    "depfile",
+    "depfile-target",
+    "depfile-format",
+    "found-in",
+    "shard",
+    "json",
+    "jobs",
+    "quiet",
+    "verbose",
+];
 
 /// Something wrong in the file.
 #[derive(Debug)]

@@ -136,13 +136,12 @@ impl<K: std::hash::Hash + Eq, V: Clone> Memo<K, V> {
 pub struct Files {
     pub began: SystemTime,
     stamps: Memo<(PathBuf, u64), Stamp>,
-    /// The entries of folders, by their names in lower case.
-    listings: Memo<PathBuf, Arc<HashMap<String, OsString>>>,
+    folders: mesh_io::Folders,
 }
 
 impl Files {
     pub fn new() -> Self {
-        Self { began: SystemTime::now(), stamps: Memo(Mutex::default()), listings: Memo(Mutex::default()) }
+        Self { began: SystemTime::now(), stamps: Memo(Mutex::default()), folders: Default::default() }
     }
 
     /// The stamp that the file of `old` has now.
@@ -192,11 +191,6 @@ impl Files {
     fn in_any_case(&self, path: &Path) -> Option<PathBuf> {
         let folder = Path::new(".").join(path.parent()?);
         let folder = if folder.is_dir() { folder } else { self.in_any_case(path.parent()?)? };
-        let lower = |name: &std::ffi::OsStr| name.to_string_lossy().to_lowercase();
-        let list = || {
-            let names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
-            Arc::new(names.map(|name| (lower(&name), name)).collect())
-        };
-        Some(folder.join(self.listings.get(folder.clone(), list).get(&lower(path.file_name()?))?))
+        self.folders.find_in_any_case(&folder, path.file_name()?.to_str()?)
     }
 }

@@ -134,9 +134,9 @@ impl Update<'_> {
         let staged = Cell::new(Vec::new());
         let before_commit = |staging: &mut Staging| {
             // A level of detail or a hull that is no longer made would be taken for part of the asset.
+            let targets: HashSet<PathBuf> = staging.targets().map(|target| super::patterns::tidy(target)).collect();
             for stamp in old.iter().flat_map(|record| &record.written) {
-                let is_left = staging.targets().all(|target| super::patterns::tidy(target) != stamp.path.0);
-                if is_left
+                if !targets.contains(&stamp.path.0)
                     && stamp.agrees_with(&self.files.restamp(stamp))
                     && shared.ledger.claim_part(index, &stamp.path.0).is_ok()
                 {
@@ -165,7 +165,8 @@ impl Update<'_> {
             key,
             version: freshness::VERSION.to_owned(),
             recipe: freshness::recipe(task, variant),
-            read: self.files.stamp_inputs(&outcome.consulted),
+            read: self.files.stamp_inputs(&outcome.consulted.files),
+            searches: outcome.consulted.searches.iter().map(|it| freshness::record_search(it, variant)).collect(),
             written,
             warnings: outcome.warnings.iter().map(warning).collect(),
         };
@@ -204,7 +205,8 @@ fn ledger(assets: &mut Assets, chosen: &[usize], reasons: &[Option<Reason>], cac
 /// The outcome of the build that `record` is of.
 fn remembered(record: &Record) -> Outcome {
     let paths = |stamps: &[Stamp]| stamps.iter().map(|stamp| stamp.path.0.clone()).collect::<Vec<PathBuf>>();
-    let mut outcome = Outcome { outputs: paths(&record.written), consulted: paths(&record.read), ..Outcome::default() };
+    let mut outcome = Outcome { outputs: paths(&record.written), ..Outcome::default() };
+    outcome.consulted.files = paths(&record.read);
     for (name, message, place) in record.warnings.iter().cloned() {
         let code = Code::ALL.iter().find(|code| code.name() == name);
         code.into_iter()

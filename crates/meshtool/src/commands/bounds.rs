@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use glam::Vec3;
-use mesh_core::{Aabb, Code, Scene, Sphere};
-use mesh_ops::Selection;
+use glam::{DVec3, Vec3};
+use mesh_core::{Aabb, Code, Scene, Sphere, far};
 use mesh_ops::bounds::{self, Overrides, Points};
 use mesh_ops::clip_bounds::clip_bounds;
 use mesh_ops::sectors::{Object, Sectors};
+use mesh_ops::{Selection, posed};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::{Space, SurfaceFlag};
@@ -62,21 +62,26 @@ fn sphere(text: &str) -> Result<Sphere, String> {
 
 #[derive(serde::Serialize)]
 struct Measured {
-    min: [f32; 3],
-    max: [f32; 3],
-    center: [f32; 3],
+    min: [f64; 3],
+    max: [f64; 3],
+    center: [f64; 3],
     radius: f32,
 }
 
-impl From<mesh_core::Bounds> for Measured {
-    fn from(mesh_core::Bounds { aabb, sphere }: mesh_core::Bounds) -> Self {
-        Self { min: aabb.min.into(), max: aabb.max.into(), center: sphere.center.into(), radius: sphere.radius }
-    }
-}
-
 impl Measured {
+    /// The bounds are measured from `origin`.
+    fn new(mesh_core::Bounds { aabb, sphere }: mesh_core::Bounds, origin: DVec3) -> Self {
+        let in_world = |point: Vec3| far::for_report(origin + point.as_dvec3());
+        Self {
+            min: in_world(aabb.min),
+            max: in_world(aabb.max),
+            center: in_world(sphere.center),
+            radius: sphere.radius,
+        }
+    }
+
     fn lines(&self, indent: &str) -> [String; 2] {
-        let point = |[x, y, z]: [f32; 3]| format!("{x},{y},{z}");
+        let point = |[x, y, z]: [f64; 3]| format!("{x},{y},{z}");
         [
             format!("{indent}box     {} to {}", point(self.min), point(self.max)),
             format!("{indent}sphere  {} radius {}", point(self.center), self.radius),
@@ -130,12 +135,18 @@ fn object_line(object: &Object) -> String {
 impl Operation for Bounds {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
         let selection = self.surfaces.select(&job.scene)?;
-        let (whole, each) = self.measure(&job.scene, &selection)?;
+        let origin = posed::far_origin(&job.scene, self.space.into());
+        let (whole, each) = self.measure(&job.scene.measured_from(origin), &selection)?;
         let names: Vec<&String> = job.scene.surfaces().map(|surface| &surface.name).collect();
-        let surfaces =
-            each.into_iter().map(|(number, bounds)| OfSurface { name: names[number].clone(), measured: bounds.into() });
-        let mut report =
-            Report { space: self.space, measured: whole.into(), surfaces: surfaces.collect(), objects: None };
+        let surfaces = each
+            .into_iter()
+            .map(|(number, bounds)| OfSurface { name: names[number].clone(), measured: Measured::new(bounds, origin) });
+        let mut report = Report {
+            space: self.space,
+            measured: Measured::new(whole, origin),
+            surfaces: surfaces.collect(),
+            objects: None,
+        };
         if let Some(path) = &self.sectors {
             let sectors = job.read_beside(path, "the sectors").and_then(|it| Ok(Sectors::of(&it.scene)?));
             let sectors = sectors.with_context(|| format!("the sectors of '{}'", path.shown()))?;
@@ -143,7 +154,12 @@ impl Operation for Bounds {
         }
 
         if let Some(format) = job.capabilities() {
-            let swept = (!self.animation.is_empty()).then_some(whole);
+            let swept = match (self.animation.is_empty(), origin) {
+                (true, _) => None,
+                (false, DVec3::ZERO) => Some(whole),
+                // Stored bounds are in the world's own coordinates.
+                (false, _) => Some(self.measure(&job.scene, &selection)?.0),
+            };
             if (self.needs_output() || swept.is_some()) && !format.stored_bounds {
                 job.warnings
                     .add(Code::LostData, format!("{} cannot hold bounds other than the measured ones", format.name));

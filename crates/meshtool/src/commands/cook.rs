@@ -1,6 +1,6 @@
 use clap::ValueEnum;
-use mesh_cook::{Decomposition, IndexWidth, Kind, Options, Repair, Report, physx};
-use mesh_core::{Code, counted};
+use mesh_cook::{Decomposition, IndexWidth, Kind, Options, Repair, Report, cooked, physx};
+use mesh_core::counted;
 use mesh_ops::Length;
 
 use super::{Entry, Operation, Summary, Writes};
@@ -195,14 +195,14 @@ impl Operation for Cook {
         let cooked = mesh_cook::cook(&job.scene, &selection, &options, job.warnings, &|share| progress.set(share))?;
         let reports: Vec<Report>;
         (job.shapes, reports) = cooked.into_iter().unzip();
-        let summary = summarize(&job.shapes, &reports)?;
+        let summary = match job.to {
+            Some(Format::Physx) => {
+                summarize(&job.shapes, &Vec::from_iter(job.shapes.iter().map(physx::centered)), &reports)
+            }
+            _ => summarize(&job.shapes, &job.shapes, &reports),
+        }?;
 
         job.physx_release = if self.physx_version == 4 { physx::Release::V4 } else { physx::Release::V5 };
-        for shape in job.shapes.iter().filter(|shape| job.to == Some(Format::Physx) && !physx::keeps_inertia(shape)) {
-            let message = "it is too small and far from its origin for a PhysX stream to hold its inertia; \
-                take that from the manifest, or cook it at the origin";
-            job.warnings.add_at(Code::PrecisionLoss, format!("shape '{}'", shape.name), message);
-        }
         if matches!(job.to, Some(Format::Scene(_))) {
             let engine = self
                 .engine
@@ -256,9 +256,10 @@ impl Operation for Cook {
     }
 }
 
-fn summarize(shapes: &[mesh_cook::cooked::Shape], reports: &[Report]) -> anyhow::Result<Summary> {
+/// `stored` are `shapes` in the coordinates that the output gives them.
+fn summarize(shapes: &[cooked::Shape], stored: &[cooked::Shape], reports: &[Report]) -> anyhow::Result<Summary> {
     let described: Vec<Cooked> =
-        shapes.iter().zip(reports).map(|(shape, report)| Cooked { description: shape.into(), report }).collect();
+        stored.iter().zip(reports).map(|(shape, report)| Cooked { description: shape.into(), report }).collect();
     let (mut lines, mut compounds, mut next) = (Vec::new(), Vec::new(), 0);
     while let Some(shape) = described.get(next) {
         let Some(fit) = shape.report.decomposition else {

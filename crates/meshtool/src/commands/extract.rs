@@ -1,4 +1,4 @@
-use mesh_core::{Scene, UniqueNames};
+use mesh_core::{Scene, UniqueNames, Warnings};
 use mesh_ops::extract::{self, Options};
 
 use super::{Entry, Operation, Summary, Writes};
@@ -85,7 +85,12 @@ fn write_each(job: &mut Job) -> anyhow::Result<()> {
         (number, unique.claim(&name.unwrap_or(format!("surface_{number}"))))
     });
     let (numbers, names): (Vec<usize>, Vec<String>) = named.unzip();
-    job.write_as_series(names, Box::new(move |part, _| extract::alone(&scene, numbers[part])))
+    let make = move |part: usize, _: &mut Warnings| {
+        let mut alone = extract::alone(&scene, numbers[part])?;
+        mesh_io::prune(&mut alone, &scene, true);
+        Ok(alone)
+    };
+    job.write_as_series(names, Box::new(make))
 }
 
 impl Operation for Extract {
@@ -98,7 +103,10 @@ impl Operation for Extract {
         options.attributes = self.attribute.clone();
         options.drop = self.drop;
         let before = Counts::of(&job.scene);
+        let whole = job.scene.clone();
         extract::extract(&mut job.scene, &options)?;
+        mesh_io::prune(&mut job.scene, &whole, options.keeps_only_named());
+        drop(whole);
         let after = Counts::of(&job.scene);
         if self.each || (after.surfaces, after.animations) != (before.surfaces, before.animations) {
             job.warn_of_stale_numbers();

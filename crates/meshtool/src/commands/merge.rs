@@ -1,4 +1,4 @@
-use mesh_core::counted;
+use mesh_core::{Code, counted};
 use mesh_ops::merge::{self, Grouping};
 
 use super::{Entry, Operation, Summary, Writes};
@@ -47,14 +47,15 @@ impl Operation for Merge {
             scenes.insert(0, std::mem::take(&mut job.scene));
             mesh_io::pool(&mut scenes, family, job.warnings);
             job.scene = scenes.remove(0);
-            for other in scenes {
-                bones_united += merge::append(&mut job.scene, other, !self.keep_skeletons, job.warnings);
-            }
+            bones_united = merge::append(&mut job.scene, scenes, !self.keep_skeletons, job.warnings);
         }
         let surfaces_before = job.scene.surfaces().count();
         let is_single = self.single || (!self.by_material && (self.surfaces.is_given() || self.name.is_some()));
         if is_single || self.by_material || files == 1 {
             let selection = self.surfaces.select(&job.scene)?;
+            if is_single {
+                job.intended_losses.push(Code::LostMaterial);
+            }
             let grouping = if is_single { Grouping::Single } else { Grouping::ByMaterial };
             merge::join_surfaces(&mut job.scene, &selection, grouping, self.name.as_deref(), job.warnings)?;
             job.warn_of_stale_numbers();

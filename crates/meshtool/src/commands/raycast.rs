@@ -1,4 +1,5 @@
 use glam::{DVec3, Vec3};
+use mesh_core::far;
 use mesh_ops::raycast;
 
 use super::{Entry, Operation, Summary, Writes};
@@ -34,7 +35,7 @@ struct Raycast {
 #[derive(Default, serde::Serialize)]
 struct Report<'a> {
     hit: bool,
-    point: Option<[f32; 3]>,
+    point: Option<[f64; 3]>,
     normal: Option<[f32; 3]>,
     distance: Option<f32>,
     surface: Option<&'a str>,
@@ -55,11 +56,11 @@ impl Operation for Raycast {
         else {
             return Summary::new(&Report::default(), ["no hit".to_owned()]);
         };
-        let (point, normal) = (hit.point.as_vec3(), hit.normal.as_vec3());
+        let (point, normal) = (far::for_report(hit.point), hit.normal.as_vec3());
         let surface = scene.surfaces().nth(hit.surface).map_or("", |surface| &surface.name);
         let report = Report {
             hit: true,
-            point: Some(point.into()),
+            point: Some(point),
             normal: Some(normal.into()),
             distance: Some(hit.distance as f32),
             surface: Some(surface),
@@ -67,9 +68,9 @@ impl Operation for Raycast {
             triangle: Some(hit.triangle),
             node: hit.node.map(|node| &scene.nodes[node].name[..]),
         };
-        let text = |Vec3 { x, y, z }| format!("{x},{y},{z}");
+        let ([x, y, z], Vec3 { x: nx, y: ny, z: nz }) = (point, normal);
         let place = format!("surface {} '{surface}', triangle {}", hit.surface, hit.triangle);
-        Summary::new(&report, [format!("point {}, normal {}, {place}", text(point), text(normal))])
+        Summary::new(&report, [format!("point {x},{y},{z}, normal {nx},{ny},{nz}, {place}")])
     }
 
     fn check(&self) -> Result<(), String> {

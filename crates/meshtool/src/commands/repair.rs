@@ -58,7 +58,7 @@ impl Operation for Repair {
 
     fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
         // A surface that is not chosen would take such values on to the writer.
-        options.keep_non_finite = !(options.recenter || self.surfaces.is_given());
+        options.keep_non_finite = !self.surfaces.is_given();
     }
 }
 

@@ -1,15 +1,18 @@
 //! One input from start to end: read, apply, write.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use glam::DVec3;
 use mesh_cook::physx;
 use mesh_core::{Axis, Scene, Warnings};
 use mesh_io::Assets;
 
 use super::output::{write_files, write_sidecars, write_stream};
-use super::{Job, consulted, require_no_warnings};
+use super::{Job, require_no_warnings};
 use crate::commands::{Summary, Verdict};
+use crate::consulted::Consulted;
 use crate::formats::Format;
 use crate::ledger::{self, Ledger, Tie};
 use crate::path_text::PathText;
@@ -30,8 +33,7 @@ pub struct Outcome {
     /// How the axes or the units of the input and the output differ, where nothing was converted.
     pub unmatched_space: Option<String>,
     pub problem: Option<Problem>,
-    /// The files that were read, and those that were looked for.
-    pub consulted: Vec<PathBuf>,
+    pub consulted: Consulted,
     /// What writing would do to the outputs, if they were only checked.
     pub changes: Option<Vec<Change>>,
 }
@@ -87,11 +89,11 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
         Loaded { format: Format::Scene(mesh_io::Format::Glb), scene: Scene::default(), shapes: Listing::default() }
     } else {
         let loaded = read(&task.input.path, settings.input.from, &assets, &settings.read, &mut outcome.warnings)?;
-        outcome.consulted = consulted(&task.input.path, &assets);
+        outcome.consulted.add(&task.input.path, task.input.root.as_deref(), &assets);
         loaded
     };
-    outcome.consulted.extend(settings.operation.other_inputs());
-    let used = assets.found();
+    outcome.consulted.files.extend(settings.operation.other_inputs());
+    let used: HashSet<PathBuf> = assets.found().into_iter().collect();
     let to = settings.to.or(Some(from)).filter(|_| !matches!(settings.destination, Destination::Nowhere));
     if to.is_some_and(Format::holds_shapes) && !settings.operation.cooks() {
         bail!(Problem::new("cannot-hold", format!("only `meshtool cook` writes {} files; add --to", from.name())));
@@ -122,6 +124,8 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
         sorts: false,
         main_part: None,
         series: None,
+        intended_losses: Vec::new(),
+        offset: DVec3::ZERO,
         turn: None,
     };
     for input in task.others.iter().filter(|_| settings.operation.gathers() && !is_sheet) {
@@ -145,6 +149,11 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
     };
     job.match_axes();
     job.conform()?;
+    if job.offset != DVec3::ZERO {
+        let [x, y, z] = job.offset.to_array();
+        outcome.summary.fields.insert("offset".to_owned(), serde_json::json!([x, y, z]));
+        outcome.summary.lines.push(format!("recentred; add the offset {x},{y},{z} to put it back in its place"));
+    }
     require_no_warnings(job.warnings, settings)?;
     match &task.output {
         Some(path) => {

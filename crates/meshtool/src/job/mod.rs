@@ -4,16 +4,20 @@ mod flow;
 mod others;
 mod output;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail};
+use glam::DVec3;
 use mesh_cook::cooked::Shape;
 use mesh_cook::physx;
 use mesh_core::{Axis, AxisTurn, Capabilities, Code, Scene, Warning, Warnings, counted};
-use mesh_io::{Assets, Sink, WriteOptions};
+use mesh_io::{Sink, WriteOptions};
 
+use mesh_ops::conform::{WhenFar, conform_with};
+
+use crate::consulted::Consulted;
 use crate::formats::Format;
-use crate::ledger;
 use crate::plan::Task;
 use crate::problem::Problem;
 use crate::report::Progress;
@@ -46,7 +50,7 @@ pub struct Job<'a> {
     pub progress: &'a Progress,
     pub write: WriteOptions,
     pub warnings: &'a mut Warnings,
-    consulted: &'a mut Vec<PathBuf>,
+    consulted: &'a mut Consulted,
     /// The PNG that is written in place of the scene, once it is drawn.
     pub picture: Vec<u8>,
     /// Whether surfaces are to be in the order of their names in the output, whatever baking does to it.
@@ -55,6 +59,10 @@ pub struct Job<'a> {
     main_part: Option<String>,
     /// Further parts, each made only when it is written, since a long clip's frames would not fit in memory.
     series: Option<Series>,
+    /// The kinds of loss that the command asks for, which an edit in place therefore accepts.
+    pub intended_losses: Vec<Code>,
+    /// What `--recenter` took from the positions, for an output that could not hold them where they were.
+    offset: DVec3,
     /// `None` until the axes are matched.
     turn: Option<AxisTurn>,
 }
@@ -65,12 +73,6 @@ struct Series {
     /// Each with the number that makes it.
     names: std::iter::Enumerate<std::vec::IntoIter<String>>,
     make: MakePart,
-}
-
-/// `input`, and the files that were read or looked for on its account.
-fn consulted(input: &Path, assets: &Assets) -> Vec<PathBuf> {
-    let input = (input != Path::new("-")).then(|| input.to_owned());
-    input.into_iter().chain(assets.consulted().iter().map(|path| ledger::shortened(path))).collect()
 }
 
 fn require_no_warnings(warnings: &[Warning], settings: &Settings) -> Result<()> {
@@ -159,13 +161,54 @@ impl Job<'_> {
         self.to?.capabilities(&self.scene, &self.write)
     }
 
+    /// Refuses to replace the input with an output that lacks more than the command asked for.
+    fn require_no_loss(&self) -> Result<()> {
+        let is_refused = |warning: &&Warning| {
+            let code = warning.code;
+            code.is_loss() && !self.intended_losses.contains(&code) && !self.settings.report.allows(code.name())
+        };
+        let losses: Vec<&Warning> = self.warnings.iter().filter(is_refused).collect();
+        if losses.is_empty() {
+            return Ok(());
+        }
+        /// The warnings name the others.
+        const MOST_NAMED: usize = 3;
+        let named = Vec::from_iter(losses.iter().take(MOST_NAMED).map(|loss| &loss.message[..])).join("; ");
+        let codes = BTreeSet::from_iter(losses.iter().map(|loss| loss.code.name()));
+        let flags = Vec::from_iter(codes.iter().map(|code| format!("--allow {code}"))).join(" ");
+        let message = format!(
+            "it is left as it was, since replacing it would lose data ({named}); write elsewhere with -o or --out-dir, \
+             or accept the loss with {flags}"
+        );
+        bail!(Problem { place: losses[0].place.clone(), ..Problem::new("lossy", message) })
+    }
+
+    /// Fits the main scene to the output.
     fn conform(&mut self) -> Result<()> {
+        let when_far = match self.settings.input.recenter {
+            true => WhenFar::Recenter,
+            false if self.settings.report.allows(Code::PrecisionLoss.name()) => WhenFar::Round,
+            false => WhenFar::Refuse,
+        };
+        self.conform_scene(when_far)
+    }
+
+    /// Fits a further part to the output. It gets the offset of the main scene, so that the two still line up.
+    fn conform_part(&mut self) -> Result<()> {
+        match self.offset {
+            DVec3::ZERO if self.settings.input.recenter => self.conform_scene(WhenFar::Round),
+            DVec3::ZERO => self.conform(),
+            offset => self.conform_scene(WhenFar::Subtract(offset)),
+        }
+    }
+
+    fn conform_scene(&mut self, when_far: WhenFar) -> Result<()> {
         let Some(capabilities) = self.capabilities() else { return Ok(()) };
         let has_elements = |scene: &Scene| scene.surfaces().any(|surface| surface.element_count() > 0);
         let had_elements = has_elements(&self.scene);
         // A skeleton, a set of clips or a rig of lights is a whole file too.
         let stays_whole = self.scene.carried.family() == Some(capabilities.family) && !self.scene.nodes.is_empty();
-        mesh_ops::conform::conform(&mut self.scene, &capabilities, self.warnings)?;
+        self.offset = conform_with(&mut self.scene, &capabilities, when_far, self.warnings)?;
         let has_motion = capabilities.clips && !(self.scene.clips.is_empty() && self.scene.skins.is_empty());
         if capabilities.geometry && !has_elements(&self.scene) && (had_elements || !(stays_whole || has_motion)) {
             let message = if had_elements {
@@ -178,8 +221,13 @@ impl Job<'_> {
         if self.sorts && capabilities.geometry && !capabilities.hierarchy {
             mesh_ops::rename::sort(&mut self.scene, true);
         }
-        if self.write.quantize {
-            mesh_ops::quantize::quantize(&mut self.scene, mesh_io::Format::depends_on_scale);
+        let to_quantize = match self.write.quantize {
+            true => vec![true; self.scene.meshes.len()],
+            false if self.write.replaces_source => mesh_io::Format::meshes_off_their_grid(&self.scene),
+            false => Vec::new(),
+        };
+        if to_quantize.contains(&true) {
+            mesh_ops::quantize::quantize(&mut self.scene, &to_quantize, mesh_io::Format::depends_on_scale);
         }
         Ok(())
     }

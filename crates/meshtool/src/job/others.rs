@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use mesh_core::{AxisTurn, Code, Scene, Warning, Warnings};
 use mesh_io::Assets;
 
-use super::{Job, consulted};
+use super::Job;
 use crate::formats::Format;
 use crate::inputs::Input;
 use crate::path_text::PathText;
@@ -29,7 +29,7 @@ impl Job<'_> {
         let (path, mut warnings) = (&input.path, Warnings::default());
         let assets = Assets::new(path, self.settings.reference_roots(input.root.as_deref()));
         let loaded = read(path, self.settings.input.from, &assets, &self.settings.read, &mut warnings)?;
-        self.consulted.extend(consulted(path, &assets));
+        self.consulted.add(path, input.root.as_deref(), &assets);
         for Warning { code, message, place } in warnings.iter() {
             let place = place.as_ref().map_or(String::new(), |place| format!(": {place}"));
             self.warnings.add_at(*code, format!("{}{place}", path.shown()), message);
@@ -43,7 +43,7 @@ impl Job<'_> {
         options.load_images = false;
         let assets = Assets::new(path, self.settings.reference_roots(None));
         let mut loaded = read(path, None, &assets, &options, &mut Warnings::default())?;
-        self.consulted.extend(consulted(path, &assets));
+        self.consulted.add(path, None, &assets);
         self.align(&mut loaded.scene, loaded.format, path, contents);
         Ok(loaded)
     }

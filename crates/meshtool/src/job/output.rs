@@ -1,5 +1,6 @@
 //! Puts a job's results where they were asked for.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -10,6 +11,7 @@ use crate::formats::Format;
 use crate::path_text::PathText;
 use crate::problem::Problem;
 use crate::settings::Destination;
+use crate::staging::marks::Marks;
 use crate::staging::{Committed, Mode, Staging, interim_name};
 use crate::{ledger, shapes};
 
@@ -18,7 +20,7 @@ pub fn write_files(
     job: &mut Job,
     to: Format,
     path: &Path,
-    used: &[PathBuf],
+    used: &HashSet<PathBuf>,
     context: &super::Context,
     claim: impl Fn(&Path) -> Result<(), Problem>,
 ) -> Result<Committed> {
@@ -45,30 +47,54 @@ pub fn write_files(
         let leftovers = interim_leftovers(job, path, &staging);
         leftovers.into_iter().filter(|file| claim(file).is_ok()).for_each(|file| staging.retire(file));
     }
+    let has_further_parts = job.main_part.is_some() || !job.parts.is_empty();
     let mut parts = std::mem::take(&mut job.parts).into_iter();
     while let Some(part) = parts.next().map(Ok).or_else(|| job.next_in_series()) {
         let (name, scene) = part?;
         job.scene = scene;
-        job.conform()?;
+        job.conform_part()?;
         staging.begin_part(&name);
         job.write(to, &mut staging).with_context(cannot_write)?;
     }
+    let own_files: Vec<PathBuf> = staging.targets().cloned().collect();
     stage_sidecars(job, &mut staging)?;
     require_no_warnings(job.warnings, job.settings)?;
-    staging.targets().try_for_each(|target| claim(target))?;
-    if to == Format::Physx {
-        shapes::earlier_physx_files(path)
-            .into_iter()
-            .filter(|file| claim(file).is_ok())
-            .for_each(|it| staging.retire(it));
+    let is_in_place = matches!(job.settings.destination, Destination::InPlace);
+    if is_in_place {
+        job.require_no_loss()?;
     }
+    staging.targets().try_for_each(|target| claim(target))?;
+
+    let mut earlier = match to {
+        Format::Physx => shapes::earlier_physx_files(path),
+        Format::Mujoco => shapes::earlier_mujoco_files(path),
+        _ => Vec::new(),
+    };
+    // The levels of detail of a model stay when it is edited in place, unless that makes levels too.
+    let marks = (!is_in_place || has_further_parts).then(|| Marks::of(path, job.main_part.is_some()));
+    let has_parts = has_further_parts || to == Format::Scene(mesh_io::Format::Anim);
+    if let Some(marks) = marks.as_ref().filter(|marks| has_parts || marks.is_on(path)) {
+        earlier.extend(marks.earlier_files(&context.ledger.listings));
+    }
+    for file in earlier {
+        if !staging.has_target(&file) && context.ledger.claim_part(context.index, &file).is_ok() {
+            staging.retire(file);
+        }
+    }
+    let marking =
+        marks.filter(|_| mode != Mode::Check && (has_parts || own_files.len() > 1)).map(|it| it.prepare(own_files));
     (context.before_commit)(&mut staging).with_context(cannot_write)?;
-    staging.commit().with_context(cannot_write)
+    let committed = staging.commit().with_context(cannot_write)?;
+    if let Some(marking) = marking {
+        marking.apply();
+    }
+    Ok(committed)
 }
 
 /// The parts of a stand-in that an edit left when it was killed, but for textures that are still in use.
 fn interim_leftovers(job: &Job, main: &Path, staging: &Staging) -> Vec<PathBuf> {
-    let is_texture = |file: &Path| job.scene.images.iter().any(|image| image.path == Some(ledger::resolve(file)));
+    let textures: HashSet<&PathBuf> = job.scene.images.iter().filter_map(|image| image.path.as_ref()).collect();
+    let is_texture = |file: &Path| textures.contains(&ledger::resolve(file));
     let names = staging.targets().filter_map(|part| interim_name(main, part));
     names.filter(|file| file.is_file() && !is_texture(file)).collect()
 }

@@ -1,8 +1,10 @@
 //! Writes an output's files out of sight, and gives them their names together once all are whole.
 
 mod comparison;
+pub mod marks;
 pub mod temporary;
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -38,10 +40,12 @@ pub struct Staging {
     current: PathBuf,
     stem: String,
     targets: Vec<PathBuf>,
+    /// The same, for finding one.
+    target_set: HashSet<PathBuf>,
     /// One for each target, unless it only checks.
     staged: Vec<Temporary>,
     /// Files of an earlier run that the new ones make obsolete.
-    obsolete: Vec<PathBuf>,
+    obsolete: BTreeSet<PathBuf>,
     /// See [`Staging::stand_in`].
     stand_in: Option<Box<Staging>>,
     changes: Vec<Change>,
@@ -80,8 +84,9 @@ impl Staging {
             current: main.to_owned(),
             stem: main.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             targets: Vec::new(),
+            target_set: HashSet::new(),
             staged: Vec::new(),
-            obsolete: Vec::new(),
+            obsolete: BTreeSet::new(),
             stand_in: None,
             changes: Vec::new(),
             writing: None,
@@ -101,6 +106,10 @@ impl Staging {
         self.targets.iter()
     }
 
+    pub fn has_target(&self, file: &Path) -> bool {
+        self.target_set.contains(file)
+    }
+
     /// Each target, with what it is to hold.
     pub fn contents(&mut self) -> io::Result<impl Iterator<Item = (&PathBuf, io::Result<File>)>> {
         self.close()?;
@@ -108,7 +117,7 @@ impl Staging {
     }
 
     /// Whether the commit would alter one of `files`, whose paths are resolved.
-    pub fn would_alter(&mut self, files: &[PathBuf]) -> io::Result<bool> {
+    pub fn would_alter(&mut self, files: &HashSet<PathBuf>) -> io::Result<bool> {
         self.close()?;
         for (target, staged) in self.targets.iter().zip(&self.staged) {
             if files.contains(&ledger::resolve(target)) {
@@ -131,8 +140,8 @@ impl Staging {
 
     /// Has `file` removed with the commit, unless it is staged anew.
     pub fn retire(&mut self, file: PathBuf) {
-        if !self.targets.contains(&file) && !self.obsolete.contains(&file) {
-            self.obsolete.push(file);
+        if !self.has_target(&file) {
+            self.obsolete.insert(file);
         }
     }
 
@@ -141,7 +150,7 @@ impl Staging {
             self.changes.extend(self.targets.last().map(|path| Change { path: path.clone(), effect }));
         }
         self.writing.take().map_or(Ok(()), |mut file| file.flush())?;
-        self.staged.iter_mut().skip(MOST_OPEN).last().map_or(Ok(()), Temporary::put_aside)
+        self.staged.get_mut(MOST_OPEN..).and_then(<[_]>::last_mut).map_or(Ok(()), Temporary::put_aside)
     }
 
     /// Stages a file in any folder.
@@ -151,6 +160,7 @@ impl Staging {
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             return Err(io::Error::other(format!("'{}' is in the way, and is not a file", target.shown())));
         }
+        self.target_set.insert(target.clone());
         if self.mode == Mode::Check {
             let comparison = Comparison::with(&target)?;
             self.targets.push(target);

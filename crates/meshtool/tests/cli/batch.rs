@@ -190,3 +190,18 @@ fn the_main_output_does_not_replace_a_file_that_its_input_refers_to() {
         assert_eq!(scratch.read(name), before);
     }
 }
+
+#[test]
+fn a_list_has_comments_after_names_and_names_with_hashes() {
+    let names = ["a.obj", "Wall #2.obj", "c#.obj", "d.obj", "e.obj"];
+    let scratch = Scratch::with(
+        "list.txt",
+        "# props\na.obj # the first\nWall #2.obj\t# a name with a hash\nc#.obj\n\"d.obj\" # quoted\ne.obj#close\n  #\nlevels/st*.obj # a glob\n",
+    );
+    for name in names {
+        scratch.write(name, TRIANGLE);
+    }
+    let lines = scratch.ok("info @list.txt --json").lines();
+    let paths = Vec::from_iter(lines.iter().map(|line| line["path"].as_str().unwrap()));
+    assert_eq!(paths, [&names[..], &["levels/stairs.obj"]].concat());
+}

@@ -194,13 +194,20 @@ fn a_later_cook_removes_the_streams_and_manifest_that_it_outdates() {
 }
 
 #[test]
-fn a_physx_hull_that_loses_its_inertia_says_so_and_has_a_manifest() {
-    let scratch = Scratch::with("far.obj", boxes(&[[[1000.0; 3], [1000.5; 3]]]));
-    scratch.write("near.obj", boxes(&[[[10.0; 3], [10.5; 3]]]));
-    assert!(scratch.warnings("cook near.obj --shape convex -o a.physx").is_empty());
-    assert_eq!(scratch.warnings("cook far.obj --shape convex -o a.physx"), ["precision-loss"]);
-    let moment = scratch.document("a.json")["shapes"][0]["inertia"][0][0].as_f64().unwrap();
-    assert!((moment * 192.0 - 1.0).abs() < 1e-9);
+fn a_far_physx_hull_is_stored_about_its_centre_and_keeps_its_inertia() {
+    let scratch = Scratch::with("near.obj", boxes(&[[[10.0; 3], [10.5; 3]]]));
+    scratch.ok("cook near.obj --shape convex -o out/a.physx --strict");
+    assert_eq!(scratch.listing("out"), ["a.physx"]);
+    for corner in [1000.0, 500_000.0] {
+        scratch.write("far.obj", boxes(&[[[corner; 3], [corner + 0.5; 3]]]));
+        let report = scratch.json("cook far.obj --shape convex -o a.physx --strict");
+        let (listed, stored) = (&scratch.document("a.json")["shapes"][0], &scratch.json("info a.physx")["shapes"][0]);
+        assert_eq!(listed["translation"], report["shapes"][0]["translation"]);
+        let center = listed["translation"][0].as_f64().unwrap() + stored["center_of_mass"][0].as_f64().unwrap();
+        assert!((center - f64::from(corner) - 0.25).abs() < 1e-6);
+        // That of a cube is its mass times its side squared, over 6.
+        assert!((stored["inertia"][0][0].as_f64().unwrap() * 192.0 - 1.0).abs() < 1e-5);
+    }
 }
 
 #[test]

@@ -116,9 +116,10 @@ fn limits_are_ceilings_for_awkward_clouds() {
 fn flat_collinear_and_single_points_get_a_thickness_and_a_warning() {
     let flat = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::X + Vec3::Y].map(|it| tilt() * it);
     for points in [&flat[..], &flat[..2], &flat[1..2]] {
-        // The point is a thousand times its size from the origin.
-        let expected = if points.len() == 1 { &["repaired", "precision-loss"][..] } else { &["repaired"] };
-        assert_eq!(Scratch::with("a.obj", cloud(points)).warnings("cook a.obj --shape convex -o a.physx"), expected);
+        assert_eq!(
+            Scratch::with("a.obj", cloud(points)).warnings("cook a.obj --shape convex -o a.physx"),
+            ["repaired"]
+        );
         for kind in ["convex", "box", "sphere", "capsule"] {
             with_cooked(&cloud(points), &format!("--shape {kind}"), |shape, _| {
                 assert_encloses(shape, points);

@@ -144,21 +144,6 @@ fn textures_can_be_referred_to_where_they_are() {
 }
 
 #[test]
-fn references_stay_within_bounds() {
-    let outside = Scratch::new();
-    let scratch = with_material(&format!(
-        "map_Kd {}\nmap_Ke https://example.com/a.png",
-        outside.path("props/planks.png").display()
-    ));
-    let run = scratch.ok("convert in/a.obj -o a.glb");
-    assert_contains(&run.stderr, "allow it with --asset-root");
-    assert_contains(&run.stderr, "network address");
-    assert!(scratch.document("a.glb").get("images").is_none());
-    scratch.ok(&format!("convert in/a.obj -o a.glb --asset-root '{}'", outside.path("").display()));
-    assert_eq!(column(&scratch.document("a.glb")["images"], "name"), ["planks"]);
-}
-
-#[test]
 fn options_may_follow_the_file_and_a_cut_image_is_left_out() {
     let scratch = with_material("bump n.png -bm 0.5\nmap_Kd cut.png");
     paint(&scratch, "in/n.png", [128, 128, 255]);
@@ -169,7 +154,7 @@ fn options_may_follow_the_file_and_a_cut_image_is_left_out() {
 
 #[test]
 fn the_copy_of_a_texture_does_not_take_the_name_of_another() {
-    for line in ["convert in/a.obj --in-place", "convert in/a.obj -o in/a.gltf"] {
+    for line in ["convert in/a.obj --in-place --textures copy", "convert in/a.obj -o in/a.gltf"] {
         let scratch = with_material("map_Kd ../wood.png\nmap_Ke a.wood.png");
         paint(&scratch, "wood.png", [255, 0, 0]);
         paint(&scratch, "in/a.wood.png", [0, 255, 0]);

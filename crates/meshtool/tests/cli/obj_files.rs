@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use serde_json::json;
 
-use crate::support::{Scratch, TRIANGLE, assert_contains, column, numbers};
+use crate::support::{Scratch, TRIANGLE, assert_contains, column};
 use crate::viewer::{Viewer, area, volume};
 
 fn rewritten(text: impl AsRef<[u8]>) -> String {
@@ -94,16 +94,6 @@ fn smoothing_groups_decide_the_frames_of_a_mesh() {
     };
     assert!(ridge_normal("1").abs_diff_eq(Vec3::Y, 1e-3));
     assert!(ridge_normal("2").abs_diff_eq(Vec3::new(1.0, 1.0, 0.0).normalize(), 1e-3));
-}
-
-#[test]
-fn far_coordinates_warn_and_can_move_into_a_node() {
-    let scratch = Scratch::with("a.obj", "v 4500000.123 0 0\nv 4500001.456 0 0\nv 4500000.789 1 0\nf 1 2 3\n");
-    assert_eq!(scratch.warnings("convert a.obj -o a.glb"), ["precision-loss"]);
-    assert!(scratch.warnings("convert a.obj -o a.glb --recenter").is_empty());
-    let document = scratch.document("a.glb");
-    let lowest = numbers(&document["nodes"][0]["translation"])[0] + numbers(&document["accessors"][0]["min"])[0];
-    assert!((lowest - 4_500_000.123).abs() < 1e-6);
 }
 
 #[test]

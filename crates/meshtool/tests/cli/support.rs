@@ -162,7 +162,7 @@ impl Scratch {
 
     pub fn scene(&self, name: impl AsRef<Path>) -> Scene {
         let path = self.path(name);
-        let (source, assets) = (Source::open(&path).unwrap(), Assets::new(&path, Vec::new()));
+        let (source, assets) = (Source::open(&path).unwrap(), Assets::new(&path, Default::default()));
         Format::detect(&source, &path)
             .unwrap()
             .read(&source, &assets, &ReadOptions::default(), &mut Warnings::default())

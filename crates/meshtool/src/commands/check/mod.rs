@@ -127,7 +127,7 @@ impl Operation for Check {
     }
 
     fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
-        options.keep_non_finite = !options.recenter;
+        options.keep_non_finite = true;
     }
 
     fn failure_text(&self, input: &std::path::Path, problem: &Problem) -> Option<String> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use mesh_core::counted;
+use mesh_core::far;
 use mesh_ops::check::{Element, Finding, Report, Rule};
 use serde_json::{Map, Value};
 
@@ -28,8 +29,8 @@ struct Shown<'a> {
     surface: Option<&'a str>,
     surface_number: Option<usize>,
     element: Option<Element>,
-    position: Option<[f32; 3]>,
-    points: Vec<[f32; 3]>,
+    position: Option<[f64; 3]>,
+    points: Vec<[f64; 3]>,
     message: &'a str,
     fix: Option<String>,
 }
@@ -45,8 +46,8 @@ impl<'a> Findings<'a> {
             surface: finding.surface.map(|number| names[number]),
             surface_number: finding.surface,
             element: finding.element,
-            position: finding.position().map(Into::into),
-            points: finding.points.iter().map(|point| point.to_array()).collect(),
+            position: finding.position().map(far::for_report),
+            points: finding.points.iter().copied().map(far::for_report).collect(),
             message: &finding.message,
             fix: fixes
                 .entry((finding.surface, format!("{:?}", finding.remedy)))
@@ -125,12 +126,12 @@ impl Shown<'_> {
     }
 }
 
-/// With at most five digits.
-fn short(number: f32) -> String {
+/// With at most five digits, or with two decimals where five digits would not tell a place in a survey.
+fn short(number: f64) -> String {
     let rounded = format!("{number:.4e}").parse().unwrap_or(number);
     match rounded.abs() {
         0.0 | 1e-4..1e5 => rounded.to_string(),
-        1e5..1e9 => number.round().to_string(),
+        1e5..1e9 => ((number * 100.0).round() / 100.0).to_string(),
         _ => format!("{rounded:e}"),
     }
 }

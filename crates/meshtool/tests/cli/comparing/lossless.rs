@@ -125,3 +125,17 @@ fn cooked_files() {
     scratch.ok("cook props/crate.obj --shape box -o heavy.cooked --density 3");
     assert_contains(&scratch.run("diff light.cooked heavy.cooked").text(), "is 1 in A and 3 in B");
 }
+
+#[test]
+fn a_coloured_opacity_map_is_the_same_in_its_own_glb() {
+    let triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n";
+    let scratch = Scratch::with("a.obj", format!("mtllib a.mtl\n{triangle}"));
+    scratch.write("a.mtl", "newmtl a\nmap_Kd colour.png\nmap_d opacity.png\n");
+    let mut random = fastrand::Rng::with_seed(5);
+    for name in ["colour.png", "opacity.png"] {
+        let pixels = Vec::from_iter((0..1024).map(|_| [random.u8(..), random.u8(..), random.u8(..), 255]));
+        scratch.write(name, mesh_io::encode_png(32, &pixels).unwrap());
+    }
+    scratch.ok("convert a.obj -o a.glb");
+    scratch.ok("diff a.obj a.glb");
+}

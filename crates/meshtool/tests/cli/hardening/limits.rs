@@ -109,7 +109,7 @@ fn compressed_data_is_measured_before_it_is_unpacked() {
 fn a_file_that_is_named_again_counts_again() {
     let images = triangle_with(|_| json!({"images": vec![json!({"uri": "large.png"}); 100]}));
     let scratch = Scratch::with("a.gltf", images);
-    scratch.write("large.png", vec![0; 1 << 16]);
+    scratch.write("large.png", [scratch.read("props/planks.png"), vec![0; 1 << 16]].concat());
     assert_refused(&scratch, "convert a.gltf -o a.glb --max-decoded 0", "--max-decoded");
 }
 

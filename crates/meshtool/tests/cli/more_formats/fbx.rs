@@ -128,3 +128,10 @@ fn faults_and_writing_are_refused() {
     }
     assert_eq!(scratch.text("fbx/crane.fbx"), text);
 }
+
+#[test]
+fn a_nul_in_a_comment_ends_nothing() {
+    let scratch = Scratch::new();
+    scratch.write("nul.fbx", scratch.text("fbx/crane.fbx").replacen('\n', "\n; padded\0\n", 1));
+    assert_eq!(scratch.ok("dump nul.fbx").text(), scratch.ok("dump fbx/crane.fbx").text());
+}

@@ -85,7 +85,7 @@ fn faces_keep_their_own_uvs_and_textures() {
         assert_eq!(firsts.collect::<Vec<_>>(), [(Some(0), Vec2::Y), (Some(1), Vec2::new(0.5, 0.75))]);
     }
     let path = scratch.path("a.ply");
-    let references = mesh_io::Format::references(&path, &mesh_io::Assets::new(&path, Vec::new()));
+    let references = mesh_io::Format::references(&path, &mesh_io::Assets::new(&path, Default::default()));
     assert_eq!(references, [scratch.path("props/planks.png").canonicalize().unwrap()]);
 }
 
@@ -93,8 +93,8 @@ fn faces_keep_their_own_uvs_and_textures() {
 fn clouds_edges_and_far_coordinates() {
     let cloud = file(&format!("element vertex 3\n{POSITION}"), "4500000.125 0 0\nnan nan nan\n4500001.125 0 0\n");
     let scratch = Scratch::with("a.ply", cloud);
-    assert_eq!(scratch.warnings("info a.ply"), ["ignored-input", "precision-loss"]);
-    scratch.ok("convert a.ply -o a.glb --recenter");
+    assert_eq!(scratch.warnings("info a.ply"), ["ignored-input"]);
+    scratch.ok("convert a.ply -o a.glb");
     let scene = scratch.scene("a.glb");
     let (points, offset) = (&scene.meshes[0].surfaces[0], scene.world_transforms()[0].translation.x);
     assert_eq!(points.topology, Topology::Points);

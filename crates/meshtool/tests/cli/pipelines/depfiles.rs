@@ -39,3 +39,14 @@ fn it_never_replaces_an_input_or_an_output() {
         assert!(!scratch.read(name).starts_with(b"a.glb:"));
     }
 }
+
+#[test]
+fn makes_special_characters_are_defused_for_make_alone() {
+    let scratch = Scratch::with("a;b=c%d.obj", TRIANGLE);
+    let first_line = |flags: &str| {
+        scratch.ok(&format!("convert a;b=c%d.obj -o 5%.glb --depfile a.d {flags}"));
+        scratch.text("a.d").lines().next().unwrap().to_owned()
+    };
+    assert_eq!(first_line(""), r"5\%.glb: a\\\;b$(strip =)c?d.obj");
+    assert_eq!(first_line("--depfile-format ninja"), "5%.glb: a;b=c%d.obj");
+}

@@ -92,6 +92,35 @@ fn make_follows_a_depfile() {
 
 #[test]
 #[ignore = "needs the judges"]
+fn make_and_ninja_follow_names_with_their_own_special_characters() {
+    let for_make = ["a;b;c", "a|b", "100%", "%20", "SHELL=x", "a=b=c", "rock&"].map(|name| ("make", name));
+    for (program, name) in for_make.into_iter().chain(["%20", "a=b"].map(|name| ("ninja", name))) {
+        let (input, library) = (format!("{name}.obj"), format!("{name}.mtl"));
+        let scratch = Scratch::with(&input, format!("mtllib {library}\n{TRIANGLE}"));
+        scratch.write(&library, "newmtl a\n");
+        let meshtool = env!("CARGO_BIN_EXE_meshtool");
+        let command = format!("'{meshtool}' convert '{input}' -o a.glb --depfile a.d --depfile-format {program}");
+        scratch.write("Makefile", format!("a.glb:\n\t{command}\n-include a.d\n"));
+        scratch.write("build.ninja", format!("rule r\n  command = {command}\n  depfile = a.d\nbuild a.glb: r\n"));
+        let runs = || tool(&scratch, program, &[]).contains("convert");
+        assert_eq!([runs(), runs()], [true, false], "{program} {name}");
+        scratch.write(&library, "newmtl b\n");
+        assert_eq!([runs(), runs()], [true, false], "{program} {name}");
+        std::fs::remove_file(scratch.path(&library)).unwrap();
+        assert_eq!([runs(), runs()], [true, false], "{program} {name}");
+
+        // As the name of an output.
+        scratch.ok(&format!("convert levels/stairs.obj -o '{name}.glb' --depfile b.d"));
+        scratch.write("b.mk", "include b.d\n%.glb:\n\t@echo convert\n");
+        let is_due = || tool(&scratch, "make", &["-f", "b.mk"]).contains("convert");
+        assert!(!is_due(), "{name}");
+        scratch.write("levels/stairs.obj", TRIANGLE);
+        assert!(is_due(), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs the judges"]
 fn groff_reads_every_man_page() {
     let scratch = Scratch::new();
     scratch.ok("man --out-dir man");

@@ -71,7 +71,7 @@ fn a_texture_stands_upright_in_its_own_colours_in_every_format() {
         assert_eq!([(25, 25), (75, 25), (25, 75), (75, 75)].map(|at| seen[at].0), colors);
         assert_eq!(area(&seen), 90.0 * 90.0);
     }
-    scratch.write("quarters.png", "no image");
+    scratch.write("quarters.png", &scratch.read("quarters.png")[..30]);
     assert_eq!(scratch.warnings("preview a.obj -o a.png"), ["skipped"]);
 }
 

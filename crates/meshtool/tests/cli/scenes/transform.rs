@@ -341,5 +341,4 @@ fn bad_transforms_are_refused() {
         assert_eq!(scratch.run(&format!("transform props/crate.obj {flags} -o a.glb")).code, 2, "{flags}");
     }
     assert!(!scratch.path("a.glb").exists());
-    assert_eq!(scratch.warnings("transform props/crate.obj --translate 4500000,0,0 -o a.glb"), ["precision-loss"]);
 }

@@ -1,0 +1,85 @@
+//! Tells an image from any other file by its first bytes, also in encodings that cannot be decoded here.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use image::ImageFormat;
+
+/// Enough for every header that is checked.
+const HEAD_SIZE: u64 = 32;
+
+/// Encodings of textures that the `image` crate does not know.
+const OTHER_SIGNATURES: [&[u8]; 14] = [
+    b"\xabKTX ",         // KTX 1 and 2
+    b"sB\x13\0",         // Basis Universal
+    b"\x13\xab\xa1\x5c", // ASTC
+    b"PVR\x03",          // PowerVR
+    b"VTF\0",            // Valve
+    b"8BPS\0",           // Photoshop
+    b"gimp xcf ",        // GIMP
+    b"II+\0",            // BigTIFF
+    b"MM\0+",            // BigTIFF
+    b"\xff\x0a",         // JPEG XL
+    b"\0\0\0\x0cJXL ",   // JPEG XL, in a container
+    b"\0\0\0\x0cjP  ",   // JPEG 2000
+    b"\x01\xda",         // SGI
+    b"FOR4\0",           // Maya IFF
+];
+
+pub fn is_image_file(path: &Path) -> io::Result<bool> {
+    let mut head = Vec::with_capacity(HEAD_SIZE as usize);
+    std::fs::File::open(path)?.take(HEAD_SIZE).read_to_end(&mut head)?;
+    Ok(is_image(&head))
+}
+
+pub fn is_image(bytes: &[u8]) -> bool {
+    match image::guess_format(bytes) {
+        // These two have signatures of two letters, with which a text could start too.
+        Ok(ImageFormat::Bmp) => matches!(bytes.get(14..18), Some([12..=124, 0, 0, 0])),
+        Ok(ImageFormat::Pnm) => is_pnm(bytes),
+        Ok(_) => true,
+        Err(_) => OTHER_SIGNATURES.iter().any(|signature| bytes.starts_with(signature)) || is_tga(bytes),
+    }
+}
+
+/// After the signature comes white space, and then a comment, the width, or a PAM file's `WIDTH`.
+fn is_pnm(bytes: &[u8]) -> bool {
+    let rest = &bytes[2..];
+    let fields = rest.trim_ascii_start();
+    fields.len() < rest.len() && (matches!(fields, [b'#' | b'1'..=b'9', ..]) || fields.starts_with(b"WIDTH "))
+}
+
+/// TGA has no signature, but most bytes of its header have few valid values.
+fn is_tga(bytes: &[u8]) -> bool {
+    let Some(header) = bytes.first_chunk::<18>() else { return false };
+    let (has_palette, image_type, bits_per_pixel) = (header[1], header[2], header[16]);
+    let has_size = header[12..14] != [0, 0] && header[14..16] != [0, 0];
+    has_palette <= 1
+        && matches!(image_type, 1..=3 | 9..=11)
+        && matches!(bits_per_pixel, 8 | 15 | 16 | 24 | 32)
+        && has_size
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_the_encoders_write_is_an_image() {
+        for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Gif, ImageFormat::Tga] {
+            let mut bytes = io::Cursor::new(Vec::new());
+            image::RgbImage::new(3, 2).write_to(&mut bytes, format).unwrap();
+            assert!(is_image(bytes.get_ref()), "{format:?}");
+        }
+        assert!(is_image(b"P6\n3 2\n255\n") && is_image(b"\xabKTX 20\xbb\r\n\x1a\n"));
+    }
+
+    #[test]
+    fn a_text_is_none_whatever_it_starts_with() {
+        let texts =
+            ["", "BMW fleet passwords, do not share", "P1 incident report", "P3SECRET=1", "version https://git-lfs"];
+        for text in texts {
+            assert!(!is_image(text.as_bytes()), "{text}");
+        }
+    }
+}

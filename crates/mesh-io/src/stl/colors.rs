@@ -1,0 +1,55 @@
+//! The two conventions that put 15 bits of colour in the spare bytes of a binary facet.
+
+use glam::{Vec3, Vec4};
+
+const TOP_BIT: u16 = 1 << 15;
+const FULL: f32 = 31.0;
+
+#[derive(Clone, Copy)]
+pub enum Convention {
+    /// The header names a default colour. Red is lowest, and the top bit asks for the default.
+    Magics {
+        default: Vec4,
+        /// Many writers name a colour and leave every facet at zero, which they do not mean as black.
+        is_blank: bool,
+    },
+    /// Also SolidView's. Blue is lowest, and the top bit says that there is a colour.
+    VisCam,
+}
+
+impl Convention {
+    pub fn of(header: &[u8], attributes: &[u16]) -> Option<Self> {
+        let named = memchr::memmem::find(header, b"COLOR=").and_then(|at| header[at + 6..].first_chunk::<3>());
+        match named.map(|bytes| (Vec3::from(bytes.map(f32::from)) / 255.0).extend(1.0)) {
+            Some(default) => Some(Self::Magics { default, is_blank: attributes.iter().all(|&bits| bits == 0) }),
+            None => attributes.iter().any(|bits| bits & TOP_BIT != 0).then_some(Self::VisCam),
+        }
+    }
+
+    /// Of red, green and blue.
+    fn shifts(self) -> [u16; 3] {
+        match self {
+            Self::Magics { .. } => [0, 5, 10],
+            Self::VisCam => [10, 5, 0],
+        }
+    }
+
+    pub fn decode(self, bits: u16) -> Vec4 {
+        match self {
+            Self::Magics { default, is_blank } if is_blank || bits & TOP_BIT != 0 => default,
+            Self::VisCam if bits & TOP_BIT == 0 => Vec4::ONE,
+            _ => Vec3::from(self.shifts().map(|shift| f32::from(bits >> shift & 31) / FULL)).extend(1.0),
+        }
+    }
+
+    pub fn encode(self, color: Vec4) -> u16 {
+        let levels = (color.truncate().clamp(Vec3::ZERO, Vec3::ONE) * FULL).round().to_array();
+        let bits = levels.into_iter().zip(self.shifts()).fold(0, |bits, (level, shift)| bits | (level as u16) << shift);
+        match self {
+            Self::Magics { default, is_blank: true } if color == default => 0,
+            Self::Magics { default, .. } if color == default => TOP_BIT,
+            Self::Magics { .. } => bits,
+            Self::VisCam => bits | TOP_BIT,
+        }
+    }
+}

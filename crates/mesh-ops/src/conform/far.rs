@@ -1,0 +1,119 @@
+//! Fits a scene that lies far from the origin to a format: as offsets in nodes, as precise positions, or not at all.
+
+use glam::{DAffine3, DVec3};
+use mesh_core::far::{Extent, KEPT_DISTANCE};
+use mesh_core::parallel::Jobs;
+use mesh_core::{Capabilities, Code, Scene, Surface, Warnings};
+
+use crate::{Error, Result, flatten, recenter};
+
+/// What to do with a far scene that the format has neither nodes nor digits for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum WhenFar {
+    /// Return an error, unless the rounding is slight.
+    #[default]
+    Refuse,
+    /// Round the positions, with a warning.
+    Round,
+    /// Write it about the origin.
+    Recenter,
+    /// Take this offset from it whether it is far or not, as for another part of a recentred output.
+    Subtract(DVec3),
+}
+
+/// The origin to bake the hierarchy about, for a format that has none. The scene is measured from it on return.
+pub fn move_to_origin(
+    scene: &mut Scene,
+    format: &Capabilities,
+    when_far: WhenFar,
+    warnings: &mut Warnings,
+) -> Result<DVec3> {
+    let mut extent = scene.extent();
+    if extent.is_far() && format.influences > 0 {
+        // What is stored as a speck and grown by a clip is baked at full size.
+        let mut opened = scene.clone();
+        flatten::open_collapsed(&mut opened);
+        extent = opened.extent();
+    }
+    let origin = match when_far {
+        WhenFar::Subtract(offset) if !format.precise_positions => offset,
+        _ if !extent.is_far() => DVec3::ZERO,
+        _ if format.precise_positions => extent.origin(),
+        WhenFar::Recenter => extent.whole_center(),
+        _ => {
+            judge_rounding(world_rounding(scene), &extent, format, when_far, warnings)?;
+            DVec3::ZERO
+        }
+    };
+    if origin != DVec3::ZERO {
+        recenter::widen_positions(scene);
+        scene.measure_from(origin);
+    }
+    Ok(origin)
+}
+
+/// Puts a flat scene that was baked about `origin` back in its place.
+pub fn move_back(scene: &mut Scene, origin: DVec3) {
+    if origin != DVec3::ZERO {
+        scene.surfaces_mut().collect::<Vec<_>>().into_iter().par_each(|surface| surface.shift(origin));
+    }
+}
+
+/// For a format with nodes: gives each mesh its own origin, and warns of one that is too wide for any.
+pub fn keep_in_nodes(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) {
+    if !scene.surfaces().any(Surface::has_precise_positions) {
+        return;
+    }
+    recenter::recenter_meshes(scene);
+    let rounding = scene.surfaces().map(|surface| rounding(surface, &DAffine3::IDENTITY)).fold(0.0, f64::max);
+    if rounding > KEPT_DISTANCE && scene.extent().is_far() {
+        let cause = format!("a mesh is so wide that {} rounds its positions by up to {rounding:.1e}", format.name);
+        warnings.add(Code::PrecisionLoss, format!("{cause}; PLY and OBJ keep every digit"));
+    }
+}
+
+/// The most that storing the positions of `surface` in 32 bits, after `matrix`, changes a coordinate.
+fn rounding(surface: &Surface, matrix: &DAffine3) -> f64 {
+    let points = (0..surface.positions.len()).map(|row| matrix.transform_point3(surface.position(row)));
+    points.map(|point| (point - point.as_vec3().as_dvec3()).abs().max_element()).fold(0.0, f64::max)
+}
+
+fn world_rounding(scene: &Scene) -> f64 {
+    /// The copies of a forest are all rounded alike, and there may be millions.
+    const MOST_COPIES: usize = 16;
+    let (worlds, mut copies, mut largest) = (scene.world_transforms(), vec![0; scene.meshes.len()], 0.0);
+    for placement in scene.placements(&worlds) {
+        copies[placement.mesh] += 1;
+        if copies[placement.mesh] <= MOST_COPIES {
+            let (surfaces, world) = (&scene.meshes[placement.mesh].surfaces, scene.rough_world(&placement, &worlds));
+            largest = surfaces.iter().map(|surface| rounding(surface, &world)).fold(largest, f64::max);
+        }
+    }
+    largest
+}
+
+fn judge_rounding(
+    rounding: f64,
+    extent: &Extent,
+    format: &Capabilities,
+    when_far: WhenFar,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    /// The unit is not known. Rounding of a few ten-thousandths is ordinary for a car's part in millimetres, so it is
+    /// refused only from this distance on, or from this share of the model's diagonal.
+    const REFUSED_DISTANCE: f64 = 2e-3;
+    const REFUSED_SHARE: f64 = 1e-4;
+    let is_grave = rounding > REFUSED_DISTANCE.min(REFUSED_SHARE * extent.diagonal());
+    let message = format!(
+        "it lies so far from the origin that {} rounds its positions by up to {rounding:.1e}; --recenter writes it \
+         about the origin",
+        format.name
+    );
+    if is_grave && when_far == WhenFar::Refuse {
+        return Err(Error::CannotHold(format!("{message}, and --allow precision-loss accepts the rounding")));
+    }
+    if is_grave || rounding > KEPT_DISTANCE {
+        warnings.add(Code::PrecisionLoss, message);
+    }
+    Ok(())
+}
