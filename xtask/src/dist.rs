@@ -60,7 +60,7 @@ fn pack(binary: &Path, name: &str) -> Result<PathBuf> {
         fs::remove_dir_all(&root)?;
     }
     copy(binary, &root.join("bin").join(BINARY))?;
-    for item in ["README.md", "docs"] {
+    for item in ["README.md", "CHANGELOG.md", "docs"] {
         copy(&shell::workspace().join(item), &root.join("share/doc/meshtool").join(item))?;
     }
     shell::run(command(binary, &["man", "--out-dir"]).arg(root.join("share/man/man1")))?;

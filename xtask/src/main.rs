@@ -33,9 +33,9 @@ enum Task {
         #[arg(long, default_value_t = 300)]
         seconds: u32,
     },
-    /// Run each command on 2M and on 20M triangles
+    /// Run each command on an input and on one with ten times the triangles, files, nodes, skins or textures
     Growth {
-        /// Only the commands whose line holds one of these texts
+        /// Only the commands whose line or input holds one of these texts
         filters: Vec<String>,
     },
     /// Pack the binary, its man pages and completions into target/dist, and try the archive

@@ -1,5 +1,7 @@
 //! Sorts a scene's triangles into the sources of shapes: all in one, node by node, or as an artist named them.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use mesh_core::far::KEPT_DISTANCE;
@@ -86,7 +88,14 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     let mut nodes = survey(scene, options)?;
     // A far scene is cooked about its own centre, and the shapes' translations take the offset.
     let (origin, node_count) = (scene.far_origin(), nodes.len());
-    let scene = &*scene.measured_from(origin);
+    let mut scene = Cow::Borrowed(scene);
+    let has_far_part = scene.has_far_part();
+    if has_far_part {
+        // Only so can the rounding be measured afterwards.
+        scene.to_mut().surfaces_mut().for_each(Surface::widen_positions);
+        scene.to_mut().measure_from(origin);
+    }
+    let scene = &*scene;
     let worlds = scene.world_transforms();
     nodes.resize(scene.nodes.len(), (true, None));
     let proxy_of = |node: Option<usize>| node.and_then(|node| nodes[node].1);
@@ -143,7 +152,9 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     if sources.is_empty() {
         return Err(if options.authored { Error::NoProxies } else { mesh_ops::Error::NoGeometry.into() });
     }
-    warn_of_rounding(&sources, origin, warnings);
+    if has_far_part {
+        warn_of_rounding(&sources, warnings);
+    }
     drop_what_is_not_triangles(&mut sources, warnings)?;
     let splits = |source: &Source| {
         options.authored
@@ -156,15 +167,17 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
 }
 
 /// Warns if a far scene is so wide that no centre keeps its digits.
-fn warn_of_rounding(sources: &[Source], origin: DVec3, warnings: &mut Warnings) {
+fn warn_of_rounding(sources: &[Source], warnings: &mut Warnings) {
     let mut rounding = 0.0;
-    for surface in sources.iter().flat_map(|source| &source.surfaces).filter(|_| origin != DVec3::ZERO) {
+    for surface in sources.iter().flat_map(|source| &source.surfaces) {
         for (row, position) in surface.positions.iter().enumerate() {
             rounding = (surface.position(row) - position.as_dvec3()).abs().max_element().max(rounding);
         }
     }
     if rounding > KEPT_DISTANCE {
-        let message = format!("it is so wide that a shape rounds its positions by up to {rounding:.1e}");
+        let message = format!(
+            "it is so wide that a shape rounds its positions by up to {rounding:.1e}; --per-node gives each object its own origin"
+        );
         warnings.add(Code::PrecisionLoss, message);
     }
 }

@@ -18,6 +18,9 @@ pub const KEPT_DISTANCE: f64 = 1e-4;
 /// Beyond this, 64 bits are too coarse for [`KEPT_DISTANCE`] too.
 pub const FARTHEST: f64 = 1e11;
 
+/// From this distance on, rounding to 32 bits nears a hundredth of a unit.
+pub const SURVEY_DISTANCE: f64 = 131_072.0;
+
 /// A model is far if its centre is at least some distance from the origin, and some multiple of its own diagonal.
 const FAR: [(f64, f64); 3] = [
     // Rounding reaches a ten-thousandth of its size, whatever its unit.
@@ -55,10 +58,11 @@ impl Extent {
         }
     }
 
-    /// The box round the positions of `mesh`, in its own coordinates.
+    /// The box round the positions of `mesh`, in its own coordinates. Of precise ones only those in use count, since
+    /// surveys often have a stray one at zero.
     pub fn of_mesh(mesh: &Mesh) -> Self {
         let of_surface = |surface: &Surface| match surface.has_precise_positions() {
-            true => Self::of((0..surface.positions.len()).map(|row| surface.position(row))),
+            true => Self::of(surface.position_indices.iter().map(|&row| surface.position(row as usize))),
             false => Self::of_positions(&surface.positions),
         };
         mesh.surfaces.iter().map(of_surface).fold(Self::EMPTY, Self::union)
@@ -192,6 +196,29 @@ impl Scene {
         let of_placement =
             |placement: Placement| meshes[placement.mesh].transformed(&self.rough_world(&placement, &worlds));
         self.placements(&worlds).map(of_placement).fold(Extent::EMPTY, Extent::union)
+    }
+
+    /// Whether baking the scene into world space in 32 bits would round it noticeably: it is far, or some part of it
+    /// is, as a survey's tile beside a marker at the origin.
+    pub fn has_far_part(&self) -> bool {
+        /// This many times its own size from the origin, a mesh keeps only three or four digits.
+        const MOST_DIAGONALS: f64 = 1e4;
+        let worlds = self.world_transforms();
+        let meshes: Vec<Extent> = self.meshes.iter().par_map(Extent::of_mesh).collect();
+        let mut whole = Extent::EMPTY;
+        for placement in self.placements(&worlds) {
+            let world = self.rough_world(&placement, &worlds);
+            let extent = meshes[placement.mesh].transformed(&world);
+            let is_speck = extent.distance() >= COARSE_DISTANCE.max(MOST_DIAGONALS * extent.diagonal());
+            let is_precise = || self.meshes[placement.mesh].surfaces.iter().any(Surface::has_precise_positions);
+            if (extent.is_far() && (is_speck || extent.distance() >= SURVEY_DISTANCE))
+                || (world.translation.abs().max_element() >= SURVEY_DISTANCE && is_precise())
+            {
+                return true;
+            }
+            whole = whole.union(extent);
+        }
+        whole.is_far()
     }
 
     /// From the space of a placed mesh to the world, as if a skin had only its first joint.

@@ -1,7 +1,7 @@
 //! Turns the 64-bit coordinates of a file into a surface's positions. See [`mesh_core::far`].
 
 use glam::{DVec3, Vec3};
-use mesh_core::far::Extent;
+use mesh_core::far::{Extent, SURVEY_DISTANCE};
 use mesh_core::{GRAIN, LocalTransform, Scene, Stream, Trs};
 use rayon::prelude::*;
 
@@ -37,7 +37,15 @@ pub fn narrow(points: Vec<DVec3>, stored: Stored, options: &ReadOptions) -> Narr
         return Narrowed { positions, ..Narrowed::default() };
     }
     let extent = points.par_chunks(GRAIN).map(|chunk| Extent::of(chunk.iter().copied()));
-    let extent = extent.reduce(|| Extent::EMPTY, Extent::union);
+    let mut extent = extent.reduce(|| Extent::EMPTY, Extent::union);
+    if !extent.is_far() && reaches_far(&extent) {
+        // Exporters leave stray points at zero, which must not decide where a survey is measured from.
+        let distant = || points.iter().copied().filter(|point| point.abs().max_element() >= SURVEY_DISTANCE);
+        let bulk = Extent::of(distant());
+        if bulk.is_far() && 2 * distant().count() >= points.len() {
+            extent = bulk;
+        }
+    }
     let origin = match (options.recenter, extent.is_far()) {
         (true, _) => extent.whole_center(),
         (false, true) => extent.origin(),
@@ -57,6 +65,12 @@ pub fn narrow(points: Vec<DVec3>, stored: Stored, options: &ReadOptions) -> Narr
     let points = points.map(|point| point - origin);
     let positions = points.map(|point| point.as_vec3());
     Narrowed { positions, precise: if keeps_digits { points } else { Stream::default() }, origin }
+}
+
+/// Whether some of the points in `extent` may be far, so that [`narrow`] needs all their digits.
+pub fn reaches_far(extent: &Extent) -> bool {
+    extent.is_far()
+        || (extent.diagonal() > 0.0 && extent.min.abs().max(extent.max.abs()).max_element() >= SURVEY_DISTANCE)
 }
 
 /// Puts a scene whose positions are relative to `origin` back in its place.

@@ -105,7 +105,7 @@ pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<(
         warnings.add(Code::LostAnimation, "only the clip's transforms and morph weights are posed");
     }
     scene.clips.clear();
-    if scene.extent().is_far() {
+    if scene.has_far_part() {
         recenter::widen_positions(scene);
     }
     deform(scene, warnings)?;

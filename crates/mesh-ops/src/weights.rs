@@ -57,19 +57,6 @@ pub fn rigid(joint: u16, count: usize) -> Weights {
     Weights { per_position: 1, joints: vec![joint; count].into(), values: vec![1.0; count].into() }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_strongest_are_kept_after_repeats_are_joined() {
-        let (joints, values) = (vec![1, 2, 3, 1, 4].into(), vec![0.25, 0.375, 0.125, 0.25, 0.0].into());
-        let mut weights = Weights { per_position: 5, joints, values };
-        assert_eq!(normalize(&mut weights, 2), 0.125);
-        assert_eq!(weights.of(0).collect::<Vec<_>>(), [(1, 4.0 / 7.0), (2, 3.0 / 7.0)]);
-    }
-}
-
 /// Ties each position that has no weight to `joint`, and returns whether there was any.
 pub fn tie_unweighted(weights: &mut Weights, joint: u16) -> bool {
     let mut found = false;
@@ -82,4 +69,17 @@ pub fn tie_unweighted(weights: &mut Weights, joint: u16) -> bool {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_strongest_are_kept_after_repeats_are_joined() {
+        let (joints, values) = (vec![1, 2, 3, 1, 4].into(), vec![0.25, 0.375, 0.125, 0.25, 0.0].into());
+        let mut weights = Weights { per_position: 5, joints, values };
+        assert_eq!(normalize(&mut weights, 2), 0.125);
+        assert_eq!(weights.of(0).collect::<Vec<_>>(), [(1, 4.0 / 7.0), (2, 3.0 / 7.0)]);
+    }
 }

@@ -272,6 +272,13 @@ pub fn earlier_physx_files(main: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// The file that has the name of the manifest of `main`, if it is something else, such as an asset's own metadata.
+pub fn foreign_manifest(main: &Path) -> Option<PathBuf> {
+    let stem = main.file_stem()?.to_string_lossy();
+    let file = main.with_file_name(format!("{stem}.json"));
+    (file.is_file() && listed_streams(&file, &stem).is_none()).then_some(file)
+}
+
 /// The hulls that the model at `main` names, if [`write_mujoco`] wrote it.
 pub fn earlier_mujoco_files(main: &Path) -> Vec<PathBuf> {
     let stem = main.file_stem().unwrap_or_default().to_string_lossy();

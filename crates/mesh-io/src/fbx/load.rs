@@ -82,9 +82,8 @@ fn parse(bytes: &[u8], budget: &Budget, options: LoadOpts) -> Result<ufbx::Scene
     }
     if !head.starts_with(BINARY_MARK) {
         check_blocks(&bytes)?;
-        // The parser takes a NUL for the end of the file.
         if bytes.contains(&0) {
-            bytes.to_mut().iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = b' ');
+            blank_out_nuls(bytes.to_mut())?;
         }
         // Only a line feed ends a comment for the parser.
         if !bytes.contains(&b'\n') {
@@ -128,6 +127,29 @@ fn place_of_fault(bytes: &[u8], budget: &Budget) -> Option<String> {
 fn within<'a>(budget: &Budget, options: LoadOpts<'a>) -> LoadOpts<'a> {
     let (temp_allocator, result_allocator) = (allocator(budget), allocator(budget));
     LoadOpts { file_format: ufbx::FileFormat::Fbx, temp_allocator, result_allocator, ..options }
+}
+
+/// The parser takes a NUL for the end of the file. One in a comment or after the last statement becomes a space.
+fn blank_out_nuls(text: &mut [u8]) -> Result<()> {
+    let end = text.iter().rposition(|&byte| byte > b' ').unwrap_or(0);
+    let (mut line, mut in_string, mut in_comment) = (1, false, false);
+    for (at, byte) in text.iter_mut().enumerate() {
+        match *byte {
+            b'\n' | b'\r' => (in_string, in_comment) = (false, false),
+            b'"' => in_string = !in_string,
+            b';' => in_comment |= !in_string,
+            0 if in_comment || at > end => *byte = b' ',
+            // Zeros are what a crash leaves of a part of a file.
+            0 => {
+                return Err(
+                    Error::invalid("a NUL byte stands outside a comment; export it again").at(format!("line {line}"))
+                );
+            }
+            _ => {}
+        }
+        line += usize::from(*byte == b'\n');
+    }
+    Ok(())
 }
 
 /// The parser takes the end of a text for the end of every open block, and so would accept half a file. It also reads

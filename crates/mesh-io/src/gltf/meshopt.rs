@@ -44,7 +44,7 @@ pub fn decode(compression: &At, encoded: &[u8], budget: &Budget) -> Result<Vec<u
 }
 
 /// How a view's items are compressed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mode {
     Attributes,
     Triangles,

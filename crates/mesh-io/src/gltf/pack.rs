@@ -1,10 +1,11 @@
-//! Lays streams out in one buffer, each in a view of its own, without copying them.
+//! Lays streams out in one buffer, as a rule each in a view of its own and without copying it.
 
+use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::rc::Rc;
 
 use bytemuck::Pod;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gltf::json::buffer::{ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER};
 use gltf::json::validation::Checked;
 use mesh_core::{Aabb, Component, Stream};
@@ -87,6 +88,15 @@ impl Slots {
 /// An accessor's bytes and its number.
 type Stored = (Rc<dyn Piece>, usize);
 
+/// What the accessors of one shared view have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SharedKey {
+    old_view: usize,
+    stride: usize,
+    target: Option<u32>,
+    mode: Mode,
+}
+
 pub struct Packer<'a> {
     document: &'a Document,
     /// The name of the extension that views are compressed with, if they are.
@@ -98,10 +108,17 @@ pub struct Packer<'a> {
     binary: Binary,
     accessors: Slots,
     views: Slots,
+    /// The source's views whose accessors go on sharing one. A character may have thousands of short channels, which
+    /// compress only together.
+    shared_old_views: HashSet<usize>,
+    /// Each with its number and its bytes so far.
+    shared: Vec<(SharedKey, usize, Vec<u8>)>,
+    shared_places: HashMap<SharedKey, usize>,
     /// The accessors so far, by where their bytes lie in memory.
     by_address: HashMap<(usize, usize, Kind, Usage), usize>,
-    /// The accessors so far, by the one that they replace. Holding the pieces keeps their addresses from reuse.
-    by_origin: HashMap<(Option<usize>, Kind, Usage), Vec<Stored>>,
+    /// The accessors so far, by the one that they replace and their [`fingerprint`]. Holding the pieces keeps their
+    /// addresses from reuse.
+    by_origin: HashMap<(Option<usize>, Kind, Usage, u64), Vec<Stored>>,
 }
 
 impl<'a> Packer<'a> {
@@ -116,18 +133,27 @@ impl<'a> Packer<'a> {
             binary: Binary::default(),
             accessors: reserved(document.accessors.len()),
             views: reserved(document.views.len()),
+            shared_old_views: HashSet::default(),
+            shared: Vec::new(),
+            shared_places: HashMap::default(),
             by_address: HashMap::default(),
             by_origin: HashMap::default(),
         };
+        if options.replaces_source && !document.encodings.is_empty() {
+            let mut seen = HashSet::default();
+            let views = document.accessors.iter().filter_map(|accessor| index_in(accessor, "bufferView"));
+            packer.shared_old_views = views.filter(|&view| !seen.insert(view)).collect();
+        }
         for (number, bytes) in document.spare_views.iter().filter(|(_, bytes)| !bytes.is_empty()) {
             let field = |key| index_in(&document.views[*number], key);
-            packer.place(
+            let json = packer.place(
                 Rc::new(bytes.clone()),
                 Some(*number),
                 field("byteStride"),
                 field("target").map(|it| it as u32),
                 None,
             );
+            packer.views.put(Some(*number), json);
         }
         for (number, rows) in document.spare_accessors.iter().filter(|(_, rows)| !rows.data.is_empty()) {
             let old = &document.accessors[*number];
@@ -146,10 +172,12 @@ impl<'a> Packer<'a> {
 
     /// A view of bytes that no accessor reads. `old` is the JSON that named the view that it replaces.
     pub fn view(&mut self, bytes: &Stream<u8>, old: &Value) -> usize {
-        self.place(Rc::new(bytes.clone()), index_in(old, "bufferView"), None, None, None)
+        let old = index_in(old, "bufferView");
+        let json = self.place(Rc::new(bytes.clone()), old, None, None, None);
+        self.views.put(old, json)
     }
 
-    /// `items` are the size and the kind of what the view holds, if it is of a kind that can be compressed.
+    /// Appends `piece` to the buffer, and returns its view. `items` are the size and the kind of what the view holds, if it is of a kind that can be compressed.
     fn place(
         &mut self,
         mut piece: Rc<dyn Piece>,
@@ -157,7 +185,7 @@ impl<'a> Packer<'a> {
         stride: Option<usize>,
         target: Option<u32>,
         items: Option<(usize, Mode)>,
-    ) -> usize {
+    ) -> Object {
         let (length, offset) = (piece.bytes().len(), self.binary.size);
         let mut json = patchable(&json!({"buffer": 0, "byteOffset": offset, "byteLength": length}));
         json.set_or_remove("byteStride", stride);
@@ -175,7 +203,7 @@ impl<'a> Packer<'a> {
         }
         self.binary.size += piece.bytes().len().next_multiple_of(4) as u64;
         self.binary.pieces.push(piece);
-        self.views.put(old, json)
+        json
     }
 
     /// An accessor of `values`. `old` is the number, if any, of the one that it replaces.
@@ -212,7 +240,8 @@ impl<'a> Packer<'a> {
     fn accessor_as_given<T: Pod>(&mut self, values: &Stream<T>, kind: Kind, usage: Usage, old: &Value) -> usize {
         let (old, bytes) = (old.as_u64().map(|old| old as usize), values.bytes());
         let address = (bytes.as_ptr() as usize, bytes.len(), kind, usage);
-        let same_origin = self.by_origin.get(&(old, kind, usage)).filter(|_| old.is_some()).into_iter().flatten();
+        let origin = (old, kind, usage, fingerprint(bytes));
+        let same_origin = self.by_origin.get(&origin).filter(|_| old.is_some()).into_iter().flatten();
         let mut equal = same_origin.filter(|(piece, _)| piece.bytes() == bytes).map(|(_, number)| *number);
         if let Some(number) = self.by_address.get(&address).copied().or_else(|| equal.next()) {
             return number;
@@ -230,7 +259,7 @@ impl<'a> Packer<'a> {
         }
         let number = self.accessors.put(old, json);
         self.by_address.insert(address, number);
-        self.by_origin.entry((old, kind, usage)).or_default().push((piece, number));
+        self.by_origin.entry(origin).or_default().push((piece, number));
         number
     }
 
@@ -261,43 +290,72 @@ impl<'a> Packer<'a> {
         }
 
         let old_view = index_in(old, "bufferView");
-        let rows = Some((size, Mode::Attributes));
-        let view = match usage {
-            Usage::Attribute | Usage::Positions if !size.is_multiple_of(4) => {
-                let stride = size.next_multiple_of(4);
-                let mut padded = vec![0; bytes.len() / size * stride];
-                padded
-                    .chunks_exact_mut(stride)
-                    .zip(bytes.chunks_exact(size))
-                    .for_each(|(out, row)| out[..size].copy_from_slice(row));
-                self.place(
-                    Rc::new(Stream::from(padded)),
-                    old_view,
-                    Some(stride),
-                    Some(ARRAY_BUFFER),
-                    Some((stride, Mode::Attributes)),
-                )
+        let is_vertex_data = matches!(usage, Usage::Attribute | Usage::Positions);
+        let stride = if is_vertex_data { size.next_multiple_of(4) } else { size };
+        let piece = if stride == size { piece } else { Rc::new(padded(bytes, size, stride)) };
+        let (target, mode) = match usage {
+            Usage::Attribute | Usage::Positions => (Some(ARRAY_BUFFER), Mode::Attributes),
+            Usage::Triangles => (Some(ELEMENT_ARRAY_BUFFER), Mode::Triangles),
+            Usage::Indices => (Some(ELEMENT_ARRAY_BUFFER), Mode::Indices),
+            Usage::Times | Usage::Other => (None, Mode::Attributes),
+        };
+        let view = match old_view.filter(|view| self.shared_old_views.contains(view)) {
+            Some(old_view) => {
+                let (view, offset) = self.append_to_shared(SharedKey { old_view, stride, target, mode }, piece.bytes());
+                json.shift_insert(0, "byteOffset".to_owned(), offset.into());
+                view
             }
-            Usage::Attribute | Usage::Positions => self.place(piece, old_view, None, Some(ARRAY_BUFFER), rows),
-            Usage::Triangles => {
-                self.place(piece, old_view, None, Some(ELEMENT_ARRAY_BUFFER), Some((size, Mode::Triangles)))
+            None => {
+                let json =
+                    self.place(piece, old_view, (stride != size).then_some(stride), target, Some((stride, mode)));
+                self.views.put(old_view, json)
             }
-            Usage::Indices => {
-                self.place(piece, old_view, None, Some(ELEMENT_ARRAY_BUFFER), Some((size, Mode::Indices)))
-            }
-            Usage::Times | Usage::Other => self.place(piece, old_view, None, None, rows),
         };
         json.shift_insert(0, "bufferView".to_owned(), view.into());
         json
     }
 
+    /// Returns the number of the view, and where `bytes` start in it.
+    fn append_to_shared(&mut self, key: SharedKey, bytes: &[u8]) -> (usize, usize) {
+        let place = *self.shared_places.entry(key).or_insert_with(|| {
+            self.shared.push((key, self.views.put(Some(key.old_view), Object::new()), Vec::new()));
+            self.shared.len() - 1
+        });
+        let (_, view, all) = &mut self.shared[place];
+        all.extend_from_slice(bytes);
+        (*view, all.len() - bytes.len())
+    }
+
     /// Puts the accessors and views into `root`. A number that nothing took back gets a placeholder without data.
-    pub fn finish(self, root: &mut Object) -> Binary {
+    pub fn finish(mut self, root: &mut Object) -> Binary {
+        for (SharedKey { old_view, stride, target, mode }, view, bytes) in std::mem::take(&mut self.shared) {
+            let declared_stride = (target == Some(ARRAY_BUFFER)).then_some(stride);
+            let piece = Rc::new(Stream::from(bytes));
+            let json = self.place(piece, Some(old_view), declared_stride, target, Some((stride, mode)));
+            self.views.0[view] = Some(json.into());
+        }
         let no_accessor = json!({"componentType": component_number(Component::U8), "count": 1, "type": "SCALAR"});
         root.set_list("accessors", self.accessors.finish(&no_accessor));
         root.set_list("bufferViews", self.views.finish(&json!({"buffer": 0, "byteLength": 1})));
         self.binary
     }
+}
+
+/// A hash of the two ends of `bytes`. It tells apart the copies of a mesh that were baked in different places, without a
+/// pass over each.
+fn fingerprint(bytes: &[u8]) -> u64 {
+    const END: usize = 64;
+    let (head, tail) = (&bytes[..bytes.len().min(END)], &bytes[bytes.len().saturating_sub(END)..]);
+    foldhash::fast::FixedState::default().hash_one((bytes.len(), head, tail))
+}
+
+/// Rows of `size` bytes, with zeros after each up to `stride`.
+fn padded(bytes: &[u8], size: usize, stride: usize) -> Stream<u8> {
+    let mut padded = vec![0; bytes.len() / size * stride];
+    for (out, row) in padded.chunks_exact_mut(stride).zip(bytes.chunks_exact(size)) {
+        out[..size].copy_from_slice(row);
+    }
+    padded.into()
 }
 
 fn is_zero(row: &[u8], component: Component) -> bool {

@@ -44,8 +44,9 @@ fn restoring_factor(direction: &[f32], scale: f32) -> f32 {
     let largest = direction.iter().fold(0.0, |largest, value| value.abs().max(largest));
     let guess = (largest * scale).round();
     let candidates = [0.0, 1.0, -1.0, 2.0, -2.0].map(|step| guess + step).into_iter().filter(|&it| it <= scale);
-    let gives_integers = |factor: &f32| direction.iter().all(|it| (it * factor - (it * factor).round()).abs() < noise);
-    candidates.map(|whole| whole / largest).find(gives_integers).unwrap_or(scale)
+    let miss = |factor: f32| direction.iter().map(|it| (it * factor - (it * factor).round()).abs()).fold(0.0, f32::max);
+    let factors = candidates.map(|whole| whole / largest).filter(|&factor| factor.is_finite() && miss(factor) < noise);
+    factors.min_by(|&a, &b| miss(a).total_cmp(&miss(b))).unwrap_or(scale)
 }
 
 /// For each mesh: whether its source stored its positions as integers, and an edit has moved them off that grid.

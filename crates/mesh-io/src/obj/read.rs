@@ -59,7 +59,7 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
     let mut blocks = scan_all(source, &ranges, settings)?;
     // Few files are far, so the others are spared the memory for 64-bit positions.
     let extents = blocks.iter().par_map(|block| Extent::of_positions(&block.positions));
-    if !settings.keep_precise_positions && extents.fold(Extent::EMPTY, Extent::union).is_far() {
+    if !settings.keep_precise_positions && far::reaches_far(&extents.fold(Extent::EMPTY, Extent::union)) {
         settings.keep_precise_positions = true;
         blocks.clear();
         blocks = scan_all(source, &ranges, settings)?;

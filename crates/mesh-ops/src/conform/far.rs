@@ -1,11 +1,18 @@
 //! Fits a scene that lies far from the origin to a format: as offsets in nodes, as precise positions, or not at all.
 
+use std::borrow::Cow;
+
 use glam::{DAffine3, DVec3};
 use mesh_core::far::{Extent, KEPT_DISTANCE};
 use mesh_core::parallel::Jobs;
 use mesh_core::{Capabilities, Code, Scene, Surface, Warnings};
 
 use crate::{Error, Result, flatten, recenter};
+
+/// The unit is not known. Rounding of a few ten-thousandths is ordinary for a car's part in millimetres, so it is
+/// refused only from this distance on, or from this share of the model's diagonal.
+const REFUSED_DISTANCE: f64 = 2e-3;
+const REFUSED_SHARE: f64 = 1e-4;
 
 /// What to do with a far scene that the format has neither nodes nor digits for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,24 +35,26 @@ pub fn move_to_origin(
     when_far: WhenFar,
     warnings: &mut Warnings,
 ) -> Result<DVec3> {
-    let mut extent = scene.extent();
-    if extent.is_far() && format.influences > 0 {
+    let mut opened = Cow::Borrowed(&*scene);
+    if format.influences > 0 && !flatten::collapsed_axes(scene).is_empty() {
         // What is stored as a speck and grown by a clip is baked at full size.
-        let mut opened = scene.clone();
-        flatten::open_collapsed(&mut opened);
-        extent = opened.extent();
+        flatten::open_collapsed(opened.to_mut());
     }
+    let is_forced = matches!(when_far, WhenFar::Subtract(_)) && !format.precise_positions;
+    if !is_forced && !opened.has_far_part() {
+        return Ok(DVec3::ZERO);
+    }
+    let extent = opened.extent();
     let origin = match when_far {
-        WhenFar::Subtract(offset) if !format.precise_positions => offset,
-        _ if !extent.is_far() => DVec3::ZERO,
-        _ if format.precise_positions => extent.origin(),
+        _ if format.precise_positions => opened.far_origin(),
+        WhenFar::Subtract(offset) => offset,
         WhenFar::Recenter => extent.whole_center(),
-        _ => {
-            judge_rounding(world_rounding(scene), &extent, format, when_far, warnings)?;
-            DVec3::ZERO
-        }
+        WhenFar::Refuse | WhenFar::Round => DVec3::ZERO,
     };
-    if origin != DVec3::ZERO {
+    if !format.precise_positions {
+        judge_rounding(world_rounding(&opened, origin), &extent, format, when_far, warnings)?;
+    }
+    if format.precise_positions || origin != DVec3::ZERO {
         recenter::widen_positions(scene);
         scene.measure_from(origin);
     }
@@ -66,19 +75,24 @@ pub fn keep_in_nodes(scene: &mut Scene, format: &Capabilities, warnings: &mut Wa
     }
     recenter::recenter_meshes(scene);
     let rounding = scene.surfaces().map(|surface| rounding(surface, &DAffine3::IDENTITY)).fold(0.0, f64::max);
-    if rounding > KEPT_DISTANCE && scene.extent().is_far() {
-        let cause = format!("a mesh is so wide that {} rounds its positions by up to {rounding:.1e}", format.name);
-        warnings.add(Code::PrecisionLoss, format!("{cause}; PLY and OBJ keep every digit"));
+    if rounding > REFUSED_DISTANCE || (rounding > KEPT_DISTANCE && scene.has_far_part()) {
+        warn_of_width(rounding, format, warnings);
     }
+}
+
+fn warn_of_width(rounding: f64, format: &Capabilities, warnings: &mut Warnings) {
+    let cause = format!("it is so wide that {} rounds its positions by up to {rounding:.1e}", format.name);
+    warnings.add(Code::PrecisionLoss, format!("{cause} about any origin; PLY and OBJ keep every digit"));
 }
 
 /// The most that storing the positions of `surface` in 32 bits, after `matrix`, changes a coordinate.
 fn rounding(surface: &Surface, matrix: &DAffine3) -> f64 {
-    let points = (0..surface.positions.len()).map(|row| matrix.transform_point3(surface.position(row)));
+    let points = surface.position_indices.iter().map(|&row| matrix.transform_point3(surface.position(row as usize)));
     points.map(|point| (point - point.as_vec3().as_dvec3()).abs().max_element()).fold(0.0, f64::max)
 }
 
-fn world_rounding(scene: &Scene) -> f64 {
+/// The same for all that a viewer shows, measured from `origin`.
+fn world_rounding(scene: &Scene, origin: DVec3) -> f64 {
     /// The copies of a forest are all rounded alike, and there may be millions.
     const MOST_COPIES: usize = 16;
     let (worlds, mut copies, mut largest) = (scene.world_transforms(), vec![0; scene.meshes.len()], 0.0);
@@ -86,6 +100,7 @@ fn world_rounding(scene: &Scene) -> f64 {
         copies[placement.mesh] += 1;
         if copies[placement.mesh] <= MOST_COPIES {
             let (surfaces, world) = (&scene.meshes[placement.mesh].surfaces, scene.rough_world(&placement, &worlds));
+            let world = DAffine3 { translation: world.translation - origin, ..world };
             largest = surfaces.iter().map(|surface| rounding(surface, &world)).fold(largest, f64::max);
         }
     }
@@ -99,10 +114,12 @@ fn judge_rounding(
     when_far: WhenFar,
     warnings: &mut Warnings,
 ) -> Result<()> {
-    /// The unit is not known. Rounding of a few ten-thousandths is ordinary for a car's part in millimetres, so it is
-    /// refused only from this distance on, or from this share of the model's diagonal.
-    const REFUSED_DISTANCE: f64 = 2e-3;
-    const REFUSED_SHARE: f64 = 1e-4;
+    if matches!(when_far, WhenFar::Recenter | WhenFar::Subtract(_)) {
+        if rounding > KEPT_DISTANCE {
+            warn_of_width(rounding, format, warnings);
+        }
+        return Ok(());
+    }
     let is_grave = rounding > REFUSED_DISTANCE.min(REFUSED_SHARE * extent.diagonal());
     let message = format!(
         "it lies so far from the origin that {} rounds its positions by up to {rounding:.1e}; --recenter writes it \

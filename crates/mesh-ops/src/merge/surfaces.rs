@@ -122,6 +122,7 @@ struct Baker<'a> {
     scene: &'a Scene,
     /// The point of the world that baked positions are measured from.
     origin: DVec3,
+    has_far_part: bool,
     worlds: Vec<DAffine3>,
     frames: Vec<DAffine3>,
     /// The bone or animated node that each node moves with.
@@ -146,6 +147,7 @@ impl<'a> Baker<'a> {
         Self {
             scene,
             origin: scene.far_origin(),
+            has_far_part: scene.has_far_part(),
             worlds,
             frames,
             carriers,
@@ -158,7 +160,7 @@ impl<'a> Baker<'a> {
     fn bake(&self, source: &Surface, placement: &Placement) -> Result<(Surface, Vec<(usize, DAffine3)>)> {
         let mut surface = source.clone();
         let to_origin = |world: DAffine3| DAffine3 { translation: world.translation - self.origin, ..world };
-        if self.origin != DVec3::ZERO {
+        if self.has_far_part {
             surface.widen_positions();
         }
         let joints = match (placement.skin.filter(|_| source.weights.is_some()), placement.node) {

@@ -10,7 +10,7 @@ mod surfaces;
 
 use glam::{DAffine3, DVec3};
 use mesh_core::far::{COARSE_DISTANCE, Extent};
-use mesh_core::{Code, Scene, Warnings};
+use mesh_core::{Code, Node, Scene, Warnings};
 
 use crate::posed::{self, Placed};
 use crate::{Error, Result, Selection, recenter};
@@ -83,7 +83,7 @@ pub fn rows(matrix: &DAffine3) -> [f64; 16] {
 /// Moves the scene or part of it, with every stream, bind pose and clip.
 pub fn transform(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -> Result<Report> {
     let meshes = scene.meshes.len();
-    if scene.extent().is_far() {
+    if scene.has_far_part() {
         recenter::widen_positions(scene);
     }
     let matrix = match &options.part {
@@ -91,10 +91,13 @@ pub fn transform(scene: &mut Scene, options: &Options, warnings: &mut Warnings) 
         Part::Surfaces(selection, morphs) => move_geometry(scene, selection, morphs.as_deref(), options, warnings)?,
     };
     if options.flatten {
-        if scene.extent().is_far() {
+        if scene.has_far_part() {
             recenter::widen_positions(scene);
         }
+        let origin = scene.far_origin();
+        scene.measure_from(origin);
         bake(scene, warnings)?;
+        shift_roots(scene, origin)?;
     }
     recenter::recenter_meshes(scene);
     scene.stored_bounds = None;
@@ -106,6 +109,30 @@ fn leads_far(scene: &Scene, matrix: &DAffine3) -> bool {
     let is_shifted_far = |mesh| Extent::of_mesh(mesh).transformed(matrix).is_far();
     matrix.translation.abs().max_element() >= COARSE_DISTANCE && scene.meshes.iter().any(is_shifted_far)
         || scene.extent().transformed(matrix).is_far()
+}
+
+/// Moves the whole scene by its roots' translations. An animated root gets a parent for that, which spares its keys.
+fn shift_roots(scene: &mut Scene, shift: DVec3) -> Result<()> {
+    if shift == DVec3::ZERO {
+        return Ok(());
+    }
+    scene.place_meshes();
+    let is_animated = scene.moved_by_clips();
+    let animated_roots = scene.roots().into_iter().filter(|&root| is_animated[root]);
+    let parent_of =
+        |root: usize| (root, Node { name: format!("{}_offset", scene.nodes[root].name), ..Node::default() });
+    scene.insert_parents(animated_roots.map(parent_of).collect::<Vec<_>>());
+
+    let (mut moves, is_bone) = (vec![None; scene.nodes.len()], scene.mark(scene.bones()));
+    for root in scene.roots() {
+        // A skin places its mesh, and glTF asks that the mesh's node has no transform then.
+        let node = &scene.nodes[root];
+        let is_skinned = |mesh: usize| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
+        let is_idle =
+            node.skin.is_some() && node.mesh.is_some_and(is_skinned) && node.children.is_empty() && !node.oriented;
+        moves[root] = (!is_idle || is_bone[root]).then(|| DAffine3::from_translation(shift));
+    }
+    rebase::rebase(scene, Goal::Nodes, &moves)
 }
 
 /// The points that the steps measure; none if they measure nothing.
@@ -138,8 +165,16 @@ fn move_geometry(
     if !is_whole {
         narrowed = matrix;
     } else if matrix != DAffine3::IDENTITY {
-        let moves: Vec<_> = scene.parents().iter().map(|parent| parent.is_none().then_some(matrix)).collect();
-        rebase::rebase(scene, Goal::Geometry(matrix), &moves)?;
+        // Positions, keys and bind matrices have 32 bits, so a shift to or from a far place goes into the nodes.
+        let extent = scene.extent();
+        let is_far = extent.is_far() || extent.transformed(&matrix).is_far();
+        let for_nodes = if is_far { matrix.translation } else { DVec3::ZERO };
+        let rest = DAffine3 { translation: matrix.translation - for_nodes, ..matrix };
+        if rest != DAffine3::IDENTITY {
+            let moves: Vec<_> = scene.parents().iter().map(|parent| parent.is_none().then_some(rest)).collect();
+            rebase::rebase(scene, Goal::Geometry(rest), &moves)?;
+        }
+        shift_roots(scene, for_nodes)?;
     }
     if narrowed != DAffine3::IDENTITY || options.geodetic.is_some() {
         let change = surfaces::Change { matrix: narrowed, geodetic: options.geodetic.as_ref(), shifts_tiles: is_whole };

@@ -134,7 +134,7 @@ impl Update<'_> {
         let staged = Cell::new(Vec::new());
         let before_commit = |staging: &mut Staging| {
             // A level of detail or a hull that is no longer made would be taken for part of the asset.
-            let targets: HashSet<PathBuf> = staging.targets().map(|target| super::patterns::tidy(target)).collect();
+            let targets: HashSet<PathBuf> = staging.targets().map(super::patterns::tidy).collect();
             for stamp in old.iter().flat_map(|record| &record.written) {
                 if !targets.contains(&stamp.path.0)
                     && stamp.agrees_with(&self.files.restamp(stamp))

@@ -65,11 +65,7 @@ pub fn write_files(
     }
     staging.targets().try_for_each(|target| claim(target))?;
 
-    let mut earlier = match to {
-        Format::Physx => shapes::earlier_physx_files(path),
-        Format::Mujoco => shapes::earlier_mujoco_files(path),
-        _ => Vec::new(),
-    };
+    let mut earlier = listed_earlier_files(to, path, &own_files)?;
     // The levels of detail of a model stay when it is edited in place, unless that makes levels too.
     let marks = (!is_in_place || has_further_parts).then(|| Marks::of(path, job.main_part.is_some()));
     let has_parts = has_further_parts || to == Format::Scene(mesh_io::Format::Anim);
@@ -89,6 +85,22 @@ pub fn write_files(
         marking.apply();
     }
     Ok(committed)
+}
+
+/// The files that an earlier output at `main` lists as its own, for the formats that have such a list.
+fn listed_earlier_files(to: Format, main: &Path, new_files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    match to {
+        Format::Physx => match shapes::foreign_manifest(main).filter(|file| new_files.contains(file)) {
+            Some(file) => {
+                let message =
+                    format!("the manifest would replace '{}', which is no manifest; choose another name", file.shown());
+                bail!(Problem::new("output-collision", message))
+            }
+            None => Ok(shapes::earlier_physx_files(main)),
+        },
+        Format::Mujoco => Ok(shapes::earlier_mujoco_files(main)),
+        _ => Ok(Vec::new()),
+    }
 }
 
 /// The parts of a stand-in that an edit left when it was killed, but for textures that are still in use.

@@ -134,4 +134,8 @@ fn a_nul_in_a_comment_ends_nothing() {
     let scratch = Scratch::new();
     scratch.write("nul.fbx", scratch.text("fbx/crane.fbx").replacen('\n', "\n; padded\0\n", 1));
     assert_eq!(scratch.ok("dump nul.fbx").text(), scratch.ok("dump fbx/crane.fbx").text());
+    scratch.write("padded.fbx", scratch.text("fbx/crane.fbx") + "\0\0\0");
+    assert_eq!(scratch.ok("dump padded.fbx").text(), scratch.ok("dump fbx/crane.fbx").text());
+    scratch.write("damaged.fbx", scratch.text("fbx/crane.fbx").replacen("Objects:", "\0Objects:", 1));
+    assert!(scratch.error("info damaged.fbx").contains("NUL"));
 }

@@ -161,6 +161,52 @@ fn moving_to_and_from_a_survey_rounds_nothing() {
 }
 
 #[test]
+fn something_at_the_origin_changes_nothing() {
+    let expected = corners(0.2123, 0.0);
+    let scratch = Scratch::with("stray.obj", format!("v 0 0 0\n{}", obj(&[expected])));
+    for output in ["a.obj", "a.glb"] {
+        scratch.ok(&format!("weld stray.obj -o {output} --strict"));
+        assert_same(&points(&scratch, output), &expected, output);
+    }
+    assert_contains(&scratch.error("convert stray.obj -o a.stl"), "--recenter");
+
+    scratch.write("marker.obj", crate::support::TRIANGLE);
+    scratch.ok("merge a.glb marker.obj -o both.glb");
+    let both = [&expected[..], &[DVec3::ZERO, DVec3::X, DVec3::Y]].concat();
+    for line in [
+        "convert -o b.obj",
+        "pose -o b.glb",
+        "transform --flatten -o b.glb",
+        "merge -o b.obj",
+        "cook --per-node -o b.glb",
+    ] {
+        scratch.ok(&format!("{line} both.glb --strict"));
+        assert_same(&points(&scratch, &line[line.len() - 5..]), &both, line);
+    }
+    assert!(scratch.warnings("cook both.glb -o a.cooked").contains(&"precision-loss".to_owned()));
+    assert_contains(&scratch.error("convert both.glb -o a.stl"), "cannot-hold");
+}
+
+#[test]
+fn clips_and_skins_go_to_a_far_place_and_back() {
+    let shift = DVec3::new(500_000.0, 5_400_000.0, 0.0);
+    for input in ["characters/arm.gltf", "fbx/crane.fbx"] {
+        let scratch = Scratch::new();
+        let posed = |name: &str| {
+            scratch.ok(&format!("pose {name} --animation 0 --time 0.4 -o posed.obj"));
+            points(&scratch, "posed.obj")
+        };
+        let expected = posed(input);
+        for flags in ["", "--flatten"] {
+            scratch.ok(&format!("transform {input} --translate 500000,5400000,0 {flags} -o far.glb"));
+            assert_same(&Vec::from_iter(posed("far.glb").iter().map(|it| it - shift)), &expected, input);
+            scratch.ok("transform far.glb --translate -500000,-5400000,0 -o back.glb");
+            assert_same(&posed("back.glb"), &expected, input);
+        }
+    }
+}
+
+#[test]
 fn measurements_keep_their_digits_too() {
     let expected = corners(1.0, 0.0);
     let scratch = Scratch::with("a.obj", obj(&[expected]).replace("f -3 -2 -1\n", "f -3 -2 -1\nf -3 -2 -1\n"));

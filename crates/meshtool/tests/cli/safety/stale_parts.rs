@@ -73,3 +73,12 @@ fn what_someone_else_made_edited_or_needs_stays() {
     scratch.ok("extract props/crate.obj --each -o both/a.obj");
     scratch.ok("info both/a.obj --strict");
 }
+
+#[test]
+fn a_manifest_never_replaces_other_json() {
+    let scratch = Scratch::with("a.json", r#"{"author": "me"}"#);
+    assert!(
+        scratch.error("cook levels/yard.gltf --shape convex --per-node -o a.physx").starts_with("output-collision")
+    );
+    assert_eq!(scratch.text("a.json"), r#"{"author": "me"}"#);
+}
