@@ -153,7 +153,7 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
         return Err(if options.authored { Error::NoProxies } else { mesh_ops::Error::NoGeometry.into() });
     }
     if has_far_part {
-        warn_of_rounding(&sources, warnings);
+        check_rounding(&sources, options, warnings)?;
     }
     drop_what_is_not_triangles(&mut sources, warnings)?;
     let splits = |source: &Source| {
@@ -166,8 +166,8 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
         .collect())
 }
 
-/// Warns if a far scene is so wide that no centre keeps its digits.
-fn warn_of_rounding(sources: &[Source], warnings: &mut Warnings) {
+/// Refuses or warns if a far scene is so wide that no centre keeps its digits.
+fn check_rounding(sources: &[Source], options: &Options, warnings: &mut Warnings) -> Result<()> {
     let mut rounding = 0.0;
     for surface in sources.iter().flat_map(|source| &source.surfaces) {
         for (row, position) in surface.positions.iter().enumerate() {
@@ -178,8 +178,13 @@ fn warn_of_rounding(sources: &[Source], warnings: &mut Warnings) {
         let message = format!(
             "it is so wide that a shape rounds its positions by up to {rounding:.1e}; --per-node gives each object its own origin"
         );
+        let mut surfaces = sources.iter().flat_map(|source| &source.surfaces);
+        if !options.allow_rounding && surfaces.any(Surface::is_distorted_by_rounding) {
+            return Err(Error::CannotHold(format!("{message}, and --allow precision-loss accepts the rounding")));
+        }
         warnings.add(Code::PrecisionLoss, message);
     }
+    Ok(())
 }
 
 fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings) -> Result<()> {

@@ -69,6 +69,8 @@ pub struct Options {
     pub name: String,
     /// Mass for each unit of volume, or of area for cloth.
     pub density: f64,
+    /// Whether a shape that is too wide for 32-bit positions is distorted, with a warning, rather than refused.
+    pub allow_rounding: bool,
 
     /// How far a vertex may move to meet another.
     pub weld: Length,
@@ -109,6 +111,7 @@ impl Default for Options {
             exclude: Vec::new(),
             name: String::new(),
             density: 1.0,
+            allow_rounding: false,
             weld: Length::default(),
             repair: Repair::Mend,
             orient_outward: false,

@@ -124,6 +124,24 @@ impl Extent {
 }
 
 impl Surface {
+    /// Whether its 32-bit positions visibly differ from its precise ones, as when it joins a survey to a model at the
+    /// origin. A large surface of long edges, such as a building in millimetres, is rounded without being distorted.
+    pub fn is_distorted_by_rounding(&self) -> bool {
+        /// In the model's units, and as a fraction of the mean length of an edge.
+        const LEAST_DISTANCE: f64 = 2e-3;
+        const LEAST_FRACTION: f64 = 1e-3;
+        if !self.has_precise_positions() || self.triangles().is_empty() {
+            return false;
+        }
+        let (mut rounding, mut edge_lengths) = (0.0, 0.0);
+        for &[a, b, _] in self.triangles() {
+            let precise = self.position(a as usize);
+            rounding = (precise - self.positions[a as usize].as_dvec3()).abs().max_element().max(rounding);
+            edge_lengths += precise.distance(self.position(b as usize));
+        }
+        rounding > LEAST_DISTANCE.max(LEAST_FRACTION * edge_lengths / self.triangles().len() as f64)
+    }
+
     /// Whether [`precise_positions`](Self::precise_positions) is in use.
     pub fn has_precise_positions(&self) -> bool {
         !self.precise_positions.is_empty()

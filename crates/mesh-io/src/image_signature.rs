@@ -6,7 +6,7 @@ use std::path::Path;
 use image::ImageFormat;
 
 /// Enough for every header that is checked.
-const HEAD_SIZE: u64 = 32;
+const HEAD_SIZE: u64 = 512;
 
 /// Encodings of textures that the `image` crate does not know.
 const OTHER_SIGNATURES: [&[u8]; 14] = [
@@ -26,6 +26,7 @@ const OTHER_SIGNATURES: [&[u8]; 14] = [
     b"FOR4\0",           // Maya IFF
 ];
 
+/// Whether the file at `path` holds an image, whatever its name.
 pub fn is_image_file(path: &Path) -> io::Result<bool> {
     let mut head = Vec::with_capacity(HEAD_SIZE as usize);
     std::fs::File::open(path)?.take(HEAD_SIZE).read_to_end(&mut head)?;
@@ -33,20 +34,32 @@ pub fn is_image_file(path: &Path) -> io::Result<bool> {
 }
 
 pub fn is_image(bytes: &[u8]) -> bool {
-    match image::guess_format(bytes) {
-        // These two have signatures of two letters, with which a text could start too.
-        Ok(ImageFormat::Bmp) => matches!(bytes.get(14..18), Some([12..=124, 0, 0, 0])),
-        Ok(ImageFormat::Pnm) => is_pnm(bytes),
+    let head = &bytes[..bytes.len().min(HEAD_SIZE as usize)];
+    match image::guess_format(head) {
+        // These two have headers of text.
+        Ok(ImageFormat::Pnm) => is_pnm(head),
+        Ok(ImageFormat::Hdr) => true,
+        // A text can start with the letters of any other signature, but holds no control bytes.
+        _ if head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace()) => false,
+        Ok(ImageFormat::Bmp) => matches!(head.get(14..18), Some([12..=124, 0, 0, 0])),
         Ok(_) => true,
-        Err(_) => OTHER_SIGNATURES.iter().any(|signature| bytes.starts_with(signature)) || is_tga(bytes),
+        Err(_) => OTHER_SIGNATURES.iter().any(|signature| head.starts_with(signature)) || is_tga(head),
     }
 }
 
-/// After the signature comes white space, and then a comment, the width, or a PAM file's `WIDTH`.
-fn is_pnm(bytes: &[u8]) -> bool {
-    let rest = &bytes[2..];
-    let fields = rest.trim_ascii_start();
-    fields.len() < rest.len() && (matches!(fields, [b'#' | b'1'..=b'9', ..]) || fields.starts_with(b"WIDTH "))
+/// Apart from comments, the signature is followed by a width and a height, and in the plain kinds by numbers alone.
+fn is_pnm(head: &[u8]) -> bool {
+    let lines = head.split(|&byte| byte == b'\n').filter_map(|line| line.split(|&byte| byte == b'#').next());
+    let words: Vec<&[u8]> =
+        lines.flat_map(|line| line.split(u8::is_ascii_whitespace)).filter(|word| !word.is_empty()).collect();
+    let is_number = |word: &&[u8]| word.iter().all(u8::is_ascii_digit);
+    match words[..] {
+        [b"P1" | b"P2" | b"P3", _, _, _, ..] => words[1..].iter().all(is_number),
+        [b"P4", _, _, _, ..] => words[1..3].iter().all(is_number),
+        [b"P5" | b"P6", _, _, _, ..] => words[1..4].iter().all(is_number),
+        [b"P7", b"WIDTH", _, b"HEIGHT", ..] => true,
+        _ => false,
+    }
 }
 
 /// TGA has no signature, but most bytes of its header have few valid values.
@@ -76,8 +89,16 @@ mod tests {
 
     #[test]
     fn a_text_is_none_whatever_it_starts_with() {
-        let texts =
-            ["", "BMW fleet passwords, do not share", "P1 incident report", "P3SECRET=1", "version https://git-lfs"];
+        let texts = [
+            "",
+            "BMW fleet passwords, do not share",
+            "P1 2024 incident: password=1",
+            "P3SECRET=1",
+            "DDS keys",
+            "GIF89a is old",
+            "qoif\nnotes",
+            "version https://git-lfs",
+        ];
         for text in texts {
             assert!(!is_image(text.as_bytes()), "{text}");
         }

@@ -53,6 +53,7 @@ pub use assets::{Assets, Folders, Roots};
 pub use error::{Error, ErrorKind};
 pub use format::Format;
 pub use gltf::prune;
+pub use image_signature::is_image_file;
 pub use options::{ReadOptions, WriteOptions};
 pub use pixels::{decode_image, encode_png};
 pub use pool::pool;

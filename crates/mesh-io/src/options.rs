@@ -51,6 +51,8 @@ pub struct WriteOptions {
     /// Whether the output replaces the file that the scene was read from. It then keeps that file's compression,
     /// quantisation and embedded data, and its references to missing textures.
     pub replaces_source: bool,
+    /// Whether an OBJ goes on naming the material libraries that it was read with, if no material has changed.
+    pub keep_material_libraries: bool,
     /// Whether glTF is written with `EXT_meshopt_compression`.
     pub compress: bool,
     /// Whether glTF is written with `KHR_mesh_quantization`. That takes positions that are 16-bit integers already.
@@ -67,6 +69,7 @@ impl Default for WriteOptions {
             anim_version: None,
             reference_textures: false,
             replaces_source: false,
+            keep_material_libraries: false,
             compress: false,
             quantize: false,
             text: None,

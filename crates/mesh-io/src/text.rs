@@ -61,3 +61,6 @@ pub(crate) fn on_one_line(name: &str) -> String {
     let breaks_line = |character: char| character.is_control() || ['\u{2028}', '\u{2029}'].contains(&character);
     name.replace(breaks_line, "_").trim().to_owned()
 }
+
+/// Ends the warning that an edit in place would change the bytes of a name, whose code page nothing states.
+pub(crate) const REENCODED: &str = "is not UTF-8, and is written as UTF-8 on the assumption that it is Windows-1252";

@@ -74,6 +74,7 @@ impl Depfile {
         let is_nameable = !bytes.iter().any(u8::is_ascii_control) && !bytes.ends_with(b"\\");
         ensure!(is_nameable, "a depfile cannot name '{}'", path.shown());
         let for_make = self.format == DepfileFormat::Make;
+        let has_wildcard = bytes.contains(&b'%') || bytes.contains(&b'|');
         let mut backslashes = 0;
         for (at, &byte) in bytes.iter().enumerate() {
             let byte = if cfg!(windows) && byte == b'\\' { b'/' } else { byte };
@@ -89,6 +90,8 @@ impl Depfile {
                 // An input is both a prerequisite and a target. Make escapes these two differently in each place,
                 // and Ninja rejects a file with two spellings. A wildcard is right in both places.
                 b'%' | b'|' if for_make && role == Role::Input => text.push(b'?'),
+                // Beside a wildcard, a bracket would open a set of characters.
+                b'[' if for_make && role == Role::Input && has_wildcard => text.push(b'?'),
                 b'%' if for_make => text.extend(br"\%"),
                 // "&:" would group the targets.
                 b'&' if at + 1 == bytes.len() => text.extend(b"& "),

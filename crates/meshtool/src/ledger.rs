@@ -191,9 +191,12 @@ fn replaces_input(path: &Path) -> Problem {
     )
 }
 
+/// The glTF and OBJ files in `folder`, and in its subfolders, from which a level of detail may refer to `../a.bin`.
 fn documents_in(folder: &Path) -> Vec<(PathBuf, Roots)> {
-    let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let roots = Roots::default();
+    /// A deeper walk could take minutes from a folder such as the home folder.
+    const DEEPEST: usize = 3;
+    let files = walkdir::WalkDir::new(folder).max_depth(DEEPEST).into_iter().flatten().map(|entry| entry.into_path());
+    let roots = Roots { given: Some(folder.to_owned()), ..Roots::default() };
     files
         .filter(|path| matches!(mesh_io::Format::of_path(path), Some(mesh_io::Format::Gltf | mesh_io::Format::Obj)))
         .map(|path| (path, roots.clone()))

@@ -19,8 +19,8 @@ pub struct Folders {
 
 #[derive(Debug, Default)]
 struct Listing {
-    /// By name in lower case. Of names that differ only in case, the first in byte order is kept.
-    names: HashMap<String, OsString>,
+    /// By name in lower case. `None` where several names differ only in case, so that none can be chosen.
+    names: HashMap<String, Option<OsString>>,
     /// In byte order, without those that are hidden. A link counts as a file, so that no walk follows one.
     files: Vec<OsString>,
     folders: Vec<OsString>,
@@ -52,7 +52,7 @@ impl Folders {
                 found.push(part);
             } else {
                 let listing = self.listing(&found);
-                found.push(listing.names.get(&part.to_lowercase())?);
+                found.push(listing.names.get(&part.to_lowercase())?.as_ref()?);
             }
         }
         Some(found)
@@ -98,7 +98,7 @@ impl Folders {
             entries.sort();
             let mut listing = Listing::default();
             for (name, is_folder) in entries {
-                listing.names.entry(lower_case(&name)).or_insert_with(|| name.clone());
+                listing.names.entry(lower_case(&name)).and_modify(|only| *only = None).or_insert(Some(name.clone()));
                 if !is_hidden(&name) {
                     if is_folder { &mut listing.folders } else { &mut listing.files }.push(name);
                 }

@@ -16,6 +16,7 @@ pub const SPECULAR: &str = "KHR_materials_specular";
 pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub const VARIANTS: &str = "KHR_materials_variants";
+pub const XMP: &str = "KHR_xmp_json_ld";
 
 /// Only a way to store data, which reading undoes.
 pub fn is_encoding(name: &str) -> bool {
@@ -28,7 +29,7 @@ pub fn is_about_materials(name: &str) -> bool {
 
 /// Known to refer to accessors, views, textures and images only in ways that the writer follows.
 pub fn is_understood(name: &str) -> bool {
-    is_encoding(name) || is_about_materials(name) || [INSTANCING, LIGHTS, NGONS, "KHR_xmp_json_ld"].contains(&name)
+    is_encoding(name) || is_about_materials(name) || [INSTANCING, LIGHTS, NGONS, XMP].contains(&name)
 }
 
 /// What a document uses beyond core glTF.

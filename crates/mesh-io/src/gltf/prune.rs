@@ -1,11 +1,11 @@
-//! Removes the textures, images, samplers, cameras, lights and variants that an edit has left without a user.
+//! Removes the textures, images, samplers, cameras, lights, variants and metadata that an edit has left without a user.
 
 use foldhash::{HashMap, HashSet};
 use mesh_core::{Carried, Image, Scene};
 use serde_json::{Value, json};
 
 use super::carried::{Document, Original, Primitive};
-use super::extensions::{LIGHTS, VARIANTS};
+use super::extensions::{LIGHTS, VARIANTS, XMP};
 use super::json::{Object, Patch, each, index_in, renumber};
 use super::read_materials::is_texture_slot;
 use super::write_materials::renumber_textures;
@@ -19,6 +19,7 @@ struct Usage {
     cameras: HashSet<usize>,
     lights: HashSet<usize>,
     variants: HashSet<usize>,
+    xmp_packets: HashSet<usize>,
 }
 
 impl Usage {
@@ -40,6 +41,13 @@ impl Usage {
         for primitive in scene.surfaces().filter_map(|surface| surface.carried.get::<Primitive>()) {
             let variants = primitive.mappings().iter().flat_map(|mapping| each(&mapping["variants"]));
             usage.variants.extend(variants.filter_map(Value::as_u64).map(|variant| variant as usize));
+        }
+        let described = (scene.nodes.iter().map(|node| &node.carried))
+            .chain(scene.meshes.iter().map(|mesh| &mesh.carried))
+            .chain(scene.materials.iter().map(|material| &material.carried))
+            .chain(scene.clips.iter().map(|clip| &clip.carried));
+        for json in described.map(Original::json).chain(document.root.get("asset")) {
+            usage.xmp_packets.extend(index_in(&json["extensions"][XMP], "packet"));
         }
         usage
     }
@@ -87,6 +95,14 @@ pub fn prune(scene: &mut Scene, before: &Scene, all_unused: bool) {
         all.within(LIGHTS, |it| lights = retain(it, "lights", |it| &it.lights, json!({"type": "point"})));
         all.within(VARIANTS, |it| variants = retain(it, "variants", |it| &it.variants, json!({"name": ""})));
     });
+    // Scenes and images may have packets too, so only those whose users are known to be gone are emptied.
+    for &packet in then.xmp_packets.difference(&now.xmp_packets) {
+        if let Some(packet) =
+            root.get_mut("extensions").and_then(|all| all.pointer_mut(&format!("/{XMP}/packets/{packet}")))
+        {
+            *packet = json!({});
+        }
+    }
     for texture in root.get_mut("textures").and_then(Value::as_array_mut).into_iter().flatten() {
         renumber(texture.get_mut("sampler"), &samplers);
     }

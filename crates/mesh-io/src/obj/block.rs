@@ -36,7 +36,7 @@ pub struct Block {
     /// Each list's numbers as they were written, if the [settings](super::scan::Settings) ask for them. A UV has 0 for its third.
     pub stored: [Vec<DVec3>; 3],
     /// The comments that have a line to themselves, if the [settings](super::scan::Settings) ask for them.
-    pub comments: Vec<String>,
+    pub comments: Vec<Vec<u8>>,
 }
 
 #[derive(Clone)]

@@ -18,9 +18,10 @@ pub struct FileLists {
     /// Empty unless the output is to replace the file, and 32 bits lack some of its digits.
     pub uv_digits: ExtraDigits,
     pub normal_digits: ExtraDigits,
-    pub header_comments: Vec<String>,
+    /// The comments before the first statement, as whole lines.
+    pub header_comments: Vec<u8>,
     /// Those further on, which are kept only where the output is to replace the file.
-    pub later_comments: Vec<String>,
+    pub later_comments: Vec<u8>,
     pub libraries: Libraries,
 }
 

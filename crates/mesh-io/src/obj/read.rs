@@ -76,9 +76,14 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
         lists.positions = narrowed.positions;
         lists.precise_positions = narrowed.precise;
     }
-    let header_comments = comments::header(&decode_text(&source.slice(0, LONGEST_HEADER)?));
-    let all_comments = blocks.iter_mut().flat_map(|block| std::mem::take(&mut block.comments));
-    let later_comments = all_comments.skip(header_comments.len()).collect();
+    let header = comments::header(&decode_text(&source.slice(0, LONGEST_HEADER)?));
+    let (header_comments, later_comments) = if options.for_replacing {
+        // The bytes stay as they are, whatever their encoding.
+        let mut lines = blocks.iter().flat_map(|block| &block.comments).map(|line| [line.trim_ascii(), b"\n"].concat());
+        (lines.by_ref().take(header.len()).flatten().collect(), lines.flatten().collect())
+    } else {
+        (comments::to_text(&header).into_bytes(), Vec::new())
+    };
 
     let grouped = group(&blocks, totals);
     let mut keys: Vec<Key> = grouped.plans.iter().map(|plan| plan.key).collect();

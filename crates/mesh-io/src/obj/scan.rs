@@ -160,6 +160,9 @@ impl<'a> Scanner<'a> {
             name.extend_from_slice(self.line().trim_ascii());
         }
         let text = decode_name(&name);
+        if self.settings.for_replacing && text.as_bytes() != &name[..] {
+            self.note(Code::Renamed, &format!("a name {}", crate::text::REENCODED));
+        }
         if without_comment(&text) != text.trim() {
             self.note_unkept("a comment after a statement is left out");
         }
@@ -199,7 +202,7 @@ impl<'a> Scanner<'a> {
                 return self.polypaint(colors);
             }
             if self.settings.for_replacing && !comment.is_empty() {
-                self.block.comments.push(decode_name(comment).into_owned());
+                self.block.comments.push(comment.to_vec());
             }
             return Ok(());
         }

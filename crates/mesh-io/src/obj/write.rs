@@ -11,7 +11,7 @@ use mesh_core::{Code, Rows, Scene, Stream, Surface, Topology, Warnings, polygon}
 use super::block::{NORMAL, POSITION, UV};
 use super::carried::{FileLists, SurfaceOrigin};
 use super::lists::{List, Share};
-use super::{comments, safe_name, write_mtl};
+use super::{safe_name, write_mtl};
 use crate::number;
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
@@ -25,7 +25,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let library = write_mtl::write(scene, sink, options, warnings)?;
     let out = sink.main()?;
     let source = scene.carried.get::<FileLists>();
-    out.write_all(comments::to_text(source.map_or(&[], |source| &source.header_comments)).as_bytes())?;
+    out.write_all(source.map_or(&[], |source| &source.header_comments))?;
     for file in &library.files {
         writeln!(out, "mtllib {}", safe_name(file))?;
     }
@@ -49,7 +49,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
             state.smoothing = elements.smoothing(surface.element_count() - 1);
         }
     }
-    Ok(out.write_all(comments::to_text(source.map_or(&[], |source| &source.later_comments)).as_bytes())?)
+    Ok(out.write_all(source.map_or(&[], |source| &source.later_comments))?)
 }
 
 /// Formats `count` items in parallel, and writes each batch while the next is formatted.

@@ -7,6 +7,7 @@ use mesh_core::{AlphaMode, Code, Image, Material, Scene, TextureRole, TextureUse
 use super::carried::{FileLists, Libraries, MaterialOrigin, Statement};
 use super::read_mtl::IN_MODEL;
 use super::{comments, safe_name};
+use crate::text::REENCODED;
 use crate::textures::TextureFiles;
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions, pixels};
 
@@ -21,14 +22,17 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let none = Libraries::default();
     let source = scene.carried.get::<FileLists>().map(|lists| &lists.libraries);
     // Other files may share the library, so an edit in place that changes no material leaves it alone.
-    if let Some(source) = source.filter(|_| options.replaces_source && options.reference_textures)
+    if let Some(source) = source.filter(|_| options.keep_material_libraries && options.reference_textures)
         && source.still_describe(&scene.materials)
     {
         warnings.retain(|warning| warning.code != Code::IgnoredInput || !source.warnings.has_had(warning));
         let names = scene.materials.iter().map(|material| material.name.clone()).collect();
         return Ok(Library { files: source.lines.clone(), names });
     }
-    let Libraries { missing, comments, .. } = source.unwrap_or(&none);
+    let Libraries { missing, comments, has_other_encoding, .. } = source.unwrap_or(&none);
+    if options.replaces_source && *has_other_encoding {
+        warnings.add(Code::Renamed, format!("the material library's text {REENCODED}"));
+    }
 
     let mut unique = UniqueNames::default();
     let mut names = Vec::new();

@@ -13,7 +13,7 @@ use crate::budget::Budget;
 use crate::cursor::{self, Cursor, Scalar};
 use crate::extra_digits::ExtraDigits;
 use crate::faces::{Faces, share_equal_vertices};
-use crate::text::excerpt;
+use crate::text::{REENCODED, excerpt};
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source, decode_text, far, textures};
 
 /// An element whose columns are taken out as they find a meaning.
@@ -81,6 +81,10 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     let bytes = cursor::load(source)?;
     let cursor = &mut Cursor::new(&bytes);
     let header = header::parse(cursor)?;
+    let header_bytes = &bytes[..bytes.len() - cursor.rest().len()];
+    if options.for_replacing && std::str::from_utf8(header_bytes).is_err() {
+        warnings.add(Code::Renamed, format!("the header {REENCODED}"));
+    }
     let vertices = header.elements.iter().find(|element| element.name.eq_ignore_ascii_case("vertex"));
     let vertex_count = vertices.map_or(0, |element| element.count);
     let mut tables = Vec::new();
@@ -116,6 +120,9 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     }
     let shared = Surface { material: (!scene.materials.is_empty()).then_some(0), ..shared };
 
+    if options.for_replacing && COLORS.iter().any(|names| faces.find(names[0], false).is_some()) {
+        warnings.add(Code::LostAttribute, "the colours of faces become vertex colours, which splits the vertices");
+    }
     let mut surfaces = read_faces(faces, &shared, &scene.materials, &mut origin, warnings)?;
     let with = |topology, indices: Vec<u32>| Surface { topology, position_indices: indices.into(), ..shared.clone() };
     surfaces.extend(strips.take_indices()?.map(|indices| with(Topology::Triangles, unstrip(&indices))));

@@ -115,7 +115,12 @@ fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Re
     let (mut points, mut solids, mut contradicted) = (Vec::<DVec3>::new(), Vec::new(), 0);
     while solids.is_empty() || !cursor.peek_word().is_empty() {
         cursor.require("solid")?;
-        let (name, mut starts) = (decode_name(cursor.line()).into_owned(), vec![points.len()]);
+        let stored_name = cursor.line();
+        let name = decode_name(stored_name).into_owned();
+        if options.for_replacing && name.as_bytes() != stored_name {
+            warnings.add(Code::Renamed, format!("the name of a solid {}", crate::text::REENCODED));
+        }
+        let mut starts = vec![points.len()];
         while cursor.take("facet") {
             contradicted += usize::from(read_facet(cursor, &mut points, options)?);
             starts.push(points.len());

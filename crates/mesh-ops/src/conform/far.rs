@@ -68,16 +68,29 @@ pub fn move_back(scene: &mut Scene, origin: DVec3) {
     }
 }
 
-/// For a format with nodes: gives each mesh its own origin, and warns of one that is too wide for any.
-pub fn keep_in_nodes(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) {
+/// For a format with nodes: gives each mesh its own origin, and refuses or warns of one that is too wide for any.
+pub fn keep_in_nodes(
+    scene: &mut Scene,
+    format: &Capabilities,
+    when_far: WhenFar,
+    warnings: &mut Warnings,
+) -> Result<()> {
     if !scene.surfaces().any(Surface::has_precise_positions) {
-        return;
+        return Ok(());
     }
     recenter::recenter_meshes(scene);
     let rounding = scene.surfaces().map(|surface| rounding(surface, &DAffine3::IDENTITY)).fold(0.0, f64::max);
     if rounding > REFUSED_DISTANCE || (rounding > KEPT_DISTANCE && scene.has_far_part()) {
+        if when_far == WhenFar::Refuse && scene.surfaces().any(Surface::is_distorted_by_rounding) {
+            return Err(Error::CannotHold(format!(
+                "one mesh is so wide that {} rounds its positions by up to {rounding:.1e}; keep its parts as separate \
+                 meshes, or accept that with --allow precision-loss",
+                format.name
+            )));
+        }
         warn_of_width(rounding, format, warnings);
     }
+    Ok(())
 }
 
 fn warn_of_width(rounding: f64, format: &Capabilities, warnings: &mut Warnings) {

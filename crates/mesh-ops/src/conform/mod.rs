@@ -25,7 +25,7 @@ pub fn conform_with(
     warnings: &mut Warnings,
 ) -> Result<DVec3> {
     if format.hierarchy {
-        far::keep_in_nodes(scene, format, warnings);
+        far::keep_in_nodes(scene, format, when_far, warnings)?;
     }
     if format.hierarchy || format.tetrahedra || (!format.geometry && when_far != WhenFar::Recenter) {
         return fit(scene, format, warnings).map(|()| DVec3::ZERO);

@@ -181,6 +181,7 @@ impl Cook {
         options.tolerance = self.tolerance.unwrap_or(options.tolerance);
         options.max_hulls = self.max_hulls.map_or(options.max_hulls, |most| most as usize);
         options.hollow = self.hollow;
+        options.allow_rounding = job.settings.report.allows(mesh_core::Code::PrecisionLoss.name());
         options
     }
 }

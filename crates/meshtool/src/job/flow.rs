@@ -128,6 +128,9 @@ fn try_run(task: &Task, context: &Context, outcome: &mut Outcome) -> Result<()> 
         offset: DVec3::ZERO,
         turn: None,
     };
+    // An edit that was killed left its input naming interim files, which this one must give their names back.
+    let is_interim = |file: &PathBuf| interim_name(&task.input.path, file).as_ref() == Some(file);
+    job.write.keep_material_libraries = job.write.replaces_source && !used.iter().any(is_interim);
     for input in task.others.iter().filter(|_| settings.operation.gathers() && !is_sheet) {
         job.gather(input).with_context(|| format!("merging '{}'", input.path.shown()))?;
     }

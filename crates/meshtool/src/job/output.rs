@@ -77,12 +77,13 @@ pub fn write_files(
             staging.retire(file);
         }
     }
-    let marking =
-        marks.filter(|_| mode != Mode::Check && (has_parts || own_files.len() > 1)).map(|it| it.prepare(own_files));
     (context.before_commit)(&mut staging).with_context(cannot_write)?;
     let committed = staging.commit().with_context(cannot_write)?;
-    if let Some(marking) = marking {
-        marking.apply();
+    if let Some(marks) = marks
+        && mode != Mode::Check
+        && (has_parts || own_files.len() > 1)
+    {
+        marks.apply(&own_files);
     }
     Ok(committed)
 }

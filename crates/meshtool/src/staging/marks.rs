@@ -3,7 +3,7 @@
 //! A name does not tell: `hero.lod2.glb` may be a surplus level or an artist's own work. A list beside the output would
 //! ship with it. So each file of an output with several gets an extended attribute, which names the output and holds
 //! the file's size and time. An edit or a copy voids the mark, and such a file is never removed. Where the system has
-//! no extended attributes, nothing is marked.
+//! no extended attributes, nothing is marked. Nor is a texture, since a model anywhere else may have come to use it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -11,9 +11,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 const ATTRIBUTE: &str = "user.meshtool";
-
-/// In place of the output's name, on a file that two outputs write, as `a.obj` and `a.gltf` do with their textures.
-const SHARED: &str = "/shared";
 
 /// The names in each output folder, which a batch lists once.
 #[derive(Default)]
@@ -35,9 +32,6 @@ pub struct Marks {
     owner: String,
 }
 
-/// Marks that are to be set once the files have their names.
-pub struct Marking(Vec<(PathBuf, String)>);
-
 impl Marks {
     /// A series, such as the frames `a.0000.glb` and so on, is another output than `a.glb` with its parts.
     pub fn of(main: &Path, is_series: bool) -> Self {
@@ -58,22 +52,14 @@ impl Marks {
         named_after_main.map(|name| self.main.with_file_name(name)).filter(|file| self.is_on(file)).collect()
     }
 
-    /// Looks at the files that `targets` are about to replace.
-    pub fn prepare(&self, targets: Vec<PathBuf>) -> Marking {
-        let with_owner = |file: PathBuf| {
-            let is_shared = file != self.main && owner_of(&file).is_some_and(|owner| owner != self.owner);
-            (file, if is_shared { SHARED.to_owned() } else { self.owner.clone() })
-        };
-        Marking(targets.into_iter().map(with_owner).collect())
-    }
-}
-
-impl Marking {
-    pub fn apply(self) {
-        for (file, owner) in self.0 {
-            if let Some(state) = state_of(&file) {
+    /// Marks `files`, which have just been written.
+    pub fn apply(&self, files: &[PathBuf]) {
+        for file in files {
+            if mesh_io::is_image_file(file).is_ok_and(|is_image| !is_image)
+                && let Some(state) = state_of(file)
+            {
                 // A file without a mark is whole all the same. It only stays when it is outdated.
-                drop(xattr::set(&file, ATTRIBUTE, (state + &owner).as_bytes()));
+                drop(xattr::set(file, ATTRIBUTE, (state + &self.owner).as_bytes()));
             }
         }
     }

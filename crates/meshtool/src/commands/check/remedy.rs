@@ -75,13 +75,8 @@ impl<'a> Remedies<'a> {
         let mut words: Vec<String> = flags.from.iter().flat_map(|it| ["--from".into(), it.name().into()]).collect();
         words.extend(flags.recenter.then(|| "--recenter".to_owned()));
         // A file that was found in a folder may refer to anything in that.
-        let reachable: Vec<_> = [Path::new("."), input.path.parent().unwrap_or(Path::new("."))]
-            .into_iter()
-            .filter_map(|folder| folder.canonicalize().ok())
-            .collect();
-        let is_needed = |root: &&std::path::PathBuf| {
-            root.canonicalize().is_ok_and(|root| !reachable.iter().any(|folder| root.starts_with(folder)))
-        };
+        let own_folder = input.path.with_file_name(".").canonicalize().ok()?;
+        let is_needed = |root: &&std::path::PathBuf| root.canonicalize().is_ok_and(|root| root != own_folder);
         for root in input.root.iter().filter(is_needed).chain(&flags.asset_root) {
             words.extend(["--asset-root".to_owned(), argument(root)?]);
         }

@@ -93,7 +93,7 @@ fn make_follows_a_depfile() {
 #[test]
 #[ignore = "needs the judges"]
 fn make_and_ninja_follow_names_with_their_own_special_characters() {
-    let for_make = ["a;b;c", "a|b", "100%", "%20", "SHELL=x", "a=b=c", "rock&"].map(|name| ("make", name));
+    let for_make = ["a;b;c", "a|b", "100%", "%20", "a[1]%b", "SHELL=x", "a=b=c", "rock&"].map(|name| ("make", name));
     for (program, name) in for_make.into_iter().chain(["%20", "a=b"].map(|name| ("ninja", name))) {
         let (input, library) = (format!("{name}.obj"), format!("{name}.mtl"));
         let scratch = Scratch::with(&input, format!("mtllib {library}\n{TRIANGLE}"));
@@ -110,8 +110,9 @@ fn make_and_ninja_follow_names_with_their_own_special_characters() {
         assert_eq!([runs(), runs()], [true, false], "{program} {name}");
 
         // As the name of an output.
+        std::fs::remove_file(scratch.path("a.glb")).unwrap();
         scratch.ok(&format!("convert levels/stairs.obj -o '{name}.glb' --depfile b.d"));
-        scratch.write("b.mk", "include b.d\n%.glb:\n\t@echo convert\n");
+        scratch.write("b.mk", "all: $(wildcard *.glb)\ninclude b.d\n%.glb:\n\t@echo convert\n");
         let is_due = || tool(&scratch, "make", &["-f", "b.mk"]).contains("convert");
         assert!(!is_due(), "{name}");
         scratch.write("levels/stairs.obj", TRIANGLE);

@@ -94,3 +94,20 @@ fn keeping_one_surface_of_an_obj_leaves_the_rest_of_a_shared_library_behind() {
     assert_eq!(scratch.listing("out"), ["a.mtl", "a.obj"]);
     assert!(!any_holds(&scratch, "out", b"unreleased"));
 }
+
+#[test]
+fn the_metadata_of_a_dropped_node_goes() {
+    let scratch = Scratch::new();
+    scratch.ok("convert levels/yard.gltf -o a.gltf");
+    let mut document = scratch.document("a.gltf");
+    let last = document["nodes"].as_array().unwrap().len() - 1;
+    document["nodes"][last]["extensions"] = json!({"KHR_xmp_json_ld": {"packet": 0}});
+    document["extensions"] = json!({"KHR_xmp_json_ld": {"packets": [{"dc:title": "unannounced"}]}});
+    scratch.write("a.gltf", document.to_string());
+    scratch.ok("convert a.gltf -o all.glb");
+    scratch.ok(&format!("extract a.gltf --drop --node {last} -o rest.glb"));
+    assert!(
+        super::holds(&scratch.read("all.glb"), b"unannounced")
+            && !super::holds(&scratch.read("rest.glb"), b"unannounced")
+    );
+}

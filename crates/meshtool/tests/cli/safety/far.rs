@@ -270,3 +270,12 @@ fn a_node_at_a_scale_near_zero_grows_to_its_full_size_in_a_mesh_file() {
         assert_same(&points(&scratch, "a.obj"), &expected, &format!("{scale:?}"));
     }
 }
+
+#[test]
+fn one_mesh_that_spans_the_origin_and_a_survey_is_refused() {
+    let scratch = Scratch::with("a.obj", obj(&[[DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z], corners(10.0, 0.0)]));
+    for line in ["merge a.obj -o a.glb", "cook a.obj -o a.cooked"] {
+        assert!(scratch.error(line).starts_with("cannot-hold"), "{line}");
+        scratch.ok(&format!("{line} --allow precision-loss"));
+    }
+}

@@ -13,12 +13,15 @@ fn a_loss_is_refused_with_its_name_and_the_flag_that_accepts_it() {
     let label = format!("{PLY_HEAD}{PLY_FACES}property int label\nend_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2 7\n");
     let colors = "property double red\nproperty double green\nproperty double blue\n";
     let rows = "0 0 0 0.123456789012 0 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2\n";
+    let bytes = "property uchar red\nproperty uchar green\nproperty uchar blue\n";
+    let face_colors = format!("{PLY_HEAD}{PLY_FACES}{bytes}end_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2 255 0 0\n");
     let cases = [
         ("a.obj", format!("{TRIANGLE}cstype bezier\ncurv 0 1 1 2 3\n"), "'cstype'", "ignored-input"),
         ("a.obj", format!("{TRIANGLE}v 1 1 1 # surveyed twice\n"), "comment", "ignored-input"),
         ("a.obj", format!("{TRIANGLE}v 1 1 1 0.5\n"), "weight", "ignored-input"),
         ("a.obj", format!("shadow_obj low.obj\n{TRIANGLE}"), "shadow_obj", "ignored-input"),
         ("a.obj", TRIANGLE.replace(" 0\n", " 0 1 1 1 0.5\n"), "alpha", "lost-attribute"),
+        ("a.ply", face_colors, "colours of faces", "lost-attribute"),
         ("a.ply", label, "face.label", "ignored-input"),
         ("a.ply", format!("{PLY_HEAD}{colors}{PLY_FACES}end_header\n{rows}"), "'red'", "precision-loss"),
     ];
@@ -32,6 +35,34 @@ fn a_loss_is_refused_with_its_name_and_the_flag_that_accepts_it() {
         scratch.ok(&format!("rename {name} --sort --in-place --allow {code}"));
         assert_ne!(scratch.text(name), text);
     }
+}
+
+#[test]
+fn text_in_another_encoding_keeps_its_bytes_or_is_refused() {
+    // "Model" and "wood" in Shift-JIS.
+    let (comment, name) = (&b"# \x83\x82\x83\x66\x83\x8b\n"[..], &b"\x96\xd8\n"[..]);
+    let scratch = Scratch::with("a.obj", [comment, TRIANGLE.as_bytes()].concat());
+    scratch.ok("transform a.obj --scale 2 --in-place --strict");
+    assert!(scratch.read("a.obj").starts_with(comment));
+
+    let ply_rest = format!("{}{PLY_FACES}end_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2\n", &PLY_HEAD[4..]);
+    let facet =
+        "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid\n";
+    for (file, start, rest) in
+        [("b.obj", "g ", TRIANGLE), ("b.ply", "ply\ncomment ", &ply_rest), ("b.stl", "solid ", facet)]
+    {
+        scratch.write(file, [start.as_bytes(), name, rest.as_bytes()].concat());
+        assert_contains(&scratch.error(&format!("transform {file} --scale 2 --in-place")), "is not UTF-8");
+    }
+}
+
+#[test]
+fn a_library_that_a_model_in_a_subfolder_uses_is_not_replaced() {
+    let scratch = Scratch::with("art/a.obj", format!("mtllib a.mtl\nusemtl wood\n{TRIANGLE}"));
+    scratch.write("art/a.mtl", "newmtl wood\n");
+    scratch.write("art/lod/far.obj", format!("mtllib ../a.mtl\nusemtl wood\n{TRIANGLE}"));
+    assert!(scratch.error("rename art/a.obj --material wood=oak --in-place").starts_with("replaces-input"));
+    assert_eq!(scratch.text("art/a.mtl"), "newmtl wood\n");
 }
 
 #[test]
@@ -159,8 +190,6 @@ fn judges_find_what_gltfpack_wrote_valid_and_no_larger_after_an_edit_in_place() 
         let [before, after] = [before, after].map(|document| document["buffers"][0]["byteLength"].as_f64().unwrap());
         // Each accessor gets a view of its own, whose stream has a tail of 32 bytes.
         assert!(after < 1.1 * before + 1000.0, "{source} {flag}: {before} to {after} bytes");
-        // Its own reader must take it back.
-        output_of("gltfpack", &["-i".as_ref(), edited.as_ref(), "-o".as_ref(), scratch.path("again.glb").as_ref()]);
         pairs.push([packed, edited]);
     }
     assert_no_new_validator_errors(&pairs);

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{any_holds, holds, paint};
-use crate::support::{Builder, Scratch, assert_contains};
+use crate::support::{Builder, Scratch, TRIANGLE, assert_contains};
 
 const SECRET: &str = "PASSWORD=correct horse battery staple, and more";
 
@@ -184,4 +184,15 @@ fn a_build_notices_a_texture_that_appears_where_it_searched() {
     let png = paint(&scratch, "pack/maps/wood.png", 1);
     assert_eq!([is_built(), is_built()], [true, false]);
     assert!(holds(&scratch.read("out/a.glb"), &png));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn two_textures_that_differ_only_in_case_are_an_ambiguity() {
+    let scratch = Scratch::with("art/a.obj", format!("mtllib a.mtl\nusemtl a\n{TRIANGLE}"));
+    scratch.write("art/a.mtl", "newmtl a\nmap_Kd wood.png\n");
+    paint(&scratch, "art/Wood.png", 1);
+    paint(&scratch, "art/WOOD.png", 2);
+    let report = scratch.json("convert art/a.obj -o a.glb");
+    assert_contains(&report["warnings"].to_string(), "could be 'WOOD.png' or 'Wood.png'");
 }

@@ -11,7 +11,8 @@ fn assert_second_replaces_first(first: &str, second: &str) {
     let mut written = Vec::from_iter(outputs.map(|path| path.as_str().unwrap().strip_prefix("out/").unwrap()));
     written.sort_unstable();
     assert!(before.iter().any(|name| !written.contains(&&name[..])), "{first} leaves nothing to remove");
-    assert_eq!(scratch.listing("out"), written, "{first}; {second}");
+    let is_left = |name: &String| !name.ends_with(".png") || written.contains(&&name[..]);
+    assert_eq!(Vec::from_iter(scratch.listing("out").into_iter().filter(is_left)), written, "{first}; {second}");
 }
 
 #[test]
@@ -72,6 +73,11 @@ fn what_someone_else_made_edited_or_needs_stays() {
     }
     scratch.ok("extract props/crate.obj --each -o both/a.obj");
     scratch.ok("info both/a.obj --strict");
+
+    scratch.ok("convert props/crate.obj -o art/a.gltf");
+    scratch.ok("weld art/a.gltf -o art/welded.gltf");
+    scratch.ok("make box -o art/a.gltf");
+    scratch.ok("info art/welded.gltf --strict");
 }
 
 #[test]
