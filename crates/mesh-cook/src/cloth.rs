@@ -3,11 +3,10 @@
 //! Each edge is a stretch constraint, and the two corners that face each other across it a bend constraint.
 
 use glam::Vec3;
-use mesh_core::Edges;
-use mesh_ops::faults::Mesh;
+use mesh_geom::faults::Mesh;
+use mesh_geom::{Edges, PlacedGeometry};
+use mesh_shapes::{Cloth, Constraint, Geometry};
 
-use crate::cook::Body;
-use crate::cooked::{Cloth, Constraint, Geometry};
 use crate::gather::Source;
 use crate::trimesh::repair;
 use crate::{Options, Report, Result};
@@ -15,7 +14,7 @@ use crate::{Options, Report, Result};
 /// How far from the pin colour a vertex's may be.
 const PIN_NEARNESS: f32 = 0.5;
 
-pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) -> Result<Option<Body>> {
+pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) -> Result<Option<PlacedGeometry>> {
     let Some((mesh, edges)) = repair::prepare(source, weld, options, report)? else { return Ok(None) };
     let mut masses = vec![0.0; mesh.vertices.len()];
     for (triangle, corners) in mesh.triangles.iter().enumerate() {
@@ -51,7 +50,7 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
         constraints: constraints.into(),
         groups: groups.into(),
     };
-    Ok(Some(Body::in_place(Geometry::Cloth(cloth), None)))
+    Ok(Some(PlacedGeometry::in_place(Geometry::Cloth(cloth), None)))
 }
 
 /// Puts each pair in the first group that has neither of its particles.
@@ -82,7 +81,7 @@ fn pins(source: &Source, mesh: &Mesh, weld: f64, color: Vec3) -> Vec<u32> {
         let pinned = corners.filter(|&(_, &vertex)| colors[vertex as usize].truncate().distance(color) < PIN_NEARNESS);
         painted.extend(pinned.map(|(&position, _)| surface.positions[position as usize]));
     }
-    let tree = mesh_core::bvh::Bvh::build(mesh.vertices.len(), 4, |particle| {
+    let tree = mesh_geom::bvh::Bvh::build(mesh.vertices.len(), 4, |particle| {
         mesh_core::Aabb::around([mesh.vertices[particle]])
     });
     let nearest = |point: Vec3| {

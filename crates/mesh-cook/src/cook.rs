@@ -3,39 +3,19 @@
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
-use glam::{DQuat, DVec3, Vec3};
-use mesh_core::parallel::Jobs;
+use glam::Vec3;
 use mesh_core::{Aabb, Code, Scene, Warnings, counted};
+use mesh_geom::parallel::Jobs;
+use mesh_geom::{PlacedGeometry, convex, fit};
 use mesh_ops::Selection;
+use mesh_shapes::Shape;
 
-use crate::cooked::{Geometry, Hull, MassProperties, Shape};
 use crate::gather::{Source, gather};
 use crate::instances::{earlier_likes, scaled};
-use crate::{
-    Ceiling, Decomposition, Error, Kind, Options, Report, Result, cloth, convex, decompose, fit, mass, trimesh,
-};
-
-/// A shape's geometry, and where it lies in its source's coordinates.
-pub(crate) struct Body {
-    pub geometry: Geometry<'static>,
-    pub mass: Option<MassProperties>,
-    pub center: DVec3,
-    pub rotation: DQuat,
-}
-
-impl Body {
-    pub fn in_place(geometry: Geometry<'static>, mass: Option<MassProperties>) -> Self {
-        Self { geometry, mass, center: DVec3::ZERO, rotation: DQuat::IDENTITY }
-    }
-
-    pub fn of_hull(hull: Hull<'static>, density: f64) -> Option<Self> {
-        let mass = mass::of_hull(&hull, density)?;
-        Some(Self::in_place(Geometry::Convex(hull), Some(mass)))
-    }
-}
+use crate::{Ceiling, Decomposition, Error, Kind, Options, Report, Result, cloth, decompose, trimesh};
 
 /// A body for most kinds, and several for a decomposition. None if no triangle has an area.
-pub(crate) type Bodies = Vec<(Body, Report)>;
+pub(crate) type Bodies = Vec<(PlacedGeometry, Report)>;
 
 /// Cooks the chosen surfaces as a viewer shows them before any clip plays. Long work calls `progress` with the share
 /// that is done.
@@ -141,7 +121,7 @@ fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(
     Ok(body.map(|body| (body, report)).into_iter().collect())
 }
 
-fn cook_solid(kind: Kind, points: &[Vec3], options: &Options, report: &mut Report) -> Option<Body> {
+fn cook_solid(kind: Kind, points: &[Vec3], options: &Options, report: &mut Report) -> Option<PlacedGeometry> {
     // A sphere or a capsule round a flat thing has a volume anyway.
     let least_dimensions = match kind {
         Kind::Sphere => 1,
@@ -158,7 +138,7 @@ fn cook_solid(kind: Kind, points: &[Vec3], options: &Options, report: &mut Repor
         _ => {
             let (hull, error) = convex::hull(points, options.max_vertices, options.max_polygons)?;
             report.hull_error = error as f32;
-            Body::of_hull(hull, options.density)
+            PlacedGeometry::of_hull(hull, options.density)
         }
     }
 }

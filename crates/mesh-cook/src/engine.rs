@@ -3,8 +3,8 @@
 use foldhash::{HashMap, HashSet};
 use glam::DQuat;
 use mesh_core::{LocalTransform, Material, Mesh, Scene, Trs, UniqueNames};
+use mesh_shapes::{Geometry, Shape};
 
-use crate::cooked::{Geometry, Shape};
 use crate::{Error, Result, proxy_names, tessellate};
 
 /// Whose naming to follow.

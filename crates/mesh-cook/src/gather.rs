@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use mesh_core::far::KEPT_DISTANCE;
-use mesh_core::identify::{first_equal_positions, look_up};
-use mesh_core::{Code, Groups, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
+use mesh_core::{Code, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
+use mesh_geom::Groups;
+use mesh_geom::identify::{first_equal_positions, look_up};
 use mesh_ops::{Selection, posed};
 
 use crate::{Error, Kind, Options, Result, proxy_names};

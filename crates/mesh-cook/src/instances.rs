@@ -2,13 +2,13 @@
 
 use foldhash::HashMap;
 use glam::Vec3;
-use mesh_core::parallel::Jobs;
+use mesh_geom::parallel::Jobs;
+use mesh_geom::{PlacedGeometry, convex};
 use mesh_ops::Length;
+use mesh_shapes::Geometry;
 
-use crate::cook::Body;
-use crate::cooked::Geometry;
 use crate::gather::Source;
-use crate::{Kind, Options, Report, convex};
+use crate::{Kind, Options, Report};
 
 /// For each source of hulls that is an earlier one scaled evenly, as instances are: that one, and the factor.
 pub fn earlier_likes(sources: &[Source], options: &Options) -> Vec<Option<(usize, f64)>> {
@@ -27,10 +27,14 @@ pub fn earlier_likes(sources: &[Source], options: &Options) -> Vec<Option<(usize
 }
 
 /// A hull at another size, verified anew. `None` if it is better cooked anew.
-pub fn scaled((body, report): &(Body, Report), scale: f64, options: &Options) -> Option<(Body, Report)> {
+pub fn scaled(
+    (body, report): &(PlacedGeometry, Report),
+    scale: f64,
+    options: &Options,
+) -> Option<(PlacedGeometry, Report)> {
     let Geometry::Convex(hull) = &body.geometry else { return None };
     if scale == 1.0 {
-        return Some((Body::in_place(body.geometry.clone(), body.mass), report.clone()));
+        return Some((PlacedGeometry::in_place(body.geometry.clone(), body.mass), report.clone()));
     }
     let points: Vec<Vec3> = hull.vertices.iter().map(|&vertex| Vec3::from(vertex) * scale as f32).collect();
     let (hull, _) =
@@ -39,7 +43,7 @@ pub fn scaled((body, report): &(Body, Report), scale: f64, options: &Options) ->
     let lengths =
         report.decomposition.iter_mut().flat_map(|it| [&mut it.overshoot, &mut it.tolerance, &mut it.diagonal]);
     lengths.chain([&mut report.hull_error]).for_each(|length| *length *= scale as f32);
-    Some((Body::of_hull(hull, options.density)?, report))
+    Some((PlacedGeometry::of_hull(hull, options.density)?, report))
 }
 
 /// The factor by which `source` is `other` scaled evenly about the origin, if it is.

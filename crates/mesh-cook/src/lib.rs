@@ -12,12 +12,10 @@
 //! # Ok::<(), mesh_cook::cooked::LoadError>(())
 //! ```
 
-pub mod cooked;
+pub use mesh_shapes as cooked;
 
 #[cfg(feature = "cook")]
 mod cloth;
-#[cfg(feature = "cook")]
-mod convex;
 #[cfg(feature = "cook")]
 mod cook;
 #[cfg(feature = "cook")]
@@ -27,13 +25,9 @@ mod engine;
 #[cfg(feature = "cook")]
 mod error;
 #[cfg(feature = "cook")]
-mod fit;
-#[cfg(feature = "cook")]
 mod gather;
 #[cfg(feature = "cook")]
 mod instances;
-#[cfg(feature = "cook")]
-mod mass;
 #[cfg(feature = "cook")]
 mod mujoco;
 #[cfg(feature = "cook")]
@@ -48,8 +42,6 @@ mod report;
 mod tessellate;
 #[cfg(feature = "cook")]
 mod trimesh;
-#[cfg(feature = "cook")]
-mod write_cooked;
 
 #[cfg(feature = "cook")]
 pub use cook::cook;
@@ -58,15 +50,17 @@ pub use engine::{Engine, to_scene, viewable};
 #[cfg(feature = "cook")]
 pub use error::Error;
 #[cfg(feature = "cook")]
-pub use mass::combined_mass;
+pub use mesh_geom::mass::combined_mass;
+#[cfg(feature = "cook")]
+pub use mesh_geom::trimesh::IndexWidth;
+#[cfg(feature = "cook")]
+pub use mesh_shapes::write_cooked;
 #[cfg(feature = "cook")]
 pub use mujoco::{MujocoModel, mujoco_pieces, to_mujoco};
 #[cfg(feature = "cook")]
-pub use options::{IndexWidth, Kind, Options, Repair};
+pub use options::{Kind, Options, Repair};
 #[cfg(feature = "cook")]
 pub use report::{Ceiling, Decomposition, Report};
-#[cfg(feature = "cook")]
-pub use write_cooked::write_cooked;
 
 #[cfg(feature = "cook")]
 type Result<T> = std::result::Result<T, Error>;

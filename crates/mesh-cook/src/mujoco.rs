@@ -1,8 +1,8 @@
 //! MuJoCo collides with the hull of each mesh, and reads one mesh from a file, so each hull gets its own.
 
 use glam::DQuat;
+use mesh_shapes::{Geometry, Shape};
 
-use crate::cooked::{Geometry, Shape};
 use crate::{Error, Result};
 
 /// One body, and the OBJ files that it names.

@@ -1,5 +1,6 @@
 //! What to cook, and how.
 
+use mesh_geom::trimesh::IndexWidth;
 use mesh_ops::Length;
 
 /// What to cook.
@@ -33,18 +34,6 @@ pub enum Repair {
     Refuse,
     /// Cook it untouched.
     Skip,
-}
-
-/// The size of a triangle mesh's indices.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum IndexWidth {
-    /// The narrowest that holds every index.
-    #[default]
-    Smallest,
-    /// 16 bits, which fails for too many vertices.
-    U16,
-    /// 32 bits.
-    U32,
 }
 
 /// What to cook, and from what.

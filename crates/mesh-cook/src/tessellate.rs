@@ -4,8 +4,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Vec2, Vec3, Vec4};
 use mesh_core::Surface;
-
-use crate::cooked::{Geometry, Hull};
+use mesh_shapes::{Geometry, Hull};
 
 const SLICES: u32 = 24;
 const RINGS_IN_CAP: u32 = 6;

@@ -1,8 +1,9 @@
 //! The structure that readers establish and operations rely on.
 
+use mesh_geom::GRAIN;
 use rayon::prelude::*;
 
-use crate::{GRAIN, Mesh, Property, Scene, Surface, Weights};
+use crate::{Mesh, Property, Scene, Surface, Weights};
 
 fn require(holds: bool, otherwise: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise.to_owned()) }
@@ -28,7 +29,7 @@ impl Surface {
         require(corners.is_multiple_of(self.topology.corners()), "the indices end inside an element")?;
         require(self.corner_vertices().len() == corners, "the two index lists differ in length")?;
         require(self.weights.as_ref().is_none_or(|weights| weights.per_position > 0), "weights have no places")?;
-        let full = |streams: Vec<crate::Rows>, count| streams.iter().all(|rows| rows.count() == count);
+        let full = |streams: Vec<mesh_geom::Rows>, count| streams.iter().all(|rows| rows.count() == count);
         require(
             full(self.position_rows(), positions),
             "weights or morph targets do not match the positions in number",

@@ -5,8 +5,8 @@
 //! [`Scene::far_origin`], or works on [`Surface::precise_positions`].
 
 use glam::{DAffine3, DVec3, Vec3};
+use mesh_geom::parallel::Jobs;
 
-use crate::parallel::Jobs;
 use crate::{Aabb, LocalTransform, Mesh, Node, Placement, Scene, Stream, Surface, Trs};
 
 /// From this distance on, rounding to 32 bits can move a coordinate by more than half of [`KEPT_DISTANCE`].

@@ -1,70 +1,14 @@
 //! The one place that compares and reorders a surface's streams, so that attributes always move together.
 
 use bytemuck::Pod;
+use mesh_geom::identify::Used;
+use mesh_geom::{GRAIN, NONE, Pairs, Rows};
 use rayon::prelude::*;
 
-use crate::identify::Used;
-use crate::{Attribute, GRAIN, NONE, Pairs, Stream, Surface};
+use crate::{Attribute, Stream, Surface};
 
-/// A stream seen as rows of bytes, for comparing.
-#[derive(Clone, Copy)]
-pub struct Rows<'a> {
-    bytes: &'a [u8],
-    size: usize,
-    floats: bool,
-}
-
-impl<'a> Rows<'a> {
-    /// A stream with one value, made of `f32`, in each row.
-    pub fn of_floats<T: Pod>(values: &'a [T]) -> Self {
-        Self { bytes: bytemuck::cast_slice(values), size: size_of::<T>(), floats: true }
-    }
-
-    /// A stream of indices, one in each row.
-    pub fn of_indices(values: &'a [u32]) -> Self {
-        Self::of_bits(values)
-    }
-
-    /// A stream with one value in each row, which is compared bit for bit.
-    pub fn of_bits<T: Pod>(values: &'a [T]) -> Self {
-        Self { floats: false, ..Self::of_floats(values) }
-    }
-
-    fn of_attribute(attribute: &'a Attribute) -> Self {
-        Self { bytes: &attribute.data, size: attribute.row_size(), floats: false }
-    }
-
-    /// The number of rows.
-    pub fn count(&self) -> usize {
-        self.bytes.len() / self.size
-    }
-
-    /// Bytes in one row.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    fn row(&self, row: usize) -> &'a [u8] {
-        &self.bytes[row * self.size..][..self.size]
-    }
-
-    /// The words of a row of floats, with -0 as 0.
-    fn words(&self, row: usize) -> impl Iterator<Item = u32> + 'a {
-        let words = self.row(row).as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word));
-        words.map(|word| if word == 1 << 31 { 0 } else { word })
-    }
-
-    pub(crate) fn equal(&self, a: usize, b: usize) -> bool {
-        if self.floats { self.words(a).eq(self.words(b)) } else { self.row(a) == self.row(b) }
-    }
-
-    pub(crate) fn hash(&self, row: usize, seed: u64) -> u64 {
-        if self.floats {
-            self.words(row).fold(seed, crate::identify::mix)
-        } else {
-            self.row(row).iter().fold(seed, |hash, &byte| crate::identify::mix(hash, byte.into()))
-        }
-    }
+fn attribute_rows(attribute: &Attribute) -> Rows<'_> {
+    Rows::of_bytes(&attribute.data, attribute.row_size())
 }
 
 fn gather<T: Pod + Send + Sync>(stream: &mut Stream<T>, picks: &[u32]) {
@@ -93,11 +37,11 @@ impl Surface {
     pub fn position_rows(&self) -> Vec<Rows<'_>> {
         let mut rows = vec![Rows::of_floats(&self.positions)];
         if let Some(weights) = &self.weights {
-            rows.push(Rows { bytes: weights.joints.bytes(), size: 2 * weights.per_position, floats: false });
-            rows.push(Rows { bytes: weights.values.bytes(), size: 4 * weights.per_position, floats: true });
+            rows.push(Rows::of_bytes(weights.joints.bytes(), size_of::<u16>() * weights.per_position));
+            rows.push(Rows::of_wide_floats(&weights.values, weights.per_position));
         }
         rows.extend(self.morphs.iter().map(|morph| Rows::of_floats(&morph.positions)));
-        rows.retain(|rows| !rows.bytes.is_empty());
+        rows.retain(|rows| !rows.is_empty());
         rows
     }
 
@@ -106,12 +50,12 @@ impl Surface {
         let mut rows = vec![Rows::of_floats(&self.normals), Rows::of_floats(&self.tangents)];
         rows.extend(self.uv_sets.iter().map(|set| Rows::of_floats(set)));
         rows.extend(self.color_sets.iter().map(|set| Rows::of_floats(set)));
-        rows.extend(self.custom.iter().map(Rows::of_attribute));
+        rows.extend(self.custom.iter().map(attribute_rows));
         for morph in &self.morphs {
             rows.extend([Rows::of_floats(&morph.normals), Rows::of_floats(&morph.tangents)]);
-            rows.extend(morph.custom.iter().map(Rows::of_attribute));
+            rows.extend(morph.custom.iter().map(attribute_rows));
         }
-        rows.retain(|rows| !rows.bytes.is_empty());
+        rows.retain(|rows| !rows.is_empty());
         rows
     }
 

@@ -1,6 +1,9 @@
 use glam::{DAffine3, Quat, Vec3};
 
-use crate::{Attribute, Bounds, Carried, Clip, Image, Limits, LocalTransform, Material, Morph, Stream, Surface, Trs};
+use crate::{
+    Attribute, Bounds, Carried, Clip, Collider, Image, Joint, Limits, LocalTransform, Material, Morph, RigidBody,
+    Space, Stream, Surface, Trs,
+};
 
 /// Everything that one file holds. Objects refer to each other by index.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +24,10 @@ pub struct Scene {
     pub skins: Vec<Skin>,
     /// Animations of the nodes.
     pub clips: Vec<Clip>,
+    /// The joints between rigid bodies.
+    pub joints: Vec<Joint>,
+    /// Its up axis and unit.
+    pub space: Space,
     /// Whether the source says that triangles without normals are shaded flat.
     pub flat_without_normals: bool,
     /// Bounds that a file stored or a user set. Moving any geometry discards them.
@@ -61,6 +68,10 @@ pub struct Node {
     pub morph_weights: Vec<f64>,
     /// Copies of the mesh, shown in place of the one.
     pub instances: Option<Instances>,
+    /// Collision shapes. Several on one node are a compound, such as the hulls of a convex decomposition.
+    pub colliders: Vec<Collider>,
+    /// Makes this node a rigid body.
+    pub body: Option<Box<RigidBody>>,
     /// Whether something outside the model, such as a camera or a light, relies on this node's own axes.
     pub oriented: bool,
     /// What its source said beyond the model.

@@ -1,9 +1,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use mesh_geom::GRAIN;
 use rayon::prelude::*;
-
-use crate::GRAIN;
 
 /// An array that is shared until someone edits it.
 ///
@@ -36,7 +35,7 @@ impl<T: Copy + Send + Sync> Stream<T> {
     /// Replaces each value by `change(index, value)`.
     pub fn update(&mut self, change: impl Fn(usize, T) -> T + Sync) {
         if !self.is_empty() {
-            crate::parallel::update(self.edit(), change);
+            mesh_geom::parallel::update(self.edit(), change);
         }
     }
 }

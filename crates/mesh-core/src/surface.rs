@@ -1,6 +1,6 @@
 use glam::{Vec2, Vec3, Vec4};
+use mesh_geom::identify::{Used, look_up};
 
-use crate::identify::{Used, look_up};
 use crate::{Attribute, Bounds, Carried, Stream};
 
 /// What the indices of a [`Surface`] describe.

@@ -1,9 +1,10 @@
 //! The one routine that moves a surface's streams through space: positions, frames, morph offsets and winding.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3, Vec4};
+use mesh_geom::{GRAIN, NONE};
 use rayon::prelude::*;
 
-use crate::{AxisTurn, GRAIN, NONE, Stream, Surface, Weights};
+use crate::{AxisTurn, Stream, Surface, Weights};
 
 /// The matrix that keeps normals perpendicular and outward. Unlike the inverse transpose, it always exists.
 fn normal_matrix(linear: &DMat3) -> DMat3 {

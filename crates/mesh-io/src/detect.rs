@@ -1,6 +1,7 @@
 //! Tells formats apart by their first bytes.
 
-use crate::{Error, ErrorKind, Format, Result, Source, decode_text, fbx, obj, stl};
+use crate::formats::{fbx, obj, stl};
+use crate::{Error, ErrorKind, Format, Result, Source, decode_text};
 
 const HEAD: usize = 4096;
 

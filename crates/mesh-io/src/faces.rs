@@ -1,8 +1,9 @@
 //! Polygons to a surface's triangles, for readers that meet them one at a time.
 
 use glam::{DVec3, Vec3};
-use mesh_core::identify::{Numbering, first_equal_rows, look_up};
-use mesh_core::{Rows, Stream, Surface, polygon};
+use mesh_core::{Stream, Surface};
+use mesh_geom::identify::{Numbering, first_equal_rows, look_up};
+use mesh_geom::{Rows, polygon};
 
 #[derive(Default)]
 pub struct Faces {

@@ -2,7 +2,8 @@
 
 use glam::{DVec3, Vec3};
 use mesh_core::far::{Extent, SURVEY_DISTANCE};
-use mesh_core::{GRAIN, LocalTransform, Scene, Stream, Trs};
+use mesh_core::{LocalTransform, Scene, Stream, Trs};
+use mesh_geom::GRAIN;
 use rayon::prelude::*;
 
 use crate::{ReadOptions, number};

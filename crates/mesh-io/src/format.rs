@@ -3,10 +3,8 @@ use std::path::{Path, PathBuf};
 use mesh_core::glam::DAffine3;
 use mesh_core::{Axis, Capabilities, Component, Scene, Warnings};
 
-use crate::{
-    Assets, Error, ErrorKind, ReadOptions, Result, Sink, Source, WriteOptions, cursor, detect, fbx, gltf, obj, ply,
-    stl, tets, unigine,
-};
+use crate::formats::{fbx, gltf, obj, ply, stl, tets, unigine};
+use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Sink, Source, WriteOptions, cursor, detect};
 
 /// A file format that holds a scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashMap;
 use mesh_core::{Carried, Code, Image, Material, Scene, Warnings};
 
-use crate::{gltf, obj};
+use crate::formats::{gltf, obj};
 
 /// Moves the materials, images and carried data of all `scenes` into the first, for writing in a format of `family`.
 /// The surfaces of the others then refer to its lists. A material or an image that an earlier scene has too is listed

@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use mesh_core::GRAIN;
-use mesh_core::parallel::Jobs;
+use mesh_geom::GRAIN;
+use mesh_geom::parallel::Jobs;
 
 /// Where a writer puts its files: the main one, and any parts beside it.
 pub trait Sink {

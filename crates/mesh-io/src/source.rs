@@ -3,7 +3,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use mesh_core::parallel::Jobs;
+use mesh_geom::parallel::Jobs;
 
 /// Files up to this size are read in one go.
 const SMALL_FILE: u64 = 1 << 20;

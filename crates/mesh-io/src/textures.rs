@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use mesh_core::{Code, Image, Scene, UniqueNames, Warnings};
 
 use crate::sink::file_name_part;
-use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions, pixels};
+use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
 
 /// Copies are named `STEM.NAME.EXT`, so that two outputs in one folder never overwrite each other's textures.
 pub struct TextureFiles {
@@ -34,7 +34,8 @@ impl TextureFiles {
         let own_extension = file.extension().map(|extension| file_name_part(&extension.to_string_lossy()));
         // Without a known encoding, the name must not pass for one of the output's other files.
         let own_extension = own_extension.filter(|it| !["", "bin", "mtl"].contains(&it.to_lowercase().as_str()));
-        let extension = pixels::encoding(&image.data).map(|encoding| encoding.extension.to_owned()).or(own_extension);
+        let extension =
+            mesh_image::encoding(&image.data).map(|encoding| encoding.extension.to_owned()).or(own_extension);
         let name = file.file_stem().map_or(image.name.as_str().into(), |name| name.to_string_lossy());
         let name = file_name_part(name.strip_prefix(&format!("{stem}.")).unwrap_or(&name));
         let (suffix, path) = loop {
@@ -97,4 +98,9 @@ pub fn fetch(
         warnings.add_at(Code::MissingTexture, place, format!("texture {}", error.message));
     }
     image
+}
+
+/// The pixels of `image`, or why it cannot be decoded.
+pub fn decode(image: &Image) -> std::result::Result<image::DynamicImage, String> {
+    mesh_image::decode(&image.data, &image.reference)
 }

@@ -1,8 +1,9 @@
 //! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
 
 use mesh_core::glam::{DAffine3, DVec3};
-use mesh_core::parallel::Jobs;
-use mesh_core::{Aabb, Clip, GRAIN, Mesh, Morph, Placement, Scene, Surface, byte_size};
+use mesh_core::{Aabb, Clip, Mesh, Morph, Placement, Scene, Surface, byte_size};
+use mesh_geom::GRAIN;
+use mesh_geom::parallel::Jobs;
 
 use crate::{Error, Result, Selection};
 

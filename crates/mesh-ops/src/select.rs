@@ -1,7 +1,7 @@
 //! Chooses things by name, glob or number.
 
-use mesh_core::parallel::Jobs;
 use mesh_core::{Scene, Surface};
+use mesh_geom::parallel::Jobs;
 
 use crate::{Error, Result};
 

@@ -8,7 +8,7 @@ use mesh_cook::cooked::{Geometry, MassProperties, Shape};
 use mesh_cook::physx;
 use mesh_core::counted;
 use mesh_io::Sink;
-use mesh_ops::dump;
+use mesh_ops::inspect::dump;
 use serde::Serialize;
 
 use crate::report::to_json;
@@ -110,7 +110,6 @@ enum Details {
     Sphere { radius: f32 },
     Capsule { radius: f32, half_height: f32 },
     Cloth { constraints: usize, groups: usize, pins: usize },
-    Unknown {},
 }
 
 impl<'a> From<&'a Shape<'_>> for Description<'a> {
@@ -134,7 +133,6 @@ impl<'a> From<&'a Shape<'_>> for Description<'a> {
                     Details::Cloth { constraints: it.constraints.len(), groups: it.groups.len(), pins: it.pins.len() },
                 )
             }
-            _ => (0, 0, Details::Unknown {}),
         };
         Self {
             name: &shape.name,
@@ -154,7 +152,7 @@ impl Description<'_> {
     pub fn line(&self) -> String {
         let vertices = counted(self.vertices, "vertex");
         let size = match self.details {
-            Details::Mesh { .. } | Details::Unknown {} => {
+            Details::Mesh { .. } => {
                 format!("{}, {vertices}", counted(self.triangles, "triangle"))
             }
             Details::Hull { polygons } => format!("{vertices}, {}", counted(polygons, "polygon")),

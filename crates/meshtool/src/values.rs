@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use clap::builder::PossibleValuesParser;
 use mesh_core::{Axis, Code};
 use mesh_ops::Length;
-use mesh_ops::check::Rule;
+use mesh_ops::inspect::check::Rule;
 
 use crate::formats::Format;
 

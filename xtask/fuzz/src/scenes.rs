@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use mesh_core::{Scene, Topology, Warnings};
 use mesh_io::{Assets, Format, ReadOptions, Source, StreamSink, WriteOptions};
-use mesh_ops::boundary;
+use mesh_ops::volume::boundary;
 
 const WRITTEN: [Format; 8] =
     [Format::Glb, Format::Mesh, Format::Obj, Format::Ply, Format::Gltf, Format::Anim, Format::MeshSkinned, Format::Stl];
@@ -79,7 +79,7 @@ fn convert(format: Format, bytes: Vec<u8>, assets: &Assets, choice: usize) {
         Err(_) => return,
     };
     if scene.surfaces().any(|surface| surface.topology == Topology::Tetrahedra) {
-        mesh_ops::tets::measure(&scene);
+        mesh_ops::volume::tets::measure(&scene);
         if boundary::boundary(&mut scene, &boundary::Options::default(), warnings).is_err() {
             return;
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 use mesh_core::Aabb;
-use mesh_core::bvh::Bvh;
-use mesh_core::parallel::Jobs;
+use mesh_geom::bvh::Bvh;
+use mesh_geom::parallel::Jobs;
 
 use super::cell::{Cell, side_of_flush};
 use super::model::Model;

@@ -4,7 +4,7 @@
 //! cut needs no cap over the solid's section, which dirty meshes do not have.
 
 use glam::DVec3;
-use mesh_core::NONE;
+use mesh_geom::NONE;
 
 use super::plane::{ON_PLANE, Plane};
 use super::solid::Solid;
@@ -19,7 +19,7 @@ pub struct Cell {
 impl Cell {
     /// The whole solid, in a box from `low` to `high`.
     pub fn around(solid: &Solid, low: DVec3, high: DVec3) -> Self {
-        let (mut cell, walls) = (Self::default(), crate::cooked::Hull::of_box([1.0; 3]));
+        let (mut cell, walls) = (Self::default(), mesh_shapes::Hull::of_box([1.0; 3]));
         for wall in walls.polygons.iter() {
             let signs =
                 walls.corners_of(wall).iter().map(|&at| glam::Vec3::from(walls.vertices[at as usize]).as_dvec3());

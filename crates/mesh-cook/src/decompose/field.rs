@@ -1,7 +1,7 @@
 //! The signed distance to the solid on a grid, which is a hundred times quicker to read than to compute.
 
 use glam::Vec3;
-use mesh_core::parallel::Jobs;
+use mesh_geom::parallel::Jobs;
 use rayon::prelude::*;
 
 use super::solid::{SIZE, Solid};

@@ -3,8 +3,8 @@
 
 use foldhash::HashMap;
 use glam::DVec3;
-use mesh_core::identify::first_equal_positions;
-use mesh_core::{Edges, NONE};
+use mesh_geom::identify::first_equal_positions;
+use mesh_geom::{Edges, NONE};
 
 use super::plane::Plane;
 use super::solid::{SIZE, Solid};

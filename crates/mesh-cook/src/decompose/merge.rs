@@ -1,7 +1,7 @@
 //! Makes the parts fewer.
 
 use foldhash::HashSet;
-use mesh_core::parallel::Jobs;
+use mesh_geom::parallel::Jobs;
 
 use super::atom;
 use super::model::EXACT;

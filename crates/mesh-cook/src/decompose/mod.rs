@@ -30,11 +30,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::Vec3;
-use mesh_core::Edges;
-use mesh_core::parallel::Jobs;
-use mesh_ops::faults::{Mesh, orient};
+use mesh_geom::faults::{Mesh, orient};
+use mesh_geom::parallel::Jobs;
+use mesh_geom::{Edges, PlacedGeometry};
 
-use crate::cook::{Bodies, Body};
+use crate::cook::Bodies;
 use crate::gather::Source;
 use crate::trimesh::repair;
 use crate::{Ceiling, Decomposition, Error, Options, Report, Result};
@@ -87,7 +87,7 @@ pub fn cook(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(f64
     let body = |piece: Piece| {
         let (hull_error, thickened) = (piece.hull_error as f32, piece.is_thickened);
         let report = Report { hull_error, thickened, decomposition: decomposition.take(), ..Report::default() };
-        Ok((Body::of_hull(piece.hull, options.density).ok_or_else(no_hull)?, report))
+        Ok((PlacedGeometry::of_hull(piece.hull, options.density).ok_or_else(no_hull)?, report))
     };
     pieces.into_iter().map(body).collect()
 }

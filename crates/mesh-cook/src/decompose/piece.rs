@@ -1,13 +1,14 @@
 //! A finished hull.
 
 use glam::Vec3;
-use mesh_core::identify::{Numbering, first_equal_positions, look_up};
+use mesh_geom::convex;
+use mesh_geom::identify::{Numbering, first_equal_positions, look_up};
+use mesh_shapes::Hull;
 
 use super::gauge::Care;
 use super::model::Model;
 use super::solid::SIZE;
-use crate::cooked::Hull;
-use crate::{Options, convex};
+use crate::Options;
 
 /// What a flat piece gets, unless less is allowed.
 const THICKNESS: f32 = 2e-3 * SIZE;

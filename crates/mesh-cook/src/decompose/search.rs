@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use mesh_core::parallel::Jobs;
+use mesh_geom::parallel::Jobs;
 
 use super::atom::gap;
 use super::model::{EXACT, Model};

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3, Vec3};
+use mesh_geom::mass;
 
 use super::atom::{Atom, Mark, whole};
 use super::plane::Plane;
-use crate::mass;
 
 /// Points are thinned on a grid with this many cells along the longest axis.
 const CELLS: f32 = 11.0;

@@ -1,9 +1,10 @@
 //! The source as a solid: what is inside it, and how far the rest is from it.
 
 use glam::{DVec3, Vec3};
-use mesh_core::bvh::Bvh;
-use mesh_core::{Aabb, Edges, distance_squared_to_triangle};
-use mesh_ops::faults::{Mesh, Winding, orient};
+use mesh_core::Aabb;
+use mesh_geom::bvh::Bvh;
+use mesh_geom::faults::{Mesh, Winding, orient};
+use mesh_geom::{Edges, distance_squared_to_triangle};
 
 use super::caps;
 use super::plane::Plane;
@@ -102,7 +103,7 @@ impl Solid {
 
     pub fn nearest(&self, point: Vec3) -> Vec3 {
         let corners = self.rounded[self.search(point, 0.0).0];
-        point + crate::cooked::triangle::offset_to(corners, point.as_dvec3()).as_vec3()
+        point + mesh_shapes::triangle::offset_to(corners, point.as_dvec3()).as_vec3()
     }
 
     fn search(&self, point: Vec3, enough: f32) -> (usize, f64) {

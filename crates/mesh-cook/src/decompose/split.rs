@@ -1,7 +1,7 @@
 //! Cuts one part where that opens its hollows most.
 
 use glam::DVec3;
-use mesh_core::parallel::Jobs;
+use mesh_geom::parallel::Jobs;
 
 use super::atom;
 use super::model::{EXACT, Model};

@@ -8,9 +8,10 @@ mod write_trimesh;
 
 use bytemuck::Pod;
 use glam::{DMat3, DQuat, DVec3, Vec3};
+use mesh_geom::mass;
+use mesh_shapes::{Geometry, Hull, MassProperties, Shape};
 
-use crate::cooked::{Geometry, Hull, MassProperties, Shape};
-use crate::{Error, Result, mass};
+use crate::{Error, Result};
 pub use read::read;
 
 const HAS_MATERIALS: u32 = 0x1;

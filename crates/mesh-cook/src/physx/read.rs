@@ -3,14 +3,15 @@
 use bytemuck::Pod;
 use glam::Vec3;
 use mesh_core::Aabb;
-use mesh_core::identify::look_up;
+use mesh_geom::convex::polygons::{directed_edges, is_closed};
+use mesh_geom::identify::look_up;
+use mesh_geom::{mass, trimesh};
+use mesh_shapes::{Geometry, Hull, MassProperties, Polygon, Shape, TriangleMesh};
 
 use super::write_convex::HAS_EDGE_VERTICES;
 use super::write_trimesh::QuantizedNode;
 use super::{EDGE_SHIFT, HAS_ADJACENCY, HAS_MASS, HAS_MATERIALS, HAS_REMAP, INDICES_8, INDICES_16, MOST_WITHOUT_TREE};
-use crate::convex::polygons::{directed_edges, is_closed};
-use crate::cooked::{Geometry, Hull, MassProperties, Polygon, Shape, TriangleMesh};
-use crate::{Error, IndexWidth, Result, mass, trimesh};
+use crate::{Error, IndexWidth, Result};
 
 /// PhysX's traversal stack is safe to this depth.
 const MOST_DEPTH: usize = 80;

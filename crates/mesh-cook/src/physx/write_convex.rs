@@ -2,10 +2,10 @@
 
 use glam::{DVec3, Vec3};
 use mesh_core::Aabb;
+use mesh_geom::convex::polygons::directed_edges;
+use mesh_shapes::{Hull, MassProperties};
 
 use super::{Out, Release};
-use crate::convex::polygons::directed_edges;
-use crate::cooked::{Hull, MassProperties};
 
 const MOST: usize = 255;
 

@@ -1,12 +1,13 @@
 //! Version 16 with quantised boxes, which releases 4.1 to 5 all load.
 
 use glam::Vec3;
-use mesh_core::{Aabb, GRAIN};
+use mesh_core::Aabb;
+use mesh_geom::GRAIN;
+use mesh_shapes::layout::{Child, TreeNode};
+use mesh_shapes::{MassProperties, TriangleMesh};
 use rayon::prelude::*;
 
 use super::{EDGE_SHIFT, HAS_MASS, HAS_MATERIALS, HAS_REMAP, INDICES_8, INDICES_16, MOST_WITHOUT_TREE, Out};
-use crate::cooked::layout::{Child, TreeNode};
-use crate::cooked::{MassProperties, TriangleMesh};
 
 /// A node's index has 21 bits, of which two are its slot.
 const MOST_NODES: usize = 1 << 19;

@@ -1,21 +1,18 @@
 //! Triangle meshes: repaired, with active edges and a tree.
 
-mod active_edges;
 pub mod repair;
-mod tree;
 
 use std::borrow::Cow;
 
 use glam::Vec3;
-use mesh_core::NONE;
-use mesh_core::identify::look_up;
-use mesh_ops::faults::orient;
+use mesh_geom::faults::orient;
+use mesh_geom::identify::look_up;
+use mesh_geom::trimesh::{active_edges, narrowest, tree};
+use mesh_geom::{NONE, PlacedGeometry, mass};
+use mesh_shapes::{Geometry, TriangleMesh};
 
-use crate::cook::Body;
-use crate::cooked::{Geometry, Indices, TriangleMesh};
 use crate::gather::Source;
-use crate::{Error, IndexWidth, Options, Repair, Report, Result, mass};
-pub use tree::tree;
+use crate::{Error, IndexWidth, Options, Repair, Report, Result};
 
 const MOST_TRIANGLES: usize = (1 << 27) - 1;
 
@@ -23,7 +20,7 @@ const MOST_TRIANGLES: usize = (1 << 27) - 1;
 const MOST_IN_CACHE: usize = 1 << 14;
 
 /// `None` if no triangle is left.
-pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) -> Result<Option<Body>> {
+pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) -> Result<Option<PlacedGeometry>> {
     let Some((mesh, edges)) = repair::prepare(source, weld, options, report)? else { return Ok(None) };
     let materials = source.materials();
     let too_many = |what: String| Err(Error::CannotHold(format!("'{}' has {what}", source.name)));
@@ -68,7 +65,7 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
         active_edges: look_up(&active, &order).into(),
         nodes: nodes.into(),
     };
-    Ok(Some(Body::in_place(Geometry::TriangleMesh(cooked), mass.flatten())))
+    Ok(Some(PlacedGeometry::in_place(Geometry::TriangleMesh(cooked), mass.flatten())))
 }
 
 /// Renumbers `indices`, so that the vertices of a leaf lie together in memory.
@@ -83,14 +80,4 @@ fn in_order_of_use(vertices: &[Vec3], indices: &mut [u32]) -> Vec<Vec3> {
         *index = *number;
     }
     ordered
-}
-
-pub fn narrowest(triangles: Vec<[u32; 3]>, vertex_count: usize, width: IndexWidth) -> Indices<'static> {
-    match (width, vertex_count) {
-        (IndexWidth::Smallest, ..=256) => Indices::U8(triangles.iter().map(|it| it.map(|index| index as u8)).collect()),
-        (IndexWidth::Smallest | IndexWidth::U16, ..=65536) => {
-            Indices::U16(triangles.iter().map(|it| it.map(|index| index as u16)).collect())
-        }
-        _ => Indices::U32(triangles.into()),
-    }
 }

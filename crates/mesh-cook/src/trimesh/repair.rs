@@ -1,7 +1,7 @@
 //! Merges vertices and mends what would trip a physics engine.
 
-use mesh_core::Edges;
-use mesh_ops::faults::{self, Mesh, orient};
+use mesh_geom::Edges;
+use mesh_geom::faults::{self, Mesh, orient};
 
 use crate::gather::{Soup, Source};
 use crate::{Error, Options, Repair, Report, Result};
@@ -15,7 +15,7 @@ pub fn prepare(source: &Source, weld: f64, options: &Options, report: &mut Repor
         edges = mesh.edges();
     } else {
         if weld > 0.0 {
-            mesh_ops::weld::snap(positions.edit(), &[], weld);
+            mesh_geom::snap(positions.edit(), &[], weld);
         }
         mesh = Mesh::merged(&positions, &indices);
         report.merged_vertices = positions.len() - mesh.vertices.len();

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::text::path_excerpt;
-use crate::{Error, ErrorKind, Result, image_signature};
+use crate::{Error, ErrorKind, Result};
 use bounds::Bounds;
 pub use folders::Folders;
 
@@ -200,7 +200,7 @@ impl Assets {
         let resolved = file.canonicalize().map_err(|_| Refusal::Missing)?;
         self.bounds().admit(&resolved, kind)?;
         // A file that cannot be opened passes here, so that loading it reports the system's reason.
-        if kind == Kind::Image && image_signature::is_image_file(&resolved).is_ok_and(|is_image| !is_image) {
+        if kind == Kind::Image && mesh_image::is_image_file(&resolved).is_ok_and(|is_image| !is_image) {
             return Err(Refusal::NotAnImage);
         }
         Ok(resolved)

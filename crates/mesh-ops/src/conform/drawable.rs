@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use glam::{DAffine3, Vec2, Vec4};
-use mesh_core::parallel::Jobs;
 use mesh_core::{
     Attribute, Code, Component, Interpolation, Node, Property, Scene, Surface, TextureRole, Warnings, counted,
 };
+use mesh_geom::parallel::Jobs;
 
-use crate::{mend, weights};
+use crate::geometry::{mend, weights};
 
 /// Values are put right only in a scene that is `foreign` or was rebuilt; structure always.
 pub fn make_drawable(scene: &mut Scene, foreign: bool, warnings: &mut Warnings) {

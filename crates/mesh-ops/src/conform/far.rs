@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3};
 use mesh_core::far::{Extent, KEPT_DISTANCE};
-use mesh_core::parallel::Jobs;
 use mesh_core::{Capabilities, Code, Scene, Surface, Warnings};
+use mesh_geom::parallel::Jobs;
 
-use crate::{Error, Result, flatten, recenter};
+use crate::hierarchy::{flatten, recenter};
+use crate::{Error, Result};
 
 /// The unit is not known. Rounding of a few ten-thousandths is ordinary for a car's part in millimetres, so it is
 /// refused only from this distance on, or from this share of the model's diagonal.

@@ -6,10 +6,12 @@ mod losses;
 mod rest_pose;
 
 use glam::DVec3;
-use mesh_core::parallel::Jobs;
 use mesh_core::{Capabilities, Code, Scene, Surface, Topology, UvTransform, Warnings, counted};
+use mesh_geom::parallel::Jobs;
 
-use crate::{Error, Result, flatten, gen_normals, gen_tangents, mend, weights};
+use crate::geometry::{gen_normals, gen_tangents, mend, weights};
+use crate::hierarchy::flatten;
+use crate::{Error, Result};
 pub use far::WhenFar;
 
 /// Makes `scene` ready for a writer with `format`'s capabilities.

@@ -3,7 +3,8 @@
 use glam::DAffine3;
 use mesh_core::{Channel, Clip, Code, LocalTransform, Property, Scene, Trs, Warnings, inverse_or_identity};
 
-use crate::{Result, flatten};
+use crate::Result;
+use crate::hierarchy::flatten;
 
 /// As flattening, except that a skeleton which is stored bent stays bent, and bound as it was.
 pub fn flatten_keeping_pose(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {

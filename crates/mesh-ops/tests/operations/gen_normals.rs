@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3};
 use mesh_core::{Scene, Surface};
 use mesh_ops::Selection;
-use mesh_ops::gen_normals::{Options, Smoothing, Weighting, gen_normals};
+use mesh_ops::geometry::gen_normals::{Options, Smoothing, Weighting, gen_normals};
 
 use crate::shapes::{apply, corners, cube, deformable, each_corner, grid, sphere};
 

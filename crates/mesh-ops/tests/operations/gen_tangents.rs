@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use mesh_core::Surface;
 use mesh_ops::Selection;
-use mesh_ops::gen_tangents::{Options, gen_tangents};
+use mesh_ops::geometry::gen_tangents::{Options, gen_tangents};
 
 use crate::shapes::{apply, corners, deformable, each_corner, grid, plane};
 

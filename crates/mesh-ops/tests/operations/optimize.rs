@@ -1,7 +1,8 @@
 use glam::Vec3;
 use mesh_core::{Scene, Surface};
-use mesh_ops::optimize::{Options, Order, optimize, statistics};
-use mesh_ops::{Length, Selection, gen_normals, gen_tangents, simplify, weld};
+use mesh_ops::geometry::optimize::{Options, Order, optimize, statistics};
+use mesh_ops::geometry::{gen_normals, gen_tangents, simplify, weld};
+use mesh_ops::{Length, Selection};
 
 use crate::shapes::{apply, corners, deformable, fan, plane, sphere};
 

@@ -1,7 +1,9 @@
 use glam::Vec3;
-use mesh_core::{Edges, Morph, Scene, Surface, distance_squared_to_triangle};
-use mesh_ops::simplify::{Options, Report, simplify};
-use mesh_ops::{Length, Selection, gen_normals, weld};
+use mesh_core::{Morph, Scene, Surface};
+use mesh_geom::{Edges, distance_squared_to_triangle};
+use mesh_ops::geometry::simplify::{Options, Report, simplify};
+use mesh_ops::geometry::{gen_normals, weld};
+use mesh_ops::{Length, Selection};
 
 use crate::shapes::{apply, corners, deformable, grid, plane, sphere};
 

@@ -1,6 +1,7 @@
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use mesh_core::Surface;
-use mesh_ops::{Selection, gen_tangents};
+use mesh_ops::Selection;
+use mesh_ops::geometry::gen_tangents;
 
 use crate::shapes::{apply, deformable, grid};
 

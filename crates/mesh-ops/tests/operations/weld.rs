@@ -1,6 +1,7 @@
 use glam::{Vec2, Vec3};
 use mesh_core::{Scene, Surface};
-use mesh_ops::weld::{Options, snap, split, weld};
+use mesh_geom::snap;
+use mesh_ops::geometry::weld::{Options, split, weld};
 use mesh_ops::{Length, Selection};
 
 use crate::shapes::{apply, corners, deformable, plane, sphere};

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use mesh_core::{Topology, counted};
-use mesh_ops::boundary::{self, FaceOrder, Options};
+use mesh_ops::volume::boundary::{self, FaceOrder, Options};
 use mesh_ops::{Length, Selection};
 
 use super::gen_uv::{self, AtlasFlags, Mode};
@@ -56,7 +56,7 @@ struct Boundary {
 struct Report {
     #[serde(flatten)]
     boundary: boundary::Report,
-    uv: Option<mesh_ops::gen_uv::Report>,
+    uv: Option<mesh_ops::texture::gen_uv::Report>,
 }
 
 impl Boundary {

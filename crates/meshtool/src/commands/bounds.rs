@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 use glam::{DVec3, Vec3};
 use mesh_core::{Aabb, Code, Scene, Sphere, far};
-use mesh_ops::bounds::{self, Overrides, Points};
-use mesh_ops::clip_bounds::clip_bounds;
-use mesh_ops::sectors::{Object, Sectors};
+use mesh_ops::animation::clip_bounds::clip_bounds;
+use mesh_ops::inspect::bounds::{self, Overrides, Points};
+use mesh_ops::scene::sectors::{Object, Sectors};
 use mesh_ops::{Selection, posed};
 
 use super::{Entry, Operation, Summary, Writes};

@@ -4,7 +4,7 @@ use anyhow::Context;
 use mesh_core::{Axis, AxisTurn, Capabilities, Scene};
 use mesh_io::Format::{Anim, Mesh, MeshSkinned, Ply};
 use mesh_ops::Length;
-use mesh_ops::diff::{self, Finding, Options, Report, Side, Storage};
+use mesh_ops::inspect::diff::{self, Finding, Options, Report, Side, Storage};
 
 use super::{Entry, Operation, Summary, Verdict, Writes};
 use crate::formats::Format;
@@ -50,7 +50,8 @@ struct Diff {
 
 /// `other` is the format that it is compared with.
 fn side<'a>(scene: &'a Scene, shapes: &'a Listing, format: Format, other: Format, fps: f64) -> Side<'a> {
-    let (shapes, decode): (_, diff::Decode) = (&shapes.properties, |image| mesh_io::decode_image(image).ok());
+    let (shapes, decode): (_, diff::Decode) =
+        (&shapes.properties, |image| mesh_image::decode_image(&image.data, &image.reference).ok());
     let Format::Scene(inner) = format else {
         return Side {
             scene,

@@ -1,4 +1,4 @@
-use mesh_ops::dump::{self, Options};
+use mesh_ops::inspect::dump::{self, Options};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::formats::Format;

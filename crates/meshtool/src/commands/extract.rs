@@ -1,5 +1,5 @@
 use mesh_core::{Scene, UniqueNames, Warnings};
-use mesh_ops::extract::{self, Options};
+use mesh_ops::scene::extract::{self, Options};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::job::Job;

@@ -21,7 +21,7 @@ struct FlipYz {
 impl Operation for FlipYz {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
         let selection = self.surfaces.select(&job.scene)?;
-        mesh_ops::flip_yz::flip_yz(&mut job.scene, &selection, self.inverse)?;
+        mesh_ops::geometry::flip_yz::flip_yz(&mut job.scene, &selection, self.inverse)?;
         job.warn_of_opaque_data();
         Ok(Summary::default())
     }

@@ -1,5 +1,5 @@
 use mesh_core::counted;
-use mesh_ops::gen_normals::{self, Options, Smoothing};
+use mesh_ops::geometry::gen_normals::{self, Options, Smoothing};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::SurfaceFlag;

@@ -1,5 +1,5 @@
 use mesh_core::{Code, counted};
-use mesh_ops::gen_tangents::{self, Options};
+use mesh_ops::geometry::gen_tangents::{self, Options};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::SurfaceFlag;

@@ -1,5 +1,5 @@
 use mesh_core::counted;
-use mesh_ops::gen_uv::{self, MOST_RESOLUTION, Options, Report, Scope};
+use mesh_ops::texture::gen_uv::{self, MOST_RESOLUTION, Options, Report, Scope};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::SurfaceFlag;

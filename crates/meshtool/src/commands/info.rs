@@ -111,7 +111,7 @@ impl Operation for Info {
             let textures = material.textures.iter().map(|it| TextureInfo { role: it.role, file: file(it.image) });
             MaterialInfo { name: &material.name, textures: textures.collect() }
         });
-        let tets = mesh_ops::tets::measure(scene);
+        let tets = mesh_ops::volume::tets::measure(scene);
         let report = Report {
             format: job.from.name(),
             version: mesh_io::Format::version_of(scene),

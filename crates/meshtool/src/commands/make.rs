@@ -1,7 +1,7 @@
 use clap::ValueEnum;
 use glam::{DVec2, DVec3};
 use mesh_core::{Scene, counted};
-use mesh_ops::make::{self, Shape};
+use mesh_ops::scene::make::{self, Shape};
 
 use super::{Entry, Operation, Reads, Summary, Writes};
 use crate::job::Job;

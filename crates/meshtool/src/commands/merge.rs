@@ -1,5 +1,5 @@
 use mesh_core::{Code, counted};
-use mesh_ops::merge::{self, Grouping};
+use mesh_ops::scene::merge::{self, Grouping};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::SurfaceFlag;

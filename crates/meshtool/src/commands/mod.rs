@@ -31,7 +31,7 @@ mod weld;
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Args, Command};
-use mesh_ops::weld::Counts;
+use mesh_ops::geometry::weld::Counts;
 use serde_json::{Map, Value};
 
 use crate::formats::Format;

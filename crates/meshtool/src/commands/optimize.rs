@@ -1,5 +1,5 @@
 use mesh_core::Code;
-use mesh_ops::optimize::{self, Options, Statistics};
+use mesh_ops::geometry::optimize::{self, Options, Statistics};
 
 use super::{Entry, Operation, Summary, Writes, changes};
 use crate::flags::SurfaceFlag;

@@ -2,7 +2,7 @@ use anyhow::bail;
 use glam::{DQuat, DVec4};
 use mesh_core::{Code, counted};
 use mesh_ops::Selection;
-use mesh_ops::pose::{self, Base, Override};
+use mesh_ops::animation::pose::{self, Base, Override};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::job::Job;
@@ -53,7 +53,7 @@ pub struct PoseFlags {
 
 fn rotation(text: &str) -> Result<DQuat, String> {
     match values::list(text)?[..] {
-        [x, y, z] => Some(DQuat::from_mat3(&mesh_ops::transform::rotation_from_degrees([x, y, z].into()))),
+        [x, y, z] => Some(DQuat::from_mat3(&mesh_ops::hierarchy::transform::rotation_from_degrees([x, y, z].into()))),
         [x, y, z, w] => DVec4::new(x, y, z, w).try_normalize().map(DQuat::from_vec4),
         _ => None,
     }

@@ -1,6 +1,6 @@
 use glam::{DVec3, Vec3};
 use mesh_core::far;
-use mesh_ops::raycast;
+use mesh_ops::inspect::raycast;
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::{Space, SurfaceFlag};
@@ -48,7 +48,7 @@ impl Operation for Raycast {
     fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
         job.ignore_looks();
         for morph in &self.morph {
-            mesh_ops::pose::set_morph(&mut job.scene, &morph.0, morph.1)?;
+            mesh_ops::animation::pose::set_morph(&mut job.scene, &morph.0, morph.1)?;
         }
         let scene = &job.scene;
         let Some(hit) =

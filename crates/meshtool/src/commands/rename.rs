@@ -1,5 +1,5 @@
 use mesh_core::counted;
-use mesh_ops::rename::{self, Kind, Renamed, Rule};
+use mesh_ops::scene::rename::{self, Kind, Renamed, Rule};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::job::Job;

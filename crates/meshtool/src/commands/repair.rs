@@ -1,7 +1,7 @@
 use clap::ValueEnum;
 use mesh_core::counted;
 use mesh_ops::Length;
-use mesh_ops::repair::{self, Options, Report};
+use mesh_ops::geometry::repair::{self, Options, Report};
 
 use super::{Entry, Operation, Summary, Writes};
 use crate::flags::SurfaceFlag;

@@ -1,6 +1,6 @@
 use mesh_core::{Code, Scene};
 use mesh_ops::Length;
-use mesh_ops::simplify::{self, Options, Report};
+use mesh_ops::geometry::simplify::{self, Options, Report};
 
 use super::{Entry, Operation, Summary, Writes, changes};
 use crate::flags::SurfaceFlag;

@@ -1,5 +1,5 @@
 use mesh_core::{Code, counted};
-use mesh_ops::skin::{self, Limits, Loss, Sections, Shape};
+use mesh_ops::animation::skin::{self, Limits, Loss, Sections, Shape};
 
 use super::pose::PoseFlags;
 use super::{Entry, Operation, Summary, Writes};

@@ -1,6 +1,6 @@
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 use mesh_core::{Axis, counted};
-use mesh_ops::transform::{self, Ellipsoid, Geodetic, LookAt, Options, Origin, Part, Steps, Target};
+use mesh_ops::hierarchy::transform::{self, Ellipsoid, Geodetic, LookAt, Options, Origin, Part, Steps, Target};
 use mesh_ops::{Length, Selection};
 
 use super::{Entry, Operation, Summary, Writes};

@@ -38,7 +38,7 @@ impl Transform {
             rotation: parts.unit_rotation().to_array().map(|it| it + 0.0),
             scale: parts.scale.into(),
             sheared: Trs::exactly(matrix).is_none(),
-            matrix: mesh_ops::transform::rows(matrix),
+            matrix: mesh_ops::hierarchy::transform::rows(matrix),
         }
     }
 

@@ -1,5 +1,6 @@
 use mesh_core::counted;
-use mesh_ops::{Length, weld};
+use mesh_ops::Length;
+use mesh_ops::geometry::weld;
 
 use super::{Entry, Operation, Summary, Writes, changes};
 use crate::flags::SurfaceFlag;

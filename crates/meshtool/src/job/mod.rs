@@ -219,7 +219,7 @@ impl Job<'_> {
             bail!(Problem::new("no-geometry", message));
         }
         if self.sorts && capabilities.geometry && !capabilities.hierarchy {
-            mesh_ops::rename::sort(&mut self.scene, true);
+            mesh_ops::scene::rename::sort(&mut self.scene, true);
         }
         let to_quantize = match self.write.quantize {
             true => vec![true; self.scene.meshes.len()],
@@ -227,7 +227,7 @@ impl Job<'_> {
             false => Vec::new(),
         };
         if to_quantize.contains(&true) {
-            mesh_ops::quantize::quantize(&mut self.scene, &to_quantize, mesh_io::Format::depends_on_scale);
+            mesh_ops::scene::quantize::quantize(&mut self.scene, &to_quantize, mesh_io::Format::depends_on_scale);
         }
         Ok(())
     }

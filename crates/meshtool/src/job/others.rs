@@ -71,6 +71,6 @@ impl Job<'_> {
         for clip in source.clips.iter_mut().filter(|clip| named_by_file || clip.name.is_empty()) {
             clip.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         }
-        Ok(mesh_ops::attach_clips::attach_clips(&mut self.scene, &source, self.warnings)?)
+        Ok(mesh_ops::animation::attach_clips::attach_clips(&mut self.scene, &source, self.warnings)?)
     }
 }

@@ -193,7 +193,7 @@ fn closest_points_and_overlaps_agree_with_brute_force() {
         for _ in 0..200 {
             let point = Vec3::new(random.f32() * 24.0 - 2.0, random.f32() * 8.0 - 4.0, random.f32() * 24.0 - 2.0);
             let to = |it: [u32; 3]| {
-                mesh_core::distance_squared_to_triangle(point, it.map(|index| mesh.vertices[index as usize].into()))
+                mesh_geom::distance_squared_to_triangle(point, it.map(|index| mesh.vertices[index as usize].into()))
             };
             let distance = mesh.triangles.iter().map(to).fold(f64::MAX, f64::min).sqrt() as f32;
             assert!((point.distance(shape.closest_point(point.into()).into()) - distance).abs() < 1e-4);

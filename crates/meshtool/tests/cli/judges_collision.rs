@@ -119,7 +119,7 @@ fn hulls_equal_qhulls_or_lie_within_two_percent_of_them() {
         let Geometry::Convex(hull) = &shape.geometry else { panic!() };
         assert_encloses(shape, triangles.as_flattened());
         let distance = |vertex: Vec3| {
-            triangles.iter().map(|it| mesh_core::distance_squared_to_triangle(vertex, *it)).fold(f64::MAX, f64::min)
+            triangles.iter().map(|it| mesh_geom::distance_squared_to_triangle(vertex, *it)).fold(f64::MAX, f64::min)
         };
         let error = hull.vertices.iter().map(|&it| distance(it.into())).fold(0.0, f64::max).sqrt()
             / mesh_core::Aabb::of(&points).diagonal();

@@ -1,6 +1,6 @@
 //! Which rules fail an input, which warn and which are off.
 
-use mesh_ops::check::Rule;
+use mesh_ops::inspect::check::Rule;
 
 use crate::flags::ReportFlags;
 use crate::values::{self, ALL};

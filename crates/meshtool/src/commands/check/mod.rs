@@ -4,7 +4,7 @@ mod remedy;
 
 use clap::ValueEnum;
 use mesh_core::{Code, counted};
-use mesh_ops::check::{self, Element, Options, Report, Rule};
+use mesh_ops::inspect::check::{self, Element, Options, Report, Rule};
 
 use super::{Entry, Operation, Summary, Verdict, Writes};
 use crate::flags::SurfaceFlag;

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mesh_core::counted;
-use mesh_core::far;
-use mesh_ops::check::{Element, Finding, Report, Rule};
+use mesh_core::{counted, far};
+use mesh_ops::inspect::check::{Element, Finding, Report, Rule};
 use serde_json::{Map, Value};
 
 use super::levels::Level;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mesh_ops::check::{Finding, Remedy};
+use mesh_ops::inspect::check::{Finding, Remedy};
 
 use crate::job::Job;
 use crate::path_text::PathText;

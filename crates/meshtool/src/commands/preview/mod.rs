@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use mesh_core::{Code, Image, Scene, TextureRole, counted};
 use mesh_ops::Selection;
-use mesh_ops::preview::{self, Extras, Options, Picture, Tile};
+use mesh_ops::inspect::preview::{self, Extras, Options, Picture, Tile};
 use rayon::prelude::*;
 
 use super::{Entry, Operation, Summary, Verdict, Writes};
@@ -149,11 +149,11 @@ impl Preview {
         )?)
     }
 
-    fn findings(&self, scene: &Scene, format: Format, selection: &Selection) -> mesh_ops::check::Report {
+    fn findings(&self, scene: &Scene, format: Format, selection: &Selection) -> mesh_ops::inspect::check::Report {
         let mut options = super::check::options_for(scene, format);
         options.rules.retain(|rule| self.mark.iter().any(|name| name == "all" || name == rule.name()));
         (options.surfaces, options.most_findings) = (selection.clone(), MOST_MARKS);
-        mesh_ops::check::check(scene, &options)
+        mesh_ops::inspect::check::check(scene, &options)
     }
 
     /// The sheet, and the inputs that could not be drawn.
@@ -192,7 +192,7 @@ impl Operation for Preview {
         if !matches!(self.mode, Mode::Shaded | Mode::BaseColor) {
             job.ignore_looks();
         }
-        job.picture = mesh_io::encode_png(picture.width, &picture.pixels)?;
+        job.picture = mesh_image::encode_png(picture.width, &picture.pixels).map_err(anyhow::Error::msg)?;
         let pictures = 1 + job.task.others.len() - problems.len();
         let mut summary = Summary::new(&Report { width: picture.width, height: picture.height, pictures }, [])?;
         if !problems.is_empty() {
@@ -238,9 +238,10 @@ fn base_color_images(job: &mut Job, scene: &Scene) -> Vec<Option<Picture>> {
     scene.materials.iter().filter_map(|it| it.texture(TextureRole::BaseColor)).for_each(|it| is_used[it.image] = true);
     let share = MOST_TEXELS / is_used.iter().filter(|&&is_used| is_used).count().max(1);
     let decode = |(image, is_used): (&Image, bool)| {
-        let decoded = (is_used && !image.data.is_empty()).then(|| mesh_io::decode_image(image)).transpose();
-        let decoded =
-            decoded.map_err(|error| format!("texture '{}' is drawn as white: {}", image.name, error.message))?;
+        let decoded = (is_used && !image.data.is_empty())
+            .then(|| mesh_image::decode_image(&image.data, &image.reference))
+            .transpose();
+        let decoded = decoded.map_err(|error| format!("texture '{}' is drawn as white: {}", image.name, error))?;
         Ok(decoded.map(|(width, pixels)| Picture { width, height: pixels.len() / width, pixels }.shrunk_to(share)))
     };
     let decoded: Vec<Result<_, String>> = scene.images.par_iter().zip(is_used).map(decode).collect();

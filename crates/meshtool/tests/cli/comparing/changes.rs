@@ -2,7 +2,7 @@
 
 use glam::{DQuat, Quat, Vec3};
 use mesh_core::{Interpolation, LocalTransform, Scene, Surface};
-use mesh_ops::diff::{Finding, Options};
+use mesh_ops::inspect::diff::{Finding, Options};
 
 use super::{compare, kinds};
 use crate::support::{Scratch, assert_contains};

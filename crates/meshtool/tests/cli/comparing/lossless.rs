@@ -134,7 +134,7 @@ fn a_coloured_opacity_map_is_the_same_in_its_own_glb() {
     let mut random = fastrand::Rng::with_seed(5);
     for name in ["colour.png", "opacity.png"] {
         let pixels = Vec::from_iter((0..1024).map(|_| [random.u8(..), random.u8(..), random.u8(..), 255]));
-        scratch.write(name, mesh_io::encode_png(32, &pixels).unwrap());
+        scratch.write(name, mesh_image::encode_png(32, &pixels).unwrap());
     }
     scratch.ok("convert a.obj -o a.glb");
     scratch.ok("diff a.obj a.glb");

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use mesh_core::{Scene, Surface, Topology};
 use mesh_ops::Length;
-use mesh_ops::diff::Options;
+use mesh_ops::inspect::diff::Options;
 
 use super::{compare, kinds};
 
@@ -121,7 +121,7 @@ fn the_distance_between_random_triangles_is_that_of_dense_samples() {
     for &[a, b, c] in ours.as_chunks().0 {
         let weight = f64::from((b - a).cross(c - a).length());
         for (u, v) in (0..=300).flat_map(|u| (0..=300 - u).map(move |v| (u as f32 / 300.0, v as f32 / 300.0))) {
-            let to = |&triangle| mesh_core::distance_squared_to_triangle(a + (b - a) * u + (c - a) * v, triangle);
+            let to = |&triangle| mesh_geom::distance_squared_to_triangle(a + (b - a) * u + (c - a) * v, triangle);
             let distance = theirs.as_chunks().0.iter().map(to).fold(f64::INFINITY, f64::min).sqrt();
             (most, sum, area) = (most.max(distance), sum + distance * weight, area + weight);
         }

@@ -8,7 +8,7 @@ mod lossless;
 mod matching;
 
 use mesh_core::Scene;
-use mesh_ops::diff::{Options, Report, Side, Storage, diff};
+use mesh_ops::inspect::diff::{Options, Report, Side, Storage, diff};
 
 /// Compares two scenes as if each were in a glTF.
 fn compare(a: &Scene, b: &Scene, options: &Options) -> Report {
@@ -18,7 +18,7 @@ fn compare(a: &Scene, b: &Scene, options: &Options) -> Report {
         format,
         storage: Storage::default(),
         shapes: &[],
-        decode: |image| mesh_io::decode_image(image).ok(),
+        decode: |image| mesh_image::decode_image(&image.data, &image.reference).ok(),
     };
     diff(side(a), side(b), options).unwrap()
 }

@@ -44,8 +44,8 @@ fn a_strip_without_area_is_not_simplified() {
 #[test]
 fn images_that_would_be_vast_are_left_out_with_a_warning() {
     let scratch = Scratch::with("a.obj", format!("mtllib a.mtl\nusemtl a\n{TRIANGLE}"));
-    scratch.write("row.png", mesh_io::encode_png(60_000, &[[0; 4]; 60_000]).unwrap());
-    scratch.write("column.png", mesh_io::encode_png(1, &[[0; 4]; 60_000]).unwrap());
+    scratch.write("row.png", mesh_image::encode_png(60_000, &[[0; 4]; 60_000]).unwrap());
+    scratch.write("column.png", mesh_image::encode_png(1, &[[0; 4]; 60_000]).unwrap());
     // The header of a grey TGA of 20,000 by 20,000 pixels.
     scratch.write("claim.tga", [0, 0, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x20, 0x4e, 0x20, 0x4e, 8, 0]);
     for (maps, cause) in [("map_Kd row.png\nmap_d column.png", "60000 x 60000"), ("map_Kd claim.tga", "past the limit")]

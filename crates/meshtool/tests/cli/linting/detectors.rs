@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fastrand::Rng;
 use mesh_core::glam::{Vec2, Vec3};
 use mesh_core::{Scene, Surface};
-use mesh_ops::check::{Element, Options, Report, Rule, check};
-use mesh_ops::{Selection, repair};
+use mesh_ops::Selection;
+use mesh_ops::geometry::repair;
+use mesh_ops::inspect::check::{Element, Options, Report, Rule, check};
+
+use fastrand::Rng;
 
 type Triangle = [Vec3; 3];
 

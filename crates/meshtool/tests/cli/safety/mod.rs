@@ -10,7 +10,7 @@ use crate::support::Scratch;
 
 /// Writes a PNG of one pixel, and returns its bytes.
 fn paint(scratch: &Scratch, name: &str, grey: u8) -> Vec<u8> {
-    let png = mesh_io::encode_png(1, &[[grey, grey, grey, 255]]).unwrap();
+    let png = mesh_image::encode_png(1, &[[grey, grey, grey, 255]]).unwrap();
     scratch.write(name, &png);
     png
 }

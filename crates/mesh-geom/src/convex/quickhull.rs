@@ -1,0 +1,198 @@
+//! Hulls of triangles, by Barber, Dobkin and Huhdanpaa, "The Quickhull Algorithm for Convex Hulls" (1996).
+//!
+//! Which side of a face a point is on is decided exactly, so the result is always closed and convex. The farthest
+//! point of all goes in first, so stopping early leaves a good approximation from the inside.
+
+use std::collections::BinaryHeap;
+
+use glam::{DVec3, Vec3};
+
+/// A closed, convex mesh of triangles over some of a list of points.
+pub struct Polytope {
+    pub vertices: Vec<Vec3>,
+    pub triangles: Vec<[u32; 3]>,
+    /// Whether every point is inside, or within the tolerance.
+    pub is_complete: bool,
+}
+
+impl Polytope {
+    pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.triangles[triangle].map(|index| self.vertices[index as usize])
+    }
+
+    /// Twice the area, along the outward normal.
+    pub fn cross(&self, triangle: usize) -> DVec3 {
+        let [a, b, c] = self.corners(triangle).map(Vec3::as_dvec3);
+        (b - a).cross(c - a)
+    }
+
+    /// The unit normal of each triangle, and its distance along that from the origin.
+    pub fn planes(&self) -> Vec<(DVec3, f64)> {
+        let normals = (0..self.triangles.len()).map(|triangle| (triangle, self.cross(triangle).normalize_or_zero()));
+        normals.map(|(triangle, normal)| (normal, normal.dot(self.corners(triangle)[0].as_dvec3()))).collect()
+    }
+}
+
+/// Positive if `point` is in front of the triangle, zero if in its plane; the sign is exact.
+pub fn side_of(triangle: [Vec3; 3], point: Vec3) -> f64 {
+    let [a, b, c, d] =
+        [triangle[0], triangle[1], triangle[2], point].map(|it| robust::Coord3D { x: it.x, y: it.y, z: it.z });
+    -robust::orient3d(a, b, c, d)
+}
+
+/// Four points that are far apart: a pair, the farthest from their line, and the farthest from that plane. Each of
+/// the last three comes with the unit direction that it adds, and how far it lies along that.
+pub fn simplex(points: &[Vec3]) -> (usize, [(usize, DVec3, f64); 3]) {
+    let farthest = |origin: DVec3, spanned: &[DVec3]| {
+        let offset = |point: Vec3| {
+            spanned.iter().fold(point.as_dvec3() - origin, |offset, axis| offset - axis * offset.dot(*axis))
+        };
+        let best = points.iter().enumerate().map(|(index, &point)| (offset(point).length_squared(), index));
+        let index = best.fold((0.0, 0), |best, it| if it.0 > best.0 { it } else { best }).1;
+        (index, offset(points[index]).normalize_or_zero(), offset(points[index]).length())
+    };
+    let first = farthest(points[0].as_dvec3(), &[]).0;
+    let origin = points[first].as_dvec3();
+    let second = farthest(origin, &[]);
+    let third = farthest(origin, &[second.1]);
+    (first, [second, third, farthest(origin, &[second.1, third.1])])
+}
+
+struct Face {
+    corners: [u32; 3],
+    /// Across the edge from each corner to the next.
+    neighbours: [usize; 3],
+    normal: DVec3,
+    origin: DVec3,
+    /// The points that are further than the tolerance in front, the farthest first.
+    outside: Vec<u32>,
+    height: f64,
+    is_alive: bool,
+}
+
+struct Builder<'a> {
+    points: &'a [Vec3],
+    tolerance: f64,
+    faces: Vec<Face>,
+    /// Heights are positive, so their bits order them.
+    queue: BinaryHeap<(u64, usize)>,
+    /// For each point, the new face whose edge on the horizon starts there.
+    cone: Vec<usize>,
+}
+
+/// The hull of `points` with at most `most_vertices`, ignoring any point within `tolerance` of it. `None` if flat.
+pub fn quickhull(points: &[Vec3], most_vertices: usize, tolerance: f64) -> Option<Polytope> {
+    let (a, [(b, ..), (c, ..), (d, ..)]) = simplex(points);
+    let side = side_of([points[a], points[b], points[c]], points[d]);
+    if side == 0.0 {
+        return None;
+    }
+    let [a, b, c, d] = if side < 0.0 { [a, b, c, d] } else { [a, c, b, d] }.map(|index| index as u32);
+    let mut builder =
+        Builder { points, tolerance, faces: Vec::new(), queue: BinaryHeap::new(), cone: vec![0; points.len()] };
+    for (corners, neighbours) in
+        [([a, b, c], [1, 2, 3]), ([b, a, d], [0, 3, 2]), ([c, b, d], [0, 1, 3]), ([a, c, d], [0, 2, 1])]
+    {
+        builder.add_face(corners, neighbours);
+    }
+    builder.distribute(0..points.len() as u32, 0);
+
+    let (mut alive, mut is_complete) = (4, true);
+    while let Some((_, face)) = builder.queue.pop() {
+        if builder.faces[face].is_alive {
+            if alive / 2 + 2 >= most_vertices {
+                is_complete = false;
+                break;
+            }
+            let before = builder.faces.len();
+            let removed = builder.insert(face);
+            alive = alive + (builder.faces.len() - before) - removed;
+        }
+    }
+    let mut triangles: Vec<[u32; 3]> =
+        builder.faces.iter().filter(|face| face.is_alive).map(|face| face.corners).collect();
+    let used = crate::identify::Used::by(&[triangles.as_flattened()]);
+    used.renumber(triangles.as_flattened_mut());
+    Some(Polytope {
+        vertices: used.items.iter().map(|&index| points[index as usize]).collect(),
+        triangles,
+        is_complete,
+    })
+}
+
+impl Builder<'_> {
+    fn add_face(&mut self, corners: [u32; 3], neighbours: [usize; 3]) {
+        let [a, b, c] = corners.map(|index| self.points[index as usize].as_dvec3());
+        let normal = (b - a).cross(c - a).normalize_or_zero();
+        self.faces.push(Face {
+            corners,
+            neighbours,
+            normal,
+            origin: a,
+            outside: Vec::new(),
+            height: 0.0,
+            is_alive: true,
+        });
+    }
+
+    fn sees(&self, face: usize, point: u32) -> bool {
+        side_of(self.faces[face].corners.map(|index| self.points[index as usize]), self.points[point as usize]) > 0.0
+    }
+
+    /// Gives each point to the face from `first` on that it is farthest in front of, if any.
+    fn distribute(&mut self, points: impl Iterator<Item = u32>, first: usize) {
+        for point in points {
+            let at = self.points[point as usize].as_dvec3();
+            let heights = self.faces[first..].iter().map(|face| face.normal.dot(at - face.origin));
+            let (height, face) =
+                heights.zip(first..).fold((0.0, first), |best, it| if it.0 > best.0 { it } else { best });
+            if height > self.tolerance && self.sees(face, point) {
+                let face = &mut self.faces[face];
+                face.outside.push(point);
+                if height > face.height {
+                    let last = face.outside.len() - 1;
+                    face.outside.swap(0, last);
+                    face.height = height;
+                }
+            }
+        }
+        let waiting = self.faces.iter().enumerate().skip(first).filter(|(_, face)| !face.outside.is_empty());
+        self.queue.extend(waiting.map(|(index, face)| (face.height.to_bits(), index)));
+    }
+
+    /// Adds the farthest point of `start`, and returns how many faces that hid.
+    fn insert(&mut self, start: usize) -> usize {
+        let (eye, first_new) = (self.faces[start].outside[0], self.faces.len());
+        let (mut hidden, mut visited) = (vec![start], 0);
+        self.faces[start].is_alive = false;
+        while let Some(&face) = hidden.get(visited) {
+            for edge in 0..3 {
+                let (beyond, corners) = (self.faces[face].neighbours[edge], self.faces[face].corners);
+                if !self.faces[beyond].is_alive {
+                    continue;
+                }
+                if self.sees(beyond, eye) {
+                    self.faces[beyond].is_alive = false;
+                    hidden.push(beyond);
+                    continue;
+                }
+                let (from, to, new) = (corners[edge], corners[(edge + 1) % 3], self.faces.len());
+                let back = self.faces[beyond]
+                    .corners
+                    .iter()
+                    .position(|&corner| corner == to)
+                    .expect("neighbours share an edge");
+                (self.faces[beyond].neighbours[back], self.cone[from as usize]) = (new, new);
+                self.add_face([from, to, eye], [beyond, 0, 0]);
+            }
+            visited += 1;
+        }
+        for face in first_new..self.faces.len() {
+            let next = self.cone[self.faces[face].corners[1] as usize];
+            (self.faces[face].neighbours[1], self.faces[next].neighbours[2]) = (next, face);
+        }
+        let orphans: Vec<u32> = hidden.iter().flat_map(|&face| std::mem::take(&mut self.faces[face].outside)).collect();
+        self.distribute(orphans.into_iter().filter(|&point| point != eye), first_new);
+        hidden.len()
+    }
+}

@@ -1,0 +1,168 @@
+//! Groups the corners round each point into *fans* that share one value, such as a normal. Points are independent,
+//! so they go in parallel, and the work at one is never worse than sorting its corners.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use crate::parallel::{Jobs, ranges};
+use crate::{Buckets, GRAIN};
+
+const POINTS_PER_TASK: usize = 1 << 12;
+
+/// On an edge with many triangles, each is compared with this many others.
+const MOST_NEIGHBOURS: usize = 8;
+
+pub fn next_corner(corner: usize) -> usize {
+    if corner % 3 == 2 { corner - 2 } else { corner + 1 }
+}
+
+pub fn previous_corner(corner: usize) -> usize {
+    if corner.is_multiple_of(3) { corner + 2 } else { corner - 1 }
+}
+
+/// The angle with this cosine, in radians; 0 for NaN, which an edge without length gives.
+pub fn arc_cosine(cosine: f32) -> f32 {
+    if cosine.is_nan() { 0.0 } else { libm::acosf(cosine.clamp(-1.0, 1.0)) }
+}
+
+/// The cosine of an angle in degrees, lowered a little so that a fold of exactly that angle is within it.
+pub fn cosine_limit(degrees: f64) -> f32 {
+    libm::cos(degrees.to_radians()) as f32 - 1e-6
+}
+
+/// The corners at one point, by their places in `corners`, as they are joined into fans.
+#[derive(Default)]
+pub struct Star {
+    pub corners: Vec<u32>,
+    leaders: Vec<u32>,
+    keyed: Vec<u64>,
+}
+
+/// One triangle's edge at the point of a [`Star`].
+#[derive(Clone, Copy)]
+pub struct Spoke {
+    pub place: usize,
+    /// Whether the triangle runs away from the point along it.
+    pub outgoing: bool,
+}
+
+impl Star {
+    /// The lowest place in the fan of `place`.
+    pub fn leader(&mut self, mut place: usize) -> usize {
+        while self.leaders[place] as usize != place {
+            self.leaders[place] = self.leaders[self.leaders[place] as usize];
+            place = self.leaders[place] as usize;
+        }
+        place
+    }
+
+    pub fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.leader(a), self.leader(b));
+        self.leaders[a.max(b)] = a.min(b) as u32;
+    }
+
+    /// Joins the places that have the same key.
+    pub fn join_by_key(&mut self, key: impl Fn(usize) -> Option<u32>) {
+        let mut keyed = std::mem::take(&mut self.keyed);
+        keyed.clear();
+        keyed.extend(
+            (0..self.corners.len()).filter_map(|it| Some(u64::from(key(self.corners[it] as usize)?) << 32 | it as u64)),
+        );
+        keyed.sort_unstable();
+        for pair in keyed.windows(2).filter(|pair| pair[0] >> 32 == pair[1] >> 32) {
+            self.join(pair[0] as u32 as usize, pair[1] as u32 as usize);
+        }
+        self.keyed = keyed;
+    }
+
+    /// Calls `meet` with each pair of triangles that share an edge here. `points` gives each corner's point.
+    pub fn for_each_shared_edge(&mut self, points: &[u32], mut meet: impl FnMut(&mut Self, Spoke, Spoke)) {
+        let mut keyed = std::mem::take(&mut self.keyed);
+        keyed.clear();
+        for (place, &corner) in (0u64..).zip(&self.corners) {
+            let [next, previous] = [next_corner, previous_corner].map(|step| u64::from(points[step(corner as usize)]));
+            keyed.extend([next << 32 | place << 1 | 1, previous << 32 | place << 1]);
+        }
+        keyed.sort_unstable();
+        let spoke = |key: u64| Spoke { place: (key as u32 >> 1) as usize, outgoing: key & 1 == 1 };
+        for edge in keyed.chunk_by(|a, b| a >> 32 == b >> 32) {
+            for later in 1..edge.len() {
+                for earlier in later.saturating_sub(MOST_NEIGHBOURS)..later {
+                    meet(self, spoke(edge[earlier]), spoke(edge[later]));
+                }
+            }
+        }
+        self.keyed = keyed;
+    }
+}
+
+pub struct Fans<V> {
+    /// The fan of each corner.
+    pub labels: Vec<u32>,
+    pub values: Vec<V>,
+}
+
+/// Where the fans of a point are put.
+pub struct Output<'a, V> {
+    pub values: Vec<V>,
+    labels: &'a [AtomicU32],
+}
+
+impl<V> Output<'_, V> {
+    /// Puts `corner` in the fan at `index` of [`values`](Self::values).
+    pub fn assign(&self, corner: u32, index: usize) {
+        self.labels[corner as usize].store(index as u32, Relaxed);
+    }
+}
+
+/// Calls `resolve` at each point, with every corner in a fan of its own and with scratch space `S`.
+pub fn build<V: Send + Clone, S: Default>(
+    points: &[u32],
+    point_count: usize,
+    resolve: impl Fn(&mut Star, &mut S, &mut Output<V>) + Sync,
+) -> Fans<V> {
+    let (buckets, labels) = rayon::join(
+        || Buckets::new(points, point_count),
+        || points.iter().map(|_| AtomicU32::new(0)).collect::<Vec<_>>(),
+    );
+    let task = |range: Range<usize>| {
+        let (mut star, mut scratch) = (Star::default(), S::default());
+        let mut output = Output { values: Vec::with_capacity(POINTS_PER_TASK.min(point_count)), labels: &labels };
+        for point in range {
+            buckets.get(point).clone_into(&mut star.corners);
+            star.leaders.clear();
+            star.leaders.extend(0..star.corners.len() as u32);
+            if !star.corners.is_empty() {
+                resolve(&mut star, &mut scratch, &mut output);
+            }
+        }
+        output.values
+    };
+    let values: Vec<Vec<V>> = ranges(point_count, POINTS_PER_TASK).par_map(task).collect();
+    let offsets: Vec<u32> =
+        values.iter().scan(0, |next, it| Some(std::mem::replace(next, *next + it.len() as u32))).collect();
+    let mut labels: Vec<u32> = labels.into_iter().map(AtomicU32::into_inner).collect();
+    labels.chunks_mut(GRAIN).zip(points.chunks(GRAIN)).par_each(|(labels, points)| {
+        labels.iter_mut().zip(points).for_each(|(label, &point)| *label += offsets[point as usize / POINTS_PER_TASK]);
+    });
+    Fans { labels, values: values.concat() }
+}
+
+impl<V> Fans<V> {
+    /// The sum of each fan's `contribution`s, added in the order of the corners.
+    pub fn sums(&self, contribution: impl Fn(usize) -> Vec3) -> Vec<Vec3> {
+        let mut sums = vec![Vec3::ZERO; self.values.len()];
+        self.labels.iter().enumerate().for_each(|(corner, &label)| sums[label as usize] += contribution(corner));
+        sums
+    }
+}
+
+/// The entry of `table` for each vertex's label, and `unused` for a vertex that has none.
+pub fn per_vertex<T: Copy + Send + Sync>(labels: &[u32], table: &[T], unused: T) -> Vec<T> {
+    let values = labels.par_iter().with_min_len(GRAIN).map(|&label| *table.get(label as usize).unwrap_or(&unused));
+    values.collect()
+}

@@ -1,0 +1,41 @@
+//! Geometry algorithms on plain arrays of points and indices. This crate knows no scene and touches no files, and
+//! every result is the same at any thread count.
+#![allow(missing_docs)]
+
+mod bounds;
+mod buckets;
+pub mod bvh;
+pub mod cholesky;
+pub mod convex;
+mod edges;
+pub mod fans;
+pub mod faults;
+pub mod fit;
+mod groups;
+pub mod identify;
+pub mod mass;
+mod pairs;
+pub mod parallel;
+mod placed;
+pub mod polygon;
+mod rows;
+mod snap;
+mod triangle;
+pub mod trimesh;
+
+pub use bounds::{Aabb, Sphere, bounds_2d};
+pub use buckets::Buckets;
+pub use edges::Edges;
+pub use glam;
+pub use groups::Groups;
+pub use pairs::Pairs;
+pub use placed::PlacedGeometry;
+pub use rows::Rows;
+pub use snap::snap;
+pub use triangle::distance_squared_to_triangle;
+
+/// The fewest cheap items that are worth handing to another thread.
+pub const GRAIN: usize = 1 << 14;
+
+/// Stands for "no entry" in a list of indices.
+pub const NONE: u32 = u32::MAX;

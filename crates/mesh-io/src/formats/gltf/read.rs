@@ -1,0 +1,210 @@
+//! A document to a scene: nodes, skins and what is carried.
+
+use mesh_core::glam::{DAffine3, DMat4, DQuat, Mat4, Quat};
+use mesh_core::{Carried, Code, Component, Instances, LocalTransform, Node, RootSet, Scene, Skin, Trs, Warnings};
+use serde_json::Value;
+
+use super::accessors::Accessors;
+use super::buffers::Buffers;
+use super::carried::{Document, Original};
+use super::extensions::{self, Survey};
+use super::json::{At, each, index_in};
+use super::{container, read_clips, read_materials, read_meshes};
+use crate::budget::Budget;
+use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source};
+
+/// The top-level arrays that are built anew on writing.
+const IN_MODEL: [&str; 10] =
+    ["accessors", "animations", "buffers", "bufferViews", "images", "materials", "meshes", "nodes", "scenes", "skins"];
+
+pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
+    let opened = container::open(source)?;
+    if let Some(offset) = opened.unknown_chunks.first() {
+        warnings.add_at(Code::IgnoredInput, format!("byte {offset}"), "a GLB chunk of an unknown kind is left out");
+    }
+    let root = At::root(&opened.document);
+    require_version_2(&root)?;
+    let budget = Budget::for_stored(source.size(), &options.limits);
+    let mut accessors = Accessors::new(&root, Buffers::new(&root, source, opened.binary, assets, budget)?)?;
+
+    let mut scene = Scene { flat_without_normals: true, ..Scene::default() };
+    scene.images = read_materials::images(&root, &accessors.buffers, assets, options, warnings)?;
+    scene.materials = read_materials::materials(&root)?;
+    scene.meshes = read_meshes::meshes(&root, &scene.materials, &mut accessors, options, warnings)?;
+    for (number, json) in root.items("nodes")?.iter().enumerate() {
+        scene.nodes.push(node(number, json, &root, &mut accessors)?);
+    }
+    if let Some(node) = scene.find_misplaced_node() {
+        return Err(Error::invalid("it has two parents, or its ancestors form a cycle").at(format!("/nodes/{node}")));
+    }
+    for (number, json) in root.items("skins")?.iter().enumerate() {
+        scene.skins.push(skin(number, json, scene.nodes.len(), &mut accessors)?);
+    }
+    for (number, json) in root.items("scenes")?.iter().enumerate() {
+        let nodes = json.indices("nodes", scene.nodes.len())?;
+        scene.root_sets.push(RootSet { name: json.name(), nodes, carried: Original::carry(number, json.value) });
+    }
+    scene.default_root_set =
+        root.index_at("scene", scene.root_sets.len().max(1))?.filter(|_| !scene.root_sets.is_empty());
+    scene.clips = read_clips::clips(&root, &mut accessors)?;
+    scene.carried = Carried::new(document(&root, &mut accessors)?);
+    Ok(scene)
+}
+
+fn require_version_2(root: &At) -> Result<()> {
+    let Some(version) = root.get("asset").and_then(|asset| asset.get("version")) else {
+        return Err(Error::new(ErrorKind::UnknownFormat, "this JSON is not glTF: it has no asset.version"));
+    };
+    match version.value.as_str() {
+        Some(number) if number.split('.').next() == Some("2") => Ok(()),
+        _ => {
+            Err(Error::new(ErrorKind::Unsupported, format!("this is glTF {}; 2.0 is read", version.value))
+                .at(version.path))
+        }
+    }
+}
+
+pub fn local_transform(node: &At) -> Result<LocalTransform> {
+    if node.get("matrix").is_some() {
+        let matrix = DMat4::from_cols_array(&node.numbers_or("matrix", [0.0; 16])?);
+        return Ok(LocalTransform::Matrix(DAffine3::from_mat4(matrix)));
+    }
+    Ok(LocalTransform::Trs(Trs {
+        translation: node.numbers_or("translation", [0.0; 3])?.into(),
+        rotation: DQuat::from_array(node.numbers_or("rotation", [0.0, 0.0, 0.0, 1.0])?),
+        scale: node.numbers_or("scale", [1.0; 3])?.into(),
+    }))
+}
+
+fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Result<Node> {
+    json.object()?;
+    let attributes = json.extension(extensions::INSTANCING).and_then(|instancing| instancing.get("attributes"));
+    Ok(Node {
+        name: json.name(),
+        transform: local_transform(json)?,
+        children: json.indices("children", root.count("nodes"))?,
+        mesh: json.index_at("mesh", root.count("meshes"))?,
+        skin: json.index_at("skin", root.count("skins"))?,
+        morph_weights: json.numbers("weights")?,
+        instances: attributes.map(|attributes| instances(&attributes, accessors)).transpose()?.flatten(),
+        colliders: Vec::new(),
+        body: None,
+        oriented: json.get("camera").is_some() || json.extension(extensions::LIGHTS).is_some(),
+        carried: Original::carry(number, json.value),
+    })
+}
+
+fn instances(attributes: &At, accessors: &mut Accessors) -> Result<Option<Instances>> {
+    let mut instances = Instances::default();
+    let mut counts = Vec::new();
+    for (name, reference) in attributes.members()? {
+        match name {
+            "TRANSLATION" => instances.translations = accessors.finite(&reference, &[])?,
+            "SCALE" => instances.scales = accessors.finite(&reference, &[])?,
+            "ROTATION" => {
+                instances.rotations = accessors.finite(&reference, &[])?;
+                if accessors.kind(&reference)?.component != Component::F32 {
+                    instances.rotations.update(|_, it| if it.length() > 0.0 { it.normalize() } else { Quat::IDENTITY });
+                }
+            }
+            _ => instances.custom.push(accessors.attribute(&reference, name)?),
+        }
+        counts.push(accessors.json(&reference)?.need("count")?.size()?);
+    }
+    counts.dedup();
+    match counts[..] {
+        [] => Ok(None),
+        [count] => {
+            // An instance takes a whole transform, whichever parts of one are stored.
+            accessors.buffers.budget.spend(count, size_of::<Mat4>()).map_err(|error| error.at(&attributes.path))?;
+            Ok(Some(Instances { count, ..instances }))
+        }
+        _ => Err(attributes.error("the instance attributes differ in length")),
+    }
+}
+
+fn skin(number: usize, json: &At, node_count: usize, accessors: &mut Accessors) -> Result<Skin> {
+    let joints = json.indices("joints", node_count)?;
+    let mut inverse_binds = vec![DAffine3::IDENTITY; joints.len()];
+    if let Some(reference) = json.get("inverseBindMatrices") {
+        let matrices = accessors.finite::<Mat4>(&reference, &[])?;
+        if matrices.len() < joints.len() {
+            return Err(reference.error(format!("there are {} matrices for {} joints", matrices.len(), joints.len())));
+        }
+        inverse_binds = matrices[..joints.len()].iter().map(|matrix| DAffine3::from_mat4(matrix.as_dmat4())).collect();
+    }
+    Ok(Skin { name: json.name(), joints, inverse_binds, carried: Original::carry(number, json.value) })
+}
+
+fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
+    let survey = Survey::of(root.value);
+    let list = |key: &str| root.value[key].as_array().cloned().unwrap_or_default();
+    let kept = |(key, value): (&String, &Value)| {
+        (key.clone(), if IN_MODEL.contains(&key.as_str()) { Value::Null } else { value.clone() })
+    };
+    let buffer = root.value["buffers"][0].as_object().into_iter().flatten();
+    let buffer = buffer.filter(|(key, _)| ["name", "extras"].contains(&key.as_str()));
+    let is_embedded = |buffer: &Value| buffer["uri"].as_str().is_none_or(|uri| uri.starts_with("data:"));
+    let declared = each(&root.value["extensionsUsed"]).iter().filter_map(Value::as_str);
+    let all_extensions = declared.chain(survey.extensions.iter().map(String::as_str));
+    let mut document = Document {
+        embeds_buffers: each(&root.value["buffers"]).iter().all(is_embedded),
+        // A file may declare a compression that it does not use, but quantisation shows only in the declaration.
+        encodings: all_extensions
+            .filter(|&name| {
+                extensions::is_encoding(name) && (name == extensions::QUANTIZATION || survey.extensions.contains(name))
+            })
+            .map(str::to_owned)
+            .collect(),
+        root: root.object()?.iter().map(kept).collect(),
+        accessors: list("accessors"),
+        views: list("bufferViews"),
+        buffer: buffer.map(|(key, value)| (key.clone(), value.clone())).collect(),
+        unknown_extensions: survey.extensions.iter().filter(|name| !extensions::is_understood(name)).cloned().collect(),
+        contents: contents(root, &survey),
+        ..Document::default()
+    };
+    if document.keeps_numbers() {
+        for index in accessors.unread() {
+            document.spare_accessors.push((index, accessors.raw(index, "")?));
+        }
+        for index in unused_views(root) {
+            document.spare_views.push((index, accessors.buffers.view_bytes(index)?.into()));
+        }
+    }
+    Ok(document)
+}
+
+/// The views that no accessor, image or compressed primitive refers to.
+fn unused_views(root: &At) -> Vec<usize> {
+    let mut unused = vec![true; root.count("bufferViews")];
+    let mut mark = |user: &Value| {
+        if let Some(unused) = index_in(user, "bufferView").and_then(|view| unused.get_mut(view)) {
+            *unused = false;
+        }
+    };
+    for accessor in each(&root.value["accessors"]) {
+        [accessor, &accessor["sparse"]["indices"], &accessor["sparse"]["values"]].into_iter().for_each(&mut mark);
+    }
+    each(&root.value["images"]).iter().for_each(&mut mark);
+    for mesh in each(&root.value["meshes"]) {
+        each(&mesh["primitives"]).iter().for_each(|primitive| mark(&primitive["extensions"][extensions::DRACO]));
+    }
+    (0..unused.len()).filter(|&view| unused[view]).collect()
+}
+
+/// What no other format can hold. Materials list their own.
+fn contents(root: &At, survey: &Survey) -> Vec<String> {
+    let in_model = |name: &str| {
+        extensions::is_encoding(name)
+            || (extensions::is_about_materials(name) && name != extensions::VARIANTS)
+            || [extensions::INSTANCING, extensions::NGONS, extensions::ANIMATION_POINTER].contains(&name)
+    };
+    let has = [
+        ("cameras", root.count("cameras") > 0),
+        ("extras", survey.has_extras),
+        ("the copyright notice", root.value["asset"]["copyright"].is_string()),
+    ];
+    let core = has.into_iter().filter(|(_, present)| *present).map(|(what, _)| what.to_owned());
+    core.chain(survey.extensions.iter().filter(|name| !in_model(name)).cloned()).collect()
+}

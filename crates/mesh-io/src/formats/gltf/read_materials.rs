@@ -1,0 +1,163 @@
+//! Images, and the part of each material that other formats can take.
+
+use gltf::json::texture::{CLAMP_TO_EDGE, REPEAT};
+use mesh_core::glam::DVec3;
+use mesh_core::{AlphaMode, Carried, Code, Image, Material, TextureRole, TextureUse, UvTransform, Warnings};
+use serde_json::Value;
+
+use super::buffers::{Buffers, decode_data_uri, decode_path, find_uri};
+use super::carried::Original;
+use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM};
+use super::json::{At, each, index_in};
+use crate::{Assets, Error, ReadOptions, Result};
+
+pub fn images(
+    root: &At,
+    buffers: &Buffers,
+    assets: &Assets,
+    options: &ReadOptions,
+    warnings: &mut Warnings,
+) -> Result<Vec<Image>> {
+    let mut images = Vec::new();
+    for (number, json) in root.items("images")?.iter().enumerate() {
+        // A data URI may be megabytes long, and is never written back as it is.
+        let is_data =
+            |key: &str, value: &Value| key == "uri" && value.as_str().is_some_and(|it| it.starts_with("data:"));
+        let kept = Value::from_iter(
+            json.object()?
+                .iter()
+                .map(|(key, value)| (key, if is_data(key, value) { Value::Null } else { value.clone() })),
+        );
+        let mut image = Image { name: json.name(), carried: Original::carry(number, &kept), ..Image::default() };
+        if let Some(view) = json.index_at("bufferView", buffers.view_count())? {
+            if options.load_images {
+                image.data = buffers.view_bytes(view)?.into();
+            }
+        } else if let Some(bytes) = decode_data_uri(&json.need("uri")?)? {
+            image.data = bytes.into();
+        } else {
+            let uri = json.need("uri")?.text()?;
+            image.reference = decode_path(uri);
+            let found = find_uri(uri, |path| assets.find_texture(assets.folder(), path));
+            if let Some(path) = found.as_ref().ok().filter(|_| options.load_images) {
+                buffers.budget.add_file(path).map_err(|error| error.at(&json.path))?;
+            }
+            if let Err(Error { message, .. }) = found.and_then(|path| crate::textures::load(&mut image, path, options))
+            {
+                warnings.add_at(Code::MissingTexture, &json.path, format!("texture {message}"));
+            }
+        }
+        // A buffer view can point at any file that a buffer can.
+        if image.path.is_none() && !image.data.is_empty() && !mesh_image::is_image(&image.data) {
+            warnings.add_at(Code::IgnoredInput, &json.path, "its data is not an image, and is left out");
+            image.data = Default::default();
+        }
+        images.push(image);
+    }
+    Ok(images)
+}
+
+pub fn materials(root: &At) -> Result<Vec<Material>> {
+    root.items("materials")?.iter().enumerate().map(|(number, json)| material(number, json, root)).collect()
+}
+
+fn material(number: usize, json: &At, root: &At) -> Result<Material> {
+    json.object()?;
+    let core = json.get("pbrMetallicRoughness");
+    let old_style = json.extension(SPECULAR_GLOSSINESS).filter(|_| core.is_none());
+    let core = core.unwrap_or(At::root(&Value::Null));
+    let strength = json.extension(EMISSIVE_STRENGTH).map_or(Ok(1.0), |it| it.number_or("emissiveStrength", 1.0))?;
+    let mut material = Material {
+        base_color: core.numbers_or("baseColorFactor", [1.0; 4])?.into(),
+        metallic: core.number_or("metallicFactor", 1.0)?,
+        roughness: core.number_or("roughnessFactor", 1.0)?,
+        emissive: DVec3::from(json.numbers_or("emissiveFactor", [0.0; 3])?) * strength,
+        alpha_mode: match json.value["alphaMode"].as_str() {
+            Some("MASK") => AlphaMode::Mask,
+            Some("BLEND") => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
+        },
+        ..Material::named(json.name())
+    };
+    if let Some(old_style) = old_style {
+        material.base_color = old_style.numbers_or("diffuseFactor", [1.0; 4])?.into();
+        (material.metallic, material.roughness) = (0.0, 1.0 - old_style.number_or("glossinessFactor", 1.0)?);
+    }
+    for (keyword, values) in json.value["extras"]["mtl"].as_object().into_iter().flatten() {
+        material.phong.push((keyword.clone(), each(values).iter().filter_map(Value::as_f64).collect()));
+    }
+    find_textures(json, root, &mut material.textures)?;
+
+    let names = json.value["extensions"].as_object().into_iter().flat_map(|all| all.keys());
+    let textured_specular = |name: &str| {
+        name == extensions::SPECULAR
+            && json.value["extensions"][name].as_object().is_some_and(|it| it.keys().eq(["specularColorTexture"]))
+    };
+    let mut contents: Vec<String> =
+        names.filter(|name| *name != EMISSIVE_STRENGTH && !textured_specular(name)).cloned().collect();
+    let wraps = |sampler: &Value| ["wrapS", "wrapT"].map(|key| sampler[key].as_u64().unwrap_or(REPEAT.into()));
+    let is_plain = |sampler| [[REPEAT.into(); 2], [CLAMP_TO_EDGE.into(); 2]].contains(&wraps(sampler));
+    let settings = [
+        ("double-sidedness", json.value["doubleSided"] == true),
+        ("the strength of occlusion", material.texture(TextureRole::Occlusion).is_some_and(|it| it.strength != 1.0)),
+        (
+            "mirrored or one-way wrapping",
+            !material.textures.is_empty() && !each(&root.value["samplers"]).iter().all(is_plain),
+        ),
+    ];
+    contents.extend(settings.into_iter().filter(|(_, present)| *present).map(|(what, _)| what.to_owned()));
+    material.carried = Carried::new(Original { number, json: json.value.clone(), contents });
+    Ok(material)
+}
+
+pub fn has_thickness(material: &Material) -> bool {
+    Original::json(&material.carried)["extensions"]["KHR_materials_volume"]["thicknessFactor"].as_f64() > Some(0.0)
+}
+
+/// Every material extension names its textures `...Texture`.
+pub fn is_texture_slot(key: &str, value: &Value) -> bool {
+    key.ends_with("Texture") && value.get("index").is_some()
+}
+
+fn find_textures(holder: &At, root: &At, found: &mut Vec<TextureUse>) -> Result<()> {
+    for (key, member) in
+        holder.members()?.into_iter().filter(|(key, member)| *key != "extras" && member.value.is_object())
+    {
+        if !is_texture_slot(key, member.value) {
+            find_textures(&member, root, found)?;
+            continue;
+        }
+        let texture = &root.value["textures"][member.need("index")?.index(root.count("textures"))?];
+        let alternatives = texture["extensions"].as_object().into_iter().flat_map(|all| all.values());
+        let Some(image) = std::iter::once(texture).chain(alternatives).find_map(|it| index_in(it, "source")) else {
+            continue;
+        };
+        if image >= root.count("images") {
+            return Err(member.error(format!("its texture names image {image}, which does not exist")));
+        }
+        let role = match key {
+            "baseColorTexture" | "diffuseTexture" => TextureRole::BaseColor,
+            "metallicRoughnessTexture" => TextureRole::MetallicRoughness,
+            "normalTexture" => TextureRole::Normal,
+            "occlusionTexture" => TextureRole::Occlusion,
+            "emissiveTexture" => TextureRole::Emissive,
+            "specularColorTexture" => TextureRole::SpecularColor,
+            _ => TextureRole::Other,
+        };
+        let sampler = index_in(texture, "sampler").map_or(&Value::Null, |sampler| &root.value["samplers"][sampler]);
+        let transform = member.extension(TEXTURE_TRANSFORM).unwrap_or(At::root(&Value::Null));
+        found.push(TextureUse {
+            role,
+            image,
+            uv_set: transform.size_or("texCoord", member.size_or("texCoord", 0)?)?,
+            transform: UvTransform {
+                scale: transform.numbers_or("scale", [1.0; 2])?.into(),
+                rotation: transform.number_or("rotation", 0.0)?,
+                offset: transform.numbers_or("offset", [0.0; 2])?.into(),
+            },
+            strength: member.number_or("scale", member.number_or("strength", 1.0)?)?,
+            clamp: sampler["wrapS"] == CLAMP_TO_EDGE && sampler["wrapT"] == CLAMP_TO_EDGE,
+        });
+    }
+    Ok(())
+}

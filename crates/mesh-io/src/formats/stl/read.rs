@@ -1,0 +1,180 @@
+use glam::{DVec3, Vec3};
+use mesh_core::{Carried, Code, Scene, Surface, Warnings, counted};
+use mesh_geom::GRAIN;
+use mesh_geom::parallel::Jobs;
+
+use super::colors::Convention;
+use super::{FACET_SIZE, HEADER_SIZE, Origin};
+use crate::cursor::{self, Cursor, Scalar};
+use crate::faces::{Faces, share_equal_vertices};
+use crate::text::decode_name;
+use crate::{Error, ErrorKind, ReadOptions, Result, Source, decode_text, far};
+
+const FIRST_FACET: usize = HEADER_SIZE + 4;
+
+fn declared_count(head: &[u8]) -> Option<u64> {
+    Some(u32::from_le_bytes(*head.get(HEADER_SIZE..)?.first_chunk()?).into())
+}
+
+/// Whether a file that starts with `head` is just as long as a binary STL would be. Its header may say anything.
+pub fn is_binary_size(head: &[u8], size: u64) -> bool {
+    let fits = declared_count(head).is_some_and(|count| size == FIRST_FACET as u64 + count * FACET_SIZE as u64);
+    // Four letters count over 150 million facets, which a text of 8 GB could hit upon.
+    fits && (size < 1 << 32 || head.contains(&0))
+}
+
+pub fn read(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
+    let head = source.slice(0, 1024)?;
+    let text = decode_text(&head).trim_start().to_ascii_lowercase();
+    let has_facets = ["facet", "endsolid"].iter().any(|word| text.contains(word));
+    let is_text =
+        !is_binary_size(&head, source.size()) && ((text.starts_with("solid") && has_facets) || !text.contains('\0'));
+    let mut scene = if is_text {
+        read_text(&cursor::load(source)?, options, warnings)
+    } else {
+        read_binary(source, options, warnings)
+    }?;
+    scene.flat_without_normals = true;
+    Ok(scene)
+}
+
+/// The winding says where a facet faces, and its normal only repeats that.
+fn contradicts(normal: Vec3, [a, b, c]: [Vec3; 3]) -> bool {
+    normal.normalize_or_zero().dot((b - a).cross(c - a).normalize_or_zero()) < -0.5
+}
+
+fn warn_of_normals(count: usize, warnings: &mut Warnings) {
+    if count > 0 {
+        let facets = counted(count, "facet");
+        warnings
+            .add(Code::Suspicious, format!("the normal points against the winding in {facets}; the winding is kept"));
+    }
+}
+
+fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
+    let head = source.slice(0, FIRST_FACET)?;
+    let declared = declared_count(&head).ok_or_else(|| Error::invalid("the file is too short for a binary STL"))?;
+    let stored = source.size() - FIRST_FACET as u64;
+    let count = match stored / FACET_SIZE as u64 {
+        room if declared > room => {
+            let message = format!("the file is too short for its {declared} facets; it may have been cut short");
+            return Err(Error::invalid(message).at(format!("byte {HEADER_SIZE}")));
+        }
+        // A writer that streams cannot go back to fill in the count.
+        room if declared == 0 && room > 0 && stored.is_multiple_of(FACET_SIZE as u64) => {
+            warnings.add(Code::Repaired, format!("the header counts no facets, and the file holds {room}"));
+            room
+        }
+        _ => declared,
+    } as usize;
+    if count > i32::MAX as usize / 3 {
+        return Err(Error::new(ErrorKind::TooLarge, format!("there are more than {} corners", i32::MAX)));
+    }
+    let end = FIRST_FACET + count * FACET_SIZE;
+    if source.size() > end as u64 {
+        let message = format!("{} bytes follow the last facet", source.size() - end as u64);
+        warnings.add_at(Code::IgnoredInput, format!("byte {end}"), message);
+    }
+
+    let (mut triangles, mut attributes) = (vec![[Vec3::ZERO; 3]; count], vec![0u16; count]);
+    let read_block = |(block, (triangles, attributes)): (usize, (&mut [[Vec3; 3]], &mut [u16]))| {
+        let start = FIRST_FACET + block * GRAIN * FACET_SIZE;
+        let (bytes, mut contradicted) = (source.slice(start as u64, triangles.len() * FACET_SIZE)?, 0);
+        for (index, facet) in bytes.as_chunks::<FACET_SIZE>().0.iter().enumerate() {
+            let [normal, corners @ ..]: [Vec3; 4] = bytemuck::pod_read_unaligned(&facet[..48]);
+            if !corners.iter().all(|corner| corner.is_finite()) && !options.keep_non_finite {
+                return Err(
+                    Error::invalid("a position is not finite").at(format!("byte {}", start + index * FACET_SIZE))
+                );
+            }
+            contradicted += usize::from(contradicts(normal, corners));
+            (triangles[index], attributes[index]) = (corners, u16::from_le_bytes([facet[48], facet[49]]));
+        }
+        Ok(contradicted)
+    };
+    let blocks = triangles.chunks_mut(GRAIN).zip(attributes.chunks_mut(GRAIN)).enumerate();
+    warn_of_normals(blocks.par_map(read_block).sum::<Result<usize>>()?, warnings);
+
+    let mut surface = Surface::from_triangles(triangles.into_flattened(), (0..3 * count as u32).collect());
+    let (header, colors) = (head.first_chunk().copied(), Convention::of(&head[..HEADER_SIZE], &attributes));
+    let mut origin = Origin { header, colors, ..Origin::default() };
+    if let Some(convention) = colors {
+        surface.color_sets.push(attributes.iter().map(|&bits| convention.decode(bits)).collect());
+        surface.vertex_indices = Some((0..3 * count as u32).map(|corner| corner / 3).collect());
+        share_equal_vertices(&mut surface);
+    } else if attributes.iter().any(|&bits| bits != attributes[0]) {
+        warnings.add(Code::IgnoredInput, "the facets' attribute bytes hold no known kind of colour, and are left out");
+    } else {
+        origin.attribute = attributes.first().copied().unwrap_or(0);
+    }
+    Ok(Scene { carried: Carried::new(origin), ..Scene::from_surfaces([surface]) })
+}
+
+fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
+    let cursor = &mut Cursor::new(bytes);
+    // Each solid is its name and where its first facet and each next one start among the points.
+    let (mut points, mut solids, mut contradicted) = (Vec::<DVec3>::new(), Vec::new(), 0);
+    while solids.is_empty() || !cursor.peek_word().is_empty() {
+        cursor.require("solid")?;
+        let stored_name = cursor.line();
+        let name = decode_name(stored_name).into_owned();
+        if options.for_replacing && name.as_bytes() != stored_name {
+            warnings.add(Code::Renamed, format!("the name of a solid {}", crate::text::REENCODED));
+        }
+        let mut starts = vec![points.len()];
+        while cursor.take("facet") {
+            contradicted += usize::from(read_facet(cursor, &mut points, options)?);
+            starts.push(points.len());
+        }
+        if cursor.take("end") {
+            cursor.require("solid")?;
+        } else if !cursor.take("endsolid") {
+            let word = cursor.word();
+            return Err(cursor.expected("'facet' or 'endsolid'", word));
+        }
+        cursor.line();
+        solids.push((name, starts));
+    }
+    warn_of_normals(contradicted, warnings);
+
+    let far::Narrowed { positions, precise, origin } = far::narrow(points, far::Stored::Text, options);
+    let surface = |(name, starts): (String, Vec<usize>)| {
+        let rows = starts[0]..starts[starts.len() - 1];
+        let (own, precise_positions) =
+            (&positions[rows.clone()], precise.get(rows).unwrap_or_default().to_vec().into());
+        let (mut faces, indices) = (Faces::default(), Vec::from_iter(0..own.len() as u32));
+        for (number, facet) in starts.windows(2).enumerate() {
+            faces.add(number, facet[0] - starts[0]..facet[1] - starts[0], &indices, own);
+        }
+        Surface {
+            name,
+            precise_positions,
+            polygons: faces.runs(),
+            ..Surface::from_triangles(own.to_vec(), faces.corners)
+        }
+    };
+    let mut scene = Scene::from_surfaces(solids.into_iter().map(surface));
+    far::place_at(&mut scene, origin);
+    scene.carried = Carried::new(Origin { is_text: true, ..Origin::default() });
+    Ok(scene)
+}
+
+/// Returns whether the facet's normal contradicts its winding.
+fn read_facet(cursor: &mut Cursor, points: &mut Vec<DVec3>, options: &ReadOptions) -> Result<bool> {
+    let normal = if cursor.take("normal") { cursor.point(Scalar::F32, "a normal")? } else { DVec3::ZERO };
+    cursor.require("outer")?;
+    cursor.require("loop")?;
+    let start = points.len();
+    while cursor.take("vertex") {
+        points.push(match options.keep_non_finite {
+            true => cursor.point(Scalar::F32, "a coordinate")?,
+            false => cursor.position(Scalar::F32)?,
+        });
+    }
+    cursor.require("endloop")?;
+    let Some(corners) = points[start..].first_chunk::<3>() else {
+        return Err(cursor.invalid("a facet has fewer than 3 vertices"));
+    };
+    cursor.require("endfacet")?;
+    Ok(points.len() == start + 3 && contradicts(normal.as_vec3(), corners.map(|it| (it - corners[0]).as_vec3())))
+}

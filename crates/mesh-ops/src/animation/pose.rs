@@ -1,0 +1,171 @@
+//! Strikes a pose, and bakes its skinning, morph weights and node transforms into static meshes in world space.
+
+use glam::{DAffine3, DQuat, DVec3};
+use mesh_core::{Code, LocalTransform, Placement, Property, Scene, Surface, Warnings};
+use mesh_geom::parallel::Jobs;
+
+use crate::hierarchy::{flatten, placing, recenter, transform};
+use crate::{Result, Selection, posed, select};
+
+/// The pose that the overrides start from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Base {
+    /// As a viewer shows the scene before any clip plays.
+    #[default]
+    Stored,
+    /// Every skin in its bind pose, with its topmost joint staying put, and every morph weight 0.
+    Rest,
+    /// A clip by its number, at a time in seconds. The end keys hold outside it.
+    Clip(usize, f32),
+}
+
+/// A change to part of a bone's transform relative to its parent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Override {
+    /// From its parent's origin.
+    Translation(DVec3),
+    /// Within its parent.
+    Rotation(DQuat),
+    /// Along its own axes.
+    Scale(DVec3),
+    /// Adds to the translation.
+    Shift(DVec3),
+    /// Turns it further, about its own axes.
+    Turn(DQuat),
+}
+
+/// A state of the nodes and the morph targets.
+#[derive(Clone, Debug, Default)]
+pub struct Pose {
+    /// What the overrides apply to.
+    pub base: Base,
+    /// Each with the name, glob or number of its bones; failing those, of its nodes.
+    pub bones: Vec<(String, Override)>,
+    /// The name, glob or number of morph targets, each with their weight.
+    pub morphs: Vec<(String, f64)>,
+}
+
+/// Makes `pose` the stored one. Nothing else changes.
+pub(crate) fn strike(scene: &mut Scene, pose: &Pose) -> Result<()> {
+    match pose.base {
+        Base::Stored => {}
+        Base::Clip(clip, time) => scene.play(&scene.clips[clip].clone(), time),
+        Base::Rest => {
+            for (node, local) in flatten::bind_locals(scene) {
+                scene.nodes[node].transform = LocalTransform::Trs(local);
+            }
+            scene.nodes.iter_mut().for_each(|node| node.morph_weights.clear());
+            scene.meshes.iter_mut().for_each(|mesh| mesh.morph_weights.clear());
+        }
+    }
+    for (pattern, change) in &pose.bones {
+        let as_nodes = || Selection::of_nodes(scene, std::slice::from_ref(pattern));
+        let nodes = match select::bones(scene, pattern) {
+            Ok(bones) => bones,
+            Err(_) if scene.skins.is_empty() => as_nodes()?.numbers(scene.nodes.len()).collect(),
+            Err(miss) if pattern.parse::<usize>().is_ok() => return Err(miss),
+            Err(miss) => as_nodes().map_err(|_| miss)?.numbers(scene.nodes.len()).collect(),
+        };
+        for node in nodes {
+            let mut trs = scene.nodes[node].transform.trs();
+            match *change {
+                Override::Translation(translation) => trs.translation = translation,
+                Override::Rotation(rotation) => trs.rotation = rotation,
+                Override::Scale(scale) => trs.scale = scale,
+                Override::Shift(offset) => trs.translation += offset,
+                Override::Turn(rotation) => trs.rotation = trs.unit_rotation() * rotation,
+            }
+            scene.nodes[node].transform = LocalTransform::Trs(trs);
+        }
+    }
+    pose.morphs.iter().try_for_each(|(pattern, weight)| set_morph(scene, pattern, *weight))
+}
+
+/// Makes the morph targets that `pattern` chooses count with `weight`, in place of their default.
+pub fn set_morph(scene: &mut Scene, pattern: &str, weight: f64) -> Result<()> {
+    let chosen = Selection::of_morphs(scene, &[pattern.to_owned()])?;
+    let counts: Vec<usize> = scene.meshes.iter().map(|mesh| mesh.morphs().len()).collect();
+    let of_nodes = scene.nodes.iter_mut().filter(|node| !node.morph_weights.is_empty());
+    let of_nodes = of_nodes.filter_map(|node| Some((node.mesh?, &mut node.morph_weights)));
+    for (mesh, weights) in of_nodes.chain(scene.meshes.iter_mut().map(|mesh| &mut mesh.morph_weights).enumerate()) {
+        for target in chosen[mesh].numbers(counts[mesh]) {
+            weights.resize(counts[mesh], 0.0);
+            weights[target] = weight;
+        }
+    }
+    Ok(())
+}
+
+/// Leaves a scene without skins, bones, morph targets or clips. Cameras, lights and sockets stay, where the pose
+/// puts them.
+pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<()> {
+    strike(scene, pose)?;
+    if let Base::Clip(clip, _) = pose.base
+        && scene.clips[clip].channels.iter().any(|channel| channel.property == Property::Other)
+    {
+        warnings.add(Code::LostAnimation, "only the clip's transforms and morph weights are posed");
+    }
+    scene.clips.clear();
+    if scene.has_far_part() {
+        recenter::widen_positions(scene);
+    }
+    deform(scene, warnings)?;
+
+    // Without joints, a skin still tells the baking that its meshes are in world space already.
+    let was_bone = scene.mark(scene.bones());
+    scene.skins.iter_mut().for_each(|skin| (skin.joints, skin.inverse_binds) = Default::default());
+    placing::remove_idle(scene, &was_bone);
+    transform::bake(scene, warnings)?;
+    scene.retain_skins(|_, _| false);
+    scene.surfaces_mut().for_each(|surface| (surface.weights, surface.stored_bounds) = (None, None));
+    placing::remove_idle_morphing(scene);
+    recenter::recenter_meshes(scene);
+    scene.stored_bounds = None;
+    Ok(())
+}
+
+/// Applies morph weights, and takes skinned surfaces into world space.
+fn deform(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
+    Selection::ALL.unshare(scene);
+    let users = placing::separate(scene, |scene, node| {
+        let weights = scene.morph_weights_of(node).iter().enumerate().filter(|(_, weight)| **weight != 0.0);
+        (scene.nodes[node].skin, weights.map(|(target, weight)| (target, weight.to_bits())).collect::<Vec<_>>())
+    })?;
+    let (worlds, mut meshes) = (scene.world_transforms(), std::mem::take(&mut scene.meshes));
+    let scene_without_meshes = &*scene;
+    let results = meshes.iter_mut().zip(users).enumerate().par_map(|(index, (mesh, (_, node)))| {
+        let shown = node.map(|node| &scene_without_meshes.nodes[node]);
+        let own_weights = shown.map(|node| &node.morph_weights).filter(|weights| !weights.is_empty());
+        let morph_weights = own_weights.unwrap_or(&mesh.morph_weights);
+        let skin = shown.and_then(|node| node.skin);
+        let placement = Placement { node, mesh: index, skin, world: DAffine3::IDENTITY, morph_weights };
+        let morphs = mesh.surfaces.iter().flat_map(|surface| surface.morphs.iter().zip(morph_weights));
+        let unapplied = morphs.filter(|(_, weight)| **weight != 0.0).flat_map(|(morph, _)| &morph.custom);
+        let unapplied: Vec<String> = unapplied.map(|attribute| attribute.name.clone()).collect();
+        let each = mesh.surfaces.iter_mut().par_map(|it| deform_surface(it, scene_without_meshes, &placement, &worlds));
+        each.collect::<Result<()>>().map(|()| unapplied)
+    });
+    let results: Vec<Result<Vec<String>>> = results.collect();
+    scene.meshes = meshes;
+    for unapplied in results {
+        unapplied?
+            .iter()
+            .for_each(|name| warnings.add(Code::LostMorph, format!("the morphing of {name} is not posed")));
+    }
+    Ok(())
+}
+
+fn deform_surface(surface: &mut Surface, scene: &Scene, placement: &Placement, worlds: &[DAffine3]) -> Result<()> {
+    let is_morphed = placement.morph_weights.iter().take(surface.morphs.len()).any(|&weight| weight != 0.0);
+    let weights = surface.weights.clone();
+    posed::settle(surface, scene, placement, worlds)?;
+    surface.weights = weights;
+    if is_morphed && !surface.normals.is_empty() {
+        // A blend of perpendicular frames is not perpendicular.
+        let normals = &surface.normals;
+        surface.tangents.update(|row, tangent| {
+            tangent.truncate().reject_from(normals[row]).normalize_or(tangent.truncate()).extend(tangent.w)
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! Makes a pose the one in which the bones deform nothing.
+
+use glam::DAffine3;
+use mesh_core::{LocalTransform, Scene};
+use mesh_geom::parallel::Jobs;
+
+use crate::animation::pose::{self, Pose};
+use crate::hierarchy::{flatten, placing};
+use crate::{Error, Result, Selection, posed};
+
+/// The shape that is bound to the pose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// What the old skin makes of the mesh in that pose.
+    Posed,
+    /// The mesh's own, where its node puts it. The old bind matrices are disregarded.
+    Stored,
+}
+
+/// Stores `pose` in the nodes and binds every skin there. Skinned meshes end in world space, on nodes without a
+/// transform. Clips move the bones as they did.
+pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
+    store_pose(scene, pose)?;
+    let worlds = scene.world_transforms();
+    if let Some(&bone) = scene.bones().iter().find(|&&bone| !worlds[bone].inverse().is_finite()) {
+        let name = &scene.nodes[bone].name;
+        return Err(Error::Refused(format!(
+            "bone '{name}' has a scale of 0 in that pose, so nothing can be bound to it"
+        )));
+    }
+    Selection::ALL.unshare(scene);
+    let users = placing::separate(scene, |scene, node| {
+        scene.nodes[node].skin.map(|skin| (skin, placing::matrix_key(&worlds[node])))
+    })?;
+    let joints: Vec<Vec<DAffine3>> = scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect();
+    let results = scene.meshes.iter_mut().zip(users).par_map(|(mesh, (_, node))| {
+        let Some((node, skin)) = node.and_then(|node| Some((node, scene.nodes[node].skin?))) else { return Ok(()) };
+        mesh.surfaces.iter_mut().try_for_each(|surface| {
+            if shape == Shape::Posed && surface.weights.is_some() {
+                surface.skin(&joints[skin]);
+            } else {
+                surface.transform(&worlds[node]);
+            }
+            posed::require_finite(surface)
+        })
+    });
+    results.collect::<Result<()>>()?;
+    for skin in &mut scene.skins {
+        skin.inverse_binds = skin.joints.iter().map(|&joint| worlds[joint].inverse()).collect();
+    }
+    free_meshes(scene, &worlds);
+    scene.stored_bounds = None;
+    Ok(())
+}
+
+fn store_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
+    let mut posed = scene.clone();
+    pose::strike(&mut posed, pose)?;
+    for (node, new) in posed.nodes.into_iter().enumerate() {
+        if !new.transform.matrix().abs_diff_eq(scene.nodes[node].transform.matrix(), 1e-9) {
+            flatten::hold_stored_pose(scene, node);
+            scene.nodes[node].transform = new.transform;
+        }
+    }
+    Ok(())
+}
+
+/// Viewers ignore the transform of a skinned mesh's node and some engines do not, so it must have none.
+fn free_meshes(scene: &mut Scene, worlds: &[DAffine3]) {
+    let is_off = |&node: &usize| scene.nodes[node].skin.is_some() && worlds[node] != DAffine3::IDENTITY;
+    let mut off: Vec<usize> = (0..scene.nodes.len()).filter(is_off).collect();
+    if off.is_empty() {
+        return;
+    }
+    let (is_bone, is_moved) = (scene.mark(scene.bones()), scene.moved_by_clips());
+    for node in &mut off {
+        if is_bone[*node] || is_moved[*node] || scene.nodes[*node].oriented || !scene.nodes[*node].children.is_empty() {
+            placing::move_mesh_to_children(scene, *node, [LocalTransform::default()].into_iter());
+            *node = scene.nodes.len() - 1;
+        }
+    }
+    let mut parents = scene.parents();
+    off.into_iter().for_each(|node| (parents[node], scene.nodes[node].transform) = (None, LocalTransform::default()));
+    scene.set_parents(&parents);
+}

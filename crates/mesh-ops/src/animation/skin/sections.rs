@@ -1,0 +1,138 @@
+//! Splits skinned surfaces into sections that each fit one draw call with a limited number of bones.
+//!
+//! A node has one skin, so each section gets a mesh, a node and a skin of its own, all on the same skeleton.
+
+use foldhash::HashMap;
+use mesh_core::{Mesh, Node, Scene, Skin, Surface};
+use mesh_geom::parallel::Jobs;
+
+use super::palettes::{Palette, palettes};
+use crate::geometry::weights;
+use crate::hierarchy::placing;
+use crate::{Error, Result, Selection};
+
+/// Part of a surface that few enough bones move.
+#[derive(Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Section {
+    /// The surface that holds it now.
+    pub name: String,
+    /// The number that the whole surface had.
+    pub source: usize,
+    /// Where its triangles start, when those of the source's sections are laid end to end.
+    pub first_triangle: usize,
+    /// How many it has.
+    pub triangles: usize,
+    /// The names of its palette.
+    pub bones: Vec<String>,
+}
+
+/// The result of a split.
+#[derive(Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Sections {
+    /// In the order of the surfaces.
+    pub sections: Vec<Section>,
+    /// The vertices that several sections repeat.
+    pub vertices_added: usize,
+}
+
+/// A section, with the joints of the old skin that it uses.
+type Piece = (Surface, Vec<u16>);
+
+/// With `keep_skins`, the old skins stay in the scene, so that a bone without weights is still a bone.
+pub fn split_by_bones(scene: &mut Scene, selection: &Selection, limit: usize, keep_skins: bool) -> Result<Sections> {
+    selection.unshare(scene);
+    let (firsts, was_used) = (scene.first_surfaces(), placing::used_skins(scene));
+    let users = placing::separate(scene, |scene, node| scene.nodes[node].skin)?;
+    let (mut report, mut skins) = (Sections::default(), HashMap::default());
+    for (mesh, (original, node)) in users.into_iter().enumerate() {
+        let Some(skin) = node.and_then(|node| scene.nodes[node].skin) else { continue };
+        let (joints, surfaces) = (&scene.skins[skin].joints, &scene.meshes[mesh].surfaces);
+        let split = |(at, surface): (usize, &Surface)| match selection.contains(firsts[original] + at) {
+            true => pieces(surface, joints.len(), limit),
+            false => Ok(Vec::new()),
+        };
+        let split = surfaces.iter().enumerate().par_map(split).collect::<Result<Vec<_>>>()?;
+        for ((source, whole), pieces) in (firsts[original]..).zip(surfaces).zip(&split) {
+            let mut first_triangle = 0;
+            for (surface, palette) in pieces {
+                let bones = palette.iter().map(|&it| scene.nodes[joints[usize::from(it)]].name.clone()).collect();
+                let triangles = surface.element_count();
+                report.sections.push(Section { name: surface.name.clone(), source, first_triangle, triangles, bones });
+                first_triangle += triangles;
+            }
+            let vertices: usize = pieces.iter().map(|(surface, _)| surface.vertex_count()).sum();
+            report.vertices_added += vertices.saturating_sub(whole.vertex_count());
+        }
+        if joints.len() > limit {
+            place(scene, mesh, skin, split, &mut skins);
+        }
+    }
+    let is_used = placing::used_skins(scene);
+    scene.retain_skins(|skin, _| keep_skins || is_used[skin] || was_used.get(skin) == Some(&false));
+    Ok(report)
+}
+
+fn pieces(surface: &Surface, joint_count: usize, limit: usize) -> Result<Vec<Piece>> {
+    let Some(weights) = &surface.weights else { return Ok(Vec::new()) };
+    if joint_count <= limit {
+        return Ok(vec![(surface.clone(), (0..joint_count).map(|joint| joint as u16).collect())]);
+    }
+    let palettes = palettes(surface, weights, limit).map_err(|needed| {
+        let (name, way_out) = (&surface.name, "raise --max-bones, or lower --max-influences");
+        Error::Refused(format!("a triangle of surface '{name}' needs {needed} bones; {way_out}"))
+    })?;
+    let piece = |(number, Palette { joints, elements }): (usize, &Palette)| {
+        let mut piece = surface.clone();
+        piece.gather_elements(elements);
+        piece.drop_unused();
+        let mut numbers = vec![0; joint_count];
+        (0..).zip(joints).for_each(|(number, &joint)| numbers[usize::from(joint)] = number);
+        piece.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
+        if palettes.len() > 1 {
+            (piece.name, piece.stored_bounds) = (format!("{}_{number}", surface.name), None);
+        }
+        // A skin needs a joint.
+        (piece, if joints.is_empty() { vec![0] } else { joints.clone() })
+    };
+    Ok(palettes.iter().enumerate().par_map(piece).collect())
+}
+
+/// Moves the pieces of each surface of `mesh` to meshes of their own, under the nodes that showed it.
+fn place(
+    scene: &mut Scene,
+    mesh: usize,
+    skin: usize,
+    split: Vec<Vec<Piece>>,
+    skins: &mut HashMap<(usize, Vec<u16>), usize>,
+) {
+    let nodes: Vec<usize> = (0..scene.nodes.len()).filter(|&node| scene.nodes[node].mesh == Some(mesh)).collect();
+    let mut is_whole = split.iter().map(Vec::is_empty);
+    scene.meshes[mesh].surfaces.retain(|_| is_whole.next() == Some(true));
+    for (surface, palette) in split.into_iter().flatten() {
+        let own_skin = *skins.entry((skin, palette)).or_insert_with_key(|(_, palette)| {
+            let old = &scene.skins[skin];
+            let joint = |&it: &u16| (old.joints[usize::from(it)], old.inverse_binds[usize::from(it)]);
+            let (joints, inverse_binds) = palette.iter().map(joint).unzip();
+            scene.skins.push(Skin { joints, inverse_binds, ..old.clone() });
+            scene.skins.len() - 1
+        });
+        if scene.meshes[mesh].surfaces.is_empty() {
+            scene.meshes[mesh].surfaces.push(surface);
+            nodes.iter().for_each(|&node| scene.nodes[node].skin = Some(own_skin));
+            continue;
+        }
+        let name = surface.name.clone();
+        for &node in &nodes {
+            let Node { morph_weights, instances, .. } = scene.nodes[node].clone();
+            let (mesh, skin) = (Some(scene.meshes.len()), Some(own_skin));
+            let child = Node { name: name.clone(), mesh, skin, morph_weights, instances, ..Node::default() };
+            let child = scene.add_child(node, child);
+            placing::copy_morph_channels(scene, node, &[child]);
+        }
+        let Mesh { morph_weights, carried, .. } = scene.meshes[mesh].clone();
+        scene.meshes.push(Mesh { name, surfaces: vec![surface], morph_weights, carried });
+    }
+    scene.rebuilt = true;
+}

@@ -1,0 +1,146 @@
+//! Orders triangles and vertices for a GPU, after merging duplicate vertices. The same triangles come out, each with
+//! its corners as they were; only their order changes, so polygons do not survive.
+//!
+//! The orderings are meshoptimizer's, after Forsyth, "Linear-Speed Vertex Cache Optimisation" (2006), and Sander,
+//! Nehab and Barczak, "Fast Triangle Reordering for Vertex Locality and Reduced Overdraw" (2007).
+
+mod overdraw;
+mod statistics;
+
+use glam::Vec3;
+use mesh_core::{Aabb, Scene, Stream, Surface};
+use mesh_geom::identify::{first_equal_rows, look_up};
+use mesh_geom::parallel::Jobs;
+use mesh_geom::{Buckets, GRAIN, NONE, Rows};
+use rayon::prelude::*;
+
+use crate::Selection;
+use crate::geometry::weld::Counts;
+use crate::geometry::{chunks, dedupe};
+pub use statistics::{Statistics, statistics};
+
+/// How much worse the cache order may get for the sake of less overdraw.
+const CACHE_SLACK: f32 = 1.01;
+
+/// The cache optimiser is quadratic in the triangles at a vertex, so it sees a busier vertex as several.
+const MOST_USES: u32 = 64;
+
+/// What triangles are ordered for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    /// For the vertex cache, and then for less overdraw.
+    #[default]
+    Cache,
+    /// The outermost triangles first and the central ones last.
+    BackToFront,
+}
+
+/// What to order for, and what to measure.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What triangles are ordered for.
+    pub order: Order,
+    /// Whether a surface with two index lists is to end with one, as it must for a GPU.
+    pub single_index: bool,
+}
+
+/// What merging and ordering achieved.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// As it was given.
+    pub before: Counts,
+    /// As it is left.
+    pub after: Counts,
+}
+
+/// Optimises the chosen triangle surfaces.
+pub fn optimize(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
+    let before = Counts::of(scene, selection);
+    selection.unshare(scene);
+    selection
+        .surfaces(scene)
+        .into_iter()
+        .filter(|it| !it.triangles().is_empty())
+        .par_each(|it| optimize_surface(it, options));
+    Report { before, after: Counts::of(scene, selection) }
+}
+
+fn optimize_surface(surface: &mut Surface, options: &Options) {
+    let keeps_two_lists = surface.vertex_indices.is_some() && !options.single_index;
+    dedupe::together(surface);
+    let reordered = match options.order {
+        Order::Cache => cache_order(&surface.positions, surface.triangles()),
+        Order::BackToFront => back_to_front(&surface.positions, surface.triangles()),
+    };
+    if surface.smoothing_groups.iter().any(|&group| group != surface.smoothing_groups[0]) {
+        surface.smoothing_groups = look_up(&surface.smoothing_groups, &origins(surface.triangles(), &reordered)).into();
+    }
+    surface.polygons = Stream::default();
+
+    let mut indices = reordered.into_flattened();
+    let first_uses = number_by_first_use(&mut indices, surface.positions.len());
+    surface.gather_positions(&first_uses);
+    surface.gather_vertices(&first_uses);
+    surface.position_indices = indices.into();
+    if keeps_two_lists {
+        dedupe::separately(surface);
+        surface.drop_unused();
+    }
+}
+
+fn cache_order(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let mut pieces = chunks::split(positions, triangles);
+    pieces.iter_mut().par_each(|piece| {
+        let corners = piece.as_flattened_mut();
+        let originals = chunks::localize(corners, positions.len(), MOST_USES);
+        let ordered = meshopt::optimize_vertex_cache(corners, originals.len());
+        corners.iter_mut().zip(ordered).for_each(|(corner, local)| *corner = originals[local as usize]);
+    });
+    let mut ordered = pieces.concat();
+    // Areas and their sums must stay within `f32`, or the sort gets keys that are not numbers.
+    if Aabb::of(positions).diagonal() < 1e9 {
+        meshopt::optimize_overdraw_in_place(ordered.as_flattened_mut(), &chunks::adapter(positions), CACHE_SLACK);
+    }
+    ordered
+}
+
+fn back_to_front(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let bounds = Aabb::around(triangles.as_flattened().iter().map(|&index| positions[index as usize]));
+    let center = bounds.min.as_dvec3().midpoint(bounds.max.as_dvec3());
+    let keyed = |&triangle: &[u32; 3]| {
+        let centroid = triangle.map(|index| positions[index as usize].as_dvec3()).iter().sum::<glam::DVec3>() / 3.0;
+        (centroid.distance_squared(center), triangle)
+    };
+    let mut keyed: Vec<_> = triangles.par_iter().with_min_len(GRAIN).map(keyed).collect();
+    keyed.par_sort_by(|a, b| b.0.total_cmp(&a.0));
+    keyed.into_iter().map(|(_, triangle)| triangle).collect()
+}
+
+/// Where each triangle of `after` was in `before`.
+fn origins(before: &[[u32; 3]], after: &[[u32; 3]]) -> Vec<u32> {
+    let columns =
+        [0, 1, 2].map(|corner| before.iter().chain(after).map(|triangle| triangle[corner]).collect::<Vec<_>>());
+    let firsts = first_equal_rows(2 * before.len(), &columns.each_ref().map(|column| Rows::of_indices(column)));
+    let (twins, mut taken) = (Buckets::new(&firsts[..before.len()], before.len()), vec![0; before.len()]);
+    let next_twin = |&first: &u32| {
+        taken[first as usize] += 1;
+        twins.get(first as usize)[taken[first as usize] - 1]
+    };
+    firsts[before.len()..].iter().map(next_twin).collect()
+}
+
+/// Renumbers `indices` in the order of first use, and returns the old number of each new one.
+fn number_by_first_use(indices: &mut [u32], count: usize) -> Vec<u32> {
+    let (mut numbers, mut originals, mut used) = (vec![NONE; count], vec![0; count + 1], 0);
+    // Without a branch, since whether a vertex is new cannot be predicted.
+    for index in indices {
+        let number = &mut numbers[*index as usize];
+        let is_new = *number == NONE;
+        (originals[used as usize], *number) = (*index, (*number).min(used));
+        (*index, used) = (*number, used + u32::from(is_new));
+    }
+    originals.truncate(used as usize);
+    originals
+}

@@ -1,0 +1,145 @@
+//! Makes equal or nearly equal positions one, and likewise vertices.
+//!
+//! Points whose weights or morph offsets differ are never merged. What is kept keeps its order and its exact values;
+//! elements that collapse, and rows that nothing uses, are dropped.
+
+mod near_vertices;
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use glam::Vec3;
+use mesh_core::{Scene, Surface};
+use mesh_geom::parallel::{Jobs, numbers_where};
+use mesh_geom::{GRAIN, snap};
+use rayon::prelude::*;
+
+use crate::geometry::{dedupe, weights};
+use crate::{Length, Result, Selection, length};
+
+/// What counts as equal.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How far a position may move to meet another.
+    pub tolerance: Length,
+    /// Vertices at one position merge if their normals and tangents are within this many degrees ...
+    pub normal_angle: f64,
+    /// ... and their UVs within this distance.
+    pub uv_tolerance: f64,
+    /// Whether one index list is to serve as both afterwards.
+    pub single_index: bool,
+}
+
+/// The sizes of some surfaces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// With polygons cut up.
+    pub triangles: usize,
+    /// Points in space.
+    pub positions: usize,
+    /// Sets of attributes at those.
+    pub vertices: usize,
+}
+
+impl Counts {
+    pub(crate) fn of(scene: &Scene, selection: &Selection) -> Self {
+        let chosen = scene.surfaces().enumerate().filter(|&(number, _)| selection.contains(number));
+        chosen.fold(Self::default(), |sum, (_, surface)| Self {
+            triangles: sum.triangles + surface.triangles().len(),
+            positions: sum.positions + surface.positions.len(),
+            vertices: sum.vertices + surface.vertex_count(),
+        })
+    }
+}
+
+/// What was merged.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// As it was given.
+    pub before: Counts,
+    /// As it is left.
+    pub after: Counts,
+    /// Triangles and lines that were dropped because two of their corners became one.
+    pub collapsed: usize,
+}
+
+/// Welds the chosen surfaces. Those of one mesh snap to the same points, so no crack opens between them.
+pub fn weld(scene: &mut Scene, selection: &Selection, options: &Options) -> Result<Report> {
+    let before = Counts::of(scene, selection);
+    selection.unshare(scene);
+    let (tolerance, scales) = (options.tolerance.in_scene(scene)?, length::mesh_scales(scene));
+    let weld_mesh = |(mut surfaces, scale): (Vec<&mut Surface>, f64)| {
+        if tolerance > 0.0 {
+            snap_surfaces(&mut surfaces, tolerance / scale);
+        }
+        surfaces.into_iter().par_map(|surface| weld_surface(surface, options)).sum::<usize>()
+    };
+    let collapsed = selection.by_mesh(scene).into_iter().zip(scales).par_map(weld_mesh).sum();
+    Ok(Report { before, after: Counts::of(scene, selection), collapsed })
+}
+
+/// The reverse: gives every corner a position and a vertex of its own.
+pub fn split(scene: &mut Scene, selection: &Selection) -> Report {
+    let before = Counts::of(scene, selection);
+    selection.surfaces(scene).into_iter().par_each(|surface| {
+        let (positions, vertices) = (surface.position_indices.clone(), surface.corner_vertices().clone());
+        surface.gather_positions(&positions);
+        surface.gather_vertices(&vertices);
+        (surface.position_indices, surface.vertex_indices) = ((0..positions.len() as u32).collect(), None);
+    });
+    Report { before, after: Counts::of(scene, selection), collapsed: 0 }
+}
+
+fn snap_surfaces(surfaces: &mut [&mut Surface], tolerance: f64) {
+    // An unused position must not draw used ones to itself.
+    surfaces.iter_mut().for_each(|surface| surface.drop_unused());
+    let mut positions: Vec<Vec3> = surfaces.iter().flat_map(|surface| surface.positions.iter().copied()).collect();
+    let classes: Vec<u64> = surfaces.iter().flat_map(|surface| deformation_classes(surface)).collect();
+    snap(&mut positions, &classes, tolerance);
+    let mut rest = &positions[..];
+    for surface in surfaces {
+        surface.positions = rest.split_off(..surface.positions.len()).unwrap_or_default().to_vec().into();
+    }
+}
+
+/// For each position, a hash of what deforms it.
+pub(crate) fn deformation_classes(surface: &Surface) -> Vec<u64> {
+    let weights = surface.weights.as_ref().map(weights::sorted);
+    let class = |position: usize| {
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        weights
+            .iter()
+            .flat_map(|it| it.of(position))
+            .for_each(|(joint, weight)| (joint, weight.to_bits()).hash(&mut hasher));
+        for (target, morph) in surface.morphs.iter().enumerate() {
+            if let Some(offset) = morph.positions.get(position).filter(|offset| **offset != Vec3::ZERO) {
+                (target, (offset + 0.0).to_array().map(f32::to_bits)).hash(&mut hasher);
+            }
+        }
+        hasher.finish()
+    };
+    (0..surface.positions.len()).into_par_iter().with_min_len(GRAIN).map(class).collect()
+}
+
+fn weld_surface(surface: &mut Surface, options: &Options) -> usize {
+    dedupe::separately(surface);
+    let width = surface.topology.corners();
+    let whole = numbers_where(surface.element_count(), |element| {
+        let corners = &surface.position_indices[element as usize * width..][..width];
+        (1..width).all(|at| !corners[..at].contains(&corners[at]))
+    });
+    let collapsed = surface.element_count() - whole.len();
+    if collapsed > 0 {
+        surface.gather_elements(&whole);
+    }
+    if surface.vertex_indices.is_some() && (options.normal_angle > 0.0 || options.uv_tolerance > 0.0) {
+        near_vertices::merge(surface, options);
+    }
+    surface.drop_unused();
+    if options.single_index {
+        surface.make_single_index();
+    }
+    collapsed
+}

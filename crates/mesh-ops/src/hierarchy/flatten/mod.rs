@@ -1,0 +1,104 @@
+//! Bakes the hierarchy away, for formats that have none. What a viewer shows before any clip plays stays the same.
+//!
+//! Each appearance of a mesh becomes a mesh in world space. The only other nodes left are bones, under one skin that
+//! is bound in the stored pose. A node that a clip moves becomes a bone too, and carries its meshes rigidly.
+
+mod bind_pose;
+mod skeleton;
+
+use mesh_core::{Code, Mesh, Placement, Scene, Surface, Warnings, counted};
+use mesh_geom::parallel::Jobs;
+
+use crate::geometry::weights;
+use crate::{Error, Result, Selection, posed};
+pub(crate) use bind_pose::{bind_locals, collapsed_axes, hold_stored_pose, open_collapsed};
+pub(crate) use skeleton::Skeleton;
+
+/// Flattens `scene`. Without `keep_bones`, skins are applied and go, along with all clips.
+pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> Result<()> {
+    if keep_bones && bind_pose::open_collapsed(scene) > 0 {
+        warnings
+            .add(Code::LostSkin, "a node that is stored at a scale near 0 and grown by a clip is written at full size");
+    }
+    if keep_bones && bind_pose::adopt_if_needed(scene) {
+        let message = "the skeleton is stored in a pose other than its bind pose, and is written in the bind pose";
+        warnings.add(Code::LostSkin, format!("{message} so that its clips stay exact"));
+    }
+    Selection::ALL.unshare(scene);
+    let worlds = scene.world_transforms();
+    let placements = posed::placements(scene, &worlds)?;
+    warn_of_unshown(scene, &placements, warnings);
+    let skeleton = if keep_bones { Skeleton::of(scene) } else { Skeleton::none(scene) };
+    if skeleton.count() > usize::from(u16::MAX) {
+        return Err(Error::TooLarge(format!("{} bones are more than one skin can have", skeleton.count())));
+    }
+    let meshes = placements.iter().par_map(|placement| bake(scene, placement, &worlds, &skeleton));
+    let meshes = meshes.collect::<Result<Vec<Mesh>>>()?;
+    warn_of_empty_nodes(scene, &skeleton, warnings);
+
+    skeleton.replace_hierarchy(scene);
+    scene.meshes.clear();
+    for mesh in meshes {
+        let skin = mesh.surfaces.iter().any(|surface| surface.weights.is_some()).then_some(0);
+        let node = scene.add_mesh(mesh);
+        scene.nodes[node].skin = skin;
+    }
+    Ok(())
+}
+
+fn warn_of_unshown(scene: &Scene, placements: &[Placement], warnings: &mut Warnings) {
+    let mut shown = vec![false; scene.meshes.len()];
+    placements.iter().for_each(|placement| shown[placement.mesh] = true);
+    match shown.iter().filter(|&&shown| !shown).count() {
+        0 if scene.root_sets.len() > 1 => warnings.add(Code::LostGeometry, "only the default scene is kept"),
+        0 => {}
+        count => warnings.add(
+            Code::LostGeometry,
+            format!("only the default scene is kept, which leaves out {}", counted(count, "mesh")),
+        ),
+    }
+}
+
+/// Sockets and markers have nothing to be baked into.
+fn warn_of_empty_nodes(scene: &Scene, skeleton: &Skeleton, warnings: &mut Warnings) {
+    let mut is_bone = vec![false; scene.nodes.len()];
+    scene.bones().into_iter().for_each(|bone| is_bone[bone] = true);
+    let nodes = scene
+        .shown_nodes()
+        .into_iter()
+        .filter(|&node| !is_bone[node] && !skeleton.is_bone(node))
+        .map(|it| &scene.nodes[it]);
+    let empty: Vec<_> =
+        nodes.filter(|it| it.mesh.is_none() && it.children.is_empty() && !it.oriented && !it.name.is_empty()).collect();
+    if let Some(first) = empty.first() {
+        warnings.add(
+            Code::LostData,
+            format!("baking the hierarchy leaves out {}, such as '{}'", counted(empty.len(), "empty node"), first.name),
+        );
+    }
+}
+
+fn bake(scene: &Scene, placement: &Placement, worlds: &[glam::DAffine3], skeleton: &Skeleton) -> Result<Mesh> {
+    let mesh = &scene.meshes[placement.mesh];
+    // Artists name objects rather than their data, and instances differ only there.
+    let name = placement.node.map(|node| &scene.nodes[node].name).filter(|name| !name.is_empty()).unwrap_or(&mesh.name);
+    let bake_surface = |source: &Surface| {
+        let mut surface = source.clone();
+        if !name.is_empty() && (surface.name == mesh.name || mesh.name.is_empty()) {
+            surface.name.clone_from(name);
+        }
+        surface.weights = match posed::pose(&mut surface, scene, placement, worlds)? {
+            Some(skin) => surface.weights.take().and_then(|weights| skeleton.rebind(weights, &scene.skins[skin])),
+            None => placement
+                .node
+                .and_then(|node| skeleton.carrier(node))
+                .map(|bone| weights::rigid(bone, surface.positions.len())),
+        };
+        Ok(Surface { stored_bounds: source.stored_bounds, ..surface })
+    };
+    Ok(Mesh {
+        name: name.clone(),
+        surfaces: mesh.surfaces.iter().map(bake_surface).collect::<Result<_>>()?,
+        ..Mesh::default()
+    })
+}

@@ -1,0 +1,120 @@
+//! Chooses the bones of a flattened scene, and folds the nodes between them into their transforms and clips.
+
+use mesh_core::{Channel, LocalTransform, Node, Scene, Skin, Weights};
+
+use crate::hierarchy::similarity::Similarity;
+
+pub struct Skeleton {
+    /// The node of each bone.
+    nodes: Vec<usize>,
+    /// For each node: its own bone, the nearest bone above it, and the transform from its parent to that bone.
+    bones: Vec<Option<usize>>,
+    bones_above: Vec<Option<usize>>,
+    prefixes: Vec<Similarity>,
+}
+
+impl Skeleton {
+    pub fn none(scene: &Scene) -> Self {
+        let count = scene.nodes.len();
+        Self {
+            nodes: Vec::new(),
+            bones: vec![None; count],
+            bones_above: vec![None; count],
+            prefixes: vec![Similarity::IDENTITY; count],
+        }
+    }
+
+    /// The joints, the nodes that clips move, and those of their ancestors that cannot be folded away.
+    pub fn of(scene: &Scene) -> Self {
+        let mut skeleton = Self::none(scene);
+        let mut animated: Vec<usize> =
+            scene.clips.iter().flat_map(|clip| &clip.channels).filter_map(Channel::moved_node).collect();
+        animated.sort_unstable();
+        scene.bones().into_iter().chain(animated).for_each(|node| skeleton.add(node));
+
+        let order = scene.descend(&scene.roots());
+        let locals: Vec<Option<Similarity>> =
+            scene.nodes.iter().map(|node| Similarity::of(&node.transform.matrix())).collect();
+        let mut leads_to_bone = vec![false; scene.nodes.len()];
+        for &node in order.iter().rev() {
+            leads_to_bone[node] =
+                skeleton.bones[node].is_some() || scene.nodes[node].children.iter().any(|&it| leads_to_bone[it]);
+        }
+        for node in order {
+            if leads_to_bone[node] && locals[node].is_none() {
+                skeleton.add(node);
+            }
+            let (above, prefix) = match (skeleton.bones[node], locals[node]) {
+                (None, Some(local)) => (skeleton.bones_above[node], skeleton.prefixes[node].then(&local)),
+                (bone, _) => (bone.or(skeleton.bones_above[node]), Similarity::IDENTITY),
+            };
+            for &child in &scene.nodes[node].children {
+                (skeleton.bones_above[child], skeleton.prefixes[child]) = (above, prefix);
+            }
+        }
+        skeleton
+    }
+
+    fn add(&mut self, node: usize) {
+        if self.bones[node].is_none() {
+            self.bones[node] = Some(self.nodes.len());
+            self.nodes.push(node);
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The still nodes between `node` and the bone above it, as one transform.
+    pub fn prefix(&self, node: usize) -> Similarity {
+        self.prefixes[node]
+    }
+
+    pub fn is_bone(&self, node: usize) -> bool {
+        self.bones[node].is_some()
+    }
+
+    /// The bone that `node` moves with.
+    pub fn carrier(&self, node: usize) -> Option<u16> {
+        self.bones[node].or(self.bones_above[node]).map(|bone| bone as u16)
+    }
+
+    /// `weights` with the joints of `skin` renumbered as bones; `None` if no bones are kept.
+    pub fn rebind(&self, mut weights: Weights, skin: &Skin) -> Option<Weights> {
+        let bones = skin.joints.iter().map(|&node| Some(self.bones[node]? as u16)).collect::<Option<Vec<u16>>>()?;
+        if bones.iter().enumerate().any(|(joint, &bone)| usize::from(bone) != joint) {
+            weights.joints.update(|_, joint| bones.get(usize::from(joint)).copied().unwrap_or(0));
+        }
+        (!bones.is_empty()).then_some(weights)
+    }
+
+    /// Makes the bones the scene's only nodes, with its one skin and the channels that move them.
+    pub fn replace_hierarchy(&self, scene: &mut Scene) {
+        let bone = |&node: &usize| {
+            let Node { name, transform, carried, .. } = &scene.nodes[node];
+            let transform = LocalTransform::Trs(self.prefixes[node].fold_into(transform.trs()));
+            Node { name: name.clone(), transform, carried: carried.clone(), ..Node::default() }
+        };
+        scene.nodes = self.nodes.iter().map(bone).collect();
+        for (bone, &node) in self.nodes.iter().enumerate() {
+            self.bones_above[node].into_iter().for_each(|parent| scene.nodes[parent].children.push(bone));
+        }
+        (scene.root_sets, scene.default_root_set, scene.skins) = (Vec::new(), None, Vec::new());
+        if self.nodes.is_empty() {
+            scene.clips.retain(|clip| clip.channels.is_empty());
+            return;
+        }
+        scene.skins.push(Skin::bound_at((0..self.nodes.len()).collect(), &scene.world_transforms()));
+        scene.clips.retain_mut(|clip| {
+            let was_empty = clip.channels.is_empty();
+            clip.channels.retain_mut(|channel| {
+                let Some(node) = channel.moved_node() else { return false };
+                self.prefixes[node].fold_into_keys(channel);
+                channel.node = self.bones[node];
+                true
+            });
+            was_empty || !clip.channels.is_empty()
+        });
+    }
+}

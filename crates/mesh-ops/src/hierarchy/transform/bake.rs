@@ -1,0 +1,102 @@
+//! Bakes the hierarchy into world space, in a way that a format with nodes can still animate.
+//!
+//! Each mesh ends on a root node without a transform. Bones, animated nodes, cameras, lights and sockets keep their
+//! places in the world. A mesh that such a node moved is skinned to it instead.
+
+use glam::DAffine3;
+use mesh_core::{LocalTransform, Node, Scene, Skin, Warnings};
+
+use super::rebase::{Goal, rebase};
+use crate::Result;
+use crate::geometry::weights;
+use crate::hierarchy::placing;
+
+pub fn bake(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
+    placing::expand_instances(scene, |_| true, warnings)?;
+    give_nodes_one_job(scene);
+    skin_to_carriers(scene)?;
+    let frames = skin_frames(scene);
+    rebase(scene, Goal::World(&frames), &[])?;
+    remove_groups(scene);
+    Ok(())
+}
+
+/// For each skin, where its topmost joint puts the mesh in the world.
+pub fn skin_frames(scene: &Scene) -> Vec<DAffine3> {
+    let (worlds, mut ranks) = (scene.world_transforms(), vec![0; scene.nodes.len()]);
+    scene.descend(&scene.roots()).into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
+    let frame = |skin: &Skin| {
+        let topmost = skin.joints.iter().zip(skin.matrices(&worlds)).min_by_key(|&(&joint, _)| ranks[joint]);
+        topmost.map(|(_, matrix)| matrix).filter(|it| it.inverse().is_finite()).unwrap_or(DAffine3::IDENTITY)
+    };
+    scene.skins.iter().map(frame).collect()
+}
+
+fn moving_nodes(scene: &Scene) -> Vec<bool> {
+    scene.moved_by_clips().into_iter().zip(scene.mark(scene.bones())).map(|(moved, is_bone)| moved || is_bone).collect()
+}
+
+/// A node that needs its transform hands its mesh to a child, and a still group its camera or light.
+fn give_nodes_one_job(scene: &mut Scene) {
+    for (index, moves) in moving_nodes(scene).into_iter().enumerate() {
+        let node = &mut scene.nodes[index];
+        if moves && node.mesh.is_some() {
+            placing::move_mesh_to_children(scene, index, [LocalTransform::default()].into_iter());
+        } else if !moves && node.oriented && (node.mesh.is_some() || !node.children.is_empty()) {
+            node.oriented = false;
+            let child =
+                Node { name: node.name.clone(), oriented: true, carried: node.carried.clone(), ..Node::default() };
+            scene.add_child(index, child);
+        }
+    }
+}
+
+fn skin_to_carriers(scene: &mut Scene) -> Result<()> {
+    // The moving node above each, with the transform from its space to that one's.
+    let (moves, mut carriers) = (moving_nodes(scene), vec![None::<(usize, DAffine3)>; scene.nodes.len()]);
+    for node in scene.descend(&scene.roots()) {
+        let above = if moves[node] { Some((node, DAffine3::IDENTITY)) } else { carriers[node] };
+        for &child in &scene.nodes[node].children {
+            carriers[child] = above.map(|(carrier, frame)| (carrier, frame * scene.nodes[child].transform.matrix()));
+        }
+    }
+    let carrier = |node: &Node, index: usize| carriers[index].filter(|_| node.mesh.is_some() && node.skin.is_none());
+    let users = placing::separate(scene, |scene, node| carrier(&scene.nodes[node], node).is_some())?;
+    for (mesh, (_, node)) in scene.meshes.iter_mut().zip(users) {
+        if node.is_some_and(|node| carrier(&scene.nodes[node], node).is_some()) {
+            mesh.surfaces.iter_mut().for_each(|it| it.weights = Some(weights::rigid(0, it.positions.len())));
+        }
+    }
+    for (index, node) in scene.nodes.iter_mut().enumerate() {
+        if let Some((joint, frame)) = carrier(node, index) {
+            node.skin = Some(scene.skins.len());
+            scene.skins.push(Skin { joints: vec![joint], inverse_binds: vec![frame], ..Skin::default() });
+        }
+    }
+    Ok(())
+}
+
+fn remove_groups(scene: &mut Scene) {
+    let (moves, leads_to_bone) = (moving_nodes(scene), scene.with_ancestors(scene.mark(scene.bones())));
+    let stays_parent = |(node, moves): (&Node, bool)| {
+        // The joints of a skin need a common root.
+        let is_fork = node.children.iter().filter(|&&child| leads_to_bone[child]).count() > 1;
+        moves || is_fork || node.transform.matrix() != DAffine3::IDENTITY
+    };
+    let stays_parent: Vec<bool> = scene.nodes.iter().zip(moves).map(stays_parent).collect();
+    let mut parents = vec![None; scene.nodes.len()];
+    for node in scene.descend(&scene.roots()) {
+        let above = if stays_parent[node] { Some(node) } else { parents[node] };
+        scene.nodes[node].children.iter().for_each(|&child| parents[child] = above);
+    }
+    let mut keep = stays_parent.clone();
+    for (index, node) in scene.nodes.iter().enumerate() {
+        keep[index] |= node.mesh.is_some() || node.children.is_empty();
+        let is_skinned = |mesh: usize| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
+        if !stays_parent[index] && node.skin.is_some() && node.mesh.is_some_and(is_skinned) {
+            parents[index] = None;
+        }
+    }
+    scene.set_parents(&parents);
+    scene.retain_nodes(&keep);
+}

@@ -1,0 +1,103 @@
+//! A linter for meshes. It changes nothing, and judges each mesh once, however often it is shown.
+//!
+//! Topology is found by equal positions, so a seam in UVs, normals or materials is no hole. It is judged as
+//! [`repair`](crate::geometry::repair) would leave it, so a fault is reported once, under its cause: the crack at a T-junction is
+//! not also three open edges.
+
+mod assets;
+mod attributes;
+mod budgets;
+mod collector;
+mod finding;
+mod rule;
+mod topology;
+mod uv_overlap;
+mod world;
+
+use mesh_core::Scene;
+use mesh_geom::parallel::Jobs;
+
+use crate::geometry::bodies;
+use crate::{Selection, length};
+use collector::Collector;
+pub use finding::{Element, Finding, Remedy};
+pub use rule::Rule;
+use world::World;
+
+/// What to look for.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// By default, all.
+    pub rules: Vec<Rule>,
+    /// The surfaces to report on. Their neighbours still close their edges, and budgets hold for the whole scene.
+    pub surfaces: Selection,
+    /// How many findings to keep for each rule. The rest are only counted.
+    pub most_findings: usize,
+    /// The UV set that must not overlap. By default it is set 1 where a surface has it and else set 0, unless it tiles.
+    pub uv_set: Option<usize>,
+    /// Whether a surface with a normal map must have tangents.
+    pub expects_tangents: bool,
+    /// In the scene, each mesh counted once.
+    pub max_triangles: Option<usize>,
+    /// In one skin.
+    pub max_bones: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            rules: Rule::ALL.to_vec(),
+            surfaces: Selection::ALL,
+            most_findings: 100,
+            uv_set: None,
+            expects_tangents: true,
+            max_triangles: None,
+            max_bones: None,
+        }
+    }
+}
+
+/// What was found.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// Each rule that found something, in the order of [`Rule::ALL`], with the number of all its findings.
+    pub counts: Vec<(Rule, usize)>,
+    /// The first of each rule, in the same order and then by surface.
+    pub findings: Vec<Finding>,
+}
+
+/// What every rule works with.
+struct Context<'a> {
+    scene: &'a Scene,
+    options: &'a Options,
+    world: World<'a>,
+    /// For each mesh, the most that a length grows on the way to the world.
+    scales: Vec<f64>,
+}
+
+/// Applies the rules to `scene`.
+pub fn check(scene: &Scene, options: &Options) -> Report {
+    let context = &Context { scene, options, world: World::of(scene), scales: length::mesh_scales(scene) };
+    let mut found = Collector::new(options);
+    let needs_bodies = topology::RULES.into_iter().chain([Rule::Normals, Rule::Tangents]).any(|rule| found.wants(rule));
+    let frames = if needs_bodies { bodies::frames(scene, &options.surfaces, &|_| 0.0) } else { Vec::new() };
+    let mut backward = vec![Vec::new(); scene.surfaces().count()];
+    for (of_frame, places) in frames.into_iter().par_map(|it| topology::check(context, &it)) {
+        found.absorb(of_frame);
+        places.into_iter().for_each(|place| backward[place.surface].push(place.triangle));
+    }
+
+    let of_surface = |number: usize| {
+        let mut found = Collector::new(options);
+        attributes::check(context, number, &backward[number], &mut found);
+        uv_overlap::check(context, number, &mut found);
+        found
+    };
+    let chosen: Vec<usize> = options.surfaces.numbers(backward.len()).collect();
+    chosen.into_iter().par_map(of_surface).for_each(|it| found.absorb(it));
+    assets::check(context, &mut found);
+    budgets::check(context, &mut found);
+    found.finish()
+}

@@ -1,0 +1,214 @@
+//! The rules about how triangles meet.
+
+use foldhash::HashMap;
+use glam::Vec3;
+use mesh_core::{Aabb, counted};
+use mesh_geom::faults::Mesh;
+use mesh_geom::parallel::{Jobs, numbers_where};
+use mesh_geom::{Edges, NONE};
+
+use super::collector::{Collector, Details};
+use super::{Context, Element, Remedy, Rule};
+use crate::geometry::bodies::{Body, Frame, Place};
+
+pub const RULES: [Rule; 6] =
+    [Rule::TJunctions, Rule::NonManifold, Rule::OpenEdges, Rule::Winding, Rule::InsideOut, Rule::Degenerate];
+
+/// Open edges that lie this close, against the size of their body, are the two sides of a crack.
+const WIDEST_CRACK: f64 = 1e-4;
+
+/// Also returns the triangles that face the wrong way.
+pub fn check<'a>(context: &Context<'a>, frame: &Frame) -> (Collector<'a>, Vec<Place>) {
+    let of_body = |body: &Body| {
+        let mut linter = Linter { context, body, found: Collector::new(context.options) };
+        linter.mendable_faults();
+        linter.crowding();
+        linter.open_edges();
+        linter.found
+    };
+    let (of_bodies, (solids, mut backward)) =
+        rayon::join(|| frame.bodies.iter().par_map(of_body).collect::<Vec<_>>(), || frame.inside_out());
+    let mut found = Collector::new(context.options);
+    for solid in &solids {
+        let Some(&place) = solid.iter().find(|it| context.options.surfaces.contains(it.surface)) else { continue };
+        let message = || format!("its closed part of {} faces inward", counted(solid.len(), "triangle"));
+        found.add(Rule::InsideOut, Some(place.surface), || triangle(context, place, message(), Remedy::TurnSolids));
+    }
+    of_bodies.into_iter().for_each(|it| found.absorb(it));
+    backward.extend(solids.into_iter().flatten());
+    for body in &frame.bodies {
+        backward.extend(body.faults.turned.iter().flat_map(|&it| body.with_layers(it)).map(|it| body.place(it)));
+    }
+    (found, backward)
+}
+
+fn triangle(context: &Context, place: Place, message: String, remedy: Remedy) -> Details {
+    let element = Some(Element::Triangle(place.triangle));
+    Details { element, points: context.world.corners(place), message, remedy: Some(remedy) }
+}
+
+struct Linter<'a, 'b> {
+    context: &'b Context<'a>,
+    body: &'b Body<'b>,
+    found: Collector<'a>,
+}
+
+impl Linter<'_, '_> {
+    fn add_triangle(&mut self, rule: Rule, source: u32, message: impl FnOnce() -> String) {
+        let place = self.body.place(source);
+        self.found.add(rule, Some(place.surface), || triangle(self.context, place, message(), Remedy::Repair));
+    }
+
+    /// Reports the edge of `side` at the first of its triangles that is in a chosen surface.
+    fn add_edge(&mut self, rule: Rule, side: u32, remedy: Option<Remedy>, message: impl FnOnce() -> String) {
+        let (Body { mesh, edges, .. }, context) = (self.body, self.context);
+        let mut places = edges.ring(side).map(|side| self.body.place(mesh.sources[side as usize / 3]));
+        let Some(place) = places.find(|place| context.options.surfaces.contains(place.surface)) else { return };
+        self.found.add(rule, Some(place.surface), || Details {
+            element: Some(Element::Edge(place.triangle)),
+            points: mesh.ends(side).map(|end| context.world.on_triangle(place, end)).into(),
+            message: message(),
+            remedy,
+        });
+    }
+
+    fn mendable_faults(&mut self) {
+        let (body, world) = (self.body, &self.context.world);
+        let degenerate = body.faults.degenerate.iter().map(|&source| [source, NONE]);
+        let mut dropped: Vec<[u32; 2]> = degenerate.chain(body.faults.repeats.iter().copied()).collect();
+        dropped.sort_unstable();
+        for [source, first] in dropped {
+            self.add_triangle(Rule::Degenerate, source, || match (first != NONE).then(|| body.place(first)) {
+                None => "it has no area".to_owned(),
+                Some(it) if it.surface == body.place(source).surface => format!("it repeats triangle {}", it.triangle),
+                Some(it) => format!("it repeats triangle {} of surface {}", it.triangle, it.surface),
+            });
+        }
+        for junction in &body.faults.junctions {
+            let place = body.place(junction.triangle);
+            self.found.add(Rule::TJunctions, Some(place.surface), || Details {
+                element: Some(Element::Edge(place.triangle)),
+                points: vec![world.on_triangle(place, junction.point)],
+                message: "another triangle's corner lies on it".to_owned(),
+                remedy: Some(Remedy::Repair),
+            });
+        }
+        let mut turned = body.faults.turned.clone();
+        turned.sort_unstable();
+        turned.dedup();
+        for source in turned {
+            self.add_triangle(Rule::Winding, source, || "it faces against most of its part".to_owned());
+        }
+        let Body { mesh, edges, .. } = body;
+        for side in mesh.sides_where(|side| edges.twin(side).is_some_and(|it| it > side && mesh.runs_with(side, it))) {
+            let message = "its triangles face against each other, in a part that has one side, like a Möbius strip";
+            self.add_edge(Rule::Winding, side, None, || message.to_owned());
+        }
+    }
+
+    fn crowding(&mut self) {
+        if !self.found.wants(Rule::NonManifold) {
+            return;
+        }
+        let (Body { mesh, edges, .. }, world) = (self.body, &self.context.world);
+        // The last side of a ring speaks for its edge.
+        let crowded = mesh.sides_where(|side| edges.next(side) < side && edges.twin(side).is_none());
+        for &side in crowded.iter().filter(|&&side| mesh.is_non_manifold(edges, side)) {
+            let message = || format!("{} triangles share it", edges.ring(side).count());
+            self.add_edge(Rule::NonManifold, edges.next(side), None, message);
+        }
+        for corner in pinches(mesh, edges, &crowded) {
+            let (place, point) = (self.body.place(mesh.sources[corner as usize / 3]), mesh.ends(corner)[0]);
+            self.found.add(Rule::NonManifold, Some(place.surface), || Details {
+                element: Some(Element::Triangle(place.triangle)),
+                points: vec![world.on_triangle(place, point)],
+                message: "another sheet touches it at this point alone".to_owned(),
+                remedy: None,
+            });
+        }
+    }
+
+    fn open_edges(&mut self) {
+        if !self.found.wants(Rule::OpenEdges) {
+            return;
+        }
+        let open = self.body.mesh.open_sides(&self.body.edges);
+        for (&side, gap) in open.iter().zip(gaps(self.body, &open)) {
+            let Some(gap) = gap else {
+                self.add_edge(Rule::OpenEdges, side, None, || "no other triangle shares it".to_owned());
+                continue;
+            };
+            let gap = gap * self.context.scales[self.body.member(self.body.mesh.sources[side as usize / 3]).mesh];
+            self.found.weld = self.found.weld.max(round_up(2.0 * gap));
+            let message = || format!("a crack of {gap:.1e} parts it from its neighbour");
+            self.add_edge(Rule::OpenEdges, side, Some(Remedy::CloseCracks(0.0)), message);
+        }
+    }
+}
+
+/// To a power of ten, or to 2 or 5 times one.
+fn round_up(length: f64) -> f64 {
+    let exponent = libm::log10(length).floor();
+    let mut steps = [1, 2, 5, 10].into_iter().filter_map(|digit| format!("{digit}e{exponent}").parse().ok());
+    steps.find(|&step| step >= length).unwrap_or(length)
+}
+
+/// For each of the `open` sides, the width of the crack that welding would close there, if it would.
+fn gaps(body: &Body, open: &[u32]) -> Vec<Option<f64>> {
+    let mesh = &body.mesh;
+    let mut ends: Vec<Vec3> = open.iter().flat_map(|&side| mesh.ends(side)).collect();
+    if !ends.is_empty() {
+        mesh_geom::snap(&mut ends, &[], WIDEST_CRACK * Aabb::of(&mesh.vertices).diagonal());
+    }
+    let mut meetings = HashMap::<_, (usize, [usize; 2])>::default();
+    for (at, ends) in ends.as_chunks::<2>().0.iter().enumerate().filter(|(_, [from, to])| from != to) {
+        let [from, to] = ends.map(|end| end.to_array().map(f32::to_bits));
+        let (count, pair) = meetings.entry([from.min(to), from.max(to)]).or_default();
+        (pair[*count % 2], *count) = (at, *count + 1);
+    }
+    // Welding stays within a mesh, and joins only what deforms alike.
+    let class = |side: u32, end: Vec3| {
+        let source = mesh.sources[side as usize / 3];
+        (body.member(source).mesh, body.corners(source).into_iter().find(|it| it.0 == end).map(|it| it.1))
+    };
+    let mut gaps = vec![None; open.len()];
+    for (_, [a, b]) in meetings.into_values().filter(|&(count, [a, b])| count == 2 && open[a] / 3 != open[b] / 3) {
+        let (one, mut other) = (mesh.ends(open[a]), mesh.ends(open[b]));
+        if ends[2 * a] != ends[2 * b] {
+            other.reverse();
+        }
+        let gap = (0..2).map(|end| one[end].as_dvec3().distance(other[end].as_dvec3())).fold(0.0, f64::max);
+        let is_narrow = 8.0 * gap < one[0].as_dvec3().distance(one[1].as_dvec3());
+        if is_narrow && (0..2).all(|end| class(open[a], one[end]) == class(open[b], other[end])) {
+            (gaps[a], gaps[b]) = (Some(gap), Some(gap));
+        }
+    }
+    gaps
+}
+
+/// A corner at each vertex whose triangles make several fans, unless it is on one of the `crowded` sides.
+fn pinches(mesh: &Mesh, edges: &Edges, crowded: &[u32]) -> Vec<u32> {
+    let corners = mesh.triangles.as_flattened();
+    let mut stars = vec![(0, NONE); mesh.vertices.len()];
+    for (corner, &vertex) in corners.iter().enumerate().rev() {
+        stars[vertex as usize] = (stars[vertex as usize].0 + 1, corner as u32);
+    }
+    crowded.iter().flat_map(|&side| Edges::ends(&mesh.triangles, side)).for_each(|end| stars[end as usize].0 = 0);
+    let step = |side: u32, by: u32| side - side % 3 + (side + by) % 3;
+    let is_pinched = |vertex: u32| {
+        let (count, first): (usize, u32) = stars[vertex as usize];
+        // Enters the next triangle of the fan, and gives its other side at the vertex.
+        let across = |&side: &u32| {
+            let twin = edges.twin(side).filter(|twin| twin / 3 != first / 3)?;
+            Some(step(twin, if corners[twin as usize] == vertex { 2 } else { 1 }))
+        };
+        let walk =
+            |side: u32| std::iter::successors(Some(side), across).fold((0, side), |(it, _), last| (it + 1, last));
+        count > 1
+            && match walk(first) {
+                (reached, last) if edges.twin(last).is_some() => reached < count,
+                (reached, _) => reached + walk(step(first, 2)).0 - 1 < count,
+            }
+    };
+    numbers_where(stars.len(), is_pinched).into_iter().map(|vertex| stars[vertex as usize].1).collect()
+}

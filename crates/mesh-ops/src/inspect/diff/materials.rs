@@ -1,0 +1,228 @@
+//! Compares the materials that paired elements show, by their look and whatever their names.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use glam::DVec3;
+use mesh_core::{AlphaMode, Material, Scene, TextureRole, TextureUse, UvTransform, counted};
+use mesh_geom::identify::mix;
+
+use super::findings::{Finding, Findings, SIDES, called, numbers};
+use super::geometry::PiecePair;
+use super::textures::{self, Likeness, Map, Part};
+use super::{Context, gap};
+
+/// What two materials differ in, with the amount, and what could not be compared.
+#[derive(Default)]
+struct Verdict {
+    differences: Vec<(&'static str, String, Option<f64>)>,
+    notes: Vec<String>,
+}
+
+type Pair = [Option<usize>; 2];
+
+pub struct Looks<'a> {
+    context: &'a Context<'a>,
+    /// Textures are decoded once for each pair of materials.
+    verdicts: Mutex<BTreeMap<Pair, Arc<OnceLock<Verdict>>>>,
+    /// For each material of A, the last of B that it was asked about and the answer, which spares most of the locking.
+    recent: Vec<AtomicUsize>,
+}
+
+/// The textures of a material by what they do, however a format packs them.
+fn maps<'a>(scene: &'a Scene, material: &'a Material) -> [(&'static str, Option<Map<'a>>); 8] {
+    use TextureRole::*;
+    let map = |texture: &'a TextureUse, part| Map { texture, image: &scene.images[texture.image], part };
+    let any =
+        |roles: &[TextureRole], part| roles.iter().find_map(|&role| material.texture(role)).map(|it| map(it, part));
+    let color = material.texture(BaseColor);
+    let opacity = material.texture(Opacity).filter(|it| Some(it.image) != color.map(|color| color.image));
+    let opacity = opacity.map(|it| map(it, Part::Opacity)).or(any(&[BaseColor], Part::Channel(3)));
+    // A factor of zero hides its map.
+    [
+        ("base colour", any(&[BaseColor], Part::Color).filter(|_| material.base_color.truncate() != DVec3::ZERO)),
+        ("opacity", opacity.filter(|_| material.alpha_mode != AlphaMode::Opaque)),
+        ("normal", any(&[Normal, Bump], Part::Normal)),
+        ("metalness", any(&[MetallicRoughness, Metallic], Part::Channel(2))),
+        ("roughness", any(&[MetallicRoughness, Roughness], Part::Channel(1))),
+        ("emission", any(&[Emissive], Part::Color).filter(|_| material.emissive != DVec3::ZERO)),
+        ("occlusion", any(&[Occlusion], Part::Channel(0))),
+        ("specular", any(&[SpecularColor], Part::Color)),
+    ]
+}
+
+fn factors(material: &Material) -> [(&'static str, Vec<f64>); 5] {
+    [
+        ("base colour", material.base_color.truncate().to_array().into()),
+        ("opacity", vec![if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { material.base_color.w }]),
+        ("metalness", vec![material.metallic.clamp(0.0, 1.0)]),
+        ("roughness", vec![material.roughness.clamp(0.0, 1.0)]),
+        ("emission", material.emissive.to_array().into()),
+    ]
+}
+
+impl<'a> Looks<'a> {
+    pub(super) fn new(context: &'a Context) -> Self {
+        let recent = (0..=context.sides[0].scene.materials.len()).map(|_| AtomicUsize::new(usize::MAX)).collect();
+        Self { context, verdicts: Mutex::default(), recent }
+    }
+
+    fn with_verdict<T>(&self, pair: Pair, read: impl FnOnce(&Verdict) -> T) -> T {
+        let cell = Arc::clone(self.verdicts.lock().unwrap_or_else(PoisonError::into_inner).entry(pair).or_default());
+        read(cell.get_or_init(|| self.judge(pair)))
+    }
+
+    pub fn agree(&self, pair: Pair) -> bool {
+        let [ours, theirs] = pair.map(|material| material.map_or(0, |number| number + 1));
+        let known = self.recent[ours].load(Relaxed);
+        if known >> 1 == theirs {
+            return known & 1 == 1;
+        }
+        let agree = self.with_verdict(pair, |verdict| verdict.differences.is_empty());
+        self.recent[ours].store(theirs << 1 | usize::from(agree), Relaxed);
+        agree
+    }
+
+    /// Mostly the same for materials that agree, and different for others.
+    pub fn hash(&self, side: usize, material: Option<usize>) -> u64 {
+        let (scene, is_held) = (self.context.sides[side].scene, self.context.unable(|it| it.materials).is_none());
+        let Some(material) = material.filter(|_| is_held).map(|it| &scene.materials[it]) else { return 0 };
+        let sizes = material.textures.iter().map(|texture| scene.images[texture.image].data.len() as u32);
+        material.base_color.as_vec4().to_array().map(f32::to_bits).into_iter().chain(sizes).fold(0, mix)
+    }
+
+    fn judge(&self, pair: Pair) -> Verdict {
+        let (mut verdict, sides) = (Verdict::default(), &self.context.sides);
+        if pair == [None; 2] || self.context.unable(|format| format.materials).is_some() {
+            return verdict;
+        }
+        let plain = Material::named("");
+        let materials = [0, 1].map(|side| pair[side].map_or(&plain, |number| &sides[side].scene.materials[number]));
+        let [ours, theirs] = [0, 1].map(|side| maps(sides[side].scene, materials[side]));
+        let all_maps = ours.into_iter().zip(theirs).map(|((slot, a), (_, b))| (slot, [a, b]));
+        if sides.iter().any(|side| side.storage.only_base_texture) {
+            all_maps.take(1).for_each(|(slot, maps)| self.compare_maps(slot, maps, materials, &mut verdict));
+            return verdict;
+        }
+
+        // A writer leaves out the glow of a texture that is missing.
+        let lacks_glow = [ours, theirs]
+            .iter()
+            .flatten()
+            .any(|(slot, map)| *slot == "emission" && map.is_some_and(|it| it.is_missing()));
+        for ((what, a), (_, b)) in factors(materials[0]).into_iter().zip(factors(materials[1])) {
+            if !(what == "emission" && lacks_glow) {
+                self.compare_numbers(&format!("the {what}"), [&a, &b], &mut verdict);
+            }
+        }
+        let last = |material: &'_ Material| material.phong.iter().cloned().collect::<BTreeMap<String, Vec<f64>>>();
+        let [a, b] = materials.map(last);
+        for (keyword, a, b) in a.iter().filter_map(|(keyword, a)| Some((keyword, a, b.get(keyword)?))) {
+            self.compare_numbers(keyword, [a, b], &mut verdict);
+        }
+        let modes = materials.map(|material| material.alpha_mode);
+        if modes[0] != modes[1] && modes.contains(&AlphaMode::Mask) {
+            let [a, b] = modes.map(|mode| format!("{mode:?}").to_lowercase());
+            verdict.differences.push(("material", format!("the alpha mode is {a} in A and {b} in B"), None));
+        }
+        all_maps.for_each(|(slot, maps)| self.compare_maps(slot, maps, materials, &mut verdict));
+        if sides[0].format.family == sides[1].format.family {
+            self.compare_extras(materials, &mut verdict);
+        }
+        verdict
+    }
+
+    /// What only their own format understands: its presence, and its textures.
+    fn compare_extras(&self, materials: [&Material; 2], verdict: &mut Verdict) {
+        let extras = materials.map(|material| material.carried.lost_in(""));
+        for side in 0..2 {
+            for extra in extras[side].iter().filter(|extra| !extras[1 - side].contains(extra)) {
+                verdict.differences.push(("material", format!("only {} has {extra}", SIDES[side]), None));
+            }
+        }
+        let mut others = [0, 1].map(|side| {
+            let images = &self.context.sides[side].scene.images;
+            let textures = materials[side].textures.iter().filter(|texture| texture.role == TextureRole::Other);
+            textures.map(|texture| Map { texture, image: &images[texture.image], part: Part::Whole })
+        });
+        while let maps @ ([Some(_), _] | [_, Some(_)]) = others.each_mut().map(Iterator::next) {
+            self.compare_maps("extra", maps, materials, verdict);
+        }
+    }
+
+    fn compare_numbers(&self, what: &str, [a, b]: [&[f64]; 2], verdict: &mut Verdict) {
+        let amount = a.iter().zip(b).map(|(&a, &b)| gap(a, b)).fold(0.0, f64::max);
+        if amount > self.context.options.attribute_tolerance {
+            let message = format!("{what} is {} in A and {} in B", numbers(a), numbers(b));
+            verdict.differences.push(("material", message, Some(amount)));
+        }
+    }
+
+    fn compare_maps(&self, slot: &str, maps: [Option<Map>; 2], materials: [&Material; 2], verdict: &mut Verdict) {
+        match textures::compare(
+            maps,
+            self.context.sides.map(|side| side.decode),
+            self.context.options.attribute_tolerance,
+        ) {
+            Likeness::Same => {}
+            Likeness::Unknown(cause) => verdict.notes.push(format!("the {slot} texture is not compared: {cause}")),
+            Likeness::Differs(how, amount) => {
+                verdict.differences.push(("texture", format!("the {slot} texture {how}"), amount))
+            }
+        }
+        let [Some(a), Some(b)] = maps else { return };
+        let settings = [(a, materials[0]), (b, materials[1])].map(|(Map { texture, part, .. }, material)| {
+            let is_applied = material.shared_transform(texture.uv_set).is_some();
+            let transform = if is_applied { UvTransform::IDENTITY } else { texture.transform };
+            [
+                ("UV set", vec![texture.uv_set as f64]),
+                ("transform", transform.matrix().to_cols_array().into()),
+                ("strength", vec![if part == Part::Color { 1.0 } else { texture.strength }]),
+                ("clamping", vec![f64::from(u8::from(texture.clamp))]),
+            ]
+        });
+        let is_plain = self.context.sides.iter().any(|side| side.storage.only_base_texture);
+        for ((what, a), (_, b)) in settings[0].iter().zip(&settings[1]).filter(|_| !is_plain) {
+            self.compare_numbers(&format!("the {what} of the {slot} texture"), [a, b], verdict);
+        }
+    }
+
+    pub fn report(&self, pieces: &[PiecePair], findings: &mut Findings) {
+        let mut pairs = BTreeMap::<Pair, (&PiecePair, usize)>::new();
+        for pair in pieces {
+            pairs.entry(pair.pieces.map(|piece| piece.surface.material)).or_insert((pair, 0)).1 += pair.count;
+        }
+        let has_some = |side: usize| pairs.keys().any(|pair| pair[side].is_some());
+        if let Some(side) = self.context.unable(|format| format.materials) {
+            if has_some(1 - side) && !has_some(side) {
+                findings.unheld("material", "materials", side);
+            }
+        } else if let Some(side) = self.context.sides.iter().position(|side| side.storage.only_base_texture)
+            && has_some(1 - side)
+            && !self.context.sides[1 - side].storage.only_base_texture
+        {
+            findings.unheld("material", "more of a material than a base colour texture", side);
+        }
+        for (pair, (PiecePair { first, .. }, count)) in pairs {
+            let [a, b] = [0, 1].map(|side| {
+                let materials = &self.context.sides[side].scene.materials;
+                pair[side].map_or("no material".to_owned(), |it| called("material", it, &materials[it].name))
+            });
+            let name = if a == b { a } else { format!("{a} against {b}") };
+            self.with_verdict(pair, |verdict| {
+                for (kind, message, amount) in &verdict.differences {
+                    let finding = Finding::new(kind, format!("{name}, on {}: {message}", counted(count, "element")));
+                    let place = |side: usize| first[side].place(self.context, side, first[side].center());
+                    findings
+                        .differences
+                        .push(Finding { amount: *amount, count, ..finding }.at(0, place(0)).at(1, place(1)));
+                }
+                findings
+                    .notes
+                    .extend(verdict.notes.iter().map(|note| Finding::new("texture", format!("{name}: {note}"))));
+            });
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Keeps or drops surfaces, nodes, clips, morph targets and attributes. What only the dropped things used goes too.
+
+use mesh_core::{Attribute, Mesh, Node, Scene, Stream, Surface};
+
+use crate::animation::skin;
+use crate::hierarchy::placing;
+use crate::{Error, Result, Selection};
+
+/// Names, globs or numbers of each kind. A kind with none is left alone.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Patterns of surfaces.
+    pub surfaces: Vec<String>,
+    /// Each with its descendants.
+    pub nodes: Vec<String>,
+    /// Patterns of clips.
+    pub clips: Vec<String>,
+    /// Patterns of morph targets.
+    pub morphs: Vec<String>,
+    /// As [`Surface::attribute_names`] gives them.
+    pub attributes: Vec<String>,
+    /// Drops what is named, instead of the rest.
+    pub drop: bool,
+}
+
+impl Options {
+    /// Whether it names the geometry to keep. Then nothing stays that this geometry does not use.
+    pub fn keeps_only_named(&self) -> bool {
+        !(self.drop || self.surfaces.is_empty() && self.nodes.is_empty())
+    }
+
+    /// What `choose` makes of `patterns`; `None` if that kind is left alone.
+    fn chosen<T>(&self, patterns: &[String], choose: impl Fn(&[String]) -> Result<T>) -> Result<Option<T>> {
+        match choose(patterns) {
+            _ if patterns.is_empty() => Ok(None),
+            // A batch may drop all clips from files of which some have none.
+            Err(Error::NoMatch { .. }) if self.drop && patterns == ["*"] => Ok(None),
+            chosen => chosen.map(Some),
+        }
+    }
+}
+
+/// Every pattern refers to the scene as it is before anything is dropped.
+pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
+    let names = attribute_names(scene);
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let attributes = options.chosen(&options.attributes, |it| Selection::by_patterns(it, &names, "attribute"))?;
+    let morphs = options.chosen(&options.morphs, |it| Selection::of_morphs(scene, it))?;
+    let clips = options.chosen(&options.clips, |it| Selection::of_clips(scene, it))?;
+    let surfaces = options.chosen(&options.surfaces, |it| Selection::of_surfaces(scene, it))?;
+    let nodes = options.chosen(&options.nodes, |it| Selection::of_nodes(scene, it))?;
+    let keeps = |chosen: &Selection, number: usize| chosen.contains(number) != options.drop;
+
+    if let Some(chosen) = &clips {
+        let mut numbers = 0..;
+        scene.clips.retain(|_| numbers.next().is_some_and(|clip| keeps(chosen, clip)));
+    }
+    for (mesh, chosen) in morphs.iter().flatten().enumerate() {
+        let kept: Vec<usize> = (0..scene.meshes[mesh].morphs().len()).filter(|&target| keeps(chosen, target)).collect();
+        keep_morphs(scene, mesh, &kept);
+    }
+    let mut before = Usage::of(scene);
+    // An extension that is not understood may be what uses the others.
+    if options.keeps_only_named() && scene.carried.opaque().is_empty() {
+        before.materials.fill(true);
+    }
+    if let Some(chosen) = &attributes {
+        keep_attributes(scene, |name| names.iter().position(|it| *it == name).is_none_or(|at| keeps(chosen, at)));
+    }
+    if let Some(chosen) = &surfaces {
+        keep_surfaces(scene, |number| keeps(chosen, number));
+    }
+    let mut keep = None;
+    if let Some(chosen) = &nodes {
+        let below = scene.mark(scene.descend(&chosen.numbers(scene.nodes.len()).collect::<Vec<_>>()));
+        keep = Some(below.into_iter().map(|below| below != options.drop).collect());
+    }
+    tidy(scene, &before, keep, options.drop)
+}
+
+/// The scene with one surface, and only the nodes, bones, clips and materials that it needs.
+pub fn alone(scene: &Scene, surface: usize) -> Result<Scene> {
+    let mut scene = scene.clone();
+    scene.place_meshes();
+    keep_surfaces(&mut scene, |number| number == surface);
+    let keep =
+        scene.nodes.iter().map(|it| it.mesh.is_some_and(|mesh| !scene.meshes[mesh].surfaces.is_empty())).collect();
+    let all = Usage { materials: vec![true; scene.materials.len()], skins: vec![true; scene.skins.len()] };
+    tidy(&mut scene, &all, Some(keep), false)?;
+    Ok(scene)
+}
+
+/// What was in use, and so goes when its last user does.
+struct Usage {
+    materials: Vec<bool>,
+    skins: Vec<bool>,
+}
+
+impl Usage {
+    fn of(scene: &Scene) -> Self {
+        Self { materials: placing::used_materials(scene), skins: placing::used_skins(scene) }
+    }
+}
+
+fn attribute_names(scene: &Scene) -> Vec<String> {
+    let mut seen = foldhash::HashSet::default();
+    scene.surfaces().flat_map(Surface::attribute_names).filter(|name| seen.insert(name.clone())).collect()
+}
+
+fn keep_morphs(scene: &mut Scene, mesh: usize, kept: &[usize]) {
+    if kept.len() < scene.meshes[mesh].morphs().len() {
+        for surface in &mut scene.meshes[mesh].surfaces {
+            surface.morphs = kept.iter().filter_map(|&target| surface.morphs.get(target).cloned()).collect();
+        }
+        placing::gather_morph_weights(scene, mesh, kept);
+    }
+}
+
+fn keep_surfaces(scene: &mut Scene, keeps: impl Fn(usize) -> bool) {
+    Selection::from_flags((0..scene.surfaces().count()).map(&keeps).collect()).unshare(scene);
+    let mut numbers = 0..;
+    scene.meshes.iter_mut().for_each(|mesh| mesh.surfaces.retain(|_| numbers.next().is_some_and(&keeps)));
+}
+
+fn keep_attributes(scene: &mut Scene, keeps: impl Fn(&str) -> bool) {
+    if !keeps("weights") {
+        unskin(scene);
+    }
+    for surface in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces) {
+        if !keeps("normal") {
+            surface.normals = Stream::default();
+            surface.morphs.iter_mut().for_each(|morph| morph.normals = Stream::default());
+        }
+        // A tangent means nothing without its normal.
+        if !keeps("tangent") || surface.normals.is_empty() {
+            surface.tangents = Stream::default();
+            surface.morphs.iter_mut().for_each(|morph| morph.tangents = Stream::default());
+        }
+        let is_textured = surface.material.is_some_and(|material| !scene.materials[material].textures.is_empty());
+        let uvs = keep_sets(&mut surface.uv_sets, |set| keeps(&format!("uv{set}")), is_textured);
+        let colors = keep_sets(&mut surface.color_sets, |set| keeps(&format!("color{set}")), false);
+        surface.custom.retain(|attribute| keeps(&attribute.name));
+        for morph in &mut surface.morphs {
+            morph
+                .custom
+                .retain_mut(|it| keeps(&it.name) && follow(it, "TEXCOORD_", &uvs) && follow(it, "COLOR_", &colors));
+        }
+        if surface.vertex_rows().is_empty() {
+            surface.vertex_indices = None;
+        }
+    }
+}
+
+/// Later sets move up, unless textures name them by number. Returns the new number of each.
+fn keep_sets<T>(sets: &mut Vec<Stream<T>>, keeps: impl Fn(usize) -> bool, keep_numbers: bool) -> Vec<Option<usize>> {
+    let mut numbers = Vec::new();
+    for (set, values) in std::mem::take(sets).into_iter().enumerate() {
+        numbers.push(keeps(set).then_some(sets.len()));
+        sets.extend(if keeps(set) { Some(values) } else { keep_numbers.then(Stream::default) });
+    }
+    while sets.pop_if(|set| set.is_empty()).is_some() {}
+    numbers
+}
+
+/// Renames the morph offsets of a numbered set, and says whether that set is still there.
+fn follow(offsets: &mut Attribute, prefix: &str, numbers: &[Option<usize>]) -> bool {
+    let set = offsets.name.strip_prefix(prefix).and_then(|set| numbers.get(set.parse::<usize>().ok()?));
+    set.is_none_or(|number| number.inspect(|number| offsets.name = format!("{prefix}{number}")).is_some())
+}
+
+/// Leaves skinned meshes as the stored pose shows them.
+fn unskin(scene: &mut Scene) {
+    let (worlds, mut done) = (scene.world_transforms(), vec![false; scene.meshes.len()]);
+    for (node, world) in scene.nodes.iter_mut().zip(&worlds) {
+        let Some((mesh, skin)) = node.mesh.zip(node.skin.take()) else { continue };
+        let back = mesh_core::inverse_or_identity(world);
+        let matrices: Vec<_> = scene.skins[skin].matrices(&worlds).into_iter().map(|matrix| back * matrix).collect();
+        if !std::mem::replace(&mut done[mesh], true) {
+            scene.meshes[mesh].surfaces.iter_mut().for_each(|surface| surface.skin(&matrices));
+        }
+    }
+    scene.surfaces_mut().for_each(|surface| surface.weights = None);
+}
+
+/// Removes the nodes that `keep` turns down, and whatever has lost its last user. A bone that a kept mesh needs stays,
+/// unless it `is_dropped` by name.
+fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: bool) -> Result<()> {
+    if let Some(keep) = &keep {
+        let meshes_of =
+            |scene: &Scene| scene.nodes.iter().filter_map(|node| node.mesh).collect::<foldhash::HashSet<_>>();
+        let placed = meshes_of(scene);
+        for (node, _) in scene.nodes.iter_mut().zip(keep).filter(|(_, keep)| !**keep) {
+            let Node { name, transform, children, carried, .. } = std::mem::take(node);
+            *node = Node { name, transform, children, carried, ..Node::default() };
+        }
+        let still_placed = meshes_of(scene);
+        if still_placed.len() < scene.meshes.len() {
+            // The vertices of a dropped mesh may lie in a stream that it shares with a kept one.
+            let is_kept = |(mesh, it): (usize, &Mesh)| vec![still_placed.contains(&mesh); it.surfaces.len()];
+            Selection::from_flags(scene.meshes.iter().enumerate().flat_map(is_kept).collect()).unshare(scene);
+        }
+        scene.retain_meshes(|mesh, _| still_placed.contains(&mesh) || (is_dropped && !placed.contains(&mesh)));
+    }
+    let mut idle = placing::remove_empty_meshes(scene);
+    // With no mesh left, the skeleton is what was asked for.
+    let (is_used, has_meshes, was_bone) =
+        (placing::used_skins(scene), !scene.meshes.is_empty(), scene.mark(scene.bones()));
+    scene.retain_skins(|skin, _| is_used[skin] || !before.skins[skin] || !has_meshes);
+    let is_bone = scene.mark(scene.bones());
+    (0..idle.len()).for_each(|node| idle[node] |= was_bone[node] && !is_bone[node] && keep.is_none());
+
+    if let Some(mut keep) = keep {
+        for (skin, weighted) in scene.skins.iter().zip(skin::weighted_joints(scene)) {
+            for (&joint, is_weighted) in skin.joints.iter().zip(weighted.into_iter().flatten()) {
+                if is_dropped && is_weighted && !keep[joint] {
+                    let cause = format!("bone '{}' moves a mesh that stays", scene.nodes[joint].name);
+                    return Err(Error::Refused(format!("{cause}; drop that mesh too, or its weights")));
+                }
+                keep[joint] |= !is_dropped;
+            }
+        }
+        let keep = scene.with_ancestors(keep);
+        skin::remove_joints(scene, &keep)?;
+        scene.retain_nodes(&keep);
+    } else {
+        placing::remove_idle(scene, &idle);
+    }
+    let is_used = placing::used_materials(scene);
+    scene.retain_materials(&is_used.into_iter().zip(&before.materials).map(|(is, was)| is || !was).collect::<Vec<_>>());
+    drop_empty_root_sets(scene);
+    (scene.stored_bounds, scene.rebuilt) = (None, true);
+    Ok(())
+}
+
+/// If the set that was shown has lost all its nodes, the first that has some is shown instead.
+fn drop_empty_root_sets(scene: &mut Scene) {
+    let has_nodes = |set: &mesh_core::RootSet| !set.nodes.is_empty();
+    if scene.root_sets.iter().any(has_nodes) {
+        let shown = |old: usize| if has_nodes(&scene.root_sets[old]) { old } else { 0 };
+        let before = |old: usize| scene.root_sets[..shown(old)].iter().filter(|set| has_nodes(set)).count();
+        scene.default_root_set = scene.default_root_set.map(before);
+        scene.root_sets.retain(has_nodes);
+    }
+}

@@ -1,0 +1,185 @@
+//! Unites the skeletons of the scenes of a merge: a bone gives way to an earlier scene's bone of its name, which takes
+//! over its skins, children and channels.
+
+use foldhash::{HashMap, HashSet};
+use glam::DAffine3;
+use mesh_core::{Clip, Code, LocalTransform, Scene, Warnings, counted};
+
+use crate::animation::attach_clips;
+use crate::hierarchy::placing;
+use crate::hierarchy::similarity::Similarity;
+use crate::posed;
+
+/// Bones of files that were saved apart agree to about this share of their distance from the origin.
+const SLACK: f64 = 100.0;
+
+/// The hierarchy of the merged scene. The scene's own lists of children are brought up to date only at the end.
+#[derive(Default)]
+pub struct Skeletons {
+    /// For each node.
+    parents: Vec<Option<usize>>,
+    worlds: Vec<DAffine3>,
+    /// Whether it is a bone or is animated.
+    moves: Vec<bool>,
+    has_given_way: Vec<bool>,
+    /// The nodes of the scene that was added last, a node before its children.
+    newest: Vec<usize>,
+    bones: HashSet<usize>,
+    bones_by_name: HashMap<String, Vec<usize>>,
+    united: usize,
+}
+
+/// For each of the newest nodes that gives way, the earlier one that takes its place.
+type Counterparts = HashMap<usize, usize>;
+
+impl Skeletons {
+    pub fn of(scene: &Scene) -> Self {
+        let mut skeletons = Self::default();
+        skeletons.add_nodes(scene);
+        skeletons.add_bones(scene, 0);
+        skeletons
+    }
+
+    /// Takes note of the nodes of `other`, which are about to follow those of the merged scene.
+    pub fn add_nodes(&mut self, other: &Scene) {
+        let first = self.parents.len();
+        self.parents.extend(other.parents().into_iter().map(|parent| parent.map(|parent| first + parent)));
+        self.worlds.extend(other.world_transforms());
+        let is_bone = other.mark(other.bones());
+        self.moves
+            .extend(other.moved_by_clips().into_iter().zip(is_bone).map(|(is_moved, is_bone)| is_moved || is_bone));
+        self.has_given_way.resize(self.parents.len(), false);
+        self.newest = other.descend(&other.roots()).into_iter().map(|node| first + node).collect();
+    }
+
+    fn add_bones(&mut self, scene: &Scene, first_skin: usize) {
+        for &joint in scene.skins[first_skin..].iter().flat_map(|skin| &skin.joints) {
+            let name = &scene.nodes[joint].name;
+            if self.bones.insert(joint) && !name.is_empty() {
+                self.bones_by_name.entry(name.clone()).or_default().push(joint);
+            }
+        }
+    }
+
+    /// Unites the scene that was appended last, from `first_node` and `first_skin` on, with those before it. `clips`
+    /// are its own.
+    pub fn unite(
+        &mut self,
+        scene: &mut Scene,
+        first_node: usize,
+        first_skin: usize,
+        clips: &mut [Clip],
+        warnings: &mut Warnings,
+    ) {
+        let mut seen = HashSet::default();
+        let joints = scene.skins[first_skin..].iter().flat_map(|skin| &skin.joints).copied();
+        let new_bones: Vec<usize> = joints.filter(|&joint| seen.insert(joint)).collect();
+        let found = self.counterparts(scene, &new_bones);
+        let united: Vec<(usize, usize)> =
+            new_bones.iter().filter_map(|&bone| Some((bone, *found.get(&bone)?))).collect();
+        self.united += united.len();
+        self.warn_of_other_poses(scene, &united, warnings);
+
+        for channel in clips.iter_mut().flat_map(|clip| &mut clip.channels) {
+            if let Some((new, old)) = channel.moved_node().and_then(|new| Some((new, *found.get(&new)?))) {
+                let [source, target] = [new, old].map(|node| (&scene.nodes[node], self.static_prefix(scene, node)));
+                attach_clips::refit(channel, source, target);
+                channel.node = Some(old);
+                scene.nodes[old].transform = LocalTransform::Trs(scene.nodes[old].transform.trs());
+            }
+        }
+        let successor = |node: usize| found.get(&node).copied().unwrap_or(node);
+        for joint in scene.skins[first_skin..].iter_mut().flat_map(|skin| &mut skin.joints) {
+            *joint = successor(*joint);
+        }
+        for index in first_node..scene.nodes.len() {
+            let node = &mut scene.nodes[index];
+            let Some(&old) = found.get(&index) else {
+                self.parents[index] = self.parents[index].map(successor);
+                continue;
+            };
+            self.has_given_way[index] = true;
+            self.moves[old] |= self.moves[index];
+            if node.mesh.is_some() || node.oriented {
+                self.parents[index] = Some(old);
+                node.transform = LocalTransform::default();
+            }
+        }
+        for &node in &self.newest {
+            let above = self.parents[node].map_or(DAffine3::IDENTITY, |parent| self.worlds[parent]);
+            self.worlds[node] = above * scene.nodes[node].transform.matrix();
+        }
+        self.add_bones(scene, first_skin);
+    }
+
+    fn counterparts(&self, scene: &Scene, new_bones: &[usize]) -> Counterparts {
+        let (mut found, mut namesakes) = (Counterparts::default(), HashMap::<&str, usize>::default());
+        for &bone in new_bones {
+            // Bones that share a name pair up in their order.
+            let name = &scene.nodes[bone].name;
+            let earlier = namesakes.entry(name).or_default();
+            found.extend(self.bones_by_name.get(name).and_then(|all| all.get(*earlier)).map(|&old| (bone, old)));
+            *earlier += 1;
+        }
+        // The nodes above the bones may be animated too, or be joints in one file only.
+        let mut taken: HashSet<usize> = found.values().copied().collect();
+        for node in self.newest.iter().rev() {
+            if let Some((new, old)) =
+                self.parents[*node].zip(found.get(node).and_then(|&earlier| self.parents[earlier]))
+                && !found.contains_key(&new)
+                && scene.nodes[new].name == scene.nodes[old].name
+                && taken.insert(old)
+            {
+                found.insert(new, old);
+            }
+        }
+        found
+    }
+
+    fn warn_of_other_poses(&self, scene: &Scene, united: &[(usize, usize)], warnings: &mut Warnings) {
+        let worlds = &self.worlds;
+        let reach = united.iter().map(|&(new, _)| worlds[new].translation.length()).fold(0.0, f64::max);
+        let apart: Vec<_> = united
+            .iter()
+            .filter(|(new, old)| !posed::same_matrix(&worlds[*new], &worlds[*old], SLACK * reach))
+            .collect();
+        if let Some((first, _)) = apart.first() {
+            let (count, name) = (counted(apart.len(), "bone"), &scene.nodes[*first].name);
+            let message =
+                format!("the files pose {count} differently, such as '{name}', and the meshes follow the first");
+            warnings.add(Code::Suspicious, format!("{message}; --keep-skeletons keeps them apart"));
+        }
+    }
+
+    /// The static, evenly scaled nodes directly above `node`, as one transform.
+    fn static_prefix(&self, scene: &Scene, node: usize) -> Similarity {
+        let ancestors = std::iter::successors(self.parents[node], |&above| self.parents[above]);
+        let unmoving = ancestors.take_while(|&above| !self.moves[above]);
+        let locals: Vec<Similarity> =
+            unmoving.map_while(|above| Similarity::of(&scene.nodes[above].transform.matrix())).collect();
+        locals.iter().rev().fold(Similarity::IDENTITY, |prefix, local| prefix.then(local))
+    }
+
+    /// Gives the scene its united hierarchy, and returns how many bones gave way.
+    pub fn finish(self, scene: &mut Scene) -> usize {
+        if self.united > 0 {
+            scene.set_parents(&self.parents);
+            placing::remove_idle(scene, &self.has_given_way);
+            share_equal_skins(scene);
+        }
+        self.united
+    }
+}
+
+fn share_equal_skins(scene: &mut Scene) {
+    let (mut known, mut firsts) = (HashMap::default(), Vec::new());
+    for (number, skin) in scene.skins.iter().enumerate() {
+        // Adding zero turns -0 into 0, which is equal to it.
+        let binds = skin.inverse_binds.iter().flat_map(DAffine3::to_cols_array).map(|it| (it + 0.0).to_bits());
+        firsts.push(*known.entry((skin.joints.clone(), Vec::from_iter(binds))).or_insert(number));
+    }
+    for node in &mut scene.nodes {
+        node.skin = node.skin.map(|skin| firsts[skin]);
+    }
+    scene.retain_skins(|skin, _| firsts[skin] == skin);
+}

@@ -1,0 +1,327 @@
+//! Joins surfaces, leaving what a viewer shows as it is, in every clip.
+//!
+//! Surfaces of one mesh are joined where they are. Those of several are baked into world space, once for each time
+//! that they appear, and whatever moved them becomes a joint of the result's skin.
+
+use foldhash::HashMap;
+use glam::{DAffine3, DVec3};
+use mesh_core::{
+    Code, LocalTransform, Mesh, Morph, Node, Placement, Property, Scene, Skin, Surface, Topology, Trs, Warnings,
+};
+
+use crate::geometry::{gen_normals, gen_tangents, weights};
+use crate::hierarchy::{flatten, placing, transform};
+use crate::{Error, Result, Selection, posed};
+
+/// Which surfaces become one. Points, lines and triangles always stay apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grouping {
+    /// Those of the same material.
+    ByMaterial,
+    /// All of them, with the material of the first.
+    Single,
+}
+
+/// A mesh, and the place of a surface in it.
+type Address = (usize, usize);
+
+/// Surfaces in world space that one node can show.
+#[derive(Default)]
+struct Batch {
+    parts: Vec<Surface>,
+    skin: Skin,
+    /// The place of each node among the skin's joints.
+    joint_numbers: HashMap<usize, usize>,
+    /// The node whose weights and channels drive the morph targets; `Some(None)` if there are targets and all rest.
+    driver: Option<Option<usize>>,
+}
+
+/// The results get `name`, if one is given; else that of their material or their first surface.
+pub fn join_surfaces(
+    scene: &mut Scene,
+    selection: &Selection,
+    grouping: Grouping,
+    name: Option<&str>,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    scene.place_meshes();
+    selection.unshare(scene);
+    let (groups, had_material) = (groups(scene, selection, grouping), placing::used_materials(scene));
+    let had_skin = placing::used_skins(scene);
+    let (mut replaced, mut batches) = (HashMap::<Address, Option<Surface>>::default(), Vec::new());
+    let (baker, mut placements) = (Baker::new(scene), None);
+    for group in groups.iter().filter(|group| group.len() > 1) {
+        replaced.extend(group.iter().map(|&address| (address, None)));
+        if group.iter().all(|&(mesh, _)| mesh == group[0].0) {
+            let parts = group.iter().map(|&(mesh, at)| scene.meshes[mesh].surfaces[at].clone()).collect();
+            replaced.insert(group[0], Some(join(scene, parts, grouping, name, warnings)?));
+        } else {
+            let placements = match &mut placements {
+                Some(known) => known,
+                empty => empty.insert(Placements::of(scene, &baker.worlds)?),
+            };
+            let found = baker.batches(group, placements, grouping)?;
+            if found.len() > 1 && grouping == Grouping::Single {
+                warnings.add(Code::Skipped, "surfaces stay apart where their morph weights or bind poses differ");
+            }
+            batches.extend(found);
+        }
+    }
+    let origin = baker.origin;
+    for batch in batches {
+        let surface = join(scene, batch.parts, grouping, name, warnings)?;
+        add(scene, surface, batch.skin, batch.driver.flatten(), origin);
+    }
+    for (index, mesh) in scene.meshes.iter_mut().enumerate() {
+        let surfaces = std::mem::take(&mut mesh.surfaces).into_iter().enumerate();
+        mesh.surfaces = surfaces.filter_map(|(at, it)| replaced.remove(&(index, at)).unwrap_or(Some(it))).collect();
+    }
+    let emptied = placing::remove_empty_meshes(scene);
+    let (has_skin, has_material) = (placing::used_skins(scene), placing::used_materials(scene));
+    scene.retain_skins(|skin, _| has_skin[skin] || had_skin.get(skin) == Some(&false));
+    scene.retain_materials(&had_material.iter().zip(has_material).map(|(had, has)| has || !had).collect::<Vec<_>>());
+    placing::remove_idle(scene, &emptied);
+    (scene.stored_bounds, scene.rebuilt) = (None, true);
+    Ok(())
+}
+
+fn groups(scene: &Scene, selection: &Selection, grouping: Grouping) -> Vec<Vec<Address>> {
+    // A mesh that another set of roots shows must stay whole.
+    let (is_shown, mut is_free) = (scene.mark(scene.shown_nodes()), vec![None; scene.meshes.len()]);
+    for (node, is_shown) in scene.nodes.iter().zip(is_shown) {
+        node.mesh.into_iter().for_each(|mesh| *is_free[mesh].get_or_insert(true) &= is_shown);
+    }
+    let (mut groups, mut numbers) = (Vec::new(), HashMap::<(Option<usize>, Topology, Option<usize>), usize>::default());
+    for ((index, mesh), first) in scene.meshes.iter().enumerate().zip(scene.first_surfaces()) {
+        for (at, surface) in mesh.surfaces.iter().enumerate().filter(|(at, _)| selection.contains(first + at)) {
+            let material = surface.material.filter(|_| grouping == Grouping::ByMaterial);
+            let key = (material, surface.topology, (is_free[index] != Some(true)).then_some(index));
+            let number = *numbers.entry(key).or_insert(groups.len());
+            groups.resize(groups.len().max(number + 1), Vec::new());
+            groups[number].push((index, at));
+        }
+    }
+    groups
+}
+
+/// Every appearance of a mesh, and the numbers of those of each mesh.
+struct Placements<'a> {
+    all: Vec<Placement<'a>>,
+    of_mesh: Vec<Vec<usize>>,
+}
+
+impl<'a> Placements<'a> {
+    fn of(scene: &'a Scene, worlds: &'a [DAffine3]) -> Result<Self> {
+        let (all, mut of_mesh) = (posed::placements(scene, worlds)?, vec![Vec::new(); scene.meshes.len()]);
+        for (number, placement) in all.iter().enumerate() {
+            of_mesh[placement.mesh].push(number);
+        }
+        Ok(Self { all, of_mesh })
+    }
+}
+
+struct Baker<'a> {
+    scene: &'a Scene,
+    /// The point of the world that baked positions are measured from.
+    origin: DVec3,
+    has_far_part: bool,
+    worlds: Vec<DAffine3>,
+    frames: Vec<DAffine3>,
+    /// The bone or animated node that each node moves with.
+    carriers: Vec<Option<usize>>,
+    has_morph_channel: Vec<bool>,
+    /// Whether each node, or one above it, is stored at a scale near 0 from which a clip grows it.
+    is_collapsed: Vec<bool>,
+}
+
+impl<'a> Baker<'a> {
+    fn new(scene: &'a Scene) -> Self {
+        let (is_bone, is_moved) = (scene.mark(scene.bones()), scene.moved_by_clips());
+        let mut carriers = vec![None; scene.nodes.len()];
+        let is_collapsed = scene.mark(scene.descend(&Vec::from_iter(flatten::collapsed_axes(scene).into_keys())));
+        for node in scene.descend(&scene.roots()) {
+            carriers[node] = (is_bone[node] || is_moved[node]).then_some(node).or(carriers[node]);
+            scene.nodes[node].children.iter().for_each(|&child| carriers[child] = carriers[node]);
+        }
+        let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
+        let morphed = channels.filter(|it| it.property == Property::MorphWeights).filter_map(|it| it.node);
+        let (worlds, frames) = (scene.world_transforms(), transform::skin_frames(scene));
+        Self {
+            scene,
+            origin: scene.far_origin(),
+            has_far_part: scene.has_far_part(),
+            worlds,
+            frames,
+            carriers,
+            has_morph_channel: scene.mark(morphed),
+            is_collapsed,
+        }
+    }
+
+    /// The surface in world space, and the joints that its weights name.
+    fn bake(&self, source: &Surface, placement: &Placement) -> Result<(Surface, Vec<(usize, DAffine3)>)> {
+        let mut surface = source.clone();
+        let to_origin = |world: DAffine3| DAffine3 { translation: world.translation - self.origin, ..world };
+        if self.has_far_part {
+            surface.widen_positions();
+        }
+        let joints = match (placement.skin.filter(|_| source.weights.is_some()), placement.node) {
+            (Some(number), _) => {
+                let frame = to_origin(self.frames[number]);
+                let (skin, undone) = (&self.scene.skins[number], frame.inverse());
+                surface.transform(&frame);
+                skin.joints.iter().zip(&skin.inverse_binds).map(|(&joint, bind)| (joint, *bind * undone)).collect()
+            }
+            (None, node) => {
+                let carrier =
+                    node.and_then(|node| self.carriers[node]).map(|it| (it, to_origin(self.worlds[it]).inverse()));
+                if carrier.is_some_and(|(carrier, bind)| !bind.is_finite() || self.is_collapsed[carrier]) {
+                    let cause = format!("surface '{}' is stored at a scale of 0 and animated", source.name);
+                    return Err(Error::Refused(format!("{cause}; leave it out with --surface")));
+                }
+                surface.transform(&to_origin(placement.world));
+                surface.weights = carrier.map(|_| weights::rigid(0, surface.positions.len()));
+                Vec::from_iter(carrier)
+            }
+        };
+        posed::require_finite(&surface)?;
+        Ok((surface, joints))
+    }
+
+    fn batches(&self, group: &[Address], placements: &Placements, grouping: Grouping) -> Result<Vec<Batch>> {
+        let mut batches: Vec<Batch> = Vec::new();
+        let mut appearances = Vec::new();
+        for &(mesh, at) in group {
+            appearances.extend(placements.of_mesh[mesh].iter().map(|&number| (number, at)));
+        }
+        appearances.sort_unstable();
+        for (number, at) in appearances {
+            let placement = &placements.all[number];
+            let (mut surface, joints) = self.bake(&self.scene.meshes[placement.mesh].surfaces[at], placement)?;
+            let is_driven =
+                |&node: &usize| self.has_morph_channel[node] || placement.morph_weights.iter().any(|&it| it != 0.0);
+            let driver = (!surface.morphs.is_empty()).then(|| placement.node.filter(is_driven));
+            let reach = posed::reach(&surface);
+            let takes = |batch: &Batch| {
+                // Skinning what stands still costs time at every frame, so it is done only on request.
+                (grouping == Grouping::Single || batch.skin.joints.is_empty() == joints.is_empty())
+                    && batch.driver.zip(driver).is_none_or(|(a, b)| a == b)
+                    && batch.agrees_with(&joints, reach)
+            };
+            let number = batches.iter().position(takes).unwrap_or(batches.len());
+            batches.resize_with(batches.len().max(number + 1), Batch::default);
+            let batch = &mut batches[number];
+            let numbers: Vec<u16> = joints.iter().map(|joint| batch.joint_number(joint)).collect();
+            surface.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
+            batch.driver = batch.driver.or(driver);
+            batch.parts.push(surface);
+        }
+        batches.iter_mut().filter(|batch| batch.driver == Some(None)).for_each(|batch| match_morphs(&mut batch.parts));
+        Ok(batches)
+    }
+}
+
+impl Batch {
+    fn agrees_with(&self, joints: &[(usize, DAffine3)], reach: f64) -> bool {
+        let agrees = |(joint, bind): &(usize, DAffine3)| {
+            let known = self.joint_numbers.get(joint).map(|&at| &self.skin.inverse_binds[at]);
+            let scale = bind.translation.length() / bind.matrix3.x_axis.length();
+            known.is_none_or(|known| posed::same_matrix(known, bind, 10.0 * reach.max(scale)))
+        };
+        self.skin.joints.len() + joints.len() < usize::from(u16::MAX) && joints.iter().all(agrees)
+    }
+
+    fn joint_number(&mut self, &(joint, inverse_bind): &(usize, DAffine3)) -> u16 {
+        *self.joint_numbers.entry(joint).or_insert_with(|| {
+            self.skin.joints.push(joint);
+            self.skin.inverse_binds.push(inverse_bind);
+            self.skin.joints.len() - 1
+        }) as u16
+    }
+}
+
+/// Gives the targets of one name the same number in every part. Those that share a name go by their order.
+fn match_morphs(parts: &mut [Surface]) {
+    let mut names: Vec<String> = Vec::new();
+    for part in parts {
+        let mut placed: Vec<Option<Morph>> = vec![None; names.len()];
+        for morph in std::mem::take(&mut part.morphs) {
+            match (0..names.len()).find(|&at| names[at] == morph.name && placed[at].is_none()) {
+                Some(at) => placed[at] = Some(morph),
+                None => {
+                    names.push(morph.name.clone());
+                    placed.push(Some(morph));
+                }
+            }
+        }
+        let or_blank =
+            |(morph, name): (Option<Morph>, &String)| morph.unwrap_or(Morph { name: name.clone(), ..Morph::default() });
+        part.morphs = placed.into_iter().zip(&names).map(or_blank).collect();
+    }
+}
+
+fn join(
+    scene: &Scene,
+    mut parts: Vec<Surface>,
+    grouping: Grouping,
+    name: Option<&str>,
+    warnings: &mut Warnings,
+) -> Result<Surface> {
+    let rows: usize = parts.iter().map(|part| part.positions.len().max(part.vertex_count())).sum();
+    if rows >= u32::MAX as usize {
+        return Err(Error::TooLarge(format!("{rows} vertices are more than one surface can have")));
+    }
+    if parts.iter().any(|part| !part.normals.is_empty()) {
+        parts.iter_mut().for_each(|part| _ = gen_normals::supply_missing(vec![part], scene.flat_without_normals));
+    }
+    if parts.iter().any(|part| !part.tangents.is_empty()) {
+        parts.iter_mut().filter(|part| !part.normals.is_empty()).for_each(gen_tangents::supply_missing);
+    }
+    let mut joined = Surface::joined(&parts);
+    for attribute in parts.iter().flat_map(|part| &part.custom) {
+        if joined.custom.iter().any(|kept| kept.name == attribute.name && !kept.is_typed_as(attribute)) {
+            let message =
+                format!("attribute {} has several types, and is 0 where it had another than the first", attribute.name);
+            warnings.add(Code::LostAttribute, message);
+        }
+    }
+    for lost in parts.iter().filter_map(|part| part.material).filter(|&material| Some(material) != joined.material) {
+        warnings.add(
+            Code::LostMaterial,
+            format!("one surface has one material, so '{}' is lost", scene.materials[lost].name),
+        );
+    }
+    let material = joined.material.filter(|_| grouping == Grouping::ByMaterial).map(|it| &scene.materials[it].name[..]);
+    let names_differ = parts.iter().any(|part| part.name != joined.name);
+    if let Some(name) = name.or(material.filter(|name| names_differ && !name.is_empty())) {
+        joined.name = name.to_owned();
+    }
+    Ok(joined)
+}
+
+/// Shows `surface`, whose positions are measured from `origin`.
+fn add(scene: &mut Scene, mut surface: Surface, mut skin: Skin, driver: Option<usize>, origin: DVec3) {
+    let morph_weights = driver.map_or(Vec::new(), |node| scene.morph_weights_of(node).to_vec());
+    let mut node = Node { name: surface.name.clone(), mesh: Some(scene.meshes.len()), ..Node::default() };
+    let at_origin = LocalTransform::Trs(Trs { translation: origin, ..Trs::IDENTITY });
+    if skin.joints.is_empty() {
+        node.transform = at_origin;
+    } else {
+        // A skin ignores its node, so the positions that no joint moves need a joint at the origin.
+        if let Some(weights) = surface.weights.as_mut().filter(|_| origin != DVec3::ZERO)
+            && weights::tie_unweighted(weights, skin.joints.len() as u16)
+        {
+            skin.joints.push(scene.add_root(Node {
+                name: "origin".to_owned(),
+                transform: at_origin,
+                ..Node::default()
+            }));
+            skin.inverse_binds.push(DAffine3::IDENTITY);
+        }
+        node.skin = Some(scene.skins.len());
+        scene.skins.push(skin);
+    }
+    scene.meshes.push(Mesh { name: surface.name.clone(), surfaces: vec![surface], morph_weights, ..Mesh::default() });
+    let node = scene.add_root(node);
+    driver.into_iter().for_each(|driver| placing::copy_morph_channels(scene, driver, &[node]));
+}

@@ -1,0 +1,8 @@
+//! Adds, removes, renames and regroups the objects of a scene.
+
+pub mod extract;
+pub mod make;
+pub mod merge;
+pub mod quantize;
+pub mod rename;
+pub mod sectors;

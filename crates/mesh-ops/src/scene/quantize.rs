@@ -1,0 +1,60 @@
+//! Puts positions on a grid of 16-bit integers, for formats that can store those. The nodes, instances and skins
+//! that place a mesh take up the scale and the offset, so the scene looks the same to within half a step.
+
+use glam::Vec3;
+use mesh_core::{Aabb, Mesh, Scene};
+
+use crate::hierarchy::placing::{self, MeshFrame};
+
+const STEPS: f64 = i16::MAX as f64;
+
+/// The grid that just covers `bounds`, with its step for a scale.
+fn grid_over(bounds: Aabb) -> Option<MeshFrame> {
+    let (low, high) = (bounds.min.as_dvec3(), bounds.max.as_dvec3());
+    // Both must survive being stored as `f32`.
+    let center = low.midpoint(high).as_vec3().as_dvec3();
+    let step = f64::from((((high - center).max(center - low).max_element() / STEPS) as f32).next_up());
+    (!bounds.is_empty() && step > 1e-30).then_some(MeshFrame { center, scale: step })
+}
+
+/// Quantises every mesh that a node places and that is `wanted`, unless `keeps_scale` says that one of its materials
+/// depends on its units.
+pub fn quantize(scene: &mut Scene, wanted: &[bool], keeps_scale: impl Fn(&mesh_core::Material) -> bool) {
+    let grids = grids(scene, wanted, keeps_scale);
+    for (mesh, grid) in scene.meshes.iter_mut().zip(&grids) {
+        let Some(MeshFrame { center, scale: step }) = *grid else { continue };
+        for surface in &mut mesh.surfaces {
+            surface.positions.update(|_, position| ((position.as_dvec3() - center) / step).round().as_vec3());
+            for morph in &mut surface.morphs {
+                morph.positions.update(|_, offset| (offset.as_dvec3() / step).round().as_vec3());
+            }
+        }
+    }
+    placing::fold_mesh_frames(scene, &grids);
+}
+
+/// A grid for each mesh. All skinned meshes have the same one, since they may share skins.
+fn grids(scene: &Scene, wanted: &[bool], keeps_scale: impl Fn(&mesh_core::Material) -> bool) -> Vec<Option<MeshFrame>> {
+    let bounds = |mesh: &Mesh| mesh.surfaces.iter().map(|it| Aabb::of(&it.positions)).fold(Aabb::EMPTY, Aabb::union);
+    let must_stay =
+        |mesh: &Mesh| mesh.surfaces.iter().filter_map(|it| it.material).any(|it| keeps_scale(&scene.materials[it]));
+    // A mesh that is on a grid already would only lose precision.
+    let is_whole = |position: &Vec3| position.round() == *position && position.abs().max_element() <= STEPS as f32;
+    let is_done = |mesh: &Mesh| mesh.surfaces.iter().all(|surface| surface.positions.iter().all(is_whole));
+    let (mut is_placed, mut is_skinned) = (vec![false; scene.meshes.len()], vec![false; scene.meshes.len()]);
+    for (mesh, node) in scene.nodes.iter().filter_map(|node| Some((node.mesh?, node))) {
+        is_placed[mesh] = true;
+        is_skinned[mesh] |= node.skin.is_some();
+    }
+    let grid_of = |meshes: &[&Mesh]| {
+        let is_due = !meshes.iter().any(|mesh| must_stay(mesh)) && !meshes.iter().all(|mesh| is_done(mesh));
+        grid_over(meshes.iter().map(|mesh| bounds(mesh)).fold(Aabb::EMPTY, Aabb::union)).filter(|_| is_due)
+    };
+    let skinned =
+        grid_of(&scene.meshes.iter().zip(&is_skinned).filter(|(_, is)| **is).map(|(mesh, _)| mesh).collect::<Vec<_>>());
+    let skinned = skinned.filter(|_| is_skinned.iter().zip(wanted).any(|(&is_skinned, &wanted)| is_skinned && wanted));
+    let grid = |(index, mesh)| {
+        if is_skinned[index] { skinned } else { grid_of(&[mesh]).filter(|_| is_placed[index] && wanted[index]) }
+    };
+    scene.meshes.iter().enumerate().map(grid).collect()
+}

@@ -1,0 +1,271 @@
+//! Gives triangles a UV atlas: a place of their own on a square page, at one density.
+//!
+//! Only the chosen UV set changes; a vertex is copied where a seam needs it. The rounded UVs are checked exactly, so
+//! no result has a triangle that is flipped or that overlaps another.
+
+mod atlas;
+mod chart;
+mod failure;
+mod grow;
+pub(crate) mod overlap;
+mod pack;
+mod patches;
+mod project;
+mod relax;
+mod sheet;
+mod straighten;
+
+use std::sync::Mutex;
+
+use glam::{DVec3, Vec2};
+use mesh_core::{Code, Scene, Stream, Surface, Warning, Warnings};
+use mesh_geom::fans;
+use mesh_geom::parallel::Jobs;
+
+use crate::{Error, Result, Selection};
+use sheet::Sheet;
+
+/// The side of the largest page, in texels.
+pub const MOST_RESOLUTION: u32 = 1 << 16;
+
+/// Enlarged charts that bring the stretch above this are worth a warning.
+const UNEVEN_STRETCH: f64 = 1.1;
+
+/// How triangles are gathered into charts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Charts are grown over the surface, and flattened with little distortion.
+    Charts,
+    /// Each triangle is projected along the axis that it faces most.
+    Box,
+    /// Each triangle is a chart.
+    Triangles,
+}
+
+/// What has an atlas to itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// One for each surface.
+    Surface,
+    /// One for each mesh.
+    Mesh,
+    /// One for all.
+    Scene,
+}
+
+/// How atlases are made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How the surface is cut into charts.
+    pub mode: Mode,
+    /// The set to replace or add.
+    pub uv_set: usize,
+    /// What shares an atlas.
+    pub scope: Scope,
+    /// The side of the page in texels, from 1 to [`MOST_RESOLUTION`].
+    pub resolution: u32,
+    /// The least number of texels between two charts, and between a chart and the edge of the page.
+    pub padding: u32,
+    /// The least width and height of a chart, as a share of the page's side; `None` is one texel.
+    pub min_cell: Option<f64>,
+    /// For [`Mode::Charts`]: the widest angle, in degrees, between a triangle and its chart's mean normal.
+    pub chart_angle: f64,
+    /// For [`Mode::Box`]: each view is one chart. A shape for which they then overlap is refused.
+    pub assume_hull: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            mode: Mode::Charts,
+            uv_set: 0,
+            scope: Scope::Mesh,
+            resolution: 1024,
+            padding: 2,
+            min_cell: None,
+            chart_angle: 80.0,
+            assume_hull: false,
+        }
+    }
+}
+
+/// The measures of one atlas, taken on its final UVs.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct AtlasReport {
+    /// Of the mesh or the surface; empty for a whole scene.
+    pub name: String,
+    /// How many it holds.
+    pub triangles: usize,
+    /// Its connected pieces.
+    pub charts: usize,
+    /// The share of the page that triangles cover.
+    pub coverage: f64,
+    /// The root mean square of the length on the surface of a step on the page, where 1 is no distortion.
+    pub stretch: f64,
+    /// The same for the worst direction in the worst triangle.
+    pub max_stretch: f64,
+    /// Its density, along a length.
+    pub texels_per_unit: f64,
+    /// Charts that have more texels than that, to reach the least width and height.
+    pub enlarged: usize,
+}
+
+/// The quality of the atlases.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// In all the atlases.
+    pub charts: usize,
+    /// The lowest of any atlas.
+    pub coverage: f64,
+    /// The highest of any atlas.
+    pub stretch: f64,
+    /// That of the worst triangle.
+    pub max_stretch: f64,
+    /// Copies made of vertices on seams.
+    pub vertices_added: usize,
+    /// Each on its own.
+    pub atlases: Vec<AtlasReport>,
+}
+
+/// The surfaces that share an atlas.
+struct Target<'a> {
+    name: String,
+    /// Each with the scale that it is seen at.
+    surfaces: Vec<(&'a mut Surface, DVec3)>,
+}
+
+/// Unwraps the chosen triangle surfaces. `progress` hears what share of the work is done.
+pub fn gen_uv(
+    scene: &mut Scene,
+    selection: &Selection,
+    options: &Options,
+    warnings: &mut Warnings,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<Report> {
+    selection.unshare(scene);
+    let targets = targets(scene, selection, options, warnings);
+    if targets.is_empty() {
+        return Err(Error::NoGeometry);
+    }
+    let triangles = |target: &Target| target.surfaces.iter().map(|it| it.0.triangles().len()).sum::<usize>() as f64;
+    let (total, done) = (targets.iter().map(triangles).sum::<f64>(), Mutex::new((0.0, vec![0.0; targets.len()])));
+    let unwrap = |(number, target): (usize, &Target)| {
+        let advance = |share: f64| {
+            if let Ok((sum, shares)) = done.lock().as_deref_mut() {
+                *sum += (share - std::mem::replace(&mut shares[number], share)) * triangles(target);
+                progress(*sum / total);
+            }
+        };
+        let atlas = atlas::build(&Sheet::new(&target.surfaces), options, &advance);
+        advance(1.0);
+        atlas
+    };
+    let atlases: Vec<_> = targets.iter().enumerate().par_map(unwrap).collect();
+    let failures = atlases.iter().zip(&targets).filter_map(|(atlas, target)| Some((*atlas.as_ref().err()?, target)));
+    // The advice for the atlas with the most charts holds for the others too.
+    if let Some((failure, target)) = failures.max_by_key(|&(failure, _)| failure) {
+        let place = if target.name.is_empty() { String::new() } else { format!("'{}': ", target.name) };
+        return Err(Error::Refused(place + &failure.explain(options)));
+    }
+
+    let (mut vertices_added, mut reports) = (0, Vec::new());
+    for (target, atlas) in targets.into_iter().zip(atlases.into_iter().flatten()) {
+        let mut labels = &atlas.labels[..];
+        for (surface, _) in target.surfaces {
+            retire_dependants(surface, options.uv_set, warnings);
+            let own = labels.split_off(..surface.position_indices.len()).unwrap_or_default();
+            vertices_added += set_uvs(surface, options.uv_set, own, &atlas.uvs);
+        }
+        reports.push(AtlasReport { name: target.name, ..atlas.report });
+    }
+    reports.iter().for_each(|report| warn_of_result(report, warnings));
+    Ok(Report {
+        charts: reports.iter().map(|atlas| atlas.charts).sum(),
+        coverage: reports.iter().map(|atlas| atlas.coverage).fold(1.0, f64::min),
+        stretch: reports.iter().map(|atlas| atlas.stretch).fold(1.0, f64::max),
+        max_stretch: reports.iter().map(|atlas| atlas.max_stretch).fold(1.0, f64::max),
+        vertices_added,
+        atlases: reports,
+    })
+}
+
+fn targets<'a>(
+    scene: &'a mut Scene,
+    selection: &Selection,
+    options: &Options,
+    warnings: &mut Warnings,
+) -> Vec<Target<'a>> {
+    let names: Vec<String> = scene.meshes.iter().map(|mesh| mesh.name.clone()).collect();
+    let (scales, mut targets) = (axis_scales(scene), Vec::<Target>::new());
+    for ((name, scale), mut surfaces) in names.into_iter().zip(scales).zip(selection.by_mesh(scene)) {
+        for surface in surfaces.extract_if(.., |surface| surface.triangles().is_empty()) {
+            warnings.add_at(Code::Skipped, format!("surface '{}'", surface.name), "it has no triangles to unwrap");
+        }
+        let scaled = surfaces.into_iter().map(|surface| (surface, scale));
+        match (options.scope, &mut targets[..]) {
+            (Scope::Surface, _) => {
+                targets.extend(scaled.map(|it| Target { name: it.0.name.clone(), surfaces: vec![it] }))
+            }
+            (Scope::Mesh, _) => targets.push(Target { name, surfaces: scaled.collect() }),
+            (Scope::Scene, []) => targets.push(Target { name: String::new(), surfaces: scaled.collect() }),
+            (Scope::Scene, [all, ..]) => all.surfaces.extend(scaled),
+        }
+    }
+    targets.retain(|target| !target.surfaces.is_empty());
+    targets
+}
+
+/// For each mesh, the most that its nodes scale it along each of its own axes.
+fn axis_scales(scene: &Scene) -> Vec<DVec3> {
+    let (worlds, mut scales) = (scene.world_transforms(), vec![DVec3::ZERO; scene.meshes.len()]);
+    for placement in scene.placements(&worlds).filter(|placement| placement.skin.is_none()) {
+        let own = DVec3::from([0, 1, 2].map(|axis| placement.world.matrix3.col(axis).length()));
+        scales[placement.mesh] = scales[placement.mesh].max(own);
+    }
+    let is_usable = |scale: &DVec3| scale.min_element() > 1e-20 && scale.max_element() < 1e20;
+    scales.into_iter().map(|scale| if is_usable(&scale) { scale } else { DVec3::ONE }).collect()
+}
+
+fn warn_of_result(atlas: &AtlasReport, warnings: &mut Warnings) {
+    let (code, message) = if atlas.charts == 0 {
+        (Code::Suspicious, "no triangle has any area, so the UVs are all the same")
+    } else if 2 * atlas.enlarged > atlas.charts && atlas.stretch > UNEVEN_STRETCH {
+        let message = "most charts had to be enlarged to the least cell, so the texel density is uneven; \
+                       raise --resolution, or lower --padding or --min-cell";
+        (Code::TargetMissed, message)
+    } else {
+        return;
+    };
+    let place = (!atlas.name.is_empty()).then(|| format!("atlas '{}'", atlas.name));
+    warnings.push(Warning { code, message: message.to_owned(), place });
+}
+
+/// Deals with what was made for the UVs that are about to be replaced.
+fn retire_dependants(surface: &mut Surface, uv_set: usize, warnings: &mut Warnings) {
+    let place = format!("surface '{}'", surface.name);
+    if uv_set == 0 && !surface.tangents.is_empty() {
+        warnings.add_at(Code::Suspicious, &place, "its tangents are those of the old UVs; gen-tangents makes new ones");
+    }
+    let name = format!("TEXCOORD_{uv_set}");
+    for morph in &mut surface.morphs {
+        if morph.custom.extract_if(.., |offsets| offsets.name == name).count() > 0 {
+            warnings.add_at(Code::LostMorph, &place, "the morph targets' offsets to the old UVs are dropped");
+        }
+    }
+}
+
+/// Gives each corner the one of `uvs` that its label names. Returns the number of vertices added.
+pub(crate) fn set_uvs(surface: &mut Surface, uv_set: usize, labels: &[u32], uvs: &[Vec2]) -> usize {
+    let before = surface.vertex_count();
+    let labels = surface.split_vertices(labels);
+    surface.uv_sets.resize(surface.uv_sets.len().max(uv_set + 1), Stream::default());
+    // Formats number their sets without gaps.
+    for earlier in surface.uv_sets[..uv_set].iter_mut().filter(|set| set.is_empty()) {
+        *earlier = vec![Vec2::ZERO; labels.len()].into();
+    }
+    surface.uv_sets[uv_set] = fans::per_vertex(&labels, uvs, Vec2::ZERO).into();
+    labels.len() - before
+}

@@ -1,0 +1,3 @@
+//! Operations on texture coordinates.
+
+pub mod gen_uv;

@@ -1,0 +1,4 @@
+//! Tetrahedral meshes, for soft bodies.
+
+pub mod boundary;
+pub mod tets;

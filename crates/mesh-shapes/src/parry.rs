@@ -1,0 +1,26 @@
+use parry3d::math::{Pose, Rotation, Vector};
+use parry3d::shape::{SharedShape, TriMeshFlags};
+
+use crate::{Geometry, Shape};
+
+impl Shape<'_> {
+    /// The shape for parry and rapier, with its place in the world. `None` for cloth, or if parry refuses it.
+    pub fn to_parry(&self) -> Option<(Pose, SharedShape)> {
+        let points = |vertices: &[[f32; 3]]| vertices.iter().copied().map(Vector::from).collect();
+        let shape = match &self.geometry {
+            Geometry::TriangleMesh(mesh) => {
+                let flags = TriMeshFlags::FIX_INTERNAL_EDGES;
+                SharedShape::trimesh_with_flags(points(&mesh.vertices), mesh.triangles.iter().collect(), flags).ok()?
+            }
+            Geometry::Convex(hull) => {
+                SharedShape::convex_mesh(points(&hull.vertices), &hull.triangles().collect::<Vec<_>>())?
+            }
+            &Geometry::Box { half_extents: [x, y, z] } => SharedShape::cuboid(x, y, z),
+            &Geometry::Sphere { radius } => SharedShape::ball(radius),
+            &Geometry::Capsule { radius, half_height } => SharedShape::capsule_y(half_height, radius),
+            Geometry::Cloth(_) => return None,
+        };
+        let (translation, rotation) = (self.translation.map(|it| it as f32), self.rotation.map(|it| it as f32));
+        Some((Pose::from_parts(translation.into(), Rotation::from_array(rotation)), shape))
+    }
+}
