@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{self, command};
+use crate::shell::{self, command, copy};
 
 const BINARY: &str = if cfg!(windows) { "meshtool.exe" } else { "meshtool" };
 
@@ -71,17 +71,6 @@ fn pack(binary: &Path, name: &str) -> Result<PathBuf> {
     let archive = format!("{name}.tar.gz");
     shell::run(command("tar", &["-czf", &archive, name]).current_dir(&folder))?;
     Ok(folder.join(archive))
-}
-
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    if from.is_dir() {
-        return from.read_dir()?.try_for_each(|entry| {
-            let name = entry?.file_name();
-            copy(&from.join(&name), &to.join(name))
-        });
-    }
-    fs::create_dir_all(to.with_file_name(""))?;
-    fs::copy(from, to).map(drop).with_context(|| format!("{} cannot be copied", from.display()))
 }
 
 /// Runs the line that the README calls the main job, on a copy of `testdata` in `folder`.

@@ -1,6 +1,7 @@
 //! The project's chores: `cargo xtask --help` lists them.
 
 mod bench;
+mod compare;
 mod dist;
 mod fuzz;
 mod judges;
@@ -20,6 +21,8 @@ enum Task {
     PrepareJudges,
     /// Run the tests on the real files in MESHTOOL_CORPUS
     Corpus,
+    /// Run every command with two binaries, on testdata and MESHTOOL_CORPUS, and report what differs
+    Compare(compare::Options),
     /// Time meshtool beside its peers, on inputs that are generated here
     Bench {
         /// Only these sections, such as collision
@@ -56,6 +59,7 @@ fn main() -> Result<()> {
         Task::Judges => judges::test(),
         Task::PrepareJudges => judges::prepare().map(drop),
         Task::Corpus => shell::run_ignored_tests("corpus::", &[]),
+        Task::Compare(options) => compare::run(&options),
         Task::Fuzz { target, seconds } => fuzz::run(target.as_deref(), seconds),
         Task::Bench { sections } => bench::run(&sections),
         Task::Growth { filters } => bench::growth(&filters),

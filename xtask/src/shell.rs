@@ -1,6 +1,7 @@
-//! Running other programs.
+//! Running other programs, and copying and listing files.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,6 +13,42 @@ pub fn workspace() -> &'static Path {
 
 pub fn target() -> PathBuf {
     workspace().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+pub fn debug_binary() -> PathBuf {
+    target().join(format!("debug/meshtool{}", std::env::consts::EXE_SUFFIX))
+}
+
+/// The files under `folder`, relative to it, in order.
+pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry?;
+        if entry.path().is_file() {
+            files.push(entry.path().strip_prefix(folder)?.to_owned());
+        }
+    }
+    Ok(files)
+}
+
+/// Copies a file, or the files under a folder.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    if from.is_dir() {
+        for file in files_under(from)? {
+            copy(&from.join(&file), &to.join(&file))?;
+        }
+        return Ok(());
+    }
+    fs::create_dir_all(to.with_file_name(""))?;
+    fs::copy(from, to).with_context(|| format!("{} cannot be copied", from.display()))?;
+    Ok(())
+}
+
+pub fn make_empty_folder(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(fs::create_dir_all(folder)?)
 }
 
 pub fn command(program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {

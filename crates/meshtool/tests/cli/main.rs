@@ -4,6 +4,7 @@
 
 mod atlases;
 mod batch;
+mod checksums;
 mod commands;
 mod comparing;
 mod cook_decompose;
