@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 use glam::Vec3;
-use mesh_core::{Aabb, Code, Scene, Warnings, counted};
+use mesh_core::{Aabb, Code, MaterialId, Scene, Warnings, counted};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{PlacedGeometry, convex, fit};
 use mesh_ops::Selection;
@@ -55,7 +55,8 @@ pub fn cook(
     for (number, source) in sources.iter().enumerate() {
         let bodies = cooked.remove(&number).unwrap_or_default();
         warn(&bodies, &format!("shape '{}'", source.name), warnings);
-        let name_of = |material: Option<usize>| material.map(|it| scene.materials[it].name.clone()).unwrap_or_default();
+        let name_of =
+            |material: Option<MaterialId>| material.map(|it| scene.materials[it].name.clone()).unwrap_or_default();
         let materials: Vec<_> = source.materials().into_iter().map(|material| name_of(material).into()).collect();
         shapes.extend(bodies.into_iter().map(|(body, report)| {
             let shape = Shape {

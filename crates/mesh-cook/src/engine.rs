@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::DQuat;
-use mesh_core::{LocalTransform, Material, Mesh, Scene, Trs, UniqueNames};
+use mesh_core::{LocalTransform, Material, Mesh, RootSetId, Scene, Trs, UniqueNames};
 use mesh_shapes::{Geometry, Shape};
 
 use crate::{Error, Result, proxy_names, tessellate};
@@ -23,13 +23,10 @@ pub fn viewable(shapes: &[Shape]) -> Scene {
     for shape in shapes {
         let mesh = add(&mut scene, shape, &shape.name);
         for surface in &mut scene.meshes[mesh].surfaces {
-            let name = surface.material.map(|material| &shape.materials[material]).filter(|name| !name.is_empty());
-            surface.material = name.map(|name| {
-                *numbers.entry(name).or_insert_with(|| {
-                    scene.materials.push(Material::named(name.clone()));
-                    scene.materials.len() - 1
-                })
-            });
+            let name =
+                surface.material.map(|material| &shape.materials[material.index()]).filter(|name| !name.is_empty());
+            surface.material = name
+                .map(|name| *numbers.entry(name).or_insert_with(|| scene.materials.add(Material::named(name.clone()))));
         }
     }
     scene
@@ -43,7 +40,11 @@ fn add(scene: &mut Scene, shape: &Shape, name: &str) -> usize {
     let trs =
         Trs { translation: shape.translation.into(), rotation: DQuat::from_array(shape.rotation), ..Trs::IDENTITY };
     scene.nodes[node].transform = LocalTransform::Trs(trs);
-    scene.root_sets.get_mut(scene.default_root_set.unwrap_or(0)).into_iter().for_each(|set| set.nodes.push(node));
+    scene
+        .root_sets
+        .get_mut(scene.default_root_set.map_or(0, RootSetId::index))
+        .into_iter()
+        .for_each(|set| set.nodes.push(node));
     scene.meshes.len() - 1
 }
 
@@ -116,7 +117,7 @@ fn remove_proxies(scene: &mut Scene, owners: &HashSet<&str>) {
     let animated = scene.clips.iter().flat_map(|clip| &clip.channels).filter_map(|channel| channel.node);
     animated.chain(scene.bones()).for_each(|node| is_spare[node] = false);
     let mut kept = scene.nodes.len();
-    while kept > 0 && is_spare[kept - 1] && scene.nodes[kept - 1].children.iter().all(|&child| child >= kept) {
+    while kept > 0 && is_spare[kept - 1] && scene.nodes[kept - 1].children.iter().all(|&child| child.index() >= kept) {
         kept -= 1;
     }
     scene.nodes.truncate(kept);
@@ -125,5 +126,5 @@ fn remove_proxies(scene: &mut Scene, owners: &HashSet<&str>) {
         .iter_mut()
         .map(|node| &mut node.children)
         .chain(scene.root_sets.iter_mut().map(|set| &mut set.nodes));
-    lists.for_each(|nodes| nodes.retain(|&node| node < kept));
+    lists.for_each(|nodes| nodes.retain(|&node| node.index() < kept));
 }

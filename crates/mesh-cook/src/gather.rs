@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use mesh_core::far::KEPT_DISTANCE;
-use mesh_core::{Code, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
+use mesh_core::{Code, MaterialId, NodeId, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
 use mesh_geom::Groups;
 use mesh_geom::identify::{first_equal_positions, look_up};
 use mesh_ops::{Selection, posed};
@@ -48,9 +48,9 @@ impl Source {
     }
 
     /// Those of its surfaces, in the order of the shape's list.
-    pub fn materials(&self) -> Vec<Option<usize>> {
-        let mut materials: Vec<Option<usize>> = self.surfaces.iter().map(|surface| surface.material).collect();
-        materials.sort_unstable_by_key(|material| material.unwrap_or(usize::MAX));
+    pub fn materials(&self) -> Vec<Option<MaterialId>> {
+        let mut materials: Vec<Option<MaterialId>> = self.surfaces.iter().map(|surface| surface.material).collect();
+        materials.sort_unstable_by_key(|material| material.map_or(usize::MAX, MaterialId::index));
         materials.dedup();
         materials
     }
@@ -65,7 +65,7 @@ impl Source {
 }
 
 /// For each node: whether it is to be cooked, and the proxy that it is. A proxy without a mesh is all below it.
-fn survey(scene: &Scene, options: &Options) -> Result<Vec<(bool, Option<usize>)>> {
+fn survey(scene: &Scene, options: &Options) -> Result<Vec<(bool, Option<NodeId>)>> {
     let names: Vec<&str> = scene.nodes.iter().map(|node| &node.name[..]).collect();
     let select = |patterns: &[String]| Selection::by_patterns(patterns, &names, "node");
     let included = select(&options.nodes)?;
@@ -74,10 +74,10 @@ fn survey(scene: &Scene, options: &Options) -> Result<Vec<(bool, Option<usize>)>
     let (parents, mut states) = (scene.parents(), vec![(false, false, None); names.len()]);
     for node in scene.descend(&scene.roots()) {
         let (within, barred, proxy) = parents[node].map_or((false, false, None), |parent| states[parent]);
-        let proxy = proxy.filter(|&above: &usize| scene.nodes[above].mesh.is_none());
-        let is_excluded = excluded.iter().any(|it| it.contains(node));
+        let proxy = proxy.filter(|&above: &NodeId| scene.nodes[above].mesh.is_none());
+        let is_excluded = excluded.iter().any(|it| it.contains(node.index()));
         states[node] = (
-            within || included.contains(node),
+            within || included.contains(node.index()),
             barred || is_excluded,
             proxy_names::parse(names[node]).map(|_| node).or(proxy),
         );
@@ -99,11 +99,11 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     let scene = &*scene;
     let worlds = scene.world_transforms();
     nodes.resize(scene.nodes.len(), (true, None));
-    let proxy_of = |node: Option<usize>| node.and_then(|node| nodes[node].1);
-    let is_drawn_proxy = |node: Option<usize>| {
+    let proxy_of = |node: Option<NodeId>| node.and_then(|node| nodes[node].1);
+    let is_drawn_proxy = |node: Option<NodeId>| {
         proxy_of(node).and_then(|it| proxy_names::parse(&scene.nodes[it].name)).map(|it| it.is_drawn)
     };
-    let is_wanted = |node: Option<usize>| {
+    let is_wanted = |node: Option<NodeId>| {
         let fits = match is_drawn_proxy(node) {
             None => !options.authored,
             Some(true) => !options.skip_drawn_proxies,
@@ -112,7 +112,7 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
         fits && node.is_none_or(|node| nodes[node].0)
     };
     for (index, node) in scene.nodes[..node_count].iter().enumerate().filter(|_| options.skip_drawn_proxies) {
-        if nodes[index].0 && node.mesh.is_some() && is_drawn_proxy(Some(index)) == Some(true) {
+        if nodes[index].0 && node.mesh.is_some() && is_drawn_proxy(Some(NodeId(index))) == Some(true) {
             let message = "its name already has Godot make a collider, so it gets no second one";
             warnings.add_at(Code::Skipped, format!("node '{}'", node.name), message);
         }
@@ -134,7 +134,7 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     for mut it in placed.into_iter().filter(|it| it.surface.element_count() > 0) {
         let proxy = proxy_of(it.node).filter(|_| options.authored);
         let key = match proxy {
-            Some(node) => (node, if scene.nodes[node].instances.is_some() { it.placement } else { 0 }),
+            Some(node) => (node.index(), if scene.nodes[node].instances.is_some() { it.placement } else { 0 }),
             None => (0, if options.per_node { it.placement } else { 0 }),
         };
         let number = *numbers.entry((key, it.frame.translation.to_array().map(f64::to_bits))).or_insert_with(|| {

@@ -3,7 +3,7 @@
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Vec2, Vec3, Vec4};
-use mesh_core::Surface;
+use mesh_core::{MaterialId, Surface};
 use mesh_shapes::{Geometry, Hull};
 
 const SLICES: u32 = 24;
@@ -14,7 +14,7 @@ pub fn surfaces(geometry: &Geometry) -> Vec<Surface> {
     let plain = |vertices: &[[f32; 3]], triangles: Vec<[u32; 3]>| {
         Surface::from_triangles(bytemuck::cast_slice(vertices).to_vec(), triangles.into_flattened())
     };
-    let only = |surface: Surface| vec![Surface { material: Some(0), ..surface }];
+    let only = |surface: Surface| vec![Surface { material: Some(MaterialId(0)), ..surface }];
     match *geometry {
         Geometry::TriangleMesh(ref mesh) => {
             let material = |triangle: usize| usize::from(mesh.materials.get(triangle).copied().unwrap_or(0));
@@ -24,7 +24,7 @@ pub fn surfaces(geometry: &Geometry) -> Vec<Surface> {
             let surface = |triangles: &[usize]| {
                 let position_indices = triangles.iter().flat_map(|&triangle| mesh.triangles.get(triangle)).collect();
                 let mut surface =
-                    Surface { material: Some(material(triangles[0])), position_indices, ..shared.clone() };
+                    Surface { material: Some(MaterialId(material(triangles[0]))), position_indices, ..shared.clone() };
                 surface.drop_unused();
                 surface
             };

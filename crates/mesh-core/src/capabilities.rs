@@ -44,7 +44,7 @@ pub struct Capabilities {
     pub texture_transforms: bool,
     /// Whether it holds morph targets.
     pub morphs: bool,
-    /// The most joints that may move one position; 0 where there are no bones.
+    /// The most bones that may move one position; 0 where there are no bones.
     pub influences: usize,
     /// Holds a pose to show the bones in, apart from the one that they are bound in.
     pub rest_pose: bool,

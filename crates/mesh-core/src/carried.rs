@@ -2,6 +2,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::Reference;
+
 /// Data that only the format it came from understands.
 pub trait Carry: Any + Send + Sync {
     /// The family of formats that writes this back; see [`Capabilities::family`](crate::Capabilities::family).
@@ -17,13 +19,13 @@ pub trait Carry: Any + Send + Sync {
         Vec::new()
     }
 
-    /// On a surface: the materials that it may be shown with besides its own, as in glTF's variants.
-    fn materials(&self) -> Vec<usize> {
+    /// The objects of the scene that this data refers to. Only the data on a material or a surface is asked.
+    fn references(&self) -> Vec<Reference> {
         Vec::new()
     }
 
-    /// A copy in which those materials have their new `numbers`; `None` if there are none.
-    fn with_materials_renumbered(&self, _numbers: &[Option<usize>]) -> Option<Carried> {
+    /// A copy in which each of those references has its `new_index`; `None` if there are no references.
+    fn remapped(&self, _new_index: &dyn Fn(Reference) -> Option<usize>) -> Option<Carried> {
         None
     }
 }
@@ -55,15 +57,15 @@ impl Carried {
         self.0.as_deref().map(Carry::opaque).unwrap_or_default()
     }
 
-    /// See [`Carry::materials`].
-    pub fn materials(&self) -> Vec<usize> {
-        self.0.as_deref().map(Carry::materials).unwrap_or_default()
+    /// See [`Carry::references`].
+    pub(crate) fn references(&self) -> Vec<Reference> {
+        self.0.as_deref().map(Carry::references).unwrap_or_default()
     }
 
-    /// Gives those materials their new `numbers`.
-    pub fn renumber_materials(&mut self, numbers: &[Option<usize>]) {
-        if let Some(renumbered) = self.0.as_deref().and_then(|data| data.with_materials_renumbered(numbers)) {
-            *self = renumbered;
+    /// See [`Carry::remapped`].
+    pub(crate) fn remap_references(&mut self, new_index: &dyn Fn(Reference) -> Option<usize>) {
+        if let Some(remapped) = self.0.as_deref().and_then(|data| data.remapped(new_index)) {
+            *self = remapped;
         }
     }
 

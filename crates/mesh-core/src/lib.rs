@@ -4,6 +4,9 @@
 //! `w` signed as in glTF. This crate touches no files and knows no format. Items that are hidden from
 //! these pages serve meshtool's other crates, and may change in any release.
 //!
+//! Imports point one way: the top-level files and `diagnostics`, then `material`, `mesh`, `animation` and `physics`,
+//! then `scene`.
+//!
 //! ```
 //! use mesh_core::glam::Vec3;
 //! use mesh_core::{Scene, Surface};
@@ -13,56 +16,44 @@
 //! assert_eq!(scene.triangle_count(), 1);
 //! ```
 
-mod attribute;
+mod animation;
 mod axis;
 mod bounds;
 mod capabilities;
 mod carried;
-mod check;
-mod clip;
-#[doc(hidden)]
-pub mod far;
-mod hierarchy;
-mod join;
+mod diagnostics;
+mod id;
 mod limits;
 mod material;
+mod mesh;
 mod names;
 mod physics;
-mod rearrange;
-mod remap;
 mod scene;
-mod space;
 mod stream;
-mod surface;
-mod transform;
 mod trs;
-mod turn;
-mod warning;
 
 pub use glam;
 pub use mesh_geom::{Aabb, Sphere};
 
-pub use attribute::{Attribute, Component, Shape};
+pub use animation::{Channel, Clip, Interpolation, Property, Skin};
 pub use axis::{Axis, AxisTurn};
 pub use bounds::Bounds;
 pub use capabilities::Capabilities;
 pub use carried::{Carried, Carry};
-pub use clip::{Channel, Clip, Interpolation, Property};
-pub use hierarchy::Placement;
-pub use limits::Limits;
+pub use diagnostics::{Code, Warning, Warnings};
 #[doc(hidden)]
-pub use limits::byte_size;
+pub use diagnostics::{byte_size, counted};
+pub use id::{Id, ImageId, List, MaterialId, MeshId, NodeId, ObjectKind, Reference, RootSetId, SkinId};
+pub use limits::Limits;
 pub use material::{AlphaMode, Image, Material, TextureRole, TextureUse, UvTransform};
+pub use mesh::{Attribute, Component, Mesh, Morph, Shape, Surface, Topology, Weights};
 #[doc(hidden)]
 pub use names::UniqueNames;
 pub use physics::{Collider, Joint, JointKind, Motion, RigidBody};
-pub use scene::{Instances, Mesh, Node, RootSet, Scene, Skin};
-pub use space::Space;
+#[doc(hidden)]
+pub use scene::far;
+pub use scene::{Instances, Node, Placement, RootSet, Scene, Space};
 pub use stream::Stream;
-pub use surface::{Morph, Surface, Topology, Weights};
 #[doc(hidden)]
 pub use trs::inverse_or_identity;
 pub use trs::{LocalTransform, Trs};
-#[doc(hidden)]
-pub use warning::counted;
-pub use warning::{Code, Warning, Warnings};

@@ -32,10 +32,3 @@ impl Default for Limits {
         Self::DEFAULT
     }
 }
-
-/// A number of bytes as people read it, such as "1.5 GiB".
-pub fn byte_size(bytes: u64) -> String {
-    let power = (bytes.max(1).ilog2() / 10).min(4);
-    let tenths = (bytes as f64 / (1u64 << (10 * power)) as f64 * 10.0).round();
-    format!("{} {}", tenths / 10.0, ["bytes", "KiB", "MiB", "GiB", "TiB"][power as usize])
-}

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Axis, Capabilities, Component, Scene, Warnings};
+use mesh_core::{Axis, Capabilities, Component, MeshId, Scene, Warnings};
 
 use crate::formats::{fbx, gltf, obj, ply, stl, tets, unigine};
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Sink, Source, WriteOptions, cursor, detect};
@@ -217,7 +217,7 @@ impl Format {
             Self::Medit => tets::medit::read(&cursor::load(source)?)?.into_scene(options, warnings),
             Self::Vtk => tets::vtk::read(&cursor::load(source)?)?.into_scene(options, warnings),
         }?;
-        scene.check().map_err(Error::invalid)?;
+        scene.validate().map_err(Error::invalid)?;
         if scene.depth() > options.limits.depth {
             return Err(Error::too_deep(&options.limits));
         }
@@ -260,7 +260,7 @@ fn require_conformed(scene: &Scene, format: &Capabilities) -> Result<()> {
         let worlds = scene.world_transforms();
         let mut placements = scene.placements(&worlds);
         let in_place = |mesh| placements.next().is_some_and(|it| it.mesh == mesh && it.world == DAffine3::IDENTITY);
-        !(0..scene.meshes.len()).all(in_place) || placements.next().is_some() || scene.skins.len() > 1
+        !(0..scene.meshes.len()).map(MeshId).all(in_place) || placements.next().is_some() || scene.skins.len() > 1
     };
     let unfit = |surface: &mesh_core::Surface| {
         let has_frames =

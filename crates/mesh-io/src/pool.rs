@@ -4,7 +4,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
-use mesh_core::{Carried, Code, Image, Material, Scene, Warnings};
+use mesh_core::{Carried, Code, Image, ImageId, Material, MaterialId, Scene, Warnings};
 
 use crate::formats::{gltf, obj};
 
@@ -22,24 +22,19 @@ pub fn pool(scenes: &mut [Scene], family: &str, warnings: &mut Warnings) {
             warnings.add(Code::LostData, format!("the output cannot hold {}", lost.join(", ")));
         }
         documents.begin(scene, index == 0, warnings);
-        let image_numbers = images.add(std::mem::take(&mut scene.images));
+        let image_numbers = images.add(std::mem::take(&mut *scene.images));
         for image in &images.items[gltf_ranks.len()..] {
             gltf_ranks.push(gltf_count);
             gltf_count += usize::from(image.carried.family() == Some(gltf::CAPABILITIES.family));
         }
-        for material in &mut scene.materials {
-            material.textures.iter_mut().for_each(|texture| texture.image = image_numbers[texture.image]);
-            obj::renumber_images(material, &image_numbers);
-        }
+        scene.remap(|image: ImageId| Some(ImageId(image_numbers[image])));
+
         if index > 0 {
             documents.add_textures(scene, &Vec::from_iter(image_numbers.iter().map(|&image| gltf_ranks[image])));
             documents.add_variants(scene);
         }
-        let numbers = Vec::from_iter(materials.add(std::mem::take(&mut scene.materials)).into_iter().map(Some));
-        for surface in scene.surfaces_mut() {
-            surface.material = surface.material.and_then(|old| numbers[old]);
-            surface.carried.renumber_materials(&numbers);
-        }
+        let numbers = materials.add(std::mem::take(&mut *scene.materials));
+        scene.remap(|material: MaterialId| Some(MaterialId(numbers[material])));
     }
     let is_native = |scene: &Scene| scene.carried.family() == Some(family);
     let carried = match documents.finish() {
@@ -51,8 +46,8 @@ pub fn pool(scenes: &mut [Scene], family: &str, warnings: &mut Warnings) {
         _ => Carried::default(),
     };
     if let Some(first) = scenes.first_mut() {
-        first.images = images.items;
-        first.materials = materials.items;
+        first.images = images.items.into();
+        first.materials = materials.items.into();
         first.carried = carried;
     }
 }

@@ -1,7 +1,7 @@
 //! The scene as a viewer shows it before any clip plays: stored node pose, default morph weights, world space.
 
 use mesh_core::glam::{DAffine3, DVec3};
-use mesh_core::{Aabb, Clip, Mesh, Morph, Placement, Scene, Surface, byte_size};
+use mesh_core::{Aabb, Clip, List, Mesh, MeshId, Morph, NodeId, Placement, Scene, SkinId, Surface, byte_size};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 
@@ -26,7 +26,7 @@ pub enum Space {
 /// One appearance of a surface.
 pub struct Placed {
     /// The node that shows it, if any does.
-    pub node: Option<usize>,
+    pub node: Option<NodeId>,
     /// The same for the surfaces of one appearance of a mesh.
     pub placement: usize,
     /// Its number among all the scene's surfaces.
@@ -62,7 +62,7 @@ pub fn surfaces_in(
 
 /// `scene` with only what decides where the positions of the chosen surfaces lie, and their colours.
 pub(crate) fn stripped(scene: &Scene, selection: &Selection) -> Scene {
-    let mut scene = Scene { images: Vec::new(), materials: Vec::new(), clips: Vec::new(), ..scene.clone() };
+    let mut scene = Scene { images: List::default(), materials: List::default(), clips: Vec::new(), ..scene.clone() };
     scene.surfaces_mut().for_each(|surface| *surface = bare(surface));
     selection.unshare(&mut scene);
     scene
@@ -147,7 +147,7 @@ impl Room {
         Self { left: limit.saturating_add(sizes.iter().sum::<usize>() as u64), limit, sizes }
     }
 
-    pub fn admit(&mut self, mesh: usize, copies: usize) -> Result<()> {
+    pub fn admit(&mut self, mesh: MeshId, copies: usize) -> Result<()> {
         self.left = self.left.checked_sub(self.sizes[mesh].saturating_mul(copies) as u64).ok_or_else(|| {
             let limit = byte_size(self.limit);
             Error::TooLarge(format!(
@@ -182,7 +182,7 @@ pub(crate) fn pose(
     scene: &Scene,
     placement: &Placement,
     worlds: &[DAffine3],
-) -> Result<Option<usize>> {
+) -> Result<Option<SkinId>> {
     let unmoved = surface.positions.clone();
     surface.morph(placement.morph_weights);
     let skin = placement.skin.filter(|_| surface.weights.is_some());

@@ -1,6 +1,6 @@
 //! Chooses things by name, glob or number.
 
-use mesh_core::{Scene, Surface};
+use mesh_core::{Id, List, NodeId, Scene, Surface};
 use mesh_geom::parallel::Jobs;
 
 use crate::{Error, Result};
@@ -79,6 +79,11 @@ impl Selection {
         (0..count).filter(|&number| self.contains(number))
     }
 
+    /// The ids of the chosen objects of `list`.
+    pub fn ids<'a, I: Id + 'a, T>(&'a self, list: &List<I, T>) -> impl Iterator<Item = I> + use<'a, I, T> {
+        self.numbers(list.len()).map(I::new)
+    }
+
     /// Whether no choice was made.
     pub fn is_all(&self) -> bool {
         self.0.is_none()
@@ -113,7 +118,7 @@ impl Selection {
 }
 
 /// The nodes of the bones that `pattern` chooses.
-pub(crate) fn bones(scene: &Scene, pattern: &str) -> Result<Vec<usize>> {
+pub(crate) fn bones(scene: &Scene, pattern: &str) -> Result<Vec<NodeId>> {
     let bones = scene.bones();
     let names: Vec<&str> = bones.iter().map(|&bone| &scene.nodes[bone].name[..]).collect();
     let chosen = Selection::by_patterns(&[pattern.to_owned()], &names, "bone")?;

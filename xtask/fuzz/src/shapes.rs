@@ -33,6 +33,6 @@ fn exercise(shapes: &[Shape], choice: u32) {
     }
     mesh_cook::combined_mass(&Vec::from_iter(shapes.iter().filter_map(|shape| shape.mass)));
     let scene = mesh_cook::viewable(shapes);
-    scene.check().unwrap();
+    scene.validate().unwrap();
     crate::scenes::write(scene, choice as usize);
 }

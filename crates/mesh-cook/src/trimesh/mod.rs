@@ -5,6 +5,7 @@ pub mod repair;
 use std::borrow::Cow;
 
 use glam::Vec3;
+use mesh_core::MaterialId;
 use mesh_geom::faults::orient;
 use mesh_geom::identify::look_up;
 use mesh_geom::trimesh::{active_edges, narrowest, tree};
@@ -48,8 +49,9 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
     let sources = look_up(&mesh.sources, &order);
     let mut material_of_source = Vec::new();
     for surface in source.triangle_surfaces().filter(|_| materials.len() > 1) {
-        let material =
-            materials.binary_search_by_key(&surface.material.unwrap_or(usize::MAX), |it| it.unwrap_or(usize::MAX));
+        let material = materials.binary_search_by_key(&surface.material.map_or(usize::MAX, MaterialId::index), |it| {
+            it.map_or(usize::MAX, MaterialId::index)
+        });
         material_of_source.resize(material_of_source.len() + surface.element_count(), material.unwrap_or(0) as u16);
     }
     let (mut vertices, mut triangles) = (mesh.vertices, look_up(&mesh.triangles, &order));

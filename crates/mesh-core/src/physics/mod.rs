@@ -8,6 +8,8 @@ pub use collider::Collider;
 use glam::DVec3;
 use mesh_shapes::MassProperties;
 
+use crate::NodeId;
+
 /// Makes a node, with the colliders on it and below it, move as one solid.
 #[derive(Clone, Debug)]
 pub struct RigidBody {
@@ -34,9 +36,9 @@ pub struct Joint {
     /// The name; empty if it has none.
     pub name: String,
     /// The node of the body that the joint is mounted on.
-    pub parent: usize,
+    pub parent: NodeId,
     /// The node of the body that the joint moves.
-    pub child: usize,
+    pub child: NodeId,
     /// The motion that it allows.
     pub kind: JointKind,
 }

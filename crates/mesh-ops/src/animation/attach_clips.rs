@@ -1,7 +1,7 @@
 //! Gives a scene the clips of another, matching bones by name.
 
 use foldhash::HashMap;
-use mesh_core::{Carried, Channel, Clip, Code, LocalTransform, Node, Property, Scene, UniqueNames, Warnings, counted};
+use mesh_core::{Carried, Channel, Clip, Code, LocalTransform, Node, Scene, UniqueNames, Warnings, counted};
 
 use crate::hierarchy::flatten::Skeleton;
 use crate::hierarchy::similarity::Similarity;
@@ -34,8 +34,7 @@ fn brings_closer(change: &Similarity, source: &Node, target: &Node) -> bool {
 /// and a clip that moves only such bones is an error.
 pub fn attach_clips(scene: &mut Scene, source: &Scene, warnings: &mut Warnings) -> Result<()> {
     let mut by_name = HashMap::default();
-    for node in scene.bones().into_iter().chain(0..scene.nodes.len()).filter(|&node| !scene.nodes[node].name.is_empty())
-    {
+    for node in scene.bones().into_iter().chain(scene.nodes.ids()).filter(|&node| !scene.nodes[node].name.is_empty()) {
         by_name.entry(scene.nodes[node].name.clone()).or_insert(node);
     }
     let mut names = UniqueNames::default();
@@ -47,16 +46,15 @@ pub fn attach_clips(scene: &mut Scene, source: &Scene, warnings: &mut Warnings) 
         let (mut channels, mut missing) = (Vec::<Channel>::new(), Vec::new());
         let mut taken = foldhash::HashSet::default();
         for channel in &clip.channels {
-            let Some(name) =
-                channel.node.filter(|_| Property::TRS.contains(&channel.property)).map(|it| &source.nodes[it].name)
-            else {
+            let Some(from) = channel.moved_node() else {
                 warnings.add_at(Code::LostAnimation, &place, "only channels that move bones are attached");
                 continue;
             };
+            let name = &source.nodes[from].name;
             match by_name.get(name).filter(|&&node| taken.insert((node, channel.property))) {
                 Some(&node) => {
                     let mut attached = Channel { node: Some(node), carried: Carried::default(), ..channel.clone() };
-                    let from = channel.node.unwrap_or_default();
+
                     let source_bone = (&source.nodes[from], skeletons[1].prefix(from));
                     refit(&mut attached, source_bone, (&scene.nodes[node], skeletons[0].prefix(node)));
                     channels.push(attached);

@@ -69,12 +69,12 @@ fn distance(a: Vec3, b: Vec3) -> f64 {
     a.as_dvec3().distance(b.as_dvec3())
 }
 
-/// Keeps the outermost positions of each joint, and those that each morph target moves most.
+/// Keeps the outermost positions of each bone, and those that each morph target moves most.
 fn keep_probes(surface: &mut Surface) {
     let mut extremes = std::collections::BTreeMap::<u16, [usize; 6]>::new();
     for (position, point) in surface.positions.iter().enumerate() {
         let strongest = surface.weights.as_ref().and_then(|it| it.of(position).max_by(|a, b| a.1.total_cmp(&b.1)));
-        let known = extremes.entry(strongest.map_or(0, |(joint, _)| joint)).or_insert([position; 6]);
+        let known = extremes.entry(strongest.map_or(0, |(bone, _)| bone)).or_insert([position; 6]);
         for (side, known) in known.iter_mut().enumerate() {
             let ahead = point[side % 3] - surface.positions[*known][side % 3];
             if (side < 3 && ahead < 0.0) || (side >= 3 && ahead > 0.0) {

@@ -1,7 +1,7 @@
 //! Strikes a pose, and bakes its skinning, morph weights and node transforms into static meshes in world space.
 
 use glam::{DAffine3, DQuat, DVec3};
-use mesh_core::{Code, LocalTransform, Placement, Property, Scene, Surface, Warnings};
+use mesh_core::{Code, LocalTransform, MeshId, Placement, Property, Scene, Surface, Warnings};
 use mesh_geom::parallel::Jobs;
 
 use crate::hierarchy::{flatten, placing, recenter, transform};
@@ -13,7 +13,7 @@ pub enum Base {
     /// As a viewer shows the scene before any clip plays.
     #[default]
     Stored,
-    /// Every skin in its bind pose, with its topmost joint staying put, and every morph weight 0.
+    /// Every skin in its bind pose, with its topmost bone staying put, and every morph weight 0.
     Rest,
     /// A clip by its number, at a time in seconds. The end keys hold outside it.
     Clip(usize, f32),
@@ -62,9 +62,9 @@ pub(crate) fn strike(scene: &mut Scene, pose: &Pose) -> Result<()> {
         let as_nodes = || Selection::of_nodes(scene, std::slice::from_ref(pattern));
         let nodes = match select::bones(scene, pattern) {
             Ok(bones) => bones,
-            Err(_) if scene.skins.is_empty() => as_nodes()?.numbers(scene.nodes.len()).collect(),
+            Err(_) if scene.skins.is_empty() => as_nodes()?.ids(&scene.nodes).collect(),
             Err(miss) if pattern.parse::<usize>().is_ok() => return Err(miss),
-            Err(miss) => as_nodes().map_err(|_| miss)?.numbers(scene.nodes.len()).collect(),
+            Err(miss) => as_nodes().map_err(|_| miss)?.ids(&scene.nodes).collect(),
         };
         for node in nodes {
             let mut trs = scene.nodes[node].transform.trs();
@@ -87,7 +87,7 @@ pub fn set_morph(scene: &mut Scene, pattern: &str, weight: f64) -> Result<()> {
     let counts: Vec<usize> = scene.meshes.iter().map(|mesh| mesh.morphs().len()).collect();
     let of_nodes = scene.nodes.iter_mut().filter(|node| !node.morph_weights.is_empty());
     let of_nodes = of_nodes.filter_map(|node| Some((node.mesh?, &mut node.morph_weights)));
-    for (mesh, weights) in of_nodes.chain(scene.meshes.iter_mut().map(|mesh| &mut mesh.morph_weights).enumerate()) {
+    for (mesh, weights) in of_nodes.chain(scene.meshes.entries_mut().map(|(id, mesh)| (id, &mut mesh.morph_weights))) {
         for target in chosen[mesh].numbers(counts[mesh]) {
             weights.resize(counts[mesh], 0.0);
             weights[target] = weight;
@@ -111,9 +111,9 @@ pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<(
     }
     deform(scene, warnings)?;
 
-    // Without joints, a skin still tells the baking that its meshes are in world space already.
+    // Without bones, a skin still tells the baking that its meshes are in world space already.
     let was_bone = scene.mark(scene.bones());
-    scene.skins.iter_mut().for_each(|skin| (skin.joints, skin.inverse_binds) = Default::default());
+    scene.skins.iter_mut().for_each(|skin| (skin.bones, skin.inverse_binds) = Default::default());
     placing::remove_idle(scene, &was_bone);
     transform::bake(scene, warnings)?;
     scene.retain_skins(|_, _| false);
@@ -138,7 +138,7 @@ fn deform(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
         let own_weights = shown.map(|node| &node.morph_weights).filter(|weights| !weights.is_empty());
         let morph_weights = own_weights.unwrap_or(&mesh.morph_weights);
         let skin = shown.and_then(|node| node.skin);
-        let placement = Placement { node, mesh: index, skin, world: DAffine3::IDENTITY, morph_weights };
+        let placement = Placement { node, mesh: MeshId(index), skin, world: DAffine3::IDENTITY, morph_weights };
         let morphs = mesh.surfaces.iter().flat_map(|surface| surface.morphs.iter().zip(morph_weights));
         let unapplied = morphs.filter(|(_, weight)| **weight != 0.0).flat_map(|(morph, _)| &morph.custom);
         let unapplied: Vec<String> = unapplied.map(|attribute| attribute.name.clone()).collect();

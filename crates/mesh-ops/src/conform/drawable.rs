@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::{DAffine3, Vec2, Vec4};
 use mesh_core::{
-    Attribute, Code, Component, Interpolation, Node, Property, Scene, Surface, TextureRole, Warnings, counted,
+    Attribute, Code, Component, Interpolation, Node, NodeId, Property, Scene, Surface, TextureRole, Warnings, counted,
 };
 use mesh_geom::parallel::Jobs;
 
@@ -106,7 +106,7 @@ fn supply_uvs(scene: &mut Scene, warnings: &mut Warnings) {
     }
 }
 
-/// Adds a static node above the joints of each skin that lack a common root, or where a vertex has no joint to follow.
+/// Adds a static node above the bones of each skin that lack a common root, or where a vertex has no bone to follow.
 fn root_skins(scene: &mut Scene) {
     if scene.skins.is_empty() {
         return;
@@ -116,50 +116,50 @@ fn root_skins(scene: &mut Scene) {
         meshes_of_skin[skin].push(mesh);
     }
     // The root above each node, as far as it is known. A root that gets a parent points at that.
-    let mut above: Vec<usize> = (0..scene.nodes.len()).collect();
+    let mut above: Vec<NodeId> = scene.nodes.ids().collect();
     for node in scene.descend(&scene.roots()) {
         for &child in &scene.nodes[node].children {
             above[child] = above[node];
         }
     }
-    let old_count = scene.nodes.len();
+    let old_count = scene.nodes.next_id();
     for (skin, meshes) in meshes_of_skin.into_iter().enumerate() {
-        let mut roots: Vec<usize> = scene.skins[skin].joints.iter().map(|&joint| root_of(&mut above, joint)).collect();
+        let mut roots: Vec<NodeId> = scene.skins[skin].bones.iter().map(|&bone| root_of(&mut above, bone)).collect();
         roots.sort_unstable();
         roots.dedup();
 
-        let (static_joint, mut needs_joint) = (scene.skins[skin].joints.len() as u16, false);
+        let (static_bone, mut needs_bone) = (scene.skins[skin].bones.len() as u16, false);
         for mesh in meshes {
             for surface in &mut scene.meshes[mesh].surfaces {
-                needs_joint |= surface.weights.is_none();
-                let all = surface.weights.get_or_insert_with(|| weights::rigid(static_joint, surface.positions.len()));
-                needs_joint |= weights::tie_unweighted(all, static_joint);
+                needs_bone |= surface.weights.is_none();
+                let all = surface.weights.get_or_insert_with(|| weights::rigid(static_bone, surface.positions.len()));
+                needs_bone |= weights::tie_unweighted(all, static_bone);
             }
         }
-        if roots.len() < 2 && !needs_joint {
+        if roots.len() < 2 && !needs_bone {
             continue;
         }
-        let root = scene.nodes.len();
+        let root = scene.nodes.next_id();
         above.push(root);
         for &old in &roots {
             above[old] = root;
         }
-        scene.nodes.push(Node { name: "skeleton".to_owned(), children: roots, ..Node::default() });
-        if needs_joint {
-            scene.skins[skin].joints.push(root);
+        scene.add_node(None, Node { name: "skeleton".to_owned(), children: roots, ..Node::default() });
+        if needs_bone {
+            scene.skins[skin].bones.push(root);
             scene.skins[skin].inverse_binds.push(DAffine3::IDENTITY);
         }
     }
     for set in &mut scene.root_sets {
-        let roots: Vec<usize> = set.nodes.iter().map(|&node| root_of(&mut above, node)).collect();
-        let added: BTreeSet<usize> = roots.iter().copied().filter(|&root| root >= old_count).collect();
+        let roots: Vec<NodeId> = set.nodes.iter().map(|&node| root_of(&mut above, node)).collect();
+        let added: BTreeSet<NodeId> = roots.iter().copied().filter(|&root| root >= old_count).collect();
         let unchanged = set.nodes.iter().zip(&roots).filter(|(_, root)| **root < old_count).map(|(&node, _)| node);
         set.nodes = unchanged.chain(added).collect();
     }
 }
 
 /// Follows `above` to its end, and shortens the way for the next time.
-fn root_of(above: &mut [usize], mut node: usize) -> usize {
+fn root_of(above: &mut [NodeId], mut node: NodeId) -> NodeId {
     while above[node] != node {
         above[node] = above[above[node]];
         node = above[node];

@@ -1,7 +1,9 @@
 //! Bakes the hierarchy for a format that holds a rest pose apart from the bind pose.
 
 use glam::DAffine3;
-use mesh_core::{Channel, Clip, Code, LocalTransform, Property, Scene, Trs, Warnings, inverse_or_identity};
+use mesh_core::{
+    Channel, Clip, Code, LocalTransform, MeshId, NodeId, Property, Scene, Trs, Warnings, inverse_or_identity,
+};
 
 use crate::Result;
 use crate::hierarchy::flatten;
@@ -12,7 +14,7 @@ pub fn flatten_keeping_pose(scene: &mut Scene, warnings: &mut Warnings) -> Resul
         return Ok(());
     }
     // Flattening keeps every clip exact, so the stored pose passes through it as one.
-    let hold = |bone: usize| {
+    let hold = |bone: NodeId| {
         let trs = scene.nodes[bone].transform.trs();
         Property::TRS.map(|property| Channel::linear(bone, property, vec![0.0].into(), property.key(&trs).into()))
     };
@@ -36,12 +38,14 @@ pub fn flatten_keeping_pose(scene: &mut Scene, warnings: &mut Warnings) -> Resul
     Ok(())
 }
 
-/// Whether the nodes are the joints of one skin, bound without shear, and then each mesh in its own place.
+/// Whether the nodes are the bones of one skin, bound without shear, and then each mesh in its own place.
 fn is_flat(scene: &Scene) -> bool {
     let [skin] = &scene.skins[..] else { return false };
-    let (count, parents) = (skin.joints.len(), scene.parents());
-    let is_bone = |(bone, &node): (usize, &usize)| {
-        node == bone && scene.nodes[node].mesh.is_none() && parents[node].is_none_or(|parent| parent < count)
+    let (count, parents) = (skin.bones.len(), scene.parents());
+    let is_bone = |(bone, &node): (usize, &NodeId)| {
+        node.index() == bone
+            && scene.nodes[node].mesh.is_none()
+            && parents[node].is_none_or(|parent| parent.index() < count)
     };
     let has_no_shear = |bone: usize| {
         let to_parent = parents[bone].map_or(DAffine3::IDENTITY, |parent| skin.inverse_binds[parent]);
@@ -52,7 +56,7 @@ fn is_flat(scene: &Scene) -> bool {
     let is_in_place = |(mesh, node): (usize, usize)| {
         let (held, is_root) = (&scene.nodes[node], parents[node].is_none());
         let mut surfaces = scene.meshes[mesh].surfaces.iter();
-        (held.mesh, held.transform.matrix()) == (Some(mesh), DAffine3::IDENTITY)
+        (held.mesh, held.transform.matrix()) == (Some(MeshId(mesh)), DAffine3::IDENTITY)
             && is_root
             && held.instances.is_none()
             && held.morph_weights.iter().chain(&scene.meshes[mesh].morph_weights).all(|&weight| weight == 0.0)
@@ -61,8 +65,8 @@ fn is_flat(scene: &Scene) -> bool {
     let mut moved = scene.clips.iter().flat_map(|clip| &clip.channels).filter_map(|channel| channel.node);
     scene.root_sets.is_empty()
         && scene.nodes.len() == count + scene.meshes.len()
-        && skin.joints.iter().enumerate().all(is_bone)
+        && skin.bones.iter().enumerate().all(is_bone)
         && (0..count).all(has_no_shear)
         && (count..scene.nodes.len()).enumerate().all(is_in_place)
-        && moved.all(|node| node < count)
+        && moved.all(|node| node.index() < count)
 }

@@ -6,7 +6,7 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, Vec3};
-use mesh_core::{Scene, Surface};
+use mesh_core::{NodeId, Scene, Surface};
 use mesh_geom::faults::{self, Faults, Mesh, orient};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{Edges, Groups};
@@ -50,16 +50,16 @@ pub struct Frame<'a> {
 }
 
 /// For each mesh, the first node that shows it, or else that has it.
-pub fn first_nodes(scene: &Scene) -> Vec<Option<usize>> {
+pub fn first_nodes(scene: &Scene) -> Vec<Option<NodeId>> {
     let mut firsts = vec![None; scene.meshes.len()];
-    for node in scene.shown_nodes().into_iter().chain(0..scene.nodes.len()) {
+    for node in scene.shown_nodes().into_iter().chain(scene.nodes.ids()) {
         scene.nodes[node].mesh.into_iter().for_each(|mesh| _ = firsts[mesh].get_or_insert(node));
     }
     firsts
 }
 
 /// Where `node` puts its mesh, or the first instance of it.
-pub fn first_world(scene: &Scene, worlds: &[DAffine3], node: usize) -> DAffine3 {
+pub fn first_world(scene: &Scene, worlds: &[DAffine3], node: NodeId) -> DAffine3 {
     scene.nodes[node].instances.as_ref().map_or(worlds[node], |instances| worlds[node] * instances.matrix(0))
 }
 
@@ -69,7 +69,7 @@ pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize)
     let (mut numbers, mut frames) = (HashMap::default(), Vec::<Vec<usize>>::new());
     for (mesh, node) in first_nodes(scene).into_iter().enumerate() {
         // Skinned meshes are placed by their joints, and are taken to share the coordinates that they were bound in.
-        let unskinned = |node: usize| scene.nodes[node].skin.is_none().then(|| first_world(scene, &worlds, node));
+        let unskinned = |node: NodeId| scene.nodes[node].skin.is_none().then(|| first_world(scene, &worlds, node));
         let key = node.map(|node| Some(unskinned(node)?.to_cols_array().map(|number| (number + 0.0).to_bits())));
         let number = *numbers.entry(key).or_insert(frames.len());
         frames.resize_with(frames.len().max(number + 1), Vec::new);

@@ -29,14 +29,14 @@ pub fn normalize(weights: &mut Weights, most: usize) -> f32 {
         if before > 0.0 { (1.0 - kept / before) as f32 } else { 0.0 }
     });
     let dropped = dropped.reduce(|| 0.0, f32::max);
-    *weights = Weights { per_position: width, joints: joints.into(), values: values.into() };
+    *weights = Weights { per_position: width, bones: joints.into(), values: values.into() };
     dropped
 }
 
 /// The same weights with each position's in the order of their joints, and zeros after them.
 pub fn sorted(weights: &Weights) -> Weights {
     let width = weights.per_position;
-    let (mut joints, mut values) = (vec![0; weights.joints.len()], vec![0.0; weights.values.len()]);
+    let (mut joints, mut values) = (vec![0; weights.bones.len()], vec![0.0; weights.values.len()]);
     let rows = joints.par_chunks_mut(width).zip(values.par_chunks_mut(width)).enumerate().with_min_len(GRAIN);
     rows.for_each_init(Vec::new, |influences, (position, (joints, values))| {
         influences.clear();
@@ -44,18 +44,18 @@ pub fn sorted(weights: &Weights) -> Weights {
         influences.sort_by_key(|&(joint, _)| joint);
         influences.iter().enumerate().for_each(|(slot, &influence)| (joints[slot], values[slot]) = influence);
     });
-    Weights { per_position: width, joints: joints.into(), values: values.into() }
+    Weights { per_position: width, bones: joints.into(), values: values.into() }
 }
 
 /// Makes the weights follow their joints to new `numbers`. Unused places name joint 0.
 pub fn renumber(weights: &mut Weights, numbers: &[u16]) {
     let values = &weights.values;
-    weights.joints.update(|slot, joint| if values[slot] == 0.0 { 0 } else { numbers[usize::from(joint)] });
+    weights.bones.update(|slot, joint| if values[slot] == 0.0 { 0 } else { numbers[usize::from(joint)] });
 }
 
 /// Weights that tie each of `count` positions to one joint.
 pub fn rigid(joint: u16, count: usize) -> Weights {
-    Weights { per_position: 1, joints: vec![joint; count].into(), values: vec![1.0; count].into() }
+    Weights { per_position: 1, bones: vec![joint; count].into(), values: vec![1.0; count].into() }
 }
 
 /// Ties each position that has no weight to `joint`, and returns whether there was any.
@@ -64,7 +64,7 @@ pub fn tie_unweighted(weights: &mut Weights, joint: u16) -> bool {
     for position in 0..weights.count() {
         if weights.of(position).next().is_none() {
             let slot = position * weights.per_position;
-            weights.joints.edit()[slot] = joint;
+            weights.bones.edit()[slot] = joint;
             weights.values.edit()[slot] = 1.0;
             found = true;
         }
@@ -79,7 +79,7 @@ mod tests {
     #[test]
     fn the_strongest_are_kept_after_repeats_are_joined() {
         let (joints, values) = (vec![1, 2, 3, 1, 4].into(), vec![0.25, 0.375, 0.125, 0.25, 0.0].into());
-        let mut weights = Weights { per_position: 5, joints, values };
+        let mut weights = Weights { per_position: 5, bones: joints, values };
         assert_eq!(normalize(&mut weights, 2), 0.125);
         assert_eq!(weights.of(0).collect::<Vec<_>>(), [(1, 4.0 / 7.0), (2, 3.0 / 7.0)]);
     }

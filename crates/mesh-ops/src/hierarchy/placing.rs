@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3, Vec3};
-use mesh_core::{Channel, Code, Instances, LocalTransform, Node, Property, Scene, Trs, Warnings};
+use mesh_core::{Channel, Code, Instances, LocalTransform, MeshId, Node, NodeId, Property, Scene, Trs, Warnings};
 
 use crate::Result;
 use crate::posed::Room;
@@ -27,17 +27,18 @@ pub fn matrix_key(matrix: &DAffine3) -> [i64; 14] {
 /// original had, and one of its nodes.
 pub fn separate<K: Eq + Hash>(
     scene: &mut Scene,
-    key: impl Fn(&Scene, usize) -> K,
-) -> Result<Vec<(usize, Option<usize>)>> {
-    let mut meshes: Vec<(usize, Option<usize>)> = (0..scene.meshes.len()).map(|mesh| (mesh, None)).collect();
+    key: impl Fn(&Scene, NodeId) -> K,
+) -> Result<Vec<(MeshId, Option<NodeId>)>> {
+    let mut meshes: Vec<(MeshId, Option<NodeId>)> = scene.meshes.ids().map(|mesh| (mesh, None)).collect();
     let (mut room, mut copies) = (Room::of(scene), HashMap::default());
-    for node in 0..scene.nodes.len() {
+    for node in scene.nodes.ids() {
         let Some(mesh) = scene.nodes[node].mesh else { continue };
-        let next = if meshes[mesh].1.is_none() { mesh } else { meshes.len() };
+        let next = if meshes[mesh].1.is_none() { mesh } else { scene.meshes.next_id() };
         let own = *copies.entry((mesh, key(scene, node))).or_insert(next);
-        if own == meshes.len() {
+        if own == scene.meshes.next_id() {
             room.admit(mesh, 1)?;
-            scene.meshes.push(scene.meshes[mesh].clone());
+            let copy = scene.meshes[mesh].clone();
+            scene.meshes.push(copy);
             meshes.push((mesh, None));
         }
         meshes[own].1.get_or_insert(node);
@@ -47,7 +48,7 @@ pub fn separate<K: Eq + Hash>(
 }
 
 /// Makes the clips drive the morph targets of the nodes `to` as they do those of `from`.
-pub fn copy_morph_channels(scene: &mut Scene, from: usize, to: &[usize]) {
+pub fn copy_morph_channels(scene: &mut Scene, from: NodeId, to: &[NodeId]) {
     for clip in &mut scene.clips {
         let driving = |it: &&Channel| (it.node, it.property) == (Some(from), Property::MorphWeights);
         if let Some(channel) = clip.channels.iter().find(driving).cloned() {
@@ -57,7 +58,7 @@ pub fn copy_morph_channels(scene: &mut Scene, from: usize, to: &[usize]) {
 }
 
 /// Hands the mesh of `node` to new children, one for each of `transforms`.
-pub fn move_mesh_to_children(scene: &mut Scene, node: usize, transforms: impl Iterator<Item = LocalTransform>) {
+pub fn move_mesh_to_children(scene: &mut Scene, node: NodeId, transforms: impl Iterator<Item = LocalTransform>) {
     let source = &mut scene.nodes[node];
     let child = Node {
         name: source.name.clone(),
@@ -66,16 +67,16 @@ pub fn move_mesh_to_children(scene: &mut Scene, node: usize, transforms: impl It
         morph_weights: std::mem::take(&mut source.morph_weights),
         ..Node::default()
     };
-    let children: Vec<usize> =
+    let children: Vec<NodeId> =
         transforms.map(|it| scene.add_child(node, Node { transform: it, ..child.clone() })).collect();
     copy_morph_channels(scene, node, &children);
     scene.retain_channels(|it| (it.node, it.property) != (Some(node), Property::MorphWeights));
 }
 
 /// Gives each instance of the meshes that are `wanted` a node of its own.
-pub fn expand_instances(scene: &mut Scene, wanted: impl Fn(usize) -> bool, warnings: &mut Warnings) -> Result<()> {
+pub fn expand_instances(scene: &mut Scene, wanted: impl Fn(MeshId) -> bool, warnings: &mut Warnings) -> Result<()> {
     let mut room = Room::of(scene);
-    for node in 0..scene.nodes.len() {
+    for node in scene.nodes.ids() {
         let Some(mesh) = scene.nodes[node].mesh.filter(|&mesh| wanted(mesh)) else { continue };
         let Some(instances) = scene.nodes[node].instances.take() else { continue };
         room.admit(mesh, instances.count)?;
@@ -118,29 +119,8 @@ pub fn remove_idle_morphing(scene: &mut Scene) {
     scene.retain_channels(|it| it.property != Property::MorphWeights || it.node.is_some_and(|node| morphs[node]));
 }
 
-/// For each skin, whether a node has it.
-pub fn used_skins(scene: &Scene) -> Vec<bool> {
-    let mut used = vec![false; scene.skins.len()];
-    scene.nodes.iter().filter_map(|node| node.skin).for_each(|skin| used[skin] = true);
-    used
-}
-
-/// For each material, whether a surface has it, or a variant of one.
-pub fn used_materials(scene: &Scene) -> Vec<bool> {
-    let mut used = vec![false; scene.materials.len()];
-    for surface in scene.surfaces() {
-        for material in surface.material.into_iter().chain(surface.carried.materials()) {
-            // Nothing has checked the numbers in carried data.
-            if let Some(used) = used.get_mut(material) {
-                *used = true;
-            }
-        }
-    }
-    used
-}
-
 /// Rearranges the morph weights of `mesh`, of its nodes and of their channels: target `i` takes those of `sources[i]`.
-pub fn gather_morph_weights(scene: &mut Scene, mesh: usize, sources: &[usize]) {
+pub fn gather_morph_weights(scene: &mut Scene, mesh: MeshId, sources: &[usize]) {
     fn gather<T: Copy + Default>(weights: &[T], sources: &[usize]) -> Vec<T> {
         sources.iter().map(|&source| weights.get(source).copied().unwrap_or_default()).collect()
     }
@@ -180,7 +160,7 @@ pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>]) {
         is_busy[node] = true;
     }
     let mut skin_frames = vec![None; scene.skins.len()];
-    for (index, is_busy) in is_busy.into_iter().enumerate() {
+    for (index, is_busy) in scene.nodes.ids().zip(is_busy) {
         let node = &mut scene.nodes[index];
         let Some(frame) = node.mesh.and_then(|mesh| frames[mesh]) else { continue };
         match (node.skin, &mut node.instances) {
@@ -212,12 +192,14 @@ fn fold_into_instances(instances: &mut Instances, frame: MeshFrame) {
 }
 
 /// Children, clips and cameras rely on the node's own transform, so the frame goes below it.
-fn fold_into_new_child(scene: &mut Scene, parent: usize, frame: MeshFrame) {
-    let child = scene.nodes.len();
+fn fold_into_new_child(scene: &mut Scene, parent: NodeId, frame: MeshFrame) {
     let node = &mut scene.nodes[parent];
-    node.children.push(child);
+
     let (mesh, morph_weights) = (node.mesh.take(), std::mem::take(&mut node.morph_weights));
-    scene.nodes.push(Node { mesh, morph_weights, transform: LocalTransform::Trs(frame.trs()), ..Node::default() });
+    let child = scene.add_node(
+        Some(parent),
+        Node { mesh, morph_weights, transform: LocalTransform::Trs(frame.trs()), ..Node::default() },
+    );
     for channel in scene.clips.iter_mut().flat_map(|clip| &mut clip.channels) {
         if (channel.node, channel.property) == (Some(parent), Property::MorphWeights) {
             channel.node = Some(child);

@@ -1,7 +1,7 @@
 //! Finds where a segment first meets the triangles of a scene, from either side.
 
 use glam::DVec3;
-use mesh_core::Scene;
+use mesh_core::{NodeId, Scene};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::{Jobs, ranges};
 
@@ -23,7 +23,7 @@ pub struct Hit {
     /// Its number within the surface.
     pub triangle: usize,
     /// The node that shows it, if any does.
-    pub node: Option<usize>,
+    pub node: Option<NodeId>,
 }
 
 /// The first hit between `start` and `end`. In a tie, the triangle that comes first in the scene wins.
@@ -48,7 +48,7 @@ pub fn raycast(scene: &Scene, selection: &Selection, space: Space, [start, end]:
                 distance: along * direction.length(),
                 surface: placed.number,
                 triangle,
-                node: placed.node.filter(|&node| node < scene.nodes.len()),
+                node: placed.node.filter(|node| node.index() < scene.nodes.len()),
             })
         })
     });

@@ -1,6 +1,6 @@
 //! Keeps or drops surfaces, nodes, clips, morph targets and attributes. What only the dropped things used goes too.
 
-use mesh_core::{Attribute, Mesh, Node, Scene, Stream, Surface};
+use mesh_core::{Attribute, MaterialId, Mesh, MeshId, Node, RootSetId, Scene, SkinId, Stream, Surface};
 
 use crate::animation::skin;
 use crate::hierarchy::placing;
@@ -56,7 +56,7 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
         let mut numbers = 0..;
         scene.clips.retain(|_| numbers.next().is_some_and(|clip| keeps(chosen, clip)));
     }
-    for (mesh, chosen) in morphs.iter().flatten().enumerate() {
+    for (mesh, chosen) in scene.meshes.ids().zip(morphs.iter().flatten()) {
         let kept: Vec<usize> = (0..scene.meshes[mesh].morphs().len()).filter(|&target| keeps(chosen, target)).collect();
         keep_morphs(scene, mesh, &kept);
     }
@@ -73,7 +73,7 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
     }
     let mut keep = None;
     if let Some(chosen) = &nodes {
-        let below = scene.mark(scene.descend(&chosen.numbers(scene.nodes.len()).collect::<Vec<_>>()));
+        let below = scene.mark(scene.descend(&chosen.ids(&scene.nodes).collect::<Vec<_>>()));
         keep = Some(below.into_iter().map(|below| below != options.drop).collect());
     }
     tidy(scene, &before, keep, options.drop)
@@ -99,7 +99,7 @@ struct Usage {
 
 impl Usage {
     fn of(scene: &Scene) -> Self {
-        Self { materials: placing::used_materials(scene), skins: placing::used_skins(scene) }
+        Self { materials: scene.used::<MaterialId>(), skins: scene.used::<SkinId>() }
     }
 }
 
@@ -108,7 +108,7 @@ fn attribute_names(scene: &Scene) -> Vec<String> {
     scene.surfaces().flat_map(Surface::attribute_names).filter(|name| seen.insert(name.clone())).collect()
 }
 
-fn keep_morphs(scene: &mut Scene, mesh: usize, kept: &[usize]) {
+fn keep_morphs(scene: &mut Scene, mesh: MeshId, kept: &[usize]) {
     if kept.len() < scene.meshes[mesh].morphs().len() {
         for surface in &mut scene.meshes[mesh].surfaces {
             surface.morphs = kept.iter().filter_map(|&target| surface.morphs.get(target).cloned()).collect();
@@ -197,36 +197,35 @@ fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: 
         let still_placed = meshes_of(scene);
         if still_placed.len() < scene.meshes.len() {
             // The vertices of a dropped mesh may lie in a stream that it shares with a kept one.
-            let is_kept = |(mesh, it): (usize, &Mesh)| vec![still_placed.contains(&mesh); it.surfaces.len()];
-            Selection::from_flags(scene.meshes.iter().enumerate().flat_map(is_kept).collect()).unshare(scene);
+            let is_kept = |(mesh, it): (MeshId, &Mesh)| vec![still_placed.contains(&mesh); it.surfaces.len()];
+            Selection::from_flags(scene.meshes.entries().flat_map(is_kept).collect()).unshare(scene);
         }
         scene.retain_meshes(|mesh, _| still_placed.contains(&mesh) || (is_dropped && !placed.contains(&mesh)));
     }
     let mut idle = placing::remove_empty_meshes(scene);
     // With no mesh left, the skeleton is what was asked for.
-    let (is_used, has_meshes, was_bone) =
-        (placing::used_skins(scene), !scene.meshes.is_empty(), scene.mark(scene.bones()));
+    let (is_used, has_meshes, was_bone) = (scene.used::<SkinId>(), !scene.meshes.is_empty(), scene.mark(scene.bones()));
     scene.retain_skins(|skin, _| is_used[skin] || !before.skins[skin] || !has_meshes);
     let is_bone = scene.mark(scene.bones());
     (0..idle.len()).for_each(|node| idle[node] |= was_bone[node] && !is_bone[node] && keep.is_none());
 
     if let Some(mut keep) = keep {
-        for (skin, weighted) in scene.skins.iter().zip(skin::weighted_joints(scene)) {
-            for (&joint, is_weighted) in skin.joints.iter().zip(weighted.into_iter().flatten()) {
-                if is_dropped && is_weighted && !keep[joint] {
-                    let cause = format!("bone '{}' moves a mesh that stays", scene.nodes[joint].name);
+        for (skin, weighted) in scene.skins.iter().zip(skin::weighted_bones(scene)) {
+            for (&bone, is_weighted) in skin.bones.iter().zip(weighted.into_iter().flatten()) {
+                if is_dropped && is_weighted && !keep[bone] {
+                    let cause = format!("bone '{}' moves a mesh that stays", scene.nodes[bone].name);
                     return Err(Error::Refused(format!("{cause}; drop that mesh too, or its weights")));
                 }
-                keep[joint] |= !is_dropped;
+                keep[bone] |= !is_dropped;
             }
         }
         let keep = scene.with_ancestors(keep);
-        skin::remove_joints(scene, &keep)?;
+        skin::remove_bones(scene, &keep)?;
         scene.retain_nodes(&keep);
     } else {
         placing::remove_idle(scene, &idle);
     }
-    let is_used = placing::used_materials(scene);
+    let is_used = scene.used::<MaterialId>();
     scene.retain_materials(&is_used.into_iter().zip(&before.materials).map(|(is, was)| is || !was).collect::<Vec<_>>());
     drop_empty_root_sets(scene);
     (scene.stored_bounds, scene.rebuilt) = (None, true);
@@ -237,8 +236,8 @@ fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: 
 fn drop_empty_root_sets(scene: &mut Scene) {
     let has_nodes = |set: &mesh_core::RootSet| !set.nodes.is_empty();
     if scene.root_sets.iter().any(has_nodes) {
-        let shown = |old: usize| if has_nodes(&scene.root_sets[old]) { old } else { 0 };
-        let before = |old: usize| scene.root_sets[..shown(old)].iter().filter(|set| has_nodes(set)).count();
+        let shown = |old: RootSetId| if has_nodes(&scene.root_sets[old]) { old.index() } else { 0 };
+        let before = |old| RootSetId(scene.root_sets[..shown(old)].iter().filter(|set| has_nodes(set)).count());
         scene.default_root_set = scene.default_root_set.map(before);
         scene.root_sets.retain(has_nodes);
     }

@@ -1,6 +1,6 @@
 //! Renames things, and sorts surfaces and clips by name.
 
-use mesh_core::{Code, Mesh, RootSet, Scene, Surface, Warnings};
+use mesh_core::{Code, Mesh, MeshId, RootSet, Scene, Surface, Warnings};
 
 use crate::{Error, Result, Selection, select};
 
@@ -11,7 +11,7 @@ pub enum Kind {
     Surface,
     /// Any node.
     Node,
-    /// A node that is a joint of a skin.
+    /// A node that is a bone of a skin.
     Bone,
     /// An animation.
     Clip,
@@ -132,7 +132,9 @@ pub fn rename(scene: &mut Scene, rules: &[Rule], has_nodes: bool, warnings: &mut
     for kind in [Kind::Bone, Kind::Clip, Kind::Morph, Kind::Material, Kind::Surface] {
         warn_of_repeats(names(scene, kind), names(&mut old, kind), kind, warnings);
     }
-    (0..scene.meshes.len()).for_each(|mesh| follow_surfaces(scene, &old, mesh, has_nodes));
+    for mesh in scene.meshes.ids() {
+        follow_surfaces(scene, &old, mesh, has_nodes);
+    }
     Ok(renamed)
 }
 
@@ -161,7 +163,7 @@ fn warn_of_repeats(new: Vec<&mut String>, old: Vec<&mut String>, kind: Kind, war
 }
 
 /// A mesh and its nodes often go by the name of its surfaces, and then take their new one.
-fn follow_surfaces(scene: &mut Scene, old: &Scene, mesh: usize, has_nodes: bool) {
+fn follow_surfaces(scene: &mut Scene, old: &Scene, mesh: MeshId, has_nodes: bool) {
     let (surfaces, old_surfaces) = (&scene.meshes[mesh].surfaces, &old.meshes[mesh].surfaces);
     if surfaces.iter().zip(old_surfaces).all(|(new, old)| new.name == old.name) {
         return;
@@ -204,13 +206,13 @@ pub fn sort(scene: &mut Scene, split_meshes: bool) {
         sort_meshes(scene);
     }
 
-    let mut firsts: Vec<usize> = scene.nodes.iter().map(|node| node.mesh.unwrap_or(usize::MAX)).collect();
+    let mut firsts: Vec<usize> = scene.nodes.iter().map(|node| node.mesh.map_or(usize::MAX, MeshId::index)).collect();
     for node in scene.descend(&scene.roots()).into_iter().rev() {
         firsts[node] = scene.nodes[node].children.iter().map(|&child| firsts[child]).fold(firsts[node], usize::min);
     }
     if scene.root_sets.is_empty() && !scene.nodes.is_empty() {
-        (scene.root_sets, scene.default_root_set) =
-            (vec![RootSet { nodes: scene.roots(), ..RootSet::default() }], Some(0));
+        let all = RootSet { nodes: scene.roots(), ..RootSet::default() };
+        scene.default_root_set = Some(scene.root_sets.add(all));
     }
     let lists =
         scene.nodes.iter_mut().map(|it| &mut it.children).chain(scene.root_sets.iter_mut().map(|it| &mut it.nodes));
@@ -221,8 +223,9 @@ fn sort_meshes(scene: &mut Scene) {
     let mut meshes: Vec<(usize, Mesh)> = std::mem::take(&mut scene.meshes).into_iter().enumerate().collect();
     meshes.iter_mut().for_each(|(_, mesh)| mesh.surfaces.sort_by(|a, b| a.name.cmp(&b.name)));
     meshes.sort_by(|(_, a), (_, b)| a.surfaces.iter().map(|it| &it.name).cmp(b.surfaces.iter().map(|it| &it.name)));
-    let mut numbers = vec![0; meshes.len()];
-    meshes.iter().enumerate().for_each(|(new, (old, _))| numbers[*old] = new);
-    scene.nodes.iter_mut().for_each(|node| node.mesh = node.mesh.map(|old| numbers[old]));
-    scene.meshes = meshes.into_iter().map(|(_, mesh)| mesh).collect();
+    let mut new_ids = vec![None; meshes.len()];
+    for (old, mesh) in meshes {
+        new_ids[old] = Some(scene.meshes.add(mesh));
+    }
+    scene.remap(|mesh: MeshId| new_ids[mesh]);
 }

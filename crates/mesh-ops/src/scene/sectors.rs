@@ -4,7 +4,7 @@
 //! tells which side it is on, by the parity of a ray. Sectors may be concave, and may face either way.
 
 use glam::{DVec3, Vec3};
-use mesh_core::{Aabb, Scene, Surface, Topology};
+use mesh_core::{Aabb, NodeId, Scene, Surface, Topology};
 use mesh_geom::bvh::Bvh;
 use mesh_geom::distance_squared_to_triangle;
 use mesh_geom::identify::{first_equal_positions, look_up};
@@ -23,7 +23,7 @@ pub struct Object {
     /// What it is called; empty if nothing.
     pub name: String,
     /// The node that shows it, if any does.
-    pub node: Option<usize>,
+    pub node: Option<NodeId>,
     /// The sectors that some part of it is inside.
     pub sectors: Vec<String>,
     /// The other sectors whose walls it lies against.
@@ -55,7 +55,7 @@ fn in_world(scene: &Scene, selection: &Selection, origin: DVec3) -> Result<Vec<P
     let mut placed = posed::surfaces(&scene.measured_from(origin), selection, Space::World)?;
     for it in &mut placed {
         // Measuring from elsewhere gives a node to a mesh that had none.
-        it.node = it.node.filter(|&node| node < scene.nodes.len());
+        it.node = it.node.filter(|node| node.index() < scene.nodes.len());
     }
     Ok(placed)
 }

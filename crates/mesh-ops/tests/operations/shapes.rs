@@ -9,7 +9,7 @@ use mesh_core::{Morph, Scene, Surface, Weights};
 pub fn apply<T>(surface: &Surface, operation: impl FnOnce(&mut Scene) -> T) -> (Surface, T) {
     let mut scene = Scene::from_surfaces([surface.clone()]);
     let report = operation(&mut scene);
-    scene.check().unwrap();
+    scene.validate().unwrap();
     (scene.meshes.remove(0).surfaces.remove(0), report)
 }
 
@@ -55,7 +55,7 @@ pub fn fan(count: u32) -> Surface {
 /// Gives a surface weights and a morph target that depend on its positions alone.
 pub fn deformable(surface: Surface) -> Surface {
     let values = surface.positions.iter().flat_map(|it| [it.y.abs(), 1.0 - it.y.abs()]).collect();
-    let weights = Weights { per_position: 2, joints: [0, 1].repeat(surface.positions.len()).into(), values };
+    let weights = Weights { per_position: 2, bones: [0, 1].repeat(surface.positions.len()).into(), values };
     let morph = Morph { positions: surface.positions.map(|it| Vec3::X * it.y), ..Morph::default() };
     Surface { weights: Some(weights), morphs: vec![morph], ..surface }
 }

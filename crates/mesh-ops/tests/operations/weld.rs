@@ -38,7 +38,7 @@ fn positions_are_shared_across_a_seam_and_collapsed_triangles_go() {
 fn points_whose_weights_or_morphs_differ_stay_apart() {
     let edits: [fn(&mut Surface); 2] = [
         |surface| surface.morphs[0].positions.edit()[1].z = 1e-6,
-        |surface| surface.weights.as_mut().unwrap().joints.edit()[2..4].fill(7),
+        |surface| surface.weights.as_mut().unwrap().bones.edit()[2..4].fill(7),
     ];
     for (edit, options) in edits.into_iter().flat_map(|edit| [(edit, within(0.0)), (edit, within(0.1))]) {
         let mut source = soup(&deformable(plane(1)));

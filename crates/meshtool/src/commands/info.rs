@@ -1,4 +1,4 @@
-use mesh_core::{Scene, Surface, TextureRole, Topology, counted};
+use mesh_core::{MaterialId, Scene, Surface, TextureRole, Topology, counted};
 use serde::Serialize;
 
 use super::tree::{self, NodeInfo};
@@ -108,7 +108,8 @@ impl Operation for Info {
         });
         let materials = scene.materials.iter().map(|material| {
             let file = |image: usize| Some(&scene.images[image].reference[..]).filter(|file| !file.is_empty());
-            let textures = material.textures.iter().map(|it| TextureInfo { role: it.role, file: file(it.image) });
+            let textures =
+                material.textures.iter().map(|it| TextureInfo { role: it.role, file: file(it.image.index()) });
             MaterialInfo { name: &material.name, textures: textures.collect() }
         });
         let tets = mesh_ops::volume::tets::measure(scene);
@@ -151,7 +152,7 @@ fn surface(surface: &Surface, mesh: usize) -> SurfaceInfo<'_> {
     SurfaceInfo {
         name: &surface.name,
         mesh,
-        material: surface.material,
+        material: surface.material.map(MaterialId::index),
         triangles: count(Topology::Triangles),
         lines: count(Topology::Lines),
         points: count(Topology::Points),

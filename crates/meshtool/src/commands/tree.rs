@@ -1,7 +1,7 @@
 //! The hierarchy, as `info --tree` shows it.
 
 use glam::{DAffine3, DVec3};
-use mesh_core::{Scene, Trs};
+use mesh_core::{MeshId, NodeId, Scene, Trs};
 use serde::Serialize;
 
 /// Deeper nodes are indented no further, or the text of a long chain would be quadratic.
@@ -66,16 +66,16 @@ pub fn nodes(scene: &Scene, forward: DVec3) -> Vec<NodeInfo<'_>> {
         NodeInfo {
             node: index,
             name: &node.name,
-            parent: parents[index],
+            parent: parents[index].map(NodeId::index),
             depth: depths[index],
-            mesh: node.mesh,
+            mesh: node.mesh.map(MeshId::index),
             bone: is_bone[index],
             local: Transform::new(node.transform.trs(), &node.transform.matrix()),
             world: Transform::new(Trs::nearest_to(world), world),
             forward: (world.transform_vector3(forward).normalize_or_zero() + 0.0).into(),
         }
     };
-    scene.descend(&scene.roots()).into_iter().map(describe).collect()
+    scene.descend(&scene.roots()).into_iter().map(NodeId::index).map(describe).collect()
 }
 
 impl NodeInfo<'_> {

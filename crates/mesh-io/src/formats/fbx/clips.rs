@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mesh_core::{Channel, Clip, Code, Property, Warnings};
+use mesh_core::{Channel, Clip, Code, NodeId, Property, Warnings};
 
 use super::{load, morphs, rotation, vector};
 use crate::budget::Budget;
@@ -15,7 +15,7 @@ const WEIGHT_PROPERTY: &str = "DeformPercent";
 pub fn read(
     file: &ufbx::Scene,
     stack: &ufbx::AnimStack,
-    holders: &[(usize, &ufbx::Mesh)],
+    holders: &[(NodeId, &ufbx::Mesh)],
     budget: &Budget,
     warnings: &mut Warnings,
 ) -> Result<Option<Clip>> {
@@ -30,7 +30,7 @@ pub fn read(
     let baked = ufbx::bake_anim(file, &stack.anim, options).map_err(|cause| load::error(&cause, budget))?;
     let mut channels = Vec::new();
     for node in &baked.nodes {
-        let Some(index) = (node.typed_id as usize).checked_sub(1) else { continue };
+        let Some(index) = (node.typed_id as usize).checked_sub(1).map(NodeId) else { continue };
         let rotations = node.rotation_keys.iter().map(|key| (key.time, rotation(key.value).to_array()));
         channels.extend(channel(index, Property::Translation, vectors(&node.translation_keys))?);
         channels.extend(channel(index, Property::Rotation, rotations)?);
@@ -59,7 +59,7 @@ fn vectors(keys: &[ufbx::BakedVec3]) -> impl Iterator<Item = (f64, [f64; 3])> {
 }
 
 fn channel<V: IntoIterator<Item = f64>>(
-    node: usize,
+    node: NodeId,
     property: Property,
     keys: impl Iterator<Item = (f64, V)>,
 ) -> Result<Option<Channel>> {
@@ -88,7 +88,7 @@ fn cut(channel: &mut Channel, end: f32) {
 }
 
 /// The weights of all of a mesh's morph targets, at every time when one of them changes its course.
-fn morph_channel(baked: &ufbx::BakedAnim, node: usize, mesh: &ufbx::Mesh, budget: &Budget) -> Result<Option<Channel>> {
+fn morph_channel(baked: &ufbx::BakedAnim, node: NodeId, mesh: &ufbx::Mesh, budget: &Budget) -> Result<Option<Channel>> {
     let shapes = morphs::shapes(mesh);
     let curve = |shape: &morphs::Shape| {
         let element = baked.elements.iter().find(|it| it.element_id == shape.channel.element.element_id)?;

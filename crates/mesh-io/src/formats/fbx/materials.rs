@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use glam::{DVec2, DVec3};
-use mesh_core::{AlphaMode, Carried, Image, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_core::{AlphaMode, Carried, Image, ImageId, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
 use ufbx::{MaterialMap, ShaderType};
 
 use super::{Unmodelled, matrix};
@@ -28,10 +28,9 @@ pub fn read(file: &ufbx::Scene, scene: &mut Scene, assets: &Assets, options: &Re
     for source in &file.materials {
         let mut material = material(file, source);
         for texture in &mut material.textures {
-            let stored = &file.texture_files[texture.image];
+            let stored = &file.texture_files[texture.image.index()];
             texture.image = *numbers[texture.image].get_or_insert_with(|| {
-                scene.images.push(image(stored, &format!("material '{}'", material.name), assets, options, warnings));
-                scene.images.len() - 1
+                scene.images.add(image(stored, &format!("material '{}'", material.name), assets, options, warnings))
             });
         }
         scene.materials.push(material);
@@ -127,6 +126,6 @@ fn texture_use(file: &ufbx::Scene, role: TextureRole, texture: &ufbx::Texture) -
         uv_set: (&file.meshes).into_iter().find_map(set_of).unwrap_or(0),
         transform,
         clamp: [texture.wrap_u, texture.wrap_v] == [ufbx::WrapMode::Clamp; 2],
-        ..TextureUse::new(role, texture.file_index as usize)
+        ..TextureUse::new(role, ImageId(texture.file_index as usize))
     }
 }

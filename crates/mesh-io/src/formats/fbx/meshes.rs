@@ -1,7 +1,7 @@
 //! A geometry to a mesh, with a surface for each material and kind of element.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
-use mesh_core::{Code, Mesh, Stream, Surface, Topology, Warnings, counted};
+use mesh_core::{Code, MaterialId, Mesh, Stream, Surface, Topology, Warnings, counted};
 use mesh_geom::identify::{Used, look_up};
 
 use super::{morphs, skins, vector};
@@ -13,7 +13,7 @@ use crate::{Error, ReadOptions, Result, far};
 pub fn read(
     source: &ufbx::Mesh,
     node_name: &str,
-    materials: &[usize],
+    materials: &[MaterialId],
     budget: &Budget,
     options: &ReadOptions,
     warnings: &mut Warnings,

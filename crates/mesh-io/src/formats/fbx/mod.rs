@@ -12,7 +12,7 @@ mod read;
 mod skins;
 
 use glam::{DAffine3, DQuat, DVec3};
-use mesh_core::{Axis, Carry, Scene};
+use mesh_core::{Axis, Carry, NodeId, Scene};
 
 pub use load::looks_like;
 pub use read::{follow_references, read};
@@ -71,6 +71,6 @@ fn matrix(it: &ufbx::Matrix) -> DAffine3 {
 }
 
 /// The index of a node in the scene, which leaves out the file's root.
-fn node_index(node: &ufbx::Node) -> Option<usize> {
-    (node.element.typed_id as usize).checked_sub(1)
+fn node_index(node: &ufbx::Node) -> Option<NodeId> {
+    (node.element.typed_id as usize).checked_sub(1).map(NodeId)
 }

@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 use glam::DVec3;
-use mesh_core::{Carried, Code, Limits, LocalTransform, Node, Scene, Trs, Warnings, counted};
+use mesh_core::{
+    Carried, Code, Limits, LocalTransform, MaterialId, MeshId, Node, NodeId, Scene, SkinId, Trs, Warnings, counted,
+};
 
 use super::{Origin, Unmodelled, clips, load, materials, meshes, node_index, rotation, skins, vector};
 use crate::budget::Budget;
@@ -66,13 +68,14 @@ fn place_meshes<'a>(
     budget: &Budget,
     options: &ReadOptions,
     warnings: &mut Warnings,
-) -> Result<Vec<(usize, &'a ufbx::Mesh)>> {
-    let (mut built, mut holders) = (HashMap::<_, (usize, DVec3)>::default(), Vec::new());
+) -> Result<Vec<(NodeId, &'a ufbx::Mesh)>> {
+    let (mut built, mut holders) = (HashMap::<_, (MeshId, DVec3)>::default(), Vec::new());
     for source in &file.nodes {
         let Some((mut holder, mesh)) = node_index(source).zip(source.mesh.as_deref()) else { continue };
         let name = scene.nodes[holder].name.clone();
         // Instances of a geometry may each have their own materials.
-        let materials: Vec<usize> = owner(source).materials.iter().map(|it| it.element.typed_id as usize).collect();
+        let materials: Vec<MaterialId> =
+            owner(source).materials.iter().map(|it| MaterialId(it.element.typed_id as usize)).collect();
         let key = (mesh.element.typed_id, materials);
         let (index, origin) = match built.get(&key) {
             Some(&known) => known,
@@ -82,8 +85,7 @@ fn place_meshes<'a>(
                 if read.surfaces.is_empty() {
                     continue;
                 }
-                scene.meshes.push(read);
-                *built.entry(key).or_insert((scene.meshes.len() - 1, origin))
+                *built.entry(key).or_insert((scene.meshes.add(read), origin))
             }
         };
         // A skin may need the holder as a joint of its own, and cannot list a node twice.
@@ -91,17 +93,14 @@ fn place_meshes<'a>(
         let is_own_bone = clusters.any(|cluster| cluster.bone_node.as_deref().and_then(node_index) == Some(holder));
         if origin != DVec3::ZERO || is_own_bone {
             let transform = LocalTransform::Trs(Trs { translation: origin, ..Trs::IDENTITY });
-            let child = scene.nodes.len();
-            scene.nodes[std::mem::replace(&mut holder, child)].children.push(child);
-            scene.nodes.push(Node { name: name.clone(), transform, ..Node::default() });
+            holder = scene.add_node(Some(holder), Node { name: name.clone(), transform, ..Node::default() });
         }
         scene.nodes[holder].mesh = Some(index);
         if let Some(skin) = skins::skin(mesh, holder, origin).map_err(|error| error.at(format!("mesh '{name}'")))? {
             let same =
-                |known: &mesh_core::Skin| (&known.joints, &known.inverse_binds) == (&skin.joints, &skin.inverse_binds);
-            let known = scene.skins.iter().position(same);
-            scene.nodes[holder].skin = known.or(Some(scene.skins.len()));
-            scene.skins.extend(known.is_none().then_some(skin));
+                |known: &mesh_core::Skin| (&known.bones, &known.inverse_binds) == (&skin.bones, &skin.inverse_binds);
+            let known = scene.skins.iter().position(same).map(SkinId);
+            scene.nodes[holder].skin = Some(known.unwrap_or_else(|| scene.skins.add(skin)));
         }
         holders.push((holder, mesh));
     }

@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
-use mesh_core::{Code, Scene, Skin, Warnings, Weights, inverse_or_identity};
+use mesh_core::{Code, NodeId, Scene, Skin, Warnings, Weights, inverse_or_identity};
 
 use super::{matrix, node_index};
 use crate::budget::Budget;
@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Result};
 struct Binding<'a> {
     deformer: &'a ufbx::SkinDeformer,
     /// Each bone once, with its first cluster.
-    bones: Vec<(usize, &'a ufbx::SkinCluster)>,
+    bones: Vec<(NodeId, &'a ufbx::SkinCluster)>,
     joint_of_cluster: Vec<Option<u16>>,
 }
 
@@ -66,22 +66,22 @@ pub fn weights(mesh: &ufbx::Mesh, budget: &Budget, place: &str, warnings: &mut W
             (joints[0], values[0]) = (binding.bones.len() as u16, 1.0);
         }
     }
-    Ok(Some(Weights { per_position, joints: joints.into(), values: values.into() }))
+    Ok(Some(Weights { per_position, bones: joints.into(), values: values.into() }))
 }
 
 /// The skin of `mesh` under the node `holder`, for positions that are relative to `origin`.
-pub fn skin(mesh: &ufbx::Mesh, holder: usize, origin: DVec3) -> Result<Option<Skin>> {
+pub fn skin(mesh: &ufbx::Mesh, holder: NodeId, origin: DVec3) -> Result<Option<Skin>> {
     let Some(binding) = Binding::of(mesh)? else { return Ok(None) };
-    let joint = |&(node, cluster): &(usize, &ufbx::SkinCluster)| {
+    let joint = |&(node, cluster): &(NodeId, &ufbx::SkinCluster)| {
         (node, matrix(&cluster.geometry_to_bone) * DAffine3::from_translation(origin))
     };
     let needs_holder = (0..mesh.vertices.len()).any(|position| binding.influences(position).next().is_none());
-    let (joints, inverse_binds): (Vec<usize>, Vec<DAffine3>) =
+    let (joints, inverse_binds): (Vec<NodeId>, Vec<DAffine3>) =
         binding.bones.iter().map(joint).chain(needs_holder.then_some((holder, DAffine3::IDENTITY))).unzip();
     if !inverse_binds.iter().flat_map(DAffine3::to_cols_array).all(|number| (number as f32).is_finite()) {
         return Err(Error::invalid("a bind matrix is not finite"));
     }
-    Ok(Some(Skin { name: binding.deformer.element.name.to_string(), joints, inverse_binds, ..Skin::default() }))
+    Ok(Some(Skin { name: binding.deformer.element.name.to_string(), bones: joints, inverse_binds, ..Skin::default() }))
 }
 
 /// Makes joints of the bones that no cluster names, such as sockets and the ends of chains, so that they outlive a
@@ -89,7 +89,7 @@ pub fn skin(mesh: &ufbx::Mesh, holder: usize, origin: DVec3) -> Result<Option<Sk
 pub fn add_unweighted_bones(file: &ufbx::Scene, scene: &mut Scene) {
     let mut places = HashMap::default();
     for (index, skin) in scene.skins.iter().enumerate() {
-        skin.joints
+        skin.bones
             .iter()
             .zip(&skin.inverse_binds)
             .for_each(|(&node, &bind)| _ = places.entry(node).or_insert((index, bind)));
@@ -101,10 +101,10 @@ pub fn add_unweighted_bones(file: &ufbx::Scene, scene: &mut Scene) {
             continue;
         }
         let above = parents[bone].and_then(|parent| places.get(&parent).copied());
-        match above.filter(|&(skin, _)| scene.skins[skin].joints.len() < usize::from(u16::MAX)) {
+        match above.filter(|&(skin, _)| scene.skins[skin].bones.len() < usize::from(u16::MAX)) {
             Some((skin, above)) => {
                 let inverse_bind = inverse_or_identity(&scene.nodes[bone].transform.matrix()) * above;
-                scene.skins[skin].joints.push(bone);
+                scene.skins[skin].bones.push(bone);
                 scene.skins[skin].inverse_binds.push(inverse_bind);
                 places.insert(bone, (skin, inverse_bind));
             }

@@ -1,13 +1,13 @@
 //! What travels from the reader to the writer.
 
 use mesh_core::glam::Vec3;
-use mesh_core::{Attribute, Carried, Carry, Component, Stream};
+use mesh_core::{Attribute, Carried, Carry, Component, MaterialId, Reference, Stream};
 use serde_json::Value;
 
 use super::FAMILY;
 use super::accessors::Kind;
 use super::extensions::VARIANTS;
-use super::json::{At, Object, each, index_in, renumber};
+use super::json::{At, Object, each, index_in};
 use super::modes::Mode;
 
 /// On the scene.
@@ -132,14 +132,19 @@ impl Carry for Primitive {
         FAMILY
     }
 
-    fn materials(&self) -> Vec<usize> {
-        self.mappings().iter().filter_map(|mapping| index_in(mapping, "material")).collect()
+    fn references(&self) -> Vec<Reference> {
+        self.mappings()
+            .iter()
+            .filter_map(|mapping| Some(Reference::to(MaterialId(index_in(mapping, "material")?))))
+            .collect()
     }
 
-    fn with_materials_renumbered(&self, numbers: &[Option<usize>]) -> Option<Carried> {
+    fn remapped(&self, new_index: &dyn Fn(Reference) -> Option<usize>) -> Option<Carried> {
         let mut primitive = (!self.mappings().is_empty()).then(|| self.clone())?;
         for mapping in primitive.mappings_mut() {
-            renumber(mapping.get_mut("material"), numbers);
+            if let Some(new) = index_in(mapping, "material").and_then(|old| new_index(Reference::to(MaterialId(old)))) {
+                mapping["material"] = new.into();
+            }
         }
         Some(Carried::new(primitive))
     }

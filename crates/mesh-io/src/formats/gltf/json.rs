@@ -1,5 +1,6 @@
 //! Reading JSON with its path at hand for errors, and patching it in place.
 
+use mesh_core::Id;
 use serde_json::{Map, Value};
 
 use crate::text::{DECIMAL_COMMA_HINT, excerpt};
@@ -121,8 +122,14 @@ impl<'a> At<'a> {
         self.get(key).map(|index| index.index(count)).transpose()
     }
 
-    pub fn indices(&self, key: &str, count: usize) -> Result<Vec<usize>> {
-        self.items(key)?.iter().map(|index| index.index(count)).collect()
+    /// The id at `key`, which must point into a list of `count` objects.
+    pub fn id_at<I: Id>(&self, key: &str, count: usize) -> Result<Option<I>> {
+        Ok(self.index_at(key, count)?.map(I::new))
+    }
+
+    /// The ids in the array at `key`, which must point into a list of `count` objects.
+    pub fn ids<I: Id>(&self, key: &str, count: usize) -> Result<Vec<I>> {
+        self.items(key)?.iter().map(|index| index.index(count).map(I::new)).collect()
     }
 }
 
@@ -143,6 +150,14 @@ pub trait Patch {
     fn set_list(&mut self, key: &str, items: impl IntoIterator<Item = impl Into<Value>>) {
         let items: Vec<Value> = items.into_iter().map(Into::into).collect();
         self.set_or_remove(key, Some(items).filter(|items| !items.is_empty()));
+    }
+
+    fn set_id(&mut self, key: &str, id: Option<impl Id>) {
+        self.set_or_remove(key, id.map(Id::index));
+    }
+
+    fn set_ids(&mut self, key: &str, ids: &[impl Id]) {
+        self.set_list(key, ids.iter().map(|id| id.index()));
     }
 
     fn set_name(&mut self, name: &str) {

@@ -28,11 +28,11 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     let mut accessors = Accessors::new(&root, Buffers::new(&root, source, opened.binary, assets, budget)?)?;
 
     let mut scene = Scene { flat_without_normals: true, ..Scene::default() };
-    scene.images = read_materials::images(&root, &accessors.buffers, assets, options, warnings)?;
-    scene.materials = read_materials::materials(&root)?;
-    scene.meshes = read_meshes::meshes(&root, &scene.materials, &mut accessors, options, warnings)?;
+    scene.images = read_materials::images(&root, &accessors.buffers, assets, options, warnings)?.into();
+    scene.materials = read_materials::materials(&root)?.into();
+    scene.meshes = read_meshes::meshes(&root, &scene.materials, &mut accessors, options, warnings)?.into();
     for (number, json) in root.items("nodes")?.iter().enumerate() {
-        scene.nodes.push(node(number, json, &root, &mut accessors)?);
+        scene.add_node(None, node(number, json, &root, &mut accessors)?);
     }
     if let Some(node) = scene.find_misplaced_node() {
         return Err(Error::invalid("it has two parents, or its ancestors form a cycle").at(format!("/nodes/{node}")));
@@ -41,11 +41,10 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         scene.skins.push(skin(number, json, scene.nodes.len(), &mut accessors)?);
     }
     for (number, json) in root.items("scenes")?.iter().enumerate() {
-        let nodes = json.indices("nodes", scene.nodes.len())?;
+        let nodes = json.ids("nodes", scene.nodes.len())?;
         scene.root_sets.push(RootSet { name: json.name(), nodes, carried: Original::carry(number, json.value) });
     }
-    scene.default_root_set =
-        root.index_at("scene", scene.root_sets.len().max(1))?.filter(|_| !scene.root_sets.is_empty());
+    scene.default_root_set = root.id_at("scene", scene.root_sets.len().max(1))?.filter(|_| !scene.root_sets.is_empty());
     scene.clips = read_clips::clips(&root, &mut accessors)?;
     scene.carried = Carried::new(document(&root, &mut accessors)?);
     Ok(scene)
@@ -82,9 +81,9 @@ fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Resul
     Ok(Node {
         name: json.name(),
         transform: local_transform(json)?,
-        children: json.indices("children", root.count("nodes"))?,
-        mesh: json.index_at("mesh", root.count("meshes"))?,
-        skin: json.index_at("skin", root.count("skins"))?,
+        children: json.ids("children", root.count("nodes"))?,
+        mesh: json.id_at("mesh", root.count("meshes"))?,
+        skin: json.id_at("skin", root.count("skins"))?,
         morph_weights: json.numbers("weights")?,
         instances: attributes.map(|attributes| instances(&attributes, accessors)).transpose()?.flatten(),
         colliders: Vec::new(),
@@ -124,16 +123,16 @@ fn instances(attributes: &At, accessors: &mut Accessors) -> Result<Option<Instan
 }
 
 fn skin(number: usize, json: &At, node_count: usize, accessors: &mut Accessors) -> Result<Skin> {
-    let joints = json.indices("joints", node_count)?;
-    let mut inverse_binds = vec![DAffine3::IDENTITY; joints.len()];
+    let bones = json.ids("joints", node_count)?;
+    let mut inverse_binds = vec![DAffine3::IDENTITY; bones.len()];
     if let Some(reference) = json.get("inverseBindMatrices") {
         let matrices = accessors.finite::<Mat4>(&reference, &[])?;
-        if matrices.len() < joints.len() {
-            return Err(reference.error(format!("there are {} matrices for {} joints", matrices.len(), joints.len())));
+        if matrices.len() < bones.len() {
+            return Err(reference.error(format!("there are {} matrices for {} joints", matrices.len(), bones.len())));
         }
-        inverse_binds = matrices[..joints.len()].iter().map(|matrix| DAffine3::from_mat4(matrix.as_dmat4())).collect();
+        inverse_binds = matrices[..bones.len()].iter().map(|matrix| DAffine3::from_mat4(matrix.as_dmat4())).collect();
     }
-    Ok(Skin { name: json.name(), joints, inverse_binds, carried: Original::carry(number, json.value) })
+    Ok(Skin { name: json.name(), bones, inverse_binds, carried: Original::carry(number, json.value) })
 }
 
 fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {

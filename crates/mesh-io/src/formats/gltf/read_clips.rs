@@ -1,7 +1,7 @@
 //! Animations.
 
 use mesh_core::glam::Vec4;
-use mesh_core::{Carried, Channel, Clip, Component, Interpolation, Property};
+use mesh_core::{Carried, Channel, Clip, Component, Interpolation, NodeId, Property};
 
 use super::accessors::Accessors;
 use super::carried::{ChannelOriginal, Original};
@@ -34,13 +34,14 @@ pub fn clips(root: &At, accessors: &mut Accessors) -> Result<Vec<Clip>> {
 }
 
 /// The node and property that a target names, directly or by a pointer.
-pub fn target(target: &At, node_count: usize) -> Result<Option<(usize, Property)>> {
+pub fn target(target: &At, node_count: usize) -> Result<Option<(NodeId, Property)>> {
     let property = |path: &str| PATHS.iter().find(|(name, _)| *name == path).map(|&(_, property)| property);
     let Some(pointer) = target.extension(extensions::ANIMATION_POINTER) else {
-        return Ok(target.index_at("node", node_count)?.zip(property(target.need("path")?.text()?)));
+        return Ok(target.id_at("node", node_count)?.zip(property(target.need("path")?.text()?)));
     };
     let parts = pointer.need("pointer")?.text()?.strip_prefix("/nodes/").and_then(|rest| rest.split_once('/'));
-    Ok(parts.and_then(|(node, path)| node.parse().ok().filter(|&node| node < node_count).zip(property(path))))
+    Ok(parts
+        .and_then(|(node, path)| node.parse().ok().filter(|&node| node < node_count).map(NodeId).zip(property(path))))
 }
 
 fn channel(json: &At, sampler: &At, node_count: usize, accessors: &mut Accessors) -> Result<Channel> {

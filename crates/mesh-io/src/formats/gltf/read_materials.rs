@@ -2,7 +2,7 @@
 
 use gltf::json::texture::{CLAMP_TO_EDGE, REPEAT};
 use mesh_core::glam::DVec3;
-use mesh_core::{AlphaMode, Carried, Code, Image, Material, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_core::{AlphaMode, Carried, Code, Image, ImageId, Material, TextureRole, TextureUse, UvTransform, Warnings};
 use serde_json::Value;
 
 use super::buffers::{Buffers, decode_data_uri, decode_path, find_uri};
@@ -148,7 +148,7 @@ fn find_textures(holder: &At, root: &At, found: &mut Vec<TextureUse>) -> Result<
         let transform = member.extension(TEXTURE_TRANSFORM).unwrap_or(At::root(&Value::Null));
         found.push(TextureUse {
             role,
-            image,
+            image: ImageId(image),
             uv_set: transform.size_or("texCoord", member.size_or("texCoord", 0)?)?,
             transform: UvTransform {
                 scale: transform.numbers_or("scale", [1.0; 2])?.into(),

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use foldhash::HashMap;
 use mesh_core::glam::{Vec3, Vec4};
 use mesh_core::{
-    Attribute, Carried, Code, Component, Material, Mesh, Morph, Shape, Stream, Surface, Warnings, Weights,
+    Attribute, Carried, Code, Component, Material, MaterialId, Mesh, Morph, Shape, Stream, Surface, Warnings, Weights,
 };
 use serde_json::Value;
 
@@ -42,7 +42,8 @@ pub fn meshes(
                 material.map(|it| &materials[it].name[..]),
             ];
             let default_name = names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_default();
-            let mut surface = Surface { material, ..reader.surface(&primitive, default_name)? };
+            let mut surface =
+                Surface { material: material.map(MaterialId), ..reader.surface(&primitive, default_name)? };
             for (morph, name) in surface.morphs.iter_mut().zip(target_names(json.value, primitive.value)) {
                 morph.name = name.as_str().unwrap_or_default().to_owned();
             }
@@ -123,7 +124,7 @@ impl Reader<'_, '_> {
                 "the last indices make no whole line or triangle",
             );
         }
-        surface.check().map_err(|cause| primitive.error(cause))?;
+        surface.validate().map_err(|cause| primitive.error(cause))?;
 
         let extensions = primitive.value["extensions"].as_object();
         let watched = extensions.is_some_and(|all| !all.keys().all(|name| extensions::is_understood(name)));
@@ -254,7 +255,7 @@ impl Reader<'_, '_> {
                 four_values.write_to_slice(&mut values[slots..]);
             }
         }
-        let weights = Weights { per_position, joints: joints.into(), values: values.into() };
+        let weights = Weights { per_position, bones: joints.into(), values: values.into() };
         Ok(self.weights.entry(key).or_insert(weights).clone())
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use base64::Engine;
 use foldhash::HashSet;
 use mesh_core::glam::{DAffine3, DMat4, DQuat, DVec4, Mat4};
-use mesh_core::{Code, Component, Instances, LocalTransform, Node, Scene, Shape, Skin, Stream, Warnings};
+use mesh_core::{Code, Component, Instances, LocalTransform, Node, NodeId, Scene, Shape, Skin, Stream, Warnings};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -46,10 +46,10 @@ pub fn write(
     let root_sets = scene.root_sets.iter().map(|set| {
         let mut json = patchable(Original::json(&set.carried));
         json.set_name(&set.name);
-        json.set_list("nodes", set.nodes.iter().copied());
+        json.set_ids("nodes", &set.nodes);
         json
     });
-    root.set_or_remove("scene", scene.default_root_set);
+    root.set_id("scene", scene.default_root_set);
     root.set_list("scenes", root_sets);
     if carried.is_none() && scene.root_sets.is_empty() && !scene.nodes.is_empty() {
         root.set("scene", 0);
@@ -140,9 +140,9 @@ fn node(node: &Node, is_stand_in: bool, packer: &mut Packer) -> Object {
     if is_stand_in || read::local_transform(&At::root(old)).ok() != Some(node.transform) {
         set_transform(&mut json, &node.transform);
     }
-    json.set_list("children", node.children.iter().copied());
-    json.set_or_remove("mesh", node.mesh);
-    json.set_or_remove("skin", node.skin);
+    json.set_ids("children", &node.children);
+    json.set_id("mesh", node.mesh);
+    json.set_id("skin", node.skin);
     json.set_list("weights", node.morph_weights.iter().copied().map(number));
     json.within("extensions", |all| match &node.instances {
         Some(copies) => {
@@ -194,7 +194,7 @@ fn instances(instances: &Instances, old: &Value, packer: &mut Packer) -> Object 
 /// Finds the node that a skin's `skeleton` named, after nodes were added, removed or merged.
 struct SkeletonRoots<'a> {
     scene: &'a Scene,
-    parents: Vec<Option<usize>>,
+    parents: Vec<Option<NodeId>>,
     /// For each node, the places that it and its descendants have in a walk of the scene.
     spans: Vec<Range<usize>>,
 }
@@ -210,12 +210,12 @@ impl<'a> SkeletonRoots<'a> {
     }
 
     /// The number that the node which was `old` has now, if all the joints are still under it.
-    fn find(&self, skin: &Skin, old: usize) -> Option<usize> {
+    fn find(&self, skin: &Skin, old: usize) -> Option<NodeId> {
         let was_old =
-            |&node: &usize| self.scene.nodes[node].carried.get::<Original>().is_some_and(|it| it.number == old);
+            |&node: &NodeId| self.scene.nodes[node].carried.get::<Original>().is_some_and(|it| it.number == old);
         let holds_all =
-            |&node: &usize| skin.joints.iter().all(|&joint| self.spans[node].contains(&self.spans[joint].start));
-        let ancestors = std::iter::successors(skin.joints.first().copied(), |&node| self.parents[node]);
+            |&node: &NodeId| skin.bones.iter().all(|&joint| self.spans[node].contains(&self.spans[joint].start));
+        let ancestors = std::iter::successors(skin.bones.first().copied(), |&node| self.parents[node]);
         ancestors.filter(was_old).filter(holds_all).min()
     }
 }
@@ -226,9 +226,9 @@ fn skin(skin: &Skin, roots: Option<&SkeletonRoots>, packer: &mut Packer) -> Obje
     let old = Original::json(&skin.carried);
     let mut json = patchable(old);
     json.set_name(&skin.name);
-    json.set_list("joints", skin.joints.iter().copied());
+    json.set_ids("joints", &skin.bones);
     if let Some(roots) = roots {
-        json.set_or_remove("skeleton", index_in(old, "skeleton").and_then(|old| roots.find(skin, old)));
+        json.set_id("skeleton", index_in(old, "skeleton").and_then(|old| roots.find(skin, old)));
     }
     let implied =
         old.is_object() && old.get(KEY).is_none() && skin.inverse_binds.iter().all(|it| *it == DAffine3::IDENTITY);

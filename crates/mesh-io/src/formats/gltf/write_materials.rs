@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use gltf::json::texture::CLAMP_TO_EDGE;
 use image::{GrayImage, Rgb, RgbImage, Rgba, RgbaImage};
 use mesh_core::glam::{DVec3, DVec4};
-use mesh_core::{AlphaMode, Code, Image, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_core::{AlphaMode, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
 use serde_json::{Value, json};
 
 use super::carried::{Document, Original, patchable};
@@ -71,10 +71,10 @@ pub fn renumber_textures(holder: &mut Object, new_numbers: &[Option<usize>]) {
 /// How an image for glTF is made from the scene's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Recipe {
-    Plain(usize),
-    Bump(usize),
-    WithOpacity { color: Option<usize>, opacity: usize },
-    MetallicRoughness { metallic: Option<usize>, roughness: Option<usize> },
+    Plain(ImageId),
+    Bump(ImageId),
+    WithOpacity { color: Option<ImageId>, opacity: ImageId },
+    MetallicRoughness { metallic: Option<ImageId>, roughness: Option<ImageId> },
 }
 
 struct Writer<'w, 's, 'p> {
@@ -93,11 +93,9 @@ impl Writer<'_, '_, '_> {
         let core: HashSet<usize> = textures.iter().filter_map(|texture| index_in(texture, "source")).collect();
         // Going backwards leaves each image with the role of its first use.
         let uses = self.scene.materials.iter().flat_map(|material| &material.textures).rev();
-        let roles: HashMap<usize, TextureRole> = uses.map(|texture| (texture.image, texture.role)).collect();
+        let roles: HashMap<ImageId, TextureRole> = uses.map(|texture| (texture.image, texture.role)).collect();
         let mut new_numbers = Vec::new();
-        for (index, image) in
-            self.scene.images.iter().enumerate().filter(|(_, it)| it.carried.get::<Original>().is_some())
-        {
+        for (index, image) in self.scene.images.entries().filter(|(_, it)| it.carried.get::<Original>().is_some()) {
             if let Some(number) = self.images.keep_reference(image) {
                 new_numbers.push(Some(number));
                 continue;

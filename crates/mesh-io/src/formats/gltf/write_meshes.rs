@@ -61,7 +61,7 @@ fn primitive(
         (!implied).then(|| index_accessor(indices, mode, surface.positions.len(), &old["indices"], packer)),
     );
     json.set_or_remove("mode", (mode != Mode::Triangles || old.get("mode").is_some()).then(|| mode.as_gl_enum()));
-    json.set_or_remove("material", surface.material);
+    json.set_id("material", surface.material);
 
     let no_morph = Morph::default();
     let target =
@@ -205,7 +205,7 @@ impl AttributeList<'_, '_> {
                 .collect()
         }
         for set in 0..weights.per_position.div_ceil(4) {
-            let (name, joints) = (format!("JOINTS_{set}"), four(&weights.joints, weights.per_position, set));
+            let (name, joints) = (format!("JOINTS_{set}"), four(&weights.bones, weights.per_position, set));
             if joints.as_flattened().iter().all(|&joint| joint <= u8::MAX.into()) {
                 self.add(&name, &joints.map(|four| four.map(|joint| joint as u8)), Kind::plain(Component::U8, 4));
             } else {

@@ -1,7 +1,7 @@
 //! What travels from the reader to the writer.
 
 use mesh_core::glam::{Vec2, Vec3};
-use mesh_core::{Carried, Carry, Material, Stream, Warnings};
+use mesh_core::{Carried, Carry, ImageId, Material, Reference, Stream, Warnings};
 
 use super::FAMILY;
 use crate::extra_digits::ExtraDigits;
@@ -91,7 +91,7 @@ pub struct SurfaceOrigin {
 #[derive(Clone, PartialEq)]
 pub enum Statement {
     Plain { keyword: String, arguments: String },
-    Map { keyword: String, options: String, image: usize },
+    Map { keyword: String, options: String, image: ImageId },
 }
 
 /// On a material.
@@ -101,17 +101,6 @@ pub struct MaterialOrigin {
     pub statements: Option<Vec<Statement>>,
     /// The keywords that have no place in the model.
     pub unmodelled: Vec<String>,
-}
-
-/// Makes the material's statements follow its images to their new `numbers`.
-pub fn renumber_images(material: &mut Material, numbers: &[usize]) {
-    let Some(mut origin) = material.carried.get::<MaterialOrigin>().cloned() else { return };
-    for statement in origin.statements.iter_mut().flatten() {
-        if let Statement::Map { image, .. } = statement {
-            *image = numbers[*image];
-        }
-    }
-    material.carried = Carried::new(origin);
 }
 
 pub fn same_statements(a: &Material, b: &Material) -> bool {
@@ -137,5 +126,24 @@ impl Carry for MaterialOrigin {
 
     fn contents(&self) -> Vec<String> {
         self.unmodelled.clone()
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        let image_of = |statement: &Statement| match statement {
+            Statement::Map { image, .. } => Some(Reference::to(*image)),
+            Statement::Plain { .. } => None,
+        };
+        self.statements.iter().flatten().filter_map(image_of).collect()
+    }
+
+    fn remapped(&self, new_index: &dyn Fn(Reference) -> Option<usize>) -> Option<Carried> {
+        let mut origin = self.clone();
+        origin.statements.as_mut()?.retain_mut(|statement| {
+            let Statement::Map { image, .. } = statement else { return true };
+            let Some(index) = new_index(Reference::to(*image)) else { return false };
+            *image = ImageId(index);
+            true
+        });
+        Some(Carried::new(origin))
     }
 }

@@ -19,7 +19,7 @@ mod write_mtl;
 
 use mesh_core::{Axis, Capabilities};
 
-pub use carried::{renumber_images, same_statements};
+pub use carried::same_statements;
 pub use read::{follow_references, read};
 pub use write::write;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use mesh_core::far::Extent;
 use mesh_core::glam::{DVec3, Vec3, Vec4};
-use mesh_core::{Carried, Code, Mesh, Node, Scene, Surface, Topology, Warnings, counted};
+use mesh_core::{Carried, Code, Mesh, MeshId, Node, NodeId, Scene, Surface, Topology, Warnings, counted};
 use mesh_geom::NONE;
 use mesh_geom::parallel::Jobs;
 
@@ -302,28 +302,31 @@ fn share_out_unused(surfaces: &[Elements], position_count: usize) -> Vec<Vec<u32
 /// The nodes so far: one for each named object, with its groups as children.
 #[derive(Default)]
 struct Tree {
-    objects: HashMap<usize, usize>,
-    meshes: HashMap<(usize, String), usize>,
+    objects: HashMap<usize, NodeId>,
+    meshes: HashMap<(usize, String), MeshId>,
 }
 
 impl Tree {
-    fn mesh(&mut self, scene: &mut Scene, (object, object_name): &(usize, String), group: &str) -> usize {
+    fn mesh(&mut self, scene: &mut Scene, (object, object_name): &(usize, String), group: &str) -> MeshId {
         let group = if group == object_name { "" } else { group };
         *self.meshes.entry((*object, group.to_owned())).or_insert_with(|| {
             let parent = (!object_name.is_empty()).then(|| {
-                *self.objects.entry(*object).or_insert_with(|| {
-                    scene.nodes.push(Node { name: object_name.clone(), ..Node::default() });
-                    scene.nodes.len() - 1
-                })
+                *self
+                    .objects
+                    .entry(*object)
+                    .or_insert_with(|| scene.add_node(None, Node { name: object_name.clone(), ..Node::default() }))
             });
-            if let Some(node) = parent.filter(|_| group.is_empty()) {
-                scene.nodes[node].mesh = Some(scene.meshes.len());
+            let mesh = scene.meshes.next_id();
+            if let Some(node) = parent
+                && group.is_empty()
+            {
                 scene.meshes.push(Mesh { name: object_name.clone(), ..Mesh::default() });
+                scene.nodes[node].mesh = Some(mesh);
             } else {
-                let node = scene.add_mesh(Mesh { name: group.to_owned(), ..Mesh::default() });
-                parent.into_iter().for_each(|parent| scene.nodes[parent].children.push(node));
+                scene.meshes.push(Mesh { name: group.to_owned(), ..Mesh::default() });
+                scene.add_node(parent, Node { name: group.to_owned(), mesh: Some(mesh), ..Node::default() });
             }
-            scene.meshes.len() - 1
+            mesh
         })
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use mesh_core::glam::{DVec2, DVec3};
-use mesh_core::{AlphaMode, Carried, Code, Material, Scene, TextureRole, TextureUse, Warnings};
+use mesh_core::{AlphaMode, Carried, Code, ImageId, Material, MaterialId, Scene, TextureRole, TextureUse, Warnings};
 
 use super::carried::{Libraries, MaterialOrigin, Statement};
 use super::{comments, without_comment};
@@ -42,7 +42,7 @@ pub fn read<'a>(
     assets: &Assets,
     options: &ReadOptions,
     warnings: &mut Warnings,
-) -> (Vec<Option<usize>>, Libraries) {
+) -> (Vec<Option<MaterialId>>, Libraries) {
     let mut found = Libraries::default();
     let (materials, images) = Default::default();
     let mut reader = Reader { scene, assets, options, found: &mut found, materials, images };
@@ -73,7 +73,7 @@ pub fn read<'a>(
     if missing.is_empty() && !libraries.is_empty() && !undefined.is_empty() {
         warnings.add(Code::MissingMaterial, format!("no library defines {}", excerpt(&undefined.join(", "))));
     }
-    (numbers, Libraries { missing, materials: scene.materials.clone(), ..found })
+    (numbers, Libraries { missing, materials: scene.materials.to_vec(), ..found })
 }
 
 struct Reader<'a> {
@@ -81,16 +81,15 @@ struct Reader<'a> {
     assets: &'a Assets,
     options: &'a ReadOptions,
     found: &'a mut Libraries,
-    materials: HashMap<String, usize>,
+    materials: HashMap<String, MaterialId>,
     /// By the file found, or else by the reference.
-    images: HashMap<PathBuf, usize>,
+    images: HashMap<PathBuf, ImageId>,
 }
 
 impl Reader<'_> {
-    fn add(&mut self, material: Material) -> usize {
-        self.materials.entry(material.name.clone()).or_insert(self.scene.materials.len());
-        self.scene.materials.push(material);
-        self.scene.materials.len() - 1
+    fn add(&mut self, material: Material) -> MaterialId {
+        self.materials.entry(material.name.clone()).or_insert(self.scene.materials.next_id());
+        self.scene.materials.add(material)
     }
 
     /// The files of one `mtllib` line, which may be one name with spaces, several names, or stale.
@@ -191,7 +190,7 @@ impl Reader<'_> {
 
     fn add_statement(&mut self, draft: &mut Draft, keyword: &str, arguments: &str, library: &Path, place: &str) {
         if let Some(role) = map_role(keyword) {
-            let mut texture = TextureUse::new(role, 0);
+            let mut texture = TextureUse::new(role, ImageId(0));
             let arguments = with_options_first(arguments);
             let (options, reference) = split_options(&arguments, &mut texture);
             if !reference.is_empty() {
@@ -225,12 +224,11 @@ impl Reader<'_> {
         draft.statements.push(Statement::Plain { keyword: keyword.to_owned(), arguments });
     }
 
-    fn image(&mut self, reference: &str, library: &Path, place: &str) -> usize {
+    fn image(&mut self, reference: &str, library: &Path, place: &str) -> ImageId {
         let found = self.assets.find_texture(library.parent().unwrap_or(library), reference);
         let key = found.clone().unwrap_or_else(|_| reference.into());
         *self.images.entry(key).or_insert_with(|| {
-            self.scene.images.push(textures::fetch(reference, found, place, self.options, &mut self.found.warnings));
-            self.scene.images.len() - 1
+            self.scene.images.add(textures::fetch(reference, found, place, self.options, &mut self.found.warnings))
         })
     }
 }

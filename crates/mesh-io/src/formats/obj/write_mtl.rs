@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use mesh_core::glam::DVec3;
-use mesh_core::{AlphaMode, Code, Image, Material, Scene, TextureRole, TextureUse, UniqueNames, Warnings};
+use mesh_core::{AlphaMode, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UniqueNames, Warnings};
 
 use super::carried::{FileLists, Libraries, MaterialOrigin, Statement};
 use super::read_mtl::IN_MODEL;
@@ -90,7 +90,7 @@ struct Writer<'a> {
     warnings: &'a mut Warnings,
     files: TextureFiles,
     /// By image, and the channel taken from it.
-    paths: HashMap<(usize, Option<usize>), Option<String>>,
+    paths: HashMap<(ImageId, Option<usize>), Option<String>>,
     lines: Vec<String>,
 }
 
@@ -181,7 +181,7 @@ impl Writer<'_> {
     }
 
     /// The path to an image, or to a grey copy of one of its channels; `None` if it is missing.
-    fn path(&mut self, index: usize, channel: Option<usize>) -> Result<Option<String>> {
+    fn path(&mut self, index: ImageId, channel: Option<usize>) -> Result<Option<String>> {
         if let Some(known) = self.paths.get(&(index, channel)) {
             return Ok(known.clone());
         }

@@ -2,8 +2,8 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{
-    Attribute, Carried, Code, Component, Material, Mesh, Scene, Shape, Stream, Surface, TextureRole, TextureUse,
-    Topology, UniqueNames, Warnings, counted,
+    Attribute, Carried, Code, Component, Material, MaterialId, Mesh, Scene, Shape, Stream, Surface, TextureRole,
+    TextureUse, Topology, UniqueNames, Warnings, counted,
 };
 use mesh_geom::NONE;
 use mesh_geom::identify::{Used, look_up};
@@ -115,11 +115,11 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         let found = assets.find_texture(assets.folder(), reference);
         found.iter().try_for_each(|path| budget.add_file(path))?;
         let image = textures::fetch(reference, found, "comment TextureFile", options, warnings);
-        let textures = vec![TextureUse::new(TextureRole::BaseColor, scene.images.len())];
+        let textures = vec![TextureUse::new(TextureRole::BaseColor, scene.images.next_id())];
         scene.materials.push(Material { textures, ..Material::named(&image.name) });
         scene.images.push(image);
     }
-    let shared = Surface { material: (!scene.materials.is_empty()).then_some(0), ..shared };
+    let shared = Surface { material: (!scene.materials.is_empty()).then_some(MaterialId(0)), ..shared };
 
     if options.for_replacing && COLORS.iter().any(|names| faces.find(names[0], false).is_some()) {
         warnings.add(Code::LostAttribute, "the colours of faces become vertex colours, which splits the vertices");
@@ -319,8 +319,11 @@ fn read_faces(
     }
     let part = |(number, picks): (usize, &Vec<u32>)| {
         let name = materials.get(number).map(|material| material.name.clone());
-        let mut part =
-            Surface { material: name.is_some().then_some(number), name: name.unwrap_or_default(), ..surface.clone() };
+        let mut part = Surface {
+            material: name.is_some().then_some(MaterialId(number)),
+            name: name.unwrap_or_default(),
+            ..surface.clone()
+        };
         part.gather_elements(picks);
         part
     };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mesh_core::glam::{Quat, Vec3};
-use mesh_core::{Aabb, Channel, Clip, Limits, Property, Scene, Stream, Trs, counted};
+use mesh_core::{Aabb, Channel, Clip, Limits, NodeId, Property, Scene, Stream, Trs, counted};
 
 use super::frame;
 use super::record::{ClipEncoding, ClipRecord, Name, Version};
@@ -136,7 +136,7 @@ pub fn decode(record: &ClipRecord, fps: f64) -> Result<Vec<Channel>> {
                 values.truncate(2 * width);
             }
             let times = if constant { &ends } else { &times };
-            channels.push(Channel::linear(bone as usize, property, times.clone(), values.into()));
+            channels.push(Channel::linear(NodeId(bone as usize), property, times.clone(), values.into()));
         }
     }
     Ok(channels)
@@ -170,7 +170,7 @@ pub fn encode(
     name: Name,
     version: Version,
     fps: f64,
-    bone_of: impl Fn(usize) -> Option<(i16, Trs)>,
+    bone_of: impl Fn(NodeId) -> Option<(i16, Trs)>,
 ) -> Result<ClipRecord> {
     let (old, encoding) = (clip.carried.get::<ClipRecord>(), version.clip_encoding());
     // A stored rate is a whole number, and the frames must be just that far apart.
@@ -179,12 +179,12 @@ pub fn encode(
     let fps = rate.map_or(fps, f64::from);
     if let Some(old) = old.filter(|old| old.encoding == encoding) {
         let same = |(old, new): (&Channel, &Channel)| {
-            old.node == new.node.and_then(&bone_of).map(|(bone, _)| bone as usize)
+            old.node == new.node.and_then(&bone_of).map(|(bone, _)| NodeId(bone as usize))
                 && (old.property, old.interpolation) == (new.property, new.interpolation)
                 && (&old.times, &old.values) == (&new.times, &new.values)
         };
         let channels = decode(old, fps)?;
-        let bones_remain = old.bones.iter().all(|&bone| bone_of(bone as usize).is_some());
+        let bones_remain = old.bones.iter().all(|&bone| bone_of(NodeId(bone as usize)).is_some());
         if bones_remain && channels.len() == clip.channels.len() && channels.iter().zip(&clip.channels).all(same) {
             return Ok(ClipRecord { name, rate, ..old.clone() });
         }

@@ -2,7 +2,8 @@
 
 use mesh_core::glam::{DQuat, DVec3, Vec3, Vec4};
 use mesh_core::{
-    Aabb, Bounds, Carried, Clip, LocalTransform, Mesh, Morph, Node, Scene, Skin, Sphere, Stream, Surface, Trs, Weights,
+    Aabb, Bounds, Carried, Clip, LocalTransform, Mesh, Morph, Node, NodeId, Scene, Skin, SkinId, Sphere, Stream,
+    Surface, Trs, Weights,
 };
 
 use super::record::{BoneRecord, BoundsRecord, FileRecord, Pose, SurfaceRecord, TargetRecord, Version, WeightRecord};
@@ -19,7 +20,7 @@ pub fn skeleton(bones: &[BoneRecord], poses: impl Iterator<Item = Pose>) -> Resu
         let parent = usize::try_from(bone.parent).ok().and_then(|parent| scene.nodes.get_mut(parent));
         let missing =
             || Error::invalid(format!("its parent, bone {}, does not exist", bone.parent)).at(format!("bone {index}"));
-        parent.ok_or_else(missing)?.children.push(index);
+        parent.ok_or_else(missing)?.children.push(NodeId(index));
     }
     if let Some(bone) = scene.find_misplaced_node() {
         return Err(Error::invalid("its ancestors form a cycle").at(format!("bone {bone}")));
@@ -44,10 +45,10 @@ pub fn scene(file: FileRecord, fps: f64) -> Result<Scene> {
     if !file.bind_poses.is_empty() {
         scene.skins.push(split::skin_bound_at(&file.bones, &file.bind_poses)?);
     } else if !file.bones.is_empty() {
-        scene.skins.push(Skin::bound_at((0..file.bones.len()).collect(), &scene.world_transforms()));
+        scene.skins.push(Skin::bound_at(scene.nodes.ids().collect(), &scene.world_transforms()));
     }
     for surface in file.surfaces.iter().map(surface) {
-        let skin = (surface.weights.is_some() && !file.bones.is_empty()).then_some(0);
+        let skin = (surface.weights.is_some() && !file.bones.is_empty()).then_some(SkinId(0));
         let node = scene.add_mesh(Mesh { name: surface.name.clone(), surfaces: vec![surface], ..Mesh::default() });
         scene.nodes[node].skin = skin;
     }
@@ -89,7 +90,7 @@ fn surface(record: &SurfaceRecord) -> Surface {
     let colors = record.colors.map(|color| Vec4::from(color.map(f32::from)) / 255.0);
     let weights = (!record.weights.is_empty()).then(|| Weights {
         per_position: 4,
-        joints: record.weights.iter().flat_map(|weight| weight.bones).collect(),
+        bones: record.weights.iter().flat_map(|weight| weight.bones).collect(),
         values: record.weights.iter().flat_map(weight_values).collect(),
     });
     Surface {

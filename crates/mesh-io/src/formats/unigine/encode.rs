@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use mesh_core::glam::{Vec3, Vec4};
-use mesh_core::{Bounds, Clip, Code, Morph, Scene, Stream, Surface, UniqueNames, Warnings, Weights};
+use mesh_core::{Bounds, Clip, Code, Morph, NodeId, Scene, Stream, Surface, UniqueNames, Warnings, Weights};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 use rayon::prelude::*;
@@ -19,7 +19,7 @@ use crate::{Error, ErrorKind, Result};
 
 pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings: &mut Warnings) -> Result<FileRecord> {
     let old = scene.carried.get::<FileRecord>();
-    let joints = scene.skins.first().filter(|_| version.has_bones()).map_or(&[][..], |skin| &skin.joints);
+    let joints = scene.skins.first().filter(|_| version.has_bones()).map_or(&[][..], |skin| &skin.bones);
     if joints.len() > i16::MAX as usize {
         let message = format!("there are {} bones, and UNIGINE files hold {}", joints.len(), i16::MAX);
         return Err(Error::new(ErrorKind::CannotHold, message));
@@ -29,7 +29,7 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
 
     let clips = if version.has_named_clips() || matches!(version, Version::Anim(_)) { clips } else { &[] };
     let given = clips.iter().map(|clip| (&clip.name, clip.carried.get::<ClipRecord>().map(|old| &old.name)));
-    let bone_and_rest = |node: usize| Some(((*bone_of.get(node)?)?, scene.nodes[node].transform.trs()));
+    let bone_and_rest = |node: NodeId| Some(((*bone_of.get(node.index())?)?, scene.nodes[node].transform.trs()));
     let records = (clips.iter().zip(names(given, "clip")))
         .par_map(|(it, name)| clip::encode(it, name, version, fps, bone_and_rest))
         .collect::<Result<Vec<ClipRecord>>>()?;
@@ -132,11 +132,11 @@ pub fn pose(mesh_core::Trs { translation: t, rotation: r, scale: s }: mesh_core:
     [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z].map(|number| number as f32)
 }
 
-fn bones(scene: &Scene, joints: &[usize], bone_of: &[Option<i16>]) -> Vec<BoneRecord> {
+fn bones(scene: &Scene, joints: &[NodeId], bone_of: &[Option<i16>]) -> Vec<BoneRecord> {
     let parents = scene.parents();
     let nodes = joints.iter().map(|&joint| &scene.nodes[joint]);
     let given = nodes.map(|node| (&node.name, node.carried.get::<BoneRecord>().map(|old| &old.name)));
-    let bone = |(&joint, name): (&usize, Name)| {
+    let bone = |(&joint, name): (&NodeId, Name)| {
         let parent = parents[joint].and_then(|parent| bone_of[parent]).unwrap_or(-1);
         BoneRecord { name, parent, pose: pose(scene.nodes[joint].transform.trs()) }
     };
@@ -223,7 +223,7 @@ fn weights(weights: &Weights, old: &[WeightRecord]) -> Stream<WeightRecord> {
     let row = |position: usize| {
         let slots = position * weights.per_position..(position + 1) * weights.per_position;
         let unchanged = |old: &WeightRecord| {
-            old.bones == weights.joints[slots.clone()] && decode::weight_values(old) == weights.values[slots.clone()]
+            old.bones == weights.bones[slots.clone()] && decode::weight_values(old) == weights.values[slots.clone()]
         };
         old.get(position).copied().filter(unchanged).unwrap_or_else(|| quantize_weights(weights, position))
     };

@@ -2,7 +2,7 @@
 //! tables.
 
 use glam::{DAffine3, Vec3};
-use mesh_core::{Code, Scene, Skin, Trs, Warnings, inverse_or_identity};
+use mesh_core::{Code, NodeId, Scene, Skin, Trs, Warnings, inverse_or_identity};
 
 use super::record::{BoneRecord, FileRecord, Link, Pose, Tables, Version};
 use super::wire::{Cursor, Put};
@@ -43,7 +43,7 @@ pub fn emit_tables(out: &mut Vec<u8>, tables: &Tables) {
 /// The skin that is bound where the bones stand at `poses`.
 pub fn skin_bound_at(bones: &[BoneRecord], poses: &[Pose]) -> Result<Skin> {
     let worlds = decode::skeleton(bones, poses.iter().copied())?.world_transforms();
-    Ok(Skin::bound_at((0..bones.len()).collect(), &worlds))
+    Ok(Skin::bound_at((0..bones.len()).map(NodeId).collect(), &worlds))
 }
 
 /// The pose of each bone in which the scene's skin deforms nothing.

@@ -13,7 +13,7 @@ const MOST_FRAMES: usize = 1 << 14;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The most joints that may move one position; at least 1.
+    /// The most bones that may move one position; at least 1.
     pub max_influences: usize,
     /// Smaller shares of a position's weight are dropped, except its largest.
     pub min_weight: f32,
@@ -53,8 +53,8 @@ pub fn limit_influences(scene: &mut Scene, selection: &Selection, limits: &Limit
     for (before, after) in selection.surfaces(&mut before).into_iter().zip(selection.surfaces(&mut after)) {
         let changed = before.weights.as_ref().zip(after.weights.as_ref()).map_or(Vec::new(), |(old, new)| {
             let has_lost = |position: u32| {
-                let is_kept = |joint: u16| new.of(position as usize).any(|kept| kept.0 == joint);
-                !old.of(position as usize).all(|(joint, _)| is_kept(joint))
+                let is_kept = |bone: u16| new.of(position as usize).any(|kept| kept.0 == bone);
+                !old.of(position as usize).all(|(bone, _)| is_kept(bone))
             };
             numbers_where(old.count(), has_lost)
         });

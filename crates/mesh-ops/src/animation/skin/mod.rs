@@ -8,6 +8,6 @@ mod sections;
 
 pub use influences::{Limits, Loss, limit_influences};
 pub use prune::prune_bones;
-pub(crate) use prune::{remove_joints, weighted_joints};
+pub(crate) use prune::{remove_bones, weighted_bones};
 pub use rebind::{Shape, rebind};
 pub use sections::{Section, Sections, split_by_bones};

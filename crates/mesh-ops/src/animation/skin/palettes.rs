@@ -1,7 +1,7 @@
-//! Shares elements out among sections that each use only so many joints.
+//! Shares elements out among sections that each use only so many bones.
 //!
-//! Elements with the same joints form a group. A section grows from one group by taking the group that adds the
-//! fewest joints. That is tried from several starts, and groups that fit more than one section then move to where
+//! Elements with the same bones form a group. A section grows from one group by taking the group that adds the
+//! fewest bones. That is tried from several starts, and groups that fit more than one section then move to where
 //! their positions already are.
 
 use std::cmp::Reverse;
@@ -13,29 +13,29 @@ use mesh_geom::parallel::Jobs;
 
 struct Group {
     /// Ascending.
-    joints: Vec<u16>,
+    bones: Vec<u16>,
     elements: Vec<u32>,
     /// Ascending, each once.
     positions: Vec<u32>,
 }
 
-/// The joints and the elements of one section, both ascending.
+/// The bones and the elements of one section, both ascending.
 pub struct Palette {
-    pub joints: Vec<u16>,
+    pub bones: Vec<u16>,
     pub elements: Vec<u32>,
 }
 
-/// The error is the number of joints that one element needs, if that is above `limit`.
+/// The error is the number of bones that one element needs, if that is above `limit`.
 pub fn palettes(surface: &Surface, weights: &Weights, limit: usize) -> Result<Vec<Palette>, usize> {
     let groups = groups(surface, weights);
-    if let Some(most) = groups.iter().map(|group| group.joints.len()).max().filter(|&most| most > limit) {
+    if let Some(most) = groups.iter().map(|group| group.bones.len()).max().filter(|&most| most > limit) {
         return Err(most);
     }
     let starts: [fn(&Group) -> i64; 6] = [
-        |group| -(group.joints.len() as i64),
-        |group| group.joints.first().map_or(i64::MAX, |&joint| joint.into()),
-        |group| group.joints.last().map_or(i64::MAX, |&joint| -i64::from(joint)),
-        |group| group.joints.first().map_or(i64::MAX, |&joint| -i64::from(joint)),
+        |group| -(group.bones.len() as i64),
+        |group| group.bones.first().map_or(i64::MAX, |&bone| bone.into()),
+        |group| group.bones.last().map_or(i64::MAX, |&bone| -i64::from(bone)),
+        |group| group.bones.first().map_or(i64::MAX, |&bone| -i64::from(bone)),
         |group| -(group.elements.len() as i64),
         |group| group.elements[0].into(),
     ];
@@ -56,14 +56,14 @@ fn sorted_set<T: Ord>(values: &mut Vec<T>) {
 }
 
 fn groups(surface: &Surface, weights: &Weights) -> Vec<Group> {
-    let (mut groups, mut numbers, mut joints) = (Vec::new(), HashMap::<Vec<u16>, usize>::default(), Vec::new());
+    let (mut groups, mut numbers, mut bones) = (Vec::new(), HashMap::<Vec<u16>, usize>::default(), Vec::new());
     for (element, corners) in (0..).zip(surface.position_indices.chunks_exact(surface.topology.corners())) {
-        joints.clear();
-        joints.extend(corners.iter().flat_map(|&position| weights.of(position as usize)).map(|(joint, _)| joint));
-        sorted_set(&mut joints);
-        let number = numbers.get(&joints).copied().unwrap_or_else(|| {
-            numbers.insert(joints.clone(), groups.len());
-            groups.push(Group { joints: joints.clone(), elements: Vec::new(), positions: Vec::new() });
+        bones.clear();
+        bones.extend(corners.iter().flat_map(|&position| weights.of(position as usize)).map(|(bone, _)| bone));
+        sorted_set(&mut bones);
+        let number = numbers.get(&bones).copied().unwrap_or_else(|| {
+            numbers.insert(bones.clone(), groups.len());
+            groups.push(Group { bones: bones.clone(), elements: Vec::new(), positions: Vec::new() });
             groups.len() - 1
         });
         groups[number].elements.push(element);
@@ -77,7 +77,7 @@ fn groups(surface: &Surface, weights: &Weights) -> Vec<Group> {
 fn grow(groups: &[Group], order: &[usize], limit: usize) -> Vec<usize> {
     let mut users = HashMap::<u16, Vec<usize>>::default();
     for (number, group) in groups.iter().enumerate() {
-        group.joints.iter().for_each(|&joint| users.entry(joint).or_default().push(number));
+        group.bones.iter().for_each(|&bone| users.entry(bone).or_default().push(number));
     }
     let (mut sections, mut waiting) = (vec![None; groups.len()], order.iter().copied().peekable());
     for section in 0.. {
@@ -87,17 +87,17 @@ fn grow(groups: &[Group], order: &[usize], limit: usize) -> Vec<usize> {
             while waiting.next_if(|&group| sections[group].is_some()).is_some() {}
             let nearest = std::iter::from_fn(|| neighbours.pop()).map(|it| it.3.0).find(|&it| sections[it].is_none());
             let Some(group) = nearest.or(waiting.peek().copied()) else { break };
-            if palette.len() + groups[group].joints.len() - shared.get(&group).unwrap_or(&0) > limit {
+            if palette.len() + groups[group].bones.len() - shared.get(&group).unwrap_or(&0) > limit {
                 break;
             }
             sections[group] = Some(section);
-            for &joint in groups[group].joints.iter().filter(|&&joint| palette.insert(joint)) {
-                let users = users.entry(joint).or_default();
+            for &bone in groups[group].bones.iter().filter(|&&bone| palette.insert(bone)) {
+                let users = users.entry(bone).or_default();
                 users.retain(|&user| sections[user].is_none());
                 for &user in &*users {
                     let shared = shared.entry(user).or_default();
                     *shared += 1;
-                    let missing = groups[user].joints.len() - *shared;
+                    let missing = groups[user].bones.len() - *shared;
                     neighbours.push((Reverse(missing), *shared, groups[user].elements.len(), Reverse(user)));
                 }
             }
@@ -109,15 +109,15 @@ fn grow(groups: &[Group], order: &[usize], limit: usize) -> Vec<usize> {
     sections.into_iter().flatten().collect()
 }
 
-/// How many groups use each joint of each section, and each position in each section.
+/// How many groups use each bone of each section, and each position in each section.
 struct Uses {
-    joints: Vec<HashMap<u16, usize>>,
+    bones: Vec<HashMap<u16, usize>>,
     positions: Vec<Vec<(usize, usize)>>,
 }
 
 impl Uses {
     fn add(&mut self, group: &Group, section: usize) {
-        group.joints.iter().for_each(|&joint| *self.joints[section].entry(joint).or_default() += 1);
+        group.bones.iter().for_each(|&bone| *self.bones[section].entry(bone).or_default() += 1);
         for uses in group.positions.iter().map(|&position| position as usize) {
             match self.positions[uses].iter_mut().find(|(known, _)| *known == section) {
                 Some((_, count)) => *count += 1,
@@ -127,8 +127,8 @@ impl Uses {
     }
 
     fn remove(&mut self, group: &Group, section: usize) {
-        group.joints.iter().for_each(|&joint| *self.joints[section].entry(joint).or_default() -= 1);
-        self.joints[section].retain(|_, count| *count > 0);
+        group.bones.iter().for_each(|&bone| *self.bones[section].entry(bone).or_default() -= 1);
+        self.bones[section].retain(|_, count| *count > 0);
         for &position in &group.positions {
             self.positions[position as usize].retain_mut(|(known, count)| {
                 *count -= usize::from(*known == section);
@@ -138,8 +138,8 @@ impl Uses {
     }
 
     fn fits(&self, group: &Group, section: usize, limit: usize) -> bool {
-        let joints = &self.joints[section];
-        joints.len() + group.joints.iter().filter(|joint| !joints.contains_key(joint)).count() <= limit
+        let bones = &self.bones[section];
+        bones.len() + group.bones.iter().filter(|bone| !bones.contains_key(bone)).count() <= limit
     }
 }
 
@@ -149,7 +149,7 @@ fn settle(groups: &[Group], sections: &mut [usize], limit: usize, position_count
     /// Trying every section for every group is quadratic, and pays only where there are few.
     const MOST_TO_EMPTY: usize = 64;
     let count = sections.iter().max().map_or(0, |last| last + 1);
-    let mut uses = Uses { joints: vec![HashMap::default(); count], positions: vec![Vec::new(); position_count] };
+    let mut uses = Uses { bones: vec![HashMap::default(); count], positions: vec![Vec::new(); position_count] };
     groups.iter().zip(&*sections).for_each(|(group, &section)| uses.add(group, section));
     for sweep in 0..4 {
         for (group, section) in groups.iter().zip(&mut *sections) {
@@ -172,9 +172,8 @@ fn try_to_empty(groups: &[Group], sections: &mut [usize], uses: &mut Uses, secti
     let members: Vec<usize> = (0..groups.len()).filter(|&group| sections[group] == section).collect();
     for (done, &member) in members.iter().enumerate() {
         let group = &groups[member];
-        let others = (0..uses.joints.len()).filter(|&it| it != section && !uses.joints[it].is_empty());
-        let added =
-            |&other: &usize| group.joints.iter().filter(|joint| !uses.joints[other].contains_key(joint)).count();
+        let others = (0..uses.bones.len()).filter(|&it| it != section && !uses.bones[it].is_empty());
+        let added = |&other: &usize| group.bones.iter().filter(|bone| !uses.bones[other].contains_key(bone)).count();
         let found = others.filter(|&other| uses.fits(group, other, limit)).min_by_key(added);
         let moves =
             found.map_or_else(|| members[..done].iter().map(|&it| (it, section)).collect(), |to| vec![(member, to)]);
@@ -191,13 +190,13 @@ fn try_to_empty(groups: &[Group], sections: &mut [usize], uses: &mut Uses, secti
 fn collect(groups: &[Group], sections: &[usize]) -> Vec<Palette> {
     let mut palettes = Vec::new();
     for (group, &section) in groups.iter().zip(sections) {
-        palettes.resize_with(palettes.len().max(section + 1), || Palette { joints: Vec::new(), elements: Vec::new() });
-        palettes[section].joints.extend(&group.joints);
+        palettes.resize_with(palettes.len().max(section + 1), || Palette { bones: Vec::new(), elements: Vec::new() });
+        palettes[section].bones.extend(&group.bones);
         palettes[section].elements.extend(&group.elements);
     }
     palettes.retain(|palette| !palette.elements.is_empty());
     for palette in &mut palettes {
-        sorted_set(&mut palette.joints);
+        sorted_set(&mut palette.bones);
         palette.elements.sort_unstable();
     }
     palettes.sort_by_key(|palette| palette.elements[0]);

@@ -1,7 +1,7 @@
 //! Makes a pose the one in which the bones deform nothing.
 
 use glam::DAffine3;
-use mesh_core::{LocalTransform, Scene};
+use mesh_core::{LocalTransform, NodeId, Scene};
 use mesh_geom::parallel::Jobs;
 
 use crate::animation::pose::{self, Pose};
@@ -32,12 +32,12 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
     let users = placing::separate(scene, |scene, node| {
         scene.nodes[node].skin.map(|skin| (skin, placing::matrix_key(&worlds[node])))
     })?;
-    let joints: Vec<Vec<DAffine3>> = scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect();
+    let bones: Vec<Vec<DAffine3>> = scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect();
     let results = scene.meshes.iter_mut().zip(users).par_map(|(mesh, (_, node))| {
         let Some((node, skin)) = node.and_then(|node| Some((node, scene.nodes[node].skin?))) else { return Ok(()) };
         mesh.surfaces.iter_mut().try_for_each(|surface| {
             if shape == Shape::Posed && surface.weights.is_some() {
-                surface.skin(&joints[skin]);
+                surface.skin(&bones[skin]);
             } else {
                 surface.transform(&worlds[node]);
             }
@@ -46,7 +46,7 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
     });
     results.collect::<Result<()>>()?;
     for skin in &mut scene.skins {
-        skin.inverse_binds = skin.joints.iter().map(|&joint| worlds[joint].inverse()).collect();
+        skin.inverse_binds = skin.bones.iter().map(|&bone| worlds[bone].inverse()).collect();
     }
     free_meshes(scene, &worlds);
     scene.stored_bounds = None;
@@ -56,7 +56,7 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
 fn store_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
     let mut posed = scene.clone();
     pose::strike(&mut posed, pose)?;
-    for (node, new) in posed.nodes.into_iter().enumerate() {
+    for (node, new) in scene.nodes.ids().zip(posed.nodes) {
         if !new.transform.matrix().abs_diff_eq(scene.nodes[node].transform.matrix(), 1e-9) {
             flatten::hold_stored_pose(scene, node);
             scene.nodes[node].transform = new.transform;
@@ -67,8 +67,8 @@ fn store_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
 
 /// Viewers ignore the transform of a skinned mesh's node and some engines do not, so it must have none.
 fn free_meshes(scene: &mut Scene, worlds: &[DAffine3]) {
-    let is_off = |&node: &usize| scene.nodes[node].skin.is_some() && worlds[node] != DAffine3::IDENTITY;
-    let mut off: Vec<usize> = (0..scene.nodes.len()).filter(is_off).collect();
+    let is_off = |&node: &NodeId| scene.nodes[node].skin.is_some() && worlds[node] != DAffine3::IDENTITY;
+    let mut off: Vec<NodeId> = scene.nodes.ids().filter(is_off).collect();
     if off.is_empty() {
         return;
     }
@@ -76,7 +76,7 @@ fn free_meshes(scene: &mut Scene, worlds: &[DAffine3]) {
     for node in &mut off {
         if is_bone[*node] || is_moved[*node] || scene.nodes[*node].oriented || !scene.nodes[*node].children.is_empty() {
             placing::move_mesh_to_children(scene, *node, [LocalTransform::default()].into_iter());
-            *node = scene.nodes.len() - 1;
+            *node = NodeId(scene.nodes.len() - 1);
         }
     }
     let mut parents = scene.parents();

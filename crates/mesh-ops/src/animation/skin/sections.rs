@@ -3,7 +3,7 @@
 //! A node has one skin, so each section gets a mesh, a node and a skin of its own, all on the same skeleton.
 
 use foldhash::HashMap;
-use mesh_core::{Mesh, Node, Scene, Skin, Surface};
+use mesh_core::{Mesh, MeshId, Node, NodeId, Scene, Skin, SkinId, Surface};
 use mesh_geom::parallel::Jobs;
 
 use super::palettes::{Palette, palettes};
@@ -37,27 +37,27 @@ pub struct Sections {
     pub vertices_added: usize,
 }
 
-/// A section, with the joints of the old skin that it uses.
+/// A section, with the bones of the old skin that it uses.
 type Piece = (Surface, Vec<u16>);
 
 /// With `keep_skins`, the old skins stay in the scene, so that a bone without weights is still a bone.
 pub fn split_by_bones(scene: &mut Scene, selection: &Selection, limit: usize, keep_skins: bool) -> Result<Sections> {
     selection.unshare(scene);
-    let (firsts, was_used) = (scene.first_surfaces(), placing::used_skins(scene));
+    let (firsts, was_used) = (scene.first_surfaces(), scene.used::<SkinId>());
     let users = placing::separate(scene, |scene, node| scene.nodes[node].skin)?;
     let (mut report, mut skins) = (Sections::default(), HashMap::default());
-    for (mesh, (original, node)) in users.into_iter().enumerate() {
+    for (mesh, (original, node)) in scene.meshes.ids().zip(users) {
         let Some(skin) = node.and_then(|node| scene.nodes[node].skin) else { continue };
-        let (joints, surfaces) = (&scene.skins[skin].joints, &scene.meshes[mesh].surfaces);
+        let (bones, surfaces) = (&scene.skins[skin].bones, &scene.meshes[mesh].surfaces);
         let split = |(at, surface): (usize, &Surface)| match selection.contains(firsts[original] + at) {
-            true => pieces(surface, joints.len(), limit),
+            true => pieces(surface, bones.len(), limit),
             false => Ok(Vec::new()),
         };
         let split = surfaces.iter().enumerate().par_map(split).collect::<Result<Vec<_>>>()?;
         for ((source, whole), pieces) in (firsts[original]..).zip(surfaces).zip(&split) {
             let mut first_triangle = 0;
             for (surface, palette) in pieces {
-                let bones = palette.iter().map(|&it| scene.nodes[joints[usize::from(it)]].name.clone()).collect();
+                let bones = palette.iter().map(|&it| scene.nodes[bones[usize::from(it)]].name.clone()).collect();
                 let triangles = surface.element_count();
                 report.sections.push(Section { name: surface.name.clone(), source, first_triangle, triangles, bones });
                 first_triangle += triangles;
@@ -65,36 +65,36 @@ pub fn split_by_bones(scene: &mut Scene, selection: &Selection, limit: usize, ke
             let vertices: usize = pieces.iter().map(|(surface, _)| surface.vertex_count()).sum();
             report.vertices_added += vertices.saturating_sub(whole.vertex_count());
         }
-        if joints.len() > limit {
+        if bones.len() > limit {
             place(scene, mesh, skin, split, &mut skins);
         }
     }
-    let is_used = placing::used_skins(scene);
-    scene.retain_skins(|skin, _| keep_skins || is_used[skin] || was_used.get(skin) == Some(&false));
+    let is_used = scene.used::<SkinId>();
+    scene.retain_skins(|skin, _| keep_skins || is_used[skin] || was_used.get(skin.index()) == Some(&false));
     Ok(report)
 }
 
-fn pieces(surface: &Surface, joint_count: usize, limit: usize) -> Result<Vec<Piece>> {
+fn pieces(surface: &Surface, bone_count: usize, limit: usize) -> Result<Vec<Piece>> {
     let Some(weights) = &surface.weights else { return Ok(Vec::new()) };
-    if joint_count <= limit {
-        return Ok(vec![(surface.clone(), (0..joint_count).map(|joint| joint as u16).collect())]);
+    if bone_count <= limit {
+        return Ok(vec![(surface.clone(), (0..bone_count).map(|bone| bone as u16).collect())]);
     }
     let palettes = palettes(surface, weights, limit).map_err(|needed| {
         let (name, way_out) = (&surface.name, "raise --max-bones, or lower --max-influences");
         Error::Refused(format!("a triangle of surface '{name}' needs {needed} bones; {way_out}"))
     })?;
-    let piece = |(number, Palette { joints, elements }): (usize, &Palette)| {
+    let piece = |(number, Palette { bones, elements }): (usize, &Palette)| {
         let mut piece = surface.clone();
         piece.gather_elements(elements);
         piece.drop_unused();
-        let mut numbers = vec![0; joint_count];
-        (0..).zip(joints).for_each(|(number, &joint)| numbers[usize::from(joint)] = number);
+        let mut numbers = vec![0; bone_count];
+        (0..).zip(bones).for_each(|(number, &bone)| numbers[usize::from(bone)] = number);
         piece.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
         if palettes.len() > 1 {
             (piece.name, piece.stored_bounds) = (format!("{}_{number}", surface.name), None);
         }
-        // A skin needs a joint.
-        (piece, if joints.is_empty() { vec![0] } else { joints.clone() })
+        // A skin needs a bone.
+        (piece, if bones.is_empty() { vec![0] } else { bones.clone() })
     };
     Ok(palettes.iter().enumerate().par_map(piece).collect())
 }
@@ -102,21 +102,21 @@ fn pieces(surface: &Surface, joint_count: usize, limit: usize) -> Result<Vec<Pie
 /// Moves the pieces of each surface of `mesh` to meshes of their own, under the nodes that showed it.
 fn place(
     scene: &mut Scene,
-    mesh: usize,
-    skin: usize,
+    mesh: MeshId,
+    skin: SkinId,
     split: Vec<Vec<Piece>>,
-    skins: &mut HashMap<(usize, Vec<u16>), usize>,
+    skins: &mut HashMap<(SkinId, Vec<u16>), SkinId>,
 ) {
-    let nodes: Vec<usize> = (0..scene.nodes.len()).filter(|&node| scene.nodes[node].mesh == Some(mesh)).collect();
+    let nodes: Vec<NodeId> = scene.nodes.ids().filter(|&node| scene.nodes[node].mesh == Some(mesh)).collect();
     let mut is_whole = split.iter().map(Vec::is_empty);
     scene.meshes[mesh].surfaces.retain(|_| is_whole.next() == Some(true));
     for (surface, palette) in split.into_iter().flatten() {
         let own_skin = *skins.entry((skin, palette)).or_insert_with_key(|(_, palette)| {
             let old = &scene.skins[skin];
-            let joint = |&it: &u16| (old.joints[usize::from(it)], old.inverse_binds[usize::from(it)]);
-            let (joints, inverse_binds) = palette.iter().map(joint).unzip();
-            scene.skins.push(Skin { joints, inverse_binds, ..old.clone() });
-            scene.skins.len() - 1
+            let bone = |&it: &u16| (old.bones[usize::from(it)], old.inverse_binds[usize::from(it)]);
+            let (bones, inverse_binds) = palette.iter().map(bone).unzip();
+            let own = Skin { bones, inverse_binds, ..old.clone() };
+            scene.skins.add(own)
         });
         if scene.meshes[mesh].surfaces.is_empty() {
             scene.meshes[mesh].surfaces.push(surface);
@@ -126,7 +126,7 @@ fn place(
         let name = surface.name.clone();
         for &node in &nodes {
             let Node { morph_weights, instances, .. } = scene.nodes[node].clone();
-            let (mesh, skin) = (Some(scene.meshes.len()), Some(own_skin));
+            let (mesh, skin) = (Some(scene.meshes.next_id()), Some(own_skin));
             let child = Node { name: name.clone(), mesh, skin, morph_weights, instances, ..Node::default() };
             let child = scene.add_child(node, child);
             placing::copy_morph_channels(scene, node, &[child]);

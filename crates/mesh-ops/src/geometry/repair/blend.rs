@@ -81,7 +81,7 @@ fn append_weights(weights: &mut Weights, blend: Blend) {
     let whole = sum(&row);
     row.resize(weights.per_position, (0, 0.0));
     let scale = Some(whole / sum(&row)).filter(|scale| scale.is_finite()).unwrap_or(1.0);
-    weights.joints.edit().extend(row.iter().map(|&(joint, _)| joint));
+    weights.bones.edit().extend(row.iter().map(|&(joint, _)| joint));
     weights.values.edit().extend(row.iter().map(|&(_, weight)| weight * scale));
 }
 

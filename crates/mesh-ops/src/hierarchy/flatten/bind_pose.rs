@@ -1,18 +1,18 @@
 //! A flat skeleton has one pose, both to show and to bind in. Binding anew in the stored pose is exact only where the
-//! joints of each vertex moved together to get there. Otherwise every clip would deform a little wrongly, so the
+//! bones of each vertex moved together to get there. Otherwise every clip would deform a little wrongly, so the
 //! skeleton goes back to its bind pose instead.
 
 use std::collections::BTreeMap;
 
 use glam::{BVec3, DAffine3, DVec3, Vec3};
-use mesh_core::{Channel, LocalTransform, Property, Scene, Trs, inverse_or_identity};
+use mesh_core::{Channel, LocalTransform, NodeId, Property, Scene, Trs, inverse_or_identity};
 
 use crate::posed;
 
-/// Room for the rounding that builds up along a chain of joints.
+/// Room for the rounding that builds up along a chain of bones.
 const SLACK: f64 = 100.0;
 
-/// Puts the joints in their bind pose if the clips need that, and says whether it did.
+/// Puts the bones in their bind pose if the clips need that, and says whether it did.
 pub fn adopt_if_needed(scene: &mut Scene) -> bool {
     if !scene.moved_by_clips().contains(&true) || !is_bent(scene, &scene.world_transforms()) {
         return false;
@@ -25,8 +25,8 @@ pub fn adopt_if_needed(scene: &mut Scene) -> bool {
     true
 }
 
-/// Each joint with its transform in the bind pose, a parent before its children.
-pub fn bind_locals(scene: &Scene) -> Vec<(usize, Trs)> {
+/// Each bone with its transform in the bind pose, a parent before its children.
+pub fn bind_locals(scene: &Scene) -> Vec<(NodeId, Trs)> {
     let (parents, mut worlds) = (scene.parents(), scene.world_transforms());
     let (wanted, mut locals) = (bind_worlds(scene, &worlds), Vec::new());
     for node in scene.descend(&scene.roots()) {
@@ -39,7 +39,7 @@ pub fn bind_locals(scene: &Scene) -> Vec<(usize, Trs)> {
 }
 
 /// The nodes that are stored at a scale of 0 or near it and whose scale a clip sets, each with the axes concerned.
-pub fn collapsed_axes(scene: &Scene) -> BTreeMap<usize, BVec3> {
+pub fn collapsed_axes(scene: &Scene) -> BTreeMap<NodeId, BVec3> {
     /// Maya stores 1e-12 for a scale of 0, and animators type 0.0001 to hide a prop. A mesh baked at under this share
     /// of the size that it grows to has lost most of its digits to its place in the world.
     const COLLAPSED_SHARE: f64 = 2e-4;
@@ -75,42 +75,42 @@ pub fn open_collapsed(scene: &mut Scene) -> usize {
     collapsed.len()
 }
 
-/// Whether some vertex blends joints that have moved apart since binding.
+/// Whether some vertex blends bones that have moved apart since binding.
 fn is_bent(scene: &Scene, worlds: &[DAffine3]) -> bool {
     scene.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)).any(|(mesh, skin)| {
         let matrices = scene.skins[skin].matrices(worlds);
         scene.meshes[mesh].surfaces.iter().any(|surface| {
             let (Some(weights), reach) = (&surface.weights, posed::reach(surface)) else { return false };
             (0..weights.count()).any(|position| {
-                let mut used = weights.of(position).map(|(joint, _)| &matrices[usize::from(joint)]);
+                let mut used = weights.of(position).map(|(bone, _)| &matrices[usize::from(bone)]);
                 used.next().is_some_and(|first| used.any(|other| !posed::same_matrix(first, other, SLACK * reach)))
             })
         })
     })
 }
 
-/// Where each joint is in the bind pose, with every skin's topmost joint staying put.
+/// Where each bone is in the bind pose, with every skin's topmost bone staying put.
 fn bind_worlds(scene: &Scene, worlds: &[DAffine3]) -> Vec<Option<DAffine3>> {
     let mut ranks = vec![0; scene.nodes.len()];
     scene.descend(&scene.roots()).into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
     let mut wanted: Vec<Option<DAffine3>> = vec![None; scene.nodes.len()];
     for skin in &scene.skins {
-        let joints = || skin.joints.iter().copied().zip(&skin.inverse_binds);
-        // A joint that an earlier skin has placed decides where this one goes.
-        let Some((anchor, inverse_bind)) = joints().min_by_key(|&(joint, _)| (wanted[joint].is_none(), ranks[joint]))
+        let bones = || skin.bones.iter().copied().zip(&skin.inverse_binds);
+        // A bone that an earlier skin has placed decides where this one goes.
+        let Some((anchor, inverse_bind)) = bones().min_by_key(|&(bone, _)| (wanted[bone].is_none(), ranks[bone]))
         else {
             continue;
         };
         let mesh_to_world = wanted[anchor].unwrap_or(worlds[anchor]) * *inverse_bind;
-        for (joint, inverse_bind) in joints() {
-            wanted[joint].get_or_insert(mesh_to_world * inverse_or_identity(inverse_bind));
+        for (bone, inverse_bind) in bones() {
+            wanted[bone].get_or_insert(mesh_to_world * inverse_or_identity(inverse_bind));
         }
     }
     wanted
 }
 
 /// A clip leaves what it does not animate in the stored pose, so that pose goes into the clips before it changes.
-pub fn hold_stored_pose(scene: &mut Scene, node: usize) {
+pub fn hold_stored_pose(scene: &mut Scene, node: NodeId) {
     let stored = scene.nodes[node].transform.trs();
     for clip in &mut scene.clips {
         for property in Property::TRS {

@@ -6,7 +6,7 @@
 mod bind_pose;
 mod skeleton;
 
-use mesh_core::{Code, Mesh, Placement, Scene, Surface, Warnings, counted};
+use mesh_core::{Code, Mesh, Placement, Scene, SkinId, Surface, Warnings, counted};
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::weights;
@@ -39,7 +39,7 @@ pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> 
     skeleton.replace_hierarchy(scene);
     scene.meshes.clear();
     for mesh in meshes {
-        let skin = mesh.surfaces.iter().any(|surface| surface.weights.is_some()).then_some(0);
+        let skin = mesh.surfaces.iter().any(|surface| surface.weights.is_some()).then_some(SkinId(0));
         let node = scene.add_mesh(mesh);
         scene.nodes[node].skin = skin;
     }

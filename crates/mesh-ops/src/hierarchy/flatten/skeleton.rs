@@ -1,12 +1,12 @@
 //! Chooses the bones of a flattened scene, and folds the nodes between them into their transforms and clips.
 
-use mesh_core::{Channel, LocalTransform, Node, Scene, Skin, Weights};
+use mesh_core::{Channel, LocalTransform, Node, NodeId, Scene, Skin, Weights};
 
 use crate::hierarchy::similarity::Similarity;
 
 pub struct Skeleton {
     /// The node of each bone.
-    nodes: Vec<usize>,
+    nodes: Vec<NodeId>,
     /// For each node: its own bone, the nearest bone above it, and the transform from its parent to that bone.
     bones: Vec<Option<usize>>,
     bones_above: Vec<Option<usize>>,
@@ -27,7 +27,7 @@ impl Skeleton {
     /// The joints, the nodes that clips move, and those of their ancestors that cannot be folded away.
     pub fn of(scene: &Scene) -> Self {
         let mut skeleton = Self::none(scene);
-        let mut animated: Vec<usize> =
+        let mut animated: Vec<NodeId> =
             scene.clips.iter().flat_map(|clip| &clip.channels).filter_map(Channel::moved_node).collect();
         animated.sort_unstable();
         scene.bones().into_iter().chain(animated).for_each(|node| skeleton.add(node));
@@ -55,7 +55,7 @@ impl Skeleton {
         skeleton
     }
 
-    fn add(&mut self, node: usize) {
+    fn add(&mut self, node: NodeId) {
         if self.bones[node].is_none() {
             self.bones[node] = Some(self.nodes.len());
             self.nodes.push(node);
@@ -67,51 +67,53 @@ impl Skeleton {
     }
 
     /// The still nodes between `node` and the bone above it, as one transform.
-    pub fn prefix(&self, node: usize) -> Similarity {
+    pub fn prefix(&self, node: NodeId) -> Similarity {
         self.prefixes[node]
     }
 
-    pub fn is_bone(&self, node: usize) -> bool {
+    pub fn is_bone(&self, node: NodeId) -> bool {
         self.bones[node].is_some()
     }
 
     /// The bone that `node` moves with.
-    pub fn carrier(&self, node: usize) -> Option<u16> {
+    pub fn carrier(&self, node: NodeId) -> Option<u16> {
         self.bones[node].or(self.bones_above[node]).map(|bone| bone as u16)
     }
 
     /// `weights` with the joints of `skin` renumbered as bones; `None` if no bones are kept.
     pub fn rebind(&self, mut weights: Weights, skin: &Skin) -> Option<Weights> {
-        let bones = skin.joints.iter().map(|&node| Some(self.bones[node]? as u16)).collect::<Option<Vec<u16>>>()?;
+        let bones = skin.bones.iter().map(|&node| Some(self.bones[node]? as u16)).collect::<Option<Vec<u16>>>()?;
         if bones.iter().enumerate().any(|(joint, &bone)| usize::from(bone) != joint) {
-            weights.joints.update(|_, joint| bones.get(usize::from(joint)).copied().unwrap_or(0));
+            weights.bones.update(|_, joint| bones.get(usize::from(joint)).copied().unwrap_or(0));
         }
         (!bones.is_empty()).then_some(weights)
     }
 
     /// Makes the bones the scene's only nodes, with its one skin and the channels that move them.
     pub fn replace_hierarchy(&self, scene: &mut Scene) {
-        let bone = |&node: &usize| {
+        let bone = |&node: &NodeId| {
             let Node { name, transform, carried, .. } = &scene.nodes[node];
             let transform = LocalTransform::Trs(self.prefixes[node].fold_into(transform.trs()));
             Node { name: name.clone(), transform, carried: carried.clone(), ..Node::default() }
         };
         scene.nodes = self.nodes.iter().map(bone).collect();
         for (bone, &node) in self.nodes.iter().enumerate() {
-            self.bones_above[node].into_iter().for_each(|parent| scene.nodes[parent].children.push(bone));
+            self.bones_above[node].into_iter().for_each(|parent| scene.nodes[parent].children.push(NodeId(bone)));
         }
-        (scene.root_sets, scene.default_root_set, scene.skins) = (Vec::new(), None, Vec::new());
+        scene.root_sets.clear();
+        scene.default_root_set = None;
+        scene.skins.clear();
         if self.nodes.is_empty() {
             scene.clips.retain(|clip| clip.channels.is_empty());
             return;
         }
-        scene.skins.push(Skin::bound_at((0..self.nodes.len()).collect(), &scene.world_transforms()));
+        scene.skins = vec![Skin::bound_at(scene.nodes.ids().collect(), &scene.world_transforms())].into();
         scene.clips.retain_mut(|clip| {
             let was_empty = clip.channels.is_empty();
             clip.channels.retain_mut(|channel| {
                 let Some(node) = channel.moved_node() else { return false };
                 self.prefixes[node].fold_into_keys(channel);
-                channel.node = self.bones[node];
+                channel.node = self.bones[node].map(NodeId);
                 true
             });
             was_empty || !clip.channels.is_empty()

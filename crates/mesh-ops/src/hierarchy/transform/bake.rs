@@ -4,7 +4,7 @@
 //! places in the world. A mesh that such a node moved is skinned to it instead.
 
 use glam::DAffine3;
-use mesh_core::{LocalTransform, Node, Scene, Skin, Warnings};
+use mesh_core::{LocalTransform, MeshId, Node, NodeId, Scene, Skin, Warnings};
 
 use super::rebase::{Goal, rebase};
 use crate::Result;
@@ -21,12 +21,12 @@ pub fn bake(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
     Ok(())
 }
 
-/// For each skin, where its topmost joint puts the mesh in the world.
+/// For each skin, where its topmost bone puts the mesh in the world.
 pub fn skin_frames(scene: &Scene) -> Vec<DAffine3> {
     let (worlds, mut ranks) = (scene.world_transforms(), vec![0; scene.nodes.len()]);
     scene.descend(&scene.roots()).into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
     let frame = |skin: &Skin| {
-        let topmost = skin.joints.iter().zip(skin.matrices(&worlds)).min_by_key(|&(&joint, _)| ranks[joint]);
+        let topmost = skin.bones.iter().zip(skin.matrices(&worlds)).min_by_key(|&(&bone, _)| ranks[bone]);
         topmost.map(|(_, matrix)| matrix).filter(|it| it.inverse().is_finite()).unwrap_or(DAffine3::IDENTITY)
     };
     scene.skins.iter().map(frame).collect()
@@ -38,7 +38,7 @@ fn moving_nodes(scene: &Scene) -> Vec<bool> {
 
 /// A node that needs its transform hands its mesh to a child, and a still group its camera or light.
 fn give_nodes_one_job(scene: &mut Scene) {
-    for (index, moves) in moving_nodes(scene).into_iter().enumerate() {
+    for (index, moves) in scene.nodes.ids().zip(moving_nodes(scene)) {
         let node = &mut scene.nodes[index];
         if moves && node.mesh.is_some() {
             placing::move_mesh_to_children(scene, index, [LocalTransform::default()].into_iter());
@@ -53,24 +53,24 @@ fn give_nodes_one_job(scene: &mut Scene) {
 
 fn skin_to_carriers(scene: &mut Scene) -> Result<()> {
     // The moving node above each, with the transform from its space to that one's.
-    let (moves, mut carriers) = (moving_nodes(scene), vec![None::<(usize, DAffine3)>; scene.nodes.len()]);
+    let (moves, mut carriers) = (moving_nodes(scene), vec![None::<(NodeId, DAffine3)>; scene.nodes.len()]);
     for node in scene.descend(&scene.roots()) {
         let above = if moves[node] { Some((node, DAffine3::IDENTITY)) } else { carriers[node] };
         for &child in &scene.nodes[node].children {
             carriers[child] = above.map(|(carrier, frame)| (carrier, frame * scene.nodes[child].transform.matrix()));
         }
     }
-    let carrier = |node: &Node, index: usize| carriers[index].filter(|_| node.mesh.is_some() && node.skin.is_none());
+    let carrier = |node: &Node, index: NodeId| carriers[index].filter(|_| node.mesh.is_some() && node.skin.is_none());
     let users = placing::separate(scene, |scene, node| carrier(&scene.nodes[node], node).is_some())?;
     for (mesh, (_, node)) in scene.meshes.iter_mut().zip(users) {
         if node.is_some_and(|node| carrier(&scene.nodes[node], node).is_some()) {
             mesh.surfaces.iter_mut().for_each(|it| it.weights = Some(weights::rigid(0, it.positions.len())));
         }
     }
-    for (index, node) in scene.nodes.iter_mut().enumerate() {
-        if let Some((joint, frame)) = carrier(node, index) {
-            node.skin = Some(scene.skins.len());
-            scene.skins.push(Skin { joints: vec![joint], inverse_binds: vec![frame], ..Skin::default() });
+    for (index, node) in scene.nodes.entries_mut() {
+        if let Some((bone, frame)) = carrier(node, index) {
+            node.skin = Some(scene.skins.next_id());
+            scene.skins.push(Skin { bones: vec![bone], inverse_binds: vec![frame], ..Skin::default() });
         }
     }
     Ok(())
@@ -79,7 +79,7 @@ fn skin_to_carriers(scene: &mut Scene) -> Result<()> {
 fn remove_groups(scene: &mut Scene) {
     let (moves, leads_to_bone) = (moving_nodes(scene), scene.with_ancestors(scene.mark(scene.bones())));
     let stays_parent = |(node, moves): (&Node, bool)| {
-        // The joints of a skin need a common root.
+        // The bones of a skin need a common root.
         let is_fork = node.children.iter().filter(|&&child| leads_to_bone[child]).count() > 1;
         moves || is_fork || node.transform.matrix() != DAffine3::IDENTITY
     };
@@ -92,7 +92,7 @@ fn remove_groups(scene: &mut Scene) {
     let mut keep = stays_parent.clone();
     for (index, node) in scene.nodes.iter().enumerate() {
         keep[index] |= node.mesh.is_some() || node.children.is_empty();
-        let is_skinned = |mesh: usize| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
+        let is_skinned = |mesh: MeshId| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
         if !stays_parent[index] && node.skin.is_some() && node.mesh.is_some_and(is_skinned) {
             parents[index] = None;
         }

@@ -10,7 +10,7 @@ mod surfaces;
 
 use glam::{DAffine3, DVec3};
 use mesh_core::far::{COARSE_DISTANCE, Extent};
-use mesh_core::{Code, Node, Scene, Warnings};
+use mesh_core::{Code, MeshId, Node, NodeId, Scene, Warnings};
 
 use crate::hierarchy::recenter;
 use crate::posed::{self, Placed};
@@ -121,14 +121,14 @@ fn shift_roots(scene: &mut Scene, shift: DVec3) -> Result<()> {
     let is_animated = scene.moved_by_clips();
     let animated_roots = scene.roots().into_iter().filter(|&root| is_animated[root]);
     let parent_of =
-        |root: usize| (root, Node { name: format!("{}_offset", scene.nodes[root].name), ..Node::default() });
+        |root: NodeId| (root, Node { name: format!("{}_offset", scene.nodes[root].name), ..Node::default() });
     scene.insert_parents(animated_roots.map(parent_of).collect::<Vec<_>>());
 
     let (mut moves, is_bone) = (vec![None; scene.nodes.len()], scene.mark(scene.bones()));
     for root in scene.roots() {
         // A skin places its mesh, and glTF asks that the mesh's node has no transform then.
         let node = &scene.nodes[root];
-        let is_skinned = |mesh: usize| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
+        let is_skinned = |mesh: MeshId| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
         let is_idle =
             node.skin.is_some() && node.mesh.is_some_and(is_skinned) && node.children.is_empty() && !node.oriented;
         moves[root] = (!is_idle || is_bone[root]).then(|| DAffine3::from_translation(shift));
@@ -212,8 +212,8 @@ fn move_nodes(scene: &mut Scene, nodes: &Selection, options: &Options, warnings:
         let above = |worlds: &[DAffine3]| parents[node].map_or(DAffine3::IDENTITY, |parent| worlds[parent]);
         let (parent, mut local) = (above(&worlds), scene.nodes[node].transform.matrix());
         let is_carried = parents[node].is_some_and(|parent| follows[parent]);
-        follows[node] = is_carried || nodes.contains(node);
-        if nodes.contains(node) {
+        follows[node] = is_carried || nodes.contains(node.index());
+        if nodes.contains(node.index()) {
             let to_parent = match options.space {
                 Space::World => parent.inverse(),
                 Space::Parent => DAffine3::IDENTITY,
@@ -243,7 +243,7 @@ fn move_nodes(scene: &mut Scene, nodes: &Selection, options: &Options, warnings:
         worlds[node] = parent * local;
     }
     for (node, _) in scene.nodes.iter().zip(&follows).filter(|(_, follows)| **follows) {
-        if node.skin.is_some_and(|skin| !scene.skins[skin].joints.iter().any(|&joint| follows[joint])) {
+        if node.skin.is_some_and(|skin| !scene.skins[skin].bones.iter().any(|&bone| follows[bone])) {
             let message = "its bones place its mesh, which therefore stays; move the node above them";
             warnings.add_at(Code::Skipped, format!("node '{}'", node.name), message);
         }

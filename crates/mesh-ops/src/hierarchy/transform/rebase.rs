@@ -5,7 +5,7 @@
 //! the choice keeps `P T C⁻¹` free of shear at every key, and puts the change where the [`Goal`] wants it.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
-use mesh_core::{Channel, LocalTransform, Node, Property, Scene, Trs};
+use mesh_core::{Channel, LocalTransform, Node, NodeId, Property, Scene, SkinId, Trs};
 use mesh_geom::parallel::Jobs;
 
 use super::steps::frame;
@@ -98,7 +98,7 @@ fn split(matrix: &DAffine3, even: &DAffine3) -> (DAffine3, DAffine3) {
 impl<'a> Planner<'a> {
     fn new(scene: &'a Scene, goal: Goal<'a>) -> Self {
         let (is_bone, is_moved) = (scene.mark(scene.bones()), scene.moved_by_clips());
-        let is_rigid = |node: usize| is_bone[node] || is_moved[node] || scene.nodes[node].instances.is_some();
+        let is_rigid = |node: NodeId| is_bone[node] || is_moved[node] || scene.nodes[node].instances.is_some();
         let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
         let uneven = channels.filter(|channel| {
             let mut keys = channel.values.as_chunks().0.iter();
@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
         Self {
             scene,
             goal,
-            is_rigid: (0..scene.nodes.len()).map(is_rigid).collect(),
+            is_rigid: scene.nodes.ids().map(is_rigid).collect(),
             is_bone,
             has_uneven_keys: scene.mark(uneven.filter_map(|channel| channel.node)),
             holds: vec![Holds::Nothing; scene.nodes.len()],
@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
         let (parents, mut choices) = (self.scene.parents(), vec![None::<Choice>; self.scene.nodes.len()]);
         for node in self.scene.descend(&self.scene.roots()) {
             let above = parents[node].and_then(|parent| choices[parent]).map_or(DAffine3::IDENTITY, |it| it.inner);
-            let outer = moves.get(node).copied().flatten().map_or(above, |change| above * change);
+            let outer = moves.get(node.index()).copied().flatten().map_or(above, |change| above * change);
             if outer != DAffine3::IDENTITY || (matches!(self.goal, Goal::World(_)) && !self.is_rigid[node]) {
                 choices[node] = Some(self.choose(node, outer));
             }
@@ -132,7 +132,7 @@ impl<'a> Planner<'a> {
         if matches!(self.goal, Goal::Geometry(_)) { plain_scale(outer) } else { DAffine3::IDENTITY }
     }
 
-    fn choose(&self, index: usize, outer: DAffine3) -> Choice {
+    fn choose(&self, index: NodeId, outer: DAffine3) -> Choice {
         if self.is_rigid[index] {
             return self.choose_for_rigid(index, outer);
         }
@@ -177,7 +177,7 @@ impl<'a> Planner<'a> {
         Choice { inner: linear_part(&chosen.inner), ..chosen }
     }
 
-    fn choose_for_rigid(&self, index: usize, outer: DAffine3) -> Choice {
+    fn choose_for_rigid(&self, index: NodeId, outer: DAffine3) -> Choice {
         let (node, plain) = (&self.scene.nodes[index], self.handed_down(&outer));
         let parts = (!is_even(&outer)).then(|| split(&outer, &plain));
         let (stretch, outer) = (parts.map(|parts| parts.0), parts.map_or(outer, |parts| parts.1));
@@ -193,7 +193,7 @@ impl<'a> Planner<'a> {
     /// Makes the nodes of each mesh that they disagree on hold back more, and says whether any could.
     fn hold_back(&mut self, choices: &[Option<Choice>]) -> bool {
         let (mut keys, mut disputed) = (vec![None; self.scene.meshes.len()], vec![false; self.scene.meshes.len()]);
-        let nodes = || self.scene.nodes.iter().enumerate().filter_map(|(node, it)| Some((node, it.mesh?)));
+        let nodes = || self.scene.nodes.entries().filter_map(|(node, it)| Some((node, it.mesh?)));
         for (node, mesh) in nodes() {
             let key = key(self.scene, self.goal, choices, node);
             disputed[mesh] |= *keys[mesh].get_or_insert(key) != key;
@@ -207,7 +207,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn for_skin(goal: Goal, skin: usize) -> DAffine3 {
+fn for_skin(goal: Goal, skin: SkinId) -> DAffine3 {
     match goal {
         Goal::Geometry(matrix) => matrix,
         Goal::Nodes => DAffine3::IDENTITY,
@@ -216,14 +216,14 @@ fn for_skin(goal: Goal, skin: usize) -> DAffine3 {
 }
 
 /// What the node's surfaces are multiplied by: those without weights, and those with.
-fn for_surfaces(scene: &Scene, goal: Goal, choices: &[Option<Choice>], node: usize) -> [DAffine3; 2] {
+fn for_surfaces(scene: &Scene, goal: Goal, choices: &[Option<Choice>], node: NodeId) -> [DAffine3; 2] {
     let inner = choices[node].map_or(DAffine3::IDENTITY, |choice| choice.inner);
     let Node { mesh: Some(mesh), skin: Some(skin), .. } = scene.nodes[node] else { return [inner; 2] };
     let is_all_skinned = scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
     [if is_all_skinned { for_skin(goal, skin) } else { inner }, for_skin(goal, skin)]
 }
 
-fn key(scene: &Scene, goal: Goal, choices: &[Option<Choice>], node: usize) -> [[i64; 14]; 2] {
+fn key(scene: &Scene, goal: Goal, choices: &[Option<Choice>], node: NodeId) -> [[i64; 14]; 2] {
     for_surfaces(scene, goal, choices, node).map(|matrix| matrix_key(&matrix))
 }
 
@@ -326,14 +326,14 @@ pub fn rebase(scene: &mut Scene, goal: Goal, moves: &[Option<DAffine3>]) -> Resu
     let users = placing::separate(scene, |scene, node| key(scene, goal, &choices, node))?;
     let unplaced = [if let Goal::Geometry(matrix) = goal { matrix } else { DAffine3::IDENTITY }; 2];
     let for_mesh =
-        |&(_, node): &(_, Option<usize>)| node.map_or(unplaced, |it| for_surfaces(scene, goal, &choices, it));
+        |&(_, node): &(_, Option<NodeId>)| node.map_or(unplaced, |it| for_surfaces(scene, goal, &choices, it));
     let matrices: Vec<[DAffine3; 2]> = users.iter().map(for_mesh).collect();
     transform_meshes(scene, &matrices)?;
 
-    for (index, skin) in scene.skins.iter_mut().enumerate() {
+    for (index, skin) in scene.skins.entries_mut() {
         let undone = for_skin(goal, index).inverse();
-        for (&joint, inverse_bind) in skin.joints.iter().zip(&mut skin.inverse_binds) {
-            *inverse_bind = choices[joint].map_or(DAffine3::IDENTITY, |it| it.inner) * *inverse_bind * undone;
+        for (&bone, inverse_bind) in skin.bones.iter().zip(&mut skin.inverse_binds) {
+            *inverse_bind = choices[bone].map_or(DAffine3::IDENTITY, |it| it.inner) * *inverse_bind * undone;
         }
     }
     for channel in scene.clips.iter_mut().flat_map(|clip| &mut clip.channels) {
@@ -342,7 +342,7 @@ pub fn rebase(scene: &mut Scene, goal: Goal, moves: &[Option<DAffine3>]) -> Resu
         }
     }
     let mut stretches = Vec::new();
-    for (index, choice) in choices.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?))) {
+    for (index, choice) in scene.nodes.ids().zip(&choices).filter_map(|(index, it)| Some((index, it.as_ref()?))) {
         let node = &mut scene.nodes[index];
         set_node(node, choice, is_rigid[index]);
         if let Some(stretch) = &choice.stretch {

@@ -1,7 +1,7 @@
 //! Changes the geometry of some surfaces or morph targets, while every node stays where it is.
 
 use glam::{DAffine3, DMat3, DVec3};
-use mesh_core::{Code, Node, Scene, Surface, Warnings};
+use mesh_core::{Code, MeshId, Node, NodeId, Scene, Surface, Warnings};
 use mesh_geom::parallel::Jobs;
 
 use super::Geodetic;
@@ -41,7 +41,7 @@ struct Frame {
     world: DAffine3,
     /// How far its node is about to move in the world.
     shift: DVec3,
-    joints: Option<Vec<DAffine3>>,
+    bones: Option<Vec<DAffine3>>,
 }
 
 pub fn change(
@@ -57,11 +57,11 @@ pub fn change(
     }
     let firsts = scene.first_surfaces();
     let targets =
-        |mesh: usize, surface: &Surface| Some(morphs?[mesh].numbers(surface.morphs.len()).collect::<Vec<_>>());
-    let is_chosen = |mesh: usize, (at, surface): (usize, &Surface)| {
+        |mesh: MeshId, surface: &Surface| Some(morphs?[mesh].numbers(surface.morphs.len()).collect::<Vec<_>>());
+    let is_chosen = |mesh: MeshId, (at, surface): (usize, &Surface)| {
         selection.contains(firsts[mesh] + at) && targets(mesh, surface).is_none_or(|targets| !targets.is_empty())
     };
-    let touched: Vec<bool> = (scene.meshes.iter().enumerate())
+    let touched: Vec<bool> = (scene.meshes.entries())
         .map(|(mesh, it)| it.surfaces.iter().enumerate().any(|surface| is_chosen(mesh, surface)))
         .collect();
     if morphs.is_some() && !touched.contains(&true) {
@@ -72,7 +72,7 @@ pub fn change(
         placing::expand_instances(scene, |mesh| touched[mesh], warnings)?;
     }
     let worlds = scene.world_transforms();
-    let shift = |scene: &Scene, node: usize| {
+    let shift = |scene: &Scene, node: NodeId| {
         let geodetic = change.geodetic.filter(|_| change.shifts_tiles)?;
         tile_shift(&scene.nodes[node], &worlds[node], geodetic)
     };
@@ -83,13 +83,13 @@ pub fn change(
         matters.then(|| (node.skin, matrix_key(&own), shift(scene, index).is_some()))
     })?;
 
-    let frame_of = |node: Option<usize>| match node.filter(|_| space == Space::World) {
+    let frame_of = |node: Option<NodeId>| match node.filter(|_| space == Space::World) {
         Some(node) => Frame {
             world: worlds[node],
             shift: shift(scene, node).unwrap_or_default(),
-            joints: scene.nodes[node].skin.map(|it| scene.skins[it].matrices(&worlds)),
+            bones: scene.nodes[node].skin.map(|it| scene.skins[it].matrices(&worlds)),
         },
-        None => Frame { world: DAffine3::IDENTITY, shift: DVec3::ZERO, joints: None },
+        None => Frame { world: DAffine3::IDENTITY, shift: DVec3::ZERO, bones: None },
     };
     let frames: Vec<Option<Frame>> = users.iter().map(|&(mesh, node)| touched[mesh].then(|| frame_of(node))).collect();
     let mut work = Vec::new();
@@ -108,7 +108,7 @@ pub fn change(
 }
 
 fn change_surface(surface: &mut Surface, targets: Option<Vec<usize>>, frame: &Frame, change: &Change) -> Result<()> {
-    let skin = surface.weights.clone().zip(frame.joints.as_ref());
+    let skin = surface.weights.clone().zip(frame.bones.as_ref());
     let undone = frame.world.inverse();
     if skin.is_none() && !undone.is_finite() {
         return Err(Error::Refused(format!(
@@ -117,8 +117,8 @@ fn change_surface(surface: &mut Surface, targets: Option<Vec<usize>>, frame: &Fr
         )));
     }
     let there_and_back = |position: usize| match &skin {
-        Some((weights, joints)) => {
-            let blend = weights.blend(position, joints);
+        Some((weights, bones)) => {
+            let blend = weights.blend(position, bones);
             (blend, mesh_core::inverse_or_identity(&blend))
         }
         None => (frame.world, undone),

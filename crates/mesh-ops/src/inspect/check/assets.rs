@@ -21,7 +21,7 @@ pub fn check(Context { scene, options, .. }: &Context, found: &mut Collector) {
     };
     for (number, surface) in scene.surfaces().enumerate().filter(|&(number, _)| options.surfaces.contains(number)) {
         let Some(material) = surface.material.map(|material| &scene.materials[material]) else { continue };
-        material.textures.iter().for_each(|texture| report(texture.image, Some(number), found));
+        material.textures.iter().for_each(|texture| report(texture.image.index(), Some(number), found));
         let mut mapped =
             material.textures.iter().filter(|it| it.role != TextureRole::Other && !surface.triangles().is_empty());
         if let Some(texture) = mapped.find(|texture| surface.uv_set(texture.uv_set).is_none()) {

@@ -1,6 +1,6 @@
 //! The rules about how much a scene may hold.
 
-use mesh_core::{Scene, Surface, counted};
+use mesh_core::{MeshId, Scene, SkinId, Surface, counted};
 
 use super::collector::{Collector, Details};
 use super::{Context, Remedy, Rule};
@@ -13,10 +13,10 @@ pub fn check(Context { scene, options, .. }: &Context, found: &mut Collector) {
         found.add(Rule::MaxTriangles, None, || Details { message, remedy, ..Details::default() });
     }
     let Some(budget) = options.max_bones else { return };
-    for (number, skin) in scene.skins.iter().enumerate().filter(|(_, skin)| skin.joints.len() > budget) {
+    for (number, skin) in scene.skins.iter().enumerate().filter(|(_, skin)| skin.bones.len() > budget) {
         found.add(Rule::MaxBones, None, || {
             let name = if skin.name.is_empty() { number.to_string() } else { format!("'{}'", skin.name) };
-            let message = format!("skin {name} has {}, and the budget is {budget}", counted(skin.joints.len(), "bone"));
+            let message = format!("skin {name} has {}, and the budget is {budget}", counted(skin.bones.len(), "bone"));
             let remedy = can_split(scene, number, budget).then_some(Remedy::SplitSkin(budget));
             Details { message, remedy, ..Details::default() }
         });
@@ -45,8 +45,8 @@ fn can_split(scene: &Scene, skin: usize, budget: usize) -> bool {
             joints.len() <= budget
         })
     };
-    let mut meshes: Vec<usize> =
-        scene.nodes.iter().filter(|it| it.skin == Some(skin)).filter_map(|it| it.mesh).collect();
+    let mut meshes: Vec<MeshId> =
+        scene.nodes.iter().filter(|it| it.skin == Some(SkinId(skin))).filter_map(|it| it.mesh).collect();
     meshes.sort_unstable();
     meshes.dedup();
     budget > 0 && !meshes.is_empty() && meshes.into_iter().all(|mesh| scene.meshes[mesh].surfaces.iter().all(fits))

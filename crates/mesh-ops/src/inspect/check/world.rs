@@ -1,13 +1,13 @@
 //! Takes single points to where a viewer first shows them.
 
 use glam::{DAffine3, DVec3, Vec3};
-use mesh_core::{Scene, Surface};
+use mesh_core::{NodeId, Scene, SkinId, Surface};
 
 use crate::geometry::bodies::{self, Place};
 
 struct Appearance<'a> {
     world: DAffine3,
-    skin: Option<usize>,
+    skin: Option<SkinId>,
     morph_weights: &'a [f64],
 }
 
@@ -22,7 +22,7 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     pub fn of(scene: &'a Scene) -> Self {
         let worlds = scene.world_transforms();
-        let appearance = |(mesh, node): (usize, Option<usize>)| match node {
+        let appearance = |(mesh, node): (usize, Option<NodeId>)| match node {
             Some(node) => Appearance {
                 world: bodies::first_world(scene, &worlds, node),
                 skin: scene.nodes[node].skin,

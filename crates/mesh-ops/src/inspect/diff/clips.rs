@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DAffine3, DVec3};
-use mesh_core::{Aabb, Channel, Clip, Node, Property, counted};
+use mesh_core::{Aabb, Channel, Clip, Node, NodeId, Property, counted};
 use mesh_geom::NONE;
 use mesh_geom::parallel::Jobs;
 
@@ -36,7 +36,7 @@ enum Aspect {
 }
 
 /// By whether they are between frames, and by aspect: the side and the node, and the time.
-type Deviations = BTreeMap<(bool, Aspect), Worst<(Option<(usize, usize)>, f32)>>;
+type Deviations = BTreeMap<(bool, Aspect), Worst<(Option<(usize, NodeId)>, f32)>>;
 
 struct Comparer<'a> {
     context: &'a Context<'a>,
@@ -154,7 +154,7 @@ fn key_times<'a>(channels: impl Iterator<Item = &'a Channel>) -> Vec<f32> {
 fn scan<const N: usize>(
     all: &mut Deviations,
     (is_between, times): (bool, &[f32]),
-    subject: Option<(usize, usize)>,
+    subject: Option<(usize, NodeId)>,
     tolerances: [(Aspect, f64); N],
     measure: impl Fn(f32) -> [f64; N],
 ) {
@@ -248,7 +248,7 @@ impl Comparer<'_> {
 
     fn motion(&self, clips: [&Clip; 2], frames: Option<&[f32]>) -> Deviations {
         let channels = clips.map(|clip| {
-            let mut by_node = BTreeMap::<usize, Vec<&Channel>>::new();
+            let mut by_node = BTreeMap::<NodeId, Vec<&Channel>>::new();
             clip.channels
                 .iter()
                 .for_each(|it| it.moved_node().into_iter().for_each(|node| by_node.entry(node).or_default().push(it)));
@@ -264,7 +264,7 @@ impl Comparer<'_> {
             }
         }
         let rounding = self.frame_rounding(clips);
-        let of_subject = |subject: &[(usize, usize); 2]| {
+        let of_subject = |subject: &[(usize, NodeId); 2]| {
             let own = [0, 1].map(|at| channels[subject[at].0].get(&subject[at].1).map_or(&[][..], |it| it));
             self.compare_tracks(*subject, if subject[0] == subject[1] { [own[0], &[]] } else { own }, frames, rounding)
         };
@@ -277,7 +277,7 @@ impl Comparer<'_> {
 
     fn compare_tracks(
         &self,
-        subject: [(usize, usize); 2],
+        subject: [(usize, NodeId); 2],
         channels: [&[&Channel]; 2],
         frames: Option<&[f32]>,
         rounding: f64,

@@ -210,7 +210,7 @@ impl<'a> Judge<'a> {
         let carrier = piece.node.filter(|_| skinned.is_none()).map_or(NONE, |node| bones[node]);
         let shares = all().filter(move |_| total != 0.0);
         let shares =
-            shares.map(move |(skin, joint, weight)| (bones[skins[skin].joints[joint]], weight / total, Some(joint)));
+            shares.map(move |(skin, joint, weight)| (bones[skins[skin].bones[joint]], weight / total, Some(joint)));
         shares.chain((total == 0.0).then_some((carrier, 1.0, None)))
     }
 

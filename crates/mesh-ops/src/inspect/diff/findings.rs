@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mesh_core::Scene;
+use mesh_core::{NodeId, Scene};
 
 use super::Context;
 use crate::inspect::dump::rounding::Rounding;
@@ -123,8 +123,8 @@ pub fn called(noun: &str, number: usize, name: &str) -> String {
     if name.is_empty() { format!("{noun} {number}") } else { format!("{noun} '{name}'") }
 }
 
-pub fn node_called(noun: &str, scene: &Scene, node: usize) -> String {
-    called(if scene.nodes[node].name.is_empty() { "node" } else { noun }, node, &scene.nodes[node].name)
+pub fn node_called(noun: &str, scene: &Scene, node: NodeId) -> String {
+    called(if scene.nodes[node].name.is_empty() { "node" } else { noun }, node.index(), &scene.nodes[node].name)
 }
 
 /// The largest of some deviations, with where it is and how many there are. The first wins a tie.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use glam::DVec3;
-use mesh_core::{AlphaMode, Material, Scene, TextureRole, TextureUse, UvTransform, counted};
+use mesh_core::{AlphaMode, Material, MaterialId, Scene, TextureRole, TextureUse, UvTransform, counted};
 use mesh_geom::identify::mix;
 
 use super::findings::{Finding, Findings, SIDES, called, numbers};
@@ -21,7 +21,7 @@ struct Verdict {
     notes: Vec<String>,
 }
 
-type Pair = [Option<usize>; 2];
+type Pair = [Option<MaterialId>; 2];
 
 pub struct Looks<'a> {
     context: &'a Context<'a>,
@@ -75,7 +75,7 @@ impl<'a> Looks<'a> {
     }
 
     pub fn agree(&self, pair: Pair) -> bool {
-        let [ours, theirs] = pair.map(|material| material.map_or(0, |number| number + 1));
+        let [ours, theirs] = pair.map(|material| material.map_or(0, |number| number.index() + 1));
         let known = self.recent[ours].load(Relaxed);
         if known >> 1 == theirs {
             return known & 1 == 1;
@@ -86,7 +86,7 @@ impl<'a> Looks<'a> {
     }
 
     /// Mostly the same for materials that agree, and different for others.
-    pub fn hash(&self, side: usize, material: Option<usize>) -> u64 {
+    pub fn hash(&self, side: usize, material: Option<MaterialId>) -> u64 {
         let (scene, is_held) = (self.context.sides[side].scene, self.context.unable(|it| it.materials).is_none());
         let Some(material) = material.filter(|_| is_held).map(|it| &scene.materials[it]) else { return 0 };
         let sizes = material.textures.iter().map(|texture| scene.images[texture.image].data.len() as u32);
@@ -208,7 +208,7 @@ impl<'a> Looks<'a> {
         for (pair, (PiecePair { first, .. }, count)) in pairs {
             let [a, b] = [0, 1].map(|side| {
                 let materials = &self.context.sides[side].scene.materials;
-                pair[side].map_or("no material".to_owned(), |it| called("material", it, &materials[it].name))
+                pair[side].map_or("no material".to_owned(), |it| called("material", it.index(), &materials[it].name))
             });
             let name = if a == b { a } else { format!("{a} against {b}") };
             self.with_verdict(pair, |verdict| {

@@ -3,7 +3,7 @@
 //! A node that a clip moves counts as a bone too, since formats without a hierarchy make it one.
 
 use glam::DAffine3;
-use mesh_core::{Scene, counted};
+use mesh_core::{NodeId, Scene, counted};
 use mesh_geom::NONE;
 
 use super::findings::{Finding, Findings, SIDES, Worst, node_called, short};
@@ -13,7 +13,7 @@ use crate::hierarchy::flatten::Skeleton;
 
 pub struct Rig {
     /// The nodes that stand for each other.
-    pub pairs: Vec<[usize; 2]>,
+    pub pairs: Vec<[NodeId; 2]>,
     /// For each node, the bone that it moves with, or [`NONE`]. The number of a pair is that of both its bones.
     pub bones: [Vec<u32>; 2],
     /// Whether weights can be compared.
@@ -30,25 +30,25 @@ pub fn turn(a: &DAffine3, b: &DAffine3) -> f64 {
 }
 
 /// The joints, the nodes that clips move, and those above them that a flat skeleton would keep.
-fn candidates(scene: &Scene) -> Vec<usize> {
+fn candidates(scene: &Scene) -> Vec<NodeId> {
     let skeleton = Skeleton::of(scene);
-    let mut nodes: Vec<usize> = (0..scene.nodes.len()).filter(|&node| skeleton.is_bone(node)).collect();
+    let mut nodes: Vec<NodeId> = scene.nodes.ids().filter(|&node| skeleton.is_bone(node)).collect();
     nodes.sort_by_key(|&node| skeleton.carrier(node));
     nodes
 }
 
 /// By name, then by place, and then in order if as many remain on each side.
-fn pair(context: &Context, views: &[View; 2], nodes: &[Vec<usize>; 2]) -> Vec<[usize; 2]> {
+fn pair(context: &Context, views: &[View; 2], nodes: &[Vec<NodeId>; 2]) -> Vec<[NodeId; 2]> {
     /// How many unpaired bones are tried for each, which keeps the time linear.
     const LOOKAHEAD: usize = 1 << 10;
-    let name = |side: usize, node: usize| &context.sides[side].scene.nodes[node].name[..];
+    let name = |side: usize, node: NodeId| &context.sides[side].scene.nodes[node].name[..];
     let (named, rest) = pair_by_name([0, 1].map(|side| nodes[side].iter().map(|&node| name(side, node)).collect()));
-    let mut pairs: Vec<[usize; 2]> = named.into_iter().map(|[a, b]| [nodes[0][a], nodes[1][b]]).collect();
+    let mut pairs: Vec<[NodeId; 2]> = named.into_iter().map(|[a, b]| [nodes[0][a], nodes[1][b]]).collect();
     let [mut ours, mut theirs] =
         [0, 1].map(|side| rest[side].iter().map(|&at| nodes[side][at]).collect::<std::collections::VecDeque<_>>());
     ours.retain(|&a| {
         let is_there =
-            |&b: &usize| separation(views[0].worlds[a].translation, views[1].worlds[b].translation) <= context.length;
+            |&b: &NodeId| separation(views[0].worlds[a].translation, views[1].worlds[b].translation) <= context.length;
         let found = theirs.iter().take(LOOKAHEAD).position(is_there).and_then(|at| theirs.remove(at));
         pairs.extend(found.map(|b| [a, b]));
         found.is_none()
@@ -101,7 +101,7 @@ pub(super) fn compare(context: &Context, views: &[View; 2], findings: &mut Findi
         }
     }
 
-    let joints: Vec<[usize; 2]> = pairs.iter().copied().filter(|&[a, b]| is_joint[0][a] && is_joint[1][b]).collect();
+    let joints: Vec<[NodeId; 2]> = pairs.iter().copied().filter(|&[a, b]| is_joint[0][a] && is_joint[1][b]).collect();
     let adopted: Vec<_> = pairs.iter().filter(|&&[a, b]| above[0][a] != above[1][b]).collect();
     if let Some([first, _]) = adopted.first() {
         let (count, first) = (counted(adopted.len(), "bone"), node_called("bone", scenes[0], *first));
@@ -114,7 +114,7 @@ pub(super) fn compare(context: &Context, views: &[View; 2], findings: &mut Findi
 }
 
 /// Returns whether they are the same. A bone's scale shows in its mesh and its children, and may be baked into them.
-fn compare_poses(context: &Context, views: &[View; 2], joints: &[[usize; 2]], findings: &mut Findings) -> bool {
+fn compare_poses(context: &Context, views: &[View; 2], joints: &[[NodeId; 2]], findings: &mut Findings) -> bool {
     type Measure = fn(&DAffine3, &DAffine3) -> f64;
     let measures: [(Measure, f64, &str, &str); 2] = [
         (|a, b| separation(a.translation, b.translation), context.length, "position", ""),

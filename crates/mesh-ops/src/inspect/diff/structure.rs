@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use mesh_core::{Scene, counted};
+use mesh_core::{NodeId, Scene, counted};
 
 use super::findings::{Finding, Findings, SIDES, Worst, called, node_called, numbers, short};
 use super::geometry::PiecePair;
@@ -14,7 +14,7 @@ fn quoted<'a>(noun: &str, names: impl Iterator<Item = &'a String>) -> Vec<String
 }
 
 fn nodes(scene: &Scene) -> Vec<String> {
-    let describe = |(node, parent): (&mesh_core::Node, Option<usize>)| {
+    let describe = |(node, parent): (&mesh_core::Node, Option<NodeId>)| {
         let parts = [
             parent.map(|parent| format!(" under '{}'", scene.nodes[parent].name)),
             node.mesh.map(|mesh| format!(" with mesh '{}'", scene.meshes[mesh].name)),
@@ -106,7 +106,7 @@ fn compare_placing(context: &Context, views: &[View; 2], nodes: &[[usize; 2]], f
         (moved > context.length || bent > allowed * stretch(&x)).then(|| Worst::one(moved.max(bent), a))
     };
     if let Some(Worst { count, amount, at }) = nodes.iter().filter_map(deviation).reduce(Worst::join) {
-        let (nodes, node) = (counted(count, "node"), node_called("node", context.sides[0].scene, at));
+        let (nodes, node) = (counted(count, "node"), node_called("node", context.sides[0].scene, NodeId(at)));
         let message = format!("the world transform of {nodes} differs, by up to {} at {node}", short(amount));
         findings.differences.push(Finding::new("structure", message).times(count).by(amount));
     }

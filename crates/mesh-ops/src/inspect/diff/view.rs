@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3, Vec3};
-use mesh_core::{Aabb, Placement, RootSet, Scene, Stream, Surface, Topology, counted};
+use mesh_core::{Aabb, NodeId, Placement, RootSet, Scene, SkinId, Stream, Surface, Topology, counted};
 use mesh_geom::parallel::Jobs;
 
 use super::{Context, Place, Side};
@@ -13,9 +13,9 @@ use crate::{Result, posed};
 pub struct Piece {
     /// Among all the scene's surfaces.
     pub number: usize,
-    pub node: Option<usize>,
+    pub node: Option<NodeId>,
     /// The skin that places it, if one does.
-    pub skin: Option<usize>,
+    pub skin: Option<SkinId>,
     pub surface: Surface,
     /// The positions before skinning, if it moved them.
     pub bound: Option<Stream<Vec3>>,
@@ -88,10 +88,11 @@ fn hidden_part(scene: &Scene) -> Option<Scene> {
     }
     let mut rest = scene.clone();
     rest.nodes.iter_mut().zip(shown).filter(|(_, shown)| *shown).for_each(|(node, _)| node.mesh = None);
-    for mesh in (0..scene.meshes.len()).filter(|&mesh| !is_placed[mesh]) {
-        rest.nodes.push(mesh_core::Node { mesh: Some(mesh), ..Default::default() });
+    for mesh in scene.meshes.ids().filter(|&mesh| !is_placed[mesh]) {
+        rest.add_node(None, mesh_core::Node { mesh: Some(mesh), ..Default::default() });
     }
-    (rest.root_sets, rest.default_root_set) = (vec![RootSet { nodes: rest.roots(), ..RootSet::default() }], None);
+    rest.root_sets = vec![RootSet { nodes: rest.roots(), ..RootSet::default() }].into();
+    rest.default_root_set = None;
     Some(rest)
 }
 
@@ -181,7 +182,7 @@ impl Maker<'_> {
             let key = named.filter(|key| !morphs.contains_key(key)).or_else(|| ranks.next().map(MorphKey::Rank));
             morphs.extend(key.map(|key| (key, target)));
         }
-        Ok(Piece { number, node: at.node.filter(|&node| node < self.nodes), skin, surface, bound, morphs })
+        Ok(Piece { number, node: at.node.filter(|node| node.index() < self.nodes), skin, surface, bound, morphs })
     }
 }
 

@@ -70,10 +70,8 @@ pub fn forget_side_files(scene: &mut Scene, in_library: bool) {
         let old = std::mem::take(&mut scene.materials);
         let mut numbers = vec![None; old.len()];
         for material in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).flat_map(|it| &mut it.material) {
-            *material = *numbers[*material].get_or_insert_with(|| {
-                scene.materials.push(Material::named(&old[*material].name));
-                scene.materials.len() - 1
-            });
+            *material =
+                *numbers[*material].get_or_insert_with(|| scene.materials.add(Material::named(&old[*material].name)));
         }
         scene.images.clear();
     }

@@ -58,8 +58,8 @@ pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> Vec<String> {
     let (nodes, triangles) = (scene.nodes.len(), scene.triangle_count());
     text.line(0, format_args!("model: nodes {nodes} surfaces {} triangles {triangles}", surfaces.len()));
     extras(&mut text, 1, &scene.carried);
-    for (number, set) in scene.root_sets.iter().enumerate() {
-        let shown = if number == scene.default_root_set.unwrap_or(0) { " shown" } else { "" };
+    for (number, set) in scene.root_sets.entries() {
+        let shown = if Some(number) == scene.shown_root_set() { " shown" } else { "" };
         text.line(0, format_args!("scene {number} {}{shown}", quoted(&set.name)));
         set.nodes.iter().for_each(|node| text.line(1, format_args!("root: {node}")));
     }

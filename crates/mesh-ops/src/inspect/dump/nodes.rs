@@ -1,7 +1,7 @@
 //! Nodes, and the skins and clips that refer to them.
 
 use glam::{DAffine3, DQuat, DVec3};
-use mesh_core::{Clip, Interpolation, LocalTransform, Property, Scene, Skin, Trs};
+use mesh_core::{Clip, Interpolation, LocalTransform, MeshId, NodeId, Property, Scene, Skin, SkinId, Trs};
 
 use super::rounding::size_of;
 use super::text::{Spread, Text, median, quoted};
@@ -36,10 +36,14 @@ fn matrix(text: &Text, matrix: &DAffine3, size: f64) -> String {
     format!("{linear} {}", text.rounding.text(&matrix.translation.to_array(), size))
 }
 
-pub fn node(text: &mut Text, scene: &Scene, number: usize, parent: Option<usize>, sizes: &Sizes) {
+pub fn node(text: &mut Text, scene: &Scene, number: usize, parent: Option<NodeId>, sizes: &Sizes) {
     let (node, size) = (&scene.nodes[number], sizes.of_parent[number]);
     text.line(0, format_args!("node {number} {}", quoted(&node.name)));
-    for (label, link) in [("parent", parent), ("mesh", node.mesh), ("skin", node.skin)] {
+    for (label, link) in [
+        ("parent", parent.map(NodeId::index)),
+        ("mesh", node.mesh.map(MeshId::index)),
+        ("skin", node.skin.map(SkinId::index)),
+    ] {
         link.iter().for_each(|link| text.line(1, format_args!("{label}: {link}")));
     }
     let parts = match node.transform {
@@ -76,7 +80,7 @@ pub fn node(text: &mut Text, scene: &Scene, number: usize, parent: Option<usize>
 
 pub fn skin(text: &mut Text, scene: &Scene, number: usize, skin: &Skin, sizes: &Sizes) {
     text.line(0, format_args!("skin {number} {}", quoted(&skin.name)));
-    for (joint, (&node, inverse_bind)) in skin.joints.iter().zip(&skin.inverse_binds).enumerate() {
+    for (joint, (&node, inverse_bind)) in skin.bones.iter().zip(&skin.inverse_binds).enumerate() {
         text.line(1, format_args!("joint {joint}: node {node} {}", quoted(&scene.nodes[node].name)));
         text.line(2, format_args!("inverse-bind: {}", matrix(text, inverse_bind, sizes.own[node])));
     }

@@ -44,7 +44,7 @@ impl<'a> Face<'a> {
     pub fn new(stage: &'a Stage<'a>, item: &'a Item, triangle: usize) -> Self {
         let (surface, shape) = (&item.surface, Barycentric::new(item.corners(triangle)));
         let vertices = [0, 1, 2].map(|corner| surface.corner_vertices()[3 * triangle + corner] as usize);
-        let material = surface.material.and_then(|material| stage.materials.get(material));
+        let material = surface.material.and_then(|material| stage.materials.get(material.index()));
         let texturing = material.and_then(|material| stage.texture_of(material)).and_then(|(usage, texture)| {
             let (set, matrix) = (surface.uv_set(usage.uv_set)?, usage.transform.matrix());
             let [a, b, c] = vertices.map(|vertex| matrix.transform_point2(set[vertex].as_dvec2()).as_vec2());

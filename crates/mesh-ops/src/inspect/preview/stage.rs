@@ -1,7 +1,7 @@
 //! Everything that is to be drawn, projected.
 
 use mesh_core::glam::{DMat3, DVec3, Vec2, Vec3, Vec4};
-use mesh_core::{Material, Scene, Stream, Surface, TextureRole, Topology};
+use mesh_core::{Material, MaterialId, Scene, Stream, Surface, TextureRole, Topology};
 use mesh_geom::Edges;
 use mesh_geom::parallel::Jobs;
 
@@ -130,7 +130,7 @@ impl<'a> Stage<'a> {
     /// The base colour texture of a material, if its pixels are at hand.
     pub fn texture_of(&self, material: &'a Material) -> Option<(&mesh_core::TextureUse, &Texture<'a>)> {
         let usage = material.texture(TextureRole::BaseColor)?;
-        Some((usage, self.textures.get(usage.image)?.as_ref()?))
+        Some((usage, self.textures.get(usage.image.index())?.as_ref()?))
     }
 }
 
@@ -165,7 +165,7 @@ fn layouts(scene: &Scene, selection: &Selection, set: usize) -> Result<Vec<Item>
             ..Surface::default()
         };
         // The first hues are far from the red of overlaps.
-        Some(Item::new(flat, color::of_piece(surface.material.unwrap_or(0)) * Vec3::new(0.5, 1.0, 1.0)))
+        Some(Item::new(flat, color::of_piece(surface.material.map_or(0, MaterialId::index)) * Vec3::new(0.5, 1.0, 1.0)))
     };
     let items: Vec<Item> = chosen.filter_map(layout).collect();
     if items.is_empty() {

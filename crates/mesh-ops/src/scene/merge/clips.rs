@@ -2,7 +2,7 @@
 //! unless the two move something differently.
 
 use foldhash::HashMap;
-use mesh_core::{Channel, Clip, Code, Property, Scene, UniqueNames, Warnings};
+use mesh_core::{Channel, Clip, Code, NodeId, Property, Scene, UniqueNames, Warnings};
 
 /// Clips whose lengths differ by less than this many seconds are equally long.
 const SAME_DURATION: f32 = 1e-3;
@@ -19,7 +19,7 @@ struct Known {
     number: usize,
     duration: f32,
     /// The place of each channel, by what it animates.
-    channels: HashMap<(Option<usize>, Property), usize>,
+    channels: HashMap<(Option<NodeId>, Property), usize>,
 }
 
 impl Clips {

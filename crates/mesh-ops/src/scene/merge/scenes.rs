@@ -1,6 +1,6 @@
 //! Adds scenes to another. Each costs in proportion to its own size, however many came before it.
 
-use mesh_core::{RootSet, Scene, Warnings};
+use mesh_core::{ObjectKind, RootSet, RootSetId, Scene, Warnings};
 
 use super::clips::Clips;
 use super::skeletons::Skeletons;
@@ -22,13 +22,19 @@ pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings
         if let Some(skeletons) = &mut skeletons {
             skeletons.add_nodes(&other);
         }
-        shift_numbers(&mut other, scene);
-        let shown = other.root_sets.remove(other.default_root_set.unwrap_or(0));
-        scene.root_sets[*scene.default_root_set.get_or_insert(0)].nodes.extend(shown.nodes);
+        other.remap_references(|reference| match reference.kind {
+            ObjectKind::Node | ObjectKind::Mesh | ObjectKind::Skin => {
+                Some(reference.index + scene.count(reference.kind))
+            }
+            _ => Some(reference.index),
+        });
+        let shown = other.root_sets.remove(other.default_root_set.map_or(0, RootSetId::index));
+        scene.root_sets[*scene.default_root_set.get_or_insert(RootSetId(0))].nodes.extend(shown.nodes);
         scene.root_sets.extend(other.root_sets);
         scene.nodes.extend(other.nodes);
         scene.meshes.extend(other.meshes);
         scene.skins.extend(other.skins);
+        scene.joints.extend(other.joints);
         if let Some(skeletons) = &mut skeletons {
             skeletons.unite(scene, first_node, first_skin, &mut other.clips, warnings);
         }
@@ -42,7 +48,8 @@ pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings
 fn give_root_set(scene: &mut Scene) {
     scene.place_meshes();
     if scene.root_sets.is_empty() {
-        scene.root_sets.push(RootSet { nodes: scene.roots(), ..RootSet::default() });
+        let nodes = scene.roots();
+        scene.root_sets.push(RootSet { nodes, ..RootSet::default() });
     }
 }
 
@@ -52,20 +59,5 @@ fn store_flat_normals(scene: &mut Scene) {
         for mesh in &mut scene.meshes {
             gen_normals::supply_missing(mesh.surfaces.iter_mut().collect(), true);
         }
-    }
-}
-
-/// Makes the references within `other` right for when its objects follow those of `scene`.
-fn shift_numbers(other: &mut Scene, scene: &Scene) {
-    let lists = (other.nodes.iter_mut().map(|node| &mut node.children))
-        .chain(other.root_sets.iter_mut().map(|set| &mut set.nodes))
-        .chain(other.skins.iter_mut().map(|skin| &mut skin.joints));
-    let animated = other.clips.iter_mut().flat_map(|clip| &mut clip.channels).flat_map(|channel| &mut channel.node);
-    for node in lists.flatten().chain(animated) {
-        *node += scene.nodes.len();
-    }
-    for node in &mut other.nodes {
-        node.mesh = node.mesh.map(|mesh| mesh + scene.meshes.len());
-        node.skin = node.skin.map(|skin| skin + scene.skins.len());
     }
 }

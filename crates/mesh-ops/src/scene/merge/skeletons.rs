@@ -3,7 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
-use mesh_core::{Clip, Code, LocalTransform, Scene, Warnings, counted};
+use mesh_core::{Clip, Code, LocalTransform, NodeId, Scene, SkinId, Warnings, counted};
 
 use crate::animation::attach_clips;
 use crate::hierarchy::placing;
@@ -17,20 +17,20 @@ const SLACK: f64 = 100.0;
 #[derive(Default)]
 pub struct Skeletons {
     /// For each node.
-    parents: Vec<Option<usize>>,
+    parents: Vec<Option<NodeId>>,
     worlds: Vec<DAffine3>,
     /// Whether it is a bone or is animated.
     moves: Vec<bool>,
     has_given_way: Vec<bool>,
     /// The nodes of the scene that was added last, a node before its children.
-    newest: Vec<usize>,
-    bones: HashSet<usize>,
-    bones_by_name: HashMap<String, Vec<usize>>,
+    newest: Vec<NodeId>,
+    bones: HashSet<NodeId>,
+    bones_by_name: HashMap<String, Vec<NodeId>>,
     united: usize,
 }
 
 /// For each of the newest nodes that gives way, the earlier one that takes its place.
-type Counterparts = HashMap<usize, usize>;
+type Counterparts = HashMap<NodeId, NodeId>;
 
 impl Skeletons {
     pub fn of(scene: &Scene) -> Self {
@@ -43,20 +43,21 @@ impl Skeletons {
     /// Takes note of the nodes of `other`, which are about to follow those of the merged scene.
     pub fn add_nodes(&mut self, other: &Scene) {
         let first = self.parents.len();
-        self.parents.extend(other.parents().into_iter().map(|parent| parent.map(|parent| first + parent)));
+        self.parents
+            .extend(other.parents().into_iter().map(|parent| parent.map(|parent| NodeId(first + parent.index()))));
         self.worlds.extend(other.world_transforms());
         let is_bone = other.mark(other.bones());
         self.moves
             .extend(other.moved_by_clips().into_iter().zip(is_bone).map(|(is_moved, is_bone)| is_moved || is_bone));
         self.has_given_way.resize(self.parents.len(), false);
-        self.newest = other.descend(&other.roots()).into_iter().map(|node| first + node).collect();
+        self.newest = other.descend(&other.roots()).into_iter().map(|node| NodeId(first + node.index())).collect();
     }
 
     fn add_bones(&mut self, scene: &Scene, first_skin: usize) {
-        for &joint in scene.skins[first_skin..].iter().flat_map(|skin| &skin.joints) {
-            let name = &scene.nodes[joint].name;
-            if self.bones.insert(joint) && !name.is_empty() {
-                self.bones_by_name.entry(name.clone()).or_default().push(joint);
+        for &bone in scene.skins[first_skin..].iter().flat_map(|skin| &skin.bones) {
+            let name = &scene.nodes[bone].name;
+            if self.bones.insert(bone) && !name.is_empty() {
+                self.bones_by_name.entry(name.clone()).or_default().push(bone);
             }
         }
     }
@@ -72,10 +73,10 @@ impl Skeletons {
         warnings: &mut Warnings,
     ) {
         let mut seen = HashSet::default();
-        let joints = scene.skins[first_skin..].iter().flat_map(|skin| &skin.joints).copied();
-        let new_bones: Vec<usize> = joints.filter(|&joint| seen.insert(joint)).collect();
+        let bones = scene.skins[first_skin..].iter().flat_map(|skin| &skin.bones).copied();
+        let new_bones: Vec<NodeId> = bones.filter(|&bone| seen.insert(bone)).collect();
         let found = self.counterparts(scene, &new_bones);
-        let united: Vec<(usize, usize)> =
+        let united: Vec<(NodeId, NodeId)> =
             new_bones.iter().filter_map(|&bone| Some((bone, *found.get(&bone)?))).collect();
         self.united += united.len();
         self.warn_of_other_poses(scene, &united, warnings);
@@ -88,11 +89,11 @@ impl Skeletons {
                 scene.nodes[old].transform = LocalTransform::Trs(scene.nodes[old].transform.trs());
             }
         }
-        let successor = |node: usize| found.get(&node).copied().unwrap_or(node);
-        for joint in scene.skins[first_skin..].iter_mut().flat_map(|skin| &mut skin.joints) {
-            *joint = successor(*joint);
+        let successor = |node: NodeId| found.get(&node).copied().unwrap_or(node);
+        for bone in scene.skins[first_skin..].iter_mut().flat_map(|skin| &mut skin.bones) {
+            *bone = successor(*bone);
         }
-        for index in first_node..scene.nodes.len() {
+        for index in (first_node..scene.nodes.len()).map(NodeId) {
             let node = &mut scene.nodes[index];
             let Some(&old) = found.get(&index) else {
                 self.parents[index] = self.parents[index].map(successor);
@@ -112,7 +113,7 @@ impl Skeletons {
         self.add_bones(scene, first_skin);
     }
 
-    fn counterparts(&self, scene: &Scene, new_bones: &[usize]) -> Counterparts {
+    fn counterparts(&self, scene: &Scene, new_bones: &[NodeId]) -> Counterparts {
         let (mut found, mut namesakes) = (Counterparts::default(), HashMap::<&str, usize>::default());
         for &bone in new_bones {
             // Bones that share a name pair up in their order.
@@ -121,8 +122,8 @@ impl Skeletons {
             found.extend(self.bones_by_name.get(name).and_then(|all| all.get(*earlier)).map(|&old| (bone, old)));
             *earlier += 1;
         }
-        // The nodes above the bones may be animated too, or be joints in one file only.
-        let mut taken: HashSet<usize> = found.values().copied().collect();
+        // The nodes above the bones may be animated too, or be bones in one file only.
+        let mut taken: HashSet<NodeId> = found.values().copied().collect();
         for node in self.newest.iter().rev() {
             if let Some((new, old)) =
                 self.parents[*node].zip(found.get(node).and_then(|&earlier| self.parents[earlier]))
@@ -136,7 +137,7 @@ impl Skeletons {
         found
     }
 
-    fn warn_of_other_poses(&self, scene: &Scene, united: &[(usize, usize)], warnings: &mut Warnings) {
+    fn warn_of_other_poses(&self, scene: &Scene, united: &[(NodeId, NodeId)], warnings: &mut Warnings) {
         let worlds = &self.worlds;
         let reach = united.iter().map(|&(new, _)| worlds[new].translation.length()).fold(0.0, f64::max);
         let apart: Vec<_> = united
@@ -152,7 +153,7 @@ impl Skeletons {
     }
 
     /// The static, evenly scaled nodes directly above `node`, as one transform.
-    fn static_prefix(&self, scene: &Scene, node: usize) -> Similarity {
+    fn static_prefix(&self, scene: &Scene, node: NodeId) -> Similarity {
         let ancestors = std::iter::successors(self.parents[node], |&above| self.parents[above]);
         let unmoving = ancestors.take_while(|&above| !self.moves[above]);
         let locals: Vec<Similarity> =
@@ -173,13 +174,11 @@ impl Skeletons {
 
 fn share_equal_skins(scene: &mut Scene) {
     let (mut known, mut firsts) = (HashMap::default(), Vec::new());
-    for (number, skin) in scene.skins.iter().enumerate() {
+    for (number, skin) in scene.skins.entries() {
         // Adding zero turns -0 into 0, which is equal to it.
         let binds = skin.inverse_binds.iter().flat_map(DAffine3::to_cols_array).map(|it| (it + 0.0).to_bits());
-        firsts.push(*known.entry((skin.joints.clone(), Vec::from_iter(binds))).or_insert(number));
+        firsts.push(*known.entry((skin.bones.clone(), Vec::from_iter(binds))).or_insert(number));
     }
-    for node in &mut scene.nodes {
-        node.skin = node.skin.map(|skin| firsts[skin]);
-    }
+    scene.remap(|skin: SkinId| Some(firsts[skin]));
     scene.retain_skins(|skin, _| firsts[skin] == skin);
 }

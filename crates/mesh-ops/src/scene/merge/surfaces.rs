@@ -1,12 +1,13 @@
 //! Joins surfaces, leaving what a viewer shows as it is, in every clip.
 //!
 //! Surfaces of one mesh are joined where they are. Those of several are baked into world space, once for each time
-//! that they appear, and whatever moved them becomes a joint of the result's skin.
+//! that they appear, and whatever moved them becomes a bone of the result's skin.
 
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
 use mesh_core::{
-    Code, LocalTransform, Mesh, Morph, Node, Placement, Property, Scene, Skin, Surface, Topology, Trs, Warnings,
+    Code, LocalTransform, MaterialId, Mesh, MeshId, Morph, Node, NodeId, Placement, Property, Scene, Skin, SkinId,
+    Surface, Topology, Trs, Warnings,
 };
 
 use crate::geometry::{gen_normals, gen_tangents, weights};
@@ -23,17 +24,17 @@ pub enum Grouping {
 }
 
 /// A mesh, and the place of a surface in it.
-type Address = (usize, usize);
+type Address = (MeshId, usize);
 
 /// Surfaces in world space that one node can show.
 #[derive(Default)]
 struct Batch {
     parts: Vec<Surface>,
     skin: Skin,
-    /// The place of each node among the skin's joints.
-    joint_numbers: HashMap<usize, usize>,
+    /// The place of each node among the skin's bones.
+    bone_numbers: HashMap<NodeId, usize>,
     /// The node whose weights and channels drive the morph targets; `Some(None)` if there are targets and all rest.
-    driver: Option<Option<usize>>,
+    driver: Option<Option<NodeId>>,
 }
 
 /// The results get `name`, if one is given; else that of their material or their first surface.
@@ -46,8 +47,8 @@ pub fn join_surfaces(
 ) -> Result<()> {
     scene.place_meshes();
     selection.unshare(scene);
-    let (groups, had_material) = (groups(scene, selection, grouping), placing::used_materials(scene));
-    let had_skin = placing::used_skins(scene);
+    let (groups, had_material) = (groups(scene, selection, grouping), scene.used::<MaterialId>());
+    let had_skin = scene.used::<SkinId>();
     let (mut replaced, mut batches) = (HashMap::<Address, Option<Surface>>::default(), Vec::new());
     let (baker, mut placements) = (Baker::new(scene), None);
     for group in groups.iter().filter(|group| group.len() > 1) {
@@ -72,13 +73,13 @@ pub fn join_surfaces(
         let surface = join(scene, batch.parts, grouping, name, warnings)?;
         add(scene, surface, batch.skin, batch.driver.flatten(), origin);
     }
-    for (index, mesh) in scene.meshes.iter_mut().enumerate() {
+    for (index, mesh) in scene.meshes.entries_mut() {
         let surfaces = std::mem::take(&mut mesh.surfaces).into_iter().enumerate();
         mesh.surfaces = surfaces.filter_map(|(at, it)| replaced.remove(&(index, at)).unwrap_or(Some(it))).collect();
     }
     let emptied = placing::remove_empty_meshes(scene);
-    let (has_skin, has_material) = (placing::used_skins(scene), placing::used_materials(scene));
-    scene.retain_skins(|skin, _| has_skin[skin] || had_skin.get(skin) == Some(&false));
+    let (has_skin, has_material) = (scene.used::<SkinId>(), scene.used::<MaterialId>());
+    scene.retain_skins(|skin, _| has_skin[skin] || had_skin.get(skin.index()) == Some(&false));
     scene.retain_materials(&had_material.iter().zip(has_material).map(|(had, has)| has || !had).collect::<Vec<_>>());
     placing::remove_idle(scene, &emptied);
     (scene.stored_bounds, scene.rebuilt) = (None, true);
@@ -91,8 +92,9 @@ fn groups(scene: &Scene, selection: &Selection, grouping: Grouping) -> Vec<Vec<A
     for (node, is_shown) in scene.nodes.iter().zip(is_shown) {
         node.mesh.into_iter().for_each(|mesh| *is_free[mesh].get_or_insert(true) &= is_shown);
     }
-    let (mut groups, mut numbers) = (Vec::new(), HashMap::<(Option<usize>, Topology, Option<usize>), usize>::default());
-    for ((index, mesh), first) in scene.meshes.iter().enumerate().zip(scene.first_surfaces()) {
+    let (mut groups, mut numbers) =
+        (Vec::new(), HashMap::<(Option<MaterialId>, Topology, Option<MeshId>), usize>::default());
+    for ((index, mesh), first) in scene.meshes.entries().zip(scene.first_surfaces()) {
         for (at, surface) in mesh.surfaces.iter().enumerate().filter(|(at, _)| selection.contains(first + at)) {
             let material = surface.material.filter(|_| grouping == Grouping::ByMaterial);
             let key = (material, surface.topology, (is_free[index] != Some(true)).then_some(index));
@@ -128,7 +130,7 @@ struct Baker<'a> {
     worlds: Vec<DAffine3>,
     frames: Vec<DAffine3>,
     /// The bone or animated node that each node moves with.
-    carriers: Vec<Option<usize>>,
+    carriers: Vec<Option<NodeId>>,
     has_morph_channel: Vec<bool>,
     /// Whether each node, or one above it, is stored at a scale near 0 from which a clip grows it.
     is_collapsed: Vec<bool>,
@@ -158,19 +160,19 @@ impl<'a> Baker<'a> {
         }
     }
 
-    /// The surface in world space, and the joints that its weights name.
-    fn bake(&self, source: &Surface, placement: &Placement) -> Result<(Surface, Vec<(usize, DAffine3)>)> {
+    /// The surface in world space, and the bones that its weights name.
+    fn bake(&self, source: &Surface, placement: &Placement) -> Result<(Surface, Vec<(NodeId, DAffine3)>)> {
         let mut surface = source.clone();
         let to_origin = |world: DAffine3| DAffine3 { translation: world.translation - self.origin, ..world };
         if self.has_far_part {
             surface.widen_positions();
         }
-        let joints = match (placement.skin.filter(|_| source.weights.is_some()), placement.node) {
+        let bones = match (placement.skin.filter(|_| source.weights.is_some()), placement.node) {
             (Some(number), _) => {
                 let frame = to_origin(self.frames[number]);
                 let (skin, undone) = (&self.scene.skins[number], frame.inverse());
                 surface.transform(&frame);
-                skin.joints.iter().zip(&skin.inverse_binds).map(|(&joint, bind)| (joint, *bind * undone)).collect()
+                skin.bones.iter().zip(&skin.inverse_binds).map(|(&bone, bind)| (bone, *bind * undone)).collect()
             }
             (None, node) => {
                 let carrier =
@@ -185,7 +187,7 @@ impl<'a> Baker<'a> {
             }
         };
         posed::require_finite(&surface)?;
-        Ok((surface, joints))
+        Ok((surface, bones))
     }
 
     fn batches(&self, group: &[Address], placements: &Placements, grouping: Grouping) -> Result<Vec<Batch>> {
@@ -197,21 +199,21 @@ impl<'a> Baker<'a> {
         appearances.sort_unstable();
         for (number, at) in appearances {
             let placement = &placements.all[number];
-            let (mut surface, joints) = self.bake(&self.scene.meshes[placement.mesh].surfaces[at], placement)?;
+            let (mut surface, bones) = self.bake(&self.scene.meshes[placement.mesh].surfaces[at], placement)?;
             let is_driven =
-                |&node: &usize| self.has_morph_channel[node] || placement.morph_weights.iter().any(|&it| it != 0.0);
+                |&node: &NodeId| self.has_morph_channel[node] || placement.morph_weights.iter().any(|&it| it != 0.0);
             let driver = (!surface.morphs.is_empty()).then(|| placement.node.filter(is_driven));
             let reach = posed::reach(&surface);
             let takes = |batch: &Batch| {
                 // Skinning what stands still costs time at every frame, so it is done only on request.
-                (grouping == Grouping::Single || batch.skin.joints.is_empty() == joints.is_empty())
+                (grouping == Grouping::Single || batch.skin.bones.is_empty() == bones.is_empty())
                     && batch.driver.zip(driver).is_none_or(|(a, b)| a == b)
-                    && batch.agrees_with(&joints, reach)
+                    && batch.agrees_with(&bones, reach)
             };
             let number = batches.iter().position(takes).unwrap_or(batches.len());
             batches.resize_with(batches.len().max(number + 1), Batch::default);
             let batch = &mut batches[number];
-            let numbers: Vec<u16> = joints.iter().map(|joint| batch.joint_number(joint)).collect();
+            let numbers: Vec<u16> = bones.iter().map(|bone| batch.bone_number(bone)).collect();
             surface.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
             batch.driver = batch.driver.or(driver);
             batch.parts.push(surface);
@@ -222,20 +224,20 @@ impl<'a> Baker<'a> {
 }
 
 impl Batch {
-    fn agrees_with(&self, joints: &[(usize, DAffine3)], reach: f64) -> bool {
-        let agrees = |(joint, bind): &(usize, DAffine3)| {
-            let known = self.joint_numbers.get(joint).map(|&at| &self.skin.inverse_binds[at]);
+    fn agrees_with(&self, bones: &[(NodeId, DAffine3)], reach: f64) -> bool {
+        let agrees = |(bone, bind): &(NodeId, DAffine3)| {
+            let known = self.bone_numbers.get(bone).map(|&at| &self.skin.inverse_binds[at]);
             let scale = bind.translation.length() / bind.matrix3.x_axis.length();
             known.is_none_or(|known| posed::same_matrix(known, bind, 10.0 * reach.max(scale)))
         };
-        self.skin.joints.len() + joints.len() < usize::from(u16::MAX) && joints.iter().all(agrees)
+        self.skin.bones.len() + bones.len() < usize::from(u16::MAX) && bones.iter().all(agrees)
     }
 
-    fn joint_number(&mut self, &(joint, inverse_bind): &(usize, DAffine3)) -> u16 {
-        *self.joint_numbers.entry(joint).or_insert_with(|| {
-            self.skin.joints.push(joint);
+    fn bone_number(&mut self, &(bone, inverse_bind): &(NodeId, DAffine3)) -> u16 {
+        *self.bone_numbers.entry(bone).or_insert_with(|| {
+            self.skin.bones.push(bone);
             self.skin.inverse_binds.push(inverse_bind);
-            self.skin.joints.len() - 1
+            self.skin.bones.len() - 1
         }) as u16
     }
 }
@@ -300,26 +302,25 @@ fn join(
 }
 
 /// Shows `surface`, whose positions are measured from `origin`.
-fn add(scene: &mut Scene, mut surface: Surface, mut skin: Skin, driver: Option<usize>, origin: DVec3) {
+fn add(scene: &mut Scene, mut surface: Surface, mut skin: Skin, driver: Option<NodeId>, origin: DVec3) {
     let morph_weights = driver.map_or(Vec::new(), |node| scene.morph_weights_of(node).to_vec());
-    let mut node = Node { name: surface.name.clone(), mesh: Some(scene.meshes.len()), ..Node::default() };
+    let mut node = Node { name: surface.name.clone(), mesh: Some(scene.meshes.next_id()), ..Node::default() };
     let at_origin = LocalTransform::Trs(Trs { translation: origin, ..Trs::IDENTITY });
-    if skin.joints.is_empty() {
+    if skin.bones.is_empty() {
         node.transform = at_origin;
     } else {
-        // A skin ignores its node, so the positions that no joint moves need a joint at the origin.
+        // A skin ignores its node, so the positions that no bone moves need a bone at the origin.
         if let Some(weights) = surface.weights.as_mut().filter(|_| origin != DVec3::ZERO)
-            && weights::tie_unweighted(weights, skin.joints.len() as u16)
+            && weights::tie_unweighted(weights, skin.bones.len() as u16)
         {
-            skin.joints.push(scene.add_root(Node {
+            skin.bones.push(scene.add_root(Node {
                 name: "origin".to_owned(),
                 transform: at_origin,
                 ..Node::default()
             }));
             skin.inverse_binds.push(DAffine3::IDENTITY);
         }
-        node.skin = Some(scene.skins.len());
-        scene.skins.push(skin);
+        node.skin = Some(scene.skins.add(skin));
     }
     scene.meshes.push(Mesh { name: surface.name.clone(), surfaces: vec![surface], morph_weights, ..Mesh::default() });
     let node = scene.add_root(node);

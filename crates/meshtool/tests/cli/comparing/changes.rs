@@ -1,7 +1,7 @@
 //! Each real change is caught, located and measured.
 
 use glam::{DQuat, Quat, Vec3};
-use mesh_core::{Interpolation, LocalTransform, Scene, Surface};
+use mesh_core::{Interpolation, LocalTransform, NodeId, Scene, Surface};
 use mesh_ops::inspect::diff::{Finding, Options};
 
 use super::{compare, kinds};
@@ -52,7 +52,7 @@ fn attributes() {
     let turn = |it: &mut Scene| skin(it).normals.edit()[0] = Quat::from_rotation_y(2f32.to_radians()) * Vec3::X;
     assert_found(&only(arm(), turn), "normal", 2.0);
     assert_found(&only(arm(), |it| skin(it).morphs[0].positions.edit()[6].x += 0.25), "morph", 0.5);
-    let swap = |it: &mut Scene| skin(it).weights.as_mut().unwrap().joints.edit()[0] = 1;
+    let swap = |it: &mut Scene| skin(it).weights.as_mut().unwrap().bones.edit()[0] = 1;
     assert_found(&only(arm(), swap), "weights", 1.0);
 }
 
@@ -130,7 +130,7 @@ fn a_bone_that_is_bound_elsewhere() {
         let worlds = scene.world_transforms();
         let matrices = scene.skins[0].matrices(&worlds);
         skin(scene).skin(&matrices);
-        scene.skins[0] = mesh_core::Skin::bound_at(vec![1, 2], &worlds);
+        scene.skins[0] = mesh_core::Skin::bound_at(vec![NodeId(1), NodeId(2)], &worlds);
     });
     assert_eq!(rebound.kind, "bind-pose");
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mesh_core::glam::{Vec2, Vec3};
-use mesh_core::{Scene, Surface};
+use mesh_core::{MaterialId, Scene, Surface};
 use mesh_ops::Selection;
 use mesh_ops::geometry::repair;
 use mesh_ops::inspect::check::{Element, Options, Report, Rule, check};
@@ -158,12 +158,12 @@ fn any_soup_is_repaired_for_good() {
         let any = |random: &mut Rng| point([random.i32(0..5), random.i32(0..3), random.i32(0..1 + round % 2)]);
         let triangles: Vec<Triangle> = (0..random.usize(1..25)).map(|_| [(); 3].map(|()| any(&mut random))).collect();
         let mut scene = scene_of(&triangles, &mut random);
-        scene.meshes[0].surfaces[1].material = (round % 3 == 0).then_some(0);
+        scene.meshes[0].surfaces[1].material = (round % 3 == 0).then_some(MaterialId(0));
         scene.materials.push(mesh_core::Material::named("other"));
         let mut repair = || repair::repair(&mut scene, &Selection::ALL, &repair::Options::default()).unwrap();
         let (_, second) = (repair(), repair());
         assert_eq!(second, repair::Report::default(), "{triangles:?}");
-        scene.check().unwrap();
+        scene.validate().unwrap();
         let mendable = lint(&scene).findings.into_iter().find(|it| it.remedy.is_some() && it.rule != Rule::InsideOut);
         assert_eq!(mendable, None, "{triangles:?}");
     }

@@ -1,5 +1,5 @@
 use glam::{Vec2, Vec3, Vec4};
-use mesh_core::Topology;
+use mesh_core::{MaterialId, Topology};
 
 use super::floats;
 use crate::support::{Scratch, TRIANGLE, assert_contains};
@@ -82,7 +82,10 @@ fn faces_keep_their_own_uvs_and_textures() {
     for name in ["a.ply", "out/b.ply"] {
         let scene = scratch.scene(name);
         let firsts = scene.surfaces().map(|it| (it.material, it.uv_sets[0][it.corner_vertices()[0] as usize]));
-        assert_eq!(firsts.collect::<Vec<_>>(), [(Some(0), Vec2::Y), (Some(1), Vec2::new(0.5, 0.75))]);
+        assert_eq!(
+            firsts.collect::<Vec<_>>(),
+            [(Some(MaterialId(0)), Vec2::Y), (Some(MaterialId(1)), Vec2::new(0.5, 0.75))]
+        );
     }
     let path = scratch.path("a.ply");
     let references = mesh_io::Format::references(&path, &mesh_io::Assets::new(&path, Default::default()));

@@ -1,6 +1,6 @@
 use glam::{DQuat, DVec3, DVec4};
 
-use crate::{Carried, LocalTransform, Scene, Stream, Trs};
+use crate::{Carried, NodeId, Stream, Trs};
 
 /// An animation.
 #[derive(Clone, Debug, Default)]
@@ -58,7 +58,7 @@ pub enum Interpolation {
 #[derive(Clone, Debug)]
 pub struct Channel {
     /// `None` only for [`Property::Other`].
-    pub node: Option<usize>,
+    pub node: Option<NodeId>,
     /// What it moves.
     pub property: Property,
     /// What happens between keys.
@@ -88,36 +88,14 @@ impl Clip {
     }
 }
 
-impl Scene {
-    /// Stores in the nodes what `clip` makes of their transforms and morph weights at `time`.
-    pub fn play(&mut self, clip: &Clip, time: f32) {
-        for channel in &clip.channels {
-            let Some(node) = channel.node.map(|node| &mut self.nodes[node]) else { continue };
-            if channel.property == Property::MorphWeights {
-                node.morph_weights = vec![0.0; channel.width()];
-                channel.sample(time, &mut node.morph_weights);
-            } else if channel.moved_node().is_some() {
-                let mut trs = node.transform.trs();
-                channel.pose(time, &mut trs);
-                node.transform = LocalTransform::Trs(trs);
-            }
-        }
-    }
-
-    /// For each node, whether a clip moves it relative to its parent.
-    pub fn moved_by_clips(&self) -> Vec<bool> {
-        self.mark(self.clips.iter().flat_map(|clip| &clip.channels).filter_map(Channel::moved_node))
-    }
-}
-
 impl Channel {
     /// The node, if this channel animates part of its transform.
-    pub fn moved_node(&self) -> Option<usize> {
+    pub fn moved_node(&self) -> Option<NodeId> {
         self.node.filter(|_| Property::TRS.contains(&self.property))
     }
 
     /// A linear channel.
-    pub fn linear(node: usize, property: Property, times: Stream<f32>, values: Stream<f32>) -> Self {
+    pub fn linear(node: NodeId, property: Property, times: Stream<f32>, values: Stream<f32>) -> Self {
         let carried = Carried::default();
         Self { node: Some(node), property, interpolation: Interpolation::Linear, times, values, carried }
     }
@@ -183,7 +161,7 @@ mod tests {
     use super::*;
 
     fn channel(property: Property, interpolation: Interpolation, values: &[f32]) -> Channel {
-        Channel { interpolation, ..Channel::linear(0, property, vec![1.0, 3.0].into(), values.to_vec().into()) }
+        Channel { interpolation, ..Channel::linear(NodeId(0), property, vec![1.0, 3.0].into(), values.to_vec().into()) }
     }
 
     #[test]
@@ -211,7 +189,7 @@ mod tests {
     #[test]
     fn frames_reach_the_last_key() {
         let frames = |end: f32| {
-            let channel = Channel::linear(0, Property::MorphWeights, vec![end].into(), vec![0.0].into());
+            let channel = Channel::linear(NodeId(0), Property::MorphWeights, vec![end].into(), vec![0.0].into());
             Clip { channels: vec![channel], ..Clip::default() }.frame_count(30.0)
         };
         assert_eq!([0.0, 188.0 / 30.0, 1.01].map(frames), [1, 189, 32]);

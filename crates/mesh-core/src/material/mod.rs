@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use glam::{DVec2, DVec3, DVec4};
 
-use crate::{Carried, Stream};
+use crate::{Carried, ImageId, Stream};
 
 /// The metallic-roughness core of a material: what can cross between formats. The rest is carried.
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ pub struct TextureUse {
     /// What it is for.
     pub role: TextureRole,
     /// Its number in the scene.
-    pub image: usize,
+    pub image: ImageId,
     /// The set that addresses it.
     pub uv_set: usize,
     /// From those UVs to the image.
@@ -114,7 +114,7 @@ pub struct TextureUse {
 
 impl TextureUse {
     /// A plain use of `image`.
-    pub fn new(role: TextureRole, image: usize) -> Self {
+    pub fn new(role: TextureRole, image: ImageId) -> Self {
         Self { role, image, uv_set: 0, transform: UvTransform::IDENTITY, strength: 1.0, clamp: false }
     }
 }

@@ -37,7 +37,7 @@ impl Surface {
     pub fn position_rows(&self) -> Vec<Rows<'_>> {
         let mut rows = vec![Rows::of_floats(&self.positions)];
         if let Some(weights) = &self.weights {
-            rows.push(Rows::of_bytes(weights.joints.bytes(), size_of::<u16>() * weights.per_position));
+            rows.push(Rows::of_bytes(weights.bones.bytes(), size_of::<u16>() * weights.per_position));
             rows.push(Rows::of_wide_floats(&weights.values, weights.per_position));
         }
         rows.extend(self.morphs.iter().map(|morph| Rows::of_floats(&morph.positions)));
@@ -67,7 +67,7 @@ impl Surface {
         gather(&mut self.precise_positions, picks);
         gather(&mut self.positions, picks);
         if let Some(weights) = &mut self.weights {
-            gather_wide(&mut weights.joints, weights.per_position, picks);
+            gather_wide(&mut weights.bones, weights.per_position, picks);
             gather_wide(&mut weights.values, weights.per_position, picks);
         }
         self.morphs.iter_mut().for_each(|morph| gather(&mut morph.positions, picks));

@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use mesh_geom::identify::{Used, look_up};
 
-use crate::{Attribute, Bounds, Carried, Stream};
+use crate::{Attribute, Bounds, Carried, MaterialId, Stream};
 
 /// What the indices of a [`Surface`] describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
@@ -40,7 +40,7 @@ pub struct Surface {
     /// What it is called; empty if nothing.
     pub name: String,
     /// Its number in the scene.
-    pub material: Option<usize>,
+    pub material: Option<MaterialId>,
     /// The kind of its elements.
     pub topology: Topology,
 
@@ -84,19 +84,19 @@ pub struct Surface {
 /// Skin weights, the same number for every position. Unused places have weight 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weights {
-    /// The length of a row of joints or values.
+    /// The length of a row of bones or values.
     pub per_position: usize,
-    /// Indices into the joints of the node's skin.
-    pub joints: Stream<u16>,
-    /// The share of each of those joints.
+    /// Indices into the bones of the node's skin.
+    pub bones: Stream<u16>,
+    /// The share of each of those bones.
     pub values: Stream<f32>,
 }
 
 impl Weights {
-    /// The joints that move `position`, each with its weight.
+    /// The bones that move `position`, each with its weight.
     pub fn of(&self, position: usize) -> impl Iterator<Item = (u16, f32)> + '_ {
         let row = position * self.per_position..(position + 1) * self.per_position;
-        let pairs = self.joints[row.clone()].iter().copied().zip(self.values[row].iter().copied());
+        let pairs = self.bones[row.clone()].iter().copied().zip(self.values[row].iter().copied());
         pairs.filter(|&(_, weight)| weight != 0.0)
     }
 
@@ -105,7 +105,7 @@ impl Weights {
         self.values.len() / self.per_position
     }
 
-    /// The most joints that move any one position.
+    /// The most bones that move any one position.
     pub fn most_influences(&self) -> usize {
         (0..self.count()).map(|position| self.of(position).count()).max().unwrap_or(0)
     }

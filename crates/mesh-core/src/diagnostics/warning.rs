@@ -133,13 +133,3 @@ impl std::ops::Deref for Warnings {
         &self.list
     }
 }
-
-/// A count with its noun, such as "1 bone" or "3 vertices".
-pub fn counted(count: usize, noun: &str) -> String {
-    match noun.strip_suffix("ex") {
-        _ if count == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{count} {stem}ices"),
-        None if noun.ends_with("sh") || noun.ends_with('x') => format!("{count} {noun}es"),
-        None => format!("{count} {noun}s"),
-    }
-}

@@ -81,14 +81,13 @@ impl Scene {
     fn restore_own_axes(&mut self, turn: AxisTurn) {
         let rotation = DQuat::from_mat3(&turn.matrix().matrix3);
         let Some(back) = AxisTurn::from_matrix(&turn.matrix().inverse()) else { return };
-        let mut is_joint = vec![false; self.nodes.len()];
-        self.bones().into_iter().for_each(|bone| is_joint[bone] = true);
-        for (index, is_joint) in is_joint.into_iter().enumerate() {
+        let is_bone = self.mark(self.bones());
+        for index in self.nodes.ids() {
             let node = &mut self.nodes[index];
             if !node.oriented {
                 continue;
             }
-            if node.mesh.is_some() || !node.children.is_empty() || is_joint {
+            if node.mesh.is_some() || !node.children.is_empty() || is_bone[index] {
                 // The node's other users need the turned space, so the camera moves to a child.
                 let child = Node {
                     name: node.name.clone(),
@@ -97,9 +96,7 @@ impl Scene {
                     carried: node.carried.clone(),
                     ..Node::default()
                 };
-                let child_index = self.nodes.len();
-                self.nodes[index].children.push(child_index);
-                self.nodes.push(child);
+                self.add_node(Some(index), child);
                 continue;
             }
             match &mut node.transform {

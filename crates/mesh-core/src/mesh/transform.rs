@@ -21,11 +21,11 @@ fn steer(matrix: &DMat3, base: Vec3, vector: Vec3) -> Vec3 {
 }
 
 impl Weights {
-    /// The weighted mean of the `matrices` of a position's joints; the identity if it has none.
+    /// The weighted mean of the `matrices` of a position's bones; the identity if it has none.
     pub fn blend(&self, position: usize, matrices: &[DAffine3]) -> DAffine3 {
         let (mut linear, mut translation, mut total) = (DMat3::ZERO, DVec3::ZERO, 0.0);
-        for (joint, weight) in self.of(position) {
-            let (matrix, weight) = (&matrices[usize::from(joint)], f64::from(weight));
+        for (bone, weight) in self.of(position) {
+            let (matrix, weight) = (&matrices[usize::from(bone)], f64::from(weight));
             linear += matrix.matrix3 * weight;
             translation += matrix.translation * weight;
             total += weight;
@@ -54,7 +54,7 @@ impl Surface {
         }
     }
 
-    /// Moves each position by the blend of its joints' `matrices`. The weights stay.
+    /// Moves each position by the blend of its bones' `matrices`. The weights stay.
     pub fn skin(&mut self, matrices: &[DAffine3]) {
         if self.weights.is_none() || matrices.iter().all(|matrix| *matrix == DAffine3::IDENTITY) {
             return;

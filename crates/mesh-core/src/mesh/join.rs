@@ -47,19 +47,19 @@ fn join_attributes<'a>(counts: &[usize], of: impl Fn(usize) -> &'a [Attribute]) 
 
 fn join_weights(parts: &[Surface]) -> Option<Weights> {
     let per_position = parts.iter().filter_map(|part| Some(part.weights.as_ref()?.per_position)).max()?;
-    let (mut joints, mut values) = (Vec::new(), Vec::new());
+    let (mut bones, mut values) = (Vec::new(), Vec::new());
     for part in parts {
         for position in 0..part.positions.len() {
-            let end = joints.len() + per_position;
-            for (joint, weight) in part.weights.iter().flat_map(|weights| weights.of(position)) {
-                joints.push(joint);
+            let end = bones.len() + per_position;
+            for (bone, weight) in part.weights.iter().flat_map(|weights| weights.of(position)) {
+                bones.push(bone);
                 values.push(weight);
             }
-            joints.resize(end, 0);
+            bones.resize(end, 0);
             values.resize(end, 0.0);
         }
     }
-    Some(Weights { per_position, joints: joints.into(), values: values.into() })
+    Some(Weights { per_position, bones: bones.into(), values: values.into() })
 }
 
 /// Polygons are numbered anew, so that a run never reaches into the next part.
@@ -81,7 +81,7 @@ fn join_polygons(parts: &[Surface]) -> Stream<u32> {
 impl Surface {
     /// One surface of all the elements of `parts`, with the name and the material of the first.
     ///
-    /// There must be a part, and all must agree in topology and in the numbering of joints and morph targets. A part
+    /// There must be a part, and all must agree in topology and in the numbering of bones and morph targets. A part
     /// that lacks a stream gets neutral rows: zeros, and white for colours.
     pub fn joined(parts: &[Self]) -> Self {
         let counts = |count: fn(&Self) -> usize| parts.iter().map(count).collect::<Vec<_>>();

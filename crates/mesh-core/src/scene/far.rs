@@ -7,13 +7,11 @@
 use glam::{DAffine3, DVec3, Vec3};
 use mesh_geom::parallel::Jobs;
 
-use crate::{Aabb, LocalTransform, Mesh, Node, Placement, Scene, Stream, Surface, Trs};
+pub use crate::mesh::precise::KEPT_DISTANCE;
+use crate::{Aabb, LocalTransform, Mesh, Node, Placement, Scene, Surface, Trs};
 
 /// From this distance on, rounding to 32 bits can move a coordinate by more than half of [`KEPT_DISTANCE`].
 pub const COARSE_DISTANCE: f64 = 1024.0;
-
-/// What a far model's coordinates are kept to, in its units: a tenth of a millimetre where those are metres.
-pub const KEPT_DISTANCE: f64 = 1e-4;
 
 /// Beyond this, 64 bits are too coarse for [`KEPT_DISTANCE`] too.
 pub const FARTHEST: f64 = 1e11;
@@ -123,79 +121,6 @@ impl Extent {
     }
 }
 
-impl Surface {
-    /// Whether its 32-bit positions visibly differ from its precise ones, as when it joins a survey to a model at the
-    /// origin. A large surface of long edges, such as a building in millimetres, is rounded without being distorted.
-    pub fn is_distorted_by_rounding(&self) -> bool {
-        /// In the model's units, and as a fraction of the mean length of an edge.
-        const LEAST_DISTANCE: f64 = 2e-3;
-        const LEAST_FRACTION: f64 = 1e-3;
-        if !self.has_precise_positions() || self.triangles().is_empty() {
-            return false;
-        }
-        let (mut rounding, mut edge_lengths) = (0.0, 0.0);
-        for &[a, b, _] in self.triangles() {
-            let precise = self.position(a as usize);
-            rounding = (precise - self.positions[a as usize].as_dvec3()).abs().max_element().max(rounding);
-            edge_lengths += precise.distance(self.position(b as usize));
-        }
-        rounding > LEAST_DISTANCE.max(LEAST_FRACTION * edge_lengths / self.triangles().len() as f64)
-    }
-
-    /// Whether [`precise_positions`](Self::precise_positions) is in use.
-    pub fn has_precise_positions(&self) -> bool {
-        !self.precise_positions.is_empty()
-    }
-
-    /// A position with all the digits that are known of it.
-    #[inline]
-    pub fn position(&self, row: usize) -> DVec3 {
-        let rounded = self.positions[row];
-        match self.precise_positions.get(row) {
-            Some(&precise) if precise.as_vec3() == rounded => precise,
-            _ => rounded.as_dvec3(),
-        }
-    }
-
-    /// Every [`position`](Self::position).
-    pub fn all_positions(&self) -> Stream<DVec3> {
-        let mut all = self.precise_positions.clone();
-        all.edit().resize(self.positions.len(), DVec3::ZERO);
-        all.update(|row, _| self.position(row));
-        all
-    }
-
-    /// Sets both the precise positions and the rounded ones.
-    pub fn set_precise_positions(&mut self, positions: Stream<DVec3>) {
-        self.positions = positions.map(|position| position.as_vec3());
-        self.precise_positions = positions;
-    }
-
-    /// Gives it precise positions, so that moving it rounds nothing.
-    pub fn widen_positions(&mut self) {
-        if !self.has_precise_positions() {
-            self.precise_positions = self.positions.map(|position| position.to_array().map(widen).into());
-        }
-    }
-
-    /// Adds `offset` to every position, and rounds nothing.
-    pub fn shift(&mut self, offset: DVec3) {
-        self.widen_positions();
-        self.set_precise_positions(self.all_positions().map(|position| position + offset));
-        self.stored_bounds = None;
-    }
-}
-
-/// The short decimal that `value` stands for, so that 0.12 moved by 5,400,000 is written as 5400000.12 and not as
-/// 5400000.119999997. A large value is taken as it is, since its short decimal may lie millimetres away.
-fn widen(value: f32) -> f64 {
-    const SCALES: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
-    let exact = f64::from(value);
-    let mut decimals = SCALES.into_iter().map(|scale| (exact * scale).round() / scale);
-    let is_faithful = |decimal: &f64| *decimal as f32 == value && (decimal - exact).abs() < KEPT_DISTANCE / 8.0;
-    decimals.find(is_faithful).unwrap_or(exact)
-}
-
 /// `point` for a report: with the digits of a 32-bit float, or with more where those fall short of [`KEPT_DISTANCE`].
 pub fn for_report(point: DVec3) -> [f64; 3] {
     const STEPS_PER_UNIT: f64 = 10.0 / KEPT_DISTANCE;
@@ -207,7 +132,7 @@ pub fn for_report(point: DVec3) -> [f64; 3] {
 }
 
 impl Scene {
-    /// A box round all that a viewer shows. It is loose for a turned mesh, and takes a skin for its first joint.
+    /// A box round all that a viewer shows. It is loose for a turned mesh, and takes a skin for its first bone.
     pub fn extent(&self) -> Extent {
         let worlds = self.world_transforms();
         let meshes: Vec<Extent> = self.meshes.iter().par_map(Extent::of_mesh).collect();
@@ -239,11 +164,11 @@ impl Scene {
         whole.is_far()
     }
 
-    /// From the space of a placed mesh to the world, as if a skin had only its first joint.
+    /// From the space of a placed mesh to the world, as if a skin had only its first bone.
     pub fn rough_world(&self, placement: &Placement, worlds: &[DAffine3]) -> DAffine3 {
         match placement.skin.map(|skin| &self.skins[skin]) {
-            Some(skin) if skin.joints.is_empty() => DAffine3::IDENTITY,
-            Some(skin) => worlds[skin.joints[0]] * skin.inverse_binds[0],
+            Some(skin) if skin.bones.is_empty() => DAffine3::IDENTITY,
+            Some(skin) => worlds[skin.bones[0]] * skin.inverse_binds[0],
             None => placement.world,
         }
     }

@@ -1,0 +1,7 @@
+//! Skins and animation clips.
+
+mod clip;
+mod skin;
+
+pub use clip::{Channel, Clip, Interpolation, Property};
+pub use skin::Skin;

@@ -1,0 +1,135 @@
+//! Walks the node hierarchy, without recursion, since a chain of nodes can be very long.
+
+use glam::DAffine3;
+
+use crate::{MeshId, NodeId, RootSetId, Scene, SkinId};
+
+/// One appearance of a mesh in the world.
+#[derive(Clone, Debug)]
+pub struct Placement<'a> {
+    /// The node that shows the mesh; `None` in a file that has meshes but places none.
+    pub node: Option<NodeId>,
+    /// The mesh that is shown.
+    pub mesh: MeshId,
+    /// The skin that places the weighted surfaces instead of `world`, if any.
+    pub skin: Option<SkinId>,
+    /// The transform from the mesh's coordinates to the world, for surfaces that no skin places.
+    pub world: DAffine3,
+    /// The morph weights that the mesh is shown with.
+    pub morph_weights: &'a [f64],
+}
+
+impl Scene {
+    /// The parent of each node.
+    pub fn parents(&self) -> Vec<Option<NodeId>> {
+        let mut parents = vec![None; self.nodes.len()];
+        for (parent, node) in self.nodes.entries() {
+            for &child in &node.children {
+                parents[child] = Some(parent);
+            }
+        }
+        parents
+    }
+
+    /// The nodes without a parent.
+    pub fn roots(&self) -> Vec<NodeId> {
+        let parents = self.parents();
+        self.nodes.ids().filter(|&node| parents[node].is_none()).collect()
+    }
+
+    /// `roots` and all their descendants, each once, in depth-first order: a node comes before its children.
+    pub fn descend(&self, roots: &[NodeId]) -> Vec<NodeId> {
+        let mut seen = vec![false; self.nodes.len()];
+        let mut order = Vec::new();
+        let mut pending: Vec<NodeId> = roots.iter().rev().copied().collect();
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut seen[node], true) {
+                order.push(node);
+                pending.extend(self.nodes[node].children.iter().rev());
+            }
+        }
+        order
+    }
+
+    /// For each node, whether it is among `nodes`.
+    pub fn mark(&self, nodes: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        self.nodes.mark(nodes)
+    }
+
+    /// `marked`, a flag for each node, with the ancestors of the marked nodes marked too.
+    pub fn with_ancestors(&self, mut marked: Vec<bool>) -> Vec<bool> {
+        for node in self.descend(&self.roots()).into_iter().rev() {
+            marked[node] |= self.nodes[node].children.iter().any(|&child| marked[child]);
+        }
+        marked
+    }
+
+    /// A node that has two parents or lies on or under a cycle, if there is one.
+    pub fn find_misplaced_node(&self) -> Option<NodeId> {
+        let mut has_parent = vec![false; self.nodes.len()];
+        for &child in self.nodes.iter().flat_map(|node| &node.children) {
+            if std::mem::replace(&mut has_parent[child], true) {
+                return Some(child);
+            }
+        }
+        let is_reached = self.mark(self.descend(&self.roots()));
+        self.nodes.ids().find(|&node| !is_reached[node])
+    }
+
+    /// The most nodes on a path from a root to a leaf.
+    pub fn depth(&self) -> usize {
+        let mut depths = vec![1; self.nodes.len()];
+        for parent in self.descend(&self.roots()) {
+            for &child in &self.nodes[parent].children {
+                depths[child] = depths[parent] + 1;
+            }
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
+    /// The root set that a viewer shows; `None` if the scene has no root sets.
+    pub fn shown_root_set(&self) -> Option<RootSetId> {
+        let shown = self.default_root_set.unwrap_or(RootSetId(0));
+        (shown.index() < self.root_sets.len()).then_some(shown)
+    }
+
+    /// The nodes that a viewer shows, a node before its children.
+    pub fn shown_nodes(&self) -> Vec<NodeId> {
+        match self.shown_root_set() {
+            Some(set) => self.descend(&self.root_sets[set].nodes),
+            None => self.descend(&self.roots()),
+        }
+    }
+
+    /// Each node's transform to the world, in the stored pose.
+    pub fn world_transforms(&self) -> Vec<DAffine3> {
+        let mut worlds: Vec<DAffine3> = self.nodes.iter().map(|node| node.transform.matrix()).collect();
+        for parent in self.descend(&self.roots()) {
+            for &child in &self.nodes[parent].children {
+                worlds[child] = worlds[parent] * worlds[child];
+            }
+        }
+        worlds
+    }
+
+    /// Every appearance of a mesh that a viewer shows, given the [`world_transforms`](Self::world_transforms).
+    pub fn placements<'a>(&'a self, worlds: &'a [DAffine3]) -> impl Iterator<Item = Placement<'a>> {
+        let placed = self.shown_nodes().into_iter().filter_map(|id| Some((id, self.nodes[id].mesh?)));
+        let placed = placed.flat_map(move |(id, mesh)| {
+            let node = &self.nodes[id];
+            let morph_weights = self.morph_weights_of(id);
+            (0..node.instances.as_ref().map_or(1, |instances| instances.count)).map(move |instance| {
+                let world = node.instances.as_ref().map_or(worlds[id], |all| worlds[id] * all.matrix(instance));
+                Placement { node: Some(id), mesh, skin: node.skin, world, morph_weights }
+            })
+        });
+        let library = if self.nodes.iter().all(|node| node.mesh.is_none()) { &self.meshes[..] } else { &[] };
+        placed.chain(library.iter().enumerate().map(|(index, mesh)| Placement {
+            node: None,
+            mesh: MeshId(index),
+            skin: None,
+            world: DAffine3::IDENTITY,
+            morph_weights: &mesh.morph_weights,
+        }))
+    }
+}
