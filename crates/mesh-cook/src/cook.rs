@@ -6,13 +6,13 @@ use foldhash::HashMap;
 use glam::Vec3;
 use mesh_core::{Aabb, Code, MaterialId, Scene, Warnings, counted};
 use mesh_geom::parallel::Jobs;
-use mesh_geom::{PlacedGeometry, convex, fit};
+use mesh_geom::{PlacedGeometry, hull, primitives};
 use mesh_ops::Selection;
 use mesh_shapes::Shape;
 
 use crate::gather::{Source, gather};
-use crate::instances::{earlier_likes, scaled};
-use crate::{Ceiling, Decomposition, Error, Kind, Options, Report, Result, cloth, decompose, trimesh};
+use crate::instances::{find_instances, scaled};
+use crate::{Decomposition, Error, Kind, Limit, Options, Report, Result, cloth, decompose, trimesh};
 
 /// A body for most kinds, and several for a decomposition. None if no triangle has an area.
 pub(crate) type Bodies = Vec<(PlacedGeometry, Report)>;
@@ -29,7 +29,7 @@ pub fn cook(
     let sources = gather(scene, selection, options, warnings)?;
     sources.iter().try_for_each(require_within_reach)?;
     let weld = options.weld.in_scene(scene)?;
-    let likes = earlier_likes(&sources, options);
+    let likes = find_instances(&sources, options);
     let originals: Vec<usize> = (0..sources.len()).filter(|&number| likes[number].is_none()).collect();
     let shares = Mutex::new(vec![0.0; sources.len()]);
     let cook_original = |&number: &usize| {
@@ -95,9 +95,9 @@ fn warn(bodies: &Bodies, place: &str, warnings: &mut Warnings) {
         Some(Decomposition { overshoot, tolerance, diagonal, limited_by: Some(ceiling), hulls }) => {
             let [reached, allowed] = [overshoot, tolerance].map(|length| 100.0 * length / diagonal);
             let flags = match ceiling {
-                Ceiling::MaxHulls => "--max-hulls",
-                Ceiling::MaxVertices => "--max-vertices or --max-hulls",
-                Ceiling::Precision => "--tolerance",
+                Limit::MaxHulls => "--max-hulls",
+                Limit::MaxVertices => "--max-vertices or --max-hulls",
+                Limit::Precision => "--tolerance",
             };
             let hulls = counted(hulls, "hull");
             let message =
@@ -123,23 +123,24 @@ fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(
 }
 
 fn cook_solid(kind: Kind, points: &[Vec3], options: &Options, report: &mut Report) -> Option<PlacedGeometry> {
+    if !matches!(kind, Kind::Box | Kind::Sphere | Kind::Capsule) {
+        let (hull, fit) = hull::convex_hull(points, &options.hull_options()).ok()?;
+        report.hull_error = fit.error as f32;
+        report.thickened = fit.thickened;
+        return PlacedGeometry::of_hull(hull, options.density);
+    }
     // A sphere or a capsule round a flat thing has a volume anyway.
     let least_dimensions = match kind {
         Kind::Sphere => 1,
         Kind::Capsule => 2,
         _ => 3,
     };
-    let thickened = convex::thicken(points, least_dimensions);
+    let thickened = hull::thicken(points, least_dimensions);
     report.thickened = thickened.is_some();
     let points = thickened.as_deref().unwrap_or(points);
     match kind {
-        Kind::Box => fit::oriented_box(points, options.density),
-        Kind::Sphere => fit::sphere(points, options.density),
-        Kind::Capsule => fit::capsule(points, options.density),
-        _ => {
-            let (hull, error) = convex::hull(points, options.max_vertices, options.max_polygons)?;
-            report.hull_error = error as f32;
-            PlacedGeometry::of_hull(hull, options.density)
-        }
+        Kind::Sphere => primitives::sphere(points, options.density),
+        Kind::Capsule => primitives::capsule(points, options.density),
+        _ => primitives::oriented_box(points, options.density),
     }
 }

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use mesh_core::far::KEPT_DISTANCE;
 use mesh_core::{Code, MaterialId, NodeId, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
-use mesh_geom::Groups;
-use mesh_geom::identify::{first_equal_positions, look_up};
+use mesh_geom::UnionFind;
+use mesh_geom::dedup::{first_equal_positions, look_up};
 use mesh_ops::{Selection, posed};
 
 use crate::{Error, Kind, Options, Result, proxy_names};
@@ -211,7 +211,7 @@ fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings
 
 fn connected_parts(source: Source) -> Vec<Source> {
     let Soup { positions, indices } = source.soup();
-    let mut groups = Groups::new(positions.len());
+    let mut groups = UnionFind::new(positions.len());
     let edges = indices.as_chunks().0.iter().flat_map(|&[a, b, c]| [(a, b), (a, c)]);
     for (a, b) in (0..).zip(first_equal_positions(&positions)).chain(edges) {
         groups.join(a, b);

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use glam::Vec3;
+use mesh_geom::PlacedGeometry;
+use mesh_geom::hull::convex_hull;
 use mesh_geom::parallel::Jobs;
-use mesh_geom::{PlacedGeometry, convex};
 use mesh_ops::Length;
 use mesh_shapes::Geometry;
 
@@ -11,7 +12,7 @@ use crate::gather::Source;
 use crate::{Kind, Options, Report};
 
 /// For each source of hulls that is an earlier one scaled evenly, as instances are: that one, and the factor.
-pub fn earlier_likes(sources: &[Source], options: &Options) -> Vec<Option<(usize, f64)>> {
+pub fn find_instances(sources: &[Source], options: &Options) -> Vec<Option<(usize, f64)>> {
     let is_scale_free =
         matches!(options.tolerance, Length::Share(_) | Length::Units(0.0)) && options.weld.at(1.0) == 0.0;
     let mut firsts = HashMap::default();
@@ -38,7 +39,7 @@ pub fn scaled(
     }
     let points: Vec<Vec3> = hull.vertices.iter().map(|&vertex| Vec3::from(vertex) * scale as f32).collect();
     let (hull, _) =
-        convex::hull(&points, options.max_vertices, options.max_polygons).filter(|(_, error)| *error == 0.0)?;
+        convex_hull(&points, &options.hull_options().without_thickening()).ok().filter(|(_, fit)| fit.error == 0.0)?;
     let mut report = Some(report.clone()).filter(|it| !it.thickened || options.kind == Kind::Decompose)?;
     let lengths =
         report.decomposition.iter_mut().flat_map(|it| [&mut it.overshoot, &mut it.tolerance, &mut it.diagonal]);

@@ -60,7 +60,7 @@ pub use mujoco::{MujocoModel, mujoco_pieces, to_mujoco};
 #[cfg(feature = "cook")]
 pub use options::{Kind, Options, Repair};
 #[cfg(feature = "cook")]
-pub use report::{Ceiling, Decomposition, Report};
+pub use report::{Decomposition, Limit, Report};
 
 #[cfg(feature = "cook")]
 type Result<T> = std::result::Result<T, Error>;

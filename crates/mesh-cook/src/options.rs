@@ -1,5 +1,6 @@
 //! What to cook, and how.
 
+use mesh_geom::hull::HullOptions;
 use mesh_geom::trimesh::IndexWidth;
 use mesh_ops::Length;
 
@@ -29,7 +30,7 @@ pub enum Kind {
 pub enum Repair {
     /// Mend them, and report what was done.
     #[default]
-    Mend,
+    Fix,
     /// Fail if it has any. Vertices are still merged.
     Refuse,
     /// Cook it untouched.
@@ -88,6 +89,13 @@ pub struct Options {
     pub pin_color: [f32; 3],
 }
 
+impl Options {
+    /// The limits for each convex hull.
+    pub fn hull_options(&self) -> HullOptions {
+        HullOptions::with_limits(self.max_vertices, self.max_polygons)
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {
@@ -102,7 +110,7 @@ impl Default for Options {
             density: 1.0,
             allow_rounding: false,
             weld: Length::default(),
-            repair: Repair::Mend,
+            repair: Repair::Fix,
             orient_outward: false,
             flip_normals: false,
             indices: IndexWidth::Smallest,

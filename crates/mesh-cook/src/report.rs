@@ -42,14 +42,14 @@ pub struct Decomposition {
     /// Of the source's box.
     pub diagonal: f32,
     /// What kept the overshoot above a tolerance that is not 0.
-    pub limited_by: Option<Ceiling>,
+    pub limited_by: Option<Limit>,
 }
 
 /// A limit that overrides the tolerance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Ceiling {
+pub enum Limit {
     /// No more hulls were allowed.
     MaxHulls,
     /// The hulls ran out, and the worst would fit with more vertices or polygons.

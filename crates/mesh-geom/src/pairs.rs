@@ -1,6 +1,6 @@
 use crate::NONE;
-use crate::identify::{Numbering, first_equal, mix};
-use crate::parallel::numbers_where;
+use crate::dedup::{Numbering, first_equal, mix};
+use crate::parallel::indices_where;
 
 /// A numbering of the distinct pairs in two index lists, which keeps the numbers of the first list.
 ///
@@ -21,7 +21,7 @@ impl Pairs {
             seconds[a as usize] = b;
         }
         let others =
-            numbers_where(first.len(), |corner| seconds[first[corner as usize] as usize] != second[corner as usize]);
+            indices_where(first.len(), |corner| seconds[first[corner as usize] as usize] != second[corner as usize]);
         if others.is_empty() {
             return Self { indices: None, seconds, added_firsts: Vec::new() };
         }

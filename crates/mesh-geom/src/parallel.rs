@@ -52,7 +52,7 @@ pub fn ranges(count: usize, length: usize) -> impl Iterator<Item = Range<usize>>
 }
 
 /// The numbers below `count` that pass `test`, in order.
-pub fn numbers_where(count: usize, test: impl Fn(u32) -> bool + Sync) -> Vec<u32> {
+pub fn indices_where(count: usize, test: impl Fn(u32) -> bool + Sync) -> Vec<u32> {
     ranges(count, GRAIN).par_concat(|range| (range.start as u32..range.end as u32).filter(|&number| test(number)))
 }
 
@@ -73,7 +73,7 @@ mod tests {
         let before = Vec::from_iter(values.iter_mut().par_map(|value| std::mem::replace(value, -*value)));
         assert!(before.into_iter().eq(0..1000) && values.into_iter().eq((0..1000).map(|it| -it)));
         for count in [0, 1, GRAIN, 3 * GRAIN + 1] {
-            assert!(numbers_where(count, |it| it % 3 == 0).into_iter().eq((0..count as u32).step_by(3)));
+            assert!(indices_where(count, |it| it % 3 == 0).into_iter().eq((0..count as u32).step_by(3)));
         }
     }
 }

@@ -67,9 +67,9 @@ impl<'a> Rows<'a> {
 
     pub(crate) fn hash(&self, row: usize, seed: u64) -> u64 {
         if self.floats {
-            self.words(row).fold(seed, crate::identify::mix)
+            self.words(row).fold(seed, crate::dedup::mix)
         } else {
-            self.row(row).iter().fold(seed, |hash, &byte| crate::identify::mix(hash, byte.into()))
+            self.row(row).iter().fold(seed, |hash, &byte| crate::dedup::mix(hash, byte.into()))
         }
     }
 }

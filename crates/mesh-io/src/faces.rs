@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use mesh_core::{Stream, Surface};
-use mesh_geom::identify::{Numbering, first_equal_rows, look_up};
+use mesh_geom::dedup::{Numbering, first_equal_rows, look_up};
 use mesh_geom::{Rows, polygon};
 
 #[derive(Default)]

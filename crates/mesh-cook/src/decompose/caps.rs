@@ -17,7 +17,7 @@ const FLAT: f64 = 2e-3 * SIZE as f64;
 pub fn caps(triangles: &[[u32; 3]], vertices: &[DVec3], winding: &Winding) -> (Vec<[u32; 3]>, bool) {
     let (rims, mut caps, mut are_all) = (rims(triangles, vertices.len()), Vec::new(), true);
     for rim in rims {
-        let (corners, mut numbers) = (mesh_geom::identify::look_up(vertices, &rim), Vec::new());
+        let (corners, mut numbers) = (mesh_geom::dedup::look_up(vertices, &rim), Vec::new());
         polygon::triangulate(&corners, &mut numbers);
         let of = |numbers: &[u32; 3]| numbers.map(|number| corners[number as usize]);
         let cross = |numbers: &[u32; 3]| (of(numbers)[1] - of(numbers)[0]).cross(of(numbers)[2] - of(numbers)[0]);

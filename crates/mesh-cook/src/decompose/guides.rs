@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 use glam::DVec3;
-use mesh_geom::identify::first_equal_positions;
+use mesh_geom::dedup::first_equal_positions;
 use mesh_geom::{Edges, NONE};
 
 use super::plane::Plane;

@@ -37,7 +37,7 @@ use mesh_geom::{Edges, PlacedGeometry};
 use crate::cook::Bodies;
 use crate::gather::Source;
 use crate::trimesh::repair;
-use crate::{Ceiling, Decomposition, Error, Options, Report, Result};
+use crate::{Decomposition, Error, Limit, Options, Report, Result};
 use model::{EXACT, Model};
 use part::Part;
 use piece::Piece;
@@ -73,9 +73,9 @@ pub fn cook(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(f64
     let worst = pieces.iter().max_by(|a, b| a.error.total_cmp(&b.error)).ok_or_else(no_hull)?;
     let overshoot = f64::from(worst.error) / scale;
     let ceiling = match () {
-        () if pieces.len() < options.max_hulls => Ceiling::Precision,
-        () if overshoot - worst.hull_error <= tolerance => Ceiling::MaxVertices,
-        () => Ceiling::MaxHulls,
+        () if pieces.len() < options.max_hulls => Limit::Precision,
+        () if overshoot - worst.hull_error <= tolerance => Limit::MaxVertices,
+        () => Limit::MaxHulls,
     };
     let mut decomposition = Some(Decomposition {
         hulls: pieces.len(),

@@ -1,8 +1,8 @@
 //! A finished hull.
 
 use glam::Vec3;
-use mesh_geom::convex;
-use mesh_geom::identify::{Numbering, first_equal_positions, look_up};
+use mesh_geom::dedup::{Numbering, first_equal_positions, look_up};
+use mesh_geom::hull::convex_hull;
 use mesh_shapes::Hull;
 
 use super::gauge::Care;
@@ -27,9 +27,9 @@ impl Piece {
     pub fn new(points: &[Vec3], allowed: f32, model: &Model, options: &Options) -> Option<Self> {
         let frame = model.solid.frame;
         let points = look_up(points, &Numbering::from_firsts(first_equal_positions(points)).kept);
-        let thickened = convex::thicken_within(&points, 3, f64::from(allowed.min(THICKNESS)) / frame.scale);
-        let (hull, hull_error) =
-            convex::hull(thickened.as_deref().unwrap_or(&points), options.max_vertices, options.max_polygons)?;
+        let mut limits = options.hull_options();
+        limits.max_thickness = Some(f64::from(allowed.min(THICKNESS)) / frame.scale);
+        let (hull, fit) = convex_hull(&points, &limits).ok()?;
         let vertices: Vec<Vec3> = hull.vertices.iter().map(|&vertex| frame.enter(vertex.into()).as_vec3()).collect();
         let faces: Vec<[Vec3; 3]> = hull.triangles().map(|corners| corners.map(|it| vertices[it as usize])).collect();
         let holds = |point: Vec3| {
@@ -39,6 +39,6 @@ impl Piece {
         let care = Care { steps: 80.0, climbs: 12, is_exact: true };
         let peak = model.peak(&vertices, faces.iter().copied(), holds, f32::MAX, care, f32::MAX);
         let error = vertices.iter().fold(peak.depth, |known, &vertex| model.exact_depth(vertex, known).max(known));
-        Some(Self { error, hull, hull_error, is_thickened: thickened.is_some() })
+        Some(Self { error, hull, hull_error: fit.error, is_thickened: fit.thickened })
     }
 }

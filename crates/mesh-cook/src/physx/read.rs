@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 use glam::Vec3;
 use mesh_core::Aabb;
-use mesh_geom::convex::polygons::{directed_edges, is_closed};
-use mesh_geom::identify::look_up;
+use mesh_geom::dedup::look_up;
+use mesh_geom::hull::{directed_edges, is_closed};
 use mesh_geom::{mass, trimesh};
 use mesh_shapes::{Geometry, Hull, MassProperties, Polygon, Shape, TriangleMesh};
 

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use mesh_core::Aabb;
-use mesh_geom::convex::polygons::directed_edges;
+use mesh_geom::hull::directed_edges;
 use mesh_shapes::{Hull, MassProperties};
 
 use super::{Out, Release};

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 
 use glam::Vec3;
 use mesh_core::MaterialId;
+use mesh_geom::dedup::look_up;
 use mesh_geom::faults::orient;
-use mesh_geom::identify::look_up;
 use mesh_geom::trimesh::{active_edges, narrowest, tree};
 use mesh_geom::{NONE, PlacedGeometry, mass};
 use mesh_shapes::{Geometry, TriangleMesh};

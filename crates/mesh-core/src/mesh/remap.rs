@@ -1,7 +1,7 @@
 //! The one place that compares and reorders a surface's streams, so that attributes always move together.
 
 use bytemuck::Pod;
-use mesh_geom::identify::Used;
+use mesh_geom::dedup::Used;
 use mesh_geom::{GRAIN, NONE, Pairs, Rows};
 use rayon::prelude::*;
 

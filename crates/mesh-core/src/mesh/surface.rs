@@ -1,5 +1,5 @@
 use glam::{Vec2, Vec3, Vec4};
-use mesh_geom::identify::{Used, look_up};
+use mesh_geom::dedup::{Used, look_up};
 
 use crate::{Attribute, Bounds, Carried, MaterialId, Stream};
 

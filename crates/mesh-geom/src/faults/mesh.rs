@@ -3,8 +3,8 @@
 use glam::{DVec3, Vec3};
 
 use crate::Edges;
-use crate::identify::{Numbering, Used, first_equal_positions, look_up};
-use crate::parallel::numbers_where;
+use crate::dedup::{Numbering, Used, first_equal_positions, look_up};
+use crate::parallel::indices_where;
 
 /// Below this cosine, two triangles on an edge lie back to back.
 const BACK_TO_BACK: f64 = -0.999;
@@ -83,7 +83,7 @@ impl Mesh {
 
     /// The sides that pass `test`, in order.
     pub fn sides_where(&self, test: impl Fn(u32) -> bool + Sync) -> Vec<u32> {
-        numbers_where(3 * self.triangles.len(), test)
+        indices_where(3 * self.triangles.len(), test)
     }
 
     /// The sides that meet no other.
@@ -101,7 +101,7 @@ impl Mesh {
     /// Returns the sources of those that it dropped. A corner that is not finite leaves a triangle no area either.
     pub(super) fn drop_degenerate(&mut self) -> Vec<u32> {
         let lacks_area = |triangle: u32| !self.cross(triangle as usize).abs().element_sum().is_normal();
-        let dropped = numbers_where(self.triangles.len(), lacks_area);
+        let dropped = indices_where(self.triangles.len(), lacks_area);
         let sources = look_up(&self.sources, &dropped);
         if !dropped.is_empty() {
             self.drop_triangles(&dropped);
@@ -115,7 +115,7 @@ impl Mesh {
     /// A triangle and its reverse are no repeats: together they are a wall that is solid from both sides.
     pub(super) fn drop_repeats(&mut self, edges: &Edges) -> Vec<[u32; 2]> {
         // Only a triangle on a crowded edge, or with a twin on the same three corners, can be one.
-        let suspects = numbers_where(self.triangles.len(), |triangle| {
+        let suspects = indices_where(self.triangles.len(), |triangle| {
             let (side, other) = (3 * triangle, edges.next(3 * triangle));
             other != side && (edges.twin(side).is_none() || self.opposite(other) == self.opposite(side))
         });

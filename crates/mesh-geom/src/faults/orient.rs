@@ -1,8 +1,8 @@
 //! Turns triangles. A *part* is what hangs together across edges that have exactly two.
 
 use super::{Mesh, Winding};
-use crate::identify::look_up;
-use crate::{Edges, Groups};
+use crate::dedup::look_up;
+use crate::{Edges, UnionFind};
 
 /// Its triangles, with whether each faces against the first.
 pub type Part = Vec<(u32, bool)>;
@@ -123,7 +123,7 @@ pub fn inside_out_parts(mesh: &Mesh, edges: &Edges) -> [Vec<Part>; 2] {
 
 /// Whether some closed part does. Unlike a walk over the parts, this reads the triangles in their order in memory.
 pub fn has_negative_volume(mesh: &Mesh, edges: &Edges) -> bool {
-    let (count, mut groups) = (mesh.triangles.len(), Groups::new(mesh.triangles.len()));
+    let (count, mut groups) = (mesh.triangles.len(), UnionFind::new(mesh.triangles.len()));
     for side in 0..3 * count as u32 {
         if let Some(twin) = edges.twin(side).filter(|&twin| twin < side) {
             groups.join(side / 3, twin / 3);

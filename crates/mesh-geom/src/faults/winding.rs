@@ -37,7 +37,7 @@ impl Winding {
     /// Sorts the triangles into a tree.
     pub fn new(triangles: &[[Vec3; 3]]) -> Self {
         let tree = Bvh::build(triangles.len(), 4, |triangle| Aabb::around(triangles[triangle]));
-        let triangles = crate::identify::look_up(triangles, &tree.order);
+        let triangles = crate::dedup::look_up(triangles, &tree.order);
         let mut dipoles = vec![Dipole::default(); tree.nodes.len()];
         for (index, node) in tree.nodes.iter().enumerate().rev() {
             let mut sum = Dipole::default();

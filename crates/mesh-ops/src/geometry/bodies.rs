@@ -9,7 +9,7 @@ use glam::{DAffine3, Vec3};
 use mesh_core::{NodeId, Scene, Surface};
 use mesh_geom::faults::{self, Faults, Mesh, orient};
 use mesh_geom::parallel::Jobs;
-use mesh_geom::{Edges, Groups};
+use mesh_geom::{Edges, UnionFind};
 use rayon::prelude::*;
 
 use crate::Selection;
@@ -106,7 +106,7 @@ fn sewn_together(bodies: &[Body]) -> Vec<Vec<u32>> {
     };
     let mut edges: Vec<_> = bodies.iter().enumerate().filter(|_| bodies.len() > 1).par_concat(open_edges);
     edges.par_sort_unstable();
-    let mut groups = Groups::new(bodies.len());
+    let mut groups = UnionFind::new(bodies.len());
     for meeting in edges.chunk_by(|a, b| a.0 == b.0) {
         if let [(_, false, one), (_, true, other)] = *meeting {
             groups.join(one, other);

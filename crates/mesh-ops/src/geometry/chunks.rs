@@ -2,7 +2,7 @@
 //! geometry alone, never on the thread count.
 
 use glam::Vec3;
-use mesh_geom::identify::look_up;
+use mesh_geom::dedup::look_up;
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{Aabb, Buckets, GRAIN};
 use rayon::prelude::*;

@@ -7,8 +7,8 @@
 use glam::{DVec3, Vec3};
 use mesh_core::{Aabb, Scene, Stream, Surface};
 use mesh_geom::GRAIN;
+use mesh_geom::dedup::{first_equal_positions, look_up};
 use mesh_geom::fans::{self, Fans, Output, Star, next_corner, previous_corner};
-use mesh_geom::identify::{first_equal_positions, look_up};
 use mesh_geom::parallel::Jobs;
 use rayon::prelude::*;
 

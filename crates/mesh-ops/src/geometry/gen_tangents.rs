@@ -6,8 +6,8 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Scene, Stream, Surface};
+use mesh_geom::dedup::{first_equal_rows, look_up};
 use mesh_geom::fans::{self, Fans, Output, Star, next_corner, previous_corner};
-use mesh_geom::identify::{first_equal_rows, look_up};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{GRAIN, NONE, Pairs, Rows};
 use rayon::prelude::*;

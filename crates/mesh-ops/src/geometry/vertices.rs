@@ -3,7 +3,7 @@
 use glam::Vec3;
 use mesh_core::{Attribute, Component, Surface, Topology};
 use mesh_geom::NONE;
-use mesh_geom::parallel::numbers_where;
+use mesh_geom::parallel::indices_where;
 
 use crate::geometry::dedupe;
 
@@ -51,17 +51,17 @@ impl Vertices {
         dedupe::together(&mut merged);
         let first = |vertex: u32| merged.position_indices[self.first_corner(vertex)];
         let is_duplicate = |vertex: u32| first(vertex) != vertex && self.surface.positions[vertex as usize].is_finite();
-        numbers_where(self.count(), is_duplicate).into_iter().map(|vertex| [vertex, first(vertex)]).collect()
+        indices_where(self.count(), is_duplicate).into_iter().map(|vertex| [vertex, first(vertex)]).collect()
     }
 
     /// The vertices whose normal is finite, but not of unit length.
     pub fn unscaled_normals(&self) -> Vec<u32> {
-        numbers_where(self.surface.normals.len(), |vertex| is_off_unit(self.surface.normals[vertex as usize]))
+        indices_where(self.surface.normals.len(), |vertex| is_off_unit(self.surface.normals[vertex as usize]))
     }
 
     /// The vertices whose tangent is finite, but not of unit length or with a sign other than 1 and -1.
     pub fn unscaled_tangents(&self) -> Vec<u32> {
-        numbers_where(self.surface.tangents.len(), |vertex| {
+        indices_where(self.surface.tangents.len(), |vertex| {
             let tangent = self.surface.tangents[vertex as usize];
             tangent.is_finite() && (is_off_unit(tangent.truncate()) || is_off_unit(Vec3::X * tangent.w))
         })
@@ -102,7 +102,7 @@ fn non_finite_rows(streams: Vec<Floats>) -> Vec<(String, Vec<u32>)> {
         |bytes: &[u8]| bytes.as_chunks().0.iter().fold(true, |all, &it| all & f32::from_le_bytes(it).is_finite());
     let rows = |(name, bytes, width): Floats| {
         let size = 4 * width;
-        (name, numbers_where(bytes.len() / size, |row| !is_finite(&bytes[row as usize * size..][..size])))
+        (name, indices_where(bytes.len() / size, |row| !is_finite(&bytes[row as usize * size..][..size])))
     };
     streams.into_iter().filter(|(_, bytes, _)| !is_finite(bytes)).map(rows).collect()
 }

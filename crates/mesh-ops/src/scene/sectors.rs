@@ -6,8 +6,8 @@
 use glam::{DVec3, Vec3};
 use mesh_core::{Aabb, NodeId, Scene, Surface, Topology};
 use mesh_geom::bvh::Bvh;
+use mesh_geom::dedup::{first_equal_positions, look_up};
 use mesh_geom::distance_squared_to_triangle;
-use mesh_geom::identify::{first_equal_positions, look_up};
 use mesh_geom::parallel::Jobs;
 use rayon::prelude::*;
 

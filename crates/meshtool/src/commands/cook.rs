@@ -164,7 +164,7 @@ impl Cook {
         options.repair = match (self.as_is, self.no_repair) {
             (true, _) => Repair::Skip,
             (_, true) => Repair::Refuse,
-            _ => Repair::Mend,
+            _ => Repair::Fix,
         };
         options.indices = match self.indices {
             Indices::Narrow => IndexWidth::U16,

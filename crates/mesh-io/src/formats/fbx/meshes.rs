@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Code, MaterialId, Mesh, Stream, Surface, Topology, Warnings, counted};
-use mesh_geom::identify::{Used, look_up};
+use mesh_geom::dedup::{Used, look_up};
 
 use super::{morphs, skins, vector};
 use crate::budget::Budget;

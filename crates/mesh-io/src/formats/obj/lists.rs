@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use mesh_core::Stream;
 use mesh_geom::Rows;
-use mesh_geom::identify::{Numbering, first_equal_rows};
+use mesh_geom::dedup::{Numbering, first_equal_rows};
 
 use super::carried::Numbers;
 

@@ -2,7 +2,7 @@
 
 use mesh_core::glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Stream, Surface, Topology};
-use mesh_geom::identify::{Used, look_up};
+use mesh_geom::dedup::{Used, look_up};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{GRAIN, NONE, Pairs, polygon};
 

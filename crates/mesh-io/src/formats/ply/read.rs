@@ -6,7 +6,7 @@ use mesh_core::{
     TextureUse, Topology, UniqueNames, Warnings, counted,
 };
 use mesh_geom::NONE;
-use mesh_geom::identify::{Used, look_up};
+use mesh_geom::dedup::{Used, look_up};
 
 use super::body::{self, Column};
 use super::{COLORS, NORMALS, Origin, POSITION, UVS, header};

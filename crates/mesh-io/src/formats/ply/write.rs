@@ -7,7 +7,7 @@ use mesh_core::{
     Attribute, Code, Component, Material, Scene, Shape, Surface, TextureRole, Topology, UniqueNames, UvTransform,
     Warnings, counted,
 };
-use mesh_geom::identify::look_up;
+use mesh_geom::dedup::look_up;
 use mesh_geom::polygon;
 
 use super::header::TYPES;

@@ -1,7 +1,7 @@
 //! Drops weak influences, and measures how far that moves the vertices.
 
 use mesh_core::{Clip, Scene, Surface, Topology, Weights};
-use mesh_geom::parallel::{Jobs, numbers_where};
+use mesh_geom::parallel::{Jobs, indices_where};
 
 use crate::geometry::weights;
 use crate::{Result, Selection, posed};
@@ -56,7 +56,7 @@ pub fn limit_influences(scene: &mut Scene, selection: &Selection, limits: &Limit
                 let is_kept = |bone: u16| new.of(position as usize).any(|kept| kept.0 == bone);
                 !old.of(position as usize).all(|(bone, _)| is_kept(bone))
             };
-            numbers_where(old.count(), has_lost)
+            indices_where(old.count(), has_lost)
         });
         positions_changed += changed.len();
         [before, after].into_iter().for_each(|surface| keep_points(surface, &changed));

@@ -9,7 +9,7 @@ mod statistics;
 
 use glam::Vec3;
 use mesh_core::{Aabb, Scene, Stream, Surface};
-use mesh_geom::identify::{first_equal_rows, look_up};
+use mesh_geom::dedup::{first_equal_rows, look_up};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{Buckets, GRAIN, NONE, Rows};
 use rayon::prelude::*;

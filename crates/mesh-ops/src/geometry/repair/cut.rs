@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 use mesh_core::Surface;
+use mesh_geom::dedup::first_equal_rows;
 use mesh_geom::faults;
-use mesh_geom::identify::first_equal_rows;
 
 use super::blend::{self, Blend};
 use super::polygons;

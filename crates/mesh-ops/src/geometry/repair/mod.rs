@@ -189,7 +189,7 @@ fn apply((surface, mut edits): (&mut Surface, Edits)) {
     if !(edits.dropped.is_empty() && edits.cuts.is_empty()) {
         edits.cuts.sort_by_key(|&(triangle, side, _)| (triangle, side));
         let sources = cut::rebuild(surface, &edits.dropped, &edits.cuts);
-        is_turned = mesh_geom::identify::look_up(&is_turned, &sources);
+        is_turned = mesh_geom::dedup::look_up(&is_turned, &sources);
     }
     if !edits.turned.is_empty() {
         turn::turn(surface, &is_turned);

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use mesh_core::{Attribute, Component, Surface};
-use mesh_geom::parallel::numbers_where;
+use mesh_geom::parallel::indices_where;
 
 use crate::geometry::vertices::{Vertices, non_finite_positions};
 use crate::geometry::{mend, weights};
@@ -14,7 +14,7 @@ pub fn mend_positions(surface: &mut Surface) -> (usize, usize) {
         return (0, 0);
     }
     let (count, corners) = (surface.element_count(), surface.topology.corners());
-    let kept = numbers_where(count, |element| {
+    let kept = indices_where(count, |element| {
         let positions = &surface.position_indices[element as usize * corners..][..corners];
         positions.iter().all(|&position| surface.positions[position as usize].is_finite())
     });

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use mesh_core::Aabb;
 use mesh_geom::bvh::Bvh;
-use mesh_geom::identify::look_up;
+use mesh_geom::dedup::look_up;
 use mesh_geom::parallel::{Jobs, ranges};
 use mesh_geom::{Buckets, GRAIN, NONE, distance_squared_to_triangle};
 

@@ -9,7 +9,7 @@ mod problem;
 
 use glam::Vec3;
 use mesh_core::{Scene, Surface};
-use mesh_geom::identify::first_equal_positions;
+use mesh_geom::dedup::first_equal_positions;
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::dedupe;

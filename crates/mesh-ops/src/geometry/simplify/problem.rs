@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use mesh_core::{Aabb, Stream, Surface};
 use mesh_geom::GRAIN;
-use mesh_geom::identify::{first_equal_positions, first_equal_rows, look_up, mix};
+use mesh_geom::dedup::{first_equal_positions, first_equal_rows, look_up, mix};
 use mesh_geom::parallel::Jobs;
 use meshopt::{SimplifyOptions, SimplifyVertex};
 use rayon::prelude::*;

@@ -9,7 +9,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use glam::Vec3;
 use mesh_core::{Scene, Surface};
-use mesh_geom::parallel::{Jobs, numbers_where};
+use mesh_geom::parallel::{Jobs, indices_where};
 use mesh_geom::{GRAIN, snap};
 use rayon::prelude::*;
 
@@ -126,7 +126,7 @@ pub(crate) fn deformation_classes(surface: &Surface) -> Vec<u64> {
 fn weld_surface(surface: &mut Surface, options: &Options) -> usize {
     dedupe::separately(surface);
     let width = surface.topology.corners();
-    let whole = numbers_where(surface.element_count(), |element| {
+    let whole = indices_where(surface.element_count(), |element| {
         let corners = &surface.position_indices[element as usize * width..][..width];
         (1..width).all(|at| !corners[..at].contains(&corners[at]))
     });

@@ -3,8 +3,8 @@
 
 use glam::{Vec3, Vec4};
 use mesh_core::{Stream, Surface};
+use mesh_geom::dedup::first_equal_rows;
 use mesh_geom::fans;
-use mesh_geom::identify::first_equal_rows;
 
 use super::Options;
 
@@ -39,5 +39,5 @@ pub fn merge(surface: &mut Surface, options: &Options) {
             output.values.extend(leader.is_none().then_some(vertex));
         }
     });
-    surface.vertex_indices = Some(mesh_geom::identify::look_up(&fans.values, &fans.labels).into());
+    surface.vertex_indices = Some(mesh_geom::dedup::look_up(&fans.values, &fans.labels).into());
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use mesh_core::{Surface, TextureRole, TextureUse, Weights};
-use mesh_geom::parallel::numbers_where;
+use mesh_geom::parallel::indices_where;
 
 use super::collector::{Collector, Details};
 use super::{Context, Element, Remedy, Rule};
@@ -72,7 +72,7 @@ impl Linter<'_> {
                 *verdicts[vertex as usize].get_or_insert(true) &= objects;
             }
         }
-        numbers_where(verdicts.len(), |vertex| verdicts[vertex as usize] == Some(true))
+        indices_where(verdicts.len(), |vertex| verdicts[vertex as usize] == Some(true))
     }
 
     fn facing(&self, triangle: [u32; 3]) -> Option<DVec3> {
@@ -163,7 +163,7 @@ impl Linter<'_> {
             let [normal, tangent] = [normals[vertex as usize], tangents[vertex as usize].truncate()];
             normal.normalize_or_zero().dot(tangent.normalize_or_zero()).abs() > MOST_LEAN
         };
-        add(numbers_where(normals.len(), leans), "its tangent is not at right angles to its normal");
+        add(indices_where(normals.len(), leans), "its tangent is not at right angles to its normal");
 
         // Only a normal map says which UVs the sign must agree with.
         if self.normal_map.is_some_and(|texture| texture.transform.scale.element_product() > 0.0) {
@@ -182,7 +182,7 @@ impl Linter<'_> {
         if !self.context.world.is_skinned(self.number) {
             return;
         }
-        for vertex in numbers_where(self.vertices.position_count, |it| weight_fault(weights, it).is_some()) {
+        for vertex in indices_where(self.vertices.position_count, |it| weight_fault(weights, it).is_some()) {
             found.add(Rule::Weights, Some(self.number), || {
                 let can_normalize = weights.of(vertex as usize).any(|(_, weight)| weight > 0.0);
                 let message = weight_fault(weights, vertex).map(WeightFault::message).unwrap_or_default();

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use glam::Vec3;
 use mesh_core::{Aabb, counted};
 use mesh_geom::faults::Mesh;
-use mesh_geom::parallel::{Jobs, numbers_where};
+use mesh_geom::parallel::{Jobs, indices_where};
 use mesh_geom::{Edges, NONE};
 
 use super::collector::{Collector, Details};
@@ -210,5 +210,5 @@ fn pinches(mesh: &Mesh, edges: &Edges, crowded: &[u32]) -> Vec<u32> {
                 (reached, _) => reached + walk(step(first, 2)).0 - 1 < count,
             }
     };
-    numbers_where(stars.len(), is_pinched).into_iter().map(|vertex| stars[vertex as usize].1).collect()
+    indices_where(stars.len(), is_pinched).into_iter().map(|vertex| stars[vertex as usize].1).collect()
 }

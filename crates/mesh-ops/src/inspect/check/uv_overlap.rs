@@ -5,7 +5,7 @@ use std::cell::Cell;
 use glam::{DVec2, Vec2};
 use mesh_core::{Aabb, Surface};
 use mesh_geom::bvh::Bvh;
-use mesh_geom::parallel::{Jobs, numbers_where};
+use mesh_geom::parallel::{Jobs, indices_where};
 use rayon::prelude::*;
 
 use super::collector::{Collector, Details};
@@ -77,7 +77,7 @@ impl Sides {
 impl<'a> Layout<'a> {
     fn new(surface: &'a Surface, uvs: &'a [Vec2]) -> Self {
         let mut layout = Self { surface, uvs, triangles: Vec::new() };
-        layout.triangles = numbers_where(surface.triangles().len(), |triangle| {
+        layout.triangles = indices_where(surface.triangles().len(), |triangle| {
             let [a, b, c] = layout.corners(triangle);
             (b - a).perp_dot(c - a).is_normal()
         });

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 use mesh_core::{Attribute, Morph, Surface, Topology};
 use mesh_geom::NONE;
-use mesh_geom::identify::mix;
+use mesh_geom::dedup::mix;
 
 use super::matching::Order;
 use super::materials::Looks;

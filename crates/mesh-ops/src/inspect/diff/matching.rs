@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use glam::Vec3;
 use mesh_core::{Aabb, Topology};
-use mesh_geom::identify::{first_equal, mix};
+use mesh_geom::dedup::{first_equal, mix};
 use mesh_geom::parallel::{Jobs, ranges};
 use mesh_geom::{Buckets, GRAIN, NONE};
 use rayon::prelude::*;

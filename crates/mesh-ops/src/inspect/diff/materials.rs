@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use glam::DVec3;
 use mesh_core::{AlphaMode, Material, MaterialId, Scene, TextureRole, TextureUse, UvTransform, counted};
-use mesh_geom::identify::mix;
+use mesh_geom::dedup::mix;
 
 use super::findings::{Finding, Findings, SIDES, called, numbers};
 use super::geometry::PiecePair;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use mesh_core::{Aabb, counted};
 use mesh_geom::bvh::Bvh;
-use mesh_geom::identify::first_equal_positions;
+use mesh_geom::dedup::first_equal_positions;
 use mesh_geom::parallel::Jobs;
 
 use super::findings::{Finding, Worst, short};

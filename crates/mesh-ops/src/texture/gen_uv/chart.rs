@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 use glam::{DVec2, DVec3};
-use mesh_geom::{Edges, Groups, bounds_2d};
+use mesh_geom::{Edges, UnionFind, bounds_2d};
 
 use super::overlap;
 use super::sheet::Sheet;
@@ -109,7 +109,7 @@ impl Chart {
 
     /// The connected pieces that are left where only the neighbours that `joins` names, by index, stay together.
     pub fn pieces(&self, sheet: &Sheet, joins: impl Fn(usize, usize) -> bool) -> Vec<Self> {
-        let (edges, mut groups) = (Edges::new(&self.corners, self.uvs.len()), Groups::new(self.corners.len()));
+        let (edges, mut groups) = (Edges::new(&self.corners, self.uvs.len()), UnionFind::new(self.corners.len()));
         for side in 0..3 * self.corners.len() as u32 {
             if let Some(twin) = edges.twin(side).filter(|&twin| joins(side as usize / 3, twin as usize / 3)) {
                 groups.join(side / 3, twin / 3);

@@ -4,7 +4,7 @@
 //! Surfaces" (2001), but in rounds rather than from a queue.
 
 use glam::DVec3;
-use mesh_geom::{GRAIN, Groups, NONE};
+use mesh_geom::{GRAIN, NONE, UnionFind};
 use rayon::prelude::*;
 
 use super::sheet::Sheet;
@@ -91,7 +91,7 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
         }
     };
     let mut patches: Vec<Patch> = (0..sheet.triangles.len() as u32).map(patch).collect();
-    let (mut groups, mut contacts) = (Groups::new(patches.len()), Vec::new());
+    let (mut groups, mut contacts) = (UnionFind::new(patches.len()), Vec::new());
     let most_spread = chord(chart_angle.min(PATCH_ANGLE));
     // A seam through a polygon would break it into triangles.
     let most_polygon_spread = chord(chart_angle.min(45.0));
@@ -143,7 +143,7 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
 }
 
 /// Leaves one contact between each two patches, and takes those inside a patch off its perimeter.
-fn unite(contacts: &mut Vec<Contact>, groups: &mut Groups, patches: &mut [Patch]) {
+fn unite(contacts: &mut Vec<Contact>, groups: &mut UnionFind, patches: &mut [Patch]) {
     contacts.retain_mut(|contact| {
         let [a, b] = contact.patches.map(|patch| groups.leader(patch));
         contact.patches = [a.min(b), a.max(b)];

@@ -2,8 +2,8 @@
 
 use glam::{DVec2, DVec3};
 use mesh_core::Surface;
-use mesh_geom::identify::{first_equal, look_up, mix};
-use mesh_geom::{Edges, GRAIN, Groups, NONE};
+use mesh_geom::dedup::{first_equal, look_up, mix};
+use mesh_geom::{Edges, GRAIN, NONE, UnionFind};
 use rayon::prelude::*;
 
 /// A triangle lower than this share of the page's side could turn over when its UVs are rounded.
@@ -114,7 +114,7 @@ impl Sheet {
 
     /// The sets of triangles that hang together where `joins` allows it, without collapsed ones.
     pub fn connected(&self, joins: impl Fn(u32, u32) -> bool) -> Vec<Vec<u32>> {
-        let mut groups = Groups::new(self.triangles.len());
+        let mut groups = UnionFind::new(self.triangles.len());
         for (side, other) in self.paired_sides().filter(|(side, other)| joins(side / 3, other / 3)) {
             groups.join(side / 3, other / 3);
         }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use mesh_geom::identify::mix;
+use mesh_geom::dedup::mix;
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{Buckets, GRAIN};
 

@@ -15,8 +15,8 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use mesh_core::{Aabb, Code, Scene, Surface, Warnings, counted};
 use mesh_geom::GRAIN;
-use mesh_geom::identify::{Numbering, Used, first_equal_positions, look_up};
-use mesh_geom::parallel::{Jobs, numbers_where};
+use mesh_geom::dedup::{Numbering, Used, first_equal_positions, look_up};
+use mesh_geom::parallel::{Jobs, indices_where};
 use rayon::prelude::*;
 
 use crate::volume::tets;
@@ -88,7 +88,7 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
     let is_left_out = |tet: usize| options.without_tets.get(tet) == Some(&true);
     let is_whole = |[a, b, c, d]: [u32; 4]| a != b && a != c && a != d && b != c && b != d && c != d;
     let is_kept = |tet: u32| !is_left_out(tet as usize) && is_whole(tets[tet as usize]);
-    let numbers = numbers_where(tets.len(), is_kept);
+    let numbers = indices_where(tets.len(), is_kept);
     let left_out = options.without_tets.iter().take(tets.len()).filter(|&&out| out).count();
     let collapsed = tets.len() - left_out - numbers.len();
     if numbers.len() < tets.len() {

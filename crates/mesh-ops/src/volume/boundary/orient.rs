@@ -4,7 +4,7 @@
 //! share a face are made to agree, and each connected body is turned so that its volume is positive.
 
 use glam::Vec3;
-use mesh_geom::Groups;
+use mesh_geom::UnionFind;
 
 use super::faces::Neighbours;
 use crate::volume::tets::{measure_each, signed_volume};
@@ -24,7 +24,7 @@ pub fn orient(
     neighbours: &[Vec<Neighbours>],
 ) -> Orientation {
     // Item `2t` is tet `t` as it is listed, and the next its mirror image.
-    let mut senses = Groups::new(2 * tets.len());
+    let mut senses = UnionFind::new(2 * tets.len());
     for &Neighbours { tets: [a, b], are_alike } in neighbours.iter().flatten() {
         senses.join(2 * a, 2 * b + u32::from(!are_alike));
         senses.join(2 * a + 1, 2 * b + u32::from(are_alike));

@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 use mesh_core::Aabb;
 use mesh_geom::bvh::Bvh;
 use mesh_geom::parallel::Jobs;
-use mesh_geom::{Edges, Groups};
+use mesh_geom::{Edges, UnionFind};
 use rayon::prelude::*;
 
 use crate::volume::tets::signed_volume;
@@ -31,7 +31,7 @@ impl Boundary<'_> {
 
     pub fn shells(&self) -> Vec<Shell> {
         let edges = Edges::new(self.triangles, self.positions.len());
-        let (mut groups, mut ring) = (Groups::new(self.triangles.len()), Vec::new());
+        let (mut groups, mut ring) = (UnionFind::new(self.triangles.len()), Vec::new());
         for last in (0..3 * self.triangles.len() as u32).filter(|&side| edges.next(side) < side) {
             ring.clear();
             ring.extend(std::iter::successors(Some(edges.next(last)), |&it| (it != last).then(|| edges.next(it))));

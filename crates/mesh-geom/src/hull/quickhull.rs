@@ -40,22 +40,42 @@ pub fn side_of(triangle: [Vec3; 3], point: Vec3) -> f64 {
     -robust::orient3d(a, b, c, d)
 }
 
-/// Four points that are far apart: a pair, the farthest from their line, and the farthest from that plane. Each of
-/// the last three comes with the unit direction that it adds, and how far it lies along that.
-pub fn simplex(points: &[Vec3]) -> (usize, [(usize, DVec3, f64); 3]) {
+/// Four points that are far apart: a pair, the farthest from their line, and the farthest from the plane of those three.
+pub struct Simplex {
+    /// The index of the first point.
+    pub origin: usize,
+    /// The other three points.
+    pub axes: [SimplexAxis; 3],
+}
+
+/// A point of a [`Simplex`], and the dimension that it adds to those before it.
+#[derive(Clone, Copy)]
+pub struct SimplexAxis {
+    /// The index of the point.
+    pub point: usize,
+    /// Of unit length, and at right angles to the earlier axes. Zero if the points lack this dimension.
+    pub direction: DVec3,
+    /// How far the point lies along `direction`.
+    pub extent: f64,
+}
+
+/// The starting tetrahedron for the hull of `points`, which must not be empty.
+pub fn simplex(points: &[Vec3]) -> Simplex {
     let farthest = |origin: DVec3, spanned: &[DVec3]| {
         let offset = |point: Vec3| {
             spanned.iter().fold(point.as_dvec3() - origin, |offset, axis| offset - axis * offset.dot(*axis))
         };
-        let best = points.iter().enumerate().map(|(index, &point)| (offset(point).length_squared(), index));
-        let index = best.fold((0.0, 0), |best, it| if it.0 > best.0 { it } else { best }).1;
-        (index, offset(points[index]).normalize_or_zero(), offset(points[index]).length())
+        let distances = points.iter().enumerate().map(|(index, &point)| (offset(point).length_squared(), index));
+        let (_, point) = distances.fold((0.0, 0), |best, it| if it.0 > best.0 { it } else { best });
+        let offset = offset(points[point]);
+        SimplexAxis { point, direction: offset.normalize_or_zero(), extent: offset.length() }
     };
-    let first = farthest(points[0].as_dvec3(), &[]).0;
+    let first = farthest(points[0].as_dvec3(), &[]).point;
     let origin = points[first].as_dvec3();
     let second = farthest(origin, &[]);
-    let third = farthest(origin, &[second.1]);
-    (first, [second, third, farthest(origin, &[second.1, third.1])])
+    let third = farthest(origin, &[second.direction]);
+    let fourth = farthest(origin, &[second.direction, third.direction]);
+    Simplex { origin: first, axes: [second, third, fourth] }
 }
 
 struct Face {
@@ -82,7 +102,8 @@ struct Builder<'a> {
 
 /// The hull of `points` with at most `most_vertices`, ignoring any point within `tolerance` of it. `None` if flat.
 pub fn quickhull(points: &[Vec3], most_vertices: usize, tolerance: f64) -> Option<Polytope> {
-    let (a, [(b, ..), (c, ..), (d, ..)]) = simplex(points);
+    let Simplex { origin: a, axes } = simplex(points);
+    let [b, c, d] = axes.map(|axis| axis.point);
     let side = side_of([points[a], points[b], points[c]], points[d]);
     if side == 0.0 {
         return None;
@@ -111,7 +132,7 @@ pub fn quickhull(points: &[Vec3], most_vertices: usize, tolerance: f64) -> Optio
     }
     let mut triangles: Vec<[u32; 3]> =
         builder.faces.iter().filter(|face| face.is_alive).map(|face| face.corners).collect();
-    let used = crate::identify::Used::by(&[triangles.as_flattened()]);
+    let used = crate::dedup::Used::by(&[triangles.as_flattened()]);
     used.renumber(triangles.as_flattened_mut());
     Some(Polytope {
         vertices: used.items.iter().map(|&index| points[index as usize]).collect(),

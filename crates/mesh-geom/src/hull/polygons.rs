@@ -10,7 +10,7 @@ use crate::Edges;
 /// The hull of `polytope` with triangles merged that are flat within `tolerance`, or failing that exactly flat.
 pub fn to_hull(polytope: &Polytope, tolerance: f64) -> Option<Hull<'static>> {
     // A hull of few vertices can be much larger than its points, and is rounded more.
-    let tolerance = tolerance.max(super::cloud::tolerance(&crate::Aabb::of(&polytope.vertices)));
+    let tolerance = tolerance.max(super::cloud::rounding_tolerance(&crate::Aabb::of(&polytope.vertices)));
     [tolerance, tolerance / 4.0, 0.0].into_iter().find_map(|merging| {
         let mut current = quickhull(&polytope.vertices, usize::MAX, 0.0)?;
         // A vertex inside a polygon or along an edge is no corner. Taking it out can make others so.

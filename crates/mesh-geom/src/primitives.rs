@@ -5,9 +5,9 @@ use glam::{DMat3, DQuat, DVec3, Vec3};
 use mesh_shapes::{Geometry, Hull};
 use rayon::prelude::*;
 
-use crate::convex::cloud::Cloud;
-use crate::convex::quickhull::Polytope;
-use crate::{Edges, PlacedGeometry, Sphere, convex, mass};
+use crate::hull::cloud::Cloud;
+use crate::hull::quickhull::Polytope;
+use crate::{Edges, PlacedGeometry, Sphere, hull, mass};
 
 const SEARCH_VERTICES: usize = 128;
 
@@ -84,7 +84,7 @@ fn fit_box(cloud: &mut Cloud) -> Option<(DVec3, DQuat, Vec3)> {
     Some((rotation * low.midpoint(high), rotation, ((high - low) / 2.0).to_array().map(round_up).into()))
 }
 
-pub fn box_corners(cloud: &mut Cloud) -> Option<Vec<Vec3>> {
+pub(crate) fn box_corners(cloud: &mut Cloud) -> Option<Vec<Vec3>> {
     let (center, rotation, half_extents) = fit_box(cloud)?;
     let corners = Hull::of_box(half_extents.into()).vertices;
     Some(corners.iter().map(|&corner| (center + rotation * Vec3::from(corner).as_dvec3()).as_vec3()).collect())
@@ -139,11 +139,11 @@ impl Capsule {
 }
 
 pub fn capsule(points: &[Vec3], density: f64) -> Option<PlacedGeometry> {
-    let thickened = convex::thicken(points, 3);
+    let thickened = hull::thicken(points, 3);
     let hull = Cloud::new(thickened.as_deref().unwrap_or(points)).inner_hull(2 * SEARCH_VERTICES)?;
     let inertia = mass::of_mesh(&hull.vertices, &hull.triangles, 1.0)
         .map_or(DMat3::IDENTITY, |it| DMat3::from_cols_array_2d(&it.principal_axes));
-    let longest = convex::quickhull::simplex(&hull.vertices).1[0].1;
+    let longest = hull::quickhull::simplex(&hull.vertices).axes[0].direction;
     let directions =
         [DMat3::IDENTITY, inertia].into_iter().flat_map(|axes| [1, 0, 2].map(|axis| axes.col(axis))).chain([longest]);
     let candidates = directions.map(|axis| DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, axis))).collect();

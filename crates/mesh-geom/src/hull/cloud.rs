@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::group::{GROUP, Group, dots, first_highest_above};
 use super::quickhull::{Polytope, quickhull};
-use crate::identify::look_up;
+use crate::dedup::look_up;
 use crate::{Aabb, Buckets, GRAIN};
 
 /// Up to this many points are their own sample.
@@ -62,7 +62,11 @@ pub struct Cloud<'a> {
 
 impl<'a> Cloud<'a> {
     pub fn new(points: &'a [Vec3]) -> Self {
-        let bounds = Aabb::of(points);
+        Self::with_bounds(points, Aabb::of(points))
+    }
+
+    /// For points whose bounding box is known already.
+    pub fn with_bounds(points: &'a [Vec3], bounds: Aabb) -> Self {
         let (center, size) = (bounds.min.midpoint(bounds.max), bounds.max - bounds.min);
         let scale = size.max(Vec3::splat(size.max_element() * 1e-6)).recip();
         let cells: Vec<u32> =
@@ -86,7 +90,7 @@ impl<'a> Cloud<'a> {
             if points.len() <= FEW { (points.to_vec(), group()) } else { rayon::join(sample, group) };
         let bundles = Vec::from_iter(groups.chunks(BUNDLE).map(|it| it.iter().copied().fold(Aabb::EMPTY, Aabb::union)));
         let [groups, bundles] = [groups, bundles].map(|boxes| boxes.chunks(BUNDLE).map(Boxes::of).collect());
-        Self { points, sorted, offsets, groups, bundles, sample, tolerance: tolerance(&bounds) }
+        Self { points, sorted, offsets, groups, bundles, sample, tolerance: rounding_tolerance(&bounds) }
     }
 
     /// The point that lies farthest along `direction`, to within rounding.
@@ -148,7 +152,7 @@ impl<'a> Cloud<'a> {
     }
 }
 
-pub fn tolerance(bounds: &Aabb) -> f64 {
+pub fn rounding_tolerance(bounds: &Aabb) -> f64 {
     let rounding = f64::from(bounds.min.abs().max(bounds.max.abs()).max_element()) * f64::from(f32::EPSILON);
     (1e-6 * bounds.diagonal()).max(rounding)
 }

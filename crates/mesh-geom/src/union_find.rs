@@ -1,12 +1,12 @@
 //! Items that are joined into groups, two at a time.
 
 use crate::Buckets;
-use crate::identify::Numbering;
+use crate::dedup::Numbering;
 
 /// A group goes by the number of its lowest item, its *leader*.
-pub struct Groups(Vec<u32>);
+pub struct UnionFind(Vec<u32>);
 
-impl Groups {
+impl UnionFind {
     /// Each item alone.
     pub fn new(count: usize) -> Self {
         Self((0..count as u32).collect())
