@@ -23,7 +23,9 @@ struct Buffer {
 impl Buffer {
     fn add<const N: usize>(&mut self, component: u32, shape: &str, rows: impl Iterator<Item = [[u8; 4]; N]>) -> usize {
         let start = self.bytes.len();
-        rows.for_each(|row| self.bytes.extend(row.as_flattened()));
+        for row in rows {
+            self.bytes.extend(row.as_flattened());
+        }
         let (length, number) = (self.bytes.len() - start, self.views.len());
         self.views.push(json!({"buffer": 0, "byteOffset": start, "byteLength": length}));
         self.accessors

@@ -33,8 +33,9 @@ pub fn cubes(out: &mut dyn Write, side: usize) -> std::io::Result<()> {
     let (points, tets) = ((side + 1).pow(3), 6 * side.pow(3));
     let mut coordinates = vec![[0.0; 3]; points];
     let strides = [1, side + 1, (side + 1).pow(2)];
-    (0..points)
-        .for_each(|it| coordinates[it * PRIME % points] = strides.map(|stride| (it / stride % (side + 1)) as f32));
+    for it in 0..points {
+        coordinates[it * PRIME % points] = strides.map(|stride| (it / stride % (side + 1)) as f32);
+    }
     writeln!(out, "# vtk DataFile Version 2.0\ncubes\nBINARY\nDATASET UNSTRUCTURED_GRID\nPOINTS {points} float")?;
     coordinates.as_flattened().iter().try_for_each(|coordinate| out.write_all(&coordinate.to_be_bytes()))?;
     writeln!(out, "\nCELLS {tets} {}", 5 * tets)?;

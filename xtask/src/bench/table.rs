@@ -67,7 +67,9 @@ impl Table {
     pub fn finish(self) {
         if !self.qualities.is_empty() {
             println!("\n| quality | meshtool | peer | its figure | bar |\n{}|", "|---".repeat(5));
-            self.qualities.iter().for_each(|row| println!("{row}"));
+            for row in &self.qualities {
+                println!("{row}");
+            }
         }
     }
 }

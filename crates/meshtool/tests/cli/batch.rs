@@ -46,7 +46,9 @@ fn content_decides_the_format_and_pipes_work() {
 #[test]
 fn a_bad_file_fails_alone_and_lines_keep_their_order() {
     let scratch = Scratch::with("in/00.obj", "v 0 0 0\n".repeat(200_000) + "f 1 2 3\n");
-    (1..30).for_each(|number| scratch.write(format!("in/{number:02}.obj"), if number == 7 { "v x" } else { TRIANGLE }));
+    for number in 1..30 {
+        scratch.write(format!("in/{number:02}.obj"), if number == 7 { "v x" } else { TRIANGLE });
+    }
     let run = scratch.run("convert in --out-dir out --to glb --json -j 4");
     assert_eq!((run.code, scratch.listing("out").len()), (1, 29));
     let lines = run.lines();

@@ -48,9 +48,9 @@ fn flipping_then_posing_is_posing_then_flipping() {
     for input in ["characters/arm.gltf", "levels/yard.gltf"] {
         scratch.ok(&format!("flip-yz {input} -o a.glb"));
         let (before, after) = (Viewer::open(&scratch.path(input)), Viewer::open(&scratch.path("a.glb")));
-        [None, Some((0, 0.4))]
-            .into_iter()
-            .for_each(|at| assert_same(&after.triangles(at), &turned_up(before.triangles(at)), 1e-6, input));
+        for at in [None, Some((0, 0.4))] {
+            assert_same(&after.triangles(at), &turned_up(before.triangles(at)), 1e-6, input);
+        }
         assert_eq!(after.gltf.nodes().len(), before.gltf.nodes().len());
     }
 }

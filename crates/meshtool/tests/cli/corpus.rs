@@ -59,10 +59,9 @@ fn the_main_job_gives_the_same_bytes_at_any_thread_count() {
         scratch.ok(&format!("cook {collision} --out-dir {threads}/collision --json -j {threads}"));
     }
     assert!(scratch.listing("1").len() > 100 && scratch.listing("1") == scratch.listing("3"));
-    scratch
-        .listing("1")
-        .iter()
-        .for_each(|name| assert!(scratch.read(format!("1/{name}")) == scratch.read(format!("3/{name}")), "{name}"));
+    for name in scratch.listing("1") {
+        assert!(scratch.read(format!("1/{name}")) == scratch.read(format!("3/{name}")), "{name}");
+    }
 }
 
 #[test]

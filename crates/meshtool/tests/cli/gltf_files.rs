@@ -45,7 +45,9 @@ fn every_component_type_is_read_as_declared() {
         "WEIGHTS_0": builder.floats(&[[0.25, 0.75]; 3]),
         "_HEAT": builder.accessor(&[7u8, 8, 9], 5121, "SCALAR"),
     });
-    (1..3).for_each(|accessor| builder.accessors[accessor]["normalized"] = true.into());
+    for accessor in 1..3 {
+        builder.accessors[accessor]["normalized"] = true.into();
+    }
     let primitive = json!({"attributes": attributes, "indices": builder.accessor(&[2u8, 1, 0], 5121, "SCALAR")});
     let quantized =
         json!({"extensionsUsed": ["KHR_mesh_quantization"], "extensionsRequired": ["KHR_mesh_quantization"]});

@@ -233,7 +233,9 @@ impl Builder {
             "bufferViews": self.views,
             "buffers": [{"byteLength": self.bytes.len(), "uri": uri}],
         });
-        rest.as_object().into_iter().flatten().for_each(|(key, value)| document[key] = value.clone());
+        for (key, value) in rest.as_object().into_iter().flatten() {
+            document[key] = value.clone();
+        }
         document.to_string()
     }
 }

@@ -81,9 +81,9 @@ fn a_bent_stored_pose_gives_way_to_exact_clips() {
     assert_eq!(scratch.warnings("convert a.gltf -o a.mesh"), ["lost-skin"]);
     scratch.ok("convert a.mesh -o a.glb");
     let (before, after) = (Viewer::open(&scratch.path("a.gltf")), Viewer::open(&scratch.path("a.glb")));
-    [(0, 0.5), (1, 0.5)]
-        .into_iter()
-        .for_each(|at| assert_same(&after.triangles(Some(at)), &before.triangles(Some(at)), 2e-4, at));
+    for at in [(0, 0.5), (1, 0.5)] {
+        assert_same(&after.triangles(Some(at)), &before.triangles(Some(at)), 2e-4, at);
+    }
 
     document.as_object_mut().unwrap().remove("animations");
     scratch.write("a.gltf", document.to_string());
@@ -105,9 +105,9 @@ fn clips_go_out_as_anim_files_and_attach_again() {
         );
         let (before, after) =
             (Viewer::open(&scratch.path("characters/arm.gltf")), Viewer::open(&scratch.path("a.glb")));
-        [(0, 0.7), (1, 0.2)]
-            .into_iter()
-            .for_each(|at| assert_same(&after.triangles(Some(at)), &before.triangles(Some(at)), 2e-4, at));
+        for at in [(0, 0.7), (1, 0.2)] {
+            assert_same(&after.triangles(Some(at)), &before.triangles(Some(at)), 2e-4, at);
+        }
     }
     assert_contains(&scratch.error("convert props/crate.obj --attach-anim out/arm.hop.anim -o b.glb"), "moves no bone");
     assert_contains(&scratch.error("convert props/crate.obj -o b.anim"), "no clip");
@@ -151,9 +151,9 @@ fn other_products_are_named() {
         (b"ms16....", "ms16 is not among"),
         (b"\x01\x02\x03\x04\x05", "no UNIGINE file"),
     ];
-    cases
-        .into_iter()
-        .for_each(|(bytes, name)| assert_contains(&Scratch::with("a.mesh", bytes).error("info a.mesh"), name));
+    for (bytes, name) in cases {
+        assert_contains(&Scratch::with("a.mesh", bytes).error("info a.mesh"), name);
+    }
 }
 
 #[test]

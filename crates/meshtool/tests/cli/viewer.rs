@@ -95,9 +95,11 @@ impl Viewer {
             );
         }
         let mut parents = vec![None; locals.len()];
-        self.gltf
-            .nodes()
-            .for_each(|node| node.children().for_each(|child| parents[child.index()] = Some(node.index())));
+        for node in self.gltf.nodes() {
+            for child in node.children() {
+                parents[child.index()] = Some(node.index());
+            }
+        }
         let world = |node| {
             std::iter::successors(Some(node), |&it: &usize| parents[it])
                 .fold(Mat4::IDENTITY, |below, it| locals[it] * below)
@@ -160,7 +162,9 @@ impl Viewer {
                         [(&mut positions, target.0), (&mut normals, target.1), (&mut tangents, target.2)]
                     {
                         let pairs = values.iter_mut().zip(offsets.into_iter().flatten());
-                        pairs.for_each(|(it, offset)| *it += Vec3::from(offset) * weight);
+                        for (it, offset) in pairs {
+                            *it += Vec3::from(offset) * weight;
+                        }
                     }
                 }
                 let mut matrices = vec![worlds[node.index()]; positions.len()];
@@ -178,7 +182,9 @@ impl Viewer {
                         for (matrix, (four, weights)) in
                             matrices.iter_mut().zip(set_joints.into_u16().zip(set_weights.into_f32()))
                         {
-                            (0..4).for_each(|slot| *matrix += joints[usize::from(four[slot])] * weights[slot]);
+                            for slot in 0..4 {
+                                *matrix += joints[usize::from(four[slot])] * weights[slot];
+                            }
                         }
                     }
                 }

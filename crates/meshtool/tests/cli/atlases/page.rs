@@ -97,7 +97,9 @@ impl Page {
         let mut at_corner = BTreeMap::<_, Vec<usize>>::new();
         let mut is_waiting: Vec<bool> = self.triangles.iter().map(|triangle| triangle.uv_area() != 0.0).collect();
         for (number, triangle) in self.triangles.iter().enumerate() {
-            (0..3).for_each(|at| at_corner.entry(corner(triangle, at)).or_default().push(number));
+            for at in 0..3 {
+                at_corner.entry(corner(triangle, at)).or_default().push(number);
+            }
         }
         let mut charts = Vec::new();
         for first in 0..self.triangles.len() {

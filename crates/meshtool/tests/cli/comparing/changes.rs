@@ -89,12 +89,16 @@ fn clips_count_by_their_effect() {
     assert_eq!(only(arm(), |it| drop(it.clips.remove(0))).message, "only A has clip 'bend'");
 
     let mut same = arm();
-    same.clips[0].channels[0].values.edit()[4..8].iter_mut().for_each(|it| *it = -*it);
+    for it in same.clips[0].channels[0].values.edit()[4..8].iter_mut() {
+        *it = -*it;
+    }
     let hop = &mut same.clips[1].channels[0];
     hop.times.edit().insert(1, 0.25);
     hop.values.edit().splice(3..3, [0.0, 0.25, 0.0]);
     same.clips.reverse();
-    same.clips.iter_mut().for_each(|clip| clip.name.clear());
+    for clip in &mut same.clips {
+        clip.name.clear();
+    }
     assert_eq!(kinds(&compare(&arm(), &same, &Options::default())), [""; 0]);
 }
 

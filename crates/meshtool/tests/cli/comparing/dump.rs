@@ -79,7 +79,9 @@ fn git_shows_a_change_in_a_binary_file() {
     let git = |arguments: &str| {
         let mut command = Command::new("git");
         // Under a hook, these would lead to the project's own repository.
-        ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"].iter().for_each(|name| _ = command.env_remove(name));
+        for name in ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"] {
+            command.env_remove(name);
+        }
         let output = command.args(["-c", &textconv]).args(arguments.split(' ')).current_dir(scratch.path("repo"));
         let output = output.output().expect("git is installed");
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -31,7 +31,9 @@ fn a_folder_and_its_conversion() {
 #[test]
 fn namesakes() {
     let scratch = Scratch::with("a/x.obj", TRIANGLE);
-    ["b/x.stl", "b/x.ply"].iter().for_each(|output| drop(scratch.ok(&format!("convert a/x.obj -o {output}"))));
+    for output in ["b/x.stl", "b/x.ply"] {
+        scratch.ok(&format!("convert a/x.obj -o {output}"));
+    }
     assert_eq!(pairs(&scratch, "a b"), ["a/x.obj b/x.ply ok", "a/x.obj b/x.stl ok"]);
     scratch.ok("convert a/x.obj -o a/x.glb");
     assert_eq!(pairs(&scratch, "a b"), ["a/x.glb - error", "a/x.obj - error"]);

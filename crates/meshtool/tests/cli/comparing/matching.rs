@@ -29,7 +29,9 @@ fn point(random: &mut fastrand::Rng) -> Vec3 {
 fn shuffle(surface: &mut Surface, random: &mut fastrand::Rng) {
     let triangles = surface.position_indices.edit().as_chunks_mut::<3>().0;
     random.shuffle(triangles);
-    triangles.iter_mut().for_each(|triangle| triangle.rotate_left(random.usize(..3)));
+    for triangle in triangles.iter_mut() {
+        triangle.rotate_left(random.usize(..3));
+    }
 }
 
 #[test]

@@ -50,7 +50,11 @@ fn damage(mut bytes: Vec<u8>, case: usize, random: &mut fastrand::Rng) -> Vec<u8
         0 => bytes.truncate(at),
         1 => bytes[at] = random.u8(..),
         2 => bytes[at] = *random.choice(b"0129-e/ \n\\\0\x7f\xff").unwrap(),
-        _ => bytes.iter_mut().skip(at & !3).take(4).for_each(|byte| *byte = [0, 0x7f, 0xff][case % 3]),
+        _ => {
+            for byte in bytes.iter_mut().skip(at & !3).take(4) {
+                *byte = [0, 0x7f, 0xff][case % 3];
+            }
+        }
     }
     // The checksum would otherwise turn every one away before the checks that matter.
     if let Some((head, rest)) = bytes.split_at_mut_checked(16).filter(|(head, _)| head.starts_with(b"MTCOOKED")) {
@@ -83,9 +87,9 @@ fn truncated_and_mutated_bytes() {
         };
         for case in 0..CASES_PER_SAMPLE {
             scratch.write(format!("bad/{number}-{case}.{extension}"), damage(scratch.read(sample), case, &mut random));
-            partner
-                .iter()
-                .for_each(|(extension, bytes)| scratch.write(format!("bad/{number}-{case}.{extension}"), bytes));
+            for (extension, bytes) in &partner {
+                scratch.write(format!("bad/{number}-{case}.{extension}"), bytes);
+            }
         }
     }
     scratch.write("bad/planks.png", scratch.read("props/planks.png"));
@@ -94,9 +98,15 @@ fn truncated_and_mutated_bytes() {
 
 fn pointers(value: &Value, path: String, all: &mut Vec<String>) {
     match value {
-        Value::Object(members) => members.iter().for_each(|(key, it)| pointers(it, format!("{path}/{key}"), all)),
+        Value::Object(members) => {
+            for (key, it) in members.iter() {
+                pointers(it, format!("{path}/{key}"), all);
+            }
+        }
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, it)| pointers(it, format!("{path}/{index}"), all))
+            for (index, it) in items.iter().enumerate() {
+                pointers(it, format!("{path}/{index}"), all);
+            }
         }
         _ => {}
     }

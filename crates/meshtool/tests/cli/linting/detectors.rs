@@ -125,7 +125,9 @@ fn a_damaged_box_has_the_faults_that_it_was_given_and_is_repaired_to_its_volume(
         let is_inside_out = random.bool();
         let (strays, repeats, needles) = (random.usize(..6), random.usize(..3), random.usize(..3));
         let reversed = triangles.iter_mut().enumerate().filter(|(at, _)| (*at < strays) != is_inside_out);
-        reversed.for_each(|(_, triangle)| triangle.swap(0, 1));
+        for (_, triangle) in reversed {
+            triangle.swap(0, 1);
+        }
         triangles.extend_from_within(10..10 + repeats);
         triangles.extend(all[..needles].iter().map(|&[from, to]| [from, to, 2.0 * to - from]));
 

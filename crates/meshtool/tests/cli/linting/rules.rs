@@ -39,7 +39,9 @@ fn mapped_triangle(normal: [f32; 3], tangent: Option<[f32; 4]>, uv: [f32; 2]) ->
         "NORMAL": file.floats(&[UP, UP, normal]),
         "TEXCOORD_0": file.floats(&[UVS[0], UVS[1], uv]),
     });
-    tangent.into_iter().for_each(|tangent| attributes["TANGENT"] = file.floats(&[ALONG, ALONG, tangent]).into());
+    for tangent in tangent {
+        attributes["TANGENT"] = file.floats(&[ALONG, ALONG, tangent]).into();
+    }
     let looks = json!({
         "materials": [{"normalTexture": {"index": 0}}],
         "textures": [{"source": 0}],

@@ -90,7 +90,9 @@ fn faults_are_named_with_their_place() {
 fn a_name_cannot_start_a_line() {
     let scratch = Scratch::new();
     let mut document = scratch.document("levels/yard.gltf");
-    document["nodes"].as_array_mut().unwrap().iter_mut().for_each(|node| node["name"] = "a\nendsolid\rfacet".into());
+    for node in document["nodes"].as_array_mut().unwrap() {
+        node["name"] = "a\nendsolid\rfacet".into();
+    }
     scratch.write("a.gltf", document.to_string());
     scratch.ok("convert a.gltf -o a.stl --encoding text");
     assert!(scratch.scene("a.stl").surfaces().all(|surface| surface.name.starts_with("a_endsolid_facet")));

@@ -143,7 +143,9 @@ fn files_that_options_name_count_as_inputs() {
 #[test]
 fn a_copy_of_the_project_is_up_to_date_and_follows_its_own_files() {
     let (scratch, copy) = (built(PROPS), Scratch::new());
-    contents(&scratch, ".").into_iter().for_each(|(name, bytes)| copy.write(name, bytes));
+    for (name, bytes) in contents(&scratch, ".") {
+        copy.write(name, bytes);
+    }
     assert_eq!(stale(&copy, ""), NOTHING);
     copy.write("props/planks.png", [copy.read("props/planks.png"), vec![0]].concat());
     assert_eq!(stale(&copy, "").len(), 1);
@@ -187,7 +189,9 @@ fn outputs_of_a_deleted_asset_stay_until_pruned_and_stale_parts_go_at_once() {
     let rule =
         |ratios| format!("[[rule]]\ninputs = 'art'\nout-dir = 'out'\nto = 'glb'\nsteps = 'simplify --lods {ratios}'");
     let scratch = project(&rule("0.5,0.25"));
-    ["a", "b"].iter().for_each(|name| drop(scratch.ok(&format!("make sphere -o art/{name}.obj"))));
+    for name in ["a", "b"] {
+        scratch.ok(&format!("make sphere -o art/{name}.obj"));
+    }
     scratch.ok("build");
     scratch.write("meshtool.toml", rule("0.5"));
     std::fs::remove_file(scratch.path("art/b.obj")).unwrap();
@@ -267,7 +271,9 @@ fn the_file_is_found_from_below_or_named_from_elsewhere() {
 #[test]
 fn shards_share_out_every_input_once_and_a_new_file_moves_no_other() {
     let scratch = project("[[rule]]\ninputs = 'art'\nout-dir = 'out'\nto = 'glb'");
-    (0..60).for_each(|number| scratch.write(format!("art/{number}.obj"), TRIANGLE));
+    for number in 0..60 {
+        scratch.write(format!("art/{number}.obj"), TRIANGLE);
+    }
     let paths = |line: &str| Vec::from_iter(scratch.ok(line).lines().iter().map(|it| it["path"].to_string()));
     let shares = |command: &str| [1, 2, 3].map(|index| paths(&format!("{command} --json --shard {index}/3")));
     let before = shares("build");

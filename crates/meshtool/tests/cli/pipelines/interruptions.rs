@@ -21,7 +21,9 @@ fn wait_for(child: &mut Child, condition: impl Fn() -> bool) {
 fn spheres() -> Scratch {
     let scratch = project("[[rule]]\ninputs = 'art'\nout-dir = 'out'\nto = 'gltf'\nsteps = 'gen-tangents'");
     let sphere = scratch.ok("make sphere -o - --to obj").stdout;
-    (0..40).for_each(|number| scratch.write(format!("art/{number}.obj"), &sphere));
+    for number in 0..40 {
+        scratch.write(format!("art/{number}.obj"), &sphere);
+    }
     scratch
 }
 

@@ -16,7 +16,9 @@ fn each_command_has_a_man_page_a_completion_and_an_example_that_parses() {
     scratch.write("meshtool.toml", "[[rule]]\ninputs = 'props'\nout-dir = 'out'");
     for name in &names {
         assert_eq!(scratch.ok(&format!("man {name}")).text(), scratch.text(&format!("man/meshtool-{name}.1")));
-        scripts.iter().for_each(|script| assert_contains(script, name));
+        for script in &scripts {
+            assert_contains(script, name);
+        }
         let help = scratch.ok(&format!("{name} --help")).text();
         let example = help.split_once("Example:").unwrap().1.split_whitespace().collect::<Vec<_>>().join(" ");
         let line = example.strip_prefix("meshtool ").unwrap().split(" > ").next().unwrap();
@@ -26,5 +28,7 @@ fn each_command_has_a_man_page_a_completion_and_an_example_that_parses() {
         assert!(run.code < 2, "{line}: {}", run.stderr);
     }
     assert_contains(&scratch.text("man/meshtool-weld.1"), r"\-\-tolerance");
-    scripts.iter().for_each(|script| assert_contains(script, "max-hulls"));
+    for script in &scripts {
+        assert_contains(script, "max-hulls");
+    }
 }

@@ -53,9 +53,15 @@ fn the_bounds_of_clips_can_be_stored() {
 fn room(name: &str, outline: &[[f32; 2]]) -> String {
     let count = outline.len() as i32;
     let mut text = format!("o {name}\n");
-    [0, 3].iter().for_each(|y| outline.iter().for_each(|[x, z]| text += &format!("v {x} {y} {z}\n")));
+    for y in [0, 3] {
+        for [x, z] in outline.iter() {
+            text += &format!("v {x} {y} {z}\n");
+        }
+    }
     let (low, high) = (|at: i32| at % count - 2 * count, |at: i32| at % count - count);
-    (0..count).for_each(|at| text += &format!("f {} {} {} {}\n", low(at), low(at + 1), high(at + 1), high(at)));
+    for at in 0..count {
+        text += &format!("f {} {} {} {}\n", low(at), low(at + 1), high(at + 1), high(at));
+    }
     for at in 1..count - 1 {
         text += &format!("f {} {} {}\nf {} {} {}\n", low(0), low(at + 1), low(at), high(0), high(at), high(at + 1));
     }

@@ -10,7 +10,9 @@ use crate::viewer::{Triangle, area, volume};
 fn is_closed(triangles: &[Triangle]) -> bool {
     let mut edges = HashMap::<_, usize>::new();
     for [a, b, c] in triangles.iter().map(|corners| corners.map(|it| it.to_array().map(f32::to_bits))) {
-        [(a, b), (b, c), (c, a)].into_iter().for_each(|edge| *edges.entry(edge).or_default() += 1);
+        for edge in [(a, b), (b, c), (c, a)] {
+            *edges.entry(edge).or_default() += 1;
+        }
     }
     edges.iter().all(|(&(a, b), &count)| count == 1 && edges.get(&(b, a)) == Some(&1))
 }
@@ -109,7 +111,9 @@ fn make_goes_through_the_runner() {
         "box --size 0",
         "box a.obj",
     ];
-    wrong.into_iter().for_each(|flags| assert_eq!(scratch.run(&format!("make {flags} -o b.glb")).code, 2, "{flags}"));
+    for flags in wrong {
+        assert_eq!(scratch.run(&format!("make {flags} -o b.glb")).code, 2, "{flags}");
+    }
     for line in [
         "make box --in-place",
         "run --step weld -o b.glb",

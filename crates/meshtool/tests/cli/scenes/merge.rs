@@ -110,7 +110,9 @@ fn textures_cameras_lights_and_notices_of_every_file_survive() {
             "extensions": {"KHR_lights_punctual": {"lights": [{"type": "point", "name": name}]}},
             "asset": {"version": "2.0", "copyright": name},
         });
-        added.as_object().unwrap().iter().for_each(|(key, value)| document[key] = value.clone());
+        for (key, value) in added.as_object().unwrap() {
+            document[key] = value.clone();
+        }
         document["cameras"][0]["name"] = name.into();
         document["nodes"][4]["extensions"] = json!({"KHR_lights_punctual": {"light": 0}});
         document["nodes"][4]["extras"] = name.into();

@@ -38,9 +38,9 @@ impl Scratch {
 
     #[track_caller]
     pub fn assert_alike(&self, actual: &str, expected: &str, what: impl Debug) {
-        MOMENTS
-            .into_iter()
-            .for_each(|at| assert_shows(&self.shown(actual, at), &self.shown(expected, at), (&what, at)));
+        for at in MOMENTS {
+            assert_shows(&self.shown(actual, at), &self.shown(expected, at), (&what, at));
+        }
     }
 }
 

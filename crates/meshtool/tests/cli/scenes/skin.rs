@@ -8,11 +8,9 @@ use crate::support::{Scratch, assert_contains, column};
 /// What the viewer shows of `file` when it is told of no skin.
 fn unskinned(scratch: &Scratch, file: &str) -> super::shown::Shown {
     let mut document = scratch.document(file);
-    document["nodes"]
-        .as_array_mut()
-        .unwrap()
-        .iter_mut()
-        .for_each(|node| drop(node.as_object_mut().unwrap().remove("skin")));
+    for node in document["nodes"].as_array_mut().unwrap() {
+        node.as_object_mut().unwrap().remove("skin");
+    }
     scratch.write("unskinned.gltf", document.to_string());
     scratch.shown("unskinned.gltf", None)
 }

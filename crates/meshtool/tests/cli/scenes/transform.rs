@@ -131,7 +131,9 @@ fn a_node_moves_in_each_space_and_its_children_follow() {
         scratch.write("a.gltf", document.to_string());
         // The same file with all meshes but those under `b1` taken away.
         let nodes = document["nodes"].as_array_mut().unwrap().iter_mut().filter(|node| node["name"] != "prop");
-        nodes.for_each(|node| node.as_object_mut().unwrap().retain(|key, _| key != "mesh" && key != "skin"));
+        for node in nodes {
+            node.as_object_mut().unwrap().retain(|key, _| key != "mesh" && key != "skin");
+        }
         scratch.write("prop.gltf", document.to_string());
         for (flags, matrix) in cases() {
             for (space, frame) in [("world", None), ("parent", Some("b0")), ("object", Some("b1"))] {

@@ -33,7 +33,9 @@ fn a_face_is_on_the_boundary_exactly_where_it_has_no_neighbour() {
 #[test]
 fn a_tolerance_closes_inner_walls() {
     let (mut solid, mut random) = (Solid::of_cubes(2, |_| true), fastrand::Rng::with_seed(2));
-    solid.tets.as_flattened_mut().iter_mut().for_each(|corner| *corner += random.f32() * 1e-3);
+    for corner in solid.tets.as_flattened_mut() {
+        *corner += random.f32() * 1e-3;
+    }
     assert_eq!(solid.boundary("").0["triangles"], 4 * 48);
     for tolerance in ["0.01", "0.5%"] {
         let (report, triangles) = solid.boundary(&format!("--weld {tolerance}"));

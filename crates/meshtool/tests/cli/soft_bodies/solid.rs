@@ -37,7 +37,9 @@ impl Solid {
 
     pub fn shuffled(mut self, random: &mut fastrand::Rng) -> Self {
         random.shuffle(&mut self.tets);
-        self.tets.iter_mut().for_each(|tet| random.shuffle(tet));
+        for tet in &mut self.tets {
+            random.shuffle(tet);
+        }
         self
     }
 
