@@ -58,7 +58,7 @@ pub struct Inputs {
 impl Inputs {
     /// Fills `folder`. The binaries only see copies, so a faulty one cannot damage the originals.
     pub fn prepare(folder: &Path) -> Result<Self> {
-        let project = fs::read(shell::workspace().join("crates/meshtool/tests/cli/stored/meshtool.toml"))?;
+        let project = fs::read(shell::workspace().join("crates/meshtool/tests/cli/formats/stored/meshtool.toml"))?;
         fs::write(folder.join("meshtool.toml"), project)?;
         fs::write(folder.join("tet_numbers.txt"), "0 1 5\n")?;
 

@@ -192,3 +192,30 @@ fn every_format_has_a_checksum() {
         assert!(READ_FORMATS.iter().any(|(name, _)| *name == format), "add a file of {format} to READ_FORMATS");
     }
 }
+
+/// Pins the bytes of the binary formats, on any machine and at any thread count.
+#[test]
+fn checksums_of_binary_outputs() {
+    let scratch = Scratch::new();
+    let mut lines = Vec::new();
+    for (folder, command) in [
+        ("glb", "convert --to glb"),
+        ("ms12", "convert --to mesh"),
+        ("ms14", "convert --to mesh --mesh-version 14"),
+        ("cooked", "cook"),
+        ("mesh", "cook --to physx"),
+        ("hull", "cook --shape convex --max-vertices 8 --to physx"),
+        ("capsule", "cook --shape capsule"),
+        (
+            "ready",
+            "run --step gen-tangents --step 'simplify --ratio 0.8' --step 'optimize --compress --quantize' --to glb",
+        ),
+    ] {
+        scratch.ok(&format!("{command} props levels characters --out-dir out/{folder} --match-axes"));
+    }
+    for name in scratch.listing("out") {
+        let bytes = scratch.read(format!("out/{name}"));
+        lines.push(format!("{name} {} {:08x}", bytes.len(), crc32fast::hash(&bytes)));
+    }
+    assert_snapshot!(lines.join("\n"));
+}

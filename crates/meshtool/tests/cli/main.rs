@@ -1,33 +1,16 @@
-//! Tests of the real binary, each in a scratch folder.
+//! Tests of the real binary, each in a scratch folder. The folders follow those of the code.
 //!
-//! Those in `corpus` and the two `judges` modules are ignored by default; `cargo xtask corpus` and `cargo xtask judges` run them.
+//! Tests in modules named `corpus` or `judges` are ignored by default. `cargo xtask corpus` and `cargo xtask judges`
+//! find them by those names.
 
-mod atlases;
-mod batch;
+mod animation;
+mod bad_input;
 mod checksums;
-mod commands;
-mod comparing;
-mod cook_decompose;
-mod cook_meshes;
-mod cook_outputs;
-mod cook_solids;
-mod corpus;
-mod gltf_files;
-mod hardening;
-mod judges;
-mod judges_collision;
-mod linting;
-mod materials;
-mod more_formats;
-mod obj_files;
-mod pipelines;
-mod render_ready;
-mod round_trips;
-mod safety;
-mod scenes;
-mod snapshots;
-mod soft_bodies;
-mod stored;
+mod cook;
+mod docs;
+mod formats;
+mod geometry;
+mod inspect;
+mod pipeline;
+mod scene;
 mod support;
-mod unigine_files;
-mod viewer;

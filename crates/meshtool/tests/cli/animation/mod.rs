@@ -1,0 +1,5 @@
+//! Commands that pose a character or edit its skin.
+
+mod corpus;
+mod pose;
+mod skin;

@@ -1,0 +1,9 @@
+//! `cook`. The tests of its file formats are in `formats`.
+
+mod corpus;
+mod decompose;
+mod engines;
+mod judges;
+pub mod meshes;
+mod selection;
+pub mod solids;

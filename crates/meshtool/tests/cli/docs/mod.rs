@@ -1,0 +1,4 @@
+//! The manual, the help and the man pages.
+
+mod help;
+mod manual;

@@ -1,0 +1,24 @@
+//! Reading and writing each file format.
+
+mod cooked;
+mod corpus;
+mod far_coordinates;
+mod fbx;
+mod gltf;
+mod judges;
+mod materials;
+mod obj;
+mod physx;
+mod ply;
+mod references;
+mod round_trips;
+mod stl;
+mod stored;
+mod tets;
+mod text_outputs;
+mod unigine;
+mod unigine_split;
+
+fn float_bytes(values: &[f32]) -> Vec<u8> {
+    bytemuck::cast_slice(values).to_vec()
+}

@@ -1,0 +1,10 @@
+//! Commands that edit the nodes, surfaces and names of a scene.
+
+mod extract;
+mod extract_leftovers;
+mod flip_yz;
+mod judges;
+mod make;
+mod merge;
+mod rename;
+pub mod transform;
