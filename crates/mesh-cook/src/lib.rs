@@ -21,19 +21,15 @@ mod cook;
 #[cfg(feature = "cook")]
 mod decompose;
 #[cfg(feature = "cook")]
-mod engine;
-#[cfg(feature = "cook")]
 mod error;
 #[cfg(feature = "cook")]
 mod gather;
 #[cfg(feature = "cook")]
 mod instances;
 #[cfg(feature = "cook")]
-mod mujoco;
-#[cfg(feature = "cook")]
 mod options;
 #[cfg(feature = "cook")]
-pub mod physx;
+mod proxies;
 #[cfg(feature = "cook")]
 mod proxy_names;
 #[cfg(feature = "cook")]
@@ -46,19 +42,13 @@ mod trimesh;
 #[cfg(feature = "cook")]
 pub use cook::cook;
 #[cfg(feature = "cook")]
-pub use engine::{Engine, to_scene, viewable};
-#[cfg(feature = "cook")]
 pub use error::Error;
-#[cfg(feature = "cook")]
-pub use mesh_geom::mass::combined_mass;
 #[cfg(feature = "cook")]
 pub use mesh_geom::trimesh::IndexWidth;
 #[cfg(feature = "cook")]
-pub use mesh_shapes::write_cooked;
-#[cfg(feature = "cook")]
-pub use mujoco::{MujocoModel, mujoco_pieces, to_mujoco};
-#[cfg(feature = "cook")]
 pub use options::{Kind, Options, Repair};
+#[cfg(feature = "cook")]
+pub use proxies::{ProxyNaming, colliders_to_meshes};
 #[cfg(feature = "cook")]
 pub use report::{Decomposition, Limit, Report};
 

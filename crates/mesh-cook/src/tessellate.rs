@@ -3,18 +3,18 @@
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Vec2, Vec3, Vec4};
-use mesh_core::{MaterialId, Surface};
+use mesh_core::Surface;
 use mesh_shapes::{Geometry, Hull};
 
 const SLICES: u32 = 24;
 const RINGS_IN_CAP: u32 = 6;
 
-/// One surface for each material, by its number in the shape's list.
-pub fn surfaces(geometry: &Geometry) -> Vec<Surface> {
+/// One surface for each material, with that material's index in the shape's list.
+pub fn surfaces(geometry: &Geometry) -> Vec<(usize, Surface)> {
     let plain = |vertices: &[[f32; 3]], triangles: Vec<[u32; 3]>| {
         Surface::from_triangles(bytemuck::cast_slice(vertices).to_vec(), triangles.into_flattened())
     };
-    let only = |surface: Surface| vec![Surface { material: Some(MaterialId(0)), ..surface }];
+    let only = |surface: Surface| vec![(0, surface)];
     match *geometry {
         Geometry::TriangleMesh(ref mesh) => {
             let material = |triangle: usize| usize::from(mesh.materials.get(triangle).copied().unwrap_or(0));
@@ -23,10 +23,9 @@ pub fn surfaces(geometry: &Geometry) -> Vec<Surface> {
             let shared = plain(&mesh.vertices, Vec::new());
             let surface = |triangles: &[usize]| {
                 let position_indices = triangles.iter().flat_map(|&triangle| mesh.triangles.get(triangle)).collect();
-                let mut surface =
-                    Surface { material: Some(MaterialId(material(triangles[0]))), position_indices, ..shared.clone() };
+                let mut surface = Surface { position_indices, ..shared.clone() };
                 surface.drop_unused();
-                surface
+                (material(triangles[0]), surface)
             };
             order.chunk_by(|&a, &b| material(a) == material(b)).map(surface).collect()
         }
@@ -36,7 +35,9 @@ pub fn surfaces(geometry: &Geometry) -> Vec<Surface> {
         Geometry::Capsule { radius, half_height } => only(capsule(radius, half_height)),
         Geometry::Cloth(ref cloth) => {
             let mut colors = vec![Vec4::ONE; cloth.particles.len()];
-            cloth.pins.iter().for_each(|&pin| colors[pin as usize] = Vec4::new(1.0, 0.0, 0.0, 1.0));
+            for &pin in cloth.pins.iter() {
+                colors[pin as usize] = Vec4::new(1.0, 0.0, 0.0, 1.0);
+            }
             only(Surface { color_sets: vec![colors.into()], ..plain(&cloth.particles, cloth.triangles.to_vec()) })
         }
     }

@@ -1,5 +1,3 @@
-use crate::Axis;
-
 /// What an output format can hold and what it needs.
 ///
 /// The same declaration says which operations must run before writing and which losses to warn of.
@@ -9,8 +7,6 @@ pub struct Capabilities {
     pub name: &'static str,
     /// Formats of one family write back each other's [`Carried`](crate::Carried) data.
     pub family: &'static str,
-    /// The up axis by convention, if there is one.
-    pub up: Option<Axis>,
 
     /// Holds surfaces at all, rather than clips alone.
     pub geometry: bool,
@@ -68,7 +64,6 @@ impl Capabilities {
         Self {
             name,
             family,
-            up: None,
             geometry: true,
             hierarchy: false,
             precise_positions: false,

@@ -40,7 +40,7 @@ pub use axis::{Axis, AxisTurn};
 pub use bounds::Bounds;
 pub use capabilities::Capabilities;
 pub use carried::{Carried, Carry};
-pub use diagnostics::{Code, Warning, Warnings};
+pub use diagnostics::{Code, Error, ErrorContext, ErrorKind, Preparation, Remedy, Setting, Warning, Warnings};
 #[doc(hidden)]
 pub use diagnostics::{byte_size, counted};
 pub use id::{Id, ImageId, List, MaterialId, MeshId, NodeId, ObjectKind, Reference, RootSetId, SkinId};
@@ -49,7 +49,7 @@ pub use material::{AlphaMode, Image, Material, TextureRole, TextureUse, UvTransf
 pub use mesh::{Attribute, Component, Mesh, Morph, Shape, Surface, Topology, Weights};
 #[doc(hidden)]
 pub use names::UniqueNames;
-pub use physics::{Collider, Joint, JointKind, Motion, RigidBody};
+pub use physics::{Collider, CompoundInfo, Joint, JointKind, MassInfo, Motion, RigidBody, ShapeInfo, ShapeSize};
 #[doc(hidden)]
 pub use scene::far;
 pub use scene::{Instances, Node, Placement, RootSet, Scene, Space};

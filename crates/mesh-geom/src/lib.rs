@@ -20,6 +20,7 @@ pub mod polygon;
 pub mod primitives;
 mod rows;
 mod snap;
+pub mod transform_shape;
 mod triangle;
 pub mod trimesh;
 mod union_find;

@@ -2,7 +2,7 @@ use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use mesh_core::{Limits, byte_size};
+use mesh_core::{Limits, Remedy, Setting, byte_size};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -50,7 +50,7 @@ impl Budget {
     /// The refusal of `claim`.
     pub fn exceeded(&self, claim: &str) -> Error {
         let limit = format!("{} plus {} times the file's size", byte_size(self.allowance), Limits::DECODED_PER_STORED);
-        let message = format!("{claim} would take the decoded data past the limit of {limit}; --max-decoded raises it");
-        Error::new(ErrorKind::TooLarge, message)
+        let message = format!("{claim} would take the decoded data past the limit of {limit}");
+        Error::new(ErrorKind::TooLarge, message).with_remedy(Remedy::Raise(Setting::MaxDecoded))
     }
 }

@@ -1,64 +1,86 @@
-//! Tells formats apart by their first bytes.
+//! Tells the format of a file by its first bytes.
 
-use crate::formats::{fbx, obj, stl};
 use crate::{Error, ErrorKind, Format, Result, Source, decode_text};
 
-const HEAD: usize = 4096;
+/// How many bytes of a file the formats get to look at.
+const HEAD_SIZE: usize = 4096;
+
+/// The start of a file.
+pub struct Head<'a> {
+    pub bytes: &'a [u8],
+    /// The same bytes as text, without leading white space.
+    pub text: &'a str,
+    /// The size of the whole file.
+    pub file_size: u64,
+    /// The format that the file's extension stands for.
+    pub by_extension: Option<Format>,
+}
+
+impl Head<'_> {
+    /// The first line that is neither blank nor a `#` comment.
+    pub fn first_statement(&self) -> &str {
+        let mut lines = self.text.split(['\n', '\r']).map(str::trim);
+        lines.find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("")
+    }
+
+    /// Whether the first statement starts with `keyword`, in any letter case.
+    pub fn starts_with_keyword(&self, keyword: &str) -> bool {
+        self.first_statement().get(..keyword.len()).is_some_and(|start| start.eq_ignore_ascii_case(keyword))
+    }
+}
+
+/// How sure a format is that a file is one of its own. The surest one wins, and of equals the first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    None,
+    /// Nothing speaks against it, as with a file that starts with comments.
+    Weak,
+    /// Its size or its syntax fits.
+    Plausible,
+    /// It starts with the format's keyword.
+    Keyword,
+    /// It has a signature of a few letters, with which the free header of a binary STL could start too.
+    Signature,
+    Certain,
+}
+
+impl Confidence {
+    /// This confidence if `condition` holds, and else none.
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::None }
+    }
+}
 
 pub fn detect(source: &Source, by_extension: Option<Format>) -> Result<Format> {
-    let unknown = |message: String| Err(Error::new(ErrorKind::UnknownFormat, message));
-    let head = source.slice(0, HEAD)?;
-    match head[..] {
-        [] => return Err(Error::invalid("the file is empty")),
-        [b'g', b'l', b'T', b'F', ..] => return Ok(Format::Glb),
-        // The header of a binary STL may start like anything.
-        _ if by_extension == Some(Format::Stl) && stl::is_binary_size(&head, source.size()) => return Ok(Format::Stl),
-        [b's', b'k', b'0'..=b'9', b'0'..=b'9', ..] => return Ok(Format::MeshSkinned),
-        [b's', b'n', b'0'..=b'9', b'0'..=b'9', ..] => return Ok(Format::Skeleton),
-        [b'm', b's', b'0'..=b'9', b'0'..=b'9', ..] => return Ok(Format::Mesh),
-        [b'a', b'n', b'0'..=b'9', b'0'..=b'9', ..] => return Ok(Format::Anim),
-        _ => {}
+    let bytes = source.slice(0, HEAD_SIZE)?;
+    if bytes.is_empty() {
+        return Err(Error::invalid("the file is empty"));
     }
-    let text = decode_text(&head);
-    let text = text.trim_start();
-    if text.starts_with('{') {
-        return Ok(Format::Gltf);
-    }
-    if let Some(what) = foreign(text) {
-        return unknown(format!("this is {what}"));
-    }
-    let first = first_statement(text).to_ascii_lowercase();
-    match () {
-        () if text.to_ascii_lowercase().starts_with("# vtk datafile") => return Ok(Format::Vtk),
-        () if first.starts_with("meshversionformatted") => return Ok(Format::Medit),
-        () if first.starts_with("$meshformat") => return Ok(Format::Gmsh),
-        () if first == "ply" => return Ok(Format::Ply),
-        () if first.split_whitespace().next() == Some("solid") => return Ok(Format::Stl),
-        () if head.contains(&0) && stl::is_binary_size(&head, source.size()) => return Ok(Format::Stl),
-        () if !obj::looks_like(text) && fbx::looks_like(text) => return Ok(Format::Fbx),
-        // Its files have no mark, and may open with any length of comment.
-        () if by_extension == Some(Format::Tetgen) && first.is_empty() => return Ok(Format::Tetgen),
-        () => {}
-    }
-    if obj::looks_like(text) {
-        return Ok(Format::Obj);
-    }
-    match by_extension {
-        Some(format) => Ok(format),
-        None => {
-            let names: Vec<&str> = Format::ALL.iter().map(|format| format.name()).collect();
-            unknown(format!("the format is unknown; those that are read are {}", names.join(", ")))
+    let text = decode_text(&bytes);
+    let head = Head { bytes: &bytes, text: text.trim_start(), file_size: source.size(), by_extension };
+    let (mut best, mut best_confidence) = (by_extension.filter(|format| format.is_readable()), Confidence::None);
+    for &format in Format::ALL {
+        let confidence = (format.description().recognize)(&head);
+        if confidence > best_confidence {
+            best = Some(format);
+            best_confidence = confidence;
         }
     }
+    if best_confidence < Confidence::Signature
+        && let Some(kind) = foreign_format(&head)
+    {
+        return Err(Error::new(ErrorKind::UnknownFormat, format!("this is {kind}")));
+    }
+    best.ok_or_else(|| {
+        let names =
+            Vec::from_iter(Format::ALL.iter().filter(|format| format.is_readable()).map(|format| format.name()));
+        Error::new(ErrorKind::UnknownFormat, format!("the format is unknown; meshtool reads {}", names.join(", ")))
+    })
 }
 
-fn first_statement(text: &str) -> &str {
-    text.split(['\n', '\r']).map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("")
-}
-
-/// Names what else a file that was taken for a mesh often is.
-fn foreign(text: &str) -> Option<&'static str> {
-    let first = first_statement(text);
+/// Names the kind of a file that is often mistaken for one that meshtool reads.
+fn foreign_format(head: &Head) -> Option<&'static str> {
+    let (text, first) = (head.text, head.first_statement());
     let lowered = first.to_ascii_lowercase();
     let roblox = first.strip_prefix("version ").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     Some(match () {

@@ -1,111 +1,32 @@
+//! What can be done with a [`Format`]. All of it follows from the format's description.
+
 use std::path::{Path, PathBuf};
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Axis, Capabilities, Component, MeshId, Scene, Warnings};
+use mesh_core::{Capabilities, Component, Scene, Space, Warnings};
 
-use crate::formats::{fbx, gltf, obj, ply, stl, tets, unigine};
-use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Sink, Source, WriteOptions, cursor, detect};
-
-/// A file format that holds a scene.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// UNIGINE `.mesh`.
-    Mesh,
-    /// UNIGINE `.anim`.
-    Anim,
-    /// UNIGINE `.mesh_skinned`.
-    MeshSkinned,
-    /// UNIGINE `.skeleton`.
-    Skeleton,
-    /// glTF as JSON.
-    Gltf,
-    /// Binary glTF.
-    Glb,
-    /// Wavefront OBJ, with its MTL.
-    Obj,
-    /// Text or binary STL.
-    Stl,
-    /// Text or binary PLY.
-    Ply,
-    /// Text or binary FBX.
-    Fbx,
-    /// A `.node` and an `.ele` file.
-    Tetgen,
-    /// Gmsh's `.msh`.
-    Gmsh,
-    /// Medit's `.mesh`, which only its content tells from UNIGINE's.
-    Medit,
-    /// Legacy VTK.
-    Vtk,
-}
+use crate::description::Text;
+use crate::{Assets, Contents, Error, ErrorKind, Format, ReadOptions, Result, Sink, Source, WriteOptions, detect};
 
 impl Format {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::Mesh,
-        Self::Anim,
-        Self::MeshSkinned,
-        Self::Skeleton,
-        Self::Gltf,
-        Self::Glb,
-        Self::Obj,
-        Self::Stl,
-        Self::Ply,
-        Self::Fbx,
-        Self::Tetgen,
-        Self::Gmsh,
-        Self::Medit,
-        Self::Vtk,
-    ];
-
     /// The format's name, which is also the file extension of one that is written.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Mesh => "mesh",
-            Self::Anim => "anim",
-            Self::MeshSkinned => "mesh_skinned",
-            Self::Skeleton => "skeleton",
-            Self::Gltf => "gltf",
-            Self::Glb => "glb",
-            Self::Obj => "obj",
-            Self::Stl => "stl",
-            Self::Ply => "ply",
-            Self::Fbx => "fbx",
-            Self::Tetgen => "tetgen",
-            Self::Gmsh => "gmsh",
-            Self::Medit => "medit",
-            Self::Vtk => "vtk",
-        }
+        self.description().name
     }
 
-    /// Whether `extension` names this format, in any letter case.
-    pub fn has_extension(self, extension: &str) -> bool {
-        let is = |known: &str| extension.eq_ignore_ascii_case(known);
-        match self {
-            Self::Tetgen => is("node") || is("ele"),
-            Self::Gmsh => is("msh"),
-            Self::Medit => false,
-            _ => is(self.name()),
-        }
+    /// The format with this name or file extension, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|format| format.name().eq_ignore_ascii_case(name) || format.has_extension(name))
     }
 
-    /// Why this format cannot be written, and what to do instead; `None` if it can.
-    pub fn read_only_cause(self) -> Option<String> {
-        let way_out = match self {
-            Self::Fbx => "choose another format, as with -o FILE.glb or --out-dir DIR --to glb",
-            Self::Tetgen | Self::Gmsh | Self::Medit | Self::Vtk => {
-                "`meshtool boundary` with -o FILE.glb or --to glb writes their surface"
-            }
-            _ => return None,
-        };
-        Some(format!("{} files are read but not written; {way_out}", self.name()))
-    }
-
-    /// The format that the extension of `path` names, in any letter case.
+    /// The format that the extension of `path` stands for, in any letter case.
     pub fn of_path(path: &Path) -> Option<Self> {
         let extension = path.extension()?.to_str()?;
         Self::ALL.iter().copied().find(|format| format.has_extension(extension))
+    }
+
+    fn has_extension(self, extension: &str) -> bool {
+        self.description().extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
     }
 
     /// Tells the format by content, then by the extension of `path`.
@@ -113,86 +34,92 @@ impl Format {
         detect::detect(source, Self::of_path(path))
     }
 
-    /// The axis that points up by the format's convention.
-    pub fn up(self) -> Option<Axis> {
-        self.capabilities(&Scene::default(), &WriteOptions::default()).up
+    /// What its files hold.
+    pub fn contents(self) -> Contents {
+        self.description().contents
     }
 
-    /// The axis that points up in a `scene` that was just read from this format: as it declares, or by convention.
-    pub fn up_of(self, scene: &Scene) -> Option<Axis> {
-        fbx::declared_up(scene).or(self.up())
+    /// The up axis and the unit by the format's convention.
+    pub fn space(self) -> Space {
+        self.description().space
     }
 
-    /// The length in metres of the unit of a `scene` that was just read, if its file declares one.
-    pub fn unit_of(scene: &Scene) -> Option<f64> {
-        fbx::unit_meters(scene)
+    /// Whether a file that is written with `options` is text.
+    pub fn is_text(self, options: &WriteOptions) -> bool {
+        match self.description().text {
+            Text::Never => false,
+            Text::Always => true,
+            Text::OnRequest => options.text == Some(true),
+        }
     }
 
-    /// Whether files of this format are always text.
-    pub fn is_text(self) -> bool {
-        matches!(self, Self::Gltf | Self::Obj)
+    /// False if each triangle has its own corners, as in STL, so that equal vertices are no fault.
+    pub fn shares_vertices(self) -> bool {
+        self.description().shares_vertices
     }
 
-    /// The version of the file that `scene` was read from, such as "ms12".
-    pub fn version_of(scene: &Scene) -> Option<String> {
-        unigine::source_version(scene).map(|version| version.to_string())
+    /// Whether meshtool reads it.
+    pub fn is_readable(self) -> bool {
+        self.description().read.is_some()
     }
 
-    /// The tag and the name of each named region of the tetrahedral file that `scene` was read from.
-    pub fn region_names(scene: &Scene) -> Vec<(i32, String)> {
-        tets::region_names(scene)
+    /// Whether meshtool writes it.
+    pub fn is_writable(self) -> bool {
+        self.description().write.is_ok()
+    }
+
+    /// An error that says what to do instead, if meshtool does not write it.
+    pub fn require_writable(self) -> Result<()> {
+        self.writer().map(drop)
+    }
+
+    fn writer(self) -> Result<crate::description::Writer> {
+        self.description().write.map_err(|remedies| Error {
+            remedies: remedies.to_vec(),
+            ..Error::cannot_hold(format!("{} files are read but not written", self.name()))
+        })
+    }
+
+    /// Whether the number of files in an output depends on the scene, as with one for each clip.
+    pub fn writes_many_files(self) -> bool {
+        self.description().writes_many_files
+    }
+
+    /// Whether numbered files may be written in place of the main one.
+    pub fn may_omit_main_file(self) -> bool {
+        self.description().may_omit_main_file
+    }
+
+    /// The files that an earlier output at `main` lists as its own. Fails if one of the `new_files` would replace
+    /// something that only has the name of such a list.
+    pub fn earlier_files(self, main: &Path, new_files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        self.description().earlier_files.map_or(Ok(Vec::new()), |list| list(main, new_files))
     }
 
     /// Roughly how many bytes of data the file at `path` leads to, for planning a batch.
     pub fn estimate_size(path: &Path) -> u64 {
         let size = path.metadata().map_or(0, |metadata| metadata.len());
-        match Self::of_path(path) {
-            Some(Self::Gltf | Self::Glb) if size > 0 => size.max(gltf::declared_size(path).unwrap_or(0)),
+        match Self::of_path(path).and_then(|format| format.description().declared_size) {
+            Some(declared_size) if size > 0 => size.max(declared_size(path).unwrap_or(0)),
             _ => size,
         }
     }
 
     /// The files that the file at `path` refers to, found without reading its geometry; none if it cannot be read.
     pub fn references(path: &Path, assets: &Assets) -> Vec<PathBuf> {
-        if let Some(source) = path.is_file().then(|| Source::open(path).ok()).flatten() {
-            match Self::detect(&source, path) {
-                Ok(Self::Gltf | Self::Glb) => gltf::follow_references(&source, assets),
-                Ok(Self::Obj) => obj::follow_references(&source, assets),
-                Ok(Self::Ply) => ply::follow_references(&source, assets),
-                Ok(Self::Fbx) => fbx::follow_references(&source, assets),
-                Ok(Self::Tetgen) => drop(tets::tetgen::partner(assets)),
-                _ => {}
-            }
+        if path.is_file()
+            && let Ok(source) = Source::open(path)
+            && let Ok(format) = Self::detect(&source, path)
+            && let Some(follow_references) = format.description().follow_references
+        {
+            follow_references(&source, assets);
         }
         assets.found()
     }
 
-    /// Whether `material` holds a length in its mesh's own units, which must then keep their scale.
-    pub fn depends_on_scale(material: &mesh_core::Material) -> bool {
-        gltf::has_thickness(material)
-    }
-
-    /// For each mesh: whether its file had it quantised, and an edit has moved its positions off that grid.
-    pub fn meshes_off_their_grid(scene: &Scene) -> Vec<bool> {
-        gltf::meshes_off_their_grid(scene)
-    }
-
-    /// What this format holds and needs when `scene` is written with `options`.
-    pub fn capabilities(self, scene: &Scene, options: &WriteOptions) -> Capabilities {
-        match self {
-            Self::Mesh => unigine::mesh_capabilities(scene, options),
-            Self::Anim => unigine::ANIM_CAPABILITIES,
-            Self::MeshSkinned => unigine::SKINNED_CAPABILITIES,
-            Self::Skeleton => unigine::SKELETON_CAPABILITIES,
-            Self::Gltf | Self::Glb => gltf::CAPABILITIES,
-            Self::Obj => obj::CAPABILITIES,
-            Self::Stl => stl::capabilities(scene, options),
-            Self::Ply => ply::CAPABILITIES,
-            Self::Fbx => Capabilities { name: "FBX", family: fbx::FAMILY, up: None, ..gltf::CAPABILITIES },
-            Self::Tetgen | Self::Gmsh | Self::Medit | Self::Vtk => {
-                Capabilities { tetrahedra: true, ..Capabilities::triangles_only(self.name(), tets::FAMILY) }
-            }
-        }
+    /// What this format holds and needs when `scene` is written with `options`; `None` unless it holds meshes or clips.
+    pub fn capabilities(self, scene: &Scene, options: &WriteOptions) -> Option<Capabilities> {
+        self.description().capabilities.map(|capabilities| capabilities(scene, options))
     }
 
     /// Reads a scene, fetching the files that it refers to through `assets`.
@@ -203,25 +130,16 @@ impl Format {
         options: &ReadOptions,
         warnings: &mut Warnings,
     ) -> Result<Scene> {
-        let mut scene = match self {
-            Self::Mesh | Self::Anim | Self::MeshSkinned | Self::Skeleton => {
-                unigine::read(&source.all()?, options, warnings)
-            }
-            Self::Gltf | Self::Glb => gltf::read(source, assets, options, warnings),
-            Self::Obj => obj::read(source, assets, options, warnings),
-            Self::Stl => stl::read(source, options, warnings),
-            Self::Ply => ply::read(source, assets, options, warnings),
-            Self::Fbx => fbx::read(source, assets, options, warnings),
-            Self::Tetgen => tets::tetgen::read(source, assets)?.into_scene(options, warnings),
-            Self::Gmsh => tets::gmsh::read(&cursor::load(source)?, warnings)?.into_scene(options, warnings),
-            Self::Medit => tets::medit::read(&cursor::load(source)?)?.into_scene(options, warnings),
-            Self::Vtk => tets::vtk::read(&cursor::load(source)?)?.into_scene(options, warnings),
-        }?;
+        let Some(read) = self.description().read else {
+            return Err(Error::new(ErrorKind::Unsupported, format!("{} files are written but not read", self.name())));
+        };
+        let mut scene = read(source, assets, options, warnings)?;
         scene.validate().map_err(Error::invalid)?;
         if scene.depth() > options.limits.depth {
             return Err(Error::too_deep(&options.limits));
         }
         scene.limits = options.limits;
+        scene.space = scene.space.or(self.space());
         Ok(scene)
     }
 
@@ -233,24 +151,11 @@ impl Format {
         options: &WriteOptions,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        if let Some(cause) = self.read_only_cause() {
-            return Err(Error::new(ErrorKind::CannotHold, cause));
+        let write = self.writer()?;
+        if let Some(capabilities) = self.capabilities(scene, options) {
+            require_conformed(scene, &capabilities)?;
         }
-        require_conformed(scene, &self.capabilities(scene, options))?;
-        match self {
-            Self::Mesh => unigine::write_mesh(scene, sink, options, warnings),
-            Self::Anim => unigine::write_anim(scene, sink, options, warnings),
-            Self::MeshSkinned => unigine::write_skinned(scene, sink, options, warnings),
-            Self::Skeleton => unigine::write_skeleton(scene, sink, options, warnings),
-            Self::Gltf => gltf::write(scene, gltf::Container::Text, sink, options, warnings),
-            Self::Glb => gltf::write(scene, gltf::Container::Binary, sink, options, warnings),
-            Self::Obj => obj::write(scene, sink, options, warnings),
-            Self::Stl => stl::write(scene, sink, options, warnings),
-            Self::Ply => ply::write(scene, sink, options, warnings),
-            Self::Fbx | Self::Tetgen | Self::Gmsh | Self::Medit | Self::Vtk => {
-                unreachable!("read-only formats were refused")
-            }
-        }
+        write(scene, sink, options, warnings)
     }
 }
 
@@ -260,7 +165,7 @@ fn require_conformed(scene: &Scene, format: &Capabilities) -> Result<()> {
         let worlds = scene.world_transforms();
         let mut placements = scene.placements(&worlds);
         let in_place = |mesh| placements.next().is_some_and(|it| it.mesh == mesh && it.world == DAffine3::IDENTITY);
-        !(0..scene.meshes.len()).map(MeshId).all(in_place) || placements.next().is_some() || scene.skins.len() > 1
+        !scene.meshes.ids().all(in_place) || placements.next().is_some() || scene.skins.len() > 1
     };
     let unfit = |surface: &mesh_core::Surface| {
         let has_frames =

@@ -23,8 +23,8 @@ compile_error!("streams are read and written as they lie in memory, which needs 
 mod assets;
 mod budget;
 mod cursor;
+mod description;
 mod detect;
-mod error;
 mod extra_digits;
 mod faces;
 mod far;
@@ -42,9 +42,13 @@ mod textures;
 use mesh_core::Scene;
 
 pub use assets::{Assets, Folders, Roots};
-pub use error::{Error, ErrorKind};
-pub use format::Format;
+pub use description::Contents;
 pub use formats::gltf::prune;
+pub use formats::gltf::{has_thickness, meshes_off_their_grid};
+pub use formats::tets::region_names;
+pub use formats::unigine::unigine_version;
+pub use formats::{Format, physx};
+pub use mesh_core::{Error, ErrorKind};
 pub use options::{ReadOptions, WriteOptions};
 pub use pool::pool;
 pub use sink::{Sink, StreamSink, file_name_part};

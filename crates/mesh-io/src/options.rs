@@ -1,5 +1,7 @@
 use mesh_core::Limits;
 
+use crate::physx;
+
 /// How to read.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -59,6 +61,8 @@ pub struct WriteOptions {
     pub quantize: bool,
     /// Whether STL and PLY are written as text. `None` keeps the source's encoding, and is binary for a new file.
     pub text: Option<bool>,
+    /// The PhysX release that is to load `.physx` hulls.
+    pub physx_release: physx::Release,
 }
 
 impl Default for WriteOptions {
@@ -73,6 +77,7 @@ impl Default for WriteOptions {
             compress: false,
             quantize: false,
             text: None,
+            physx_release: physx::Release::default(),
         }
     }
 }

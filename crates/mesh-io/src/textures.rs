@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use mesh_core::{Code, Image, Scene, UniqueNames, Warnings};
+use mesh_core::{Code, Image, Scene, UniqueNames, Warning, Warnings};
 
 use crate::sink::file_name_part;
 use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
@@ -95,7 +95,7 @@ pub fn fetch(
 ) -> Image {
     let mut image = named(reference);
     if let Err(error) = found.and_then(|path| load(&mut image, path, options)) {
-        warnings.add_at(Code::MissingTexture, place, format!("texture {}", error.message));
+        warnings.push(Warning::from_error(Code::MissingTexture, "texture", error).at(place));
     }
     image
 }

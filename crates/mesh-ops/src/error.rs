@@ -46,3 +46,11 @@ impl Error {
         }
     }
 }
+
+impl From<Error> for mesh_core::Error {
+    fn from(error: Error) -> Self {
+        use mesh_core::ErrorKind::*;
+        let kinds = [NoMatch, NoGeometry, TooLarge, CannotHold, Invalid];
+        Self::new(kinds.into_iter().find(|kind| kind.code() == error.code()).unwrap_or(Refused), error.to_string())
+    }
+}

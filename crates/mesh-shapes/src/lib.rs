@@ -4,6 +4,7 @@
 #[doc(hidden)]
 pub mod layout;
 mod load;
+mod ownership;
 #[cfg(feature = "parry")]
 mod parry;
 mod query;

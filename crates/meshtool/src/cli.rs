@@ -4,9 +4,9 @@ use clap::{Args, Command};
 
 use crate::commands::{self, Entry, GROUPS, Reads, Writes};
 use crate::flags::{InputFlags, OutputFlags, ReportFlags};
-use crate::{build, manuals};
+use crate::{manuals, project};
 
-/// A command that is no operation on a scene.
+/// A command that runs no pipeline of its own.
 struct Tool {
     name: &'static str,
     about: &'static str,
@@ -19,13 +19,13 @@ const TOOLS_HEADING: &str = "Projects and set-up";
 const TOOLS: &[Tool] = &[
     Tool {
         name: "build",
-        about: "Run the rules of meshtool.toml on what has changed",
+        about: "Build the assets of a meshtool.toml, skipping those that are up to date",
         example: "meshtool build --dry-run",
-        add_flags: build::Flags::augment_args,
+        add_flags: project::BuildFlags::augment_args,
     },
     Tool {
         name: "completions",
-        about: "Print the script that lets a shell complete meshtool's commands",
+        about: "Print a shell completion script",
         example: "meshtool completions bash > ~/.local/share/bash-completion/completions/meshtool",
         add_flags: manuals::Completions::augment_args,
     },
@@ -38,8 +38,8 @@ const TOOLS: &[Tool] = &[
 ];
 
 pub fn command() -> Command {
-    let operations = commands::all().map(|entry| (entry.name, entry.about));
-    let named = operations.chain(TOOLS.iter().map(|tool| (tool.name, tool.about)));
+    let pipelines = commands::all().map(|entry| (entry.name, entry.about));
+    let named = pipelines.chain(TOOLS.iter().map(|tool| (tool.name, tool.about)));
     Command::new("meshtool")
         .bin_name("meshtool")
         .version(env!("CARGO_PKG_VERSION"))
@@ -59,19 +59,19 @@ fn with_flags(command: Command) -> Command {
     let (command, about, example) = match TOOLS.iter().find(|tool| tool.name == command.get_name()) {
         Some(tool) => ((tool.add_flags)(command), tool.about, tool.example),
         None => {
-            let entry = commands::find(command.get_name()).expect("every command is a tool or an operation");
+            let entry = commands::find(command.get_name()).expect("every command is a tool or has an entry");
             (with_flags_of(entry, command), entry.about, entry.example)
         }
     };
     command.about(about).long_about(None).after_help(format!("Example:\n  {example}"))
 }
 
-/// `command` with an operation's own flags and the shared ones.
+/// `command` with the entry's own flags and the shared ones.
 pub fn with_flags_of(entry: &Entry, command: Command) -> Command {
     let command = (entry.add_flags)(command);
     let command = match entry.reads {
         Reads::Always => InputFlags::augment_args(command),
-        Reads::Mostly => InputFlags::augment_args(command).mut_arg("inputs", |inputs| inputs.required(false)),
+        Reads::UnlessMade => InputFlags::augment_args(command).mut_arg("inputs", |inputs| inputs.required(false)),
         Reads::Never => command,
     };
     let command = if entry.writes == Writes::Never { command } else { OutputFlags::augment_args(command) };
@@ -89,19 +89,4 @@ fn overview() -> String {
     let lists: String =
         groups.chain([tools]).map(|(heading, lines)| format!("{style}{heading}:{style:#}\n{lines}\n")).collect();
     format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{lists}{style}Options:{style:#}\n{{options}}{{after-help}}")
-}
-
-/// The gist of one of clap's errors, on one line.
-pub fn gist(error: &clap::Error) -> String {
-    let text = error.to_string();
-    let lines = text.lines().take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
-    let lines = lines.map(|line| line.trim().trim_start_matches("error: ")).filter(|line| !line.is_empty());
-    lines.collect::<Vec<_>>().join("; ").replace(":; ", ": ")
-}
-
-/// "; did you mean 'x'?" for the one of `known` that is most like `typed`, if any is near.
-pub fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
-    let (likeness, best) = known.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (likeness >= 0.5).then(|| format!("; did you mean '{best}'?"))
 }

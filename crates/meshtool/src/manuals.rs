@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Command;
+use mesh_pipeline::files::{self, PathText};
 
-use crate::path_text::PathText;
-use crate::{cli, staging};
+use crate::cli;
+use crate::text::terminal;
 
 #[derive(clap::Args)]
 pub struct Completions {
@@ -44,13 +45,13 @@ impl Man {
         for command in root.get_subcommands().chain([&root]) {
             let (name, text) = page(command)?;
             let path = folder.join(name);
-            staging::write_file(&path, &text).with_context(|| format!("'{}' cannot be written", path.shown()))?;
+            files::write_file(&path, &text).with_context(|| format!("'{}' cannot be written", path.shown()))?;
         }
         Ok(())
     }
 }
 
-/// The file name and the text.
+/// The file name and the text of a command's man page.
 fn page(command: &Command) -> io::Result<(String, Vec<u8>)> {
     let page = clap_mangen::Man::new(command.clone()).source(concat!("meshtool ", env!("CARGO_PKG_VERSION")));
     let mut text = Vec::new();
@@ -59,5 +60,5 @@ fn page(command: &Command) -> io::Result<(String, Vec<u8>)> {
 }
 
 fn print(bytes: &[u8]) -> Result<()> {
-    crate::terminal::print(bytes).context("standard output cannot be written")
+    terminal::print(bytes).context("standard output cannot be written")
 }

@@ -7,21 +7,33 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use mesh_core::counted;
+use mesh_pipeline::batch::{Depfile, Observer, Progress};
+use mesh_pipeline::files::{Change, Effect, PathText};
+use mesh_pipeline::{Destination, ErrorKind, Outcome, Status, Verdict, Warning};
 use serde_json::json;
 
-use crate::commands::Verdict;
+use crate::commands::Style;
 use crate::flags::ReportFlags;
-use crate::job::Outcome;
-use crate::path_text::PathText;
-use crate::settings::{Destination, Settings};
-use crate::staging::Change;
-use crate::terminal::{self, Level, labelled, printable, printable_json};
+use crate::invocation::Invocation;
+use crate::text::github;
+use crate::text::terminal::{self, Level, labelled, printable, printable_json};
+use crate::text::wording::Dialect;
+
+/// The steps of the bar of a single long task.
+const BAR_STEPS: u64 = 1000;
+const SPINNER_TICK: Duration = Duration::from_millis(100);
 
 pub struct Reporter<'a> {
     flags: &'a ReportFlags,
-    /// Whether anything but the results comes of the run.
+    dialect: Dialect,
+    pub style: Style,
+    /// Gets a rule for each input, and is written if all pass.
+    pub depfile: Option<Depfile>,
+    /// The line to end the run with, in place of a count of the failures alone.
+    pub last_line: Option<String>,
+    /// Whether the run writes files, and so must go on even if nobody reads its results.
     writes: bool,
-    /// Whether standard output is taken by an output.
+    /// Whether standard output is taken by an output file.
     streams: bool,
     /// Whether a bar would draw over what is typed into the terminal, or streamed to it.
     shares_terminal: bool,
@@ -29,49 +41,24 @@ pub struct Reporter<'a> {
     total: usize,
     failed: usize,
     differing: usize,
-    hinted: bool,
-    last_line: Option<String>,
+    /// The hint about axes and units is given once.
+    has_hinted: bool,
     /// Why standard output takes no more.
     closed: Option<io::Error>,
 }
 
-fn located(path: &str, place: Option<&str>, message: &str) -> String {
-    place.map_or(format!("{path}: {message}"), |place| format!("{path}: {place}: {message}"))
-}
-
-fn style(template: &str) -> ProgressStyle {
+fn bar_style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the templates are valid").progress_chars("=> ")
 }
 
-fn progress_bar(total: usize) -> ProgressBar {
-    let template = if total == 1 {
-        "{spinner} {elapsed} {wide_msg}"
-    } else {
-        "{spinner} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}"
-    };
-    let bar = ProgressBar::new(total as u64).with_style(style(template));
-    bar.enable_steady_tick(Duration::from_millis(100));
-    bar
-}
-
-/// Lets a long operation show how far it is. In a batch, the bar counts the inputs instead.
-pub struct Progress(Option<ProgressBar>);
-
-impl Progress {
-    /// `share` runs from 0 to 1.
-    pub fn set(&self, share: f64) {
-        if let Some(bar) = &self.0 {
-            bar.set_style(style("{spinner} [{bar:30}] {percent}% {elapsed} {wide_msg}"));
-            bar.set_length(1000);
-            bar.set_position((share * 1000.0) as u64);
-        }
-    }
-}
-
 impl<'a> Reporter<'a> {
-    pub fn new(flags: &'a ReportFlags, writes: bool) -> Self {
+    pub fn new(flags: &'a ReportFlags, dialect: Dialect, writes: bool) -> Self {
         Self {
             flags,
+            dialect,
+            style: Style::Text,
+            depfile: None,
+            last_line: None,
             writes,
             streams: false,
             shares_terminal: false,
@@ -79,66 +66,33 @@ impl<'a> Reporter<'a> {
             total: 0,
             failed: 0,
             differing: 0,
-            hinted: false,
-            last_line: None,
+            has_hinted: false,
             closed: None,
         }
     }
 
-    pub fn of(settings: &'a Settings) -> Self {
-        let to_terminal = matches!(settings.destination, Destination::StandardOutput);
-        Self {
-            streams: to_terminal || matches!(settings.destination, Destination::Device(_)),
-            shares_terminal: to_terminal || settings.input.inputs.contains(&"-".into()),
-            ..Self::new(&settings.report, !matches!(settings.destination, Destination::Nowhere) && !settings.checks)
-        }
+    pub fn for_invocation(invocation: &'a Invocation) -> Result<Self> {
+        let output = &invocation.pipeline.output;
+        let writes = output.destination != Destination::Nowhere && !output.check_only;
+        let reads_terminal = invocation.input.inputs.contains(&"-".into());
+        Ok(Self {
+            style: invocation.style,
+            depfile: if writes { invocation.depfile.depfile(None)? } else { None },
+            streams: output.destination.is_stream(),
+            shares_terminal: reads_terminal || output.destination == Destination::StandardOutput,
+            ..Self::new(&invocation.report, Dialect::Flags, writes)
+        })
     }
 
-    /// Says how many inputs there will be, and starts the bar.
-    pub fn expect(&mut self, total: usize) {
-        self.total = total;
-        if io::stderr().is_terminal() && !self.flags.quiet && !self.shares_terminal && total > 0 {
-            self.bar = progress_bar(total);
-        }
-    }
-
-    pub fn is_quiet(&self) -> bool {
-        self.flags.quiet
-    }
-
-    pub fn failed(&self) -> usize {
-        self.failed
-    }
-
-    /// Has the run end with `line`.
-    pub fn close_with(&mut self, line: String) {
-        self.last_line = Some(line);
-    }
-
-    pub fn progress(&self) -> Progress {
-        Progress((self.total == 1 && !self.bar.is_hidden()).then(|| self.bar.clone()))
-    }
-
-    pub fn started(&self, path: &Path) {
-        if !self.bar.is_hidden() {
-            self.bar.set_message(printable(&path.shown()));
-        }
-    }
-
-    pub fn advance(&self) {
-        self.bar.inc(1);
-    }
-
-    /// Whether nobody reads the results, and nothing else comes of the run.
-    pub fn is_pointless(&self) -> bool {
-        self.closed.is_some() && !self.writes
+    pub fn has_failures(&self) -> bool {
+        self.failed > 0
     }
 
     fn note(&self, line: &str) {
         self.bar.suspend(|| terminal::note(line));
     }
 
-    fn result(&mut self, text: &str) {
+    fn print_result(&mut self, text: &str) {
         if self.streams && !self.flags.json {
             self.note(text);
         } else if self.closed.is_none() {
@@ -146,42 +100,76 @@ impl<'a> Reporter<'a> {
         }
     }
 
-    pub fn report(&mut self, path: &Path, outcome: &Outcome, elapsed: Option<Duration>) {
-        let (flags, path) = (self.flags, path.shown());
-        let is_cause = outcome.problem.as_ref().is_some_and(|problem| problem.code == "strict");
-        for warning in outcome.warnings.iter().filter(|it| !flags.quiet || (is_cause && !flags.allows(it.code.name())))
-        {
-            let text =
-                format!("{} [{}]", located(&path, warning.place.as_deref(), &warning.message), warning.code.name());
-            self.note(&labelled(Level::Warning, &text));
-        }
-        let has_results =
-            outcome.problem.is_none() || matches!(outcome.summary.verdict, Verdict::Failed(_) | Verdict::Incomplete(_));
-        if flags.json {
-            self.result(&json_line(&path, outcome));
-        } else if has_results && (!flags.quiet || outcome.outputs.is_empty() || outcome.status() == "differs") {
-            match outcome.summary.verbatim.as_deref() {
-                Some(pieces) => {
-                    pieces.iter().filter(|it| !it.is_empty()).for_each(|it| self.result(it.trim_end_matches('\n')));
-                }
-                None => self.result(&text(&path, outcome, flags.verbose)),
+    /// Prints the warnings, the result and the error of one input.
+    pub fn print(&mut self, input: &Path, outcome: &Outcome) {
+        let path = input.shown();
+        // The warnings that fail an input are its error, so even --quiet shows them.
+        let is_strict_failure = outcome.error.as_ref().is_some_and(|error| error.kind == ErrorKind::Strict);
+        for warning in outcome.warnings.iter() {
+            if !self.flags.quiet || (is_strict_failure && !self.flags.policy().allows(warning.code.name())) {
+                let text = format!("{path}: {} [{}]", self.dialect.located_warning(warning), warning.code.name());
+                self.note(&labelled(Level::Warning, &text));
             }
         }
-        if let Some(problem) = &outcome.problem {
+        if self.flags.json {
+            self.print_result(&self.json_line(&path, outcome));
+        } else {
+            self.print_text(input, outcome);
+        }
+        if let Some(error) = &outcome.error {
             self.failed += 1;
-            self.note(&labelled(Level::Error, &format!("{path}: {}", problem.located())));
+            self.note(&labelled(Level::Error, &format!("{path}: {}", self.dialect.located_error(error))));
         }
-        self.differing += usize::from(outcome.status() == "differs");
-        if let Some(elapsed) = elapsed.filter(|_| flags.verbose) {
-            self.note(&printable(&format!("{path}: {:.1} ms", elapsed.as_secs_f64() * 1e3)));
+        self.differing += usize::from(outcome.status() == Status::Differs);
+    }
+
+    fn print_text(&mut self, input: &Path, outcome: &Outcome) {
+        let mut verbatim = Vec::from_iter(outcome.summary.verbatim.iter().flatten().map(String::as_str));
+        let annotation;
+        let is_verdict = matches!(outcome.summary.verdict, Verdict::Failed(_) | Verdict::Incomplete(_));
+        match &outcome.error {
+            Some(error) if !is_verdict && self.style == Style::Github => {
+                annotation = github::annotation("error", input, error.kind.code(), &self.dialect.located_error(error));
+                verbatim.push(&annotation);
+            }
+            Some(_) if !is_verdict => return,
+            _ if self.flags.quiet && !outcome.outputs.is_empty() && outcome.status() != Status::Differs => return,
+            _ if outcome.summary.verbatim.is_none() => {
+                return self.print_result(&heading_and_lines(&input.shown(), outcome, self.flags.verbose));
+            }
+            _ => {}
         }
-        if let Some(hint) = outcome.unmatched_space.as_ref().filter(|_| !flags.quiet && !self.hinted) {
-            self.hinted = true;
-            self.note(&labelled(Level::Hint, hint));
+        for piece in verbatim.into_iter().filter(|piece| !piece.is_empty()) {
+            self.print_result(piece.trim_end_matches('\n'));
         }
     }
 
-    /// Returns whether all went well.
+    fn json_line(&self, path: &str, outcome: &Outcome) -> String {
+        let warning = |warning: &Warning| json!({"code": warning.code, "message": self.dialect.warning(warning), "place": warning.place});
+        let error = outcome.error.as_ref().map(
+            |error| json!({"code": error.kind.code(), "message": self.dialect.error(error), "place": error.place}),
+        );
+        let mut line = json!({
+            "path": path,
+            "status": outcome.status(),
+            "outputs": Vec::from_iter(outcome.outputs.iter().map(|output| output.shown())),
+            "warnings": Vec::from_iter(outcome.warnings.iter().map(warning)),
+            "error": error,
+        });
+        if let Some(changes) = &outcome.changes {
+            line["changes"] =
+                changes.iter().map(|change| json!({"path": change.path.shown(), "effect": change.effect})).collect();
+        }
+        for (key, value) in &outcome.summary.fields {
+            line[key] = value.clone();
+        }
+        if let Some(offset) = outcome.offset {
+            line["offset"] = json!(offset.to_array());
+        }
+        printable_json(&line.to_string())
+    }
+
+    /// Ends the run, and returns whether every input passed.
     pub fn finish(mut self) -> Result<bool> {
         self.bar.finish_and_clear();
         if let Some(error) = self.closed.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
@@ -189,52 +177,108 @@ impl<'a> Reporter<'a> {
         }
         let differ = if self.differing == 1 { "differs" } else { "differ" };
         let troubles = [(self.failed, "failed"), (self.differing, differ)].into_iter().filter(|&(count, _)| count > 0);
-        if let Some(line) = &self.last_line {
-            self.note(&troubles.fold(line.clone(), |line, (count, verb)| format!("{line}; {count} {verb}")));
+        if let Some(mut line) = self.last_line.take() {
+            for (count, verb) in troubles {
+                line += &format!("; {count} {verb}");
+            }
+            self.note(&line);
         } else if self.total > 1 && !self.flags.quiet {
-            troubles
-                .for_each(|(count, verb)| self.note(&format!("{count} of {} {verb}", counted(self.total, "input"))));
+            for (count, verb) in troubles {
+                self.note(&format!("{count} of {} {verb}", counted(self.total, "input")));
+            }
         }
-        Ok(self.failed + self.differing == 0)
+        let passed = self.failed + self.differing == 0;
+        if passed && let Some(depfile) = self.depfile {
+            depfile.write()?;
+        }
+        Ok(passed)
     }
 }
 
-/// By way of text, so that an `f32` keeps its short form.
-pub fn to_json<T: serde::de::DeserializeOwned>(value: &impl serde::Serialize) -> serde_json::Result<T> {
-    serde_json::from_str(&serde_json::to_string(value)?)
+impl Observer for Reporter<'_> {
+    fn begin(&mut self, total: usize) -> Progress {
+        self.total = total;
+        if total == 0 || self.flags.quiet || self.shares_terminal || !io::stderr().is_terminal() {
+            return Box::new(|_| {});
+        }
+        let template = match total {
+            1 => "{spinner} {elapsed} {wide_msg}",
+            _ => "{spinner} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}",
+        };
+        self.bar = ProgressBar::new(total as u64).with_style(bar_style(template));
+        self.bar.enable_steady_tick(SPINNER_TICK);
+        // In a batch the bar counts the inputs. For one input, a long step may show how far it is.
+        let bar = self.bar.clone();
+        Box::new(move |fraction| {
+            if total == 1 {
+                bar.set_style(bar_style("{spinner} [{bar:30}] {percent}% {elapsed} {wide_msg}"));
+                bar.set_length(BAR_STEPS);
+                bar.set_position((fraction * BAR_STEPS as f64) as u64);
+            }
+        })
+    }
+
+    fn task_started(&mut self, input: &Path) {
+        if !self.bar.is_hidden() {
+            self.bar.set_message(printable(&input.shown()));
+        }
+    }
+
+    fn task_ended(&mut self) {
+        self.bar.inc(1);
+    }
+
+    fn report(&mut self, input: &Path, outcome: &Outcome, elapsed: Duration) {
+        self.print(input, outcome);
+        if self.flags.verbose {
+            self.note(&printable(&format!("{}: {:.1} ms", input.shown(), elapsed.as_secs_f64() * 1e3)));
+        }
+        if let Some(mismatch) = outcome.space_mismatch
+            && !self.flags.quiet
+            && !self.has_hinted
+        {
+            self.has_hinted = true;
+            self.note(&labelled(Level::Hint, &self.dialect.space_hint(mismatch)));
+        }
+        if let Some(depfile) = &mut self.depfile {
+            depfile.add(outcome);
+        }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.closed.is_some() && !self.writes
+    }
 }
 
-fn json_line(path: &str, outcome: &Outcome) -> String {
-    let mut line = json!({
-        "path": path,
-        "status": outcome.status(),
-        "outputs": outcome.outputs.iter().map(|output| output.shown()).collect::<Vec<_>>(),
-        "warnings": &outcome.warnings[..],
-        "error": outcome.problem,
-    });
-    if let Some(changes) = &outcome.changes {
-        line["changes"] = changes.iter().map(|it| json!({"path": it.path.shown(), "effect": it.effect})).collect();
-    }
-    for (key, value) in &outcome.summary.fields {
-        line[key] = value.clone();
-    }
-    printable_json(&line.to_string())
-}
-
-fn text(path: &str, outcome: &Outcome, verbose: bool) -> String {
+fn heading_and_lines(path: &str, outcome: &Outcome, verbose: bool) -> String {
     let outputs: Vec<_> = outcome.outputs.iter().map(|output| output.shown()).collect();
-    let heading = match &outputs[..] {
+    let mut text = printable(&match &outputs[..] {
         [] => path.to_owned(),
         [first, others @ ..] if !verbose && !others.is_empty() => {
             format!("{path} -> {first} and {}", counted(others.len(), "more file"))
         }
         all => format!("{path} -> {}", all.join(", ")),
-    };
-    let details = match outcome.changes.as_deref() {
+    });
+    let mut lines = match outcome.changes.as_deref() {
         None => outcome.summary.lines.clone(),
         Some([]) => vec!["nothing would change".to_owned()],
-        Some(changes) => changes.iter().map(Change::line).collect(),
+        Some(changes) => changes.iter().map(change_line).collect(),
     };
-    let lines = [heading].into_iter().chain(details.iter().map(|line| format!("  {line}")));
-    lines.map(|line| printable(&line)).collect::<Vec<_>>().join("\n")
+    if let (Some(offset), None) = (outcome.offset, &outcome.changes) {
+        let [x, y, z] = offset.to_array();
+        lines.push(format!("recentred; add the offset {x},{y},{z} to put it back in its place"));
+    }
+    for line in lines {
+        text += &format!("\n  {}", printable(&line));
+    }
+    text
+}
+
+fn change_line(change: &Change) -> String {
+    let verb = match change.effect {
+        Effect::Created => "be created",
+        Effect::Changed => "change",
+        Effect::Removed => "be removed",
+    };
+    format!("'{}' would {verb}", change.path.shown())
 }

@@ -93,7 +93,7 @@ pub(crate) fn write(mut scene: Scene, choice: usize) {
     options.mesh_version = [None, Some(10), Some(14), Some(15)][variant % 4];
     options.anim_version = [None, Some(10), Some(12)][variant % 3];
     (options.compress, options.text) = (variant.is_multiple_of(2), Some(variant.is_multiple_of(2)));
-    let (capabilities, warnings) = (format.capabilities(&scene, &options), &mut Warnings::default());
+    let (capabilities, warnings) = (format.capabilities(&scene, &options).unwrap(), &mut Warnings::default());
     let mut sink = StreamSink::default();
     let has_elements = |scene: &Scene| scene.surfaces().any(|surface| surface.element_count() > 0);
     if mesh_ops::conform::conform(&mut scene, &capabilities, warnings).is_ok()

@@ -1,5 +1,5 @@
 use mesh_cook::cooked::{AlignedBytes, Cooked, OrientedBox, Ray, Shape};
-use mesh_cook::physx;
+use mesh_io::physx;
 
 /// A `.cooked` file whose checksum is mended, as it would be in one that was made to harm.
 pub fn cooked(bytes: &[u8]) {
@@ -15,7 +15,7 @@ pub fn cooked(bytes: &[u8]) {
 /// A triangle or convex stream.
 pub fn physx(bytes: &[u8]) {
     crate::stay_on_this_thread();
-    if let Ok(shape) = physx::read(bytes) {
+    if let Ok(shape) = physx::read_stream(bytes) {
         exercise(&[shape], crc32fast::hash(bytes));
     }
 }
@@ -31,8 +31,9 @@ fn exercise(shapes: &[Shape], choice: u32) {
             shape.overlaps_box(&OrientedBox { center: origin, half_extents: [0.7; 3], rotation: [0.0, 0.6, 0.0, 0.8] });
         }
     }
-    mesh_cook::combined_mass(&Vec::from_iter(shapes.iter().filter_map(|shape| shape.mass)));
-    let scene = mesh_cook::viewable(shapes);
+    mesh_core::CompoundInfo::all(shapes);
+    let mut scene = mesh_core::Scene::from_shapes(shapes.to_vec());
+    mesh_cook::colliders_to_meshes(&mut scene, Default::default()).unwrap();
     scene.validate().unwrap();
     crate::scenes::write(scene, choice as usize);
 }

@@ -1,9 +1,11 @@
 use std::fmt;
 
+use crate::{Error, Remedy};
+
 macro_rules! codes {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
         /// The kind of a [`Warning`]. Its name is stable, since scripts allow warnings by it.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         #[non_exhaustive]
         pub enum Code {
             $($(#[$doc])* #[serde(rename = $name)] $variant,)*
@@ -75,7 +77,7 @@ impl Code {
 }
 
 /// A repair or a loss that the user should know of.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Warning {
     /// Its kind.
     pub code: Code,
@@ -83,6 +85,41 @@ pub struct Warning {
     pub message: String,
     /// A line, a byte, a JSON path or an object's name.
     pub place: Option<String>,
+    /// What would avoid it. Any one of them is enough.
+    #[serde(default)]
+    pub remedies: Vec<Remedy>,
+}
+
+impl Warning {
+    /// A warning about the whole file, with no remedy.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), place: None, remedies: Vec::new() }
+    }
+
+    /// A warning that something was done without, because `error` kept it from being read.
+    pub fn from_error(code: Code, what: &str, error: Error) -> Self {
+        Self { remedies: error.remedies, ..Self::new(code, format!("{what} {}", error.message)) }
+    }
+
+    /// Names the place.
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        Self { place: Some(place.to_string()), ..self }
+    }
+
+    /// Adds a way to avoid the warning.
+    pub fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(place) = &self.place {
+            write!(formatter, "{place}: ")?;
+        }
+        formatter.write_str(&Remedy::appended_to(&self.message, &self.remedies, Remedy::to_string))
+    }
 }
 
 /// Warnings in the order they arose, each once.
@@ -95,12 +132,12 @@ pub struct Warnings {
 impl Warnings {
     /// Adds a warning about the whole file.
     pub fn add(&mut self, code: Code, message: impl Into<String>) {
-        self.push(Warning { code, message: message.into(), place: None });
+        self.push(Warning::new(code, message));
     }
 
     /// Adds a warning about one place.
     pub fn add_at(&mut self, code: Code, place: impl fmt::Display, message: impl Into<String>) {
-        self.push(Warning { code, message: message.into(), place: Some(place.to_string()) });
+        self.push(Warning::new(code, message).at(place));
     }
 
     /// Removes the warnings that have any of `codes`.

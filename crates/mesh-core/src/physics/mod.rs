@@ -3,9 +3,12 @@
 //! Each is given in the coordinates of its node, so it follows wherever the node goes.
 
 mod collider;
+mod info;
 
 pub use collider::Collider;
 use glam::DVec3;
+pub(crate) use info::are_one_compound;
+pub use info::{CompoundInfo, MassInfo, ShapeInfo, ShapeSize};
 use mesh_shapes::MassProperties;
 
 use crate::NodeId;

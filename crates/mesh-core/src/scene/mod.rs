@@ -1,5 +1,6 @@
 //! The scene: the lists of objects, the node hierarchy, and the edits that keep references between objects right.
 
+mod colliders;
 pub mod far;
 mod hierarchy;
 mod node;

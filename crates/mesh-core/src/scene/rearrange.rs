@@ -37,6 +37,27 @@ impl Scene {
         id
     }
 
+    /// As [`add_root`](Self::add_root), for a node that has nothing to do with the others. All that held of the
+    /// source's structure still does, so the scene is not marked as [`rebuilt`](Self::rebuilt).
+    pub fn add_independent_root(&mut self, node: Node) -> NodeId {
+        let was_rebuilt = self.rebuilt;
+        let id = self.add_root(node);
+        self.rebuilt = was_rebuilt;
+        id
+    }
+
+    /// Removes the nodes at the end of the list whose flag in `is_spare` is set. That changes the id of no other, so
+    /// it suits a scene with [pinned indices](Self::has_pinned_indices) too.
+    pub fn remove_trailing_nodes(&mut self, is_spare: &[bool]) {
+        let mut kept = self.nodes.len();
+        while kept > 0 && is_spare[kept - 1] && self.nodes[kept - 1].children.iter().all(|child| child.index() >= kept)
+        {
+            kept -= 1;
+        }
+        self.nodes.truncate(kept);
+        self.remap(|node: NodeId| (node.index() < kept).then_some(node));
+    }
+
     /// Adds `mesh` under a new parentless node of its name, and returns that node.
     pub fn add_mesh(&mut self, mesh: Mesh) -> NodeId {
         let name = mesh.name.clone();

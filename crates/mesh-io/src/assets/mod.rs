@@ -10,6 +10,8 @@ mod search;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use mesh_core::{Remedy, Setting};
+
 use crate::text::path_excerpt;
 use crate::{Error, ErrorKind, Result};
 use bounds::Bounds;
@@ -145,7 +147,8 @@ impl Assets {
                 self.log().found.push(first.clone());
                 Ok(first.clone())
             }
-            Some(_) => Err(Error::new(ErrorKind::Reference, search::describe_ambiguity(reference, &candidates))),
+            Some(_) => Err(Error::new(ErrorKind::Reference, search::describe_ambiguity(reference, &candidates))
+                .with_remedy(Remedy::Use(Setting::AssetRoot))),
         }
     }
 
@@ -208,13 +211,13 @@ impl Assets {
 }
 
 fn explain(reference: &str, refusal: Refusal, kind: Kind) -> Error {
-    let cause = match (refusal, kind) {
-        (Refusal::Network, _) => "is a network address, and none is ever fetched",
-        (Refusal::Missing, Kind::Image) => "was not found; --asset-root names a folder to search",
-        (Refusal::Missing, Kind::Data) => "was not found",
-        (Refusal::OutOfBounds, _) => "lies outside the input's folder; allow it with --asset-root",
-        (Refusal::Hidden, _) => "is a hidden file or lies in a hidden folder; --asset-root allows such a folder",
-        (Refusal::NotAnImage, _) => "is not an image file",
+    let (cause, is_cured_by_a_root) = match refusal {
+        Refusal::Network => ("is a network address, and none is ever fetched", false),
+        Refusal::Missing => ("was not found", kind == Kind::Image),
+        Refusal::OutOfBounds => ("lies outside the input's folder", true),
+        Refusal::Hidden => ("is a hidden file or lies in a hidden folder", true),
+        Refusal::NotAnImage => ("is not an image file", false),
     };
-    Error::new(ErrorKind::Reference, format!("'{}' {cause}", path_excerpt(reference)))
+    let error = Error::new(ErrorKind::Reference, format!("'{}' {cause}", path_excerpt(reference)));
+    if is_cured_by_a_root { error.with_remedy(Remedy::Use(Setting::AssetRoot)) } else { error }
 }

@@ -101,5 +101,5 @@ pub(super) fn describe_ambiguity(reference: &str, candidates: &[PathBuf]) -> Str
         names.push(format!("'{}'", file.strip_prefix(common).unwrap_or(file).to_string_lossy().replace('\\', "/")));
     }
     let (reference, names) = (path_excerpt(reference), names.join(" or "));
-    format!("'{reference}' is ambiguous: it could be {names}; name the right one's folder with --asset-root")
+    format!("'{reference}' is ambiguous: it could be {names}")
 }

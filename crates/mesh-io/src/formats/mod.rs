@@ -1,9 +1,78 @@
-//! One module for each file format, or family of formats.
+//! One module for each file format or family of formats, and the registry of them all.
+//!
+//! To add a format, write a module with its [`Description`], and add a line to the list below.
 
+pub mod cooked;
 pub mod fbx;
 pub mod gltf;
+pub mod mujoco;
 pub mod obj;
+pub mod physx;
 pub mod ply;
+pub mod png;
 pub mod stl;
 pub mod tets;
 pub mod unigine;
+
+use crate::description::Description;
+
+macro_rules! formats {
+    ($($(#[$doc:meta])* $variant:ident => $description:path,)*) => {
+        /// A file format.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Format {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Format {
+            /// Every format.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub(crate) fn description(self) -> &'static Description {
+                match self {
+                    $(Self::$variant => &$description,)*
+                }
+            }
+        }
+    };
+}
+
+formats! {
+    /// UNIGINE `.mesh`.
+    Mesh => unigine::MESH,
+    /// UNIGINE `.anim`.
+    Anim => unigine::ANIM,
+    /// UNIGINE `.mesh_skinned`.
+    MeshSkinned => unigine::MESH_SKINNED,
+    /// UNIGINE `.skeleton`.
+    Skeleton => unigine::SKELETON,
+    /// glTF as JSON.
+    Gltf => gltf::GLTF,
+    /// Binary glTF.
+    Glb => gltf::GLB,
+    /// Wavefront OBJ, with its MTL.
+    Obj => obj::OBJ,
+    /// Text or binary STL.
+    Stl => stl::STL,
+    /// Text or binary PLY.
+    Ply => ply::PLY,
+    /// Text or binary FBX.
+    Fbx => fbx::FBX,
+    /// TetGen's pair of a `.node` and an `.ele` file.
+    Tetgen => tets::TETGEN,
+    /// Gmsh's `.msh`.
+    Gmsh => tets::GMSH,
+    /// Medit's `.mesh`, which only its content tells from UNIGINE's.
+    Medit => tets::MEDIT,
+    /// Legacy VTK.
+    Vtk => tets::VTK,
+    /// meshtool's own collision format.
+    Cooked => cooked::COOKED,
+    /// PhysX's cooked streams, with a JSON manifest where they need one.
+    Physx => physx::PHYSX,
+    /// A MuJoCo model of collision shapes, with an OBJ for each hull.
+    Mujoco => mujoco::MUJOCO,
+    /// A picture, as a preview is.
+    Png => png::PNG,
+}

@@ -1,18 +1,21 @@
-use super::{Entry, Operation, Summary, Writes};
-use crate::job::Job;
+//! `meshtool convert`
+
+use mesh_pipeline::{Needs, Stage, Summary};
+
+use super::{Command, Entry, Request, Shared, Writes};
 
 pub const ENTRY: Entry = Entry::of::<Convert>(
     "convert",
     Writes::Always,
-    "Write the inputs in another format",
+    "Convert between file formats",
     "meshtool convert art/ --out-dir build --to mesh --match-axes",
 );
 
 #[derive(clap::Args)]
 struct Convert {}
 
-impl Operation for Convert {
-    fn apply(&self, _job: &mut Job) -> anyhow::Result<Summary> {
-        Ok(Summary::default())
+impl Command for Convert {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        Ok(Stage::from_fn(ENTRY.name, Needs::keeping_colliders(), |_, _| Ok(Summary::default())).into())
     }
 }

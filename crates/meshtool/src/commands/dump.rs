@@ -1,9 +1,11 @@
-use mesh_ops::inspect::dump::{self, Options};
+//! `meshtool dump`
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::formats::Format;
-use crate::job::Job;
-use crate::path_text::PathText;
+use mesh_ops::inspect::dump::{self, Options};
+use mesh_pipeline::files::PathText;
+use mesh_pipeline::steps::Inspected;
+use mesh_pipeline::{Asset, ColliderUse, Context, Format, Needs, Stage, Summary};
+
+use super::{Command, Entry, Request, Shared, Writes};
 
 pub const ENTRY: Entry = Entry::of::<Dump>(
     "dump",
@@ -12,44 +14,50 @@ pub const ENTRY: Entry = Entry::of::<Dump>(
     "meshtool dump hero.glb --summary",
 );
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 struct Dump {
-    /// Significant digits, counted from the size of a surface or a row
+    /// Significant digits, relative to the size of a surface or of a row
     #[arg(long, value_name = "N", default_value_t = Options::default().digits, value_parser = clap::value_parser!(u8).range(1..=9))]
     digits: u8,
-    /// Print a checksum of each stream in place of its rows
+    /// Print a checksum of each array in place of its values
     #[arg(long)]
     summary: bool,
-    /// Leave out what material libraries and texture files hold, since git's textconv cannot supply them
+    /// Leave out the contents of material libraries and texture files, since git's textconv cannot supply them
     #[arg(long)]
     no_side_files: bool,
 }
 
-impl Operation for Dump {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
+impl Command for Dump {
+    fn request(&self, shared: &Shared) -> Result<Request, String> {
+        let (flags, shared) = (self.clone(), shared.clone());
+        let needs = Needs { colliders: ColliderUse::Inspects, images: true, ..Needs::default() };
+        Ok(Stage::from_fn(ENTRY.name, needs, move |asset, context| flags.dump(asset, context, &shared)).into())
+    }
+}
+
+impl Dump {
+    fn dump(&self, asset: &mut Asset, context: &mut Context, shared: &Shared) -> mesh_pipeline::Result<Summary> {
+        let mut file = Inspected::new(std::mem::take(&mut asset.scene))?;
         if self.no_side_files {
-            job.ignore_looks();
-            dump::forget_side_files(&mut job.scene, job.from == Format::Scene(mesh_io::Format::Obj));
+            context.ignore_missing_materials();
+            dump::forget_side_files(&mut file.scene, context.source_format == Format::Obj);
         }
         let mut options = Options::default();
         options.digits = self.digits;
         options.summary = self.summary;
-        let mut text = dump::dump(&job.scene, &job.loaded_shapes.properties, &options);
-        if job.settings.report.json {
-            return Ok(Summary {
-                fields: [("dump".to_owned(), text.concat().into())].into_iter().collect(),
-                ..Summary::default()
-            });
+        let mut text = dump::dump(&file.scene, &file.properties, &options);
+
+        let mut summary = Summary::default();
+        if shared.report.json {
+            summary.fields.insert("dump".to_owned(), text.concat().into());
+            return Ok(summary);
         }
         // A file that is named alone goes without its path, which under git is a temporary one.
-        let path = &job.task.input.path;
-        if job.settings.input.inputs != [path.clone()] {
+        let path = &context.task.input.path;
+        if shared.inputs != std::slice::from_ref(path) {
             text.insert(0, format!("file {}\n", dump::quoted(&path.shown())));
         }
-        Ok(Summary { verbatim: Some(text), ..Summary::default() })
-    }
-
-    fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
-        options.load_images = true;
+        summary.verbatim = Some(text);
+        Ok(summary)
     }
 }

@@ -1,11 +1,14 @@
-use super::{Entry, Operation, Summary, Writes};
+//! `meshtool flip-yz`
+
+use mesh_pipeline::{Stage, steps};
+
+use super::{Command, Entry, Request, Shared, Writes};
 use crate::flags::SurfaceFlag;
-use crate::job::Job;
 
 pub const ENTRY: Entry = Entry::of::<FlipYz>(
     "flip-yz",
     Writes::Always,
-    "Rotate (x, y, z) to (x, -z, y): geometry, skeleton and clips",
+    "Rotate from Y-up to Z-up, (x, y, z) to (x, -z, y), with the skeleton and animations",
     "meshtool flip-yz hero.mesh --in-place",
 );
 
@@ -18,15 +21,8 @@ struct FlipYz {
     surfaces: SurfaceFlag,
 }
 
-impl Operation for FlipYz {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let selection = self.surfaces.select(&job.scene)?;
-        mesh_ops::geometry::flip_yz::flip_yz(&mut job.scene, &selection, self.inverse)?;
-        job.warn_of_opaque_data();
-        Ok(Summary::default())
-    }
-
-    fn turns(&self) -> bool {
-        true
+impl Command for FlipYz {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        Ok(Stage::new(steps::FlipYz { surfaces: self.surfaces.patterns(), inverse: self.inverse }).into())
     }
 }

@@ -1,10 +1,11 @@
-use mesh_core::counted;
-use mesh_ops::geometry::gen_normals::{self, Options, Smoothing};
+//! `meshtool gen-normals`
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::flags::SurfaceFlag;
-use crate::job::Job;
-use crate::values;
+use mesh_core::counted;
+use mesh_ops::geometry::gen_normals::{self, Report, Smoothing};
+use mesh_pipeline::{Stage, steps};
+
+use super::{Command, Entry, Request, Shared, Writes};
+use crate::flags::{SurfaceFlag, values};
 
 pub const ENTRY: Entry = Entry::of::<GenNormals>(
     "gen-normals",
@@ -15,19 +16,19 @@ pub const ENTRY: Entry = Entry::of::<GenNormals>(
 
 #[derive(clap::Args)]
 struct GenNormals {
-    /// Keep edges sharp whose faces differ by more than this [default: smooth everywhere]
+    /// Crease angle: keep an edge sharp if its faces differ by more than this [default: smooth everywhere]
     #[arg(long, value_name = "DEGREES", value_parser = values::angle)]
     angle: Option<f64>,
     /// Shade every face flat
     #[arg(long, conflicts_with = "angle")]
     flat: bool,
-    /// What gives a triangle its say in a vertex's normal
+    /// How the triangles around a vertex are weighted
     #[arg(long, default_value = "angle")]
     weighting: Weighting,
     /// Keep the normals that a surface has, and replace only zero and NaN ones
     #[arg(long)]
     keep_existing: bool,
-    /// Disregard OBJ smoothing groups, including `s off`
+    /// Ignore OBJ smoothing groups, including `s off`
     #[arg(long)]
     ignore_groups: bool,
     #[command(flatten)]
@@ -36,29 +37,31 @@ struct GenNormals {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Weighting {
-    /// Its angle there, whatever way the faces were cut into triangles
+    /// By corner angle, so that the result does not depend on the triangulation
     Angle,
-    /// Its area, so that large faces look flat beside small bevels
+    /// By area, so that large faces look flat beside small bevels
     Area,
 }
 
-impl Operation for GenNormals {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let mut options = Options::default();
-        options.smoothing =
-            if self.flat { Smoothing::Nowhere } else { self.angle.map_or(Smoothing::Everywhere, Smoothing::Within) };
-        options.weighting = match self.weighting {
+impl Command for GenNormals {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let mut step = steps::GenNormals { surfaces: self.surfaces.patterns(), ..Default::default() };
+        step.options.smoothing = match self.angle {
+            _ if self.flat => Smoothing::Nowhere,
+            Some(angle) => Smoothing::Within(angle),
+            None => Smoothing::Everywhere,
+        };
+        step.options.weighting = match self.weighting {
             Weighting::Angle => gen_normals::Weighting::Angle,
             Weighting::Area => gen_normals::Weighting::Area,
         };
-        options.keep_existing = self.keep_existing;
-        options.ignore_groups = self.ignore_groups;
-        let selection = self.surfaces.select(&job.scene)?;
-        let report = gen_normals::gen_normals(&mut job.scene, &selection, &options);
-        let made = format!("normals for {}, {} kept", counted(report.generated, "surface"), report.kept);
-        Summary::new(
-            &report,
-            [format!("{made}; {} added, {} substituted", counted(report.vertices_added, "vertex"), report.substituted)],
-        )
+        step.options.keep_existing = self.keep_existing;
+        step.options.ignore_groups = self.ignore_groups;
+        Ok(Stage::described(step, describe).into())
     }
+}
+
+fn describe(report: &Report) -> Vec<String> {
+    let made = format!("normals for {}, {} kept", counted(report.generated, "surface"), report.kept);
+    vec![format!("{made}; {} added, {} substituted", counted(report.vertices_added, "vertex"), report.substituted)]
 }

@@ -1,10 +1,11 @@
-use mesh_core::{Code, counted};
-use mesh_ops::geometry::gen_tangents::{self, Options};
+//! `meshtool gen-tangents`
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::flags::SurfaceFlag;
-use crate::job::Job;
-use crate::values;
+use mesh_core::counted;
+use mesh_ops::geometry::gen_tangents::Report;
+use mesh_pipeline::{Stage, steps};
+
+use super::{Command, Entry, Request, Shared, Writes};
+use crate::flags::{SurfaceFlag, values};
 
 pub const ENTRY: Entry = Entry::of::<GenTangents>(
     "gen-tangents",
@@ -28,26 +29,18 @@ struct GenTangents {
     surfaces: SurfaceFlag,
 }
 
-impl Operation for GenTangents {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let selection = self.surfaces.select(&job.scene)?;
-        let mut options = Options::default();
-        options.uv_set = self.uv_set;
-        options.angle = self.angle;
-        options.flip = self.flip;
-        let report = gen_tangents::gen_tangents(&mut job.scene, &selection, &options);
-        for name in &report.skipped {
-            job.warnings.add_at(
-                Code::Skipped,
-                format!("surface '{name}'"),
-                format!("it has no UV set {}, so it gets no tangents", self.uv_set),
-            );
-        }
-        let made =
-            format!("tangents for {}, normals for {}", counted(report.generated, "surface"), report.normals_generated);
-        Summary::new(
-            &report,
-            [format!("{made}; {} added, {} substituted", counted(report.vertices_added, "vertex"), report.substituted)],
-        )
+impl Command for GenTangents {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let mut step = steps::GenTangents { surfaces: self.surfaces.patterns(), ..Default::default() };
+        step.options.uv_set = self.uv_set;
+        step.options.angle = self.angle;
+        step.options.flip = self.flip;
+        Ok(Stage::described(step, describe).into())
     }
+}
+
+fn describe(report: &Report) -> Vec<String> {
+    let made =
+        format!("tangents for {}, normals for {}", counted(report.generated, "surface"), report.normals_generated);
+    vec![format!("{made}; {} added, {} substituted", counted(report.vertices_added, "vertex"), report.substituted)]
 }

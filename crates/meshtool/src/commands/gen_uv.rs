@@ -1,10 +1,11 @@
+//! `meshtool gen-uv`
+
 use mesh_core::counted;
 use mesh_ops::texture::gen_uv::{self, MOST_RESOLUTION, Options, Report, Scope};
+use mesh_pipeline::{Stage, steps};
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::flags::SurfaceFlag;
-use crate::job::Job;
-use crate::values;
+use super::{Command, Entry, Request, Shared, Writes};
+use crate::flags::{SurfaceFlag, values};
 
 pub const ENTRY: Entry = Entry::of::<GenUv>(
     "gen-uv",
@@ -17,9 +18,9 @@ pub const ENTRY: Entry = Entry::of::<GenUv>(
 pub enum Mode {
     /// Grow charts over the surface, and flatten them with little distortion
     Charts,
-    /// Project from six sides
+    /// Box projection from six sides
     Box,
-    /// Give each triangle a cell
+    /// Give each triangle a chart of its own
     Triangles,
 }
 
@@ -29,19 +30,19 @@ pub struct AtlasFlags {
     /// The UV set to write; lightmaps use 1 [default: 0]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..8))]
     uv_set: Option<u8>,
-    /// The side of the square page [default: 1024]
+    /// Width and height of the atlas [default: 1024]
     #[arg(long, value_name = "TEXELS", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_RESOLUTION)))]
     resolution: Option<u32>,
-    /// The least space between charts, and round the page [default: 2]
+    /// Minimum gap between charts (UV islands), and around the atlas [default: 2]
     #[arg(long, value_name = "TEXELS")]
     padding: Option<u32>,
-    /// The least width and height of a chart in UV, such as 0.01 [default: one texel]
+    /// Minimum width and height of a chart in UV units, such as 0.01 [default: one texel]
     #[arg(long, value_name = "EXTENT", value_parser = uv_extent)]
     min_cell: Option<f64>,
-    /// With --mode charts: how far a triangle may face from the mean of its chart [default: 80]
+    /// With --mode charts: the largest angle between a triangle's normal and its chart's mean normal [default: 80]
     #[arg(long, value_name = "DEGREES", value_parser = values::angle)]
     chart_angle: Option<f64>,
-    /// With --mode box: the shape is convex, so each side is one chart
+    /// With --mode box: assume that the shape is convex, so that each side is one chart
     #[arg(long)]
     assume_hull: bool,
     /// One atlas for each surface, rather than for each mesh
@@ -54,7 +55,8 @@ pub struct AtlasFlags {
 
 fn uv_extent(text: &str) -> Result<f64, String> {
     let extent = Some(values::not_negative(text)?).filter(|&extent| extent < 1.0);
-    extent.ok_or_else(|| "it is a share of the page's side, so below 1; divide texels by the resolution".to_owned())
+    extent
+        .ok_or_else(|| "it is a fraction of the atlas's width, so below 1; divide texels by the resolution".to_owned())
 }
 
 impl AtlasFlags {
@@ -62,23 +64,18 @@ impl AtlasFlags {
         self.uv_set.map_or(Options::default().uv_set, usize::from)
     }
 
-    /// Whether any flag is given that shapes an atlas.
-    pub fn shape_an_atlas(&self) -> bool {
+    /// Whether any flag is given that affects the layout of an atlas.
+    pub fn has_layout_flags(&self) -> bool {
         *self != Self { uv_set: self.uv_set, ..Self::default() }
     }
 
-    pub fn check(&self, mode: Mode) -> Result<(), String> {
-        match mode {
-            Mode::Charts | Mode::Triangles if self.assume_hull => Err("--assume-hull needs --mode box".to_owned()),
-            Mode::Box | Mode::Triangles if self.chart_angle.is_some() => {
-                Err("--chart-angle needs --mode charts".to_owned())
-            }
-            _ => Ok(()),
+    pub fn options(&self, mode: Mode) -> Result<Options, String> {
+        if self.assume_hull && mode != Mode::Box {
+            return Err("--assume-hull needs --mode box".to_owned());
         }
-    }
-
-    pub fn unwrap(&self, mode: Mode, job: &mut Job, selection: &mesh_ops::Selection) -> anyhow::Result<Report> {
-        let defaults = Options::default();
+        if self.chart_angle.is_some() && mode != Mode::Charts {
+            return Err("--chart-angle needs --mode charts".to_owned());
+        }
         let mut options = Options::default();
         options.mode = match mode {
             Mode::Charts => gen_uv::Mode::Charts,
@@ -91,17 +88,16 @@ impl AtlasFlags {
             (_, true) => Scope::Scene,
             _ => Scope::Mesh,
         };
-        options.resolution = self.resolution.unwrap_or(defaults.resolution);
-        options.padding = self.padding.unwrap_or(defaults.padding);
+        options.resolution = self.resolution.unwrap_or(options.resolution);
+        options.padding = self.padding.unwrap_or(options.padding);
         options.min_cell = self.min_cell;
-        options.chart_angle = self.chart_angle.unwrap_or(defaults.chart_angle);
+        options.chart_angle = self.chart_angle.unwrap_or(options.chart_angle);
         options.assume_hull = self.assume_hull;
-        let progress = job.progress;
-        Ok(gen_uv::gen_uv(&mut job.scene, selection, &options, job.warnings, &|share| progress.set(share))?)
+        Ok(options)
     }
 }
 
-pub fn line(report: &Report) -> String {
+pub fn atlas_line(report: &Report) -> String {
     let (atlases, worst) = match report.atlases.len() {
         1 => (String::new(), ""),
         count => (format!(" in {count} atlases"), "at worst "),
@@ -117,7 +113,7 @@ pub fn line(report: &Report) -> String {
 
 #[derive(clap::Args)]
 struct GenUv {
-    /// How triangles are gathered into charts
+    /// How triangles are grouped into charts
     #[arg(long, value_enum, default_value = "charts")]
     mode: Mode,
     #[command(flatten)]
@@ -126,14 +122,9 @@ struct GenUv {
     surfaces: SurfaceFlag,
 }
 
-impl Operation for GenUv {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let selection = self.surfaces.select(&job.scene)?;
-        let report = self.atlas.unwrap(self.mode, job, &selection)?;
-        Summary::new(&report, [line(&report)])
-    }
-
-    fn check(&self) -> Result<(), String> {
-        self.atlas.check(self.mode)
+impl Command for GenUv {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let step = steps::GenUv { surfaces: self.surfaces.patterns(), options: self.atlas.options(self.mode)? };
+        Ok(Stage::described(step, |report| vec![atlas_line(report)]).into())
     }
 }

@@ -1,4 +1,8 @@
-//! The operations. Each is a struct of flags in its own module, with one entry in [`GROUPS`].
+//! The commands that run a pipeline. Each turns its flags into steps, and their reports into text.
+//!
+//! To add one, write a module with a struct of flags that implements [`Command`], and add its entry to [`GROUPS`]. It
+//! is then a step of `run` and `build` too, with help, completions and a man page. `flip_yz` is the shortest example
+//! that uses a step of the library, and `raycast` one that is a plain function.
 
 mod boundary;
 mod bounds;
@@ -25,20 +29,17 @@ mod run;
 mod simplify;
 mod skin;
 mod transform;
-mod tree;
 mod weld;
 
 use std::path::PathBuf;
 
-use clap::{ArgMatches, Args, Command};
+use clap::{ArgMatches, Args};
 use mesh_ops::geometry::weld::Counts;
-use serde_json::{Map, Value};
+use mesh_pipeline::{Format, Stage};
 
-use crate::formats::Format;
-use crate::job::Job;
-use crate::problem::Problem;
+use crate::flags::ReportFlags;
 
-/// The operations, under the headings of the help.
+/// The registry of commands, under the headings of the help.
 pub const GROUPS: &[(&str, &[Entry])] = &[
     ("Convert", &[convert::ENTRY, run::ENTRY]),
     (
@@ -89,92 +90,54 @@ pub fn find(name: &str) -> Option<&'static Entry> {
     all().find(|entry| entry.name == name)
 }
 
-/// What a command does between the read and the write.
-pub trait Operation: Send + Sync {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary>;
+/// The flags of one command.
+pub trait Command: Send + Sync {
+    /// What the flags ask for, or what is wrong with them. It is called before any input is read.
+    fn request(&self, shared: &Shared) -> Result<Request, String>;
+}
 
-    /// Says what is wrong with the flags as a whole, before any file is read.
-    fn check(&self) -> Result<(), String> {
-        Ok(())
-    }
+/// The flags of the whole command line that the wording of a report depends on.
+#[derive(Clone, Default)]
+pub struct Shared {
+    pub report: ReportFlags,
+    /// The arguments that name the inputs.
+    pub inputs: Vec<PathBuf>,
+}
 
-    /// Whether it adds scenes to write beside the main one.
-    fn makes_parts(&self) -> bool {
-        false
-    }
+/// Given the format that the user asked for, if any, returns the one to write, or why that is impossible.
+pub type FormatRule = Box<dyn Fn(Option<Format>) -> Result<Format, String>>;
 
-    /// Whether its parts take the place of the main output.
-    fn makes_only_parts(&self) -> bool {
-        false
-    }
-
-    /// What to call its result, if it makes a scene from no input.
-    fn generates(&self) -> Option<String> {
-        None
-    }
-
-    /// Whether it makes one output of all the inputs, when one output is named.
-    fn gathers(&self) -> bool {
-        false
-    }
-
-    /// Whether each input is compared with another, which [`pairing`](crate::pairing) finds.
-    fn compares(&self) -> bool {
-        false
-    }
-
-    /// Whether its own flags ask for what `--json` does.
-    fn prints_json(&self) -> bool {
-        false
-    }
-
-    /// The [verbatim](Summary::verbatim) text for an input that failed before the operation could judge it.
-    fn failure_text(&self, _input: &std::path::Path, _problem: &Problem) -> Option<String> {
-        None
-    }
-
-    /// Changes how the inputs are read.
-    fn adjust_reading(&self, _options: &mut mesh_io::ReadOptions) {}
-
-    /// The flag, if any, that names a file which belongs to one input only.
-    fn flag_for_one_input(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// The files that it reads besides the inputs, which no output may replace.
-    fn other_inputs(&self) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// Whether the result is collision shapes rather than a scene.
-    fn cooks(&self) -> bool {
-        false
-    }
-
-    /// Whether the result is a picture. Several inputs for one are then the operation's to read.
-    fn draws(&self) -> bool {
-        false
-    }
-
-    /// The format to write, given the one that was asked for. `None` is the input's.
-    fn output_format(&self, asked: Option<Format>) -> Result<Option<Format>, String> {
-        match asked.filter(|format| format.holds_shapes()) {
-            Some(format) => Err(format!("only `meshtool cook` writes {} files", format.name())),
-            None => Ok(asked),
-        }
-    }
-
-    /// Whether it sees to the up axis itself, so that a hint about it would be noise.
-    fn turns(&self) -> bool {
-        false
-    }
-
+/// What a command asks for.
+#[derive(Default)]
+pub struct Request {
+    pub steps: Vec<Stage>,
+    /// Whether the report has a list `steps`, even if there is only one.
+    pub lists_steps: bool,
     /// Whether its flags have no effect unless a file is written.
-    fn needs_output(&self) -> bool {
-        false
+    pub needs_output: bool,
+    /// Chooses the output format, if that is not simply the one that was asked for or the input's.
+    pub format_rule: Option<FormatRule>,
+    pub style: Style,
+}
+
+impl From<Stage> for Request {
+    fn from(step: Stage) -> Self {
+        Self { steps: vec![step], ..Self::default() }
     }
 }
 
+/// How results are printed.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Style {
+    #[default]
+    Text,
+    /// The same as --json
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// Whether a command takes the output flags, and whether it needs one of them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Writes {
     Always,
@@ -182,15 +145,16 @@ pub enum Writes {
     Never,
 }
 
+/// Whether a command takes the input flags, and whether it needs an input.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reads {
     Always,
-    /// Unless the operation [generates](Operation::generates) its scene.
-    Mostly,
+    /// Unless its first step makes the scene.
+    UnlessMade,
     Never,
 }
 
-/// The declaration of an operation.
+/// The declaration of a command.
 pub struct Entry {
     pub name: &'static str,
     pub about: &'static str,
@@ -199,12 +163,12 @@ pub struct Entry {
     pub writes: Writes,
     /// Whether `run` and `build` take it as a step.
     pub is_step: bool,
-    pub add_flags: fn(Command) -> Command,
-    pub parse: fn(&ArgMatches) -> Result<Box<dyn Operation>, clap::Error>,
+    pub add_flags: fn(clap::Command) -> clap::Command,
+    pub parse: fn(&ArgMatches) -> Result<Box<dyn Command>, clap::Error>,
 }
 
 impl Entry {
-    const fn of<T: Args + Operation + 'static>(
+    const fn of<T: Args + Command + 'static>(
         name: &'static str,
         writes: Writes,
         about: &'static str,
@@ -231,42 +195,10 @@ impl Entry {
     }
 }
 
-fn changes(before: Counts, after: Counts) -> String {
-    let change = |count: fn(Counts) -> usize| format!("{} -> {}", count(before), count(after));
+/// The counts of a mesh before and after an edit, as text.
+fn count_changes(before: Counts, after: Counts) -> String {
     format!(
-        "triangles {}, positions {}, vertices {}",
-        change(|it| it.triangles),
-        change(|it| it.positions),
-        change(|it| it.vertices)
+        "triangles {} -> {}, positions {} -> {}, vertices {} -> {}",
+        before.triangles, after.triangles, before.positions, after.positions, before.vertices, after.vertices
     )
-}
-
-/// What an operation has to say, for scripts and for people.
-#[derive(Default)]
-pub struct Summary {
-    pub fields: Map<String, Value>,
-    pub lines: Vec<String>,
-    /// Text for another program, printed as it is in place of the input's name and the lines. It must be printable.
-    /// Each piece holds whole lines.
-    pub verbatim: Option<Vec<String>>,
-    pub verdict: Verdict,
-}
-
-/// What an operation made of its input.
-#[derive(Default)]
-pub enum Verdict {
-    #[default]
-    Passed,
-    Differs,
-    /// Nothing is written.
-    Failed(Problem),
-    /// What there is, is written.
-    Incomplete(Problem),
-}
-
-impl Summary {
-    /// `report` must serialise as an object.
-    fn new(report: &impl serde::Serialize, lines: impl IntoIterator<Item = String>) -> anyhow::Result<Self> {
-        Ok(Self { fields: crate::report::to_json(report)?, lines: lines.into_iter().collect(), ..Self::default() })
-    }
 }

@@ -1,9 +1,11 @@
-use mesh_core::Code;
-use mesh_ops::geometry::optimize::{self, Options, Statistics};
+//! `meshtool optimize`
 
-use super::{Entry, Operation, Summary, Writes, changes};
+use mesh_ops::geometry::optimize;
+use mesh_pipeline::Stage;
+use mesh_pipeline::steps::{self, OptimizeReport, StatisticsChange};
+
+use super::{Command, Entry, Request, Shared, Writes, count_changes};
 use crate::flags::SurfaceFlag;
-use crate::job::Job;
 
 pub const ENTRY: Entry = Entry::of::<Optimize>(
     "optimize",
@@ -20,7 +22,7 @@ struct Optimize {
     /// Report the cache miss ratio, overdraw and overfetch, before and after
     #[arg(long)]
     stats: bool,
-    /// Write glTF with EXT_meshopt_compression, which loses nothing
+    /// Write glTF with EXT_meshopt_compression, which is lossless
     #[arg(long)]
     compress: bool,
     /// Write glTF with KHR_mesh_quantization: 16-bit positions and UVs, 8-bit normals and tangents
@@ -38,47 +40,35 @@ enum Order {
     BackToFront,
 }
 
-#[derive(serde::Serialize)]
-struct Report {
-    #[serde(flatten)]
-    sizes: optimize::Report,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    stats: Option<Comparison>,
-}
-
-#[derive(Clone, Copy, serde::Serialize)]
-struct Comparison {
-    before: Statistics,
-    after: Statistics,
-}
-
-impl Operation for Optimize {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let selection = self.surfaces.select(&job.scene)?;
-        let for_gpu = job.capabilities().is_some_and(|format| format.needs_drawable);
-        if for_gpu {
-            job.write.compress |= self.compress;
-            job.write.quantize |= self.quantize;
-        } else if self.compress || self.quantize {
-            job.warnings.add(Code::Skipped, "--compress and --quantize apply to glTF and GLB only");
-        }
-        let order = match self.order {
+impl Command for Optimize {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let mut step = steps::Optimize {
+            surfaces: self.surfaces.patterns(),
+            measure: self.stats,
+            compress: self.compress,
+            quantize: self.quantize,
+            ..Default::default()
+        };
+        step.options.order = match self.order {
             Order::Cache => optimize::Order::Cache,
             Order::BackToFront => optimize::Order::BackToFront,
         };
-        let before = self.stats.then(|| optimize::statistics(&job.scene, &selection));
-        let mut options = Options::default();
-        (options.order, options.single_index) = (order, for_gpu);
-        let sizes = optimize::optimize(&mut job.scene, &selection, &options);
-        let stats = before.map(|before| Comparison { before, after: optimize::statistics(&job.scene, &selection) });
-
-        let figures = stats.map(|Comparison { before, after }| {
-            let change = |figure: fn(&Statistics) -> f32| format!("{:.3} -> {:.3}", figure(&before), figure(&after));
-            let [cache, overdraw, overfetch] =
-                [change(|it| it.cache_miss_ratio), change(|it| it.overdraw), change(|it| it.overfetch)];
-            format!("cache miss ratio {cache}, overdraw {overdraw}, overfetch {overfetch}")
-        });
-        let lines = [changes(sizes.before, sizes.after)].into_iter().chain(figures);
-        Summary::new(&Report { sizes, stats }, lines)
+        Ok(Stage::described(step, describe).into())
     }
+}
+
+fn describe(report: &OptimizeReport) -> Vec<String> {
+    let mut lines = vec![count_changes(report.sizes.before, report.sizes.after)];
+    if let Some(StatisticsChange { before, after }) = &report.stats {
+        lines.push(format!(
+            "cache miss ratio {:.3} -> {:.3}, overdraw {:.3} -> {:.3}, overfetch {:.3} -> {:.3}",
+            before.cache_miss_ratio,
+            after.cache_miss_ratio,
+            before.overdraw,
+            after.overdraw,
+            before.overfetch,
+            after.overfetch
+        ));
+    }
+    lines
 }

@@ -1,28 +1,31 @@
-use glam::{DVec3, Vec3};
-use mesh_core::far;
-use mesh_ops::inspect::raycast;
+//! `meshtool raycast`
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::flags::{Space, SurfaceFlag};
-use crate::job::Job;
-use crate::values;
+use glam::DVec3;
+use mesh_core::far;
+use mesh_ops::Selection;
+use mesh_ops::animation::pose::set_morph;
+use mesh_ops::inspect::raycast::raycast;
+use mesh_pipeline::{Asset, Context, Needs, Stage, Summary};
+
+use super::{Command, Entry, Request, Shared, Writes};
+use crate::flags::{Space, SurfaceFlag, values};
 
 pub const ENTRY: Entry = Entry::of::<Raycast>(
     "raycast",
     Writes::Never,
-    "Find where a segment first meets the triangles",
+    "Cast a ray along a line segment, and report the first hit",
     "meshtool raycast level.cooked --start 0,10,0 --end 0,-10,0",
 );
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 struct Raycast {
     /// Where the segment starts
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     start: DVec3,
-    /// Where it ends
+    /// Where the segment ends
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     end: DVec3,
-    /// The coordinates of the segment and of the result
+    /// The coordinate space of the segment and of the result
     #[arg(long, default_value = "world")]
     space: Space,
     /// Apply this morph target, fully unless a weight is given (repeatable)
@@ -44,36 +47,42 @@ struct Report<'a> {
     node: Option<&'a str>,
 }
 
-impl Operation for Raycast {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        job.ignore_looks();
-        for morph in &self.morph {
-            mesh_ops::animation::pose::set_morph(&mut job.scene, &morph.0, morph.1)?;
+impl Command for Raycast {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        if self.start == self.end {
+            return Err("--start and --end are the same point".to_owned());
         }
-        let scene = &job.scene;
-        let Some(hit) =
-            raycast::raycast(scene, &self.surfaces.select(scene)?, self.space.into(), [self.start, self.end])?
-        else {
-            return Summary::new(&Report::default(), ["no hit".to_owned()]);
+        let flags = self.clone();
+        Ok(Stage::from_fn(ENTRY.name, Needs::default(), move |asset, context| flags.cast(asset, context)).into())
+    }
+}
+
+impl Raycast {
+    fn cast(&self, asset: &mut Asset, context: &mut Context) -> mesh_pipeline::Result<Summary> {
+        context.ignore_missing_materials();
+        for (pattern, weight) in &self.morph {
+            set_morph(&mut asset.scene, pattern, *weight)?;
+        }
+        let scene = &asset.scene;
+        let selection = Selection::of_surfaces(scene, &self.surfaces.patterns())?;
+        let Some(hit) = raycast(scene, &selection, self.space.into(), [self.start, self.end])? else {
+            return Summary::new(&Report::default(), vec!["no hit".to_owned()]);
         };
-        let (point, normal) = (far::for_report(hit.point), hit.normal.as_vec3());
+        let point = far::for_report(hit.point);
+        let normal = hit.normal.as_vec3().to_array();
         let surface = scene.surfaces().nth(hit.surface).map_or("", |surface| &surface.name);
         let report = Report {
             hit: true,
             point: Some(point),
-            normal: Some(normal.into()),
+            normal: Some(normal),
             distance: Some(hit.distance as f32),
             surface: Some(surface),
             surface_number: Some(hit.surface),
             triangle: Some(hit.triangle),
             node: hit.node.map(|node| &scene.nodes[node].name[..]),
         };
-        let ([x, y, z], Vec3 { x: nx, y: ny, z: nz }) = (point, normal);
+        let ([x, y, z], [nx, ny, nz]) = (point, normal);
         let place = format!("surface {} '{surface}', triangle {}", hit.surface, hit.triangle);
-        Summary::new(&report, [format!("point {x},{y},{z}, normal {nx},{ny},{nz}, {place}")])
-    }
-
-    fn check(&self) -> Result<(), String> {
-        if self.start == self.end { Err("--start and --end are the same point".to_owned()) } else { Ok(()) }
+        Summary::new(&report, vec![format!("point {x},{y},{z}, normal {nx},{ny},{nz}, {place}")])
     }
 }

@@ -1,13 +1,15 @@
-use mesh_core::counted;
-use mesh_ops::scene::rename::{self, Kind, Renamed, Rule};
+//! `meshtool rename`
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::job::Job;
+use mesh_core::counted;
+use mesh_ops::scene::rename::{Kind, Rule};
+use mesh_pipeline::{Stage, steps};
+
+use super::{Command, Entry, Request, Shared, Writes};
 
 pub const ENTRY: Entry = Entry::of::<Rename>(
     "rename",
     Writes::Always,
-    "Rename surfaces, nodes, bones, clips, morph targets, materials or attributes, and sort by name",
+    "Rename surfaces, nodes, bones, animations, morph targets, materials or attributes, and sort by name",
     "meshtool rename hero.glb --bone 'mixamorig:*=*' --animation 0=walk --sort --in-place",
 );
 
@@ -16,28 +18,28 @@ const ACTIONS: [&str; 8] = ["surface", "node", "bone", "animation", "morph", "ma
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("action").args(ACTIONS).required(true).multiple(true))]
 struct Rename {
-    /// OLD is a name, a glob or a number; a * in NEW stands for what the * in OLD matched (all repeatable)
+    /// Rename surfaces. OLD is a name, a glob or an index; a * in NEW stands for what the * in OLD matched (repeatable)
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     surface: Vec<(String, String)>,
-    /// The same for nodes
+    /// Rename nodes, as --surface does
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     node: Vec<(String, String)>,
-    /// The same for bones
+    /// Rename bones, as --surface does
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     bone: Vec<(String, String)>,
-    /// The same for clips
+    /// Rename animations, as --surface does
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     animation: Vec<(String, String)>,
-    /// The same for morph targets
+    /// Rename morph targets, as --surface does
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     morph: Vec<(String, String)>,
-    /// The same for materials
+    /// Rename materials, as --surface does
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     material: Vec<(String, String)>,
-    /// The same for custom attributes
+    /// Rename custom vertex attributes, as --surface does
     #[arg(long, value_name = "OLD=NEW", value_parser = pair)]
     attribute: Vec<(String, String)>,
-    /// Then order surfaces and clips by name
+    /// Afterwards, sort surfaces and animations by name
     #[arg(long)]
     sort: bool,
 }
@@ -47,13 +49,8 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((old.to_owned(), new.to_owned()))
 }
 
-#[derive(serde::Serialize)]
-struct Report {
-    renamed: Vec<Renamed>,
-}
-
-impl Operation for Rename {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
+impl Command for Rename {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
         let kinds = [
             (Kind::Surface, &self.surface),
             (Kind::Node, &self.node),
@@ -63,17 +60,12 @@ impl Operation for Rename {
             (Kind::Material, &self.material),
             (Kind::Attribute, &self.attribute),
         ];
-        let rules = kinds
-            .into_iter()
-            .flat_map(|(kind, pairs)| pairs.iter().cloned().map(move |(pattern, name)| Rule { kind, pattern, name }));
-        let has_nodes = job.capabilities().is_some_and(|format| format.hierarchy);
-        let renamed = rename::rename(&mut job.scene, &rules.collect::<Vec<_>>(), has_nodes, job.warnings)?;
-        if self.sort {
-            rename::sort(&mut job.scene, false);
-            job.sorts = true;
-            job.warn_of_stale_numbers();
+        let mut step = steps::Rename { rules: Vec::new(), sort: self.sort };
+        for (kind, pairs) in kinds {
+            for (pattern, name) in pairs.iter().cloned() {
+                step.rules.push(Rule { kind, pattern, name });
+            }
         }
-        let line = format!("changed {}", counted(renamed.len(), "name"));
-        Summary::new(&Report { renamed }, [line])
+        Ok(Stage::described(step, |report| vec![format!("changed {}", counted(report.renamed.len(), "name"))]).into())
     }
 }

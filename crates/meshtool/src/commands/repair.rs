@@ -1,27 +1,26 @@
-use clap::ValueEnum;
+//! `meshtool repair`
+
 use mesh_core::counted;
 use mesh_ops::Length;
-use mesh_ops::geometry::repair::{self, Options, Report};
+use mesh_ops::geometry::repair::{self, Report};
+use mesh_pipeline::{Stage, steps};
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::flags::SurfaceFlag;
-use crate::formats::Format;
-use crate::job::Job;
-use crate::values;
+use super::{Command, Entry, Request, Shared, Writes};
+use crate::flags::{SurfaceFlag, values};
 
 pub const ENTRY: Entry = Entry::of::<Repair>(
     "repair",
     Writes::Always,
-    "Mend degenerate triangles, T-junctions, winding and invalid values, keeping every attribute",
+    "Fix degenerate triangles, T-junctions, winding and invalid values, keeping every attribute",
     "meshtool repair scan.obj --weld 0.001% --orient solids -o scan.glb",
 );
 
 #[derive(clap::Args)]
 struct Repair {
-    /// First merge positions this close: scene units, or a share of the diagonal such as 0.01%
+    /// First merge positions this close: scene units, or a percentage of the bounding-box diagonal such as 0.01%
     #[arg(long, value_name = "LENGTH", default_value = "0", value_parser = values::length)]
     weld: Length,
-    /// Which connected parts to turn as a whole
+    /// Which connected components to flip so that they face outward
     #[arg(long, default_value = "keep")]
     orient: Orient,
     /// Reverse every triangle and normal, last of all
@@ -31,9 +30,9 @@ struct Repair {
     surfaces: SurfaceFlag,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Orient {
-    /// None, since a room faces inward on purpose
+    /// None; a room, for one, faces inward on purpose
     Keep,
     /// The closed solids that are inside out, with their cavities
     Solids,
@@ -41,39 +40,39 @@ enum Orient {
     Outward,
 }
 
-impl Operation for Repair {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let (selection, mut options) = (self.surfaces.select(&job.scene)?, Options::default());
-        options.orient = match self.orient {
+impl Command for Repair {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let mut step = steps::Repair { surfaces: self.surfaces.patterns(), ..Default::default() };
+        step.options.orient = match self.orient {
             Orient::Keep => repair::Orient::Keep,
             Orient::Solids => repair::Orient::Solids,
             Orient::Outward => repair::Orient::Outward,
         };
-        (options.weld, options.flip_normals) = (self.weld, self.flip_normals);
-        // STL has no way to share a vertex.
-        options.keep_duplicate_vertices = job.to == Some(Format::Scene(mesh_io::Format::Stl));
-        let report = repair::repair(&mut job.scene, &selection, &options)?;
-        Summary::new(&report, [line(&report, self.flip_normals)])
-    }
-
-    fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
-        // A surface that is not chosen would take such values on to the writer.
-        options.keep_non_finite = !self.surfaces.is_given();
+        step.options.weld = self.weld;
+        step.options.flip_normals = self.flip_normals;
+        let is_flipped = self.flip_normals;
+        Ok(Stage::described(step, move |report| vec![describe(report, is_flipped)]).into())
     }
 }
 
-fn line(report: &Report, is_flipped: bool) -> String {
-    let changes = [
+fn describe(report: &Report, is_flipped: bool) -> String {
+    let counts = [
         ("merged", report.merged_vertices, "vertex"),
         ("dropped", report.degenerate_triangles, "degenerate triangle"),
         ("dropped", report.duplicate_triangles, "duplicate triangle"),
         ("split", report.t_junctions, "T-junction"),
-        ("turned", report.turned_triangles, "stray triangle"),
+        ("flipped", report.turned_triangles, "inconsistent triangle"),
         ("oriented", report.oriented_triangles, "triangle"),
         ("replaced", report.replaced_values, "value"),
     ];
-    let changes =
-        changes.into_iter().filter(|it| it.1 > 0).map(|(verb, count, noun)| format!("{verb} {}", counted(count, noun)));
-    let changes: Vec<String> = changes.chain(is_flipped.then(|| "reversed every triangle".to_owned())).collect();
-    if changes.is_empty() { "nothing to mend".to_owned() } else { changes.join(", ") }
+    let mut changes = Vec::new();
+    for (verb, count, noun) in counts {
+        if count > 0 {
+            changes.push(format!("{verb} {}", counted(count, noun)));
+        }
+    }
+    if is_flipped {
+        changes.push("reversed every triangle".to_owned());
+    }
+    if changes.is_empty() { "nothing to fix".to_owned() } else { changes.join(", ") }
 }

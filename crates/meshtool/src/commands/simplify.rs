@@ -1,95 +1,64 @@
-use mesh_core::{Code, Scene};
-use mesh_ops::Length;
-use mesh_ops::geometry::simplify::{self, Options, Report};
+//! `meshtool simplify`
 
-use super::{Entry, Operation, Summary, Writes, changes};
-use crate::flags::SurfaceFlag;
-use crate::job::Job;
-use crate::values;
+use mesh_ops::Length;
+use mesh_ops::geometry::simplify::Report;
+use mesh_pipeline::Stage;
+use mesh_pipeline::steps::{self, Lods, LodsReport};
+
+use super::{Command, Entry, Request, Shared, Writes, count_changes};
+use crate::flags::{SurfaceFlag, values};
+use crate::text::wording::three_digits;
 
 pub const ENTRY: Entry = Entry::of::<Simplify>(
     "simplify",
     Writes::Always,
-    "Remove triangles, keeping seams, weights and morph targets",
+    "Decimate a mesh or make levels of detail (LODs), keeping seams, skin weights and morph targets",
     "meshtool simplify hero.glb --lods 0.5,0.25 --out-dir build",
 );
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("goal").args(["ratio", "tolerance", "lods"]).required(true).multiple(true))]
 struct Simplify {
-    /// The share of the triangles to keep
+    /// The fraction of the triangles to keep
     #[arg(long, value_parser = values::ratio)]
     ratio: Option<f64>,
-    /// How far the surface may move: scene units, or a share of the diagonal such as 0.5%
+    /// Maximum error: scene units, or a percentage of the bounding-box diagonal such as 0.5%
     #[arg(long, value_name = "LENGTH", value_parser = values::length)]
     tolerance: Option<Length>,
-    /// Leave the model whole, and also write STEM.lod1.EXT and so on at these ratios
+    /// Write the unchanged model, and levels of detail at these ratios as STEM.lod1.EXT and so on
     #[arg(long, value_name = "RATIOS", value_delimiter = ',', value_parser = values::ratio, conflicts_with = "ratio")]
     lods: Vec<f64>,
-    /// Keep the vertices on open edges
+    /// Do not move or remove the vertices on open (boundary) edges
     #[arg(long)]
     lock_border: bool,
     #[command(flatten)]
     surfaces: SurfaceFlag,
 }
 
-#[derive(serde::Serialize)]
-struct Chain {
-    levels: Vec<Report>,
-}
-
-impl Simplify {
-    fn simplify(
-        &self,
-        scene: &mut Scene,
-        ratio: Option<f64>,
-        warnings: &mut mesh_core::Warnings,
-    ) -> anyhow::Result<Report> {
-        let mut options = Options::default();
-        options.ratio = ratio;
-        options.tolerance = self.tolerance;
-        options.lock_border = self.lock_border;
-        let report = simplify::simplify(scene, &self.surfaces.select(scene)?, &options)?;
-        if let Some(ratio) = ratio.filter(|_| report.target_missed) {
-            let cause = if self.tolerance.is_some() { "the tolerance, seams or borders" } else { "seams or borders" };
-            warnings.add(
-                Code::TargetMissed,
-                format!("{cause} stop it at a ratio of {:.3}, short of {ratio}", report.ratio),
-            );
+impl Command for Simplify {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let mut simplify = steps::Simplify { surfaces: self.surfaces.patterns(), ..Default::default() };
+        simplify.options.ratio = self.ratio;
+        simplify.options.tolerance = self.tolerance;
+        simplify.options.lock_border = self.lock_border;
+        if self.lods.is_empty() {
+            Ok(Stage::described(simplify, |report| vec![describe(report)]).into())
+        } else {
+            Ok(Stage::described(Lods { ratios: self.lods.clone(), simplify }, describe_levels).into())
         }
-        Ok(report)
     }
 }
 
-fn line(report: &Report) -> String {
+fn describe(report: &Report) -> String {
     let missed = if report.target_missed { "; the target was missed" } else { "" };
     format!(
-        "{}; error {:.3e} ({:.3}%){missed}",
-        changes(report.before, report.after),
-        report.max_error,
+        "{}; max error {} ({:.3}% of the bounding-box diagonal){missed}",
+        count_changes(report.before, report.after),
+        three_digits(report.max_error as f32),
         report.max_error_percent
     )
 }
 
-impl Operation for Simplify {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        if self.lods.is_empty() {
-            let report = self.simplify(&mut job.scene, self.ratio, job.warnings)?;
-            return Summary::new(&report, [line(&report)]);
-        }
-        let mut levels = Vec::new();
-        for &ratio in &self.lods {
-            // Each level starts from the whole model, so that errors do not add up.
-            let mut level = job.scene.clone();
-            levels.push(self.simplify(&mut level, Some(ratio), job.warnings)?);
-            job.parts.push((format!("lod{}", levels.len()), level));
-        }
-        let lines: Vec<String> =
-            (1..).zip(&levels).map(|(level, report)| format!("lod{level}: {}", line(report))).collect();
-        Summary::new(&Chain { levels }, lines)
-    }
-
-    fn makes_parts(&self) -> bool {
-        !self.lods.is_empty()
-    }
+fn describe_levels(report: &LodsReport) -> Vec<String> {
+    (1..).zip(&report.levels).map(|(level, report)| format!("lod{level}: {}", describe(report))).collect()
 }

@@ -1,13 +1,14 @@
+//! `meshtool transform`
+
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 use mesh_core::{Axis, counted};
-use mesh_ops::hierarchy::transform::{self, Ellipsoid, Geodetic, LookAt, Options, Origin, Part, Steps, Target};
-use mesh_ops::{Length, Selection};
+use mesh_ops::Length;
+use mesh_ops::hierarchy::transform::{self, Ellipsoid, Origin, Report, Steps};
+use mesh_pipeline::Stage;
+use mesh_pipeline::steps::{self, LookAt, LookTarget};
 
-use super::{Entry, Operation, Summary, Writes};
-use crate::flags::SurfaceFlag;
-use crate::job::Job;
-use crate::problem::Problem;
-use crate::values;
+use super::{Command, Entry, Request, Shared, Writes};
+use crate::flags::{SurfaceFlag, values};
 
 pub const ENTRY: Entry = Entry::of::<Transform>(
     "transform",
@@ -25,7 +26,7 @@ struct Transform {
     /// Scale by one factor, or by one for each axis
     #[arg(long, value_name = "S|X,Y,Z", value_parser = values::factors, allow_hyphen_values = true)]
     scale: Option<DVec3>,
-    /// Negate these axes
+    /// Mirror along these axes
     #[arg(long, value_name = "AXES", value_delimiter = ',', value_parser = values::axis)]
     mirror: Vec<Axis>,
     /// Rotate by these degrees about X, then Y, then Z
@@ -34,22 +35,22 @@ struct Transform {
     /// Multiply by this matrix: 9, 12 or 16 numbers, row by row
     #[arg(long, value_name = "NUMBERS", value_parser = matrix, allow_hyphen_values = true)]
     matrix: Option<DAffine3>,
-    /// Scale evenly until the longest side of the box has this length
+    /// Scale uniformly until the longest side of the bounding box has this length
     #[arg(long, value_name = "SIZE", value_parser = values::positive)]
     fit: Option<f64>,
-    /// Move this point to the origin
+    /// Set the pivot: move this point to the origin
     #[arg(long, value_name = "center|bottom|X,Y,Z", value_parser = origin, allow_hyphen_values = true)]
     origin: Option<Origin>,
-    /// Move by these lengths: scene units, or shares of the diagonal such as 50%
+    /// Move by these lengths: scene units, or percentages of the bounding-box diagonal such as 50%
     #[arg(long, value_name = "X,Y,Z", value_parser = offset, allow_hyphen_values = true)]
     translate: Option<[Length; 3]>,
-    /// Turn to face this point or node
+    /// Rotate to face this point or node
     #[arg(long, value_name = "X,Y,Z|NODE", allow_hyphen_values = true)]
     look_at: Option<String>,
-    /// The way up, as an axis or X,Y,Z [default: the input's up axis]
+    /// The up direction, as an axis or X,Y,Z [default: the input's up axis]
     #[arg(long, value_name = "V", value_parser = values::direction, allow_hyphen_values = true)]
     up: Option<DVec3>,
-    /// The axis of the subject that is its front [default: z]
+    /// The forward axis of what --look-at rotates [default: z]
     #[arg(long, value_name = "V", value_parser = values::direction, allow_hyphen_values = true, requires = "look_at")]
     forward: Option<DVec3>,
     /// Bend flat ground over an ellipsoid, with the origin at this place
@@ -61,13 +62,13 @@ struct Transform {
     /// Bake the hierarchy into world space
     #[arg(long)]
     flatten: bool,
-    /// Move the nodes with this name, glob or number, and not the geometry (repeatable)
+    /// Move the nodes with this name, glob or index, and not the geometry (repeatable)
     #[arg(long, value_name = "NAME", conflicts_with_all = ["surface", "morph"])]
     node: Vec<String>,
-    /// Change only the shapes of the morph targets with this name, glob or number (repeatable)
+    /// Change only the shapes of the morph targets with this name, glob or index (repeatable)
     #[arg(long, value_name = "NAME")]
     morph: Vec<String>,
-    /// The coordinates of the steps [default: parent with --node, else world]
+    /// The coordinate space of the transform [default: parent with --node, else world]
     #[arg(long)]
     space: Option<Space>,
     #[command(flatten)]
@@ -76,11 +77,11 @@ struct Transform {
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Space {
-    /// As a viewer shows the scene
+    /// World space
     World,
-    /// Those of the node's parent
+    /// The space of the node's parent
     Parent,
-    /// Those of each node or mesh itself
+    /// The local space of each node or mesh
     Object,
 }
 
@@ -120,7 +121,7 @@ fn place(text: &str) -> Result<DVec3, String> {
 }
 
 fn ellipsoid(text: &str) -> Result<Ellipsoid, &'static str> {
-    /// The series for geodesics are for nearly round bodies; Saturn's flattening is 0.098.
+    /// The series for geodesics are for nearly round planets; Saturn's flattening is 0.098.
     const FLATTEST: f64 = 0.1;
     let (equatorial, polar) = match (&text.to_lowercase().replace([' ', '-'], "")[..], values::list(text).as_deref()) {
         ("wgs84", _) => return Ok(Ellipsoid::WGS84),
@@ -134,82 +135,57 @@ fn ellipsoid(text: &str) -> Result<Ellipsoid, &'static str> {
     is_round.then_some(ellipsoid).ok_or("the radii must be above 0, and within a tenth of each other")
 }
 
-impl Transform {
-    fn given_up_axis(&self) -> Option<Axis> {
-        [Axis::X, Axis::Y, Axis::Z].into_iter().find(|&axis| self.up == Some(DVec3::AXES[axis as usize]))
-    }
+impl Command for Transform {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let up_axis = [Axis::X, Axis::Y, Axis::Z].into_iter().find(|&axis| self.up == Some(DVec3::AXES[axis as usize]));
+        let needs_up_axis = self.geodetic.is_some() || matches!(self.origin, Some(Origin::Bottom(_)));
+        if self.space == Some(Space::Parent) && self.node.is_empty() {
+            return Err("--space parent needs --node".to_owned());
+        }
+        if self.up.is_some() && self.look_at.is_none() && !(needs_up_axis && up_axis.is_some()) {
+            return Err("--up goes with --look-at, or as x, y or z with --origin bottom or --geodetic".to_owned());
+        }
 
-    fn look_at(&self, target: &str, job: &Job) -> anyhow::Result<LookAt> {
-        let (scene, up_axis) = (&job.scene, job.input_up().unwrap_or(Axis::Y));
-        let target = match values::point(target) {
-            Ok(point) => Target::Point(point),
-            Err(_) => {
-                match Selection::of_nodes(scene, &[target.to_owned()])?.numbers(scene.nodes.len()).collect::<Vec<_>>()[..]
-                {
-                    [node] => Target::WorldPoint(scene.world_transforms()[node].translation),
-                    _ => anyhow::bail!(Problem::new(
-                        "refused",
-                        format!("several nodes match '{target}'; give the number of one")
-                    )),
-                }
-            }
-        };
-        Ok(LookAt { target, up: self.up, forward: self.forward.unwrap_or(DVec3::Z), up_axis })
-    }
-
-    fn options(&self, job: &Job) -> anyhow::Result<Options> {
-        let (scene, up) = (&job.scene, self.given_up_axis().or(job.input_up()).unwrap_or(Axis::Y));
         let mut scale = self.scale.unwrap_or(DVec3::ONE);
-        self.mirror.iter().for_each(|&axis| scale[axis as usize] *= -1.0);
-        let steps = Steps {
-            scale,
-            rotate: self.rotate.unwrap_or_default(),
-            matrix: self.matrix.unwrap_or_default(),
-            fit: self.fit,
-            origin: self.origin.map(|origin| if let Origin::Bottom(_) = origin { Origin::Bottom(up) } else { origin }),
-            translate: self.translate.unwrap_or_default(),
-            look_at: self.look_at.as_ref().map(|target| self.look_at(target, job)).transpose()?,
-        };
-        let part = if self.node.is_empty() {
-            let morphs = (!self.morph.is_empty()).then(|| Selection::of_morphs(scene, &self.morph));
-            Part::Surfaces(self.surfaces.select(scene)?, morphs.transpose()?)
-        } else {
-            Part::Nodes(Selection::of_nodes(scene, &self.node)?)
-        };
+        for &axis in &self.mirror {
+            scale[axis as usize] *= -1.0;
+        }
+        let look_at = self.look_at.as_ref().map(|target| LookAt {
+            target: values::point(target).map_or_else(|_| LookTarget::Node(target.clone()), LookTarget::Point),
+            up: self.up,
+            forward: self.forward.unwrap_or(DVec3::Z),
+        });
         let space = match self.space.unwrap_or(if self.node.is_empty() { Space::World } else { Space::Parent }) {
             Space::World => transform::Space::World,
             Space::Parent => transform::Space::Parent,
             Space::Object => transform::Space::Object,
         };
-        let ellipsoid = self.ellipsoid.unwrap_or(Ellipsoid::WGS84);
-        let geodetic = self.geodetic.map(|place| Geodetic::new(ellipsoid, place.x, place.z, up));
-        let mut options = Options::default();
-        (options.part, options.space, options.steps) = (part, space, steps);
-        (options.geodetic, options.flatten) = (geodetic, self.flatten);
-        Ok(options)
+        let step = steps::Transform {
+            steps: Steps {
+                scale,
+                rotate: self.rotate.unwrap_or_default(),
+                matrix: self.matrix.unwrap_or_default(),
+                fit: self.fit,
+                origin: self.origin,
+                translate: self.translate.unwrap_or_default(),
+                look_at: None,
+            },
+            look_at,
+            geodetic: self.geodetic.map(|place| (self.ellipsoid.unwrap_or(Ellipsoid::WGS84), place)),
+            up_axis,
+            flatten: self.flatten,
+            space,
+            nodes: self.node.clone(),
+            surfaces: self.surfaces.patterns(),
+            morphs: self.morph.clone(),
+        };
+        Ok(Stage::described(step, describe).into())
     }
 }
 
-impl Operation for Transform {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let options = self.options(job)?;
-        let report = transform::transform(&mut job.scene, &options, job.warnings)?;
-        if self.node.is_empty() || self.flatten {
-            job.warn_of_opaque_data();
-        }
-        let copied = (report.meshes_copied > 0)
-            .then(|| format!("made {} of shared ones", counted(report.meshes_copied, "new mesh")));
-        Summary::new(&report, copied)
-    }
-
-    fn check(&self) -> Result<(), String> {
-        let needs_axis = self.geodetic.is_some() || matches!(self.origin, Some(Origin::Bottom(_)));
-        if self.space == Some(Space::Parent) && self.node.is_empty() {
-            return Err("--space parent needs --node".to_owned());
-        }
-        if self.up.is_some() && self.look_at.is_none() && !(needs_axis && self.given_up_axis().is_some()) {
-            return Err("--up goes with --look-at, or as x, y or z with --origin bottom or --geodetic".to_owned());
-        }
-        Ok(())
+fn describe(report: &Report) -> Vec<String> {
+    match report.meshes_copied {
+        0 => Vec::new(),
+        count => vec![format!("made {} of shared ones", counted(count, "new mesh"))],
     }
 }

@@ -1,11 +1,12 @@
+//! `meshtool weld`
+
 use mesh_core::counted;
 use mesh_ops::Length;
-use mesh_ops::geometry::weld;
+use mesh_ops::geometry::weld::Report;
+use mesh_pipeline::{Stage, steps};
 
-use super::{Entry, Operation, Summary, Writes, changes};
-use crate::flags::SurfaceFlag;
-use crate::job::Job;
-use crate::values;
+use super::{Command, Entry, Request, Shared, Writes, count_changes};
+use crate::flags::{SurfaceFlag, values};
 
 pub const ENTRY: Entry = Entry::of::<Weld>(
     "weld",
@@ -16,7 +17,7 @@ pub const ENTRY: Entry = Entry::of::<Weld>(
 
 #[derive(clap::Args)]
 struct Weld {
-    /// How far a position may move to meet another: scene units, or a share of the diagonal such as 0.5%
+    /// Merge positions within this distance: scene units, or a percentage of the bounding-box diagonal such as 0.5%
     #[arg(long, value_name = "LENGTH", default_value = "0", value_parser = values::length)]
     tolerance: Length,
     /// Merge vertices at one position whose normals and tangents are within this angle
@@ -25,28 +26,31 @@ struct Weld {
     /// Merge vertices at one position whose UVs are within this distance
     #[arg(long, value_name = "DISTANCE", default_value = "0", value_parser = values::not_negative)]
     uv_tolerance: f64,
-    /// Make both index lists the same
+    /// Use one index list for positions and vertex attributes, as a GPU does
     #[arg(long)]
     single_index: bool,
-    /// Do the reverse: give each triangle three vertices of its own
+    /// Unweld instead: give each triangle three vertices of its own
     #[arg(long, conflicts_with_all = ["tolerance", "normal_angle", "uv_tolerance"])]
     split: bool,
     #[command(flatten)]
     surfaces: SurfaceFlag,
 }
 
-impl Operation for Weld {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let selection = self.surfaces.select(&job.scene)?;
-        let mut options = weld::Options::default();
-        (options.tolerance, options.single_index) = (self.tolerance, self.single_index);
-        (options.normal_angle, options.uv_tolerance) = (self.normal_angle, self.uv_tolerance);
-        let report = match self.split {
-            true => weld::split(&mut job.scene, &selection),
-            false => weld::weld(&mut job.scene, &selection, &options)?,
-        };
-        let collapsed =
-            (report.collapsed > 0).then(|| format!("dropped {} that collapsed", counted(report.collapsed, "element")));
-        Summary::new(&report, [changes(report.before, report.after)].into_iter().chain(collapsed))
+impl Command for Weld {
+    fn request(&self, _: &Shared) -> Result<Request, String> {
+        let mut step = steps::Weld { surfaces: self.surfaces.patterns(), split: self.split, ..Default::default() };
+        step.options.tolerance = self.tolerance;
+        step.options.normal_angle = self.normal_angle;
+        step.options.uv_tolerance = self.uv_tolerance;
+        step.options.single_index = self.single_index;
+        Ok(Stage::described(step, describe).into())
     }
+}
+
+fn describe(report: &Report) -> Vec<String> {
+    let mut lines = vec![count_changes(report.before, report.after)];
+    if report.collapsed > 0 {
+        lines.push(format!("dropped {} that collapsed", counted(report.collapsed, "element")));
+    }
+    lines
 }

@@ -12,22 +12,27 @@ mod read;
 mod skins;
 
 use glam::{DAffine3, DQuat, DVec3};
-use mesh_core::{Axis, Carry, NodeId, Scene};
+use mesh_core::{Capabilities, Carry, NodeId};
+
+use super::{gltf, obj};
+use crate::description::Description;
+use crate::detect::Confidence;
 
 pub use load::looks_like;
 pub use read::{follow_references, read};
 
 pub const FAMILY: &str = "fbx";
 
+pub const FBX: Description = Description {
+    recognize: |head| Confidence::Plausible.when(looks_like(head.text) && !obj::looks_like(head.text)),
+    read: Some(read),
+    follow_references: Some(follow_references),
+    capabilities: Some(|_, _| Capabilities { name: "FBX", family: FAMILY, ..gltf::CAPABILITIES }),
+    ..Description::new("fbx", &["fbx"])
+};
+
 /// On the scene and on materials: what the model has no place for.
 struct Unmodelled(Vec<String>);
-
-/// On the scene.
-struct Origin {
-    up: Option<Axis>,
-    unit_meters: f64,
-    unmodelled: Unmodelled,
-}
 
 impl Carry for Unmodelled {
     fn family(&self) -> &'static str {
@@ -37,24 +42,6 @@ impl Carry for Unmodelled {
     fn contents(&self) -> Vec<String> {
         self.0.clone()
     }
-}
-
-impl Carry for Origin {
-    fn family(&self) -> &'static str {
-        FAMILY
-    }
-
-    fn contents(&self) -> Vec<String> {
-        self.unmodelled.contents()
-    }
-}
-
-pub fn declared_up(scene: &Scene) -> Option<Axis> {
-    scene.carried.get::<Origin>()?.up
-}
-
-pub fn unit_meters(scene: &Scene) -> Option<f64> {
-    scene.carried.get::<Origin>().map(|origin| origin.unit_meters)
 }
 
 fn vector(it: ufbx::Vec3) -> DVec3 {

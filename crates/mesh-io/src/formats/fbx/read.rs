@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 use glam::DVec3;
 use mesh_core::{
-    Carried, Code, Limits, LocalTransform, MaterialId, MeshId, Node, NodeId, Scene, SkinId, Trs, Warnings, counted,
+    Carried, Code, Limits, LocalTransform, MaterialId, MeshId, Node, NodeId, Scene, SkinId, Space, Trs, Warnings,
+    counted,
 };
 
-use super::{Origin, Unmodelled, clips, load, materials, meshes, node_index, rotation, skins, vector};
+use super::{Unmodelled, clips, load, materials, meshes, node_index, rotation, skins, vector};
 use crate::budget::Budget;
 use crate::{Assets, Error, ReadOptions, Result, Source, cursor};
 
@@ -32,7 +33,8 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         scene.clips.extend(clip.map_err(|error| error.at(format!("take '{}'", stack.element.name)))?);
     }
     let unit_meters = if options.match_units { 1.0 } else { file.settings.unit_meters };
-    scene.carried = Carried::new(Origin { up: load::up(&file), unit_meters, unmodelled: unmodelled(&file) });
+    scene.space = Space { up: load::up(&file), meters_per_unit: Some(unit_meters) };
+    scene.carried = Carried::new(unmodelled(&file));
     Ok(scene)
 }
 

@@ -28,7 +28,10 @@ mod write_images;
 mod write_materials;
 mod write_meshes;
 
-use mesh_core::{Axis, Capabilities};
+use mesh_core::{Axis, Capabilities, Space};
+
+use crate::description::{Description, Text};
+use crate::detect::Confidence;
 
 pub use buffers::follow_references;
 pub use container::{Container, declared_size};
@@ -41,10 +44,30 @@ pub use write::write;
 
 const FAMILY: &str = "gltf";
 
+pub const GLTF: Description = Description {
+    space: Space { up: Some(Axis::Y), meters_per_unit: Some(1.0) },
+    text: Text::Always,
+    recognize: |head| Confidence::Signature.when(head.text.starts_with('{')),
+    read: Some(read),
+    follow_references: Some(follow_references),
+    declared_size: Some(declared_size),
+    capabilities: Some(|_, _| CAPABILITIES),
+    write: Ok(|scene, sink, options, warnings| write(scene, Container::Text, sink, options, warnings)),
+    ..Description::new("gltf", &["gltf"])
+};
+
+pub const GLB: Description = Description {
+    name: "glb",
+    extensions: &["glb"],
+    text: Text::Never,
+    recognize: |head| Confidence::Certain.when(head.bytes.starts_with(b"glTF")),
+    write: Ok(|scene, sink, options, warnings| write(scene, Container::Binary, sink, options, warnings)),
+    ..GLTF
+};
+
 pub const CAPABILITIES: Capabilities = Capabilities {
     name: "glTF",
     family: FAMILY,
-    up: Some(Axis::Y),
     geometry: true,
     hierarchy: true,
     precise_positions: false,

@@ -2,14 +2,16 @@
 
 use gltf::json::texture::{CLAMP_TO_EDGE, REPEAT};
 use mesh_core::glam::DVec3;
-use mesh_core::{AlphaMode, Carried, Code, Image, ImageId, Material, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_core::{
+    AlphaMode, Carried, Code, Image, ImageId, Material, TextureRole, TextureUse, UvTransform, Warning, Warnings,
+};
 use serde_json::Value;
 
 use super::buffers::{Buffers, decode_data_uri, decode_path, find_uri};
 use super::carried::Original;
 use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM};
 use super::json::{At, each, index_in};
-use crate::{Assets, Error, ReadOptions, Result};
+use crate::{Assets, ReadOptions, Result};
 
 pub fn images(
     root: &At,
@@ -42,9 +44,8 @@ pub fn images(
             if let Some(path) = found.as_ref().ok().filter(|_| options.load_images) {
                 buffers.budget.add_file(path).map_err(|error| error.at(&json.path))?;
             }
-            if let Err(Error { message, .. }) = found.and_then(|path| crate::textures::load(&mut image, path, options))
-            {
-                warnings.add_at(Code::MissingTexture, &json.path, format!("texture {message}"));
+            if let Err(error) = found.and_then(|path| crate::textures::load(&mut image, path, options)) {
+                warnings.push(Warning::from_error(Code::MissingTexture, "texture", error).at(&json.path));
             }
         }
         // A buffer view can point at any file that a buffer can.
@@ -110,6 +111,7 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     Ok(material)
 }
 
+/// Whether `material` holds a length in its mesh's own units, which must then keep their scale.
 pub fn has_thickness(material: &Material) -> bool {
     Original::json(&material.carried)["extensions"]["KHR_materials_volume"]["thicknessFactor"].as_f64() > Some(0.0)
 }

@@ -17,7 +17,10 @@ mod surface;
 mod write;
 mod write_mtl;
 
-use mesh_core::{Axis, Capabilities};
+use mesh_core::{Axis, Capabilities, Space};
+
+use crate::description::{Description, Text};
+use crate::detect::Confidence;
 
 pub use carried::same_statements;
 pub use read::{follow_references, read};
@@ -25,8 +28,18 @@ pub use write::write;
 
 const FAMILY: &str = "obj";
 
+pub const OBJ: Description = Description {
+    space: Space::with_up(Axis::Y),
+    text: Text::Always,
+    recognize: |head| Confidence::Weak.when(looks_like(head.text)),
+    read: Some(read),
+    follow_references: Some(follow_references),
+    capabilities: Some(|_, _| CAPABILITIES),
+    write: Ok(write),
+    ..Description::new("obj", &["obj"])
+};
+
 pub const CAPABILITIES: Capabilities = Capabilities {
-    up: Some(Axis::Y),
     precise_positions: true,
     lines_and_points: true,
     normals: true,

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use mesh_core::glam::{DVec2, DVec3};
-use mesh_core::{AlphaMode, Carried, Code, ImageId, Material, MaterialId, Scene, TextureRole, TextureUse, Warnings};
+use mesh_core::{
+    AlphaMode, Carried, Code, ImageId, Material, MaterialId, Scene, TextureRole, TextureUse, Warning, Warnings,
+};
 
 use super::carried::{Libraries, MaterialOrigin, Statement};
 use super::{comments, without_comment};
@@ -125,10 +127,9 @@ impl Reader<'_> {
         }
         for (name, error) in errors {
             missing.push(name.to_owned());
-            self.found.warnings.add(
-                Code::MissingMaterial,
-                format!("material library {}; only the material names are kept", error.message),
-            );
+            let mut warning = Warning::from_error(Code::MissingMaterial, "material library", error);
+            warning.message += "; only the material names are kept";
+            self.found.warnings.push(warning);
         }
         paths
     }

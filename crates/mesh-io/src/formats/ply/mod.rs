@@ -10,12 +10,24 @@ mod write;
 
 use mesh_core::{Capabilities, Carry};
 
+use crate::description::{Description, Text};
+use crate::detect::Confidence;
 use crate::extra_digits::ExtraDigits;
 
 pub use read::{follow_references, read};
 pub use write::write;
 
 const FAMILY: &str = "ply";
+
+pub const PLY: Description = Description {
+    text: Text::OnRequest,
+    recognize: |head| Confidence::Keyword.when(head.first_statement().eq_ignore_ascii_case("ply")),
+    read: Some(read),
+    follow_references: Some(follow_references),
+    capabilities: Some(|_, _| CAPABILITIES),
+    write: Ok(write),
+    ..Description::new("ply", &["ply"])
+};
 
 pub const CAPABILITIES: Capabilities = Capabilities {
     precise_positions: true,

@@ -6,12 +6,38 @@ mod write;
 
 use mesh_core::{Capabilities, Carry, Scene};
 
-use crate::WriteOptions;
+use crate::description::{Description, Text};
+use crate::detect::{Confidence, Head};
+use crate::{Format, WriteOptions};
 
 pub use read::{is_binary_size, read};
 pub use write::write;
 
 const FAMILY: &str = "stl";
+
+pub const STL: Description = Description {
+    text: Text::OnRequest,
+    shares_vertices: false,
+    recognize,
+    read: Some(|source, _, options, warnings| read(source, options, warnings)),
+    capabilities: Some(capabilities),
+    write: Ok(write),
+    ..Description::new("stl", &["stl"])
+};
+
+/// Binary STL has no signature, and its header may start like any other file. But its size follows from its count.
+fn recognize(head: &Head) -> Confidence {
+    let has_binary_size = is_binary_size(head.bytes, head.file_size);
+    let first_word = head.first_statement().split_whitespace().next().unwrap_or_default();
+    if has_binary_size && head.by_extension == Some(Format::Stl) {
+        Confidence::Certain
+    } else if first_word.eq_ignore_ascii_case("solid") {
+        Confidence::Keyword
+    } else {
+        Confidence::Plausible.when(has_binary_size && head.bytes.contains(&0))
+    }
+}
+
 const HEADER_SIZE: usize = 80;
 const FACET_SIZE: usize = 50;
 

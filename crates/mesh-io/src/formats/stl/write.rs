@@ -1,5 +1,5 @@
 use glam::{DVec3, Vec3};
-use mesh_core::{Code, Scene, Surface, Warnings};
+use mesh_core::{Code, Remedy, Scene, Setting, Surface, Warning, Warnings};
 
 use super::{HEADER_SIZE, Origin, is_written_as_text};
 use crate::sink::write_rows;
@@ -20,7 +20,8 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let count = u32::try_from(scene.triangle_count())
         .map_err(|_| Error::new(ErrorKind::TooLarge, format!("binary STL holds {} triangles", u32::MAX)))?;
     if let surfaces @ 2.. = scene.surfaces().count() {
-        warnings.add(Code::LostData, format!("binary STL joins the {surfaces} surfaces; --encoding text keeps them"));
+        let warning = Warning::new(Code::LostData, format!("binary STL joins the {surfaces} surfaces"));
+        warnings.push(warning.with_remedy(Remedy::Set(Setting::Encoding, "text".to_owned())));
     }
     let new = Origin::default();
     let origin = scene.carried.get::<Origin>().unwrap_or(&new);

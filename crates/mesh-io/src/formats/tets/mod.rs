@@ -10,13 +10,58 @@ pub mod tetgen;
 pub mod vtk;
 
 use glam::DVec3;
-use mesh_core::{Carried, Carry, Code, Scene, Surface, Topology, Warnings, counted};
+use mesh_core::{Capabilities, Carried, Carry, Code, Preparation, Remedy, Scene, Surface, Topology, Warnings, counted};
 
-use crate::cursor::{Cursor, Scalar};
+use crate::cursor::{self, Cursor, Scalar};
+use crate::description::Description;
+use crate::detect::Confidence;
 use crate::text::excerpt;
-use crate::{Error, ErrorKind, ReadOptions, Result, far};
+use crate::{Error, ErrorKind, Format, ReadOptions, Result, far};
 
 pub const FAMILY: &str = "tets";
+
+/// What the tetrahedral formats have in common. They are read and not written.
+const fn description(name: &'static str, extensions: &'static [&'static str]) -> Description {
+    Description {
+        capabilities: Some(|_, _| Capabilities {
+            tetrahedra: true,
+            ..Capabilities::triangles_only("a tetrahedral mesh", FAMILY)
+        }),
+        write: Err(const { &[Remedy::Run(Preparation::Boundary)] }),
+        ..Description::new(name, extensions)
+    }
+}
+
+pub const TETGEN: Description = Description {
+    // Its files have no signature, and may open with any length of comment.
+    recognize: |head| {
+        Confidence::Plausible.when(head.by_extension == Some(Format::Tetgen) && head.first_statement().is_empty())
+    },
+    read: Some(|source, assets, options, warnings| tetgen::read(source, assets)?.into_scene(options, warnings)),
+    follow_references: Some(|_, assets| drop(tetgen::partner(assets))),
+    ..description("tetgen", &["node", "ele"])
+};
+
+pub const GMSH: Description = Description {
+    recognize: |head| Confidence::Keyword.when(head.starts_with_keyword("$MeshFormat")),
+    read: Some(|source, _, options, warnings| {
+        gmsh::read(&cursor::load(source)?, warnings)?.into_scene(options, warnings)
+    }),
+    ..description("gmsh", &["msh"])
+};
+
+pub const MEDIT: Description = Description {
+    recognize: |head| Confidence::Keyword.when(head.starts_with_keyword("MeshVersionFormatted")),
+    read: Some(|source, _, options, warnings| medit::read(&cursor::load(source)?)?.into_scene(options, warnings)),
+    // The extension `.mesh` stands for UNIGINE's format.
+    ..description("medit", &[])
+};
+
+pub const VTK: Description = Description {
+    recognize: |head| Confidence::Signature.when(head.text.to_ascii_lowercase().starts_with("# vtk datafile")),
+    read: Some(|source, _, options, warnings| vtk::read(&cursor::load(source)?)?.into_scene(options, warnings)),
+    ..description("vtk", &["vtk"])
+};
 
 /// What a reader found.
 #[derive(Default)]
@@ -40,6 +85,7 @@ impl Carry for RegionNames {
     }
 }
 
+/// The tag and the name of each named region of the tetrahedral file that `scene` was read from.
 pub fn region_names(scene: &Scene) -> Vec<(i32, String)> {
     scene.carried.get::<RegionNames>().map(|names| names.0.clone()).unwrap_or_default()
 }

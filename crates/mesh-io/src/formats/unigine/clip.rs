@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mesh_core::glam::{Quat, Vec3};
-use mesh_core::{Aabb, Channel, Clip, Limits, NodeId, Property, Scene, Stream, Trs, counted};
+use mesh_core::{Aabb, Channel, Clip, Limits, NodeId, Property, Remedy, Scene, Setting, Stream, Trs, counted};
 
 use super::frame;
 use super::record::{ClipEncoding, ClipRecord, Name, Version};
@@ -156,9 +156,11 @@ pub fn require_within_limit(scene: &Scene, fps: f64) -> Result<()> {
         left = left.checked_sub(frames).ok_or_else(|| {
             let (size, limit) =
                 (format!("{:?} seconds of {}", clip.duration(), counted(bones, "bone")), scene.limits.frames);
-            let message =
-                format!("{size} take the clips past the limit of {limit} frames; lower --fps, or raise --max-frames");
-            Error::new(ErrorKind::TooLarge, message).at(format!("clip '{}'", clip.name))
+            let message = format!("{size} take the clips past the limit of {limit} frames");
+            Error::new(ErrorKind::TooLarge, message)
+                .with_remedy(Remedy::Lower(Setting::Fps))
+                .with_remedy(Remedy::Raise(Setting::MaxFrames))
+                .at(format!("clip '{}'", clip.name))
         })?;
     }
     Ok(())

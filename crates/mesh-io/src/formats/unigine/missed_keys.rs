@@ -1,6 +1,6 @@
 //! Warns where evenly spaced frames pass by the keys of a clip.
 
-use mesh_core::{Aabb, Channel, Clip, Code, Property, Scene, Trs, Warnings};
+use mesh_core::{Aabb, Channel, Clip, Code, Property, Remedy, Scene, Setting, Trs, Warning, Warnings};
 
 /// Misses below these are not seen in play.
 const DEGREES: f64 = 2.0;
@@ -56,10 +56,10 @@ pub fn warn(size: f64, clip: &Clip, fps: f64, warnings: &mut Warnings) {
     });
     let Some(missed) = missed else { return };
     let fits = |&rate: &f64| channels().flat_map(|it| it.times.iter()).all(|&it| between_frames(it, rate).is_none());
-    let way_out = match COMMON_RATES.into_iter().find(fits) {
-        Some(rate) => format!("--fps {rate} has a frame on every key"),
-        None => "a higher --fps comes closer".to_owned(),
+    let remedy = match COMMON_RATES.into_iter().find(fits) {
+        Some(rate) => Remedy::Set(Setting::Fps, rate.to_string()),
+        None => Remedy::Raise(Setting::Fps),
     };
-    let message = format!("{fps} frames a second miss its keys by up to {missed}; {way_out}");
-    warnings.add_at(Code::LostAnimation, format!("clip '{}'", clip.name), message);
+    let message = format!("{fps} frames a second miss its keys by up to {missed}");
+    warnings.push(Warning::new(Code::LostAnimation, message).at(format!("clip '{}'", clip.name)).with_remedy(remedy));
 }

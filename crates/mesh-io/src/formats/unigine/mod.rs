@@ -17,28 +17,68 @@ mod record;
 mod split;
 mod wire;
 
-use mesh_core::{Axis, Capabilities, Scene, UniqueNames, Warnings};
+use mesh_core::{Axis, Capabilities, Scene, Space, UniqueNames, Warnings};
 
 use crate::budget::Budget;
+use crate::description::Description;
+use crate::detect::{Confidence, Head};
 use crate::sink::file_name_part;
-use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
+use crate::{Contents, Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
 use record::{FileRecord, Version};
 
 const FAMILY: &str = "unigine";
 
-pub const ANIM_CAPABILITIES: Capabilities = Capabilities {
-    up: Some(Axis::Z),
-    geometry: false,
-    influences: 4,
-    clips: true,
-    ..Capabilities::triangles_only(".anim", FAMILY)
+pub const MESH: Description = Description {
+    space: Space::with_up(Axis::Z),
+    recognize: |head| has_identifier(head, b"ms"),
+    read: Some(|source, _, options, warnings| read(&source.all()?, options, warnings)),
+    capabilities: Some(mesh_capabilities),
+    write: Ok(write_mesh),
+    ..Description::new("mesh", &["mesh"])
 };
+
+pub const MESH_SKINNED: Description = Description {
+    name: "mesh_skinned",
+    extensions: &["mesh_skinned"],
+    recognize: |head| has_identifier(head, b"sk"),
+    capabilities: Some(|_, _| SKINNED_CAPABILITIES),
+    write: Ok(write_skinned),
+    ..MESH
+};
+
+pub const ANIM: Description = Description {
+    name: "anim",
+    extensions: &["anim"],
+    contents: Contents::Companion,
+    recognize: |head| has_identifier(head, b"an"),
+    capabilities: Some(|_, _| ANIM_CAPABILITIES),
+    write: Ok(write_anim),
+    writes_many_files: true,
+    ..MESH
+};
+
+pub const SKELETON: Description = Description {
+    name: "skeleton",
+    extensions: &["skeleton"],
+    contents: Contents::Companion,
+    recognize: |head| has_identifier(head, b"sn"),
+    capabilities: Some(|_, _| SKELETON_CAPABILITIES),
+    write: Ok(write_skeleton),
+    ..MESH
+};
+
+/// A file starts with two letters for its kind and two digits for its version, as in "ms12".
+fn has_identifier(head: &Head, kind: &[u8; 2]) -> Confidence {
+    Confidence::Signature.when(matches!(head.bytes.strip_prefix(kind), Some([b'0'..=b'9', b'0'..=b'9', ..])))
+}
+
+pub const ANIM_CAPABILITIES: Capabilities =
+    Capabilities { geometry: false, influences: 4, clips: true, ..Capabilities::triangles_only(".anim", FAMILY) };
 
 pub const SKELETON_CAPABILITIES: Capabilities =
     Capabilities { name: ".skeleton", rest_pose: true, clips: false, ..ANIM_CAPABILITIES };
 
 const STATIC_CAPABILITIES: Capabilities = Capabilities {
-    up: Some(Axis::Z),
     normals: true,
     tangents: true,
     uv_sets: 2,
@@ -143,4 +183,9 @@ pub fn write_anim(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, wa
         sink.part(&format!("{}.anim", names.claim(&name)))?.write_all(&bytes(std::slice::from_ref(clip))?)?;
     }
     Ok(())
+}
+
+/// The identifier of the UNIGINE file that `scene` was read from, such as "ms12".
+pub fn unigine_version(scene: &Scene) -> Option<String> {
+    source_version(scene).map(|version| version.to_string())
 }

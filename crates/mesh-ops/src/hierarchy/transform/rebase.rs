@@ -345,6 +345,9 @@ pub fn rebase(scene: &mut Scene, goal: Goal, moves: &[Option<DAffine3>]) -> Resu
     for (index, choice) in scene.nodes.ids().zip(&choices).filter_map(|(index, it)| Some((index, it.as_ref()?))) {
         let node = &mut scene.nodes[index];
         set_node(node, choice, is_rigid[index]);
+        for collider in &mut node.colliders {
+            collider.transform(&choice.inner.matrix3).map_err(|error| crate::Error::Refused(error.message))?;
+        }
         if let Some(stretch) = &choice.stretch {
             let transform = LocalTransform::Trs(Trs::nearest_to(stretch));
             stretches.push((index, Node { name: format!("{}_stretch", node.name), transform, ..Node::default() }));

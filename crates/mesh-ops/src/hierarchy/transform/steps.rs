@@ -124,7 +124,7 @@ impl Steps {
     }
 
     /// Whether some step depends on the size or the place of its subject.
-    pub(super) fn measures(&self) -> bool {
+    pub fn measures(&self) -> bool {
         self.fit.is_some() || self.has_shares() || matches!(self.origin, Some(Origin::Center | Origin::Bottom(_)))
     }
 

@@ -240,7 +240,7 @@ fn warn_of_result(atlas: &AtlasReport, warnings: &mut Warnings) {
         return;
     };
     let place = (!atlas.name.is_empty()).then(|| format!("atlas '{}'", atlas.name));
-    warnings.push(Warning { code, message: message.to_owned(), place });
+    warnings.push(Warning { place, ..Warning::new(code, message) });
 }
 
 /// Deals with what was made for the UVs that are about to be replaced.

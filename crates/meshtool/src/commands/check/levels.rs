@@ -3,7 +3,7 @@
 use mesh_ops::inspect::check::Rule;
 
 use crate::flags::ReportFlags;
-use crate::values::{self, ALL};
+use crate::flags::values::{self, ALL};
 
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,9 +21,9 @@ impl Level {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct LevelFlags {
-    /// Fail an input for this rule (repeatable). --allow turns a rule off, and a rule that is named beats `all`
+    /// Fail an input for this rule (repeatable). --allow turns a rule off, and a named rule overrides `all`
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = values::rule())]
     deny: Vec<String>,
     /// Only warn of this rule, as is the default except for a budget (repeatable)
@@ -41,7 +41,8 @@ impl LevelFlags {
         given(rule.name()).or_else(|| given(ALL)).unwrap_or(Some(default))
     }
 
-    pub fn names(&self, rule: Rule) -> bool {
+    /// Whether `--deny` or `--warn` names `rule`.
+    pub fn mentions(&self, rule: Rule) -> bool {
         self.deny.iter().chain(&self.warn).any(|name| name == rule.name())
     }
 }

@@ -1,27 +1,29 @@
+//! `meshtool check`
+
+mod fixes;
 mod levels;
 mod output;
-mod remedy;
 
-use clap::ValueEnum;
-use mesh_core::{Code, counted};
-use mesh_ops::inspect::check::{self, Element, Options, Report, Rule};
-
-use super::{Entry, Operation, Summary, Verdict, Writes};
-use crate::flags::SurfaceFlag;
-use crate::formats::Format;
-use crate::job::Job;
-use crate::problem::Problem;
 use levels::{Level, LevelFlags};
+use mesh_core::{Code, Scene, Warnings, counted};
+use mesh_ops::Selection;
+use mesh_ops::inspect::check::{self, Element, Report, Rule};
+use mesh_pipeline::steps::check_options;
+use mesh_pipeline::{Context, Error, ErrorKind, Needs, NonFinite, Stage, Summary, Verdict};
 use output::Findings;
+
+use super::{Command, Entry, Request, Shared, Style, Writes};
+use crate::flags::{ReportFlags, SurfaceFlag};
+use crate::text::wording::Dialect;
 
 pub const ENTRY: Entry = Entry::of::<Check>(
     "check",
     Writes::Never,
-    "Find the faults of meshes, and say what mends them",
+    "Lint meshes: find defects, and print the command that fixes each",
     "meshtool check art/ --deny all --allow open-edges --max-triangles 50000 --format github",
 );
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 struct Check {
     #[command(flatten)]
     levels: LevelFlags,
@@ -44,107 +46,82 @@ struct Check {
     surfaces: SurfaceFlag,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Style {
-    Text,
-    /// The same as --json
-    Json,
-    /// Annotations for GitHub Actions
-    Github,
-}
-
 fn count_or_all(text: &str) -> Result<usize, &'static str> {
     if text == "all" { Ok(usize::MAX) } else { text.parse().map_err(|_| "it is a whole number, or `all`") }
 }
 
-/// What can be asked of a scene that was read from `format`.
-pub fn options_for(scene: &mesh_core::Scene, format: Format) -> Options {
-    let mut options = Options::default();
-    // STL has no way to share a vertex.
-    options.rules.retain(|&rule| rule != Rule::DuplicateVertices || format != Format::Scene(mesh_io::Format::Stl));
-    options.expects_tangents = format.capabilities(scene, &Default::default()).is_some_and(|format| format.tangents);
-    options
+impl Command for Check {
+    fn request(&self, shared: &Shared) -> Result<Request, String> {
+        for (rule, budget) in [(Rule::MaxTriangles, self.max_triangles), (Rule::MaxBones, self.max_bones)] {
+            if budget.is_none() && self.levels.mentions(rule) {
+                return Err(format!("the rule {0} needs a budget: --{0} N", rule.name()));
+            }
+        }
+        let (flags, report_flags) = (self.clone(), shared.report.clone());
+        let needs = Needs { non_finite: NonFinite::Tolerated, ..Needs::default() };
+        let stage =
+            Stage::from_fn(ENTRY.name, needs, move |asset, context| flags.check(&asset.scene, context, &report_flags));
+        Ok(Request { style: self.format, ..stage.into() })
+    }
 }
 
 impl Check {
-    fn options(&self, job: &Job) -> anyhow::Result<Options> {
-        let (mut options, flags) = (options_for(&job.scene, job.from), &job.settings.report);
+    fn check(&self, scene: &Scene, context: &mut Context, flags: &ReportFlags) -> mesh_pipeline::Result<Summary> {
+        /// How many findings of each rule the text shows by default.
+        const SHOWN_AS_TEXT: usize = 5;
+        let mut options = check_options(scene, context.source_format);
         options.rules.retain(|&rule| self.levels.of(rule, flags).is_some());
-        options.surfaces = self.surfaces.select(&job.scene)?;
-        options.most_findings = self.max_findings.unwrap_or(if flags.json { options.most_findings } else { 5 });
+        options.surfaces = Selection::of_surfaces(scene, &self.surfaces.patterns())?;
+        options.most_findings =
+            self.max_findings.unwrap_or(if flags.json { options.most_findings } else { SHOWN_AS_TEXT });
         options.uv_set = self.uv_set.map(usize::from);
-        (options.max_triangles, options.max_bones) = (self.max_triangles, self.max_bones);
-        Ok(options)
+        options.max_triangles = self.max_triangles;
+        options.max_bones = self.max_bones;
+        let mut report = check::check(scene, &options);
+        // Where a file is written, the warning is about that too.
+        if context.output_format.is_none() {
+            take_texture_warnings(&mut report, scene, context.warnings);
+        }
+
+        let findings = Findings::new(&report, scene, context, |rule| self.levels.of(rule, flags));
+        let mut summary =
+            if flags.json { Summary::new(&findings, Vec::new())? } else { Summary::new(&(), findings.lines())? };
+        if self.format == Style::Github {
+            summary.verbatim = Some(vec![findings.annotations(&context.task.input.path)]);
+        } else if flags.quiet && report.counts.is_empty() {
+            summary.verbatim = Some(Vec::new());
+        }
+        summary.verdict = self.verdict(&report, flags);
+        Ok(summary)
     }
 
-    fn verdict(&self, report: &Report, job: &Job) -> Verdict {
-        let flags = &job.settings.report;
-        let list = |level: Level| {
+    fn verdict(&self, report: &Report, flags: &ReportFlags) -> Verdict {
+        let findings_at = |level: Level| {
             let counts = report.counts.iter().filter(|&&(rule, _)| self.levels.of(rule, flags) == Some(level));
             let (names, counts): (Vec<&str>, Vec<usize>) = counts.map(|&(rule, count)| (rule.name(), count)).unzip();
             (!names.is_empty()).then(|| format!("{} of {}", counted(counts.iter().sum(), "finding"), names.join(", ")))
         };
-        match (list(Level::Error), list(Level::Warning).filter(|_| flags.strict)) {
-            (Some(denied), _) => Verdict::Failed(Problem::new("denied", format!("it fails for {denied}"))),
-            (_, Some(warned)) => Verdict::Failed(Problem::new("strict", format!("--strict fails it for {warned}"))),
-            _ => Verdict::Passed,
+        if let Some(denied) = findings_at(Level::Error) {
+            Verdict::Failed(Error::new(ErrorKind::Denied, format!("it fails for {denied}")))
+        } else if flags.strict
+            && let Some(warned) = findings_at(Level::Warning)
+        {
+            Verdict::Failed(Error::new(ErrorKind::Strict, format!("--strict fails it for {warned}")))
+        } else {
+            Verdict::Passed
         }
     }
 }
 
 /// The reader knows why a texture is missing. Its warning becomes the finding's message, so that it is said once.
-fn take_texture_warnings(report: &mut Report, job: &mut Job) {
+fn take_texture_warnings(report: &mut Report, scene: &Scene, warnings: &mut Warnings) {
     for finding in &mut report.findings {
         let Some(Element::Image(image)) = finding.element else { continue };
-        let quoted = format!("'{}'", job.scene.images[image as usize].reference);
-        if let Some(warning) =
-            job.warnings.iter().find(|it| it.code == Code::MissingTexture && it.message.contains(&quoted))
-        {
-            finding.message.clone_from(&warning.message);
+        let quoted = format!("'{}'", scene.images[image as usize].reference);
+        let mut about_textures = warnings.iter().filter(|warning| warning.code == Code::MissingTexture);
+        if let Some(warning) = about_textures.find(|warning| warning.message.contains(&quoted)) {
+            finding.message = Dialect::Flags.warning(warning);
         }
     }
-    job.warnings.withdraw(&[Code::MissingTexture]);
-}
-
-impl Operation for Check {
-    fn apply(&self, job: &mut Job) -> anyhow::Result<Summary> {
-        let mut report = check::check(&job.scene, &self.options(job)?);
-        // Where a file is written, the warning is about that too.
-        if job.to.is_none() {
-            take_texture_warnings(&mut report, job);
-        }
-        let findings = Findings::new(&report, job, |rule| self.levels.of(rule, &job.settings.report));
-        let mut summary = match job.settings.report.json {
-            true => Summary::new(&findings, [])?,
-            false => Summary { lines: findings.lines(), ..Summary::default() },
-        };
-        summary.verbatim = match self.format {
-            Style::Github => Some(vec![findings.annotations(&job.task.input.path)]),
-            _ => (job.settings.report.quiet && report.counts.is_empty()).then(Vec::new),
-        };
-        summary.verdict = self.verdict(&report, job);
-        Ok(summary)
-    }
-
-    fn adjust_reading(&self, options: &mut mesh_io::ReadOptions) {
-        options.keep_non_finite = true;
-    }
-
-    fn failure_text(&self, input: &std::path::Path, problem: &Problem) -> Option<String> {
-        (self.format == Style::Github)
-            .then(|| output::annotation(Level::Error, input, problem.code, &problem.located()))
-    }
-
-    fn prints_json(&self) -> bool {
-        self.format == Style::Json
-    }
-
-    fn check(&self) -> Result<(), String> {
-        for (rule, budget) in [(Rule::MaxTriangles, self.max_triangles), (Rule::MaxBones, self.max_bones)] {
-            if budget.is_none() && self.levels.names(rule) {
-                return Err(format!("the rule {0} needs a budget: --{0} N", rule.name()));
-            }
-        }
-        Ok(())
-    }
+    warnings.withdraw(&[Code::MissingTexture]);
 }

@@ -3,26 +3,25 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mesh_core::{counted, far};
+use mesh_core::{Scene, counted, far};
 use mesh_ops::inspect::check::{Element, Finding, Report, Rule};
+use mesh_pipeline::Context;
 use serde_json::{Map, Value};
 
+use super::fixes::Fixes;
 use super::levels::Level;
-use super::remedy::Remedies;
-use crate::job::Job;
-use crate::path_text::PathText;
-use crate::terminal::printable;
+use crate::text::github::annotation;
 
 #[derive(serde::Serialize)]
 pub struct Findings<'a> {
     counts: Map<String, Value>,
-    findings: Vec<Shown<'a>>,
+    findings: Vec<ShownFinding<'a>>,
     #[serde(skip)]
     rules: Vec<(&'static str, Level, usize)>,
 }
 
 #[derive(serde::Serialize)]
-struct Shown<'a> {
+struct ShownFinding<'a> {
     rule: &'static str,
     level: Level,
     surface: Option<&'a str>,
@@ -35,11 +34,18 @@ struct Shown<'a> {
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(report: &'a Report, job: &'a Job<'a>, level_of: impl Fn(Rule) -> Option<Level>) -> Self {
-        let names: Vec<&str> = job.scene.surfaces().map(|surface| &surface.name[..]).collect();
+    pub fn new(
+        report: &'a Report,
+        scene: &'a Scene,
+        context: &Context,
+        level_of: impl Fn(Rule) -> Option<Level>,
+    ) -> Self {
+        let names: Vec<&str> = scene.surfaces().map(|surface| &surface.name[..]).collect();
         let level_of = |rule: Rule| level_of(rule).unwrap_or(Level::Warning);
-        let (remedies, mut fixes) = (Remedies::new(job), HashMap::new());
-        let show = |finding: &'a Finding| Shown {
+        let fixes = Fixes::new(scene, context);
+        // Most findings share their command, and spelling one asks the file system.
+        let mut commands = HashMap::new();
+        let show = |finding: &'a Finding| ShownFinding {
             rule: finding.rule.name(),
             level: level_of(finding.rule),
             surface: finding.surface.map(|number| names[number]),
@@ -48,9 +54,9 @@ impl<'a> Findings<'a> {
             position: finding.position().map(far::for_report),
             points: finding.points.iter().copied().map(far::for_report).collect(),
             message: &finding.message,
-            fix: fixes
+            fix: commands
                 .entry((finding.surface, format!("{:?}", finding.remedy)))
-                .or_insert_with(|| remedies.command(finding))
+                .or_insert_with(|| fixes.command(finding))
                 .clone(),
         };
         Self {
@@ -60,7 +66,7 @@ impl<'a> Findings<'a> {
         }
     }
 
-    fn of_rule(&self, rule: &str) -> Vec<&Shown<'a>> {
+    fn of_rule(&self, rule: &str) -> Vec<&ShownFinding<'a>> {
         self.findings.iter().filter(|finding| finding.rule == rule).collect()
     }
 
@@ -73,11 +79,11 @@ impl<'a> Findings<'a> {
                 _ => String::new(),
             };
             lines.push(format!("{}: {rule}: {}{part}", level.name(), counted(count, "finding")));
-            for alike in shown.chunk_by(|a, b| a.fix == b.fix) {
-                lines.extend(alike.iter().map(|finding| format!("  {}", finding.sentence())));
-                lines.push(match &alike[0].fix {
+            for same_fix in shown.chunk_by(|a, b| a.fix == b.fix) {
+                lines.extend(same_fix.iter().map(|finding| format!("  {}", finding.sentence())));
+                lines.push(match &same_fix[0].fix {
                     Some(command) => format!("  fix: {command}"),
-                    None => format!("  no command mends this; if it is meant, use --allow {rule}"),
+                    None => format!("  no command fixes this; if it is intended, use --allow {rule}"),
                 });
             }
         }
@@ -92,7 +98,7 @@ impl<'a> Findings<'a> {
     pub fn annotations(&self, path: &Path) -> String {
         let mut text = String::new();
         for &(rule, level, count) in &self.rules {
-            let mut annotate = |message: &str| text += &annotation(level, path, rule, message);
+            let mut annotate = |message: &str| text += &annotation(level.name(), path, rule, message);
             let shown = self.of_rule(rule);
             for finding in &shown {
                 let fix = finding.fix.as_ref().map_or(String::new(), |command| format!("\nfix: {command}"));
@@ -106,7 +112,7 @@ impl<'a> Findings<'a> {
     }
 }
 
-impl Shown<'_> {
+impl ShownFinding<'_> {
     fn sentence(&self) -> String {
         let surface = self.surface.zip(self.surface_number).map(|(name, number)| match name {
             "" => format!("surface {number}"),
@@ -133,19 +139,4 @@ fn short(number: f64) -> String {
         1e5..1e9 => ((number * 100.0).round() / 100.0).to_string(),
         _ => format!("{rounded:e}"),
     }
-}
-
-/// One line for GitHub Actions. Its log shows the message alone, so that names the file and the title too.
-pub fn annotation(level: Level, path: &Path, title: &str, message: &str) -> String {
-    let path = path.strip_prefix(".").unwrap_or(path).shown();
-    let (file, message) = (escape_property(&path), escape(&format!("{path}: {title}: {message}")));
-    format!("::{} file={file},title={title}::{message}\n", level.name())
-}
-
-fn escape(data: &str) -> String {
-    printable(&data.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
-}
-
-fn escape_property(value: &str) -> String {
-    escape(value).replace(':', "%3A").replace(',', "%2C")
 }

@@ -169,7 +169,7 @@ fn decompositions_cover_their_source_fit_as_reported_and_load_in_physx() {
         // The hulls are read back from the PhysX streams, so that the score is of the stored data.
         let (mut obj, mut first) = (String::new(), 1);
         for stream in streams {
-            let shape = mesh_cook::physx::read(&std::fs::read(stream).unwrap()).unwrap();
+            let shape = mesh_io::physx::read_stream(&std::fs::read(stream).unwrap()).unwrap();
             let Geometry::Convex(hull) = &shape.geometry else { panic!() };
             obj += &format!("o hull\n{}", point_cloud(bytemuck::cast_slice(&hull.vertices)));
             obj.extend(hull.triangles().map(|it| it.map(|it| it + first)).map(|[a, b, c]| format!("f {a} {b} {c}\n")));

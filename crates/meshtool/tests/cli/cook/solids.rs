@@ -106,7 +106,7 @@ fn limits_are_ceilings_for_awkward_clouds() {
                     "{case}: {report}"
                 );
                 assert_encloses(shape, &points);
-                mesh_cook::physx::read(&mesh_cook::physx::write(shape, Default::default()).unwrap()).unwrap();
+                mesh_io::physx::read_stream(&mesh_io::physx::write_stream(shape, Default::default()).unwrap()).unwrap();
             },
         );
     }

@@ -185,7 +185,9 @@ fn something_at_the_origin_changes_nothing() {
         scratch.ok(&format!("{line} both.glb --strict"));
         assert_same(&points(&scratch, &line[line.len() - 5..]), &both, line);
     }
-    assert!(scratch.warnings("cook both.glb -o a.cooked").contains(&"precision-loss".to_owned()));
+    assert!(
+        scratch.warnings("cook both.glb -o a.cooked --allow precision-loss").contains(&"precision-loss".to_owned())
+    );
     assert_contains(&scratch.error("convert both.glb -o a.stl"), "cannot-hold");
 }
 

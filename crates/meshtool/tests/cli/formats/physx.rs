@@ -46,9 +46,9 @@ fn a_damaged_stream_is_an_error() {
     let (mut random, mut refused) = (fastrand::Rng::with_seed(17), 0);
     for mut bytes in streams.iter().cycle().take(2000).cloned() {
         let at = random.usize(..bytes.len());
-        assert!(mesh_cook::physx::read(&bytes).is_ok() && mesh_cook::physx::read(&bytes[..at]).is_err());
+        assert!(mesh_io::physx::read_stream(&bytes).is_ok() && mesh_io::physx::read_stream(&bytes[..at]).is_err());
         bytes[at] = random.u8(..);
-        refused += usize::from(mesh_cook::physx::read(&bytes).is_err());
+        refused += usize::from(mesh_io::physx::read_stream(&bytes).is_err());
     }
     assert!(refused > 800, "{refused}");
 }

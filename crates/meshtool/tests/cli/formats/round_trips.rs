@@ -34,7 +34,7 @@ fn round_trip(format: Format, mesh_version: Option<u8>, mut scene: Scene) -> (Sc
     let (mut options, warnings) = (WriteOptions::default(), &mut Warnings::default());
     options.mesh_version = mesh_version;
     let capabilities = format.capabilities(&scene, &options);
-    mesh_ops::conform::conform(&mut scene, &capabilities, warnings).unwrap();
+    mesh_ops::conform::conform(&mut scene, &capabilities.unwrap(), warnings).unwrap();
     let mut sink = StreamSink::default();
     format.write(&scene, &mut sink, &options, warnings).unwrap();
     (

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use mesh_core::{Scene, Topology};
-use mesh_io::Format;
 
 use crate::support::{Scratch, assert_contains};
 
@@ -41,7 +40,7 @@ fn every_encoding_gives_the_boxes_their_volumes() {
         let scene = scratch.scene(format!("tets/{name}"));
         assert_eq!(volumes(&scene), [(7, 1000), (9, 2000)], "{name}");
         if name.ends_with(".msh") {
-            assert_eq!(Format::region_names(&scene), [(7, "soft".to_owned()), (9, "hard".to_owned())]);
+            assert_eq!(mesh_io::region_names(&scene), [(7, "soft".to_owned()), (9, "hard".to_owned())]);
         }
     }
     let formats = TEXT_FILES.map(|name| scratch.json(&format!("info tets/{name}"))["format"].clone());
@@ -56,7 +55,7 @@ fn tetgen_counts_from_zero_or_one_and_keeps_its_order() {
     let scene = scratch.scene("a.ele");
     assert_eq!(scene.meshes[0].surfaces[0].position_indices[..], [0, 1, 2, 4, 0, 1, 2, 3]);
     assert_eq!(volumes(&scene), [(1, 167), (2, -333)]);
-    assert_eq!(Format::region_names(&scene), [(1, "region_-0.5".to_owned()), (2, "region_2.5".to_owned())]);
+    assert_eq!(mesh_io::region_names(&scene), [(1, "region_-0.5".to_owned()), (2, "region_2.5".to_owned())]);
 }
 
 #[test]

@@ -110,10 +110,13 @@ fn make_and_ninja_follow_names_with_their_own_special_characters() {
         assert_eq!([runs(), runs()], [true, false], "{program} {name}");
 
         // As the name of an output.
-        std::fs::remove_file(scratch.path("a.glb")).unwrap();
         scratch.ok(&format!("convert levels/stairs.obj -o '{name}.glb' --depfile b.d"));
-        scratch.write("b.mk", "all: $(wildcard *.glb)\ninclude b.d\n%.glb:\n\t@echo convert\n");
-        let is_due = || tool(&scratch, "make", &["-f", "b.mk"]).contains("convert");
+        scratch.write("b.mk", "include b.d\n%.glb:\n\t@echo convert\n");
+        // Make takes no target with a % for its default goal, and an argument with a = for an assignment.
+        let goal = format!("{name}.glb");
+        let arguments = ["-f", "b.mk", &goal];
+        let is_due =
+            || tool(&scratch, "make", &arguments[..if name.contains('%') { 3 } else { 2 }]).contains("convert");
         assert!(!is_due(), "{name}");
         scratch.write("levels/stairs.obj", TRIANGLE);
         assert!(is_due(), "{name}");

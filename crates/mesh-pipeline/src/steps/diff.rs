@@ -1,0 +1,107 @@
+//! The step that compares what two files mean.
+
+use std::path::PathBuf;
+
+use mesh_core::{Axis, Capabilities, ErrorContext};
+use mesh_io::Format;
+use mesh_ops::inspect::diff::{self, Options, Side, Storage};
+
+use super::Inspected;
+use crate::files::PathText;
+use crate::{Asset, ColliderUse, Context, Inputs, Needs, Result, Step};
+
+/// Compares each input with its counterpart, across formats.
+#[derive(Clone, Debug, Default)]
+pub struct Diff {
+    /// The tolerances.
+    pub options: Options,
+    /// Whether the counterpart is rotated to the input's up axis, and declared units are converted to metres.
+    pub match_axes: bool,
+    /// The up axes of the input and of its counterpart, in place of their own.
+    pub up_axes: [Option<Axis>; 2],
+}
+
+/// What [`Diff`] found.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct DiffReport {
+    /// The counterpart; `None` if the input has none, and so was not compared.
+    #[serde(skip)]
+    pub other: Option<PathBuf>,
+    /// The differences.
+    #[serde(flatten)]
+    pub comparison: diff::Report,
+    /// The up axes of the two, if they differ and were not matched.
+    #[serde(skip)]
+    pub unmatched_axes: Option<(Axis, Axis)>,
+    /// Whether their units differ and were not matched.
+    #[serde(skip)]
+    pub unmatched_units: bool,
+}
+
+impl Step for Diff {
+    const NAME: &'static str = "diff";
+    type Report = DiffReport;
+
+    fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<DiffReport> {
+        let mut report = DiffReport::default();
+        let Some(other) = context.task.others.first() else { return Ok(report) };
+        report.other = Some(other.path.clone());
+        let loaded = context.read_input(other).with_context(|| format!("reading '{}'", other.path.shown()))?;
+        let (a, mut b) = (Inspected::new(asset.scene.clone())?, Inspected::new(loaded.scene)?);
+
+        let up_a = self.up_axes[0].or(a.scene.space.up);
+        b.scene.space.up = self.up_axes[1].or(b.scene.space.up);
+        if !self.match_axes {
+            let [unit_a, unit_b] = [&a, &b].map(|side| side.scene.space.meters_per_unit.unwrap_or(1.0) as f32);
+            report.unmatched_axes = up_a.zip(b.scene.space.up).filter(|(a, b)| a != b);
+            report.unmatched_units = unit_a != unit_b;
+        } else if let Some(up) = up_a {
+            b.scene.set_up_axis(up);
+        }
+
+        let (format_a, format_b, fps) = (context.source_format, loaded.format, context.input.read.fps);
+        report.comparison =
+            diff::diff(side(&a, format_a, format_b, fps), side(&b, format_b, format_a, fps), &self.options)?;
+        Ok(report)
+    }
+
+    fn needs(&self) -> Needs {
+        let colliders = ColliderUse::Inspects;
+        Needs { inputs: Inputs::Pairs, colliders, images: true, meters: self.match_axes, ..Needs::default() }
+    }
+}
+
+/// A file of `format`, which is compared with one of `other_format`.
+fn side(file: &Inspected, format: Format, other_format: Format, fps: f64) -> Side<'_> {
+    let capabilities = format.capabilities(&file.scene, &Default::default());
+    Side {
+        scene: &file.scene,
+        format: capabilities.unwrap_or(Capabilities::triangles_only(format.name(), "shapes")),
+        storage: storage(format, other_format, &mesh_io::unigine_version(&file.scene).unwrap_or_default(), fps),
+        shapes: &file.properties,
+        decode: |image| mesh_image::decode_image(&image.data, &image.reference).ok(),
+    }
+}
+
+/// How much of a difference is only the way in which `format` stores things.
+fn storage(format: Format, other_format: Format, unigine_version: &str, fps: f64) -> Storage {
+    use Format::{Anim, Mesh, MeshSkinned, Ply};
+    /// In degrees. UNIGINE stores a tangent frame as a quaternion whose `w` is kept from 0, where it would have no sign.
+    const QUATERNION_ERROR: f64 = 0.12;
+    /// In degrees. Version 10 stores no `w` at all.
+    const VERSION_10_ERROR: f64 = 1.0;
+    /// Half a step of an 8-bit colour.
+    const BYTE_COLOR_ERROR: f64 = 0.5 / 255.0;
+    let has_byte_colors = matches!(format, Mesh | MeshSkinned | Ply);
+    Storage {
+        direction_error: match format {
+            Mesh if unigine_version == "ms10" => VERSION_10_ERROR,
+            Mesh | MeshSkinned => QUATERNION_ERROR,
+            _ => 0.0,
+        },
+        color_error: if has_byte_colors && format != other_format { BYTE_COLOR_ERROR } else { 0.0 },
+        frame_rate: matches!(format, Mesh | Anim).then_some(fps),
+        lacks_pose: format == Anim && (unigine_version == "an12" || format != other_format),
+        only_base_texture: format == Ply,
+    }
+}

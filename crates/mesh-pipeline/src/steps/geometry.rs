@@ -1,0 +1,182 @@
+//! Steps that make meshes ready to render.
+
+use mesh_core::Code;
+use mesh_ops::Selection;
+use mesh_ops::geometry::{gen_normals, gen_tangents, optimize, repair, weld};
+use mesh_ops::texture::gen_uv;
+use serde::Serialize;
+
+use crate::{Asset, Context, Needs, NonFinite, Result, Step};
+
+/// Merges equal or nearly equal positions and vertices.
+#[derive(Clone, Debug, Default)]
+pub struct Weld {
+    /// Patterns of the surfaces to change.
+    pub surfaces: Vec<String>,
+    /// How to do it.
+    pub options: weld::Options,
+    /// Whether to do the reverse, and give each triangle three vertices of its own.
+    pub split: bool,
+}
+
+impl Step for Weld {
+    const NAME: &'static str = "weld";
+    type Report = weld::Report;
+
+    fn apply(&self, asset: &mut Asset, _context: &mut Context) -> Result<Self::Report> {
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        if self.split {
+            Ok(weld::split(&mut asset.scene, &selection))
+        } else {
+            Ok(weld::weld(&mut asset.scene, &selection, &self.options)?)
+        }
+    }
+}
+
+/// Fixes degenerate triangles, T-junctions, winding and invalid values.
+#[derive(Clone, Debug, Default)]
+pub struct Repair {
+    /// Patterns of the surfaces to change.
+    pub surfaces: Vec<String>,
+    /// How to do it.
+    pub options: repair::Options,
+}
+
+impl Step for Repair {
+    const NAME: &'static str = "repair";
+    type Report = repair::Report;
+
+    fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<Self::Report> {
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        let mut options = self.options.clone();
+        options.keep_duplicate_vertices |= context.output_format.is_some_and(|format| !format.shares_vertices());
+        Ok(repair::repair(&mut asset.scene, &selection, &options)?)
+    }
+
+    fn needs(&self) -> Needs {
+        // A surface that is not chosen would take such values on to the writer.
+        let non_finite = if self.surfaces.is_empty() { NonFinite::Removed } else { NonFinite::Refused };
+        Needs { non_finite, ..Needs::default() }
+    }
+}
+
+/// Computes normals, for morph targets too.
+#[derive(Clone, Debug, Default)]
+pub struct GenNormals {
+    /// Patterns of the surfaces to change.
+    pub surfaces: Vec<String>,
+    /// How to do it.
+    pub options: gen_normals::Options,
+}
+
+impl Step for GenNormals {
+    const NAME: &'static str = "gen-normals";
+    type Report = gen_normals::Report;
+
+    fn apply(&self, asset: &mut Asset, _context: &mut Context) -> Result<Self::Report> {
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        Ok(gen_normals::gen_normals(&mut asset.scene, &selection, &self.options))
+    }
+}
+
+/// Computes MikkTSpace tangents, and any missing normals.
+#[derive(Clone, Debug, Default)]
+pub struct GenTangents {
+    /// Patterns of the surfaces to change.
+    pub surfaces: Vec<String>,
+    /// How to do it.
+    pub options: gen_tangents::Options,
+}
+
+impl Step for GenTangents {
+    const NAME: &'static str = "gen-tangents";
+    type Report = gen_tangents::Report;
+
+    fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<Self::Report> {
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        let report = gen_tangents::gen_tangents(&mut asset.scene, &selection, &self.options);
+        for name in &report.skipped {
+            let message = format!("it has no UV set {}, so it gets no tangents", self.options.uv_set);
+            context.warnings.add_at(Code::Skipped, format!("surface '{name}'"), message);
+        }
+        Ok(report)
+    }
+}
+
+/// Unwraps surfaces into a UV atlas without overlaps.
+#[derive(Clone, Debug, Default)]
+pub struct GenUv {
+    /// Patterns of the surfaces to change.
+    pub surfaces: Vec<String>,
+    /// How to do it.
+    pub options: gen_uv::Options,
+}
+
+impl Step for GenUv {
+    const NAME: &'static str = "gen-uv";
+    type Report = gen_uv::Report;
+
+    fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<Self::Report> {
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        Ok(gen_uv::gen_uv(&mut asset.scene, &selection, &self.options, context.warnings, context.progress)?)
+    }
+}
+
+/// Merges duplicate vertices, and orders triangles and vertices for a GPU.
+#[derive(Clone, Debug, Default)]
+pub struct Optimize {
+    /// Patterns of the surfaces to change.
+    pub surfaces: Vec<String>,
+    /// How to do it.
+    pub options: optimize::Options,
+    /// Whether to measure the cache miss ratio, overdraw and overfetch, before and after.
+    pub measure: bool,
+    /// Whether to write glTF with `EXT_meshopt_compression`.
+    pub compress: bool,
+    /// Whether to write glTF with `KHR_mesh_quantization`.
+    pub quantize: bool,
+}
+
+impl Step for Optimize {
+    const NAME: &'static str = "optimize";
+    type Report = OptimizeReport;
+
+    fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<Self::Report> {
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        let is_for_gpu = context.capabilities(&asset.scene).is_some_and(|format| format.needs_drawable);
+        if is_for_gpu {
+            asset.hints.compress |= self.compress;
+            asset.hints.quantize |= self.quantize;
+        } else if self.compress || self.quantize {
+            context.warnings.add(Code::Skipped, "compression and quantisation apply to glTF and GLB only");
+        }
+        let mut options = self.options.clone();
+        options.single_index |= is_for_gpu;
+
+        let before = self.measure.then(|| optimize::statistics(&asset.scene, &selection));
+        let sizes = optimize::optimize(&mut asset.scene, &selection, &options);
+        let stats =
+            before.map(|before| StatisticsChange { before, after: optimize::statistics(&asset.scene, &selection) });
+        Ok(OptimizeReport { sizes, stats })
+    }
+}
+
+/// What [`Optimize`] achieved.
+#[derive(Debug, Serialize)]
+pub struct OptimizeReport {
+    /// The counts before and after.
+    #[serde(flatten)]
+    pub sizes: optimize::Report,
+    /// The figures of rendering cost, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stats: Option<StatisticsChange>,
+}
+
+/// The figures of rendering cost on both sides of an [`Optimize`].
+#[derive(Debug, Serialize)]
+pub struct StatisticsChange {
+    /// Those of the input.
+    pub before: optimize::Statistics,
+    /// Those of the result.
+    pub after: optimize::Statistics,
+}

@@ -1,0 +1,67 @@
+//! What the steps that inspect a file have in common.
+
+use mesh_cook::ProxyNaming;
+use mesh_core::{CompoundInfo, Scene, ShapeInfo, ShapeSize};
+use mesh_io::Format;
+use mesh_ops::inspect::check::{self, Rule};
+use mesh_ops::inspect::dump;
+use mesh_shapes::{Geometry, Shape};
+
+use crate::Result;
+
+/// A scene as it is described and compared: its colliders are listed, and are also there as meshes.
+pub struct Inspected {
+    /// The scene, with meshes in place of its colliders.
+    pub scene: Scene,
+    /// Each collider.
+    pub shapes: Vec<ShapeInfo>,
+    /// Each compound of several hulls.
+    pub compounds: Vec<CompoundInfo>,
+    /// Each collider, as a dump prints it and a diff compares it.
+    pub properties: Vec<dump::Shape>,
+}
+
+impl Inspected {
+    /// Lists the colliders of `scene`, and turns them into meshes.
+    pub fn new(mut scene: Scene) -> Result<Self> {
+        let placed = scene.collision_shapes()?;
+        let shapes: Vec<ShapeInfo> = placed.iter().map(ShapeInfo::of).collect();
+        let compounds = CompoundInfo::all(&placed);
+        let properties = placed.iter().zip(&shapes).map(|(shape, info)| properties(shape, info)).collect();
+        mesh_cook::colliders_to_meshes(&mut scene, ProxyNaming::Viewer)?;
+        Ok(Self { scene, shapes, compounds, properties })
+    }
+}
+
+fn properties(shape: &Shape, info: &ShapeInfo) -> dump::Shape {
+    let count = |count: usize| vec![count as f64];
+    let mut properties = match info.size {
+        ShapeSize::Mesh { .. } => Vec::new(),
+        ShapeSize::Hull { polygons } => vec![("polygons", count(polygons))],
+        ShapeSize::Box { half_extents } => vec![("half-extents", half_extents.map(f64::from).into())],
+        ShapeSize::Sphere { radius } => vec![("radius", vec![radius.into()])],
+        ShapeSize::Capsule { radius, half_height } => {
+            vec![("radius", vec![radius.into()]), ("half-height", vec![half_height.into()])]
+        }
+        ShapeSize::Cloth { constraints, groups, pins } => {
+            vec![("constraints", count(constraints)), ("groups", count(groups)), ("pins", count(pins))]
+        }
+    };
+    if let Geometry::Cloth(cloth) = &shape.geometry {
+        let total_length = cloth.constraints.iter().map(|constraint| f64::from(constraint.rest_length)).sum();
+        properties.insert(1, ("rest-length", vec![total_length]));
+    }
+    properties.extend(info.mass.volume.map(|volume| ("volume", vec![volume])));
+    properties.extend(info.mass.mass.map(|mass| ("mass", vec![mass])));
+    properties.extend(info.mass.center_of_mass.map(|center| ("center-of-mass", center.into())));
+    properties.extend(info.mass.inertia.map(|inertia| ("inertia", inertia.concat())));
+    dump::Shape { kind: info.shape, name: info.name.clone(), properties }
+}
+
+/// The rules that make sense for a scene that was read from `format`.
+pub fn check_options(scene: &Scene, format: Format) -> check::Options {
+    let mut options = check::Options::default();
+    options.rules.retain(|&rule| rule != Rule::DuplicateVertices || format.shares_vertices());
+    options.expects_tangents = format.capabilities(scene, &Default::default()).is_some_and(|format| format.tangents);
+    options
+}

@@ -1,0 +1,88 @@
+//! Makes a scene ready for the writer of its output format.
+
+use glam::DVec3;
+use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, counted};
+use mesh_io::{Contents, Format};
+use mesh_ops::conform::{WhenFar, conform_with};
+
+use crate::step::{Context, OutputHints};
+use crate::{Error, ErrorKind, Result};
+
+/// Rotates `scene` if that was asked for, and fits it to `format`. Returns the offset that was taken from its positions.
+pub fn conform(
+    scene: &mut Scene,
+    format: Format,
+    hints: &OutputHints,
+    when_far: WhenFar,
+    context: &mut Context,
+) -> Result<DVec3> {
+    if format.contents() != Contents::Colliders {
+        mesh_cook::colliders_to_meshes(scene, hints.proxy_naming)?;
+    }
+    context.match_axes(scene);
+    warn_of_lost_physics(scene, format, context);
+    match context.capabilities(scene) {
+        Some(capabilities) => conform_meshes(scene, &capabilities, hints, when_far, context),
+        None if format.contents() == Contents::Colliders => {
+            require_colliders(scene, format, context).map(|()| DVec3::ZERO)
+        }
+        None => Ok(DVec3::ZERO),
+    }
+}
+
+/// No format holds rigid bodies or joints. Only a program that builds a scene can give it any.
+fn warn_of_lost_physics(scene: &Scene, format: Format, context: &mut Context) {
+    if !scene.joints.is_empty() || scene.nodes.iter().any(|node| node.body.is_some()) {
+        context.warnings.add(Code::LostData, format!("rigid bodies and joints are not written to {}", format.name()));
+    }
+}
+
+fn require_colliders(scene: &Scene, format: Format, context: &mut Context) -> Result<()> {
+    let name = format.name();
+    if !scene.has_colliders() {
+        let message = format!("{name} files hold collision shapes, and it has none");
+        return Err(Error::cannot_hold(message).with_remedy(Remedy::Run(Preparation::Cook)));
+    }
+    if !scene.meshes.is_empty() {
+        let meshes = counted(scene.meshes.len(), "mesh");
+        context.warnings.add(Code::LostGeometry, format!("{name} files hold collision shapes, and not the {meshes}"));
+    }
+    Ok(())
+}
+
+fn conform_meshes(
+    scene: &mut Scene,
+    format: &Capabilities,
+    hints: &OutputHints,
+    when_far: WhenFar,
+    context: &mut Context,
+) -> Result<DVec3> {
+    let has_elements = |scene: &Scene| scene.surfaces().any(|surface| surface.element_count() > 0);
+    let had_elements = has_elements(scene);
+    // A skeleton, a set of clips or a rig of lights is a whole file too.
+    let stays_whole = scene.carried.family() == Some(format.family) && !scene.nodes.is_empty();
+    let offset = conform_with(scene, format, when_far, context.warnings)?;
+    let has_motion = format.clips && !(scene.clips.is_empty() && scene.skins.is_empty());
+    if format.geometry && !has_elements(scene) {
+        if had_elements {
+            return Err(Error::new(ErrorKind::NoGeometry, format!("it has no geometry that {} can hold", format.name)));
+        } else if !stays_whole && !has_motion {
+            return Err(Error::no_geometry());
+        }
+    }
+    if hints.sort_surfaces && format.geometry && !format.hierarchy {
+        mesh_ops::scene::rename::sort(scene, true);
+    }
+
+    let meshes_to_quantize = if hints.quantize || context.output.write.quantize {
+        vec![true; scene.meshes.len()]
+    } else if context.read_options.for_replacing {
+        mesh_io::meshes_off_their_grid(scene)
+    } else {
+        Vec::new()
+    };
+    if meshes_to_quantize.contains(&true) {
+        mesh_ops::scene::quantize::quantize(scene, &meshes_to_quantize, mesh_io::has_thickness);
+    }
+    Ok(offset)
+}

@@ -1,0 +1,228 @@
+//! One input from start to end: read, apply the steps, write.
+
+mod conform;
+mod outcome;
+mod write;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use mesh_cook::ProxyNaming;
+use mesh_core::{ErrorContext, Scene, Space, Warnings};
+use mesh_io::{Assets, Format};
+pub use outcome::{Outcome, SpaceMismatch, Status};
+use serde_json::Value;
+use write::Writer;
+
+use crate::files::{Claims, PathText, Staging};
+use crate::inputs::{self, Input, Loaded, Task};
+use crate::step::{Asset, ColliderUse, Context, Inputs, Stage, Summary, Verdict};
+use crate::{Error, ErrorKind, Pipeline, Result};
+
+/// What a task shares with the others of its batch.
+pub struct Surroundings<'a> {
+    /// The task's index in `claims`.
+    pub index: usize,
+    pub pipeline: &'a Pipeline,
+    pub claims: &'a Claims,
+    pub progress: &'a (dyn Fn(f64) + Sync),
+    /// Sees the output files when all are whole, and none has its name yet.
+    pub before_commit: &'a dyn Fn(&mut Staging) -> Result<()>,
+}
+
+/// Never fails and never panics: whatever goes wrong is in the outcome, so that the rest of a batch goes on.
+pub fn run(task: &Task, surroundings: &Surroundings) -> Outcome {
+    let mut outcome = Outcome::default();
+    let attempt = || read_and_process(task, surroundings, &mut outcome);
+    outcome.error = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(attempt)) {
+        Ok(result) => result.err(),
+        Err(_) => Some(Error::new(ErrorKind::Internal, "this is a bug in meshtool; please report it with the file")),
+    };
+    outcome
+}
+
+/// Writes a scene that no task has read.
+pub fn save(scene: Scene, path: &Path, pipeline: &Pipeline) -> Result<Warnings> {
+    scene.validate().map_err(Error::invalid)?;
+    let task = Task { input: Input::named(path.to_owned()), others: Vec::new(), output: Some(path.to_owned()) };
+    let claims = &Claims::default();
+    let surroundings = Surroundings { index: 0, pipeline, claims, progress: &|_| {}, before_commit: &|_| Ok(()) };
+    let mut outcome = Outcome::default();
+    process(Loaded { scene, ..nothing() }, HashSet::new(), &task, &surroundings, &mut outcome)?;
+    Ok(outcome.warnings)
+}
+
+/// What a step starts from that reads no input. What it makes has the conventions of glTF.
+fn nothing() -> Loaded {
+    let scene = Scene { space: Format::Glb.space(), ..Scene::default() };
+    Loaded { scene, format: Format::Glb, warnings: Warnings::default() }
+}
+
+fn read_and_process(task: &Task, surroundings: &Surroundings, outcome: &mut Outcome) -> Result<()> {
+    let (pipeline, input) = (surroundings.pipeline, &task.input);
+    if let Some(error) = &input.error {
+        return Err(error.clone());
+    }
+    let reads_input = match pipeline.inputs() {
+        Inputs::None { .. } => false,
+        Inputs::AllUnread => task.others.is_empty(),
+        Inputs::Each | Inputs::All | Inputs::Pairs => true,
+    };
+    if !reads_input {
+        return process(nothing(), HashSet::new(), task, surroundings, outcome);
+    }
+    let assets = Assets::new(&input.path, pipeline.input.reference_roots(input.found_in.as_deref()));
+    let options = pipeline.read_options();
+    let loaded = inputs::read_into(&input.path, pipeline.input.format, &assets, &options, &mut outcome.warnings)?;
+    outcome.dependencies.add(&input.path, input.found_in.as_deref(), &assets);
+    process(loaded, assets.found().into_iter().collect(), task, surroundings, outcome)
+}
+
+/// `referenced` are the files that the input refers to.
+fn process(
+    loaded: Loaded,
+    referenced: HashSet<PathBuf>,
+    task: &Task,
+    surroundings: &Surroundings,
+    outcome: &mut Outcome,
+) -> Result<()> {
+    let pipeline = surroundings.pipeline;
+    outcome.dependencies.files.extend(pipeline.step_inputs().cloned());
+    let output_format = pipeline.output_format(loaded.format);
+    if let Some(format) = output_format {
+        format.require_writable()?;
+    }
+    let source_space = loaded.scene.space;
+    let context = &mut Context {
+        task,
+        input: &pipeline.input,
+        output: &pipeline.output,
+        policy: &pipeline.warnings,
+        source_format: loaded.format,
+        output_format,
+        progress: surroundings.progress,
+        warnings: &mut outcome.warnings,
+        source_space,
+        read_options: &pipeline.read_options(),
+        dependencies: &mut outcome.dependencies,
+    };
+    let mut asset = assemble(loaded.scene, pipeline, context)?;
+
+    outcome.summary = apply_steps(pipeline, &mut asset, context)?;
+    match &outcome.summary.verdict {
+        Verdict::Passed | Verdict::Incomplete(_) => {}
+        Verdict::Differs => return Ok(()),
+        Verdict::Failed(error) => return Err(error.clone()),
+    }
+
+    let Some(format) = output_format else {
+        write::require_no_warnings(context)?;
+        outcome.outputs = write::sidecars_alone(&asset, surroundings)?;
+        return Ok(());
+    };
+    let mut writer = Writer::new(asset, format, context, surroundings, referenced)?;
+    outcome.offset = writer.offset();
+    (outcome.outputs, outcome.changes) = writer.write()?;
+    if let Verdict::Incomplete(error) = &outcome.summary.verdict {
+        return Err(error.clone());
+    }
+    if !pipeline.output.match_axes && format != Format::Png {
+        let up = if pipeline.sets_up_axis() { None } else { source_space.up };
+        outcome.space_mismatch = SpaceMismatch::between(Space { up, ..source_space }, format.space());
+    }
+    Ok(())
+}
+
+/// The input's scene with the other inputs of its task, and with the attached clips.
+fn assemble(mut scene: Scene, pipeline: &Pipeline, context: &mut Context) -> Result<Asset> {
+    let task = context.task;
+    let keeps_colliders = pipeline.keeps_colliders(context.source_format);
+    if !keeps_colliders {
+        mesh_cook::colliders_to_meshes(&mut scene, ProxyNaming::Viewer)?;
+    }
+    scene.space.up = context.input_up();
+    let mut asset = Asset::new(task.input.relative.file_stem().unwrap_or_default().to_string_lossy(), scene);
+
+    if *pipeline.inputs() == Inputs::All {
+        for input in &task.others {
+            let mut other =
+                context.read_input(input).with_context(|| format!("merging '{}'", input.path.shown()))?.scene;
+            if !keeps_colliders {
+                mesh_cook::colliders_to_meshes(&mut other, ProxyNaming::Viewer)?;
+            }
+            context.align_with_input(&mut other, &input.path, "its meshes");
+            asset.others.push(other);
+        }
+    }
+    if *pipeline.inputs() != Inputs::AllUnread || task.others.is_empty() {
+        for path in &pipeline.input.attached_clips {
+            attach_clips(&mut asset.scene, path, context).with_context(|| format!("attaching '{}'", path.shown()))?;
+        }
+    }
+    Ok(asset)
+}
+
+fn attach_clips(scene: &mut Scene, path: &Path, context: &mut Context) -> Result<()> {
+    let Loaded { format, scene: mut source, .. } = context.read_companion(path, "the clips")?;
+    if source.clips.is_empty() {
+        return Err(Error::new(ErrorKind::NoMatch, "it has no clips"));
+    }
+    // Exporters call every clip something like "Take 001", so the file's name says more.
+    let is_named_by_file = format == Format::Anim && source.clips.len() == 1;
+    for clip in &mut source.clips {
+        if is_named_by_file || clip.name.is_empty() {
+            clip.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        }
+    }
+    Ok(mesh_ops::animation::attach_clips::attach_clips(scene, &source, context.warnings)?)
+}
+
+/// Applies the steps until one does not pass, and joins their reports.
+fn apply_steps(pipeline: &Pipeline, asset: &mut Asset, context: &mut Context) -> Result<Summary> {
+    if let ([only], true) = (&pipeline.steps[..], pipeline.flat_report) {
+        return apply_to_all_parts(only, asset, context);
+    }
+    let (mut whole, mut reports) = (Summary::default(), Vec::new());
+    for (number, step) in (1..).zip(&pipeline.steps) {
+        let mut summary =
+            apply_to_all_parts(step, asset, context).with_context(|| format!("step {number}, {}", step.name))?;
+        summary.fields.shift_insert(0, "step".to_owned(), step.name.into());
+        reports.push(Value::from(summary.fields));
+        whole.lines.extend(summary.lines.iter().map(|line| format!("{}: {line}", step.name)));
+        if let Some(text) = summary.verbatim {
+            whole.verbatim.get_or_insert_default().extend(text);
+        }
+        whole.verdict = summary.verdict;
+        if !matches!(whole.verdict, Verdict::Passed) {
+            break;
+        }
+    }
+    whole.fields.insert("steps".to_owned(), reports.into());
+    Ok(whole)
+}
+
+/// Returns the report for the main scene, or else for the first part that does not pass.
+fn apply_to_all_parts(step: &Stage, asset: &mut Asset, context: &mut Context) -> Result<Summary> {
+    asset.finish_series(context.warnings)?;
+    let earlier_parts = asset.parts.len();
+    let mut summary = apply(step, asset, context)?;
+    for part in 0..earlier_parts {
+        std::mem::swap(&mut asset.scene, &mut asset.parts[part].1);
+        let of_part = apply(step, asset, context).with_context(|| format!("part '{}'", asset.parts[part].0))?;
+        std::mem::swap(&mut asset.scene, &mut asset.parts[part].1);
+        if matches!(summary.verdict, Verdict::Passed) && !matches!(of_part.verdict, Verdict::Passed) {
+            summary = of_part;
+        }
+    }
+    Ok(summary)
+}
+
+fn apply(step: &Stage, asset: &mut Asset, context: &mut Context) -> Result<Summary> {
+    if step.needs.colliders == ColliderUse::NeedsMeshes && asset.scene.meshes.is_empty() {
+        mesh_cook::colliders_to_meshes(&mut asset.scene, asset.hints.proxy_naming)?;
+    }
+    let summary = (step.apply)(asset, context)?;
+    // Tests run with debug assertions, so each of them checks that its steps leave a sound scene.
+    debug_assert_eq!(asset.scene.validate(), Ok(()), "after the step {}", step.name);
+    Ok(summary)
+}

@@ -1,0 +1,183 @@
+//! `meshtool info`
+
+mod text;
+mod tree;
+
+use mesh_core::{CompoundInfo, MaterialId, Scene, ShapeInfo, Surface, TextureRole, Topology};
+use mesh_pipeline::steps::Inspected;
+use mesh_pipeline::{Asset, ColliderUse, Context, Needs, Stage, Summary};
+use serde::Serialize;
+use tree::NodeInfo;
+
+use super::{Command, Entry, Request, Shared, Writes};
+use crate::flags::{ReportFlags, values};
+
+pub const ENTRY: Entry = Entry::of::<Info>(
+    "info",
+    Writes::Never,
+    "Describe the inputs: surfaces, attributes, morph targets, bones, animations, materials and colliders",
+    "meshtool info art/ --json",
+);
+
+#[derive(Clone, clap::Args)]
+struct Info {
+    /// Also show the node hierarchy, each node with its local and world transform and the direction that it faces
+    #[arg(long)]
+    tree: bool,
+    /// A node's forward axis
+    #[arg(long, value_name = "AXIS", default_value = "z", value_parser = values::direction, allow_hyphen_values = true, requires = "tree")]
+    forward: glam::DVec3,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    format: &'static str,
+    version: Option<String>,
+    triangles: usize,
+    lines: usize,
+    points: usize,
+    tets: usize,
+    /// The volume of the tetrahedra.
+    volume: f64,
+    inverted_tets: usize,
+    flat_tets: usize,
+    positions: usize,
+    vertices: usize,
+    nodes: usize,
+    meshes: usize,
+    surfaces: Vec<SurfaceInfo<'a>>,
+    bones: Vec<BoneInfo<'a>>,
+    animations: Vec<ClipInfo<'a>>,
+    materials: Vec<MaterialInfo<'a>>,
+    shapes: &'a [ShapeInfo],
+    compounds: &'a [CompoundInfo],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tree: Option<Vec<NodeInfo<'a>>>,
+}
+
+#[derive(Serialize)]
+struct SurfaceInfo<'a> {
+    name: &'a str,
+    mesh: usize,
+    material: Option<usize>,
+    triangles: usize,
+    lines: usize,
+    points: usize,
+    tets: usize,
+    positions: usize,
+    vertices: usize,
+    attributes: Vec<String>,
+    morphs: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct BoneInfo<'a> {
+    name: &'a str,
+    /// The nearest bone above it.
+    parent: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct ClipInfo<'a> {
+    name: &'a str,
+    duration: f32,
+    frames: usize,
+    channels: usize,
+}
+
+#[derive(Serialize)]
+struct MaterialInfo<'a> {
+    name: &'a str,
+    textures: Vec<TextureInfo<'a>>,
+}
+
+#[derive(Serialize)]
+struct TextureInfo<'a> {
+    role: TextureRole,
+    /// `None` for an embedded image.
+    file: Option<&'a str>,
+}
+
+impl Command for Info {
+    fn request(&self, shared: &Shared) -> Result<Request, String> {
+        let (flags, report_flags) = (self.clone(), shared.report.clone());
+        let needs = Needs { colliders: ColliderUse::Inspects, ..Needs::default() };
+        Ok(Stage::from_fn(ENTRY.name, needs, move |asset, context| flags.describe(asset, context, &report_flags))
+            .into())
+    }
+}
+
+impl Info {
+    fn describe(&self, asset: &mut Asset, context: &Context, flags: &ReportFlags) -> mesh_pipeline::Result<Summary> {
+        let file = Inspected::new(std::mem::take(&mut asset.scene))?;
+        let scene = &file.scene;
+        let surfaces =
+            scene.meshes.iter().enumerate().flat_map(|(mesh, it)| it.surfaces.iter().map(move |it| surface(it, mesh)));
+        let surfaces: Vec<SurfaceInfo> = surfaces.collect();
+        let total = |count: fn(&SurfaceInfo) -> usize| surfaces.iter().map(count).sum();
+        let clips = scene.clips.iter().map(|clip| ClipInfo {
+            name: &clip.name,
+            duration: clip.duration(),
+            frames: clip.frame_count(context.input.read.fps),
+            channels: clip.channels.len(),
+        });
+        let materials = scene.materials.iter().map(|material| {
+            let file = |image: usize| Some(&scene.images[image].reference[..]).filter(|file| !file.is_empty());
+            let textures =
+                material.textures.iter().map(|it| TextureInfo { role: it.role, file: file(it.image.index()) });
+            MaterialInfo { name: &material.name, textures: textures.collect() }
+        });
+        let tets = mesh_ops::volume::tets::measure(scene);
+        let report = Report {
+            format: context.source_format.name(),
+            version: mesh_io::unigine_version(scene),
+            triangles: total(|it| it.triangles),
+            lines: total(|it| it.lines),
+            points: total(|it| it.points),
+            tets: tets.tets,
+            volume: tets.volume,
+            inverted_tets: tets.inverted,
+            flat_tets: tets.flat,
+            positions: total(|it| it.positions),
+            vertices: total(|it| it.vertices),
+            nodes: scene.nodes.len(),
+            meshes: scene.meshes.len(),
+            bones: bones(scene),
+            animations: clips.collect(),
+            materials: materials.collect(),
+            shapes: &file.shapes,
+            compounds: &file.compounds,
+            tree: self.tree.then(|| tree::nodes(scene, self.forward)),
+            surfaces,
+        };
+        let lines = if flags.json { Vec::new() } else { report.lines(flags.verbose) };
+        Summary::new(&report, lines)
+    }
+}
+
+fn surface(surface: &Surface, mesh: usize) -> SurfaceInfo<'_> {
+    let count = |topology| if surface.topology == topology { surface.element_count() } else { 0 };
+    SurfaceInfo {
+        name: &surface.name,
+        mesh,
+        material: surface.material.map(MaterialId::index),
+        triangles: count(Topology::Triangles),
+        lines: count(Topology::Lines),
+        points: count(Topology::Points),
+        tets: count(Topology::Tetrahedra),
+        positions: surface.positions.len(),
+        vertices: surface.vertex_count(),
+        attributes: surface.attribute_names(),
+        morphs: surface.morphs.iter().map(|morph| &morph.name[..]).collect(),
+    }
+}
+
+fn bones(scene: &Scene) -> Vec<BoneInfo<'_>> {
+    let bones = scene.bones();
+    let (mut own, mut above) = (vec![None; scene.nodes.len()], vec![None; scene.nodes.len()]);
+    bones.iter().enumerate().for_each(|(bone, &node)| own[node] = Some(bone));
+    for node in scene.descend(&scene.roots()) {
+        scene.nodes[node].children.iter().for_each(|&child| above[child] = own[node].or(above[node]));
+    }
+    bones.into_iter().map(|node| BoneInfo { name: &scene.nodes[node].name, parent: above[node] }).collect()
+}

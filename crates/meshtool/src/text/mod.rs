@@ -1,0 +1,7 @@
+//! Text for people and for other programs.
+
+pub mod github;
+pub mod mistakes;
+pub mod shapes;
+pub mod terminal;
+pub mod wording;
