@@ -1,4 +1,4 @@
-//! Cloth for a position-based solver: see Müller and others, "Position Based Dynamics" (2007).
+//! Cooks cloth for a position-based solver: see Müller and others, "Position Based Dynamics" (2007).
 //!
 //! Each edge is a stretch constraint, and the two corners that face each other across it a bend constraint.
 
@@ -11,22 +11,29 @@ use crate::gather::Source;
 use crate::trimesh::repair;
 use crate::{Options, Report, Result};
 
-/// How far from the pin colour a vertex's may be.
+/// A vertex is pinned if its colour is within this RGB distance of the pin colour.
 const PIN_NEARNESS: f32 = 0.5;
 
+/// Welding moves a vertex by no more than the weld distance; this factor allows for rounding.
+const WELD_MARGIN: f64 = 1.001;
+
+/// Cooks `source` as cloth. Returns `None` if no triangle has an area.
 pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) -> Result<Option<PlacedGeometry>> {
     let Some((mesh, edges)) = repair::prepare(source, weld, options, report)? else { return Ok(None) };
+    // Each corner gets a third of its triangle's mass, and the cross product is twice the area.
     let mut masses = vec![0.0; mesh.vertices.len()];
     for (triangle, corners) in mesh.triangles.iter().enumerate() {
-        corners
-            .iter()
-            .for_each(|&corner| masses[corner as usize] += options.density * mesh.cross(triangle).length() / 6.0);
+        for &corner in corners.iter() {
+            masses[corner as usize] += options.density * mesh.cross(triangle).length() / 6.0;
+        }
     }
 
     let sides = 0..3 * mesh.triangles.len() as u32;
     let stretch = sides.clone().map(|side| Edges::ends(&mesh.triangles, side));
     let bend = sides.map(|side| [mesh.opposite(side), mesh.opposite(edges.next(side))]);
-    let (mut constraints, mut groups, mut seen) = (Vec::new(), Vec::new(), foldhash::HashSet::default());
+    let mut constraints = Vec::new();
+    let mut groups = Vec::new();
+    let mut seen = foldhash::HashSet::default();
     for (kind, pairs) in (0..).zip([stretch.collect::<Vec<_>>(), bend.collect()]) {
         let pairs = pairs
             .into_iter()
@@ -53,17 +60,20 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
     Ok(Some(PlacedGeometry::in_place(Geometry::Cloth(cloth), None)))
 }
 
-/// Puts each pair in the first group that has neither of its particles.
+/// Colours the constraint graph greedily, so that a solver can run each group in parallel: each pair goes into the
+/// first group that has neither of its particles.
 fn independent_groups(pairs: impl Iterator<Item = [u32; 2]>, particle_count: usize) -> Vec<Vec<[u32; 2]>> {
     // For each particle, which of the first 64 groups it is in, and the last of any others.
     let mut taken = vec![(0u64, u64::BITS - 1); particle_count];
     let mut groups: Vec<Vec<[u32; 2]>> = Vec::new();
     for pair in pairs {
         let [a, b] = pair.map(|particle| taken[particle as usize]);
-        let group = Some((a.0 | b.0).trailing_ones()).filter(|&group| group < u64::BITS).unwrap_or(a.1.max(b.1) + 1);
+        let first_free = (a.0 | b.0).trailing_ones();
+        let group = if first_free < u64::BITS { first_free } else { a.1.max(b.1) + 1 };
         for particle in pair {
             let (early, last) = &mut taken[particle as usize];
-            (*early, *last) = (*early | 1u64.checked_shl(group).unwrap_or(0), group.max(*last));
+            *early |= 1u64.checked_shl(group).unwrap_or(0);
+            *last = group.max(*last);
         }
         groups.resize(groups.len().max(group as usize + 1), Vec::new());
         groups[group as usize].push(pair);
@@ -74,9 +84,8 @@ fn independent_groups(pairs: impl Iterator<Item = [u32; 2]>, particle_count: usi
 /// The particles that a vertex of the pin colour was merged into.
 fn pins(source: &Source, mesh: &Mesh, weld: f64, color: Vec3) -> Vec<u32> {
     let mut painted = Vec::new();
-    for (surface, colors) in
-        source.triangle_surfaces().filter_map(|it| Some((it, it.color_sets.first().filter(|set| !set.is_empty())?)))
-    {
+    for surface in source.triangle_surfaces() {
+        let Some(colors) = surface.color_sets.first().filter(|set| !set.is_empty()) else { continue };
         let corners = surface.position_indices.iter().zip(surface.corner_vertices().iter());
         let pinned = corners.filter(|&(_, &vertex)| colors[vertex as usize].truncate().distance(color) < PIN_NEARNESS);
         painted.extend(pinned.map(|(&position, _)| surface.positions[position as usize]));
@@ -87,8 +96,12 @@ fn pins(source: &Source, mesh: &Mesh, weld: f64, color: Vec3) -> Vec<u32> {
     let nearest = |point: Vec3| {
         tree.nearest(point, 0.0, |particle| mesh.vertices[particle].as_dvec3().distance_squared(point.as_dvec3()))
     };
-    let mut pins: Vec<u32> =
-        painted.into_iter().map(nearest).filter(|it| it.1.sqrt() <= weld * 1.001).map(|it| it.0 as u32).collect();
+    let mut pins = Vec::new();
+    for (particle, distance_squared) in painted.into_iter().map(nearest) {
+        if distance_squared.sqrt() <= weld * WELD_MARGIN {
+            pins.push(particle as u32);
+        }
+    }
     pins.sort_unstable();
     pins.dedup();
     pins

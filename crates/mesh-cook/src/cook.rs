@@ -92,7 +92,7 @@ fn warn(bodies: &Bodies, place: &str, warnings: &mut Warnings) {
         warnings.add_at(Code::Repaired, place, format!("mended {}", first.repairs()));
     }
     match first.decomposition {
-        Some(Decomposition { overshoot, tolerance, diagonal, limited_by: Some(ceiling), hulls }) => {
+        Some(Decomposition { overshoot, tolerance, diagonal, limited_by: Some(ceiling), hulls, .. }) => {
             let [reached, allowed] = [overshoot, tolerance].map(|length| 100.0 * length / diagonal);
             let flags = match ceiling {
                 Limit::MaxHulls => "--max-hulls",

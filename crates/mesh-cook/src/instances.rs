@@ -1,4 +1,4 @@
-//! Lets instances that differ only by an even scale share the work on their hulls.
+//! Lets instances that differ only by a uniform scale share the work on their hulls.
 
 use foldhash::HashMap;
 use glam::Vec3;
@@ -11,47 +11,63 @@ use mesh_shapes::Geometry;
 use crate::gather::Source;
 use crate::{Kind, Options, Report};
 
-/// For each source of hulls that is an earlier one scaled evenly, as instances are: that one, and the factor.
+/// For each source that is cooked into hulls and is an earlier source scaled uniformly: the index of that source, and
+/// the scale factor.
 pub fn find_instances(sources: &[Source], options: &Options) -> Vec<Option<(usize, f64)>> {
+    // A decomposition scales with its source only if no option is an absolute length.
     let is_scale_free =
         matches!(options.tolerance, Length::Share(_) | Length::Units(0.0)) && options.weld.at(1.0) == 0.0;
     let mut firsts = HashMap::default();
     let candidates: Vec<usize> =
         (0..).zip(sources).map(|(number, it)| *firsts.entry(&it.origins).or_insert(number)).collect();
-    let like = |(number, first): (usize, usize)| {
-        let source =
-            Some(&sources[number]).filter(|it| first != number && matches!(it.kind, Kind::Convex | Kind::Decompose))?;
+    let instance_of = |(number, first): (usize, usize)| {
+        let source = &sources[number];
+        if first == number || !matches!(source.kind, Kind::Convex | Kind::Decompose) {
+            return None;
+        }
         let scale = scale_between(source, &sources[first])?;
         (scale == 1.0 || is_scale_free || source.kind == Kind::Convex).then_some((first, scale))
     };
-    candidates.into_iter().enumerate().par_map(like).collect()
+    candidates.into_iter().enumerate().par_map(instance_of).collect()
 }
 
-/// A hull at another size, verified anew. `None` if it is better cooked anew.
+/// A cooked hull at another size, verified again. Returns `None` if the instance has to be cooked on its own.
 pub fn scaled(
-    (body, report): &(PlacedGeometry, Report),
+    (placed, report): &(PlacedGeometry, Report),
     scale: f64,
     options: &Options,
 ) -> Option<(PlacedGeometry, Report)> {
-    let Geometry::Convex(hull) = &body.geometry else { return None };
+    let Geometry::Convex(hull) = &placed.geometry else { return None };
     if scale == 1.0 {
-        return Some((PlacedGeometry::in_place(body.geometry.clone(), body.mass), report.clone()));
+        return Some((PlacedGeometry::in_place(placed.geometry.clone(), placed.mass), report.clone()));
     }
-    let points: Vec<Vec3> = hull.vertices.iter().map(|&vertex| Vec3::from(vertex) * scale as f32).collect();
-    let (hull, _) =
-        convex_hull(&points, &options.hull_options().without_thickening()).ok().filter(|(_, fit)| fit.error == 0.0)?;
-    let mut report = Some(report.clone()).filter(|it| !it.thickened || options.kind == Kind::Decompose)?;
-    let lengths =
-        report.decomposition.iter_mut().flat_map(|it| [&mut it.overshoot, &mut it.tolerance, &mut it.diagonal]);
-    lengths.chain([&mut report.hull_error]).for_each(|length| *length *= scale as f32);
+    // The thickness of a flat hull has an absolute limit, so it does not scale. In a decomposition it does.
+    if report.thickened && options.kind != Kind::Decompose {
+        return None;
+    }
+    let scale = scale as f32;
+    let points: Vec<Vec3> = hull.vertices.iter().map(|&vertex| Vec3::from(vertex) * scale).collect();
+    let (hull, fit) = convex_hull(&points, &options.hull_options().without_thickening()).ok()?;
+    if fit.error != 0.0 {
+        return None;
+    }
+    let mut report = report.clone();
+    report.hull_error *= scale;
+    if let Some(decomposition) = &mut report.decomposition {
+        decomposition.overshoot *= scale;
+        decomposition.tolerance *= scale;
+        decomposition.diagonal *= scale;
+    }
     Some((PlacedGeometry::of_hull(hull, options.density)?, report))
 }
 
-/// The factor by which `source` is `other` scaled evenly about the origin, if it is.
+/// The factor by which `source` is `other` scaled uniformly about the origin, to within rounding; `None` if it is not.
 fn scale_between(source: &Source, other: &Source) -> Option<f64> {
-    let (points, others) = (source.points(), other.points());
+    let points = source.points();
+    let others = other.points();
     let reach = |points: &[Vec3]| points.iter().map(|point| point.abs().max_element()).fold(0.0, f32::max);
-    let (scale, slack) = (reach(&points) / reach(&others), 4.0 * f32::EPSILON * reach(&points));
+    let scale = reach(&points) / reach(&others);
+    let slack = 4.0 * f32::EPSILON * reach(&points);
     let is_scaled = |(point, other): (&Vec3, &Vec3)| point.abs_diff_eq(other * scale, slack);
     let is_alike = source.kind == other.kind && source.origins == other.origins && points.len() == others.len();
     (is_alike && scale.is_normal() && points.iter().zip(others.iter()).all(is_scaled)).then_some(scale.into())

@@ -4,36 +4,36 @@ use mesh_geom::hull::HullOptions;
 use mesh_geom::trimesh::IndexWidth;
 use mesh_ops::Length;
 
-/// What to cook.
+/// The kind of collision shape to cook.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kind {
-    /// The triangles themselves.
+    /// A triangle mesh, for things that do not move.
     #[default]
     Trimesh,
-    /// One hull.
+    /// One convex hull.
     Convex,
-    /// Several hulls that cover a concave shape.
+    /// Several convex hulls that cover a concave shape.
     Decompose,
-    /// A tight box, turned to fit.
+    /// A tight oriented bounding box.
     Box,
-    /// The smallest sphere.
+    /// The smallest bounding sphere.
     Sphere,
-    /// A tight capsule, turned to fit.
+    /// A tight bounding capsule.
     Capsule,
-    /// Particles and constraints.
+    /// Particles and distance constraints, for a cloth solver.
     Cloth,
 }
 
-/// What to do about a triangle mesh's faults.
+/// What to do about degenerate and duplicate triangles, T-junctions and inconsistent winding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Repair {
-    /// Mend them, and report what was done.
+    /// Fix them, and report what was done.
     #[default]
     Fix,
-    /// Fail if it has any. Vertices are still merged.
+    /// Fail if the mesh has any. Equal vertices are still merged.
     Refuse,
-    /// Cook it untouched.
+    /// Cook the mesh as it is, without even merging vertices.
     Skip,
 }
 
@@ -43,46 +43,47 @@ pub enum Repair {
 pub struct Options {
     /// The kind of shape.
     pub kind: Kind,
-    /// One shape for each node, in that node's coordinates, rather than one for the scene.
+    /// Whether to cook one shape for each node, in that node's coordinates, rather than one for the scene.
     pub per_node: bool,
-    /// Only the nodes that are named as collision proxies, each as its name says.
+    /// Whether to cook only the nodes that are named as collision proxies, each as the kind that its name says.
     pub authored: bool,
     /// Whether to leave out the proxies that are not drawn, when cooking the rest.
     pub skip_proxies: bool,
     /// Whether to leave out the drawn meshes for which Godot makes a collider itself, such as `Wall-col`.
     pub skip_drawn_proxies: bool,
-    /// Names, globs or numbers of the nodes to cook, with all below them; every node if empty.
+    /// Names, globs or indices of the nodes to cook, with their descendants; every node if empty.
     pub nodes: Vec<String>,
-    /// Patterns of nodes to leave out, with all below them.
+    /// Patterns of nodes to leave out, with their descendants.
     pub exclude: Vec<String>,
-    /// For a shape whose source has no name.
+    /// The name of a shape whose source has none.
     pub name: String,
     /// Mass for each unit of volume, or of area for cloth.
     pub density: f64,
     /// Whether a shape that is too wide for 32-bit positions is distorted, with a warning, rather than refused.
     pub allow_rounding: bool,
 
-    /// How far a vertex may move to meet another.
+    /// The weld distance: how far a vertex may move to be merged with another.
     pub weld: Length,
     /// What to do about a mesh's faults.
     pub repair: Repair,
-    /// Whether to turn each connected part so that it faces outward.
+    /// Whether to flip each connected component that faces inward.
     pub orient_outward: bool,
-    /// Whether to reverse every triangle, last of all.
+    /// Whether to flip every triangle, after all other steps.
     pub flip_normals: bool,
     /// The width of a triangle mesh's indices.
     pub indices: IndexWidth,
 
-    /// Ceilings for a hull; at least 4 each.
+    /// The most vertices of a hull; at least 4.
     pub max_vertices: usize,
-    /// The most polygons of a hull.
+    /// The most polygons of a hull; at least 4.
     pub max_polygons: usize,
 
-    /// How far the hulls of a decomposition may reach into empty space. A share is of the shape's own diagonal.
+    /// How far the hulls of a decomposition may reach into empty space. A relative length is a fraction of the shape's
+    /// own bounding-box diagonal.
     pub tolerance: Length,
-    /// At least 1.
+    /// The most hulls of a decomposition; at least 1.
     pub max_hulls: usize,
-    /// Whether to take the surface for thin walls with nothing inside.
+    /// Whether a decomposition treats the surface as thin walls with nothing inside.
     pub hollow: bool,
 
     /// The vertex colour that pins a particle of cloth.

@@ -1,14 +1,20 @@
-//! Boxes and smallest enclosing spheres.
+//! Axis-aligned bounding boxes and smallest enclosing spheres.
 //!
 //! The sphere is found by pivoting, as in Gärtner, "Fast and Robust Smallest Enclosing Balls" (1999): keep the few
 //! points that define the sphere, add the farthest outsider, and solve that small set exactly.
 
-use glam::{DMat3, DVec2, DVec3, Vec3, Vec4};
+use glam::{DMat3, DVec2, DVec3, Vec3};
 
 use crate::GRAIN;
 use crate::parallel::Jobs;
 
-/// An axis-aligned box.
+/// Each pivot grows the sphere, and real inputs take about ten. The limit guards against rounding.
+const MAX_PIVOTS: usize = 200;
+
+/// A point counts as inside while its squared distance exceeds the squared radius by no more than this fraction.
+const SPHERE_TOLERANCE: f64 = 1e-10;
+
+/// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aabb {
     /// The lowest corner.
@@ -18,36 +24,39 @@ pub struct Aabb {
 }
 
 impl Aabb {
-    /// The box round nothing, which a union ignores.
+    /// The box that holds no point. A union with it changes nothing.
     pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
 
-    /// The box round `points`.
+    /// The bounding box of `points`, computed in parallel. [`Aabb::around`] is quicker for a few.
     pub fn of(points: &[Vec3]) -> Self {
         let chunks = points.chunks(4 * GRAIN).par_map(Self::of_chunk);
         let found = chunks.fold(Self::EMPTY, Self::union);
-        // Which of 0 and -0 wins a tie must not depend on how the work was split.
+        // Adding zero turns -0 into 0: which of them wins a tie must not depend on how the work was split.
         Self { min: found.min + 0.0, max: found.max + 0.0 }
     }
 
-    /// Four points fill three vector registers, so each coordinate has four lanes.
+    /// Takes four points at a time, whose twelve coordinates fill three vector registers.
     fn of_chunk(points: &[Vec3]) -> Self {
         let (fours, rest) = points.as_chunks::<4>();
-        let (mut min, mut max) = ([Vec4::INFINITY; 3], [Vec4::NEG_INFINITY; 3]);
+        let (mut min, mut max) = ([f32::INFINITY; 12], [f32::NEG_INFINITY; 12]);
         for &four in fours {
-            let rows: [Vec4; 3] = bytemuck::cast(four);
-            (0..3).for_each(|row| (min[row], max[row]) = (min[row].min(rows[row]), max[row].max(rows[row])));
+            let values: [f32; 12] = bytemuck::cast(four);
+            for lane in 0..12 {
+                min[lane] = if min[lane] < values[lane] { min[lane] } else { values[lane] };
+                max[lane] = if max[lane] > values[lane] { max[lane] } else { values[lane] };
+            }
         }
         let [min, max]: [[Vec3; 4]; 2] = bytemuck::cast([min, max]);
         (0..4).fold(Self::around(rest.iter().copied()), |all, lane| all.union(Self { min: min[lane], max: max[lane] }))
     }
 
-    /// The box round a few points.
+    /// The bounding box of a few points.
     #[inline]
     pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
     }
 
-    /// The box round both.
+    /// The smallest box that holds both boxes.
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
@@ -58,7 +67,7 @@ impl Aabb {
         self.min.cmpgt(self.max).any()
     }
 
-    /// Half the area of its faces, to which the chance that a ray hits it is proportional.
+    /// Half the surface area. The chance that a random ray hits the box is proportional to it.
     #[inline]
     pub fn half_area(&self) -> f64 {
         let size = self.max.as_dvec3() - self.min.as_dvec3();
@@ -71,33 +80,40 @@ impl Aabb {
     }
 }
 
-/// A ball.
+/// A bounding sphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sphere {
-    /// Its middle.
+    /// The centre.
     pub center: Vec3,
-    /// In scene units.
+    /// The radius, in the units of the points.
     pub radius: f32,
 }
 
 impl Sphere {
-    /// The smallest sphere round all of `point_sets`, which still encloses them after rounding; `None` for no points.
+    /// The smallest sphere around all of `point_sets`, which still encloses them after rounding to `f32`. Returns
+    /// `None` if there are no points.
     pub fn smallest(point_sets: &[&[Vec3]]) -> Option<Self> {
         let mut center = point_sets.iter().find_map(|points| points.first())?.as_dvec3();
-        let (mut support, mut radius_squared) = (vec![center], 0.0);
-        // Each round grows the sphere, and real inputs take about ten.
-        for _ in 0..200 {
+        let mut support = vec![center];
+        let mut radius_squared = 0.0;
+        for _ in 0..MAX_PIVOTS {
             let (distance_squared, outsider) = farthest(point_sets, center);
-            if distance_squared <= radius_squared * (1.0 + 1e-10) {
+            if distance_squared <= radius_squared * (1.0 + SPHERE_TOLERANCE) {
                 break;
             }
             (center, radius_squared, support) = enclose_with(&support, outsider);
         }
         let center = center.as_vec3();
-        let exact = farthest(point_sets, center.as_dvec3()).0.sqrt();
-        let radius = if f64::from(exact as f32) < exact { (exact as f32).next_up() } else { exact as f32 };
+        let radius = round_up(farthest(point_sets, center.as_dvec3()).0.sqrt());
+        // Adding zero turns -0 into 0.
         Some(Self { center: center + 0.0, radius })
     }
+}
+
+/// The smallest `f32` that is not below `value`.
+pub(crate) fn round_up(value: f64) -> f32 {
+    let rounded = value as f32;
+    if f64::from(rounded) < value { rounded.next_up() } else { rounded }
 }
 
 /// The squared distance to the farthest point, and the first point at that distance.
@@ -138,7 +154,7 @@ fn equidistant([a, b, c]: [DVec3; 3], right: DVec3) -> DVec3 {
     DMat3::from_cols(a, b, c).transpose().inverse() * right / 2.0
 }
 
-/// The low and the high corner of the box round `points`.
+/// The minimum and the maximum corner of the bounding rectangle of `points`.
 pub fn bounds_2d(points: impl Iterator<Item = DVec2>) -> [DVec2; 2] {
     points.fold([DVec2::INFINITY, DVec2::NEG_INFINITY], |[low, high], point| [low.min(point), high.max(point)])
 }

@@ -1,8 +1,10 @@
+//! A counting sort that groups item indices by a small key, in compressed sparse row form.
+
 /// Slots are found for this many items before any is stored. A store whose address waits for a cache miss holds up the
 /// loads after it on some CPUs, which made scattered keys four times as slow.
 const BLOCK: usize = 256;
 
-/// Items grouped by a key, each group in ascending order: the corners round each point, for example.
+/// Item indices grouped by a key, each group in ascending order: the corners at each vertex, for example.
 pub struct Buckets {
     starts: Vec<u32>,
     items: Vec<u32>,
@@ -12,7 +14,9 @@ impl Buckets {
     /// Groups the items `0..keys.len()` by their keys, which are below `key_count`.
     pub fn new(keys: &[u32], key_count: usize) -> Self {
         let mut starts = vec![0u32; key_count + 2];
-        keys.iter().for_each(|&key| starts[key as usize + 2] += 1);
+        for &key in keys.iter() {
+            starts[key as usize + 2] += 1;
+        }
         for key in 2..starts.len() {
             starts[key] += starts[key - 1];
         }
@@ -24,7 +28,9 @@ impl Buckets {
                 let cursor = &mut starts[key as usize + 1];
                 *slot = std::mem::replace(cursor, *cursor + 1);
             }
-            (number * BLOCK..).zip(&slots[..block.len()]).for_each(|(item, &slot)| items[slot as usize] = item as u32);
+            for (item, &slot) in (number * BLOCK..).zip(&slots[..block.len()]) {
+                items[slot as usize] = item as u32;
+            }
         }
         starts.pop();
         Self { starts, items }
@@ -41,7 +47,7 @@ impl Buckets {
         self.span(key..key + 1)
     }
 
-    /// The items of each of `keys` in turn.
+    /// The items of each key in `keys`, one group after another.
     #[inline]
     pub fn span(&self, keys: std::ops::Range<usize>) -> &[u32] {
         &self.items[self.starts[keys.start] as usize..self.starts[keys.end] as usize]

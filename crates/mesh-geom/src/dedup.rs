@@ -1,18 +1,25 @@
-//! Finds equal items in parallel, with a result that depends neither on hashes nor on the thread count.
+//! Finds duplicate and unused items, and renumbers the rest. The work is parallel, and its result depends neither on
+//! hashes nor on the thread count.
 
 use rayon::prelude::*;
 
 use crate::parallel::{Jobs, update};
 use crate::{GRAIN, NONE, Rows};
 
-/// Folds a word into a hash.
+/// Each shard scans all the hashes, so more than this many gain nothing.
+const MAX_SHARDS: usize = 16;
+
+/// [`Used`] sorts its indices, rather than fill a table, if they span more than this many items for each index.
+const MAX_SPAN_PER_INDEX: usize = 16;
+
+/// Folds a word into a hash. The constants are the fractional bits of pi and of the golden ratio.
 #[inline]
 pub fn mix(hash: u64, word: u32) -> u64 {
     let product = u128::from(hash ^ u64::from(word) ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
     product as u64 ^ (product >> 64) as u64
 }
 
-/// For each of `count` items, the lowest-numbered item equal to it.
+/// For each of `count` items, the lowest index of an item that is equal to it. Equal items must have equal hashes.
 pub fn first_equal(
     count: usize,
     hash: impl Fn(usize) -> u64 + Sync,
@@ -21,11 +28,12 @@ pub fn first_equal(
     let mut hashes = vec![0; count];
     update(&mut hashes, |item, _| hash(item) as u32);
     // Each shard owns a range of hashes, and visits its items in order.
-    let shards = rayon::current_num_threads().min(count.div_ceil(GRAIN)).clamp(1, 16) as u64;
+    let shards = rayon::current_num_threads().min(count.div_ceil(GRAIN)).clamp(1, MAX_SHARDS) as u64;
     let shard_of = |hash: u32| ((u64::from(hash) * shards) >> 32) as usize;
     let found: Vec<Vec<u32>> = (0..shards as usize)
         .par_map(|shard| {
             let mut items = members(&hashes, |hash| shard_of(hash) == shard);
+            // Open addressing with linear probing, at most two thirds full.
             let mask = (items.len() + items.len() / 2 + 1).next_power_of_two() - 1;
             let mut table = vec![(0, NONE); mask + 1];
             for item in &mut items {
@@ -58,7 +66,7 @@ pub fn first_equal(
     firsts
 }
 
-/// The items whose hash passes `test`, found without a branch, which would be a coin toss.
+/// The items whose hash passes `test`. The loop has no branch, since it could not be predicted.
 fn members(hashes: &[u32], test: impl Fn(u32) -> bool) -> Vec<u32> {
     let count = hashes.iter().filter(|&&hash| test(hash)).count();
     let mut items = vec![0; count + 1];
@@ -80,18 +88,18 @@ pub fn first_equal_rows(count: usize, streams: &[Rows]) -> Vec<u32> {
     )
 }
 
-/// For each position, the first one at the same point.
+/// For each position, the lowest index of an equal one.
 pub fn first_equal_positions(positions: &[glam::Vec3]) -> Vec<u32> {
     // Adding zero turns -0 into 0.
     let key = |index: usize| (positions[index] + 0.0).to_array().map(f32::to_bits);
     first_equal(positions.len(), |index| key(index).into_iter().fold(0, mix), |a, b| key(a) == key(b))
 }
 
-/// New, gapless numbers for the items that are kept, in their old order.
+/// New, consecutive indices for the items that are kept, in their old order.
 pub struct Numbering {
-    /// The new number of each old item.
+    /// For each old index, the new one.
     pub numbers: Vec<u32>,
-    /// The old item of each new number.
+    /// For each new index, the old one.
     pub kept: Vec<u32>,
 }
 
@@ -117,34 +125,42 @@ impl Numbering {
     }
 }
 
-/// The items that some indices name.
+/// The items that some index lists refer to, for dropping the unused ones.
 ///
-/// The work goes by the number of indices and not of items, so that many small parts of one long list stay linear.
+/// The work grows with the number of indices and not of items, so that many small parts of one long list stay linear.
 pub struct Used {
-    /// In ascending order.
+    /// The indices that occur, in ascending order.
     pub items: Vec<u32>,
     /// The place in `items` of each item from the first of them on; empty where they are too scattered for a table.
     places: Vec<u32>,
 }
 
 impl Used {
-    /// Those that any of `lists` names.
+    /// Finds the items that any of `lists` refers to.
     pub fn by(lists: &[&[u32]]) -> Self {
         let all = || lists.iter().copied().flatten().copied();
         let (low, high) = all().fold((u32::MAX, 0), |(low, high), index| (low.min(index), high.max(index)));
         let span = high.saturating_sub(low) as usize + 1;
-        if span > 16 * lists.iter().map(|list| list.len()).sum::<usize>() {
+        if span > MAX_SPAN_PER_INDEX * lists.iter().map(|list| list.len()).sum::<usize>() {
             let mut items = Vec::from_iter(all());
             items.sort_unstable();
             items.dedup();
             return Self { items, places: Vec::new() };
         }
         // Marks of one byte stay in the cache for longer than the places would.
-        let (mut items, mut places, mut is_used) = (Vec::new(), vec![NONE; span], vec![false; span]);
-        all().for_each(|index| is_used[(index - low) as usize] = true);
-        for ((item, place), _) in (low..=high).zip(&mut places).zip(is_used).filter(|&(_, is_used)| is_used) {
-            *place = items.len() as u32;
-            items.push(item);
+        let mut items = Vec::new();
+        let mut places = vec![NONE; span];
+        let mut is_used = vec![false; span];
+        for &list in lists {
+            for &index in list {
+                is_used[(index - low) as usize] = true;
+            }
+        }
+        for ((item, place), is_used) in (low..=high).zip(&mut places).zip(is_used) {
+            if is_used {
+                *place = items.len() as u32;
+                items.push(item);
+            }
         }
         Self { items, places }
     }
@@ -168,7 +184,7 @@ impl Used {
     }
 }
 
-/// Looks each of `indices` up in `table`.
+/// The entry of `table` for each of `indices` (a gather), in parallel.
 pub fn look_up<T: Copy + Send + Sync>(table: &[T], indices: &[u32]) -> Vec<T> {
     indices.par_iter().with_min_len(GRAIN).map(|&index| table[index as usize]).collect()
 }

@@ -1,3 +1,5 @@
+//! Edge adjacency of a triangle mesh, which may be open or non-manifold.
+
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -6,8 +8,8 @@ use crate::{Buckets, GRAIN};
 
 /// Which triangles meet at each edge, matched by index.
 ///
-/// *Side* `3t + k` runs from corner `k` of triangle `t` to its next corner. The sides on one edge form a ring, in
-/// ascending order, whichever way they run.
+/// A *side* is a half-edge: side `3t + k` runs from corner `k` of triangle `t` to its next corner. The sides on one
+/// edge are linked in a ring, in ascending order, whichever way they run.
 pub struct Edges {
     next: Vec<u32>,
 }
@@ -19,6 +21,7 @@ impl Edges {
             triangles.par_iter().with_min_len(GRAIN).map(|&[a, b, c]| [a.min(b), b.min(c), c.min(a)]).collect();
         let by_low_end = Buckets::new(lows.as_flattened(), point_count);
         let next: Vec<AtomicU32> = lows.into_flattened().into_iter().map(AtomicU32::new).collect();
+        // Sorting the sides at a point by their high end, then by their index, puts each ring together.
         (0..point_count).into_par_iter().with_min_len(GRAIN).for_each_init(Vec::new, |sides, point| {
             sides.clear();
             sides.extend(by_low_end.get(point).iter().map(|&side| {
@@ -40,7 +43,8 @@ impl Edges {
     /// The points that `side` runs from and to.
     #[inline]
     pub fn ends(triangles: &[[u32; 3]], side: u32) -> [u32; 2] {
-        let (triangle, corner) = (&triangles[side as usize / 3], side as usize % 3);
+        let triangle = &triangles[side as usize / 3];
+        let corner = side as usize % 3;
         [triangle[corner], triangle[(corner + 1) % 3]]
     }
 
@@ -50,15 +54,16 @@ impl Edges {
         self.next[side as usize]
     }
 
-    /// All the sides on the edge of `side`, from that one.
+    /// All the sides on the edge of `side`, starting with `side`.
     #[inline]
     pub fn ring(&self, side: u32) -> impl Iterator<Item = u32> + Clone {
         std::iter::successors(Some(side), move |&it| Some(self.next(it)).filter(|&next| next != side))
     }
 
-    /// The other side, where exactly two share the edge.
+    /// The other side on the edge of `side`, if exactly two triangles share it.
     #[inline]
     pub fn twin(&self, side: u32) -> Option<u32> {
-        Some(self.next(side)).filter(|&other| other != side && self.next(other) == side)
+        let other = self.next(side);
+        (other != side && self.next(other) == side).then_some(other)
     }
 }

@@ -1,4 +1,4 @@
-//! Groups the corners round each point into *fans* that share one value, such as a normal. Points are independent,
+//! Groups the corners at each point into *fans* that share one value, such as a normal. Points are independent,
 //! so they go in parallel, and the work at one is never worse than sorting its corners.
 
 use std::ops::Range;
@@ -14,17 +14,22 @@ use crate::{Buckets, GRAIN};
 const POINTS_PER_TASK: usize = 1 << 12;
 
 /// On an edge with many triangles, each is compared with this many others.
-const MOST_NEIGHBOURS: usize = 8;
+const MAX_NEIGHBOURS: usize = 8;
 
+/// The next corner of the same triangle, where corner `3t + k` is corner `k` of triangle `t`.
+#[inline]
 pub fn next_corner(corner: usize) -> usize {
     if corner % 3 == 2 { corner - 2 } else { corner + 1 }
 }
 
+/// The previous corner of the same triangle.
+#[inline]
 pub fn previous_corner(corner: usize) -> usize {
     if corner.is_multiple_of(3) { corner + 2 } else { corner - 1 }
 }
 
 /// The angle with this cosine, in radians; 0 for NaN, which an edge without length gives.
+#[inline]
 pub fn arc_cosine(cosine: f32) -> f32 {
     if cosine.is_nan() { 0.0 } else { libm::acosf(cosine.clamp(-1.0, 1.0)) }
 }
@@ -34,38 +39,44 @@ pub fn cosine_limit(degrees: f64) -> f32 {
     libm::cos(degrees.to_radians()) as f32 - 1e-6
 }
 
-/// The corners at one point, by their places in `corners`, as they are joined into fans.
+/// The triangle corners at one point, and a union-find that joins them into fans. A *place* is an index into `corners`.
 #[derive(Default)]
 pub struct Star {
+    /// The corner indices, in ascending order.
     pub corners: Vec<u32>,
-    leaders: Vec<u32>,
+    parents: Vec<u32>,
+    /// Scratch space for sorting.
     keyed: Vec<u64>,
 }
 
 /// One triangle's edge at the point of a [`Star`].
 #[derive(Clone, Copy)]
 pub struct Spoke {
+    /// The triangle's corner at the point, as an index into [`Star::corners`].
     pub place: usize,
     /// Whether the triangle runs away from the point along it.
     pub outgoing: bool,
 }
 
 impl Star {
-    /// The lowest place in the fan of `place`.
-    pub fn leader(&mut self, mut place: usize) -> usize {
-        while self.leaders[place] as usize != place {
-            self.leaders[place] = self.leaders[self.leaders[place] as usize];
-            place = self.leaders[place] as usize;
+    /// The lowest place in the fan of `place`, which stands for that fan.
+    #[inline]
+    pub fn root(&mut self, mut place: usize) -> usize {
+        while self.parents[place] as usize != place {
+            self.parents[place] = self.parents[self.parents[place] as usize];
+            place = self.parents[place] as usize;
         }
         place
     }
 
+    /// Joins the fans of the places `a` and `b`.
+    #[inline]
     pub fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.leader(a), self.leader(b));
-        self.leaders[a.max(b)] = a.min(b) as u32;
+        let (a, b) = (self.root(a), self.root(b));
+        self.parents[a.max(b)] = a.min(b) as u32;
     }
 
-    /// Joins the places that have the same key.
+    /// Joins the corners for which `key` gives the same value, unless that is `None`.
     pub fn join_by_key(&mut self, key: impl Fn(usize) -> Option<u32>) {
         let mut keyed = std::mem::take(&mut self.keyed);
         keyed.clear();
@@ -91,7 +102,7 @@ impl Star {
         let spoke = |key: u64| Spoke { place: (key as u32 >> 1) as usize, outgoing: key & 1 == 1 };
         for edge in keyed.chunk_by(|a, b| a >> 32 == b >> 32) {
             for later in 1..edge.len() {
-                for earlier in later.saturating_sub(MOST_NEIGHBOURS)..later {
+                for earlier in later.saturating_sub(MAX_NEIGHBOURS)..later {
                     meet(self, spoke(edge[earlier]), spoke(edge[later]));
                 }
             }
@@ -100,14 +111,17 @@ impl Star {
     }
 }
 
+/// The fans of a whole mesh.
 pub struct Fans<V> {
-    /// The fan of each corner.
+    /// For each corner, the index of its fan.
     pub labels: Vec<u32>,
+    /// The value of each fan.
     pub values: Vec<V>,
 }
 
-/// Where the fans of a point are put.
+/// Receives the fans that are found at each point.
 pub struct Output<'a, V> {
+    /// The value of each fan so far; push one to start a new fan.
     pub values: Vec<V>,
     labels: &'a [AtomicU32],
 }
@@ -119,7 +133,8 @@ impl<V> Output<'_, V> {
     }
 }
 
-/// Calls `resolve` at each point, with every corner in a fan of its own and with scratch space `S`.
+/// Finds the fans by calling `resolve` at each point. `points` gives the point of each corner. `resolve` gets a
+/// [`Star`] with every corner in a fan of its own, scratch space `S`, and the [`Output`] to assign each corner in.
 pub fn build<V: Send + Clone, S: Default>(
     points: &[u32],
     point_count: usize,
@@ -130,12 +145,13 @@ pub fn build<V: Send + Clone, S: Default>(
         || points.iter().map(|_| AtomicU32::new(0)).collect::<Vec<_>>(),
     );
     let task = |range: Range<usize>| {
-        let (mut star, mut scratch) = (Star::default(), S::default());
+        let mut star = Star::default();
+        let mut scratch = S::default();
         let mut output = Output { values: Vec::with_capacity(POINTS_PER_TASK.min(point_count)), labels: &labels };
         for point in range {
             buckets.get(point).clone_into(&mut star.corners);
-            star.leaders.clear();
-            star.leaders.extend(0..star.corners.len() as u32);
+            star.parents.clear();
+            star.parents.extend(0..star.corners.len() as u32);
             if !star.corners.is_empty() {
                 resolve(&mut star, &mut scratch, &mut output);
             }
@@ -147,7 +163,9 @@ pub fn build<V: Send + Clone, S: Default>(
         values.iter().scan(0, |next, it| Some(std::mem::replace(next, *next + it.len() as u32))).collect();
     let mut labels: Vec<u32> = labels.into_iter().map(AtomicU32::into_inner).collect();
     labels.chunks_mut(GRAIN).zip(points.chunks(GRAIN)).par_each(|(labels, points)| {
-        labels.iter_mut().zip(points).for_each(|(label, &point)| *label += offsets[point as usize / POINTS_PER_TASK]);
+        for (label, &point) in labels.iter_mut().zip(points) {
+            *label += offsets[point as usize / POINTS_PER_TASK];
+        }
     });
     Fans { labels, values: values.concat() }
 }
@@ -156,7 +174,9 @@ impl<V> Fans<V> {
     /// The sum of each fan's `contribution`s, added in the order of the corners.
     pub fn sums(&self, contribution: impl Fn(usize) -> Vec3) -> Vec<Vec3> {
         let mut sums = vec![Vec3::ZERO; self.values.len()];
-        self.labels.iter().enumerate().for_each(|(corner, &label)| sums[label as usize] += contribution(corner));
+        for (corner, &label) in self.labels.iter().enumerate() {
+            sums[label as usize] += contribution(corner);
+        }
         sums
     }
 }

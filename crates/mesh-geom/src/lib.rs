@@ -1,12 +1,28 @@
 //! Geometry algorithms on plain arrays of points and indices. This crate knows no scene and touches no files, and
 //! every result is the same at any thread count.
-#![allow(missing_docs)]
+//!
+//! | task | see |
+//! |---|---|
+//! | one convex hull, within an engine's limits | [`hull::convex_hull`] |
+//! | several hulls for a concave mesh | [`decompose::decompose`] |
+//! | a bounding box, sphere or capsule | [`Aabb`], [`Sphere`], [`primitives`] |
+//! | volume, centre of mass and inertia | [`mass`] |
+//! | a triangle mesh collider | [`trimesh`] |
+//! | nearest items, distances, inside or outside | [`bvh`], [`distance_field`], [`winding_number`] |
+//! | adjacency and connected components | [`Edges`], [`fans`], [`UnionFind`] |
+//! | duplicates, welding and repair | [`dedup`], [`snap`], [`faults`] |
+//! | triangulating a polygon | [`polygon`] |
+//! | a sparse linear system | [`cholesky`] |
+//!
+//! Points are [`glam`] vectors. `bytemuck::cast_slice` turns a `&[[f32; 3]]` into a `&[Vec3]` without a copy.
 
 mod bounds;
 mod buckets;
 pub mod bvh;
 pub mod cholesky;
+pub mod decompose;
 pub mod dedup;
+pub mod distance_field;
 mod edges;
 mod error;
 pub mod fans;
@@ -20,10 +36,13 @@ pub mod polygon;
 pub mod primitives;
 mod rows;
 mod snap;
+#[cfg(test)]
+mod testing;
 pub mod transform_shape;
 mod triangle;
 pub mod trimesh;
 mod union_find;
+pub mod winding_number;
 
 pub use bounds::{Aabb, Sphere, bounds_2d};
 pub use buckets::Buckets;
@@ -37,7 +56,7 @@ pub use snap::snap;
 pub use triangle::distance_squared_to_triangle;
 pub use union_find::UnionFind;
 
-/// The fewest cheap items that are worth handing to another thread.
+/// The grain size of parallel loops: the fewest cheap items that are worth handing to another thread.
 pub const GRAIN: usize = 1 << 14;
 
 /// Stands for "no entry" in a list of indices.

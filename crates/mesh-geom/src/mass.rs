@@ -1,4 +1,4 @@
-//! Volume, centre of mass and inertia, in `f64`.
+//! Mass properties: volume, centre of mass and inertia tensor, in `f64`. A density is mass for each cubic unit.
 //!
 //! A closed mesh is summed as tetrahedra, after Blow and Binstock, "How to find the inertia tensor (or other mass
 //! properties) of a 3D solid body represented by a triangle mesh" (2004). Their apex lies in the mesh, so nothing
@@ -12,40 +12,73 @@ use mesh_shapes::{Hull, MassProperties};
 use crate::parallel::Jobs;
 use crate::{Aabb, GRAIN};
 
+/// A mesh encloses nothing if its signed volume is below this fraction of the unsigned volumes that were summed.
+const MIN_RELATIVE_VOLUME: f64 = 1e-9;
+
+/// Sweeps of Jacobi rotations. They converge quadratically, so this is ample.
+const JACOBI_SWEEPS: usize = 12;
+
+/// Integrals over a set of tetrahedra that share an apex at the origin.
+#[derive(Clone, Copy)]
+struct Moments {
+    volume: f64,
+    unsigned_volume: f64,
+    first: DVec3,
+    second: DMat3,
+}
+
+impl Moments {
+    const ZERO: Self = Self { volume: 0.0, unsigned_volume: 0.0, first: DVec3::ZERO, second: DMat3::ZERO };
+
+    #[inline]
+    fn of_tetrahedron([a, b, c]: [DVec3; 3]) -> Self {
+        let volume = a.dot(b.cross(c)) / 6.0;
+        let sum = a + b + c;
+        Self {
+            volume,
+            unsigned_volume: volume.abs(),
+            first: sum * (volume / 4.0),
+            second: (outer(a, a) + outer(b, b) + outer(c, c) + outer(sum, sum)) * (volume / 20.0),
+        }
+    }
+
+    #[inline]
+    fn plus(self, other: Self) -> Self {
+        Self {
+            volume: self.volume + other.volume,
+            unsigned_volume: self.unsigned_volume + other.unsigned_volume,
+            first: self.first + other.first,
+            second: self.second + other.second,
+        }
+    }
+}
+
 fn outer(a: DVec3, b: DVec3) -> DMat3 {
     DMat3::from_cols(a * b.x, a * b.y, a * b.z)
 }
 
-/// The inertia of a unit mass at `offset`.
+/// The inertia tensor of a unit mass at `offset`, about the origin.
 pub fn of_point(offset: DVec3) -> DMat3 {
     DMat3::IDENTITY * offset.length_squared() - outer(offset, offset)
 }
 
-/// The properties of what a closed mesh encloses, whichever way it faces; `None` if that is nothing.
+/// The mass properties of what a closed mesh encloses, whichever way it faces; `None` if it has no volume.
 pub fn of_mesh(vertices: &[Vec3], triangles: &[[u32; 3]], density: f64) -> Option<MassProperties> {
     let bounds = Aabb::of(vertices);
     let apex = bounds.min.as_dvec3().midpoint(bounds.max.as_dvec3());
-    let add = |a: (f64, f64, DVec3, DMat3), b: (f64, f64, DVec3, DMat3)| (a.0 + b.0, a.1 + b.1, a.2 + b.2, a.3 + b.3);
-    let nothing = (0.0, 0.0, DVec3::ZERO, DMat3::ZERO);
-    let tetrahedron = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|index| vertices[index as usize].as_dvec3() - apex);
-        let (volume, sum) = (a.dot(b.cross(c)) / 6.0, a + b + c);
-        (
-            volume,
-            volume.abs(),
-            sum * (volume / 4.0),
-            (outer(a, a) + outer(b, b) + outer(c, c) + outer(sum, sum)) * (volume / 20.0),
-        )
-    };
-    let sums: Vec<_> =
-        triangles.chunks(GRAIN).par_map(|chunk| chunk.iter().map(tetrahedron).fold(nothing, add)).collect();
-    let (volume, unsigned, first_moment, second_moment) = sums.into_iter().fold(nothing, add);
-    let center = first_moment / volume;
-    let covariance = second_moment / volume - outer(center, center);
+    let tetrahedron =
+        |triangle: &[u32; 3]| Moments::of_tetrahedron(triangle.map(|index| vertices[index as usize].as_dvec3() - apex));
+    let of_chunk = |chunk: &[[u32; 3]]| chunk.iter().map(tetrahedron).fold(Moments::ZERO, Moments::plus);
+    let Moments { volume, unsigned_volume, first, second } =
+        triangles.chunks(GRAIN).par_map(of_chunk).fold(Moments::ZERO, Moments::plus);
+    let center = first / volume;
+    let covariance = second / volume - outer(center, center);
     let inertia = DMat3::IDENTITY * (covariance.x_axis.x + covariance.y_axis.y + covariance.z_axis.z) - covariance;
-    (volume.abs() > 1e-9 * unsigned).then(|| properties(volume.abs(), apex + center, inertia, density))
+    let has_volume = volume.abs() > MIN_RELATIVE_VOLUME * unsigned_volume;
+    has_volume.then(|| properties(volume.abs(), apex + center, inertia, density))
 }
 
+/// The mass properties of a convex hull; `None` if it has no volume.
 pub fn of_hull(hull: &Hull, density: f64) -> Option<MassProperties> {
     of_mesh(bytemuck::cast_slice(&hull.vertices), &hull.triangles().collect::<Vec<_>>(), density)
 }
@@ -62,6 +95,7 @@ pub fn combined_mass(solids: &[MassProperties]) -> Option<MassProperties> {
         .then(|| properties(volume, center, solids.iter().map(about_center).sum::<DMat3>() / mass, mass / volume))
 }
 
+/// The mass properties of a box that is centred on the origin.
 pub fn of_box(half_extents: Vec3, density: f64) -> MassProperties {
     let half = half_extents.as_dvec3();
     properties(
@@ -72,9 +106,12 @@ pub fn of_box(half_extents: Vec3, density: f64) -> MassProperties {
     )
 }
 
+/// The mass properties of a capsule along Y that is centred on the origin. With no `half_height` it is a sphere.
 pub fn of_capsule(radius: f32, half_height: f32, density: f64) -> MassProperties {
     let (r, h) = (f64::from(radius), f64::from(half_height));
-    let (cylinder, caps) = (2.0 * PI * r * r * h, 4.0 / 3.0 * PI * r * r * r);
+    let cylinder = 2.0 * PI * r * r * h;
+    let caps = 4.0 / 3.0 * PI * r * r * r;
+    // The caps are a sphere (2/5 r²), whose halves the parallel axis theorem moves to the ends of the cylinder.
     let along = cylinder * r * r / 2.0 + caps * 0.4 * r * r;
     let across = cylinder * (r * r / 4.0 + h * h / 3.0) + caps * (0.4 * r * r + h * h + 0.75 * h * r);
     properties(
@@ -85,9 +122,11 @@ pub fn of_capsule(radius: f32, half_height: f32, density: f64) -> MassProperties
     )
 }
 
-/// `inertia` is about `center`, for a unit mass.
+/// Completes the mass properties of a solid. `inertia` is about `center`, for a unit mass.
 pub fn properties(volume: f64, center: DVec3, inertia: DMat3, density: f64) -> MassProperties {
-    let (mass, (moments, axes)) = (volume * density, principal(inertia));
+    let mass = volume * density;
+    let (moments, axes) = principal(inertia);
+    // Adding zero turns -0 into 0.
     let without_negative_zero = |matrix: DMat3| matrix.to_cols_array_2d().map(|column| column.map(|it| it + 0.0));
     MassProperties {
         volume,
@@ -102,20 +141,97 @@ pub fn properties(volume: f64, center: DVec3, inertia: DMat3, density: f64) -> M
 /// The eigenvalues of a symmetric matrix in ascending order, and its eigenvectors, by Jacobi's rotations.
 pub fn principal(mut matrix: DMat3) -> (DVec3, DMat3) {
     let mut axes = DMat3::IDENTITY;
-    for (p, q) in [(0, 1), (0, 2), (1, 2)].into_iter().cycle().take(36) {
-        let (off, first, second) = (matrix.col(p)[q], matrix.col(p)[p], matrix.col(q)[q]);
+    for (p, q) in [(0, 1), (0, 2), (1, 2)].into_iter().cycle().take(3 * JACOBI_SWEEPS) {
+        let off = matrix.col(p)[q];
+        let first = matrix.col(p)[p];
+        let second = matrix.col(q)[q];
+        // Anything smaller is rounding.
         if off.abs() > 1e-15 * (first.abs() + second.abs()) {
             let ratio = (second - first) / (2.0 * off);
             let tangent = ratio.signum() / (ratio.abs() + (ratio * ratio + 1.0).sqrt());
             let cosine = (tangent * tangent + 1.0).sqrt().recip();
             let mut turn = DMat3::IDENTITY;
-            (turn.col_mut(p)[p], turn.col_mut(q)[q]) = (cosine, cosine);
-            (turn.col_mut(q)[p], turn.col_mut(p)[q]) = (tangent * cosine, -tangent * cosine);
-            (matrix, axes) = (turn.transpose() * matrix * turn, axes * turn);
+            turn.col_mut(p)[p] = cosine;
+            turn.col_mut(q)[q] = cosine;
+            turn.col_mut(q)[p] = tangent * cosine;
+            turn.col_mut(p)[q] = -tangent * cosine;
+            matrix = turn.transpose() * matrix * turn;
+            axes *= turn;
         }
     }
     let mut order = [0, 1, 2];
     order.sort_by(|&a, &b| matrix.col(a)[a].total_cmp(&matrix.col(b)[b]));
     let [x, y, _] = order.map(|axis| axes.col(axis));
     (order.map(|axis| matrix.col(axis)[axis]).into(), DMat3::from_cols(x, y, x.cross(y)))
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DQuat;
+
+    use super::*;
+    use crate::testing::cuboid;
+
+    fn inertia(properties: &MassProperties) -> DMat3 {
+        DMat3::from_cols_array_2d(&properties.inertia)
+    }
+
+    #[test]
+    fn a_box_far_from_the_origin_has_the_textbook_values_whichever_way_it_faces() {
+        let half = Vec3::new(1.0, 2.0, 3.0);
+        let mut mesh = cuboid(1e6 - half, 1e6 + half);
+        // m (b² + c²) / 12, with m = 96 and sides of 2, 4 and 6.
+        let expected = DMat3::from_diagonal(DVec3::new(416.0, 320.0, 160.0));
+        assert!(inertia(&of_box(half, 2.0)).abs_diff_eq(expected, 1e-9));
+        for _ in 0..2 {
+            let found = of_mesh(&mesh.vertices, &mesh.triangles, 2.0).unwrap();
+            assert!((found.mass - 96.0).abs() < 1e-9 && DVec3::from(found.center).distance(DVec3::splat(1e6)) < 1e-9);
+            assert!(inertia(&found).abs_diff_eq(expected, 1e-9));
+            crate::faults::orient::reverse(&mut mesh.triangles, &Vec::from_iter(0..12));
+        }
+    }
+
+    #[test]
+    fn a_two_sided_triangle_has_no_mass() {
+        assert_eq!(of_mesh(&Vec3::AXES, &[[0, 1, 2], [0, 2, 1]], 1.0), None);
+    }
+
+    #[test]
+    fn a_capsule_agrees_with_a_stack_of_discs() {
+        const DISCS: u32 = 10_000;
+        let radius = 0.5;
+        let half_height = 1.5;
+        let thickness = 2.0 * (radius + half_height) / f64::from(DISCS);
+        let mut mass = 0.0;
+        let mut along = 0.0;
+        let mut across = 0.0;
+        for disc in 0..DISCS {
+            let y = (f64::from(disc) + 0.5) * thickness - radius - half_height;
+            let squared = radius * radius - (y.abs() - half_height).max(0.0).powi(2);
+            let disc_mass = PI * squared * thickness;
+            mass += disc_mass;
+            along += disc_mass * squared / 2.0;
+            across += disc_mass * (squared / 4.0 + y * y);
+        }
+        let found = of_capsule(radius as f32, half_height as f32, 1.0);
+        assert!((found.mass - mass).abs() < 1e-5);
+        assert!(inertia(&found).abs_diff_eq(DMat3::from_diagonal(DVec3::new(across, along, across)), 1e-5));
+    }
+
+    #[test]
+    fn two_unequal_parts_of_a_box_combine_into_the_box() {
+        let parts = [cuboid(-Vec3::ONE, Vec3::new(0.5, 1.0, 1.0)), cuboid(Vec3::new(0.5, -1.0, -1.0), Vec3::ONE)];
+        let found = combined_mass(&parts.map(|part| of_mesh(&part.vertices, &part.triangles, 3.0).unwrap())).unwrap();
+        assert!((found.mass - 24.0).abs() < 1e-12 && DVec3::from(found.center).length() < 1e-12);
+        assert!(inertia(&found).abs_diff_eq(inertia(&of_box(Vec3::ONE, 3.0)), 1e-12));
+    }
+
+    #[test]
+    fn principal_axes_undo_a_rotation() {
+        let rotation = DMat3::from_quat(DQuat::from_axis_angle(DVec3::new(1.0, 2.0, 2.0) / 3.0, 1.0));
+        let matrix = rotation * DMat3::from_diagonal(DVec3::new(5.0, 1.0, 3.0)) * rotation.transpose();
+        let (moments, axes) = principal(matrix);
+        assert!(moments.abs_diff_eq(DVec3::new(1.0, 3.0, 5.0), 1e-12) && axes.determinant() > 0.0);
+        assert!((axes * DMat3::from_diagonal(moments) * axes.transpose()).abs_diff_eq(matrix, 1e-12));
+    }
 }

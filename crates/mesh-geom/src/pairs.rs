@@ -1,3 +1,5 @@
+//! Turns two index lists, such as positions and normals, into one.
+
 use crate::NONE;
 use crate::dedup::{Numbering, first_equal, mix};
 use crate::parallel::indices_where;

@@ -1,8 +1,8 @@
 //! Spreads whole jobs, such as surfaces or chunks of rows, over the threads.
 //!
 //! Results come in the order of the jobs, so a sum or a first error does not depend on timing. All callers share one
-//! copy of rayon's scheduler, where each of its own iterators would compile another. Those remain for long lists of
-//! cheap items that each give one result.
+//! compiled copy of rayon's scheduler, which keeps the binary small; each use of rayon's own iterators compiles
+//! another. Use those only for long lists of cheap items that each give one result.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -11,9 +11,9 @@ use rayon::prelude::*;
 
 use crate::GRAIN;
 
-/// The iterator is run on this thread, and the work that is given to these methods on all.
+/// Runs work on the items of an ordinary iterator in parallel. The iterator itself runs on the calling thread.
 pub trait Jobs: Iterator<Item: Send> + Sized {
-    /// All the work is done before this returns.
+    /// The result of `work` for each item, in order. All the work is done before this returns.
     fn par_map<R: Send>(self, work: impl Fn(Self::Item) -> R + Sync) -> std::vec::IntoIter<R> {
         let slots = Vec::from_iter(self.map(|job| Mutex::new((Some(job), None))));
         run(slots.len(), &|number| {
@@ -24,16 +24,18 @@ pub trait Jobs: Iterator<Item: Send> + Sized {
         Vec::from_iter(slots.into_iter().map(result)).into_iter()
     }
 
-    /// The items of every job's result, one after another.
+    /// The items that `work` gives for each item, concatenated in order.
     fn par_concat<I: IntoIterator<Item: Send>>(self, work: impl Fn(Self::Item) -> I + Sync) -> Vec<I::Item> {
         // Boxed, since many short parts would be mostly spare capacity.
         let parts = self.par_map(|job| Box::<[_]>::from_iter(work(job)));
         let mut all = Vec::with_capacity(parts.as_slice().iter().map(|part| part.len()).sum());
-        parts.for_each(|part| all.append(&mut part.into_vec()));
+        for part in parts {
+            all.append(&mut part.into_vec());
+        }
         all
     }
 
-    /// For work that has no result.
+    /// Calls `work` with each item.
     fn par_each(self, work: impl Fn(Self::Item) + Sync) {
         self.par_map(work);
     }
@@ -46,20 +48,22 @@ fn run(count: usize, work: &(dyn Fn(usize) + Sync)) {
     (0..count).into_par_iter().with_max_len(1).for_each(work);
 }
 
-/// The numbers below `count`, as jobs of `length`.
+/// Cuts `0..count` into ranges of `length`, of which the last may be shorter.
 pub fn ranges(count: usize, length: usize) -> impl Iterator<Item = Range<usize>> {
     (0..count).step_by(length).map(move |start| start..count.min(start + length))
 }
 
-/// The numbers below `count` that pass `test`, in order.
+/// The indices below `count` that pass `test`, in ascending order.
 pub fn indices_where(count: usize, test: impl Fn(u32) -> bool + Sync) -> Vec<u32> {
     ranges(count, GRAIN).par_concat(|range| (range.start as u32..range.end as u32).filter(|&number| test(number)))
 }
 
-/// Replaces each value by what `change` makes of its number and itself.
+/// Replaces each value by `change(index, value)`, in parallel.
 pub fn update<T: Copy + Send>(values: &mut [T], change: impl Fn(usize, T) -> T + Sync) {
     values.chunks_mut(GRAIN).enumerate().par_each(|(chunk, values)| {
-        (chunk * GRAIN..).zip(values).for_each(|(number, value)| *value = change(number, *value));
+        for (number, value) in (chunk * GRAIN..).zip(values) {
+            *value = change(number, *value);
+        }
     });
 }
 

@@ -2,7 +2,10 @@
 
 use bytemuck::Pod;
 
-/// A stream seen as rows of bytes, for comparing.
+/// The bits of -0 as an `f32`.
+const NEGATIVE_ZERO: u32 = 1 << 31;
+
+/// A vertex attribute stream seen as rows of bytes, for hashing and comparing. In rows of floats, -0 equals 0.
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
     bytes: &'a [u8],
@@ -58,7 +61,7 @@ impl<'a> Rows<'a> {
     /// The words of a row of floats, with -0 as 0.
     fn words(&self, row: usize) -> impl Iterator<Item = u32> + 'a {
         let words = self.row(row).as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word));
-        words.map(|word| if word == 1 << 31 { 0 } else { word })
+        words.map(|word| if word == NEGATIVE_ZERO { 0 } else { word })
     }
 
     pub(crate) fn equal(&self, a: usize, b: usize) -> bool {

@@ -1,5 +1,5 @@
-//! Moves each point onto a nearby *leader*. Leaders never move and lie more than the tolerance apart, so no point
-//! moves further than the tolerance, and a row of close points cannot collapse into one.
+//! Welds points by moving each onto a nearby *leader*, which is one of them. Leaders never move and lie more than the
+//! tolerance apart, so no point moves further than the tolerance, and a row of close points cannot collapse into one.
 //!
 //! Space is cut into slabs. Every other slab picks its leaders on its own; the rest then also see their neighbours'.
 
@@ -10,11 +10,17 @@ use rayon::prelude::*;
 use crate::parallel::Jobs;
 use crate::{Aabb, Buckets, GRAIN, NONE};
 
-/// Wider cells mean fewer to look into, and more leaders in each.
+/// The width of a grid cell, in tolerances. Wider cells mean fewer to look into, and more leaders in each.
 const CELL_IN_TOLERANCES: f64 = 8.0;
+
+/// The least width of a slab, in tolerances, so that a point is within reach of one neighbouring slab at most.
+const MIN_SLAB_IN_TOLERANCES: f64 = 4.0;
 const POINTS_PER_SLAB: usize = 1 << 15;
 
-/// A cell's corner as floats, which unlike integers cannot overflow; and the class of its points.
+/// Keeps cell coordinates finite, however small the tolerance.
+const MAX_CELLS_PER_UNIT: f64 = 1e200;
+
+/// A cell's corner as the bits of floats, which unlike integers cannot overflow; and the class of its points.
 type Cell = ([u64; 3], u64);
 
 /// The leaders of one slab, chained by cell.
@@ -31,9 +37,11 @@ struct Grid {
 
 impl Grid {
     fn cell(&self, point: DVec3) -> [u64; 3] {
+        // Adding zero turns -0 into 0, which has other bits.
         ((point * self.cells_per_unit).floor() + 0.0).to_array().map(f64::to_bits)
     }
 
+    /// The nearest leader of `class` within the tolerance of `point`.
     fn nearest(&self, point: Vec3, class: u64, slabs: &[&Leaders]) -> Option<Vec3> {
         let exact = point.as_dvec3();
         let ends = [self.cell(exact - self.tolerance), self.cell(exact + self.tolerance)];
@@ -56,24 +64,28 @@ impl Grid {
     }
 }
 
-/// Snaps `points` together within `tolerance`. Only those with the same entry in `classes` meet; it may be empty.
+/// Moves points that are within `tolerance` of each other onto one of them. No point moves further than that.
+///
+/// Only points with the same entry in `classes` meet. It may be empty, which puts all points in one class.
 pub fn snap(points: &mut [Vec3], classes: &[u64], tolerance: f64) {
     let bounds = Aabb::of(points);
     let size = bounds.max.as_dvec3() - bounds.min.as_dvec3();
     let axis = size.max_position();
-    let slab_count = (points.len() / POINTS_PER_SLAB).min((size[axis] / (4.0 * tolerance)) as usize).max(1);
+    let slab_count =
+        (points.len() / POINTS_PER_SLAB).min((size[axis] / (MIN_SLAB_IN_TOLERANCES * tolerance)) as usize).max(1);
     let slab_of = |coordinate: f64| {
         (((coordinate - f64::from(bounds.min[axis])) / size[axis] * slab_count as f64) as usize).min(slab_count - 1)
     };
     let slabs: Vec<u32> =
         points.par_iter().with_min_len(GRAIN).map(|point| slab_of(point[axis].into()) as u32).collect();
     let members = Buckets::new(&slabs, slab_count);
-    let grid = Grid { tolerance, cells_per_unit: (CELL_IN_TOLERANCES * tolerance).recip().min(1e200) };
+    let grid = Grid { tolerance, cells_per_unit: (CELL_IN_TOLERANCES * tolerance).recip().min(MAX_CELLS_PER_UNIT) };
 
     let settle = |slab: usize, settled: &[(Leaders, Vec<Vec3>)]| {
         let mut own = Leaders::default();
         let mut place = |&member: &u32| {
-            let (point, class) = (points[member as usize], classes.get(member as usize).copied().unwrap_or(0));
+            let point = points[member as usize];
+            let class = classes.get(member as usize).copied().unwrap_or(0);
             let reached = [-tolerance, tolerance].map(|step| slab_of(f64::from(point[axis]) + step));
             let found = match reached.into_iter().find(|&other| other != slab).and_then(|other| settled.get(other / 2))
             {
@@ -93,6 +105,8 @@ pub fn snap(points: &mut [Vec3], classes: &[u64], tolerance: f64) {
     let odd: Vec<_> = (1..slab_count).step_by(2).par_map(|slab| settle(slab, &even).1).collect();
     for slab in 0..slab_count {
         let snapped = if slab % 2 == 0 { &even[slab / 2].1 } else { &odd[slab / 2] };
-        members.get(slab).iter().zip(snapped).for_each(|(&member, &point)| points[member as usize] = point);
+        for (&member, &point) in members.get(slab).iter().zip(snapped) {
+            points[member as usize] = point;
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! The distance from a point to a triangle.
+
 use glam::{DVec3, Vec3};
 
 /// The squared distance from `point` to the nearest point of a triangle, which may be degenerate.

@@ -1,11 +1,10 @@
-//! Triangle meshes: repaired, with active edges and a tree.
+//! Cooks triangle mesh colliders: repaired, with active edges and a BVH.
 
 pub mod repair;
 
 use std::borrow::Cow;
 
 use glam::Vec3;
-use mesh_core::MaterialId;
 use mesh_geom::dedup::look_up;
 use mesh_geom::faults::orient;
 use mesh_geom::trimesh::{active_edges, narrowest, tree};
@@ -15,47 +14,55 @@ use mesh_shapes::{Geometry, TriangleMesh};
 use crate::gather::Source;
 use crate::{Error, IndexWidth, Options, Repair, Report, Result};
 
-const MOST_TRIANGLES: usize = (1 << 27) - 1;
+/// A leaf of the BVH has 27 bits for its first triangle.
+const MAX_TRIANGLES: usize = (1 << 27) - 1;
 
-/// Up to this many vertices are quick to read in any order, and keep theirs.
-const MOST_IN_CACHE: usize = 1 << 14;
+/// Up to this many vertices fit in the CPU's cache, so they are quick to read in any order and keep theirs.
+const MAX_IN_CACHE: usize = 1 << 14;
 
-/// `None` if no triangle is left.
+/// Cooks `source` as a triangle mesh. Returns `None` if no triangle has an area.
 pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) -> Result<Option<PlacedGeometry>> {
     let Some((mesh, edges)) = repair::prepare(source, weld, options, report)? else { return Ok(None) };
     let materials = source.materials();
     let too_many = |what: String| Err(Error::CannotHold(format!("'{}' has {what}", source.name)));
     if options.indices == IndexWidth::U16 && mesh.vertices.len() > 1 << 16 {
-        return too_many(format!("{} vertices, and 16-bit indices reach 65536", mesh.vertices.len()));
+        return too_many(format!("{} vertices, but 16-bit indices allow only 65536", mesh.vertices.len()));
     }
-    if mesh.triangles.len() > MOST_TRIANGLES || materials.len() > u16::MAX.into() {
-        return too_many(format!("more than {MOST_TRIANGLES} triangles or {} materials", u16::MAX));
+    if mesh.triangles.len() > MAX_TRIANGLES || materials.len() > u16::MAX.into() {
+        return too_many(format!("more than {MAX_TRIANGLES} triangles or {} materials", u16::MAX));
     }
 
     let classify_and_weigh = || {
-        let (active, census) = active_edges::classify(&mesh, &edges);
-        let mass = census.is_closed.then(|| {
-            let (mut triangles, inside_out) = (Cow::from(&mesh.triangles), orient::inside_out(&mesh, &edges));
+        let (active, edge_counts) = active_edges::classify(&mesh, &edges);
+        let mut mass = None;
+        if edge_counts.is_closed {
+            let mut triangles = Cow::from(&mesh.triangles);
+            let inside_out = orient::inside_out(&mesh, &edges);
             if !inside_out.is_empty() {
                 orient::reverse(triangles.to_mut(), &inside_out);
             }
-            mass::of_mesh(&mesh.vertices, &triangles, options.density)
-        });
-        (active, census, mass)
+            mass = mass::of_mesh(&mesh.vertices, &triangles, options.density);
+        }
+        (active, edge_counts, mass)
     };
-    let (tree, (active, census, mass)) = rayon::join(|| tree(&mesh.vertices, &mesh.triangles), classify_and_weigh);
-    (report.open_edges, report.non_manifold_edges) = (census.open, census.non_manifold);
+    let (tree, (active, edge_counts, mass)) = rayon::join(|| tree(&mesh.vertices, &mesh.triangles), classify_and_weigh);
+    report.open_edges = edge_counts.open;
+    report.non_manifold_edges = edge_counts.non_manifold;
     let (order, nodes) = tree;
     let sources = look_up(&mesh.sources, &order);
     let mut material_of_source = Vec::new();
-    for surface in source.triangle_surfaces().filter(|_| materials.len() > 1) {
-        let material = materials.binary_search_by_key(&surface.material.map_or(usize::MAX, MaterialId::index), |it| {
-            it.map_or(usize::MAX, MaterialId::index)
-        });
-        material_of_source.resize(material_of_source.len() + surface.element_count(), material.unwrap_or(0) as u16);
+    if materials.len() > 1 {
+        for surface in source.triangle_surfaces() {
+            // The list is sorted with "no material" last.
+            let found = materials
+                .binary_search_by_key(&(surface.material.is_none(), surface.material), |&it| (it.is_none(), it));
+            let material = found.unwrap_or(0);
+            material_of_source.resize(material_of_source.len() + surface.element_count(), material as u16);
+        }
     }
-    let (mut vertices, mut triangles) = (mesh.vertices, look_up(&mesh.triangles, &order));
-    if vertices.len() > MOST_IN_CACHE && options.repair != Repair::Skip {
+    let mut vertices = mesh.vertices;
+    let mut triangles = look_up(&mesh.triangles, &order);
+    if vertices.len() > MAX_IN_CACHE && options.repair != Repair::Skip {
         vertices = in_order_of_use(&vertices, triangles.as_flattened_mut());
     }
     let cooked = TriangleMesh {
@@ -67,12 +74,14 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
         active_edges: look_up(&active, &order).into(),
         nodes: nodes.into(),
     };
-    Ok(Some(PlacedGeometry::in_place(Geometry::TriangleMesh(cooked), mass.flatten())))
+    Ok(Some(PlacedGeometry::in_place(Geometry::TriangleMesh(cooked), mass)))
 }
 
-/// Renumbers `indices`, so that the vertices of a leaf lie together in memory.
+/// The vertices in the order in which `indices` first use them, so that those of a leaf lie together in memory.
+/// Renumbers `indices` to match.
 fn in_order_of_use(vertices: &[Vec3], indices: &mut [u32]) -> Vec<Vec3> {
-    let (mut numbers, mut ordered) = (vec![NONE; vertices.len()], Vec::with_capacity(vertices.len()));
+    let mut numbers = vec![NONE; vertices.len()];
+    let mut ordered = Vec::with_capacity(vertices.len());
     for index in indices {
         let number = &mut numbers[*index as usize];
         if *number == NONE {

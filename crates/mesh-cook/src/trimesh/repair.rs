@@ -1,4 +1,4 @@
-//! Merges vertices and mends what would trip a physics engine.
+//! Merges vertices, and fixes the faults that would trip a physics engine.
 
 use mesh_geom::Edges;
 use mesh_geom::faults::{self, Mesh, orient};
@@ -20,10 +20,11 @@ pub fn prepare(source: &Source, weld: f64, options: &Options, report: &mut Repor
         mesh = Mesh::merged(&positions, &indices);
         report.merged_vertices = positions.len() - mesh.vertices.len();
         let found;
-        (edges, found) = faults::mend(&mut mesh, weld);
+        (edges, found) = faults::repair(&mut mesh, weld);
         report.degenerate_triangles = found.degenerate.len();
-        report.duplicate_triangles = found.repeats.len() + found.later_repeats;
-        (report.t_junctions, report.turned_triangles) = (found.junctions.len(), found.turned.len());
+        report.duplicate_triangles = found.duplicates.len() + found.later_duplicates;
+        report.t_junctions = found.junctions.len();
+        report.turned_triangles = found.flipped.len();
     }
     if options.repair == Repair::Refuse && !report.repairs().is_empty() {
         return Err(Error::NeedsRepair { shape: source.name.clone(), needs: report.repairs() });
@@ -31,7 +32,9 @@ pub fn prepare(source: &Source, weld: f64, options: &Options, report: &mut Repor
     let inward = if options.orient_outward { orient::facing_inward(&mesh, &edges) } else { Vec::new() };
     orient::reverse(&mut mesh.triangles, &inward);
     if options.flip_normals {
-        mesh.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        for triangle in mesh.triangles.iter_mut() {
+            triangle.swap(1, 2);
+        }
     }
     if options.flip_normals || !inward.is_empty() {
         edges = mesh.edges();

@@ -7,16 +7,25 @@ use rayon::prelude::*;
 use super::{Bvh, MAX_DEPTH, Node};
 use crate::{Aabb, GRAIN};
 
+/// Candidate planes lie between this many equal bins along an axis.
 const BINS: usize = 12;
 
-/// A node's sample is one item in this many, and at least [`LEAST_SAMPLE`].
+/// A node's sample is one item in this many, and at least [`MIN_SAMPLE`] items.
 const SAMPLE_STEP: usize = 16;
-const LEAST_SAMPLE: usize = 48;
+const MIN_SAMPLE: usize = 48;
+
+const MAX_LEAF_SIZE: usize = 16;
+
+/// A node with items for no more than this many leaves is split by sorting rather than binning.
+const FEW_LEAVES: usize = 4;
+
+/// An axis shorter than this fraction of the longest hardly ever has the best plane, and is not tried.
+const MIN_AXIS_RATIO: f32 = 0.4;
 
 /// Below this depth nodes are halved by count, which bounds the depth of the tree.
 const HEURISTIC_DEPTH: usize = MAX_DEPTH - 32;
 
-/// A box in four lanes, so that it is one vector. The high corner is negated, so a union is all minima.
+/// A box laid out for SIMD, with four lanes for each corner. The high corner is negated, so a union is all minima.
 #[derive(Clone, Copy)]
 struct Lanes([f32; 8]);
 
@@ -49,7 +58,7 @@ impl Lanes {
         Aabb { min: Vec3::from_slice(&self.0), max: -Vec3::from_slice(&self.0[4..]) }
     }
 
-    /// An item's number rides in its two spare lanes, as halves that a float holds exactly.
+    /// The box of an item. Its index is kept in the two spare lanes, as halves that a float holds exactly.
     fn item(Aabb { min, max }: Aabb, number: u32) -> Self {
         Self([min.x, min.y, min.z, (number >> 16) as f32, -max.x, -max.y, -max.z, (number & 0xffff) as f32])
     }
@@ -64,13 +73,15 @@ fn around<'a>(items: impl IntoIterator<Item = &'a Lanes>) -> Lanes {
 }
 
 impl Bvh {
-    /// Builds the tree over `count` items, with at most `leaf_size` in a leaf.
+    /// Builds the tree over `count` items, whose boxes `bounds` gives. A leaf has at most `leaf_size` items, which is
+    /// clamped to between 1 and 16.
     pub fn build(count: usize, leaf_size: usize, bounds: impl Fn(usize) -> Aabb + Sync) -> Self {
         let items =
             (0..count).into_par_iter().with_min_len(GRAIN).map(|number| Lanes::item(bounds(number), number as u32));
-        let (mut items, mut pieces): (Vec<Lanes>, _) = (items.collect(), Vec::new());
+        let mut items: Vec<Lanes> = items.collect();
+        let mut pieces = Vec::new();
         if count > 0 {
-            pieces = subdivide_in_parallel(&mut items, 0, 0, leaf_size.clamp(1, 16));
+            pieces = subdivide_in_parallel(&mut items, 0, 0, leaf_size.clamp(1, MAX_LEAF_SIZE));
         }
         let (nodes, order) = rayon::join(|| pieces.concat(), || items.iter().map(Lanes::number).collect());
         Self { nodes, order }
@@ -95,6 +106,7 @@ fn subdivide_in_parallel(items: &mut [Lanes], first: usize, depth: usize, leaf_s
     [vec![root]].into_iter().chain(left).chain(right).collect()
 }
 
+/// Appends the subtree over `items` to `nodes`, and returns its box. `first` is the offset of `items` among all items.
 fn subdivide(items: &mut [Lanes], first: usize, depth: usize, leaf_size: usize, nodes: &mut Vec<Node>) -> Lanes {
     let this = nodes.len();
     nodes.push(Node { bounds: Aabb::EMPTY, link: first as u32, count: items.len() as u32 });
@@ -104,7 +116,8 @@ fn subdivide(items: &mut [Lanes], first: usize, depth: usize, leaf_size: usize, 
         let middle = split(items, depth, leaf_size);
         let (left, right) = items.split_at_mut(middle);
         let left = subdivide(left, first, depth + 1, leaf_size, nodes);
-        (nodes[this].link, nodes[this].count) = ((nodes.len() - this) as u32, 0);
+        nodes[this].link = (nodes.len() - this) as u32;
+        nodes[this].count = 0;
         left.union(&subdivide(right, first + middle, depth + 1, leaf_size, nodes))
     };
     nodes[this].bounds = bounds.aabb();
@@ -113,13 +126,17 @@ fn subdivide(items: &mut [Lanes], first: usize, depth: usize, leaf_size: usize, 
 
 /// Rearranges the items into two groups, and returns the size of the first.
 fn split(items: &mut [Lanes], depth: usize, leaf_size: usize) -> usize {
-    if items.len() <= 4 * leaf_size {
+    if items.len() <= FEW_LEAVES * leaf_size {
         return split_few(items, leaf_size);
     }
-    let step = (items.len() / LEAST_SAMPLE).clamp(1, SAMPLE_STEP) | 1;
-    let plane =
-        (depth < HEURISTIC_DEPTH).then(|| cheapest_plane(items, step).or_else(|| cheapest_plane(items, 1))).flatten();
-    let Some((axis, plane)) = plane else { return items.len() / 2 };
+    if depth >= HEURISTIC_DEPTH {
+        return items.len() / 2;
+    }
+    // An odd step does not see only one triangle of each quad.
+    let step = (items.len() / MIN_SAMPLE).clamp(1, SAMPLE_STEP) | 1;
+    let Some((axis, plane)) = cheapest_plane(items, step).or_else(|| cheapest_plane(items, 1)) else {
+        return items.len() / 2;
+    };
     let mut middle = 0;
     // Without a branch, since the side of the next item cannot be predicted.
     for index in 0..items.len() {
@@ -127,21 +144,25 @@ fn split(items: &mut [Lanes], depth: usize, leaf_size: usize) -> usize {
         items.swap(middle, index);
         middle += usize::from(is_below);
     }
-    if middle % items.len() == 0 { items.len() / 2 } else { middle }
+    if middle == 0 || middle == items.len() { items.len() / 2 } else { middle }
 }
 
 /// Sorts along the longest side, and takes the cheapest cut that needs no more leaves than the items do.
 fn split_few(items: &mut [Lanes], leaf_size: usize) -> usize {
-    const MOST: usize = 64;
-    let (count, axis) = (items.len(), around(&*items).size().max_position());
+    const MAX_ITEMS: usize = FEW_LEAVES * MAX_LEAF_SIZE;
+    let count = items.len();
+    let axis = around(&*items).size().max_position();
     // Ranking by counting has no branches to mispredict.
-    let mut keys = [0.0; MOST];
-    keys.iter_mut().zip(&*items).for_each(|(key, item)| *key = item.center(axis));
-    let mut order = [0u8; MOST];
+    let mut keys = [0.0; MAX_ITEMS];
+    for (key, item) in keys.iter_mut().zip(&*items) {
+        *key = item.center(axis);
+    }
+    let mut order = [0u8; MAX_ITEMS];
     for index in 0..count {
         let before = keys[..index].iter().filter(|&&key| key <= keys[index]).count();
         order[before + keys[index..count].iter().filter(|&&key| key < keys[index]).count()] = index as u8;
     }
+    // Applies the permutation in place.
     for index in 0..count {
         let mut from = usize::from(order[index]);
         while from < index {
@@ -150,9 +171,11 @@ fn split_few(items: &mut [Lanes], leaf_size: usize) -> usize {
         items.swap(index, from);
     }
 
-    let (leaves, mut best) = (count.div_ceil(leaf_size), (f32::INFINITY, leaf_size));
+    let leaves = count.div_ceil(leaf_size);
+    let mut best = (f32::INFINITY, leaf_size);
     for left_leaves in 1..leaves {
-        let (fewest, most) = (count - (leaves - left_leaves) * leaf_size, left_leaves * leaf_size);
+        let fewest = count - (leaves - left_leaves) * leaf_size;
+        let most = left_leaves * leaf_size;
         let middle = (count * left_leaves / leaves).clamp(fewest, most);
         let (left, right) = items.split_at(middle);
         let cost = if leaves == 2 {
@@ -160,28 +183,37 @@ fn split_few(items: &mut [Lanes], leaf_size: usize) -> usize {
         } else {
             around(left).half_area() * left.len() as f32 + around(right).half_area() * right.len() as f32
         };
-        best = if cost < best.0 { (cost, middle) } else { best };
+        if cost < best.0 {
+            best = (cost, middle);
+        }
     }
     best.1
 }
 
-/// The axis, and twice the place along it, of the best plane for every `step`th item; `None` if none parts them.
+/// The axis, and twice the coordinate, of the best plane for every `step`th item; `None` if no plane separates them.
 fn cheapest_plane(items: &[Lanes], step: usize) -> Option<(usize, f32)> {
     let sample = || items.iter().step_by(step);
     let centers = around_centers(sample());
-    let (low, size) = (Vec3::from_slice(&centers.0), centers.size());
+    let low = Vec3::from_slice(&centers.0);
+    let size = centers.size();
+    // Slightly less than the bin count, so that the highest centre falls into the last bin.
     let scale = (BINS as f32 - 0.01) / size;
     let mut best = (f32::INFINITY, None);
-    // An axis much shorter than the longest hardly ever wins.
-    for axis in (0..3).filter(|&axis| size[axis] > 0.4 * size.max_element()) {
-        let (low, scale) = (low[axis], scale[axis]);
-        let (mut boxes, mut counts) = ([Lanes::EMPTY; BINS], [0.0; BINS]);
+    for axis in (0..3).filter(|&axis| size[axis] > MIN_AXIS_RATIO * size.max_element()) {
+        let low = low[axis];
+        let scale = scale[axis];
+        let mut boxes = [Lanes::EMPTY; BINS];
+        let mut counts = [0.0; BINS];
         for item in sample() {
             let bin = (((item.center(axis) - low) * scale) as u32 as usize).min(BINS - 1);
-            (boxes[bin], counts[bin]) = (boxes[bin].union(item), counts[bin] + 1.0);
+            boxes[bin] = boxes[bin].union(item);
+            counts[bin] += 1.0;
         }
-        let (mut costs, mut above, mut below) = ([0.0; BINS], (Lanes::EMPTY, 0.0), (Lanes::EMPTY, 0.0));
-        for (plane, mirror) in (1..BINS).map(|plane| (plane, BINS - plane)) {
+        let mut costs = [0.0; BINS];
+        let mut above = (Lanes::EMPTY, 0.0);
+        let mut below = (Lanes::EMPTY, 0.0);
+        for plane in 1..BINS {
+            let mirror = BINS - plane;
             below = (below.0.union(&boxes[plane - 1]), below.1 + counts[plane - 1]);
             above = (above.0.union(&boxes[mirror]), above.1 + counts[mirror]);
             costs[plane] += below.0.half_area() * below.1;
@@ -189,12 +221,15 @@ fn cheapest_plane(items: &[Lanes], step: usize) -> Option<(usize, f32)> {
         }
         // Ties, as among points on a line, go to the middle.
         for plane in (1..BINS).map(|turn| if turn % 2 == 1 { BINS / 2 + turn / 2 } else { BINS / 2 - turn / 2 }) {
-            best = if costs[plane] < best.0 { (costs[plane], Some((axis, low + plane as f32 / scale))) } else { best };
+            if costs[plane] < best.0 {
+                best = (costs[plane], Some((axis, low + plane as f32 / scale)));
+            }
         }
     }
     best.1
 }
 
+/// The box around twice the centre of each item.
 fn around_centers<'a>(items: impl Iterator<Item = &'a Lanes>) -> Lanes {
     items.fold(Lanes::EMPTY, |all, item| all.union(&Lanes(std::array::from_fn(|at| item.0[at] - item.0[at ^ 4]))))
 }

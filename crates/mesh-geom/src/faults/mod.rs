@@ -1,59 +1,63 @@
-//! Finds and mends the faults of bare triangles. Checking, repairing and cooking all rest on it, so they agree.
+//! Finds and fixes degenerate and duplicate triangles, T-junctions and inconsistent winding. Checking, repairing and
+//! cooking all use this module, so they agree on what a fault is.
 
 mod mesh;
 pub mod orient;
 mod t_junctions;
-mod winding;
+#[cfg(test)]
+mod tests;
 
 use glam::Vec3;
 
 use crate::Edges;
 
 pub use mesh::Mesh;
-pub use t_junctions::cut;
-pub use winding::Winding;
+pub use t_junctions::split_triangle;
 
-/// What [`mend`] changed. Triangles go by their [`sources`](Mesh::sources).
+/// What [`repair`] changed. Triangles are named by their indices before the repair; see [`Mesh::sources`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Faults {
-    /// Those without area, which were dropped.
+    /// The triangles that were removed for having no area.
     pub degenerate: Vec<u32>,
-    /// Those that were dropped for repeating an earlier one, each with that one.
-    pub repeats: Vec<[u32; 2]>,
-    /// In the order of the triangles, their sides, and the way along each side.
+    /// The triangles that were removed as duplicates, each with the earlier triangle that it repeats.
+    pub duplicates: Vec<[u32; 2]>,
+    /// The T-junctions that were split, ordered by triangle, side and distance along the side.
     pub junctions: Vec<Junction>,
-    /// Those that faced against most of their part; one that was split counts for each piece.
-    pub turned: Vec<u32>,
-    /// How many more were dropped, because splitting or turning had made repeats of them.
-    pub later_repeats: usize,
+    /// The triangles that were flipped to match the winding of their connected component. One that was split is
+    /// listed once for each piece.
+    pub flipped: Vec<u32>,
+    /// How many more triangles were removed, because splitting or flipping had made duplicates of them.
+    pub later_duplicates: usize,
 }
 
-/// Where the end of an open edge lay on another, which was split there.
+/// A T-junction: a place where the end of one open edge lies on another.
 #[derive(Clone, Copy, Debug)]
 pub struct Junction {
-    /// The one whose edge is split.
+    /// The triangle whose edge is split.
     pub triangle: u32,
-    /// The corner that the side starts from.
+    /// The corner of that triangle, 0 to 2, at which the edge starts.
     pub side: u8,
-    /// Where it is split.
+    /// Where the edge is split.
     pub point: Vec3,
 }
 
-/// Drops triangles without area and repeats, splits T-junctions, and turns strays. A point within `weld` of an edge
-/// counts as on it. Returns the edges of the result.
-pub fn mend(mesh: &mut Mesh, weld: f64) -> (Edges, Faults) {
+/// Removes degenerate and duplicate triangles, splits T-junctions, and makes the winding of each connected component
+/// consistent. A point within the distance `weld` of an edge counts as on it. Returns the edges of the result, and
+/// what was changed.
+pub fn repair(mesh: &mut Mesh, weld: f64) -> (Edges, Faults) {
     let degenerate = mesh.drop_degenerate();
     let mut edges = mesh.edges();
-    let repeats = step(mesh, &mut edges, Mesh::drop_repeats);
-    let junctions = step(mesh, &mut edges, |mesh, edges| t_junctions::split(mesh, edges, weld));
-    let turned = step(mesh, &mut edges, orient::turn_strays);
-    let is_changed = !(junctions.is_empty() && turned.is_empty());
-    let later_repeats = if is_changed { step(mesh, &mut edges, Mesh::drop_repeats).len() } else { 0 };
-    (edges, Faults { degenerate, repeats, junctions, turned, later_repeats })
+    let duplicates = apply(mesh, &mut edges, Mesh::drop_duplicates);
+    let junctions = apply(mesh, &mut edges, |mesh, edges| t_junctions::split(mesh, edges, weld));
+    let flipped = apply(mesh, &mut edges, orient::unify_winding);
+    let is_changed = !(junctions.is_empty() && flipped.is_empty());
+    let later_duplicates = if is_changed { apply(mesh, &mut edges, Mesh::drop_duplicates).len() } else { 0 };
+    (edges, Faults { degenerate, duplicates, junctions, flipped, later_duplicates })
 }
 
-fn step<T>(mesh: &mut Mesh, edges: &mut Edges, change: impl Fn(&mut Mesh, &Edges) -> Vec<T>) -> Vec<T> {
+/// Runs one repair, and brings `edges` up to date if it changed anything.
+fn apply<T>(mesh: &mut Mesh, edges: &mut Edges, change: impl Fn(&mut Mesh, &Edges) -> Vec<T>) -> Vec<T> {
     let changes = change(mesh, edges);
     if !changes.is_empty() {
         *edges = mesh.edges();

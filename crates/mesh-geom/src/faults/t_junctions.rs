@@ -1,4 +1,4 @@
-//! Splits an open edge where the end of another open edge lies on it. No vertex moves.
+//! Removes T-junctions, by splitting an open edge where the end of another open edge lies on it. No vertex moves.
 
 use glam::{DVec3, Vec3};
 
@@ -7,9 +7,17 @@ use crate::bvh::Bvh;
 use crate::parallel::Jobs;
 use crate::{Aabb, Edges};
 
-/// How near counts as on an edge, against the size of the mesh: about what six written digits leave.
+/// The distance that counts as on an edge, as a fraction of the bounding-box diagonal: about the rounding of six
+/// digits.
 const NEARNESS: f64 = 2e-6;
 
+/// On a sliver, that distance is limited to this fraction of its height. A point further off might lie beyond the far
+/// corner, and the pieces would fold over.
+const MAX_FRACTION_OF_HEIGHT: f64 = 0.25;
+
+const SIDES_PER_JOB: usize = 256;
+
+/// Splits the triangles of `mesh` at all T-junctions, and returns those.
 pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> Vec<Junction> {
     let open = mesh.open_sides(edges);
     let mut ends: Vec<u32> = open.iter().flat_map(|&side| Edges::ends(&mesh.triangles, side)).collect();
@@ -23,8 +31,8 @@ pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> Vec<Junction> {
 
     let on_side = |&side: &u32| {
         let [from, to] = mesh.ends(side).map(Vec3::as_dvec3);
-        // On a sliver, a point that near might lie beyond the far corner, and the pieces would fold over.
-        let nearness = nearness.min(0.25 * mesh.cross(side as usize / 3).length() / from.distance(to));
+        let nearness =
+            nearness.min(MAX_FRACTION_OF_HEIGHT * mesh.cross(side as usize / 3).length() / from.distance(to));
         let mut found = Vec::new();
         tree.visit(
             |bounds| passes(from, to, bounds, nearness),
@@ -41,9 +49,10 @@ pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> Vec<Junction> {
         found.dedup_by_key(|(along, _)| *along);
         (!found.is_empty()).then(|| (side, found.into_iter().map(|(_, vertex)| vertex).collect::<Vec<u32>>()))
     };
-    let cuts: Vec<(u32, Vec<u32>)> = open.chunks(256).par_concat(|sides| sides.iter().filter_map(&on_side));
+    let cuts: Vec<(u32, Vec<u32>)> = open.chunks(SIDES_PER_JOB).par_concat(|sides| sides.iter().filter_map(&on_side));
     let junctions = cuts.iter().flat_map(|(side, vertices)| {
-        let (triangle, side) = (mesh.sources[*side as usize / 3], (side % 3) as u8);
+        let triangle = mesh.sources[*side as usize / 3];
+        let side = (side % 3) as u8;
         vertices.iter().map(move |&vertex| Junction { triangle, side, point: at(vertex) })
     });
     let junctions = junctions.collect();
@@ -51,9 +60,11 @@ pub fn split(mesh: &mut Mesh, edges: &Edges, weld: f64) -> Vec<Junction> {
     for cuts in cuts.chunk_by(|a, b| a.0 / 3 == b.0 / 3) {
         let triangle = cuts[0].0 as usize / 3;
         let mut points: [&[u32]; 3] = [&[]; 3];
-        cuts.iter().for_each(|(side, vertices)| points[*side as usize % 3] = vertices);
+        for (side, vertices) in cuts.iter() {
+            points[*side as usize % 3] = vertices;
+        }
         let mut pieces = Vec::new();
-        cut(mesh.triangles[triangle], points, &mut pieces);
+        split_triangle(mesh.triangles[triangle], points, &mut pieces);
         mesh.triangles[triangle] = pieces[0];
         mesh.triangles.extend(&pieces[1..]);
         mesh.sources.resize(mesh.triangles.len(), mesh.sources[triangle]);
@@ -68,14 +79,16 @@ fn passes(from: DVec3, to: DVec3, bounds: &Aabb, margin: f64) -> bool {
     a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(1.0)
 }
 
-/// Halves the triangle at the middle point of its busiest side, until no side has any.
-pub fn cut<T: Copy>(corners: [T; 3], points: [&[T]; 3], pieces: &mut Vec<[T; 3]>) {
+/// Appends to `pieces` the triangles into which a triangle falls when it is split at `points`, which lists those along
+/// each side in order. It is halved at the middle point of the side that has most, until no side has any.
+pub fn split_triangle<T: Copy>(corners: [T; 3], points: [&[T]; 3], pieces: &mut Vec<[T; 3]>) {
     let Some(side) = (0..3).filter(|&side| !points[side].is_empty()).max_by_key(|&side| points[side].len()) else {
-        return pieces.push(corners);
+        pieces.push(corners);
+        return;
     };
-    let ([a, b, c], [along, after, before]) =
-        ([0, 1, 2].map(|it| corners[(side + it) % 3]), [0, 1, 2].map(|it| points[(side + it) % 3]));
+    let [a, b, c] = [0, 1, 2].map(|step| corners[(side + step) % 3]);
+    let [along, after, before] = [0, 1, 2].map(|step| points[(side + step) % 3]);
     let middle = along.len() / 2;
-    cut([a, along[middle], c], [&along[..middle], &[], before], pieces);
-    cut([along[middle], b, c], [&along[middle + 1..], after, &[]], pieces);
+    split_triangle([a, along[middle], c], [&along[..middle], &[], before], pieces);
+    split_triangle([along[middle], b, c], [&along[middle + 1..], after, &[]], pieces);
 }

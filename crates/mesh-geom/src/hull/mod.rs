@@ -8,6 +8,8 @@ mod enclose;
 mod group;
 pub(crate) mod polygons;
 pub(crate) mod quickhull;
+#[cfg(test)]
+mod tests;
 mod thicken;
 
 use glam::Vec3;

@@ -1,5 +1,7 @@
 //! Merges coplanar triangles into polygons, and verifies the hull as it is stored, in `f32`.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 use mesh_shapes::{Hull, Polygon};
@@ -7,7 +9,11 @@ use mesh_shapes::{Hull, Polygon};
 use super::quickhull::{Polytope, quickhull, side_of};
 use crate::Edges;
 
-/// The hull of `polytope` with triangles merged that are flat within `tolerance`, or failing that exactly flat.
+/// The stored hull may miss a point, or a polygon its plane, by this many tolerances.
+const VERIFY_TOLERANCES: f64 = 4.0;
+
+/// `polytope` as a hull of polygons. Triangles that are coplanar within `tolerance` are merged; if that gives no valid
+/// hull, only flatter ones are. Returns `None` if even merging exactly coplanar ones gives none.
 pub fn to_hull(polytope: &Polytope, tolerance: f64) -> Option<Hull<'static>> {
     // A hull of few vertices can be much larger than its points, and is rounded more.
     let tolerance = tolerance.max(super::cloud::rounding_tolerance(&crate::Aabb::of(&polytope.vertices)));
@@ -17,25 +23,33 @@ pub fn to_hull(polytope: &Polytope, tolerance: f64) -> Option<Hull<'static>> {
         loop {
             let loops = loops(&current, merging)?;
             let mut degrees = vec![0; current.vertices.len()];
-            loops.iter().flatten().for_each(|&vertex| degrees[vertex as usize] += 1);
+            for &vertex in loops.iter().flatten() {
+                degrees[vertex as usize] += 1;
+            }
             let corners: Vec<Vec3> =
                 current.vertices.iter().zip(degrees).filter(|&(_, degree)| degree >= 3).map(|(it, _)| *it).collect();
             if corners.len() == current.vertices.len() {
                 let hull = assemble(&corners, loops);
-                return (is_closed(&hull) && is_convex(&hull, &polytope.vertices, 4.0 * tolerance)).then_some(hull);
+                let is_valid = is_closed(&hull) && is_convex(&hull, &polytope.vertices, VERIFY_TOLERANCES * tolerance);
+                return is_valid.then_some(hull);
             }
-            current = quickhull(corners.get(..4).map(|_| &corners)?, usize::MAX, 0.0)?;
+            if corners.len() < 4 {
+                return None;
+            }
+            current = quickhull(&corners, usize::MAX, 0.0)?;
         }
     })
 }
 
 /// The outline of each flat region, grown from its largest triangle; `None` if one is not a simple loop.
 fn loops(polytope: &Polytope, tolerance: f64) -> Option<Vec<Vec<u32>>> {
-    let (triangles, planes) = (&polytope.triangles, polytope.planes());
+    let triangles = &polytope.triangles;
+    let planes = polytope.planes();
     let edges = Edges::new(triangles, polytope.vertices.len());
     let mut seeds: Vec<usize> = (0..triangles.len()).collect();
     seeds.sort_by_cached_key(|&triangle| std::cmp::Reverse(polytope.cross(triangle).length_squared().to_bits()));
-    let (mut regions, mut loops) = (vec![None; triangles.len()], Vec::new());
+    let mut regions = vec![None; triangles.len()];
+    let mut loops = Vec::new();
     for seed in seeds {
         if regions[seed].is_some() {
             continue;
@@ -44,7 +58,8 @@ fn loops(polytope: &Polytope, tolerance: f64) -> Option<Vec<Vec<u32>>> {
         let is_on = |point: Vec3| {
             (normal.dot(point.as_dvec3()) - distance).abs() < tolerance || side_of(polytope.corners(seed), point) == 0.0
         };
-        let (mut pending, mut outline) = (vec![seed], HashMap::default());
+        let mut pending = vec![seed];
+        let mut outline = HashMap::default();
         regions[seed] = Some(seed);
         while let Some(triangle) = pending.pop() {
             for side in 3 * triangle as u32..3 * triangle as u32 + 3 {
@@ -57,27 +72,33 @@ fn loops(polytope: &Polytope, tolerance: f64) -> Option<Vec<Vec<u32>>> {
                     pending.push(beyond);
                 } else if regions[beyond] != Some(seed) {
                     let [from, to] = Edges::ends(triangles, side);
-                    outline.insert(from, to).is_none().then_some(())?;
+                    if outline.insert(from, to).is_some() {
+                        return None;
+                    }
                 }
             }
         }
         let start = *outline.keys().min()?;
         let corners: Vec<u32> =
             std::iter::successors(Some(start), |at| outline.remove(at).filter(|&next| next != start)).collect();
-        outline.is_empty().then_some(())?;
+        if !outline.is_empty() {
+            return None;
+        }
         loops.push(corners);
     }
     Some(loops)
 }
 
+/// The hull whose polygons have the vertex indices in `loops`.
 fn assemble(vertices: &[Vec3], mut loops: Vec<Vec<u32>>) -> Hull<'static> {
     loops.sort_by_key(|corners| (std::cmp::Reverse(corners.len()), corners.clone()));
     let mut first_corner = 0;
     let polygon = |corners: &Vec<u32>| {
         let at = |corner: usize| vertices[corners[corner] as usize].as_dvec3();
         let sum: DVec3 = (2..corners.len()).map(|corner| (at(corner - 1) - at(0)).cross(at(corner) - at(0))).sum();
+        // Adding zero here, and subtracting from it below, keeps -0 out of the file.
         let normal = sum.normalize_or_zero().as_vec3() + 0.0;
-        // Through the farthest vertex, so that none is outside.
+        // The plane goes through the farthest vertex, so that none is outside.
         let reach = vertices.iter().map(|vertex| vertex.as_dvec3().dot(normal.as_dvec3())).fold(f64::MIN, f64::max);
         let corner_count = corners.len() as u32;
         first_corner += corner_count;
@@ -95,18 +116,21 @@ fn assemble(vertices: &[Vec3], mut loops: Vec<Vec<u32>>) -> Hull<'static> {
     }
 }
 
-/// Each edge, as its start and end, with the polygon that runs along it that way; `None` if two do.
-pub fn directed_edges(hull: &Hull) -> Option<std::collections::BTreeMap<[u32; 2], usize>> {
-    let mut edges = std::collections::BTreeMap::new();
+/// Maps each directed edge of a hull, as its start and end vertex, to the polygon that has it. Returns `None` if two
+/// polygons have the same one.
+pub fn directed_edges(hull: &Hull) -> Option<BTreeMap<[u32; 2], usize>> {
+    let mut edges = BTreeMap::new();
     for (index, corners) in hull.polygons.iter().map(|polygon| hull.corners_of(polygon)).enumerate() {
         for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
-            edges.insert([from, to], index).is_none().then_some(())?;
+            if edges.insert([from, to], index).is_some() {
+                return None;
+            }
         }
     }
     Some(edges)
 }
 
-/// Whether each edge has two polygons, each vertex at least three, and the whole is a sphere.
+/// Whether each edge of a hull has two polygons, each vertex at least three, and Euler's formula for a sphere holds.
 pub fn is_closed(hull: &Hull) -> bool {
     let Some(edges) = directed_edges(hull) else { return false };
     let degree = |vertex: u32| edges.range([vertex, 0]..=[vertex, u32::MAX]).count();

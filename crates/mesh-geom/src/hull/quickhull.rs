@@ -7,11 +7,11 @@ use std::collections::BinaryHeap;
 
 use glam::{DVec3, Vec3};
 
-/// A closed, convex mesh of triangles over some of a list of points.
+/// A closed, convex triangle mesh whose vertices are some of the input points.
 pub struct Polytope {
     pub vertices: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
-    /// Whether every point is inside, or within the tolerance.
+    /// Whether every input point is inside, or within the tolerance. False if the vertex limit stopped the search.
     pub is_complete: bool,
 }
 
@@ -20,7 +20,7 @@ impl Polytope {
         self.triangles[triangle].map(|index| self.vertices[index as usize])
     }
 
-    /// Twice the area, along the outward normal.
+    /// The outward normal of a triangle, with twice its area as the length.
     pub fn cross(&self, triangle: usize) -> DVec3 {
         let [a, b, c] = self.corners(triangle).map(Vec3::as_dvec3);
         (b - a).cross(c - a)
@@ -40,7 +40,8 @@ pub fn side_of(triangle: [Vec3; 3], point: Vec3) -> f64 {
     -robust::orient3d(a, b, c, d)
 }
 
-/// Four points that are far apart: a pair, the farthest from their line, and the farthest from the plane of those three.
+/// Four points that are far apart: a pair, the farthest from their line, and the farthest from the plane of those
+/// three.
 pub struct Simplex {
     /// The index of the first point.
     pub origin: usize,
@@ -80,12 +81,13 @@ pub fn simplex(points: &[Vec3]) -> Simplex {
 
 struct Face {
     corners: [u32; 3],
-    /// Across the edge from each corner to the next.
+    /// The face across the edge from each corner to the next.
     neighbours: [usize; 3],
     normal: DVec3,
     origin: DVec3,
-    /// The points that are further than the tolerance in front, the farthest first.
+    /// The conflict list: the points that are further than the tolerance in front, the farthest first.
     outside: Vec<u32>,
+    /// How far in front the first of them is.
     height: f64,
     is_alive: bool,
 }
@@ -94,14 +96,14 @@ struct Builder<'a> {
     points: &'a [Vec3],
     tolerance: f64,
     faces: Vec<Face>,
-    /// Heights are positive, so their bits order them.
+    /// The faces that have points outside, by height. Heights are positive, so their bits order them.
     queue: BinaryHeap<(u64, usize)>,
     /// For each point, the new face whose edge on the horizon starts there.
     cone: Vec<usize>,
 }
 
-/// The hull of `points` with at most `most_vertices`, ignoring any point within `tolerance` of it. `None` if flat.
-pub fn quickhull(points: &[Vec3], most_vertices: usize, tolerance: f64) -> Option<Polytope> {
+/// The hull of `points` with at most `max_vertices`, ignoring any point within `tolerance` of it. `None` if flat.
+pub fn quickhull(points: &[Vec3], max_vertices: usize, tolerance: f64) -> Option<Polytope> {
     let Simplex { origin: a, axes } = simplex(points);
     let [b, c, d] = axes.map(|axis| axis.point);
     let side = side_of([points[a], points[b], points[c]], points[d]);
@@ -118,10 +120,12 @@ pub fn quickhull(points: &[Vec3], most_vertices: usize, tolerance: f64) -> Optio
     }
     builder.distribute(0..points.len() as u32, 0);
 
-    let (mut alive, mut is_complete) = (4, true);
+    let mut alive = 4;
+    let mut is_complete = true;
     while let Some((_, face)) = builder.queue.pop() {
         if builder.faces[face].is_alive {
-            if alive / 2 + 2 >= most_vertices {
+            // By Euler's formula, this is the number of vertices.
+            if alive / 2 + 2 >= max_vertices {
                 is_complete = false;
                 break;
             }
@@ -181,14 +185,17 @@ impl Builder<'_> {
         self.queue.extend(waiting.map(|(index, face)| (face.height.to_bits(), index)));
     }
 
-    /// Adds the farthest point of `start`, and returns how many faces that hid.
+    /// Adds the farthest point of face `start` as a vertex, and returns how many faces that removed.
     fn insert(&mut self, start: usize) -> usize {
-        let (eye, first_new) = (self.faces[start].outside[0], self.faces.len());
-        let (mut hidden, mut visited) = (vec![start], 0);
+        let eye = self.faces[start].outside[0];
+        let first_new = self.faces.len();
+        let mut hidden = vec![start];
+        let mut visited = 0;
         self.faces[start].is_alive = false;
         while let Some(&face) = hidden.get(visited) {
             for edge in 0..3 {
-                let (beyond, corners) = (self.faces[face].neighbours[edge], self.faces[face].corners);
+                let beyond = self.faces[face].neighbours[edge];
+                let corners = self.faces[face].corners;
                 if !self.faces[beyond].is_alive {
                     continue;
                 }
@@ -197,20 +204,24 @@ impl Builder<'_> {
                     hidden.push(beyond);
                     continue;
                 }
-                let (from, to, new) = (corners[edge], corners[(edge + 1) % 3], self.faces.len());
+                let from = corners[edge];
+                let to = corners[(edge + 1) % 3];
+                let new = self.faces.len();
                 let back = self.faces[beyond]
                     .corners
                     .iter()
                     .position(|&corner| corner == to)
                     .expect("neighbours share an edge");
-                (self.faces[beyond].neighbours[back], self.cone[from as usize]) = (new, new);
+                self.faces[beyond].neighbours[back] = new;
+                self.cone[from as usize] = new;
                 self.add_face([from, to, eye], [beyond, 0, 0]);
             }
             visited += 1;
         }
         for face in first_new..self.faces.len() {
             let next = self.cone[self.faces[face].corners[1] as usize];
-            (self.faces[face].neighbours[1], self.faces[next].neighbours[2]) = (next, face);
+            self.faces[face].neighbours[1] = next;
+            self.faces[next].neighbours[2] = face;
         }
         let orphans: Vec<u32> = hidden.iter().flat_map(|&face| std::mem::take(&mut self.faces[face].outside)).collect();
         self.distribute(orphans.into_iter().filter(|&point| point != eye), first_new);

@@ -1,14 +1,15 @@
-//! The corners that are not convex, which alone can lie inside an ear, in a k-d tree.
+//! A k-d tree of a polygon's reflex and collinear corners. Only those can lie inside an ear and block its clipping.
 
 use glam::DVec2;
 
 use super::turn;
 
+/// The most corners in a leaf.
 const LEAF: usize = 16;
 
 #[derive(Default)]
 pub struct Blockers {
-    /// Each with its number. A node has a run of them, and its children the two halves.
+    /// Each corner's position and index. A node has a run of them, and its children the two halves.
     corners: Vec<(DVec2, usize)>,
     /// The box of each node that is no leaf. The children of node `n` are `2n + 1` and `2n + 2`.
     boxes: Vec<[DVec2; 2]>,
@@ -21,7 +22,7 @@ impl Blockers {
         Self { corners, boxes }
     }
 
-    /// Whether one that `counts` lies in or on a counter-clockwise `ear`, other than at its corners.
+    /// Whether a corner whose index passes `counts` lies in or on the counter-clockwise `ear`, except at its corners.
     pub fn any_in(&self, ear: [DVec2; 3], counts: &impl Fn(usize) -> bool) -> bool {
         self.search(&self.corners, 0, ear, counts)
     }
@@ -47,7 +48,8 @@ fn split(run: &mut [(DVec2, usize)], node: usize, boxes: &mut [[DVec2; 2]]) {
     if run.len() > LEAF {
         let grow = |[low, high]: [DVec2; 2], &(point, _): &(DVec2, usize)| [low.min(point), high.max(point)];
         boxes[node] = run.iter().fold([DVec2::INFINITY, DVec2::NEG_INFINITY], grow);
-        let (axis, half) = ((boxes[node][1] - boxes[node][0]).max_position(), run.len() / 2);
+        let axis = (boxes[node][1] - boxes[node][0]).max_position();
+        let half = run.len() / 2;
         run.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
         split(&mut run[..half], 2 * node + 1, boxes);
         split(&mut run[half..], 2 * node + 2, boxes);

@@ -1,4 +1,4 @@
-//! Cuts polygons into triangles, and puts them together again.
+//! Triangulates polygons, and recovers a polygon from its triangles.
 //!
 //! Ear clipping follows Eberly, "Triangulation by Ear Clipping" (2002). It is written here because the outline must
 //! come back whole: `n` corners always give `n - 2` triangles, and collinear or repeated corners are never dropped.
@@ -13,7 +13,7 @@ use glam::{DVec2, DVec3};
 
 use blockers::Blockers;
 
-/// Appends the triangles of the polygon `corners`, as corner numbers.
+/// Appends the triangles of the polygon `corners` to `triangles`, as indices into `corners`.
 ///
 /// The first triangle starts at corner 0 and each later one shares an edge with an earlier one, which is what
 /// [`outline`] needs.
@@ -36,7 +36,7 @@ pub fn triangulate(corners: &[DVec3], triangles: &mut Vec<[u32; 3]>) {
     triangles[start..].reverse();
 }
 
-/// What is left of a counter-clockwise polygon.
+/// What is left of a counter-clockwise polygon while its ears are clipped, as a doubly linked list.
 struct Ring {
     points: Vec<DVec2>,
     previous: Vec<usize>,
@@ -45,6 +45,7 @@ struct Ring {
     blockers: Blockers,
 }
 
+/// Twice the signed area of a triangle: positive for a left turn at `b`.
 fn turn(a: DVec2, b: DVec2, c: DVec2) -> f64 {
     (b - a).perp_dot(c - a)
 }
@@ -84,16 +85,20 @@ impl Ring {
 
     fn clip_ears(mut self, triangles: &mut Vec<[u32; 3]>) {
         /// An outline that touches or crosses itself can take a new round for each ear.
-        const MOST_ROUNDS: usize = 32;
-        let (mut left, mut corner) = (self.points.len(), 1);
+        const MAX_ROUNDS: usize = 32;
+        let mut left = self.points.len();
+        let mut corner = 1;
         // A corner that is no ear stays so until a neighbour goes, and is not tried again before the next round.
-        let (mut untried, mut rounds, mut left_before_round) = (BTreeSet::new(), 0, 0);
+        let mut untried = BTreeSet::new();
+        let mut rounds = 0;
+        let mut left_before_round = 0;
         // A polygon that crosses itself may have no ear. From then on any convex corner will do, and then any corner.
         let mut leniency = 0;
         while left > 3 {
             let Some(&found) = untried.range(corner..).next().or(untried.first()) else {
-                leniency += usize::from(left == left_before_round || rounds >= MOST_ROUNDS);
-                (rounds, left_before_round) = (rounds + 1, left);
+                leniency += usize::from(left == left_before_round || rounds >= MAX_ROUNDS);
+                rounds += 1;
+                left_before_round = left;
                 // Every polygon has two ears, so corner 0 can wait until last.
                 untried = (1..self.points.len()).filter(|&corner| !self.clipped[corner]).collect();
                 continue;
@@ -104,14 +109,18 @@ impl Ring {
                 1 => self.turn_at(found) > 0.0,
                 _ => true,
             };
-            let (previous, next) = (self.previous[found], self.next[found]);
+            let previous = self.previous[found];
+            let next = self.next[found];
             corner = next;
             if clip {
                 triangles.push([previous, found, next].map(|corner| corner as u32));
-                (self.next[previous], self.previous[next], self.clipped[found]) = (next, previous, true);
+                self.next[previous] = next;
+                self.previous[next] = previous;
+                self.clipped[found] = true;
                 untried.extend([previous, next].into_iter().filter(|&neighbour| neighbour != 0));
                 // Skipping a corner avoids fans of slivers.
-                (left, corner) = (left - 1, self.next[next]);
+                left -= 1;
+                corner = self.next[next];
             }
         }
         triangles.push([0, self.next[0] as u32, self.previous[0] as u32]);
@@ -130,9 +139,12 @@ pub fn outline<T: Copy + Eq + Hash>(triangles: &[[T; 3]]) -> Option<Vec<T>> {
         });
     }
     let (first, rest) = triangles.split_first()?;
-    let (mut corners, mut next) = (first.to_vec(), vec![1, 2, 0]);
+    let mut corners = first.to_vec();
+    let mut next = vec![1, 2, 0];
     let mut edges = HashMap::<(T, T), Vec<usize>>::default();
-    (0..3).for_each(|corner| edges.entry((corners[corner], corners[next[corner]])).or_default().push(corner));
+    for corner in 0..3 {
+        edges.entry((corners[corner], corners[next[corner]])).or_default().push(corner);
+    }
     for triangle in rest {
         let (before, new) = (0..3).find_map(|side| {
             let [from, new, to] = [0, 1, 2].map(|step| triangle[(side + step) % 3]);

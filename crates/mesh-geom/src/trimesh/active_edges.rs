@@ -1,4 +1,5 @@
-//! Finds the edges that may make contacts, by PhysX's rule. A flat or concave edge must not, or a sliding box trips on it.
+//! Finds the *active* edges of a collision mesh, by PhysX's rule: those that may make contacts. A flat or concave edge
+//! must not, or a sliding box trips on it.
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -10,44 +11,48 @@ use crate::{Edges, GRAIN};
 /// The cosine of 0.1 radians: a convex fold below that angle counts as flat.
 const FLAT: f32 = 0.995_004_2;
 
-/// Any fold this close to a half turn is a blade.
+/// Below this cosine, a fold is so close to a half turn that it is a sharp blade, whichever way it seems to bend.
 const FOLDED_BACK: f32 = -0.999;
 
-#[derive(Clone, Copy)]
-pub struct Census {
+/// How far a mesh is from being watertight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EdgeCounts {
+    /// The number of edges that have one triangle.
     pub open: usize,
+    /// The number of edges that have more than two, not counting those inside a two-sided sheet.
     pub non_manifold: usize,
     /// Whether as many triangles run one way along each edge as the other.
     pub is_closed: bool,
 }
 
-/// A byte of flags for each triangle.
-pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
+/// For each triangle, a byte in which bit `k` is set if the edge from corner `k` to the next is active. Also counts
+/// the faulty edges.
+pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, EdgeCounts) {
     let mut flags = vec![0; mesh.triangles.len()];
     let triangles = (0..mesh.triangles.len()).into_par_iter().with_min_len(GRAIN);
     let normals: Vec<Vec3> = triangles.map(|triangle| mesh.cross(triangle).normalize_or_zero().as_vec3()).collect();
-    let sound = Census { open: 0, non_manifold: 0, is_closed: true };
+    let no_faults = EdgeCounts { open: 0, non_manifold: 0, is_closed: true };
     let corners = mesh.triangles.as_flattened();
     let chunks = flags.chunks_mut(GRAIN).enumerate().par_map(|(chunk, flags)| {
-        let mut census = sound;
+        let mut counts = no_faults;
         for (triangle, flags) in (chunk * GRAIN..).zip(flags) {
             for side in 3 * triangle as u32..3 * triangle as u32 + 3 {
                 let others = edges.ring(side).skip(1);
                 let is_active = match edges.twin(side) {
                     Some(twin) => {
-                        census.is_closed &= corners[twin as usize] != corners[side as usize];
+                        counts.is_closed &= corners[twin as usize] != corners[side as usize];
                         is_sharp(mesh, &normals, side.min(twin), side.max(twin), false)
                     }
                     None => {
-                        // The last side of a ring speaks for the edge.
+                        // Each edge is counted once, at the last side of its ring.
                         if edges.next(side) <= side {
                             let balance: isize = others
                                 .clone()
                                 .map(|it| if corners[it as usize] == corners[side as usize] { 1 } else { -1 })
                                 .sum();
-                            census.is_closed &= balance == -1;
-                            census.open += usize::from(edges.next(side) == side);
-                            census.non_manifold +=
+                            counts.is_closed &= balance == -1;
+                            counts.open += usize::from(edges.next(side) == side);
+                            counts.non_manifold +=
                                 usize::from(edges.next(side) != side && mesh.is_non_manifold(edges, side));
                         }
                         across_two_sided_sheet(mesh, side, others)
@@ -57,18 +62,19 @@ pub fn classify(mesh: &Mesh, edges: &Edges) -> (Vec<u8>, Census) {
                 *flags |= u8::from(is_active) << (side % 3);
             }
         }
-        census
+        counts
     });
-    let add = |a: Census, b: Census| Census {
+    let add = |a: EdgeCounts, b: EdgeCounts| EdgeCounts {
         open: a.open + b.open,
         non_manifold: a.non_manifold + b.non_manifold,
         is_closed: a.is_closed && b.is_closed,
     };
-    let census = chunks.fold(sound, add);
-    (flags, census)
+    let counts = chunks.fold(no_faults, add);
+    (flags, counts)
 }
 
-/// On a sheet with a triangle for each face, four meet at an edge. Returns the neighbour on the same face.
+/// In a two-sided sheet, where each triangle has its reverse, four triangles meet at an edge. Returns the side of the
+/// neighbour that faces the same way, or `None` if the edge is not of that kind.
 fn across_two_sided_sheet(mesh: &Mesh, side: u32, others: impl Iterator<Item = u32>) -> Option<u32> {
     let (back, across): (Vec<u32>, Vec<u32>) =
         others.take(4).partition(|&other| mesh.opposite(other) == mesh.opposite(side));
@@ -77,7 +83,8 @@ fn across_two_sided_sheet(mesh: &Mesh, side: u32, others: impl Iterator<Item = u
     across.into_iter().find(|&other| is_sheet && corners[other as usize] != corners[side as usize])
 }
 
-/// A sheet is convex from one side whichever way it folds.
+/// Whether the fold between two sides of an edge is convex and not flat. `either_way` is for a two-sided sheet, which
+/// is convex from one side whichever way it folds.
 #[inline]
 fn is_sharp(mesh: &Mesh, normals: &[Vec3], side: u32, other: u32, either_way: bool) -> bool {
     let normal = normals[side as usize / 3];

@@ -1,4 +1,4 @@
-//! What a static triangle mesh needs to be collided with.
+//! The data of a static triangle mesh collider: its BVH, its active edges and its packed indices.
 
 pub mod active_edges;
 mod tree;

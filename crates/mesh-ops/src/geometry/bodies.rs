@@ -143,7 +143,7 @@ impl<'a> Body<'a> {
         }
         let mut mesh = Mesh::merged(&positions, &indices);
         drop((positions, indices));
-        let (edges, faults) = faults::mend(&mut mesh, weld);
+        let (edges, faults) = faults::repair(&mut mesh, weld);
         let mut body = Self { members, mesh, edges, faults, layers: Vec::new() };
         body.spare_what_shows();
         body
@@ -164,10 +164,10 @@ impl<'a> Body<'a> {
         let mut seen = HashSet::default();
         let is_needless =
             |&[repeat, first]: &[u32; 2]| look(repeat) == look(first) || !seen.insert((first, look(repeat)));
-        let (repeats, layers): (Vec<_>, Vec<_>) = self.faults.repeats.iter().copied().partition(is_needless);
+        let (repeats, layers): (Vec<_>, Vec<_>) = self.faults.duplicates.iter().copied().partition(is_needless);
         self.layers = layers.into_iter().map(|[repeat, first]| [first, repeat]).collect();
         self.layers.sort_unstable();
-        (self.faults.degenerate, self.faults.repeats) = (degenerate, repeats);
+        (self.faults.degenerate, self.faults.duplicates) = (degenerate, repeats);
     }
 
     pub fn member(&self, source: u32) -> &Member<'a> {
@@ -204,7 +204,7 @@ impl Frame<'_> {
             return Default::default();
         }
         self.as_one(|mesh, edges, places| {
-            let [solids, cavities] = orient::inside_out_parts(mesh, edges);
+            let [solids, cavities] = orient::inside_out_components(mesh, edges);
             let solids = solids.chunks(1).map(|solid| places(orient::triangles_of(solid).collect()));
             (solids.collect(), places(orient::triangles_of(&cavities).collect()))
         })

@@ -236,7 +236,7 @@ impl Patch {
         sums.clear();
         sums.resize(star.corners.len(), Sum::default());
         for place in 0..star.corners.len() {
-            let (part, sum) = (shape.contribution(star.corners[place] as usize), &mut sums[star.leader(place)]);
+            let (part, sum) = (shape.contribution(star.corners[place] as usize), &mut sums[star.root(place)]);
             if sum.first == Vec3::ZERO {
                 sum.first = part;
             }
@@ -262,7 +262,7 @@ impl Patch {
             output.values.push(Vec3::ZERO);
         }
         for place in 0..star.corners.len() {
-            let (corner, sum) = (star.corners[place], &sums[star.leader(place)]);
+            let (corner, sum) = (star.corners[place], &sums[star.root(place)]);
             let side = || usize::from(shape.face_normals[corner as usize / 3].dot(sum.first) < 0.0);
             output.assign(corner, sum.labels.map_or(start, |labels| labels[side()]));
         }

@@ -246,7 +246,7 @@ impl<'a> Shape<'a> {
             label: NONE,
         }));
         star.for_each_shared_edge(points, |star, a, b| {
-            let [one, other] = [a, b].map(|spoke| fans[star.leader(spoke.place)].mapping);
+            let [one, other] = [a, b].map(|spoke| fans[star.root(spoke.place)].mapping);
             let mapping = match (one, other) {
                 (Mapping::Degenerate, _) | (_, Mapping::Degenerate) => return,
                 (Mapping::Collapsed, mapping) | (mapping, Mapping::Collapsed) => mapping,
@@ -259,11 +259,11 @@ impl<'a> Shape<'a> {
             });
             if a.outgoing != b.outgoing && within_angle {
                 star.join(a.place, b.place);
-                fans[star.leader(a.place)].mapping = mapping;
+                fans[star.root(a.place)].mapping = mapping;
             }
         });
         for place in 0..fans.len() {
-            fans[star.leader(place)].sum += self.contribution(star.corners[place] as usize, normal);
+            fans[star.root(place)].sum += self.contribution(star.corners[place] as usize, normal);
         }
 
         let start = output.values.len();
@@ -280,7 +280,7 @@ impl<'a> Shape<'a> {
             output.values.push(Vec4::NEG_W);
         }
         for place in 0..fans.len() {
-            let label = fans[star.leader(place)].label;
+            let label = fans[star.root(place)].label;
             output.assign(star.corners[place], if label == NONE { start } else { label as usize });
         }
     }

@@ -36,7 +36,7 @@ pub fn rebuild(surface: &mut Surface, dropped: &[u32], cuts: &[(u32, u8, Vec3)])
             &added[start..next]
         });
         if !*is_edited {
-            faults::cut(corners_of(source), points, &mut parts);
+            faults::split_triangle(corners_of(source), points, &mut parts);
             *is_edited = parts.len() > 1;
             pieces.extend(parts.drain(..).map(|corners| Piece { source, corners }));
         }

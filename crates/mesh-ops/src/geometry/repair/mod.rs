@@ -143,7 +143,7 @@ impl Plan<'_> {
             for &source in &body.faults.degenerate {
                 report.degenerate_triangles += self.edit(body.place(source), |edits, it| edits.dropped.push(it));
             }
-            for &[source, _] in &body.faults.repeats {
+            for &[source, _] in &body.faults.duplicates {
                 report.duplicate_triangles += self.edit(body.place(source), |edits, it| edits.dropped.push(it));
             }
             for junction in &body.faults.junctions {
@@ -155,7 +155,7 @@ impl Plan<'_> {
                         self.edit(body.place(source), |edits, it| edits.cuts.push((it, side, junction.point)));
                 }
             }
-            let mut turned: Vec<u32> = body.faults.turned.iter().flat_map(|&it| body.with_layers(it)).collect();
+            let mut turned: Vec<u32> = body.faults.flipped.iter().flat_map(|&it| body.with_layers(it)).collect();
             turned.sort_unstable();
             turned.dedup();
             for source in turned {

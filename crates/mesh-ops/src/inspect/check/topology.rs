@@ -37,7 +37,7 @@ pub fn check<'a>(context: &Context<'a>, frame: &Frame) -> (Collector<'a>, Vec<Pl
     of_bodies.into_iter().for_each(|it| found.absorb(it));
     backward.extend(solids.into_iter().flatten());
     for body in &frame.bodies {
-        backward.extend(body.faults.turned.iter().flat_map(|&it| body.with_layers(it)).map(|it| body.place(it)));
+        backward.extend(body.faults.flipped.iter().flat_map(|&it| body.with_layers(it)).map(|it| body.place(it)));
     }
     (found, backward)
 }
@@ -75,7 +75,7 @@ impl Linter<'_, '_> {
     fn mendable_faults(&mut self) {
         let (body, world) = (self.body, &self.context.world);
         let degenerate = body.faults.degenerate.iter().map(|&source| [source, NONE]);
-        let mut dropped: Vec<[u32; 2]> = degenerate.chain(body.faults.repeats.iter().copied()).collect();
+        let mut dropped: Vec<[u32; 2]> = degenerate.chain(body.faults.duplicates.iter().copied()).collect();
         dropped.sort_unstable();
         for [source, first] in dropped {
             self.add_triangle(Rule::Degenerate, source, || match (first != NONE).then(|| body.place(first)) {
@@ -93,7 +93,7 @@ impl Linter<'_, '_> {
                 remedy: Some(Remedy::Repair),
             });
         }
-        let mut turned = body.faults.turned.clone();
+        let mut turned = body.faults.flipped.clone();
         turned.sort_unstable();
         turned.dedup();
         for source in turned {

@@ -96,7 +96,7 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
     // A seam through a polygon would break it into triangles.
     let most_polygon_spread = chord(chart_angle.min(45.0));
     for (side, other) in sheet.paired_sides() {
-        let ([a, b], length) = ([side, other].map(|side| groups.leader(side / 3)), sheet.side_length(side));
+        let ([a, b], length) = ([side, other].map(|side| groups.root(side / 3)), sheet.side_length(side));
         let merged = patches[a as usize].merged(&patches[b as usize]);
         let is_inside_polygon = sheet.face(side / 3).polygon == sheet.face(other / 3).polygon;
         if a != b && is_inside_polygon && merged.spread() <= most_polygon_spread {
@@ -120,7 +120,7 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
         cheapest.truncate(last + 1);
         cheapest.par_sort_unstable_by(by_cost);
         for contact in cheapest {
-            let [a, b] = contact.patches.map(|patch| groups.leader(patch));
+            let [a, b] = contact.patches.map(|patch| groups.root(patch));
             let pair = [&patches[a as usize], &patches[b as usize]];
             if a != b && cost(pair, contact.length, most_spread) <= limit {
                 let merged = pair[0].merged(pair[1]);
@@ -129,7 +129,7 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
         }
     }
 
-    let mut labels: Vec<u32> = (0..patches.len() as u32).map(|triangle| groups.leader(triangle)).collect();
+    let mut labels: Vec<u32> = (0..patches.len() as u32).map(|triangle| groups.root(triangle)).collect();
     let neighbours = |triangle: usize| {
         [0, 1, 2]
             .map(|corner| Some(sheet.across[3 * triangle + corner]).filter(|&it| it != NONE).map(|it| it as usize / 3))
@@ -145,7 +145,7 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
 /// Leaves one contact between each two patches, and takes those inside a patch off its perimeter.
 fn unite(contacts: &mut Vec<Contact>, groups: &mut UnionFind, patches: &mut [Patch]) {
     contacts.retain_mut(|contact| {
-        let [a, b] = contact.patches.map(|patch| groups.leader(patch));
+        let [a, b] = contact.patches.map(|patch| groups.root(patch));
         contact.patches = [a.min(b), a.max(b)];
         if a == b {
             patches[a as usize].perimeter -= 2.0 * contact.length;

@@ -3,7 +3,7 @@
 //! The method is from Liu, Zhang, Xu, Gotsman and Gortler, "A Local/Global Approach to Mesh Parameterization" (2008).
 
 use glam::{DMat2, DVec2};
-use mesh_geom::cholesky::{Factors, Matrix};
+use mesh_geom::cholesky::{Cholesky, SymmetricMatrix};
 
 use super::chart::{Chart, signed_area};
 use super::sheet::Sheet;
@@ -60,12 +60,13 @@ fn fit(chart: &Chart, elements: &[Element], uvs_of: impl Fn(usize) -> [DVec2; 3]
     fit
 }
 
-fn stiffness(chart: &Chart, elements: &[Element]) -> Matrix {
-    let mut matrix = Matrix { diagonal: vec![0.0; chart.uvs.len()], places: Vec::new(), values: Vec::new() };
+fn stiffness(chart: &Chart, elements: &[Element]) -> SymmetricMatrix {
+    let mut matrix =
+        SymmetricMatrix { diagonal: vec![0.0; chart.uvs.len()], coordinates: Vec::new(), values: Vec::new() };
     for (Element { gradients, area }, corners) in elements.iter().zip(&chart.corners) {
         for [a, b] in [[0, 1], [1, 2], [2, 0]] {
             matrix.diagonal[corners[a] as usize] += area * gradients[a].length_squared();
-            matrix.places.push([corners[a], corners[b]]);
+            matrix.coordinates.push([corners[a], corners[b]]);
             matrix.values.push(area * gradients[a].dot(gradients[b]));
         }
     }
@@ -87,7 +88,7 @@ pub fn relax(
     let elements: Vec<Element> = chart.triangles.iter().map(|&it| Element::new(sheet.flat_shape(it))).collect();
     let mut current = fit(chart, &elements, |at| chart.corner_uvs(at));
     if !(current.is_within_scale && current.strain <= NO_STRAIN * chart.area) {
-        let factors = Factors::new(&stiffness(chart, &elements), &chart.uvs);
+        let factors = Cholesky::new(&stiffness(chart, &elements), &chart.uvs);
         current = Fit { strain: f64::INFINITY, ..fit(chart, &elements, |at| first_uvs(chart, at)) };
         for steps_left in (0..MOST_STEPS).rev() {
             chart.uvs = current.pulls;

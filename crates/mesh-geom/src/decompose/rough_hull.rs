@@ -1,5 +1,5 @@
-//! Hulls for the search, which builds a hundred thousand: of few vertices, and of points with whole coordinates, so
-//! that plain `f64` decides exactly which side of a face they are on.
+//! A fast Quickhull for the search, which builds a hundred thousand hulls. They have few vertices, and their points
+//! have integer coordinates, so that plain `f64` decides exactly which side of a face a point is on.
 
 use glam::{DVec3, Vec3};
 
@@ -8,11 +8,12 @@ use super::plane::Plane;
 /// A point no further than this in front of the hull is left out.
 const NEGLIGIBLE: f32 = 3.0;
 
+/// A triangle of a [`RoughHull`].
 #[derive(Clone, Copy)]
 pub struct Face {
     pub corners: [u8; 3],
     pub plane: Plane,
-    /// Twice the area along the normal, and its product with any corner; both exact.
+    /// The normal with twice the area as its length, and the dot product of that with any corner; both exact.
     cross: DVec3,
     level: f64,
 }
@@ -22,7 +23,8 @@ impl Face {
     fn new(vertices: &[Vec3], corners: [u8; 3]) -> Self {
         let [a, b, c] = corners.map(|corner| vertices[usize::from(corner)].as_dvec3());
         let cross = (b - a).cross(c - a);
-        let (level, scale) = (cross.dot(a), cross.length().recip());
+        let level = cross.dot(a);
+        let scale = cross.length().recip();
         Self { corners, plane: Plane { normal: cross * scale, distance: level * scale }, cross, level }
     }
 
@@ -31,28 +33,35 @@ impl Face {
     }
 }
 
-/// A point that is not inside yet, then its height over a face, with that face's slot in the last bits. So one
-/// comparison carries both.
+/// A point that is still outside the hull, followed by its height over a face. The low bits of the height hold that
+/// face's slot (its index among the faces), so one comparison carries both.
 type Waiting = [f32; 4];
 
+/// The bits that hold the slot. A hull of 64 vertices has 124 faces.
 const SLOT_BITS: u32 = 127;
 
-/// A face's slot, and its plane as the normal and the distance.
+/// A new face: its slot, and its plane as the normal and the distance.
 type Added = (u32, [f32; 4]);
 
-/// Gives the points whose faces are `hidden` to the `added` faces, drops those that are inside now, and returns the
-/// farthest. No branch depends on a point, since none could be predicted.
+/// Gives the points whose faces are in the bit set `hidden` to the `added` faces, drops those that are inside now, and
+/// returns the farthest. No branch depends on a point, since none could be predicted.
 #[inline]
 fn reassign(waiting: &mut Vec<Waiting>, orphans: &mut [Waiting], hidden: u128, added: &[Added]) -> Waiting {
-    let (hidden, mut kept, mut orphaned) = ([hidden as u64, (hidden >> 64) as u64], 0, 0);
+    let hidden = [hidden as u64, (hidden >> 64) as u64];
+    let mut kept = 0;
+    let mut orphaned = 0;
     for at in 0..waiting.len() {
-        let (point, slot) = (waiting[at], waiting[at][3].to_bits() & SLOT_BITS);
+        let point = waiting[at];
+        let slot = waiting[at][3].to_bits() & SLOT_BITS;
         let is_orphan = (hidden[slot as usize / 64] >> (slot % 64) & 1) as usize;
-        (waiting[kept], orphans[orphaned]) = (point, point);
-        (kept, orphaned) = (kept + 1 - is_orphan, orphaned + is_orphan);
+        waiting[kept] = point;
+        orphans[orphaned] = point;
+        kept = kept + 1 - is_orphan;
+        orphaned += is_orphan;
     }
     for (first, four) in (0..orphaned).step_by(4).zip(orphans.as_chunks::<4>().0) {
-        let ([x, y, z], mut highest) = ([0, 1, 2].map(|axis| four.map(|point| point[axis])), [0f32; 4]);
+        let [x, y, z] = [0, 1, 2].map(|axis| four.map(|point| point[axis]));
+        let mut highest = [0f32; 4];
         for &(slot, [a, b, c, distance]) in added {
             for lane in 0..4 {
                 let height = x[lane] * a + y[lane] * b + z[lane] * c - distance;
@@ -70,17 +79,21 @@ fn reassign(waiting: &mut Vec<Waiting>, orphans: &mut [Waiting], hidden: u128, a
     keys.max().map_or([0.0; 4], |key| waiting[key as u32 as usize])
 }
 
+/// A hull of the outermost few of some points.
 #[derive(Clone)]
 pub struct RoughHull {
     pub vertices: Vec<Vec3>,
     pub faces: Vec<Face>,
-    /// About how far points would still stand out with as many vertices as the finished hull may have.
+    /// An estimate of how far points would still stand out with as many vertices as the finished hull may have.
     pub shortfall: f32,
 }
 
 impl RoughHull {
-    /// The farthest of `points`, which must not be empty: `most` of them, which is at most 64. The finished hull may
-    /// have `allowed`.
+    /// Sets of vertices are the bits of a `u64`.
+    pub const MAX_VERTICES: usize = 64;
+
+    /// The hull of the `most` outermost of `points`, which must not be empty. `most` is at most
+    /// [`Self::MAX_VERTICES`], and `allowed` is the vertex limit of the finished hull.
     pub fn new(points: &[Vec3], most: usize, allowed: usize) -> Self {
         let mut vertices = Vec::with_capacity(most);
         vertices.extend(tetrahedron(points));
@@ -88,12 +101,16 @@ impl RoughHull {
         faces.extend([[0, 1, 2], [1, 0, 3], [2, 1, 3], [0, 2, 3]].map(|corners| Face::new(&vertices, corners)));
         let mut waiting: Vec<Waiting> = points.iter().map(|point| [point.x, point.y, point.z, 0.0]).collect();
         let mut orphans = vec![[0.0; 4]; points.len() + 4];
-        let (mut added, mut hidden, mut horizon) = (Vec::with_capacity(16), 1u128, Vec::with_capacity(48));
+        let mut added = Vec::with_capacity(16);
+        let mut hidden = 1u128;
+        let mut horizon = Vec::with_capacity(48);
         let lanes = |slot: usize, face: &Face| {
             (slot as u32, face.plane.normal.extend(face.plane.distance).as_vec4().to_array())
         };
         added.extend(faces.iter().enumerate().map(|(slot, face)| lanes(slot, face)));
-        let (mut free, mut shortfall) = (0u128, 0.0);
+        // `free` is the bit set of slots whose faces are gone.
+        let mut free = 0u128;
+        let mut shortfall = 0.0;
         loop {
             let [x, y, z, height] = reassign(&mut waiting, &mut orphans, hidden, &added);
             if vertices.len() == most.min(allowed) {
@@ -103,7 +120,10 @@ impl RoughHull {
                 break;
             }
 
-            let (eye, number, mut sides) = (Vec3::new(x, y, z).as_dvec3(), vertices.len() as u8, [0u64; 64]);
+            // `sides` has a bit for each directed edge of a hidden face. One without its reverse is on the horizon.
+            let eye = Vec3::new(x, y, z).as_dvec3();
+            let number = vertices.len() as u8;
+            let mut sides = [0u64; 64];
             vertices.push(Vec3::new(x, y, z));
             hidden = 0;
             horizon.clear();
@@ -120,7 +140,8 @@ impl RoughHull {
             free |= hidden;
             added.clear();
             for &[from, to] in horizon.iter().filter(|[from, to]| sides[usize::from(*to) % 64] >> from & 1 == 0) {
-                let (face, slot) = (Face::new(&vertices, [from, to, number]), free.trailing_zeros() as usize);
+                let face = Face::new(&vertices, [from, to, number]);
+                let slot = free.trailing_zeros() as usize;
                 added.push(lanes(slot.min(faces.len()), &face));
                 match faces.get_mut(slot) {
                     Some(old) => (*old, free) = (face, free & (free - 1)),

@@ -1,21 +1,22 @@
-//! SplitMix64. It is written out because its numbers reach the output, and a crate may change its own.
+//! The SplitMix64 random number generator. It is written out because its numbers decide the output, and a crate may
+//! change its own between versions.
 
 use glam::DVec3;
 
 pub struct Random(pub u64);
 
 impl Random {
-    /// From 0 to 1.
-    pub fn share(&mut self) -> f64 {
+    /// A uniform number from 0 up to 1.
+    pub fn fraction(&mut self) -> f64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         (mixed >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// From -1 to 1.
+    /// A uniform number from -1 up to 1.
     pub fn signed(&mut self) -> f64 {
-        2.0 * self.share() - 1.0
+        2.0 * self.fraction() - 1.0
     }
 
     pub fn in_cube(&mut self) -> DVec3 {
@@ -23,6 +24,6 @@ impl Random {
     }
 
     pub fn below(&mut self, count: usize) -> usize {
-        (self.share() * count as f64) as usize
+        (self.fraction() * count as f64) as usize
     }
 }

@@ -1,31 +1,39 @@
-//! A convex cell of space with the source's surface clipped to it.
+//! A convex cell of space, with the mesh's surface clipped to it.
 //!
 //! The hull of what is solid in a cell is the hull of that surface and of the cell's corners that are inside. So a
 //! cut needs no cap over the solid's section, which dirty meshes do not have.
 
 use glam::DVec3;
-use mesh_geom::NONE;
 
 use super::plane::{ON_PLANE, Plane};
 use super::solid::Solid;
+use crate::NONE;
 
+/// Two corners within this squared distance are the same.
+pub const SAME_POINT_SQUARED: f64 = 1e-6;
+
+/// A list of polygons: the walls of the cell, and the pieces of triangles within it.
 #[derive(Default)]
 pub struct Cell {
+    /// The corners of all polygons, one polygon after another.
     corners: Vec<DVec3>,
-    /// Where the corners of each end, and the triangle that it is part of; [`NONE`] for a wall.
+    /// For each polygon, where its corners end and which triangle it is a piece of; [`NONE`] for a wall.
     polygons: Vec<(u32, u32)>,
 }
 
 impl Cell {
     /// The whole solid, in a box from `low` to `high`.
     pub fn around(solid: &Solid, low: DVec3, high: DVec3) -> Self {
-        let (mut cell, walls) = (Self::default(), mesh_shapes::Hull::of_box([1.0; 3]));
+        let mut cell = Self::default();
+        let walls = mesh_shapes::Hull::of_box([1.0; 3]);
         for wall in walls.polygons.iter() {
             let signs =
                 walls.corners_of(wall).iter().map(|&at| glam::Vec3::from(walls.vertices[at as usize]).as_dvec3());
             cell.add(signs.map(|sign| DVec3::select(sign.cmpgt(DVec3::ZERO), high, low)), NONE);
         }
-        (0..).zip(&solid.triangles).for_each(|(triangle, corners)| cell.add(*corners, triangle));
+        for (triangle, corners) in (0..).zip(&solid.triangles) {
+            cell.add(*corners, triangle);
+        }
         cell
     }
 
@@ -49,7 +57,7 @@ impl Cell {
     pub fn vertices(&self) -> Vec<DVec3> {
         let mut vertices: Vec<DVec3> = Vec::with_capacity(12);
         for &corner in self.polygons().filter(|&(_, triangle)| triangle == NONE).flat_map(|(corners, _)| corners) {
-            if vertices.iter().all(|other| other.distance_squared(corner) > 1e-6) {
+            if vertices.iter().all(|other| other.distance_squared(corner) > SAME_POINT_SQUARED) {
                 vertices.push(corner);
             }
         }
@@ -60,13 +68,16 @@ impl Cell {
         self.corners.len()
     }
 
-    /// What is behind `plane`, and what is in front.
+    /// Cuts the cell by `plane`, into the cell behind it and the cell in front.
     pub fn split(&self, plane: Plane, solid: &Solid) -> [Self; 2] {
-        let room = || Self {
+        let empty_half = || Self {
             corners: Vec::with_capacity(self.corners.len() * 3 / 4 + 16),
             polygons: Vec::with_capacity(self.polygons.len() * 3 / 4 + 4),
         };
-        let (mut halves, mut heights, mut section) = ([room(), room()], Vec::new(), Vec::new());
+        let mut halves = [empty_half(), empty_half()];
+        let mut heights = Vec::new();
+        // The corners of the new wall.
+        let mut section = Vec::new();
         for (corners, triangle) in self.polygons() {
             heights.clear();
             heights.extend(
@@ -81,45 +92,60 @@ impl Cell {
                     halves[side_of_flush(corners, triangle, plane, solid)].add(corners.iter().copied(), triangle)
                 }
                 [true, true] => {
-                    for (at, next) in (0..corners.len()).map(|at| (at, (at + 1) % corners.len())) {
-                        halves[0].corners.extend((heights[at] <= 0.0).then_some(corners[at]));
-                        halves[1].corners.extend((heights[at] >= 0.0).then_some(corners[at]));
+                    for at in 0..corners.len() {
+                        let next = (at + 1) % corners.len();
+                        if heights[at] <= 0.0 {
+                            halves[0].corners.push(corners[at]);
+                        }
+                        if heights[at] >= 0.0 {
+                            halves[1].corners.push(corners[at]);
+                        }
                         if heights[at] * heights[next] < 0.0 {
                             // From the same end for both polygons on an edge, so that they get the same point.
                             let [from, to] = if heights[at] < 0.0 { [at, next] } else { [next, at] };
                             let share = heights[from] / (heights[from] - heights[to]);
                             let crossing = corners[from] + (corners[to] - corners[from]) * share;
-                            halves.iter_mut().for_each(|half| half.corners.push(crossing));
-                            section.extend((triangle == NONE && from == at).then_some(crossing));
+                            for half in halves.iter_mut() {
+                                half.corners.push(crossing);
+                            }
+                            if triangle == NONE && from == at {
+                                section.push(crossing);
+                            }
                         }
                     }
-                    halves.iter_mut().for_each(|half| half.add([], triangle));
+                    for half in halves.iter_mut() {
+                        half.add([], triangle);
+                    }
                 }
                 [_, in_front] => halves[usize::from(in_front)].add(corners.iter().copied(), triangle),
             }
         }
         if section.len() >= 3 {
-            sort_round(&mut section, plane.normal);
-            halves.iter_mut().for_each(|half| half.add(section.iter().copied(), NONE));
+            sort_by_angle(&mut section, plane.normal);
+            for half in halves.iter_mut() {
+                half.add(section.iter().copied(), NONE);
+            }
         }
         halves
     }
 }
 
-/// A piece of surface that lies in the plane goes with the solid that it bounds: 0 for behind, or 1. A sheet goes behind.
+/// The side of `plane` that a piece of surface lying in it belongs to: 0 for behind, 1 for in front. It goes with the
+/// solid that it bounds, and a sheet, which bounds none, goes behind.
 pub fn side_of_flush(corners: &[DVec3], triangle: u32, plane: Plane, solid: &Solid) -> usize {
     let center = corners.iter().sum::<DVec3>() / corners.len() as f64;
     let [a, b, c] = solid.triangles[triangle as usize];
-    match [-1.0, 1.0].map(|sign| solid.surely_holds(center + plane.normal * (2.0 * sign * ON_PLANE))) {
+    match [-1.0, 1.0].map(|sign| solid.surely_contains(center + plane.normal * (2.0 * sign * ON_PLANE))) {
         [true, true] => usize::from((b - a).cross(c - a).dot(plane.normal) < 0.0),
         [_, in_front] => usize::from(in_front),
     }
 }
 
 /// Puts the corners of a convex polygon in order, without repeats.
-fn sort_round(corners: &mut Vec<DVec3>, normal: DVec3) {
-    let (center, (right, up)) = (corners.iter().sum::<DVec3>() / corners.len() as f64, normal.any_orthonormal_pair());
-    // Rises with the angle, with no trigonometry.
+fn sort_by_angle(corners: &mut Vec<DVec3>, normal: DVec3) {
+    let center = corners.iter().sum::<DVec3>() / corners.len() as f64;
+    let (right, up) = normal.any_orthonormal_pair();
+    // A pseudo-angle: it rises with the angle, and needs no trigonometry. The tiny term avoids dividing by zero.
     let turn = |corner: &DVec3| {
         let (x, y) = ((corner - center).dot(right), (corner - center).dot(up));
         (1.0 - x / (x.abs() + y.abs() + 1e-30)).copysign(y)

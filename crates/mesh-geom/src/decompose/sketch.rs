@@ -1,21 +1,23 @@
-//! A few hundred points of a part, with links between neighbours, on which cuts are tried before one is made.
+//! A *sketch* is a cheap stand-in for a part: a few hundred of its points, with links between neighbours. Cuts are
+//! tried on it before one is made on the fragments.
 
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3, Vec3};
-use mesh_geom::mass;
 
-use super::atom::{Atom, Mark, whole};
+use super::fragment::{Extreme, Fragment, rounded};
 use super::plane::Plane;
+use crate::{Aabb, mass};
 
-/// Points are thinned on a grid with this many cells along the longest axis.
+/// Points are thinned on a grid with this many cells along the longest axis, and at least `MIN_CELLS` along the others.
 const CELLS: f32 = 11.0;
+const MIN_CELLS: f32 = 3.0;
 
 /// A plane to cut by.
 #[derive(Clone, Copy)]
 pub struct Cut {
     pub plane: Plane,
-    /// Whether faces lie in it, which go behind it.
+    /// Whether faces of the mesh lie in the plane. They go behind it.
     pub is_flush: bool,
 }
 
@@ -27,6 +29,7 @@ impl From<Plane> for Cut {
 
 pub struct Sketch {
     pub points: Vec<Vec3>,
+    /// Pairs of indices of points that belong to one fragment.
     links: Vec<[u16; 2]>,
     /// Its principal axes, the longest first, and its extent along each.
     pub axes: [DVec3; 3],
@@ -35,35 +38,43 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    /// `outline` is the vertices of the hull of `atoms`, or of several that hold them together.
-    pub fn new(atoms: &[Arc<Atom>], outline: &[Vec3]) -> Self {
+    /// `outline` is the vertices of the hull of `fragments`, or of several that hold them together.
+    pub fn new(fragments: &[Arc<Fragment>], outline: &[Vec3]) -> Self {
         let mean = outline.iter().map(|it| it.as_dvec3()).sum::<DVec3>() / outline.len() as f64;
         let axes = mass::principal(outline.iter().map(|it| mass::of_point(it.as_dvec3() - mean)).sum::<DMat3>()).1;
         let along = axes.transpose().as_mat3();
-        let bounds = mesh_core::Aabb::around(outline.iter().map(|&point| along * point));
-        let (extents, middle) = ((bounds.max - bounds.min).max(Vec3::ONE), bounds.min.midpoint(bounds.max));
-        let counts = (extents * CELLS / extents.max_element()).ceil().max(Vec3::splat(3.0)).min(Vec3::splat(CELLS));
-        let (scale, last) = (counts / extents, counts.to_array().map(|count| count as i32 - 1));
+        let bounds = Aabb::around(outline.iter().map(|&point| along * point));
+        let extents = (bounds.max - bounds.min).max(Vec3::ONE);
+        let middle = bounds.min.midpoint(bounds.max);
+        let counts =
+            (extents * CELLS / extents.max_element()).ceil().max(Vec3::splat(MIN_CELLS)).min(Vec3::splat(CELLS));
+        let scale = counts / extents;
+        let last = counts.to_array().map(|count| count as i32 - 1);
 
         // Each cell keeps its outermost point for each way that the surface faces, so both sides of a wall stay.
-        let facings = usize::from(Mark::INSIDE) + 1;
+        let facings = usize::from(Extreme::INSIDE) + 1;
         let mut slots = vec![u16::MAX; counts.element_product() as usize * facings];
-        let (mut points, mut reaches, mut links, mut own) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        for atom in atoms {
+        let mut points = Vec::new();
+        let mut reaches = Vec::new();
+        let mut links = Vec::new();
+        let mut own = Vec::new();
+        for fragment in fragments {
             own.clear();
-            for mark in &atom.marks {
-                let offset = (along * mark.point - middle) * scale;
+            for extreme in &fragment.extremes {
+                let offset = (along * extreme.point - middle) * scale;
                 let index = |axis: usize| ((offset[axis] + counts[axis] / 2.0) as i32).max(0).min(last[axis]);
                 let cell = (index(2) * (last[1] + 1) + index(1)) * (last[0] + 1) + index(0);
-                let slot = &mut slots[cell as usize * facings + usize::from(mark.facing)];
+                let slot = &mut slots[cell as usize * facings + usize::from(extreme.facing)];
                 if *slot == u16::MAX {
                     *slot = points.len() as u16;
-                    points.push(mark.point);
+                    points.push(extreme.point);
                     reaches.push(0.0);
                 }
-                let (number, reach) = (usize::from(*slot), (offset / counts).length_squared());
+                let number = usize::from(*slot);
+                let reach = (offset / counts).length_squared();
                 if reach > reaches[number] {
-                    (points[number], reaches[number]) = (mark.point, reach);
+                    points[number] = extreme.point;
+                    reaches[number] = reach;
                 }
                 if !own.contains(slot) {
                     links.extend(own.iter().map(|&other: &u16| [other.min(*slot), other.max(*slot)]));
@@ -71,14 +82,18 @@ impl Sketch {
                 }
             }
         }
+        // Removes duplicate links, with one bit for each pair of points.
         let mut seen = vec![0u64; (points.len() * points.len()).div_ceil(64)];
         links.retain(|&[a, b]| {
             let bit = usize::from(a) * points.len() + usize::from(b);
             let word = &mut seen[bit / 64];
-            std::mem::replace(word, *word | 1 << (bit % 64)) >> (bit % 64) & 1 == 0
+            let is_new = *word >> (bit % 64) & 1 == 0;
+            *word |= 1 << (bit % 64);
+            is_new
         });
         points.extend_from_slice(outline);
-        let (extents, center) = (extents.as_dvec3(), axes * middle.as_dvec3());
+        let extents = extents.as_dvec3();
+        let center = axes * middle.as_dvec3();
         Self { points, links, axes: [axes.x_axis, axes.y_axis, axes.z_axis], extents, center }
     }
 
@@ -90,7 +105,9 @@ impl Sketch {
         let normal = cut.plane.normal.as_vec3();
         let heights: Vec<f32> = self.points.iter().map(|point| point.dot(normal) - distance).collect();
         let mut halves = [0; 2].map(|_| Vec::with_capacity(self.points.len() + 64));
-        self.points.iter().zip(&heights).for_each(|(&point, &height)| halves[usize::from(height > 0.0)].push(point));
+        for (&point, &height) in self.points.iter().zip(&heights) {
+            halves[usize::from(height > 0.0)].push(point);
+        }
         if halves.iter().any(Vec::is_empty) {
             return None;
         }
@@ -103,6 +120,7 @@ impl Sketch {
                     let share = heights[a] / (heights[a] - heights[b]);
                     let point = self.points[a] + (self.points[b] - self.points[a]) * share;
                     let (x, y) = (point.dot(right), point.dot(up));
+                    // Eight axes, about 22.5 degrees apart.
                     let reaches = [x, y, x + y, x - y, x + 0.4 * y, x - 0.4 * y, y + 0.4 * x, y - 0.4 * x];
                     for (ends, reach) in outermost.as_chunks_mut::<2>().0.iter_mut().zip(reaches) {
                         for (end, reach) in ends.iter_mut().zip([-reach, reach]) {
@@ -113,8 +131,10 @@ impl Sketch {
                     }
                 }
             }
-            let section = outermost.iter().filter(|(reach, _)| *reach > f32::MIN).map(|&(_, point)| whole(point));
-            halves.iter_mut().for_each(|half| half.extend(section.clone()));
+            let section = outermost.iter().filter(|(reach, _)| *reach > f32::MIN).map(|&(_, point)| rounded(point));
+            for half in halves.iter_mut() {
+                half.extend(section.clone());
+            }
         }
         Some(halves)
     }

@@ -1,0 +1,67 @@
+//! The options and the report of a decomposition.
+
+/// How far the hulls may reach into empty space. Zero asks for the best fit that the other limits allow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tolerance {
+    /// A length, in the units of the positions.
+    Absolute(f64),
+    /// A fraction of the mesh's bounding-box diagonal: 0.015 is 1.5%.
+    Relative(f64),
+}
+
+/// The limits for [`decompose`](super::decompose).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The target for the fit. It may be missed to keep within the other limits.
+    pub tolerance: Tolerance,
+    /// The most hulls. Zero counts as 1.
+    pub max_hulls: usize,
+    /// The most vertices of each hull. Less than 4 counts as 4.
+    pub max_vertices: usize,
+    /// The most polygons of each hull. Less than 4 counts as 4.
+    pub max_polygons: usize,
+    /// Whether to treat the surface as thin walls with nothing inside.
+    pub hollow: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            tolerance: Tolerance::Relative(0.015),
+            max_hulls: 64,
+            max_vertices: 64,
+            max_polygons: 255,
+            hollow: false,
+        }
+    }
+}
+
+/// How well the hulls of a decomposition fit their mesh. Lengths are in the units of the positions.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The number of hulls.
+    pub hulls: usize,
+    /// The furthest that any hull reaches into empty space, measured on the hulls as they are stored. It is the result
+    /// of a dense search, not a proven bound.
+    pub overshoot: f32,
+    /// How far the hulls were allowed to reach into empty space.
+    pub tolerance: f32,
+    /// The bounding-box diagonal of the mesh.
+    pub diagonal: f32,
+    /// What kept the overshoot above the tolerance; `None` if that was met, or is 0.
+    pub limited_by: Option<Limit>,
+}
+
+/// Why a decomposition missed its tolerance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    /// No more hulls were allowed.
+    MaxHulls,
+    /// No more hulls were allowed, but the worst one would fit with more vertices or polygons.
+    MaxVertices,
+    /// The tolerance is finer than the search can resolve.
+    Precision,
+}
