@@ -33,6 +33,7 @@ pub fn is_image_file(path: &Path) -> io::Result<bool> {
     Ok(is_image(&head))
 }
 
+/// Whether `bytes` start like an image file, in any encoding that is used for textures.
 pub fn is_image(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(HEAD_SIZE as usize)];
     match image::guess_format(head) {

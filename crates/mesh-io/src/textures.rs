@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use mesh_core::{Code, Image, Scene, UniqueNames, Warning, Warnings};
+use mesh_image::{ColorSpace, Picture};
 
 use crate::sink::file_name_part;
 use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
@@ -101,6 +102,6 @@ pub fn fetch(
 }
 
 /// The pixels of `image`, or why it cannot be decoded.
-pub fn decode(image: &Image) -> std::result::Result<image::DynamicImage, String> {
-    mesh_image::decode(&image.data, &image.reference)
+pub fn decode(image: &Image, color_space: ColorSpace) -> std::result::Result<Picture, mesh_image::Error> {
+    mesh_image::decode(&image.data, &image.reference, color_space)
 }

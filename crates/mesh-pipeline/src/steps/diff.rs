@@ -79,7 +79,6 @@ fn side(file: &Inspected, format: Format, other_format: Format, fps: f64) -> Sid
         format: capabilities.unwrap_or(Capabilities::triangles_only(format.name(), "shapes")),
         storage: storage(format, other_format, &mesh_io::unigine_version(&file.scene).unwrap_or_default(), fps),
         shapes: &file.properties,
-        decode: |image| mesh_image::decode_image(&image.data, &image.reference).ok(),
     }
 }
 

@@ -22,11 +22,11 @@ pub struct ImageStore<'s, 'p> {
 }
 
 /// `image` as it is if `allowed` accepts its bytes, else as a PNG.
-pub fn encodable(image: &Image, allowed: fn(&[u8]) -> bool) -> std::result::Result<Image, String> {
+pub fn encodable(image: &Image, allowed: fn(&[u8]) -> bool) -> std::result::Result<Image, mesh_image::Error> {
     if allowed(&image.data) {
         return Ok(image.clone());
     }
-    Ok(Image { path: None, data: mesh_image::to_png(crate::textures::decode(image)?)?.into(), ..image.clone() })
+    Ok(Image { path: None, data: mesh_image::transcode_to_png(&image.data, &image.reference)?.into(), ..image.clone() })
 }
 
 impl<'s, 'p> ImageStore<'s, 'p> {
@@ -60,7 +60,7 @@ impl<'s, 'p> ImageStore<'s, 'p> {
         let old = Original::json(&image.carried);
         let media_type = mesh_image::encoding(&image.data).unwrap_or(mesh_image::PNG).media_type;
         // Some engines take KTX2 as a core image. A view would need a `mimeType` that declares that fault.
-        let undeclarable = core && old.get("mimeType").is_none() && !mesh_image::is_core(&image.data);
+        let undeclarable = core && old.get("mimeType").is_none() && !mesh_image::is_png_or_jpeg(&image.data);
         let has_folder = self.sink.location().is_some();
         let (mut uri, mut view) = (None, None);
         if self.replaces_source && old.get("bufferView").is_some() {

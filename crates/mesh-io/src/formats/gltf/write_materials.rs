@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 use gltf::json::texture::CLAMP_TO_EDGE;
-use image::{GrayImage, Rgb, RgbImage, Rgba, RgbaImage};
 use mesh_core::glam::{DVec3, DVec4};
 use mesh_core::{AlphaMode, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_image::{ColorSpace, Picture};
 use serde_json::{Value, json};
 
 use super::carried::{Document, Original, patchable};
@@ -13,6 +13,7 @@ use super::json::{DistinctList, Object, Patch, each, index_in, number, numbers};
 use super::read_materials::is_texture_slot;
 use super::write_images::{ImageStore, encodable};
 use crate::Result;
+use crate::textures::decode;
 
 pub fn materials(
     scene: &Scene,
@@ -107,11 +108,11 @@ impl Writer<'_, '_, '_> {
             };
             if ready.is_none() && keep_numbers {
                 let neutral = match roles.get(&index) {
-                    Some(TextureRole::Normal) => [128, 128, 255],
-                    Some(TextureRole::Emissive) => [0; 3],
-                    _ => [255; 3],
+                    Some(TextureRole::Normal) => [128, 128, 255, 255],
+                    Some(TextureRole::Emissive) => [0, 0, 0, 255],
+                    _ => [255; 4],
                 };
-                let data = mesh_image::to_png(RgbImage::from_pixel(1, 1, Rgb(neutral))).ok();
+                let data = Picture::filled(1, 1, neutral, ColorSpace::Linear).to_rgb_png().ok();
                 ready = data.map(|data| Image { path: None, data: data.into(), ..image.clone() });
             }
             new_numbers
@@ -136,9 +137,9 @@ impl Writer<'_, '_, '_> {
         (named == 0 || kept > 0).then(|| self.textures.push(json.into()))
     }
 
-    fn or_warn(&mut self, image: &Image, made: std::result::Result<Image, String>) -> Option<Image> {
+    fn or_warn(&mut self, image: &Image, made: std::result::Result<Image, mesh_image::Error>) -> Option<Image> {
         let name = if image.reference.is_empty() { &image.name } else { &image.reference };
-        let warn = |cause: &String| {
+        let warn = |cause: &mesh_image::Error| {
             self.warnings.add(Code::LostMaterial, format!("texture '{name}' cannot be made a PNG for glTF: {cause}"));
         };
         made.inspect_err(warn).ok()
@@ -254,44 +255,36 @@ impl Writer<'_, '_, '_> {
     }
 }
 
-/// Each map is stretched to the larger width and height, which for a long row and a long column is a vast square.
-fn combine(combined: &mut RgbaImage, channel: usize, grey: &GrayImage) -> std::result::Result<(), String> {
-    const MOST_STRETCHED: u64 = 4096 * 4096;
-    let size = (combined.width().max(grey.width()), combined.height().max(grey.height()));
-    let is_new_size = size != combined.dimensions() && size != grey.dimensions();
-    if is_new_size && u64::from(size.0) * u64::from(size.1) > MOST_STRETCHED {
-        return Err(format!("the maps that share it would be stretched to {} x {} pixels", size.0, size.1));
-    }
-    mesh_image::set_channel(combined, channel, grey);
-    Ok(())
-}
-
 /// The image that `recipe` describes, named after `like`.
-fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<Image, String> {
-    let as_it_is = || encodable(like, |bytes| mesh_image::is_core(bytes) && !mesh_image::is_cut_short(bytes));
-    let white = || RgbaImage::from_pixel(1, 1, Rgba([255; 4]));
+fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<Image, mesh_image::Error> {
+    let as_it_is = || encodable(like, |bytes| mesh_image::is_png_or_jpeg(bytes) && !mesh_image::is_truncated(bytes));
     let data = match recipe {
         Recipe::Plain(_) => return as_it_is(),
-        Recipe::Bump(_) => match mesh_image::normals_from_heights(&crate::textures::decode(like)?) {
-            Some(normals) => mesh_image::to_png(normals)?,
-            None => return as_it_is(),
-        },
+        Recipe::Bump(_) => {
+            let heights = decode(like, ColorSpace::Linear)?;
+            // A coloured bump map is a normal map already.
+            if !heights.is_mostly_grey() {
+                return as_it_is();
+            }
+            mesh_image::normals_from_heights(&heights).to_rgb_png()?
+        }
         Recipe::WithOpacity { color, opacity } => {
-            let mut combined =
-                color.map_or(Ok(white()), |color| crate::textures::decode(&images[color]).map(|it| it.to_rgba8()))?;
-            combine(&mut combined, 3, &mesh_image::opacity(&crate::textures::decode(&images[opacity])?))?;
-            mesh_image::to_png(combined)?
+            let color = match color {
+                Some(color) => decode(&images[color], ColorSpace::Srgb)?,
+                None => Picture::white(ColorSpace::Srgb),
+            };
+            color.with_channel(Picture::ALPHA, decode(&images[opacity], ColorSpace::Linear)?.opacity())?.to_png()?
         }
         Recipe::MetallicRoughness { metallic, roughness } => {
-            let mut combined = white();
+            let mut combined = Picture::white(ColorSpace::Linear);
             for (channel, image) in [(1, roughness), (2, metallic)] {
                 if let Some(image) = image {
                     // Taking the same channel suits a grey map and one that is packed already.
-                    let values = mesh_image::channel(&crate::textures::decode(&images[image])?.to_rgba8(), channel);
-                    combine(&mut combined, channel, &values)?;
+                    let values = decode(&images[image], ColorSpace::Linear)?.channel(channel);
+                    combined = combined.with_channel(channel, values)?;
                 }
             }
-            mesh_image::to_png(combined)?
+            combined.to_png()?
         }
     };
     Ok(Image { path: None, data: data.into(), ..like.clone() })

@@ -187,8 +187,8 @@ impl Writer<'_> {
         }
         let mut image = Some(self.scene.images[index].clone()).filter(|image| !image.data.is_empty());
         if let (Some(channel), Some(whole)) = (channel, &image) {
-            let grey = crate::textures::decode(whole)
-                .and_then(|it| mesh_image::to_png(mesh_image::channel(&it.to_rgba8(), channel)));
+            let grey = crate::textures::decode(whole, mesh_image::ColorSpace::Linear)
+                .and_then(|it| it.channel(channel).to_png());
             let name = ["occlusion", "roughness", "metallic"][channel];
             if let Err(cause) = &grey {
                 self.warnings.add(

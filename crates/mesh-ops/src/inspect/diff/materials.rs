@@ -161,11 +161,7 @@ impl<'a> Looks<'a> {
     }
 
     fn compare_maps(&self, slot: &str, maps: [Option<Map>; 2], materials: [&Material; 2], verdict: &mut Verdict) {
-        match textures::compare(
-            maps,
-            self.context.sides.map(|side| side.decode),
-            self.context.options.attribute_tolerance,
-        ) {
+        match textures::compare(maps, self.context.options.attribute_tolerance) {
             Likeness::Same => {}
             Likeness::Unknown(cause) => verdict.notes.push(format!("the {slot} texture is not compared: {cause}")),
             Likeness::Differs(how, amount) => {

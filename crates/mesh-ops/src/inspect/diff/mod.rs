@@ -19,7 +19,7 @@ mod tree;
 mod view;
 
 use glam::DVec3;
-use mesh_core::{Capabilities, Image, Scene};
+use mesh_core::{Capabilities, Scene};
 
 pub use distance::{OneWay, SurfaceDistance};
 pub use findings::{Finding, Place};
@@ -41,12 +41,7 @@ pub struct Side<'a> {
     pub storage: Storage,
     /// The collision shapes that the scene shows, if it shows any.
     pub shapes: &'a [Shape],
-    /// Gives the pixels of its images.
-    pub decode: Decode,
 }
-
-/// Gives the width of an image and its pixels, row by row; `None` if it can only be compared as bytes.
-pub type Decode = fn(&Image) -> Option<(usize, Vec<[u8; 4]>)>;
 
 /// What a format does to the data that it holds. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,10 +1,8 @@
 //! Compares textures by their pixels, so that a new encoding or packing is no difference.
 
-use image::imageops::{FilterType, resize};
-use image::{DynamicImage, Rgba, RgbaImage};
 use mesh_core::{Image, TextureRole, TextureUse, counted};
+use mesh_image::{ColorSpace, Difference, Picture};
 
-use super::Decode;
 use super::findings::{SIDES, short};
 
 /// What a material takes from an image.
@@ -39,29 +37,30 @@ impl Map<'_> {
     }
 
     /// The values that count, with the other channels white; `None` for an encoding that is not known.
-    fn pixels(&self, decode: Decode) -> Option<RgbaImage> {
-        let ((width, pixels), white) = (decode(self.image)?, u8::MAX);
-        let height = pixels.len().checked_div(width)?;
-        let mut pixels = RgbaImage::from_raw(width as u32, height as u32, pixels.into_flattened())?;
-        match self.part {
-            Part::Whole => {}
-            Part::Color | Part::Normal => pixels.pixels_mut().for_each(|it| it[3] = white),
-            Part::Opacity if pixels.pixels().all(|it| it[3] == white) => {
-                // The same call as the glTF writer's, since `Pixel::to_luma` rounds differently.
-                let brightness = DynamicImage::from(pixels.clone()).to_luma8();
-                for (pixel, grey) in pixels.pixels_mut().zip(brightness.pixels()) {
-                    pixel.0 = [grey[0], white, white, white];
+    fn pixels(&self) -> Option<Picture> {
+        const WHITE: u8 = u8::MAX;
+        let color_space = if self.part == Part::Color { ColorSpace::Srgb } else { ColorSpace::Linear };
+        let mut picture = mesh_image::decode(&self.image.data, &self.image.reference, color_space).ok()?;
+        let channel = match self.part {
+            Part::Whole => return Some(picture),
+            Part::Color | Part::Normal => {
+                for pixel in &mut picture.pixels {
+                    pixel[Picture::ALPHA] = WHITE;
                 }
+                return Some(picture);
             }
-            Part::Opacity => pixels.pixels_mut().for_each(|it| it.0 = [it[3], white, white, white]),
-            Part::Channel(channel) => pixels.pixels_mut().for_each(|it| it.0 = [it[channel], white, white, white]),
+            Part::Opacity => picture.opacity(),
+            Part::Channel(index) => picture.channel(index),
+        };
+        for (pixel, value) in picture.pixels.iter_mut().zip(channel.values) {
+            *pixel = [value, WHITE, WHITE, WHITE];
         }
-        Some(pixels).filter(|pixels| !pixels.is_empty())
+        Some(picture)
     }
 }
 
 /// `tolerance` is a share of a channel's range.
-pub fn compare(maps: [Option<Map>; 2], decoders: [Decode; 2], tolerance: f64) -> Likeness {
+pub fn compare(maps: [Option<Map>; 2], tolerance: f64) -> Likeness {
     match maps {
         [None, None] => return Likeness::Same,
         [Some(a), Some(b)] if a.is_missing() && b.is_missing() => {
@@ -75,10 +74,8 @@ pub fn compare(maps: [Option<Map>; 2], decoders: [Decode; 2], tolerance: f64) ->
         _ => {}
     }
     let missing = maps.iter().position(|map| map.is_some_and(|map| map.is_missing()));
-    let decode = |side: usize| {
-        maps[side].map_or(Some(RgbaImage::from_pixel(1, 1, Rgba([u8::MAX; 4]))), |it| it.pixels(decoders[side]))
-    };
-    let is_blank = |side: usize| decode(side).is_some_and(|pixels| pixels.width() * pixels.height() == 1);
+    let decode = |side: usize| maps[side].map_or(Some(Picture::white(ColorSpace::Linear)), |it| it.pixels());
+    let is_blank = |side: usize| decode(side).is_some_and(|picture| picture.pixels.len() == 1);
     match missing {
         // A writer leaves out a texture that it cannot find, or puts one pixel in its place.
         Some(side) if is_blank(1 - side) => {
@@ -98,8 +95,8 @@ pub fn compare(maps: [Option<Map>; 2], decoders: [Decode; 2], tolerance: f64) ->
         && first.texture.role != second.texture.role
         && [(first, &a), (second, &b)]
             .iter()
-            .any(|(map, pixels)| map.texture.role == TextureRole::Bump && is_grey(pixels))
-        && a != b
+            .any(|(map, pixels)| map.texture.role == TextureRole::Bump && pixels.is_mostly_grey())
+        && (a.size(), &a.pixels) != (b.size(), &b.pixels)
     {
         return Likeness::Unknown("one is a height map and the other a normal map".to_owned());
     }
@@ -109,36 +106,19 @@ pub fn compare(maps: [Option<Map>; 2], decoders: [Decode; 2], tolerance: f64) ->
     }
 }
 
-fn is_grey(pixels: &RgbaImage) -> bool {
-    2 * pixels.pixels().filter(|it| it[0].abs_diff(it[2]) <= 16).count() >= pixels.pixels().len()
-}
-
-fn compare_pixels(a: RgbaImage, b: RgbaImage, tolerance: f64) -> Likeness {
-    let sizes = [a.dimensions(), b.dimensions()];
-    let (width, height) = (sizes[0].0.max(sizes[1].0), sizes[0].1.max(sizes[1].1));
-    let resized = || format!("is {}x{} in A and {}x{} in B", sizes[0].0, sizes[0].1, sizes[1].0, sizes[1].1);
-    if !sizes.contains(&(width, height)) {
-        return Likeness::Differs(resized(), None);
-    }
-    // Packing two maps into one image enlarges the smaller.
-    let [a, b] = [a, b].map(|it| match it.dimensions() {
-        size if size == (width, height) => it,
-        (1, 1) => RgbaImage::from_pixel(width, height, it[(0, 0)]),
-        _ => resize(&it, width, height, FilterType::Triangle),
-    });
-    let (mut count, mut worst) = (0, (0, 0, 0));
-    for ((x, y, a), b) in a.enumerate_pixels().zip(b.pixels()).filter(|((_, _, a), b)| a != b) {
-        let gap = (0..4).map(|channel| a[channel].abs_diff(b[channel])).max().unwrap_or(0);
-        count += usize::from(f64::from(gap) / 255.0 > tolerance);
-        worst = if gap > worst.0 { (gap, x, y) } else { worst };
-    }
-    let (amount, (_, x, y)) = (f64::from(worst.0) / 255.0, worst);
-    match count {
-        0 => Likeness::Same,
-        _ if sizes[0] != sizes[1] => Likeness::Differs(resized(), Some(amount)),
-        _ => {
-            let how = format!("differs in {}, by up to {} at pixel {x},{y}", counted(count, "pixel"), short(amount));
-            Likeness::Differs(how, Some(amount))
-        }
+fn compare_pixels(a: Picture, b: Picture, tolerance: f64) -> Likeness {
+    let is_resized = a.size() != b.size();
+    let sizes = format!("is {}x{} in A and {}x{} in B", a.width, a.height, b.width, b.height);
+    // Packing two maps into one image enlarges the smaller, so a new size alone is no difference.
+    let Some(Difference { pixels, max_amount, max_at: [x, y], .. }) = mesh_image::compare(a, b, tolerance) else {
+        return Likeness::Differs(sizes, None);
+    };
+    if pixels == 0 {
+        Likeness::Same
+    } else if is_resized {
+        Likeness::Differs(sizes, Some(max_amount))
+    } else {
+        let how = format!("differs in {}, by up to {} at pixel {x},{y}", counted(pixels, "pixel"), short(max_amount));
+        Likeness::Differs(how, Some(max_amount))
     }
 }

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use mesh_core::AlphaMode;
 use mesh_core::glam::{Vec3, Vec4};
+use mesh_image::ColorSpace;
 
 use super::shade::Face;
 use super::stage::{Item, Stage};
-use super::{Mode, color, raster};
+use super::{Mode, raster};
 
 /// Samples along each side of a pixel.
 pub const SAMPLES: usize = 3;
@@ -101,14 +102,14 @@ pub fn draw(stage: &Stage, contents: &Contents, number: usize, pixels: &mut [[u8
             hits[at].depth = hits[at].depth.min(depth + 3.0 * stroke.radius);
         });
     }
-    let background = color::decode(stage.options.background);
+    let background = ColorSpace::Srgb.to_linear(stage.options.background);
     let background = (background.truncate() * background.w).extend(background.w);
     for (at, pixel) in pixels.iter_mut().enumerate() {
         let rows = (0..SAMPLES).map(|row| (at / columns * SAMPLES + row) * band.width + at % columns * SAMPLES);
         let mean = rows.flat_map(|start| &samples[start..][..SAMPLES]).sum::<Vec4>() / (SAMPLES * SAMPLES) as f32;
         if mean.w > 0.0 {
             let whole = mean + background * (1.0 - mean.w);
-            *pixel = color::encode(whole.truncate() / whole.w, whole.w);
+            *pixel = mesh_image::linear_to_srgb8(whole.truncate() / whole.w, whole.w);
         }
     }
 }

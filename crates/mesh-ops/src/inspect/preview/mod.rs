@@ -12,12 +12,11 @@ mod raster;
 mod shade;
 mod sheet;
 mod stage;
-mod texture;
 
 use mesh_core::{Axis, Scene};
 use mesh_geom::parallel::Jobs;
 
-pub use picture::Picture;
+pub use mesh_image::Picture;
 pub use sheet::{Tile, sheet};
 
 use crate::inspect::check;
@@ -79,7 +78,7 @@ pub struct Extras<'a> {
 
 /// Draws the chosen surfaces of `scene`. Overlays and findings do not apply to a UV layout.
 pub fn draw(scene: &Scene, selection: &Selection, extras: Extras, options: &Options) -> Result<Picture> {
-    let mut picture = Picture::filled(options.size, options.background)?;
+    let mut picture = picture::blank(options.size, options.background)?;
     let stage = Stage::new(scene, selection, extras, options)?;
     let bands = picture.pixels.chunks_mut(band::ROWS * options.size[0]);
     bands.zip(band::contents(&stage)).enumerate().par_each(|(number, (pixels, contents))| {
@@ -87,7 +86,13 @@ pub fn draw(scene: &Scene, selection: &Selection, extras: Extras, options: &Opti
     });
     for (line, &(rule, count)) in extras.findings.iter().flat_map(|it| it.counts.iter().rev()).enumerate() {
         let top = picture.height.saturating_sub((line + 1) * picture::LINE + 4);
-        picture.write(&format!("{count} {}", rule.name()), [6, top], picture.width, color::of_rule(rule));
+        picture::write(
+            &mut picture,
+            &format!("{count} {}", rule.name()),
+            [6, top],
+            options.size[0],
+            color::of_rule(rule),
+        );
     }
     Ok(picture)
 }

@@ -2,12 +2,12 @@
 
 use mesh_core::glam::{Vec2, Vec3, Vec4};
 use mesh_core::{AlphaMode, Material};
+use mesh_image::Mipmaps;
 
+use super::Mode;
 use super::band::SAMPLES;
 use super::raster::Barycentric;
 use super::stage::{Item, Stage};
-use super::texture::Texture;
-use super::{Mode, color};
 
 /// For a surface without a material, and under a wireframe.
 const CLAY: Vec3 = Vec3::new(0.62, 0.6, 0.57);
@@ -30,7 +30,7 @@ pub struct Face<'a> {
 }
 
 struct Texturing<'a> {
-    texture: &'a Texture<'a>,
+    texture: &'a Mipmaps<'a>,
     uvs: [Vec2; 3],
     level: usize,
     clamp: bool,
@@ -105,7 +105,9 @@ impl<'a> Face<'a> {
             Mode::BaseColor => self.base_color(weights).truncate(),
             Mode::Wireframe if self.is_on_edge(weights, [true; 3]) => INK,
             Mode::Wireframe => self.lit(CLAY, weights) * 0.7 + 0.2,
-            Mode::Normals => (blend(self.normals, weights).normalize_or_zero() * 0.5 + 0.5).map(color::linear),
+            Mode::Normals => {
+                (blend(self.normals, weights).normalize_or_zero() * 0.5 + 0.5).map(mesh_image::srgb_to_linear)
+            }
             Mode::Uv(_) => {
                 let tint = if overlaps { OVERLAP } else { self.item.tint };
                 if self.is_on_edge(weights, [true; 3]) { tint * 0.6 + 0.4 } else { tint * 0.4 }

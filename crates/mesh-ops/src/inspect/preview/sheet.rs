@@ -1,7 +1,9 @@
 //! A contact sheet: many pictures in a grid, each with its label.
 
-use super::picture::{LETTER, LINE};
-use super::{Options, Picture, color};
+use mesh_image::ColorSpace;
+
+use super::picture::{self, LETTER, LINE};
+use super::{Options, Picture};
 use crate::Result;
 
 const MARGIN: usize = 4;
@@ -27,8 +29,8 @@ pub fn sheet(
     let columns = columns.unwrap_or(count.saturating_sub(1).isqrt() + 1).min(count).max(1);
     let [width, height] = options.size;
     let cell = height + 2 * (LINE + MARGIN);
-    let mut sheet = Picture::filled([columns * width, count.div_ceil(columns) * cell], options.background)?;
-    let is_light = color::decode(options.background).truncate().element_sum() > 0.9;
+    let mut sheet = picture::blank([columns * width, count.div_ceil(columns) * cell], options.background)?;
+    let is_light = ColorSpace::Srgb.to_linear(options.background).truncate().element_sum() > 0.9;
     let [strong, faint] = if is_light { [0x18, 0x58] } else { [0xf0, 0xa8] }.map(|grey| [grey, grey, grey, 0xff]);
     for (number, Tile { picture, label, note }) in tiles.take(count).enumerate() {
         let (left, top) = (number % columns * width, number / columns * cell);
@@ -42,7 +44,13 @@ pub fn sheet(
         let note_color = if picture.is_some() { faint } else { [0xff, 0x4d, 0x4d, 0xff] };
         for (line, (text, color)) in [(shortened(&label, room), strong), (note, note_color)].into_iter().enumerate() {
             let indent = (width - text.chars().count().min(room) * LETTER) / 2;
-            sheet.write(&text, [left + indent, top + height + line * LINE], left + width - indent, color);
+            picture::write(
+                &mut sheet,
+                &text,
+                [left + indent, top + height + line * LINE],
+                left + width - indent,
+                color,
+            );
         }
     }
     Ok(sheet)

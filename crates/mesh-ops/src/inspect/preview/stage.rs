@@ -4,10 +4,10 @@ use mesh_core::glam::{DMat3, DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Material, MaterialId, Scene, Stream, Surface, TextureRole, Topology};
 use mesh_geom::Edges;
 use mesh_geom::parallel::Jobs;
+use mesh_image::{ColorSpace, Mipmaps};
 
 use super::band::SAMPLES;
 use super::camera::Camera;
-use super::texture::Texture;
 use super::{Extras, Mode, Options, color};
 use crate::inspect::check::Finding;
 use crate::posed::{self, Space};
@@ -75,7 +75,7 @@ pub struct Stroke {
 pub struct Stage<'a> {
     pub options: &'a Options,
     pub materials: &'a [Material],
-    pub textures: Vec<Option<Texture<'a>>>,
+    pub textures: Vec<Option<Mipmaps<'a>>>,
     pub camera: Camera,
     pub items: Vec<Item>,
     pub overlays: Vec<Item>,
@@ -123,12 +123,12 @@ impl<'a> Stage<'a> {
                 extras.findings.iter().flat_map(|it| it.findings.iter().rev()).flat_map(|it| mark(it, origin, &camera)),
             );
         }
-        let textures = extras.images.iter().par_map(|image| Texture::new(image.as_ref()?)).collect();
+        let textures = extras.images.iter().par_map(|image| Mipmaps::new(image.as_ref()?)).collect();
         Ok(Self { options, materials: &scene.materials, textures, camera, items, overlays, strokes })
     }
 
     /// The base colour texture of a material, if its pixels are at hand.
-    pub fn texture_of(&self, material: &'a Material) -> Option<(&mesh_core::TextureUse, &Texture<'a>)> {
+    pub fn texture_of(&self, material: &'a Material) -> Option<(&mesh_core::TextureUse, &Mipmaps<'a>)> {
         let usage = material.texture(TextureRole::BaseColor)?;
         Some((usage, self.textures.get(usage.image.index())?.as_ref()?))
     }
@@ -198,7 +198,7 @@ fn outline(corners: &[Vec3]) -> impl Iterator<Item = [Vec3; 2]> + '_ {
 }
 
 fn mark(finding: &Finding, origin: DVec3, camera: &Camera) -> Vec<Stroke> {
-    let color = color::decode(color::of_rule(finding.rule)).truncate();
+    let color = ColorSpace::Srgb.to_linear(color::of_rule(finding.rule)).truncate();
     let corners = Vec::from_iter(finding.points.iter().map(|point| camera.project(point - origin)));
     // What would be lost among the pixels gets a dot.
     let is_tiny = outline(&corners).all(|[a, b]| (a - b).truncate().length() < 2.0 * PIXEL);

@@ -139,7 +139,7 @@ impl Step for Preview {
         if !self.shows_colors() {
             context.ignore_missing_materials();
         }
-        let png = mesh_image::encode_png(picture.width, &picture.pixels).map_err(Error::cannot_hold)?;
+        let png = picture.to_png().map_err(|error| Error::cannot_hold(error.to_string()))?;
         asset.scene = Scene { images: vec![Image { data: png.into(), ..Image::default() }].into(), ..Scene::default() };
         let pictures = if is_sheet { 1 + task.others.len() - failures.len() } else { 1 };
         Ok(PreviewReport { width: picture.width, height: picture.height, pictures, failures })
@@ -162,10 +162,9 @@ fn base_color_images(scene: &Scene, warnings: &mut Warnings) -> Vec<Option<Pictu
         if !is_used || image.data.is_empty() {
             return Ok(None);
         }
-        let decoded = mesh_image::decode_image(&image.data, &image.reference);
-        let (width, pixels) =
-            decoded.map_err(|error| format!("texture '{}' is drawn as white: {error}", image.name))?;
-        Ok(Some(Picture { width, height: pixels.len() / width, pixels }.shrunk_to(texels_each)))
+        let decoded = mesh_image::decode(&image.data, &image.reference, mesh_image::ColorSpace::Srgb);
+        let picture = decoded.map_err(|error| format!("texture '{}' is drawn as white: {error}", image.name))?;
+        Ok(Some(picture.shrunk_to(texels_each)))
     };
     let decoded: Vec<Result<Option<Picture>, String>> = scene.images.par_iter().zip(is_used).map(decode).collect();
     let mut pictures = Vec::new();

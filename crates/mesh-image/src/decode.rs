@@ -1,0 +1,55 @@
+//! Decodes PNG, JPEG, BMP, GIF and TGA files.
+
+use std::io::Cursor;
+
+use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
+
+use crate::{ColorSpace, Error, Picture, encoding};
+
+/// No image with more pixels than a square of this side is decoded. Converting one takes up to some twenty bytes of
+/// memory for each pixel.
+pub const MAX_SIDE: u32 = 8192;
+
+/// Decodes an image file to 8 bits a channel. `file_name` serves only to recognise TGA, which has no signature.
+///
+/// `color_space` is what the image's use says that its values mean. As in glTF, a profile in the file is ignored.
+pub fn decode(bytes: &[u8], file_name: &str, color_space: ColorSpace) -> Result<Picture, Error> {
+    Ok(Picture::from_buffer(decode_as_stored(bytes, file_name)?.into_rgba8(), color_space))
+}
+
+/// Decodes an image file with the channels and the bit depth that it has.
+pub(crate) fn decode_as_stored(bytes: &[u8], file_name: &str) -> Result<DynamicImage, Error> {
+    let failed = |error: ImageError| Error::Decode(error.to_string());
+    let is_tga = file_name.to_ascii_lowercase().ends_with(".tga") && encoding(bytes).is_none();
+    let format = if is_tga { ImageFormat::Tga } else { image::guess_format(bytes).map_err(failed)? };
+    let reader = || ImageReader::with_format(Cursor::new(bytes), format);
+    let (width, height) = reader().into_dimensions().map_err(failed)?;
+    if u64::from(width) * u64::from(height) > u64::from(MAX_SIDE).pow(2) {
+        return Err(Error::TooLarge { width: width as usize, height: height as usize });
+    }
+    let decoded = reader().decode().map_err(failed)?;
+    if decoded.width() == 0 || decoded.height() == 0 { Err(Error::Empty) } else { Ok(decoded) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// An uncompressed grey TGA.
+    fn tga(side: u16, values: &[u8]) -> Vec<u8> {
+        [&[0, 0, 3][..], &[0; 9], &side.to_le_bytes(), &side.to_le_bytes(), &[8, 0], values].concat()
+    }
+
+    #[test]
+    fn a_tga_is_known_by_its_name_and_comes_out_top_row_first() {
+        let bytes = tga(2, &[1, 2, 3, 4]);
+        assert_eq!(decode(&bytes, "a.TGA", ColorSpace::Srgb).unwrap().channel(0).values, [3, 4, 1, 2]);
+        assert!(matches!(decode(&bytes, "a.png", ColorSpace::Srgb), Err(Error::Decode(_))));
+    }
+
+    #[test]
+    fn a_header_that_claims_too_many_pixels_is_refused() {
+        let error = Error::TooLarge { width: 20_000, height: 20_000 };
+        assert_eq!(decode(&tga(20_000, &[]), "a.tga", ColorSpace::Srgb), Err(error));
+    }
+}
