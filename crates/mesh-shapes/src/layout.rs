@@ -5,12 +5,13 @@ use bytemuck::{Pod, Zeroable};
 pub const MAGIC: [u8; 8] = *b"MTCOOKED";
 pub const VERSION: u32 = 1;
 
-/// The checksum covers everything after itself.
+/// The offset from which the checksum covers the file: everything after the checksum itself.
 pub const CHECKED_FROM: usize = 16;
 
 /// No leaf lies under more nodes than this, which bounds the stack of a query.
 pub const MAX_DEPTH: usize = 64;
 
+// The values of `ShapeRecord::kind`.
 pub const TRIMESH: u32 = 1;
 pub const CONVEX: u32 = 2;
 pub const BOX: u32 = 3;
@@ -18,9 +19,12 @@ pub const SPHERE: u32 = 4;
 pub const CAPSULE: u32 = 5;
 pub const CLOTH: u32 = 6;
 
+/// The CRC-32 of `parts`, one after another.
 pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
-    parts.into_iter().for_each(|part| hasher.update(part));
+    for part in parts {
+        hasher.update(part);
+    }
     hasher.finalize()
 }
 
@@ -57,7 +61,7 @@ pub struct ShapeRecord {
     pub arrays: [Section; 6],
 }
 
-/// How a solid resists being moved, in its shape's own coordinates.
+/// The volume, mass and inertia of a solid, in its shape's own coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct MassProperties {
@@ -67,9 +71,9 @@ pub struct MassProperties {
     pub mass: f64,
     /// The centre of mass.
     pub center: [f64; 3],
-    /// About the centre of mass.
+    /// The inertia tensor about the centre of mass.
     pub inertia: [[f64; 3]; 3],
-    /// Ascending.
+    /// The eigenvalues of the inertia tensor, in ascending order.
     pub principal_moments: [f64; 3],
     /// One unit vector for each moment, right-handed.
     pub principal_axes: [[f64; 3]; 3],
@@ -79,31 +83,31 @@ pub struct MassProperties {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Polygon {
-    /// Outward, of unit length.
+    /// The outward normal, of unit length.
     pub normal: [f32; 3],
     /// `normal · x + offset` is 0 on the face and negative inside.
     pub offset: f32,
-    /// Where it starts among the hull's corners.
+    /// The index of its first entry in [`Hull::corners`](crate::Hull::corners).
     pub first_corner: u32,
-    /// At least three.
+    /// The number of its corners; at least three.
     pub corner_count: u32,
 }
 
-/// A distance that two particles of a cloth keep.
+/// A distance constraint between two particles of a cloth.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Constraint {
-    /// The two that it joins.
+    /// The indices of the two particles.
     pub particles: [u32; 2],
-    /// Their distance in the mesh.
+    /// Their distance at rest.
     pub rest_length: f32,
 }
 
-/// A node of the tree: the boxes of up to four children, and a word for each.
+/// A node of a triangle mesh's BVH: the bounding boxes of up to four children, and what each child is.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct TreeNode {
-    /// By low or high, then axis, then child.
+    /// The coordinates of the boxes, indexed by corner (low or high), then axis, then child.
     pub boxes: [[[f32; 4]; 3]; 2],
     pub children: [Child; 4],
 }
@@ -114,10 +118,13 @@ pub struct TreeNode {
 pub struct Child(pub u32);
 
 impl Child {
+    /// The bit that marks a run of triangles.
     pub const LEAF: u32 = 1 << 31;
+    /// The low bits of a leaf hold its number of triangles, and those above them the index of the first.
     pub const COUNT_BITS: u32 = 4;
     pub const UNUSED: Self = Self(Self::LEAF);
 
+    /// The triangles of a leaf; `None` if the child is a node.
     #[inline]
     pub fn triangles(self) -> Option<std::ops::Range<usize>> {
         let first = ((self.0 & !Self::LEAF) >> Self::COUNT_BITS) as usize;

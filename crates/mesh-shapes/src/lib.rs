@@ -1,5 +1,5 @@
-//! Collision shapes, queries on them, and the loader of `.cooked` files. The bytes of a file are checked once and
-//! then used where they lie.
+//! Collision shapes, queries on them, and the reader and writer of `.cooked` files. The bytes of a file are checked
+//! once and then used in place, without a copy.
 
 #[doc(hidden)]
 pub mod layout;

@@ -1,4 +1,4 @@
-//! Checks a file, so that no query on it can read out of bounds or fail to end.
+//! Loads a `.cooked` file, and checks it so that no query on it can read out of bounds or fail to end.
 
 use std::borrow::Cow;
 
@@ -13,7 +13,7 @@ pub enum LoadError {
     #[error("this is not a .cooked file")]
     NotCooked,
     /// The file has this version, which the loader does not know.
-    #[error("this is .cooked version {0}, and versions up to {VERSION} are read")]
+    #[error("the file has .cooked version {0}, but only versions up to {VERSION} can be read")]
     Version(u32),
     /// The bytes do not start where they can be used in place; see [`AlignedBytes`].
     #[error("the bytes do not start at a multiple of eight; copy them into `AlignedBytes`")]
@@ -52,7 +52,7 @@ impl std::ops::Deref for AlignedBytes {
 /// The shapes of one file, which borrow its bytes.
 #[non_exhaustive]
 pub struct Cooked<'a> {
-    /// In the order they were cooked.
+    /// The shapes, in the order in which they were cooked.
     pub shapes: Vec<Shape<'a>>,
 }
 
@@ -62,7 +62,7 @@ impl<'a> Cooked<'a> {
         bytes.starts_with(&MAGIC)
     }
 
-    /// Checks `bytes`, which must start at a multiple of eight.
+    /// Checks `bytes` and borrows the shapes in them. Their address must be a multiple of eight; see [`AlignedBytes`].
     pub fn load(bytes: &'a [u8]) -> Result<Self> {
         if !Self::starts(bytes) {
             return Err(LoadError::NotCooked);
@@ -79,9 +79,10 @@ impl<'a> Cooked<'a> {
     }
 }
 
+/// Reads the arrays of a file in order.
 struct File<'a> {
     bytes: &'a [u8],
-    /// Arrays follow each other, so checking them all takes time in proportion to the file.
+    /// Where the last array ended. Arrays may not overlap, so checking them all takes time in proportion to the file.
     next: u64,
 }
 
@@ -189,11 +190,14 @@ impl<'a> File<'a> {
             polygons: self.array(arrays[1])?,
             corners: self.array(arrays[2])?,
         };
-        let end = hull.polygons.iter().try_fold(0u32, |next, polygon| {
-            next.checked_add(polygon.corner_count).filter(|_| polygon.first_corner == next && polygon.corner_count >= 3)
-        });
+        let mut end = 0u64;
+        let mut are_consecutive = true;
+        for polygon in hull.polygons.iter() {
+            are_consecutive &= u64::from(polygon.first_corner) == end && polygon.corner_count >= 3;
+            end += u64::from(polygon.corner_count);
+        }
         require(
-            end == Some(hull.corners.len() as u32) && hull.polygons.len() >= 4,
+            are_consecutive && end == hull.corners.len() as u64 && hull.polygons.len() >= 4,
             "a hull's polygons do not match its corners",
         )?;
         require(all_finite(hull.vertices.as_flattened()), "a vertex is not finite")?;

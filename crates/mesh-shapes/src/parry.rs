@@ -1,3 +1,5 @@
+//! Converts shapes for the parry collision library, which the rapier physics engine uses.
+
 use parry3d::math::{Pose, Rotation, Vector};
 use parry3d::shape::{SharedShape, TriMeshFlags};
 
@@ -20,7 +22,8 @@ impl Shape<'_> {
             &Geometry::Capsule { radius, half_height } => SharedShape::capsule_y(half_height, radius),
             Geometry::Cloth(_) => return None,
         };
-        let (translation, rotation) = (self.translation.map(|it| it as f32), self.rotation.map(|it| it as f32));
+        let translation = self.translation.map(|it| it as f32);
+        let rotation = self.rotation.map(|it| it as f32);
         Some((Pose::from_parts(translation.into(), Rotation::from_array(rotation)), shape))
     }
 }

@@ -5,39 +5,39 @@ use glam::{DMat3, DQuat, DVec3, Vec3};
 use crate::triangle::{self, RayTest};
 use crate::{Geometry, Hull, Shape, solid};
 
-/// A half-line, cut off at `origin + direction * reach`.
+/// A ray, which ends at `origin + direction * reach`.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
     /// Where it starts.
     pub origin: [f32; 3],
-    /// Of any length, which is the unit of `reach` and of the distance of a hit.
+    /// Its direction, of any length. That length is the unit of `reach` and of the distance of a hit.
     pub direction: [f32; 3],
     /// The greatest distance of a hit.
     pub reach: f32,
-    /// Whether triangles are hit from behind too.
+    /// Whether the back faces of triangles are hit too.
     pub both_sides: bool,
 }
 
-/// Where a ray first meets a shape. One that starts inside a solid meets it at once.
+/// Where a ray first hits a shape. A ray that starts inside a solid hits it at distance 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit {
-    /// In lengths of the ray's direction.
+    /// The distance from the ray's origin, in lengths of its direction.
     pub distance: f32,
     /// The unit normal of the front of the face; against the ray if it starts inside a solid.
     pub normal: [f32; 3],
-    /// The triangle in stored order, or the polygon; 0 for a round shape.
+    /// The index of the triangle in stored order, or of the polygon; 0 for a sphere or a capsule.
     pub face: u32,
 }
 
-/// A box at any angle.
+/// An oriented box, for overlap queries.
 #[derive(Clone, Copy, Debug)]
 pub struct OrientedBox {
-    /// Its middle.
+    /// Its centre.
     pub center: [f32; 3],
-    /// From the middle to the faces, along its own axes.
+    /// The distances from the centre to the faces, along its own axes.
     pub half_extents: [f32; 3],
-    /// A unit quaternion: x, y, z, w.
+    /// Its rotation, as a unit quaternion: x, y, z, w.
     pub rotation: [f32; 4],
 }
 
@@ -50,22 +50,23 @@ pub(super) struct LocalBox {
 }
 
 impl LocalBox {
-    pub fn take(&self, point: DVec3) -> DVec3 {
+    /// A point of the shape, in the box's coordinates.
+    pub fn to_local(&self, point: DVec3) -> DVec3 {
         self.to_box * (point - self.center)
     }
 
     pub fn touches(&self, corners: [Vec3; 3]) -> bool {
-        triangle::overlaps_box(corners.map(|corner| self.take(corner.as_dvec3())), self.half_extents)
+        triangle::overlaps_box(corners.map(|corner| self.to_local(corner.as_dvec3())), self.half_extents)
     }
 }
 
 impl Shape<'_> {
-    fn unturn(&self, vector: DVec3) -> DVec3 {
+    fn rotate_to_local(&self, vector: DVec3) -> DVec3 {
         DQuat::from_array(self.rotation).conjugate() * vector
     }
 
     fn to_local(&self, point: [f32; 3]) -> DVec3 {
-        self.unturn(Vec3::from(point).as_dvec3() - DVec3::from(self.translation))
+        self.rotate_to_local(Vec3::from(point).as_dvec3() - DVec3::from(self.translation))
     }
 
     /// The first place where `ray` meets the shape.
@@ -73,7 +74,7 @@ impl Shape<'_> {
         if !self.is_moved() {
             return self.geometry.raycast(ray);
         }
-        let direction = self.unturn(Vec3::from(ray.direction).as_dvec3()).as_vec3().into();
+        let direction = self.rotate_to_local(Vec3::from(ray.direction).as_dvec3()).as_vec3().into();
         let hit =
             self.geometry.raycast(&Ray { origin: self.to_local(ray.origin).as_vec3().into(), direction, ..*ray })?;
         Some(Hit {

@@ -1,4 +1,4 @@
-//! Shapes. Their arrays are borrowed from a file or owned by a cooker.
+//! The collision shapes. Their arrays are borrowed from a file or owned.
 
 use std::borrow::Cow;
 
@@ -9,65 +9,65 @@ use crate::layout::{Constraint, MassProperties, Polygon, TreeNode};
 /// One collision shape, placed in the world. Any scale is baked into its geometry.
 #[derive(Clone, Debug)]
 pub struct Shape<'a> {
-    /// What it is called; empty if nothing.
+    /// Its name, which may be empty.
     pub name: Cow<'a, str>,
     /// Where its origin lies in the world.
     pub translation: [f64; 3],
-    /// A unit quaternion: x, y, z, w.
+    /// Its rotation, as a unit quaternion: x, y, z, w.
     pub rotation: [f64; 4],
-    /// The names of its materials; at least one, which is empty for none.
+    /// The names of its materials. There is at least one; an empty name stands for no material.
     pub materials: Vec<Cow<'a, str>>,
-    /// `None` unless it is a solid.
+    /// Its mass properties; `None` unless it is a solid.
     pub mass: Option<MassProperties>,
-    /// In its own coordinates.
+    /// Its geometry, in its own coordinates.
     pub geometry: Geometry<'a>,
 }
 
 /// A shape in its own coordinates. A box, a sphere and a capsule are centred on the origin.
 #[derive(Clone, Debug)]
 pub enum Geometry<'a> {
-    /// Triangles with a search tree, for things that do not move.
+    /// Triangles with a BVH, for things that do not move.
     TriangleMesh(TriangleMesh<'a>),
     /// A closed convex polyhedron.
     Convex(Hull<'a>),
-    /// Centred on the origin, along the axes.
+    /// A box along the axes.
     Box {
-        /// From the middle to the faces.
+        /// The distances from the centre to the faces.
         half_extents: [f32; 3],
     },
-    /// Centred on the origin.
+    /// A sphere.
     Sphere {
-        /// In scene units.
+        /// The radius, in scene units.
         radius: f32,
     },
-    /// All within `radius` of the segment from `-half_height` to `half_height` along Y.
+    /// A capsule: all points within `radius` of the segment from `-half_height` to `half_height` along Y.
     Capsule {
-        /// In scene units.
+        /// The radius, in scene units.
         radius: f32,
-        /// From the origin to the centre of each cap.
+        /// The distance from the origin to the centre of each cap.
         half_height: f32,
     },
-    /// Particles and the distances between them.
+    /// Particles and the distance constraints between them.
     Cloth(Cloth<'a>),
 }
 
-/// The corners of triangles, counter-clockwise from the front.
+/// The vertex indices of triangles, counter-clockwise from the front.
 #[derive(Clone, Debug)]
 pub enum Indices<'a> {
     /// For up to 256 vertices.
     U8(Cow<'a, [[u8; 3]]>),
-    /// For up to 65,536.
+    /// For up to 65,536 vertices.
     U16(Cow<'a, [[u16; 3]]>),
-    /// For any number.
+    /// For any number of vertices.
     U32(Cow<'a, [[u32; 3]]>),
 }
 
-/// Triangles with a tree over them. Every array of triangles is in the order of the tree's leaves.
+/// Triangles with a bounding volume hierarchy (BVH). Every array of triangles is in the order of its leaves.
 #[derive(Clone, Debug)]
 pub struct TriangleMesh<'a> {
-    /// Their positions.
+    /// The position of each vertex.
     pub vertices: Cow<'a, [[f32; 3]]>,
-    /// In the order of the tree.
+    /// The vertex indices of each triangle.
     pub triangles: Indices<'a>,
     /// For each triangle, an index into the shape's materials. Empty where there is only one.
     pub materials: Cow<'a, [u16]>,
@@ -82,9 +82,9 @@ pub struct TriangleMesh<'a> {
 /// A convex polyhedron.
 #[derive(Clone, Debug)]
 pub struct Hull<'a> {
-    /// Their positions.
+    /// The position of each vertex.
     pub vertices: Cow<'a, [[f32; 3]]>,
-    /// The one with the most corners first.
+    /// The faces. The one with the most corners comes first.
     pub polygons: Cow<'a, [Polygon]>,
     /// Vertex indices, polygon after polygon, counter-clockwise from outside.
     pub corners: Cow<'a, [u32]>,
@@ -93,27 +93,28 @@ pub struct Hull<'a> {
 /// Particles and the constraints between them.
 #[derive(Clone, Debug)]
 pub struct Cloth<'a> {
-    /// Their positions at rest.
+    /// The position of each particle at rest.
     pub particles: Cow<'a, [[f32; 3]]>,
-    /// Particle numbers.
+    /// The particle indices of each triangle.
     pub triangles: Cow<'a, [[u32; 3]]>,
-    /// For each particle.
+    /// The mass of each particle.
     pub masses: Cow<'a, [f32]>,
-    /// The particles that must not move.
+    /// The indices of the particles that must not move.
     pub pins: Cow<'a, [u32]>,
-    /// Distances that a solver is to keep.
+    /// The distances that a solver is to keep.
     pub constraints: Cow<'a, [Constraint]>,
-    /// Runs of constraints in which no two share a particle: where each ends, and 0 for stretch or 1 for bend.
+    /// Runs of constraints in which no two share a particle, so that they can be solved in parallel. Each is the index
+    /// at which it ends, and 0 for stretch or 1 for bend.
     pub groups: Cow<'a, [[u32; 2]]>,
 }
 
 impl Shape<'_> {
-    /// From the shape's coordinates to the world.
+    /// The transform from the shape's coordinates to the world.
     pub fn placement(&self) -> DAffine3 {
         DAffine3::from_rotation_translation(DQuat::from_array(self.rotation), self.translation.into())
     }
 
-    /// Whether the shape's coordinates are not the world's.
+    /// Whether the shape has any translation or rotation.
     pub fn is_moved(&self) -> bool {
         self.translation != [0.0; 3] || self.rotation != [0.0, 0.0, 0.0, 1.0]
     }
@@ -187,17 +188,18 @@ impl Hull<'_> {
         &self.corners[polygon.first_corner as usize..][..polygon.corner_count as usize]
     }
 
-    /// The polygons, cut into fans.
+    /// The vertex indices of the triangles that the polygons give when they are cut into fans.
     pub fn triangles(&self) -> impl Iterator<Item = [u32; 3]> {
         let loops = self.polygons.iter().map(|polygon| self.corners_of(polygon));
         loops.flat_map(|corners| corners[1..].windows(2).map(|edge| [corners[0], edge[0], edge[1]]))
     }
 
-    /// A box as a hull.
+    /// A box that is centred on the origin, as a hull. Bit `k` of a vertex's index is set if it is high on axis `k`.
     pub fn of_box(half_extents: [f32; 3]) -> Hull<'static> {
         const CORNERS: [u32; 24] = [0, 4, 6, 2, 1, 3, 7, 5, 0, 1, 5, 4, 2, 6, 7, 3, 0, 2, 3, 1, 4, 5, 7, 6];
         let sign = |bit: usize| if bit & 1 == 0 { -1.0 } else { 1.0 };
         let polygon = |face: usize| Polygon {
+            // Adding zero turns -0 into 0.
             normal: (Vec3::AXES[face / 2] * sign(face) + 0.0).into(),
             offset: -half_extents[face / 2],
             first_corner: 4 * face as u32,

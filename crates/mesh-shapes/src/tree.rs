@@ -1,4 +1,4 @@
-//! Queries on a triangle mesh, through its tree.
+//! Queries on a triangle mesh, through its BVH.
 
 use glam::{DVec3, Vec3};
 
@@ -21,13 +21,15 @@ impl TriangleMesh<'_> {
         mut visit: impl FnMut(usize, f32) -> f32,
     ) {
         let mut stack = [(0.0, Child(0)); 3 * MAX_DEPTH + 1];
-        let (mut current, mut height) = (Child(0), 0);
+        let mut current = Child(0);
+        let mut height = 0;
         loop {
             if let Some(run) = current.triangles() {
                 reach = run.fold(reach, |reach, triangle| visit(triangle, reach));
             } else {
                 let node = &self.nodes[current.0 as usize];
                 let (entries, wanted) = entries(node, reach);
+                // A bit for each child to enter. The nearest is entered now, and the others go on the stack.
                 let mut pending: u32 = (0..4).map(|child| u32::from(wanted[child]) << child).sum();
                 if pending != 0 {
                     let take = |pending: &mut u32| {
@@ -47,7 +49,8 @@ impl TriangleMesh<'_> {
                 }
             }
             let Some(next) = stack[..height].iter().rposition(|&(entry, _)| entry <= reach * SLACK) else { return };
-            (current, height) = (stack[next].1, next);
+            current = stack[next].1;
+            height = next;
         }
     }
 
@@ -55,7 +58,8 @@ impl TriangleMesh<'_> {
         let inverse = ray.direction.map(f32::recip);
         let near_side = inverse.map(|inverse| usize::from(inverse < 0.0));
         let entries = |node: &TreeNode, reach: f32| {
-            let (mut enter, mut leave) = ([0.0f32; 4], [reach; 4]);
+            let mut enter = [0.0f32; 4];
+            let mut leave = [reach; 4];
             for axis in 0..3 {
                 let [near, far] = [near_side[axis], 1 - near_side[axis]]
                     .map(|side| node.boxes[side][axis].map(|plane| (plane - ray.origin[axis]) * inverse[axis]));
@@ -65,7 +69,8 @@ impl TriangleMesh<'_> {
             }
             (enter, std::array::from_fn(|at| enter[at] <= leave[at] * SLACK))
         };
-        let (test, mut found) = (RayTest::new(ray), None);
+        let test = RayTest::new(ray);
+        let mut found = None;
         self.descend(ray.reach, entries, |face, reach| match test.intersect(self.corners(face)) {
             Some(distance) if distance <= reach => found.insert((distance, face)).0,
             _ => reach,
@@ -83,7 +88,9 @@ impl TriangleMesh<'_> {
         let mut best = DVec3::INFINITY;
         self.descend(f32::INFINITY, entries, |face, _| {
             let offset = triangle::offset_to(self.corners(face), point);
-            best = if offset.length_squared() < best.length_squared() { offset } else { best };
+            if offset.length_squared() < best.length_squared() {
+                best = offset;
+            }
             best.length() as f32
         });
         point + best
@@ -98,6 +105,7 @@ impl TriangleMesh<'_> {
         let entries = |node: &TreeNode, _| ([0.0; 4], [0, 1, 2, 3].map(|child| touches(node.corners(child))));
         self.descend(0.0, entries, |face, _| {
             found = found || region.touches(self.corners(face));
+            // A negative reach ends the walk.
             if found { -1.0 } else { 0.0 }
         });
         found

@@ -4,15 +4,17 @@ use glam::{DVec3, Vec3};
 
 use crate::Ray;
 
+/// The unit normal of a triangle, or zero if it has no area.
 pub fn normal(corners: [Vec3; 3]) -> [f32; 3] {
     let [a, b, c] = corners.map(Vec3::as_dvec3);
     (b - a).cross(c - a).normalize_or_zero().as_vec3().into()
 }
 
-/// From `point` to the nearest point of the triangle.
+/// The vector from `point` to the nearest point of the triangle.
 pub fn offset_to(corners: [Vec3; 3], point: DVec3) -> DVec3 {
     let [a, b, c] = corners.map(|corner| corner.as_dvec3() - point);
-    let (normal, sides) = ((b - a).cross(c - a), [(a, b), (b, c), (c, a)]);
+    let normal = (b - a).cross(c - a);
+    let sides = [(a, b), (b, c), (c, a)];
     if sides.iter().all(|(from, to)| from.cross(*to).dot(normal) > 0.0) {
         return a.project_onto(normal);
     }
@@ -26,12 +28,14 @@ pub fn offset_to(corners: [Vec3; 3], point: DVec3) -> DVec3 {
         .fold(a, |best, it| if it.length_squared() < best.length_squared() { it } else { best })
 }
 
-/// For a box about the origin, by the 13 axes of Akenine-Möller, "Fast 3D Triangle-Box Overlap Testing" (2001).
+/// Whether a triangle overlaps a box around the origin, by the 13 separating axes of Akenine-Möller, "Fast 3D
+/// Triangle-Box Overlap Testing" (2001).
 pub fn overlaps_box(corners: [DVec3; 3], half_extents: DVec3) -> bool {
     let [a, b, c] = corners;
     let across = [b - a, c - b, a - c].into_iter().flat_map(|edge| DVec3::AXES.map(|axis| axis.cross(edge)));
     DVec3::AXES.into_iter().chain([(b - a).cross(c - a)]).chain(across).all(|axis| {
-        let (along, reach) = (DVec3::from(corners.map(|corner| corner.dot(axis))), half_extents.dot(axis.abs()));
+        let along = DVec3::from(corners.map(|corner| corner.dot(axis)));
+        let reach = half_extents.dot(axis.abs());
         along.min_element() <= reach && along.max_element() >= -reach
     })
 }
@@ -56,6 +60,7 @@ impl RayTest {
         Self { origin: ray.origin.into(), rows, both_sides: ray.both_sides }
     }
 
+    /// The distance at which the ray hits the triangle, if it does.
     #[inline]
     pub fn intersect(&self, corners: [Vec3; 3]) -> Option<f32> {
         let corners = corners.map(|corner| corner - self.origin);
@@ -66,6 +71,7 @@ impl RayTest {
             return None;
         }
         let [x, y, z] = corners.map(|corner| f64::from(corner.dot(self.rows[2])));
-        Some(((u * x + v * y + w * z) / (u + v + w)) as f32).filter(|&distance| distance >= 0.0)
+        let distance = ((u * x + v * y + w * z) / (u + v + w)) as f32;
+        (distance >= 0.0).then_some(distance)
     }
 }

@@ -1,3 +1,5 @@
+//! Writes `.cooked` files.
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 
@@ -8,14 +10,15 @@ use crate::{Geometry, Shape};
 const ALIGNMENT: usize = 64;
 
 /// The arrays after the header, with the padding between them.
-struct Body<'a> {
+struct Payload<'a> {
     parts: Vec<Cow<'a, [u8]>>,
     end: usize,
 }
 
-impl<'a> Body<'a> {
+impl<'a> Payload<'a> {
     fn add(&mut self, bytes: impl Into<Cow<'a, [u8]>>) -> Section {
-        let (bytes, offset) = (bytes.into(), self.end.next_multiple_of(ALIGNMENT));
+        let bytes = bytes.into();
+        let offset = self.end.next_multiple_of(ALIGNMENT);
         if bytes.is_empty() {
             return Section::default();
         }
@@ -28,7 +31,8 @@ impl<'a> Body<'a> {
 
     fn shape(&mut self, shape: &'a Shape) -> ShapeRecord {
         use bytemuck::cast_slice as bytes;
-        let (mut size, mut index_size) = ([0.0; 4], 0);
+        let mut size = [0.0; 4];
+        let mut index_size = 0;
         let (kind, arrays): (u32, &[&[u8]]) = match shape.geometry {
             Geometry::TriangleMesh(ref it) => {
                 index_size = it.triangles.index_size() as u32;
@@ -67,7 +71,8 @@ impl<'a> Body<'a> {
                 (layout::SPHERE, &[])
             }
             Geometry::Capsule { radius, half_height } => {
-                (size[0], size[1]) = (radius, half_height);
+                size[0] = radius;
+                size[1] = half_height;
                 (layout::CAPSULE, &[])
             }
         };
@@ -88,12 +93,12 @@ impl<'a> Body<'a> {
 
 /// Writes `shapes` as a `.cooked` file.
 pub fn write_cooked(shapes: &[Shape], out: &mut dyn Write) -> io::Result<()> {
-    let mut body = Body { parts: Vec::new(), end: size_of::<Header>() };
-    let records: Vec<ShapeRecord> = shapes.iter().map(|shape| body.shape(shape)).collect();
-    let shapes = body.add(bytemuck::cast_slice(&records).to_vec());
+    let mut payload = Payload { parts: Vec::new(), end: size_of::<Header>() };
+    let records: Vec<ShapeRecord> = shapes.iter().map(|shape| payload.shape(shape)).collect();
+    let shapes = payload.add(bytemuck::cast_slice(&records).to_vec());
     let mut header = Header { magic: layout::MAGIC, version: layout::VERSION, checksum: 0, shapes };
     let checked_head = &bytemuck::bytes_of(&header)[layout::CHECKED_FROM..];
-    header.checksum = layout::checksum([checked_head].into_iter().chain(body.parts.iter().map(|part| &part[..])));
+    header.checksum = layout::checksum([checked_head].into_iter().chain(payload.parts.iter().map(|part| &part[..])));
     out.write_all(bytemuck::bytes_of(&header))?;
-    body.parts.iter().try_for_each(|part| out.write_all(part))
+    payload.parts.iter().try_for_each(|part| out.write_all(part))
 }

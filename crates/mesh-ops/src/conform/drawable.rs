@@ -8,7 +8,7 @@ use mesh_core::{
 };
 use mesh_geom::parallel::Jobs;
 
-use crate::geometry::{mend, weights};
+use crate::geometry::{sanitize, weights};
 
 /// Values are put right only in a scene that is `foreign` or was rebuilt; structure always.
 pub fn make_drawable(scene: &mut Scene, foreign: bool, warnings: &mut Warnings) {
@@ -30,11 +30,11 @@ pub fn make_drawable(scene: &mut Scene, foreign: bool, warnings: &mut Warnings) 
 }
 
 fn mend_ranges(surface: &mut Surface) -> usize {
-    mend::lengths(surface);
+    sanitize::lengths(surface);
     if let Some(weights) = &mut surface.weights {
         weights::normalize(weights, usize::MAX);
     }
-    mend::color_range(surface)
+    sanitize::color_range(surface)
 }
 
 /// A vertex attribute may be neither a 32-bit integer, nor a double, nor infinite.

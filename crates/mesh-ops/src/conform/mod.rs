@@ -9,7 +9,7 @@ use glam::DVec3;
 use mesh_core::{Capabilities, Code, Scene, Surface, Topology, UvTransform, Warnings, counted};
 use mesh_geom::parallel::Jobs;
 
-use crate::geometry::{gen_normals, gen_tangents, mend, weights};
+use crate::geometry::{gen_normals, gen_tangents, sanitize, weights};
 use crate::hierarchy::flatten;
 use crate::{Error, Result};
 pub use far::WhenFar;
@@ -74,7 +74,8 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
     }
     limit_influences(scene, format, warnings);
     if foreign {
-        let replaced: usize = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).par_map(mend::values).sum();
+        let replaced: usize =
+            scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).par_map(sanitize::values).sum();
         if replaced > 0 {
             warnings.add(
                 Code::Repaired,

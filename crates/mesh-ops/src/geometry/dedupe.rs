@@ -1,4 +1,4 @@
-//! Merges rows that are exactly equal, which changes nothing that can be seen.
+//! Merges positions and vertices that are exactly equal, which changes nothing that can be seen.
 
 use mesh_core::{Stream, Surface};
 use mesh_geom::Rows;
@@ -17,17 +17,20 @@ fn redirect(indices: &Stream<u32>, count: usize, rows: &[Rows]) -> Stream<u32> {
     if merged.keeps_all() { indices.clone() } else { look_up(&look_up(&merged.kept, &merged.numbers), indices).into() }
 }
 
-/// Makes equal positions one, and apart from that equal vertices. The rows that are left unused stay.
+/// Merges equal positions, and independently equal vertices, so the surface has two index lists. Rows that are left
+/// unused stay.
 pub fn separately(surface: &mut Surface) {
-    let (source, vertex_rows) = (comparable(surface), surface.vertex_rows());
+    let source = comparable(surface);
+    let vertex_rows = surface.vertex_rows();
     let (positions, vertices) = rayon::join(
         || redirect(&source.position_indices, source.positions.len(), &source.position_rows()),
         || (!vertex_rows.is_empty()).then(|| redirect(source.corner_vertices(), source.vertex_count(), &vertex_rows)),
     );
-    (surface.position_indices, surface.vertex_indices) = (positions, vertices);
+    surface.position_indices = positions;
+    surface.vertex_indices = vertices;
 }
 
-/// Gives the surface one index list, in which vertices that are equal in everything are one.
+/// Gives the surface one index list, and merges the vertices that are equal in position and every attribute.
 pub fn together(surface: &mut Surface) {
     surface.make_single_index();
     let source = comparable(surface);

@@ -4,7 +4,7 @@ use mesh_core::{Axis, AxisTurn, Scene};
 
 use crate::{Error, Result, Selection};
 
-/// Turns the whole scene, or only the chosen surfaces, each in its own space. Those may not be skinned.
+/// Rotates the whole scene, or only the selected surfaces, each in its own space. Skinned ones are refused.
 pub fn flip_yz(scene: &mut Scene, selection: &Selection, inverse: bool) -> Result<()> {
     let turn = if inverse { AxisTurn::between(Axis::Z, Axis::Y) } else { AxisTurn::between(Axis::Y, Axis::Z) };
     if selection.is_all() {
@@ -15,7 +15,9 @@ pub fn flip_yz(scene: &mut Scene, selection: &Selection, inverse: bool) -> Resul
     if let Some(skinned) = surfaces.iter().find(|surface| surface.weights.is_some()) {
         return Err(Error::SkinnedSurface(skinned.name.clone()));
     }
-    surfaces.into_iter().for_each(|surface| surface.transform(&turn.matrix()));
+    for surface in surfaces {
+        surface.transform(&turn.matrix());
+    }
     scene.stored_bounds = None;
     Ok(())
 }

@@ -13,15 +13,18 @@ use mesh_geom::parallel::Jobs;
 use rayon::prelude::*;
 
 use crate::Selection;
-use crate::geometry::mend;
+use crate::geometry::sanitize;
 
-/// A sum this much shorter than its parts comes from the two sides of a sheet.
+/// A sum that is shorter than this fraction of its parts comes from the two sides of a sheet.
 const CANCELLED: f32 = 1e-3;
 
 /// Normals this close are those of coplanar faces, and share a vertex.
 const SAME_NORMAL: f32 = 2e-6;
 
-/// How much say each triangle has in a vertex's normal.
+/// A new normal is compared with this many of the latest at its point, so that the hub of a fan is not quadratic.
+const MAX_COMPARED: usize = 16;
+
+/// How the normals of the triangles at a vertex are weighted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Weighting {
     /// By its angle at the vertex, so that the result does not depend on how faces were cut into triangles.
@@ -49,7 +52,7 @@ pub enum Smoothing {
 pub struct Options {
     /// Which edges are shaded smoothly.
     pub smoothing: Smoothing,
-    /// What gives a triangle its say at a vertex.
+    /// How the triangles at a vertex are weighted.
     pub weighting: Weighting,
     /// Whether to keep the normals that a surface has, replacing only zero and NaN ones.
     pub keep_existing: bool,
@@ -71,7 +74,7 @@ pub struct Report {
     pub substituted: usize,
 }
 
-/// Gives the chosen triangle surfaces, and their morph targets, unit normals.
+/// Gives the selected triangle surfaces, and their morph targets, unit normals.
 pub fn gen_normals(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
     selection.unshare(scene);
     let reports: Vec<Report> = selection.by_mesh(scene).into_iter().par_map(|mesh| for_mesh(mesh, options)).collect();
@@ -83,16 +86,21 @@ pub fn gen_normals(scene: &mut Scene, selection: &Selection, options: &Options) 
     })
 }
 
-/// Makes the normals that a format or an operation needs and the source lacks, as its own viewers would.
+/// Generates normals for those surfaces of one mesh that have none, as the viewers of their source format would shade
+/// them. Returns how many surfaces got them.
 pub(crate) fn supply_missing(surfaces: Vec<&mut Surface>, flat_without_normals: bool) -> usize {
-    /// Without smoothing groups to say otherwise, scans come out smooth and boxes sharp.
+    /// In degrees. Without smoothing groups to say otherwise, this makes scans smooth and boxes sharp.
     const CREASE: f64 = 60.0;
     let mut lacking: Vec<&mut Surface> = surfaces.into_iter().filter(|surface| surface.normals.is_empty()).collect();
-    lacking.iter_mut().for_each(|surface| surface.tangents = Stream::default());
-    let smoothing = match lacking.iter().all(|surface| surface.smoothing_groups.is_empty()) {
-        true if flat_without_normals => Smoothing::Nowhere,
-        true => Smoothing::Within(CREASE),
-        false => Smoothing::Everywhere,
+    for surface in lacking.iter_mut() {
+        surface.tangents = Stream::default();
+    }
+    let smoothing = if lacking.iter().any(|surface| !surface.smoothing_groups.is_empty()) {
+        Smoothing::Everywhere
+    } else if flat_without_normals {
+        Smoothing::Nowhere
+    } else {
+        Smoothing::Within(CREASE)
     };
     for_mesh(lacking, &Options { smoothing, ..Options::default() }).generated
 }
@@ -102,27 +110,29 @@ fn for_mesh(surfaces: Vec<&mut Surface>, options: &Options) -> Report {
     let surfaces = surfaces.into_iter().filter(|surface| !surface.triangles().is_empty());
     let (kept, mut surfaces): (Vec<_>, Vec<_>) =
         surfaces.partition(|it| options.keep_existing && !it.normals.is_empty());
-    (report.kept, report.generated) = (kept.len(), surfaces.len());
-    report.substituted = kept.into_iter().map(mend::normals).sum();
+    report.kept = kept.len();
+    report.generated = surfaces.len();
+    report.substituted = kept.into_iter().map(sanitize::normals).sum();
     if surfaces.is_empty() {
         return report;
     }
 
-    let patch = Patch::join(&surfaces, options);
-    let shape = Shape::new(&patch, &patch.positions, options.weighting);
-    let points = look_up(&first_equal_positions(&patch.positions), &patch.indices);
-    let least_cosine = if let Smoothing::Within(angle) = options.smoothing { fans::cosine_limit(angle) } else { -1.0 };
-    let mut fans = fans::build(&points, patch.positions.len(), |star, sums, output| {
-        patch.join_corners(star, &shape, &points, options.smoothing, least_cosine);
-        patch.resolve(star, &shape, sums, output);
+    let mesh = JoinedMesh::join(&surfaces, options);
+    let shape = Shape::new(&mesh, &mesh.positions, options.weighting);
+    let points = look_up(&first_equal_positions(&mesh.positions), &mesh.indices);
+    let min_cosine = if let Smoothing::Within(angle) = options.smoothing { fans::cosine_limit(angle) } else { -1.0 };
+    let mut fans = fans::build(&points, mesh.positions.len(), |star, sums, output| {
+        mesh.join_corners(star, &shape, &points, options.smoothing, min_cosine);
+        mesh.resolve(star, &shape, sums, output);
     });
     for normal in fans.values.iter_mut().filter(|normal| **normal == Vec3::ZERO) {
-        (*normal, report.substituted) = (Vec3::Z, report.substituted + 1);
+        *normal = Vec3::Z;
+        report.substituted += 1;
     }
-    let morph_offsets: Vec<Option<Vec<Vec3>>> = patch
+    let morph_offsets: Vec<Option<Vec<Vec3>>> = mesh
         .morphs
         .iter()
-        .par_map(|offsets| Some(patch.morph_normals(offsets.as_ref()?, &fans, options.weighting)))
+        .par_map(|offsets| Some(mesh.morph_normals(offsets.as_ref()?, &fans, options.weighting)))
         .collect();
 
     let mut labels = &fans.labels[..];
@@ -147,17 +157,18 @@ fn for_mesh(surfaces: Vec<&mut Surface>, options: &Options) -> Report {
 }
 
 /// The surfaces of one mesh as a single list of triangles.
-struct Patch {
+struct JoinedMesh {
     positions: Stream<Vec3>,
     indices: Stream<u32>,
-    /// The position offsets of each target that has any.
+    /// The position offsets of each morph target that has any.
     morphs: Vec<Option<Stream<Vec3>>>,
-    /// Per triangle, or empty.
+    /// The smoothing group of each triangle, or empty. Group 0 is flat.
     groups: Vec<u32>,
+    /// The polygon of each triangle, or empty.
     polygons: Vec<u32>,
 }
 
-impl Patch {
+impl JoinedMesh {
     /// The group of a triangle whose surface has none, beside surfaces that have.
     const UNGROUPED: u32 = u32::MAX;
 
@@ -174,7 +185,7 @@ impl Patch {
                 |surface: &Surface| offsets(surface, target).unwrap_or_else(|| surface.positions.map(|_| Vec3::ZERO));
             surfaces.iter().any(|surface| offsets(surface, target).is_some()).then(|| joined(&or_still))
         };
-        let mut patch = Self {
+        let mut mesh = Self {
             positions: joined(&|surface| surface.positions.clone()),
             indices: surfaces[0].position_indices.clone(),
             morphs: (0..surfaces.iter().map(|surface| surface.morphs.len()).max().unwrap_or(0)).map(morph).collect(),
@@ -186,24 +197,28 @@ impl Patch {
         let mut first_position = 0;
         for (index, surface) in surfaces.iter().enumerate() {
             if index > 0 {
-                patch.indices.edit().extend(surface.position_indices.iter().map(|position| first_position + position));
+                mesh.indices.edit().extend(surface.position_indices.iter().map(|position| first_position + position));
             }
             first_position += surface.positions.len() as u32;
-            for triangle in (0..surface.element_count()).take_while(|_| has_groups || has_polygons) {
+            if !has_groups && !has_polygons {
+                continue;
+            }
+            for triangle in 0..surface.element_count() {
                 if has_groups {
-                    patch.groups.push(surface.smoothing_groups.get(triangle).copied().unwrap_or(Self::UNGROUPED));
+                    mesh.groups.push(surface.smoothing_groups.get(triangle).copied().unwrap_or(Self::UNGROUPED));
                 }
                 if has_polygons {
                     let continues = triangle > 0
                         && surface.polygons.get(triangle).is_some_and(|it| *it == surface.polygons[triangle - 1]);
-                    patch.polygons.push(patch.polygons.last().map_or(0, |last| last + u32::from(!continues)));
+                    mesh.polygons.push(mesh.polygons.last().map_or(0, |last| last + u32::from(!continues)));
                 }
             }
         }
-        patch
+        mesh
     }
 
-    fn join_corners(&self, star: &mut Star, shape: &Shape, points: &[u32], smoothing: Smoothing, least_cosine: f32) {
+    /// Joins the corners at one point that are to share a normal.
+    fn join_corners(&self, star: &mut Star, shape: &Shape, points: &[u32], smoothing: Smoothing, min_cosine: f32) {
         if !self.polygons.is_empty() {
             star.join_by_key(|corner| Some(self.polygons[corner / 3]));
         }
@@ -211,7 +226,9 @@ impl Patch {
         match smoothing {
             Smoothing::Nowhere => {}
             Smoothing::Everywhere if self.groups.is_empty() => {
-                (1..star.corners.len()).for_each(|place| star.join(0, place))
+                for place in 1..star.corners.len() {
+                    star.join(0, place);
+                }
             }
             Smoothing::Everywhere => star.join_by_key(group),
             Smoothing::Within(_) => {
@@ -220,7 +237,7 @@ impl Patch {
                     let [one, other] = [first, second].map(|corner| shape.face_normals[corner / 3]);
                     let both_real = one != Vec3::ZERO && other != Vec3::ZERO;
                     if both_real
-                        && one.dot(other) >= least_cosine
+                        && one.dot(other) >= min_cosine
                         && group(first).is_some()
                         && group(first) == group(second)
                     {
@@ -236,7 +253,8 @@ impl Patch {
         sums.clear();
         sums.resize(star.corners.len(), Sum::default());
         for place in 0..star.corners.len() {
-            let (part, sum) = (shape.contribution(star.corners[place] as usize), &mut sums[star.root(place)]);
+            let part = shape.contribution(star.corners[place] as usize);
+            let sum = &mut sums[star.root(place)];
             if sum.first == Vec3::ZERO {
                 sum.first = part;
             }
@@ -245,24 +263,29 @@ impl Patch {
 
         let start = output.values.len();
         let mut add = |normal: Vec3| {
-            let recent = output.values.len().saturating_sub(16).max(start)..output.values.len();
-            let mut twins = recent.filter(|_| self.morphs.is_empty());
-            twins.find(|&known| output.values[known].abs_diff_eq(normal, SAME_NORMAL)).unwrap_or_else(|| {
-                output.values.push(normal);
-                output.values.len() - 1
-            })
+            // Equal normals may part under a morph target, so they are shared only without any.
+            if self.morphs.is_empty() {
+                for known in output.values.len().saturating_sub(MAX_COMPARED).max(start)..output.values.len() {
+                    if output.values[known].abs_diff_eq(normal, SAME_NORMAL) {
+                        return known;
+                    }
+                }
+            }
+            output.values.push(normal);
+            output.values.len() - 1
         };
         for sum in sums.iter_mut().filter(|sum| sum.first != Vec3::ZERO) {
             let [front, back] = sum.sides;
             let cancelled = back != Vec3::ZERO && (front + back).length() < CANCELLED * front.length();
-            let mut label = |direction: Vec3| add(mend::unit(direction).unwrap_or(Vec3::ZERO));
+            let mut label = |direction: Vec3| add(sanitize::unit(direction).unwrap_or(Vec3::ZERO));
             sum.labels = Some(if cancelled { [label(front), label(back)] } else { [label(front + back); 2] });
         }
         if output.values.len() == start {
             output.values.push(Vec3::ZERO);
         }
         for place in 0..star.corners.len() {
-            let (corner, sum) = (star.corners[place], &sums[star.root(place)]);
+            let corner = star.corners[place];
+            let sum = &sums[star.root(place)];
             let side = || usize::from(shape.face_normals[corner as usize / 3].dot(sum.first) < 0.0);
             output.assign(corner, sum.labels.map_or(start, |labels| labels[side()]));
         }
@@ -275,7 +298,7 @@ impl Patch {
         let shape = Shape::new(self, &moved, weighting);
         let sums = fans.sums(|corner| shape.contribution(corner));
         let offset = |(sum, &base): (Vec3, &Vec3)| {
-            mend::unit(sum)
+            sanitize::unit(sum)
                 .filter(|normal| !normal.abs_diff_eq(base, SAME_NORMAL))
                 .map_or(Vec3::ZERO, |normal| normal - base)
         };
@@ -286,17 +309,19 @@ impl Patch {
 /// What the corners of one fan add up to.
 #[derive(Clone, Copy, Default)]
 struct Sum {
+    /// The first contribution that is not zero.
     first: Vec3,
-    /// Of the corners that face with the first, and against it.
+    /// The sums of the corners that face with the first, and against it.
     sides: [Vec3; 2],
+    /// The index of the normal for each of those.
     labels: Option<[usize; 2]>,
 }
 
-/// A patch at one set of positions.
+/// The geometry of a [`JoinedMesh`], at rest or under one morph target.
 struct Shape<'a> {
     positions: &'a [Vec3],
     indices: &'a [u32],
-    /// Per triangle: that of its whole polygon, or zero if it has no area.
+    /// For each triangle, the unit normal of its whole polygon, or zero if that has no area.
     face_normals: Vec<Vec3>,
     weighting: Weighting,
     /// Keeps areas within `f32`, whatever the size of the mesh.
@@ -304,27 +329,25 @@ struct Shape<'a> {
 }
 
 impl<'a> Shape<'a> {
-    fn new(patch: &'a Patch, positions: &'a [Vec3], weighting: Weighting) -> Self {
+    fn new(mesh: &'a JoinedMesh, positions: &'a [Vec3], weighting: Weighting) -> Self {
         let area_scale = if weighting == Weighting::Area { Aabb::of(positions).diagonal().recip() } else { 1.0 };
         let mut shape = Self {
             positions,
-            indices: &patch.indices,
+            indices: &mesh.indices,
             face_normals: Vec::new(),
             weighting,
             area_scale: area_scale * area_scale,
         };
         let unit = |sum: DVec3| sum.normalize_or_zero().as_vec3();
-        let triangles = (0..patch.indices.len() / 3).into_par_iter().with_min_len(GRAIN);
-        shape.face_normals = if patch.polygons.is_empty() {
+        let triangles = (0..mesh.indices.len() / 3).into_par_iter().with_min_len(GRAIN);
+        shape.face_normals = if mesh.polygons.is_empty() {
             triangles.map(|triangle| unit(shape.cross(3 * triangle))).collect()
         } else {
-            let mut sums = vec![DVec3::ZERO; patch.polygons.last().map_or(0, |&last| last as usize + 1)];
-            patch
-                .polygons
-                .iter()
-                .enumerate()
-                .for_each(|(triangle, &polygon)| sums[polygon as usize] += shape.cross(3 * triangle));
-            triangles.map(|triangle| unit(sums[patch.polygons[triangle] as usize])).collect()
+            let mut sums = vec![DVec3::ZERO; mesh.polygons.last().map_or(0, |&last| last as usize + 1)];
+            for (triangle, &polygon) in mesh.polygons.iter().enumerate() {
+                sums[polygon as usize] += shape.cross(3 * triangle);
+            }
+            triangles.map(|triangle| unit(sums[mesh.polygons[triangle] as usize])).collect()
         };
         shape
     }
@@ -339,10 +362,10 @@ impl<'a> Shape<'a> {
         next.cross(previous)
     }
 
-    /// A corner's weighted share of its vertex's normal.
+    /// A corner's weighted contribution to its vertex's normal.
     fn contribution(&self, corner: usize) -> Vec3 {
         /// The tip of a sliver still has a direction to give.
-        const LEAST_WEIGHT: f32 = 1e-18;
+        const MIN_WEIGHT: f32 = 1e-18;
         let weight = match self.weighting {
             Weighting::Angle => {
                 let [next, previous] = self.edges(corner);
@@ -351,6 +374,6 @@ impl<'a> Shape<'a> {
             }
             Weighting::Area => (self.cross(corner).length() * self.area_scale) as f32,
         };
-        self.face_normals[corner / 3] * weight.max(LEAST_WEIGHT)
+        self.face_normals[corner / 3] * weight.max(MIN_WEIGHT)
     }
 }

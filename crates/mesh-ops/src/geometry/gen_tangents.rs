@@ -13,7 +13,14 @@ use mesh_geom::{GRAIN, NONE, Pairs, Rows};
 use rayon::prelude::*;
 
 use crate::Selection;
-use crate::geometry::{gen_normals, mend};
+use crate::geometry::{gen_normals, sanitize};
+
+/// A unit vector with less squared length than this left in the tangent plane is parallel to the normal.
+const MIN_LENGTH_SQUARED: f32 = 1e-10;
+
+/// Where the parts of a sum nearly cancel, rounding tilts what is left out of the tangent plane. Beyond this cosine
+/// with the normal it is dropped.
+const MAX_TILT: f32 = 1e-3;
 
 /// How tangents are made.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +40,7 @@ pub struct Options {
 pub struct Report {
     /// Surfaces that got new tangents.
     pub generated: usize,
-    /// The names of those that lack the UV set.
+    /// The names of the surfaces that were skipped because they lack the UV set.
     pub skipped: Vec<String>,
     /// Surfaces that needed normals first.
     pub normals_generated: usize,
@@ -43,9 +50,10 @@ pub struct Report {
     pub substituted: usize,
 }
 
-/// Gives the chosen triangle surfaces, and their morph targets, unit tangents.
+/// Gives the selected triangle surfaces, and their morph targets, unit tangents.
 pub fn gen_tangents(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
-    let (mut report, flat) = (Report::default(), scene.flat_without_normals);
+    let mut report = Report::default();
+    let flat = scene.flat_without_normals;
     selection.unshare(scene);
     let mut meshes = selection.by_mesh(scene);
     for surfaces in &mut meshes {
@@ -64,24 +72,24 @@ pub fn gen_tangents(scene: &mut Scene, selection: &Selection, options: &Options)
     report
 }
 
-/// Makes tangents for a surface that has normals but none; any will do where there are no UVs.
+/// Generates tangents for a surface that has normals but no tangents. Without UVs, arbitrary ones will do.
 pub(crate) fn supply_missing(surface: &mut Surface) {
     if surface.tangents.is_empty() && surface.uv_set(0).is_some() && !surface.triangles().is_empty() {
         for_surface(surface, &Options::default());
     } else if surface.tangents.is_empty() {
-        surface.tangents = surface.normals.map(|normal| mend::any_tangent(normal).extend(1.0));
+        surface.tangents = surface.normals.map(|normal| sanitize::any_tangent(normal).extend(1.0));
     }
 }
 
 /// Returns how many vertices were added, and how many tangents substituted.
 fn for_surface(surface: &mut Surface, options: &Options) -> (usize, usize) {
-    let mended = mend::normals(surface);
+    let sanitized = sanitize::normals(surface);
     let source = surface.clone();
     let shape = Shape::new(&source, &source.positions, &source.normals, options.uv_set);
     let (points, point_count) = weld(&source, options.uv_set);
-    let least_cosine = options.angle.map(fans::cosine_limit);
+    let min_cosine = options.angle.map(fans::cosine_limit);
     let fans = fans::build(&points, point_count, |star, scratch, output| {
-        shape.resolve(star, &points, least_cosine, scratch, output);
+        shape.resolve(star, &points, min_cosine, scratch, output);
     });
     let morph_offsets: Vec<Option<Vec<Vec3>>> =
         source.morphs.iter().par_map(|morph| morph_tangents(&source, morph, &fans, options.uv_set)).collect();
@@ -96,7 +104,7 @@ fn for_surface(surface: &mut Surface, options: &Options) -> (usize, usize) {
     let substituted = fans.values.iter().filter(|tangent| lacks_direction(tangent)).count();
     surface.tangents.update(|vertex, tangent| {
         let direction =
-            if lacks_direction(&tangent) { mend::any_tangent(surface.normals[vertex]) } else { tangent.truncate() };
+            if lacks_direction(&tangent) { sanitize::any_tangent(surface.normals[vertex]) } else { tangent.truncate() };
         direction.extend(if options.flip { -tangent.w } else { tangent.w })
     });
     for (morph, offsets) in surface.morphs.iter_mut().zip(morph_offsets) {
@@ -104,20 +112,22 @@ fn for_surface(surface: &mut Surface, options: &Options) -> (usize, usize) {
             .map(|offsets| fans::per_vertex(&labels, &offsets, Vec3::ZERO))
             .map_or_else(Stream::default, Stream::from);
     }
-    (labels.len() - before, mended + substituted)
+    (labels.len() - before, sanitized + substituted)
 }
 
-/// For each corner, a number that is the same where position, normal and UV are; and the bound of those numbers.
+/// For each corner, an index that is the same where position, normal and UV are; and an upper bound of those indices.
 fn weld(surface: &Surface, uv_set: usize) -> (Vec<u32>, usize) {
-    let (mut positions, mut normals, mut uvs) =
-        (surface.positions.clone(), surface.normals.clone(), surface.uv_sets[uv_set].clone());
+    let mut positions = surface.positions.clone();
+    let mut normals = surface.normals.clone();
+    let mut uvs = surface.uv_sets[uv_set].clone();
     let mut indices = surface.corner_vertices().clone();
     if surface.vertex_indices.is_some() {
         let mut pairs = Pairs::number(&indices, normals.len(), &surface.position_indices);
         if let Some(paired) = pairs.indices.take() {
             let vertices = pairs.firsts();
-            (indices, normals, uvs) =
-                (paired.into(), look_up(&normals, &vertices).into(), look_up(&uvs, &vertices).into());
+            indices = paired.into();
+            normals = look_up(&normals, &vertices).into();
+            uvs = look_up(&uvs, &vertices).into();
         }
         positions = fans::per_vertex(&pairs.seconds, &positions, Vec3::ZERO).into();
     }
@@ -135,21 +145,23 @@ fn morph_tangents(surface: &Surface, morph: &mesh_core::Morph, fans: &Fans<Vec4>
         moved.update(|row, value| value + offsets.get(row).unwrap_or(&Vec3::ZERO));
         moved
     };
-    let (positions, normals) = (moved(&surface.positions, &morph.positions), moved(&surface.normals, &morph.normals));
+    let positions = moved(&surface.positions, &morph.positions);
+    let normals = moved(&surface.normals, &morph.normals);
     let shape = Shape::new(surface, &positions, &normals, uv_set);
     let sums = fans.sums(|corner| shape.contribution(corner, shape.normal(corner)));
-    let offset = |(sum, base): (Vec3, &Vec4)| match (mend::unit(sum), base.truncate()) {
+    let offset = |(sum, base): (Vec3, &Vec4)| match (sanitize::unit(sum), base.truncate()) {
         (Some(tangent), base) if base != Vec3::ZERO => tangent - base,
         _ => Vec3::ZERO,
     };
     Some(sums.into_iter().zip(&fans.values).map(offset).collect())
 }
 
+/// How a triangle lies in UV space.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mapping {
     Regular,
     Mirrored,
-    /// Its UVs have no area, so it takes the side of its neighbours.
+    /// Its UVs have no area, so it takes the handedness of its neighbours.
     Collapsed,
     /// Two of its corners coincide, so it has no neighbours either.
     Degenerate,
@@ -169,7 +181,8 @@ impl Face {
             return without_direction(Mapping::Degenerate);
         }
         let (first, second) = (b.as_dvec3() - a.as_dvec3(), c.as_dvec3() - a.as_dvec3());
-        let (first_uv, second_uv) = ((uvs[1] - uvs[0]).as_dvec2(), (uvs[2] - uvs[0]).as_dvec2());
+        let first_uv = (uvs[1] - uvs[0]).as_dvec2();
+        let second_uv = (uvs[2] - uvs[0]).as_dvec2();
         let area = first_uv.perp_dot(second_uv);
         let along_v = second * first_uv.x - first * second_uv.x;
         match ((first * second_uv.y - second * first_uv.y) * area.signum()).try_normalize() {
@@ -183,7 +196,7 @@ impl Face {
     }
 }
 
-/// What is known of the fan that a place leads.
+/// The state of one fan, which is kept at the place of its root.
 #[derive(Clone, Copy)]
 struct Fan {
     mapping: Mapping,
@@ -191,7 +204,7 @@ struct Fan {
     label: u32,
 }
 
-/// A surface at one set of positions and normals.
+/// The geometry of a surface, at rest or under one morph target.
 struct Shape<'a> {
     positions: &'a [Vec3],
     normals: &'a [Vec3],
@@ -202,7 +215,8 @@ struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     fn new(surface: &'a Surface, positions: &'a [Vec3], normals: &'a [Vec3], uv_set: usize) -> Self {
-        let (uvs, vertex_indices) = (&surface.uv_sets[uv_set][..], &surface.corner_vertices()[..]);
+        let uvs = &surface.uv_sets[uv_set][..];
+        let vertex_indices = &surface.corner_vertices()[..];
         let triangles = surface.triangles().par_iter().zip(vertex_indices.as_chunks::<3>().0).with_min_len(GRAIN);
         let faces = triangles
             .map(|(at, vertices)| Face::new(at.map(|it| positions[it as usize]), vertices.map(|it| uvs[it as usize])));
@@ -210,31 +224,33 @@ impl<'a> Shape<'a> {
     }
 
     fn normal(&self, corner: usize) -> Vec3 {
-        mend::unit(self.normals[self.vertex_indices[corner] as usize]).unwrap_or(Vec3::Z)
+        sanitize::unit(self.normals[self.vertex_indices[corner] as usize]).unwrap_or(Vec3::Z)
     }
 
     /// The direction of U in the plane of `normal`; zero if it has none there.
     fn direction(&self, corner: usize, normal: Vec3) -> Vec3 {
         let flattened = self.faces[corner / 3].along_u.reject_from_normalized(normal);
-        if flattened.length_squared() > 1e-10 { flattened.normalize() } else { Vec3::ZERO }
+        if flattened.length_squared() > MIN_LENGTH_SQUARED { flattened.normalize() } else { Vec3::ZERO }
     }
 
-    /// That direction, weighted by the corner's angle in the same plane.
+    /// The direction of U, weighted by the corner's angle in the plane of `normal`.
     fn contribution(&self, corner: usize, normal: Vec3) -> Vec3 {
         /// The tip of a sliver still has a direction to give.
-        const LEAST_WEIGHT: f32 = 1e-12;
+        const MIN_WEIGHT: f32 = 1e-12;
         let at = |corner: usize| self.positions[self.position_indices[corner] as usize].as_dvec3();
         let edge = |end: usize| (at(end) - at(corner)).reject_from_normalized(normal.as_dvec3());
-        let (next, previous) = (edge(next_corner(corner)), edge(previous_corner(corner)));
+        let next = edge(next_corner(corner));
+        let previous = edge(previous_corner(corner));
         let cosine = next.dot(previous) / (next.length_squared() * previous.length_squared()).sqrt();
-        self.direction(corner, normal) * fans::arc_cosine(cosine as f32).max(LEAST_WEIGHT)
+        self.direction(corner, normal) * fans::arc_cosine(cosine as f32).max(MIN_WEIGHT)
     }
 
+    /// Joins the corners at one point into fans of the same handedness, and gives each fan a tangent.
     fn resolve(
         &self,
         star: &mut Star,
         points: &[u32],
-        least_cosine: Option<f32>,
+        min_cosine: Option<f32>,
         fans: &mut Vec<Fan>,
         output: &mut Output<Vec4>,
     ) {
@@ -253,7 +269,7 @@ impl<'a> Shape<'a> {
                 _ if one == other => one,
                 _ => return,
             };
-            let within_angle = least_cosine.is_none_or(|least| {
+            let within_angle = min_cosine.is_none_or(|least| {
                 let [one, other] = [a, b].map(|spoke| self.direction(star.corners[spoke.place] as usize, normal));
                 one == Vec3::ZERO || other == Vec3::ZERO || one.dot(other) >= least
             });
@@ -268,15 +284,14 @@ impl<'a> Shape<'a> {
 
         let start = output.values.len();
         for fan in fans.iter_mut().filter(|fan| fan.sum != Vec3::ZERO) {
-            // Where the parts nearly cancel, rounding tilts what is left out of the plane.
-            let direction = mend::unit(fan.sum).filter(|direction| direction.dot(normal).abs() < 1e-3);
+            let direction = sanitize::unit(fan.sum).filter(|direction| direction.dot(normal).abs() < MAX_TILT);
             let tangent =
                 direction.unwrap_or(Vec3::ZERO).extend(if fan.mapping == Mapping::Mirrored { -1.0 } else { 1.0 });
             fan.label = output.values.len() as u32;
             output.values.push(tangent);
         }
         if output.values.len() == start {
-            // The reference, and UNIGINE, give this sign where the UVs have no side.
+            // The reference implementation and UNIGINE give this sign where the UVs have no handedness.
             output.values.push(Vec4::NEG_W);
         }
         for place in 0..fans.len() {

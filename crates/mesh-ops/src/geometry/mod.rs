@@ -1,14 +1,14 @@
 //! Edits of the vertices and triangles of surfaces, which leave the node hierarchy alone.
 
-pub(crate) mod bodies;
 pub(crate) mod chunks;
 pub(crate) mod dedupe;
 pub mod flip_yz;
 pub mod gen_normals;
 pub mod gen_tangents;
-pub(crate) mod mend;
+pub(crate) mod mesh_groups;
 pub mod optimize;
 pub mod repair;
+pub(crate) mod sanitize;
 pub mod simplify;
 pub(crate) mod vertices;
 pub(crate) mod weights;

@@ -7,17 +7,19 @@ use mesh_geom::parallel::indices_where;
 
 use crate::geometry::dedupe;
 
-/// How far a direction's length may be from 1. Three written digits, and bytes, stay within it.
+/// How far a direction's length may be from 1. Rounding to three digits, or to bytes, stays within it.
 const UNIT_TOLERANCE: f64 = 0.01;
 
-/// A stream of floats, with its name in messages and the number of them in a row.
+/// A stream of floats: its name in messages, its bytes, and the number of floats in a row.
 type Floats<'a> = (String, &'a [u8], usize);
 
+/// A surface with one vertex for each distinct pair of position and attributes.
 pub struct Vertices {
-    /// With one index list, and nothing unused. Its corners are those of the original.
+    /// It has one index list, and nothing unused. Its corners are those of the original.
     pub surface: Surface,
-    /// The vertices from this one on repeat the position of an earlier one.
+    /// The vertices from this index on repeat the position of an earlier one.
     pub position_count: usize,
+    /// For each vertex, the first corner that uses it.
     first_corners: Vec<u32>,
 }
 

@@ -5,20 +5,20 @@ use mesh_core::{Scene, Surface, Topology};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 
-/// A tet is flat if its lowest height is at most this share of its longest edge.
+/// A tet is flat if its lowest height is at most this fraction of its longest edge.
 const FLAT_HEIGHT: f64 = 1e-6;
 
 /// The size and the health of a tetrahedral mesh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// How many there are.
+    /// The number of tetrahedra.
     pub tets: usize,
-    /// In the mesh's own space, with every tet counted as positive.
+    /// Their volume in the mesh's own space, with every tet counted as positive.
     pub volume: f64,
-    /// Those whose fourth corner lies behind the triangle of the first three.
+    /// The number of tets whose fourth corner lies behind the triangle of the first three.
     pub inverted: usize,
-    /// Those too thin to have an orientation.
+    /// The number of tets that are too thin to have an orientation.
     pub flat: usize,
 }
 
@@ -43,11 +43,12 @@ pub(crate) fn of_surface(surface: &Surface) -> &[[u32; 4]] {
     if surface.topology == Topology::Tetrahedra { surface.position_indices.as_chunks().0 } else { &[] }
 }
 
-/// Also says of each tet whether its volume is negative, however slightly.
+/// Measures `tets`, and also says of each whether its volume is negative, however slightly.
 pub(crate) fn measure_each(positions: &[Vec3], tets: &[[u32; 4]]) -> (Report, Vec<bool>) {
     const BLOCK: usize = 256;
     let sum = |(tets, is_negative): (&[[u32; 4]], &mut [bool])| {
-        let (mut sum, mut points) = (Report::default(), Vec::new());
+        let mut sum = Report::default();
+        let mut points = Vec::new();
         for (tets, is_negative) in tets.chunks(BLOCK).zip(is_negative.chunks_mut(BLOCK)) {
             // Fetched in a loop of their own, so that the cache misses overlap.
             points.clear();
@@ -75,7 +76,7 @@ pub(crate) fn signed_volume([a, b, c, d]: [DVec3; 4]) -> f64 {
 fn is_flat([a, b, c, d]: [DVec3; 4], volume: f64) -> bool {
     let edges = [b - a, c - a, d - a, c - b, d - b, d - c];
     let longest_squared = edges.iter().map(|edge| edge.length_squared()).fold(0.0, f64::max);
-    // The height over a face whose doubled area has this square.
+    // The height over a face is six times the volume divided by twice the face's area, whose square `face` is.
     let is_low_over = |face: f64| 36.0 * volume * volume <= FLAT_HEIGHT * FLAT_HEIGHT * longest_squared * face;
     let face = |[from, to]: [usize; 2]| edges[from].cross(edges[to]).length_squared();
     is_low_over(longest_squared * longest_squared)

@@ -1,7 +1,7 @@
 //! `meshtool gen-uv`
 
 use mesh_core::counted;
-use mesh_ops::texture::gen_uv::{self, MOST_RESOLUTION, Options, Report, Scope};
+use mesh_ops::texture::gen_uv::{self, MAX_RESOLUTION, Options, Report, Scope};
 use mesh_pipeline::{Stage, steps};
 
 use super::{Command, Entry, Request, Shared, Writes};
@@ -31,7 +31,7 @@ pub struct AtlasFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..8))]
     uv_set: Option<u8>,
     /// Width and height of the atlas [default: 1024]
-    #[arg(long, value_name = "TEXELS", value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_RESOLUTION)))]
+    #[arg(long, value_name = "TEXELS", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RESOLUTION)))]
     resolution: Option<u32>,
     /// Minimum gap between charts (UV islands), and around the atlas [default: 2]
     #[arg(long, value_name = "TEXELS")]

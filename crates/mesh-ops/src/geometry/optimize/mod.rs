@@ -19,11 +19,14 @@ use crate::geometry::weld::Counts;
 use crate::geometry::{chunks, dedupe};
 pub use statistics::{Statistics, statistics};
 
-/// How much worse the cache order may get for the sake of less overdraw.
+/// The factor by which cache misses may grow for the sake of less overdraw.
 const CACHE_SLACK: f32 = 1.01;
 
-/// The cache optimiser is quadratic in the triangles at a vertex, so it sees a busier vertex as several.
-const MOST_USES: u32 = 64;
+/// The cache optimiser is quadratic in the triangles at a vertex, so it sees a vertex with more than this as several.
+const MAX_USES: u32 = 64;
+
+/// A larger mesh is not ordered for overdraw: areas and their sums must stay within `f32`, or the sort gets NaN keys.
+const MAX_OVERDRAW_DIAGONAL: f64 = 1e9;
 
 /// What triangles are ordered for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,7 +38,7 @@ pub enum Order {
     BackToFront,
 }
 
-/// What to order for, and what to measure.
+/// How surfaces are optimised.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -49,13 +52,13 @@ pub struct Options {
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// As it was given.
+    /// The sizes of the selected surfaces before.
     pub before: Counts,
-    /// As it is left.
+    /// Their sizes afterwards.
     pub after: Counts,
 }
 
-/// Optimises the chosen triangle surfaces.
+/// Optimises the selected triangle surfaces.
 pub fn optimize(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
     let before = Counts::of(scene, selection);
     selection.unshare(scene);
@@ -94,13 +97,14 @@ fn cache_order(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
     let mut pieces = chunks::split(positions, triangles);
     pieces.iter_mut().par_each(|piece| {
         let corners = piece.as_flattened_mut();
-        let originals = chunks::localize(corners, positions.len(), MOST_USES);
+        let originals = chunks::localize(corners, positions.len(), MAX_USES);
         let ordered = meshopt::optimize_vertex_cache(corners, originals.len());
-        corners.iter_mut().zip(ordered).for_each(|(corner, local)| *corner = originals[local as usize]);
+        for (corner, local) in corners.iter_mut().zip(ordered) {
+            *corner = originals[local as usize];
+        }
     });
     let mut ordered = pieces.concat();
-    // Areas and their sums must stay within `f32`, or the sort gets keys that are not numbers.
-    if Aabb::of(positions).diagonal() < 1e9 {
+    if Aabb::of(positions).diagonal() < MAX_OVERDRAW_DIAGONAL {
         meshopt::optimize_overdraw_in_place(ordered.as_flattened_mut(), &chunks::adapter(positions), CACHE_SLACK);
     }
     ordered
@@ -118,12 +122,13 @@ fn back_to_front(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
     keyed.into_iter().map(|(_, triangle)| triangle).collect()
 }
 
-/// Where each triangle of `after` was in `before`.
+/// For each triangle of `after`, which is a permutation of `before`, its index in `before`.
 fn origins(before: &[[u32; 3]], after: &[[u32; 3]]) -> Vec<u32> {
     let columns =
         [0, 1, 2].map(|corner| before.iter().chain(after).map(|triangle| triangle[corner]).collect::<Vec<_>>());
     let firsts = first_equal_rows(2 * before.len(), &columns.each_ref().map(|column| Rows::of_indices(column)));
-    let (twins, mut taken) = (Buckets::new(&firsts[..before.len()], before.len()), vec![0; before.len()]);
+    let twins = Buckets::new(&firsts[..before.len()], before.len());
+    let mut taken = vec![0; before.len()];
     let next_twin = |&first: &u32| {
         taken[first as usize] += 1;
         twins.get(first as usize)[taken[first as usize] - 1]
@@ -133,13 +138,17 @@ fn origins(before: &[[u32; 3]], after: &[[u32; 3]]) -> Vec<u32> {
 
 /// Renumbers `indices` in the order of first use, and returns the old number of each new one.
 fn number_by_first_use(indices: &mut [u32], count: usize) -> Vec<u32> {
-    let (mut numbers, mut originals, mut used) = (vec![NONE; count], vec![0; count + 1], 0);
+    let mut numbers = vec![NONE; count];
+    let mut originals = vec![0; count + 1];
+    let mut used = 0;
     // Without a branch, since whether a vertex is new cannot be predicted.
     for index in indices {
         let number = &mut numbers[*index as usize];
         let is_new = *number == NONE;
-        (originals[used as usize], *number) = (*index, (*number).min(used));
-        (*index, used) = (*number, used + u32::from(is_new));
+        originals[used as usize] = *index;
+        *number = (*number).min(used);
+        *index = *number;
+        used += u32::from(is_new);
     }
     originals.truncate(used as usize);
     originals

@@ -1,4 +1,4 @@
-//! Counts pixels as meshoptimizer's analyser does: both sides of the triangles, seen along each axis in a square
+//! Measures overdraw as meshoptimizer's analyser does: both sides of the triangles, seen along each axis in a square
 //! viewport. That one tests every pixel of a triangle's box, which takes seconds for a fan of long slivers; this one
 //! solves for the ends of each row.
 
@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 use mesh_core::Aabb;
 use mesh_geom::parallel::Jobs;
 
+/// The width and height of the viewport, in pixels.
 const VIEWPORT: i32 = 256;
 
 /// Corners snap to this many steps in a pixel.
@@ -19,7 +20,8 @@ pub fn pixels(positions: &[Vec3], triangles: &[[u32; 3]]) -> [u64; 2] {
         return [0; 2];
     }
     let draw = |view: fn(Vec3) -> Vec3| {
-        let (mut depths, mut shaded) = (vec![f32::NEG_INFINITY; 2 * VIEWPORT.pow(2) as usize], 0);
+        let mut depths = vec![f32::NEG_INFINITY; 2 * VIEWPORT.pow(2) as usize];
+        let mut shaded = 0;
         for triangle in triangles {
             shaded += shade(&mut depths, triangle.map(|it| view((positions[it as usize] - bounds.min) * scale)));
         }
@@ -64,7 +66,8 @@ fn shade(depths: &mut [f32], [a, b, c]: [Vec3; 3]) -> u64 {
         let first = depth_at_corner + slope.dot(Vec2::from(offsets[0].map(|it| it as f32))) / STEPS as f32;
         let row = &mut depths[((i32::from(is_back) * VIEWPORT + y) * VIEWPORT) as usize..];
         for x in from..to {
-            let (depth, known) = (first + slope.x * x as f32, &mut row[x as usize]);
+            let depth = first + slope.x * x as f32;
+            let known = &mut row[x as usize];
             shaded += u64::from(depth >= *known);
             *known = known.max(depth);
         }

@@ -1,15 +1,21 @@
+//! Measures how well surfaces suit a GPU: vertex cache misses, overdraw and overfetch.
+
 use mesh_core::{Scene, Surface};
 use mesh_geom::parallel::Jobs;
 
 use super::overdraw;
 use crate::Selection;
 
+/// The number of vertices in the simulated cache.
 const CACHE_SIZE: u32 = 16;
+
+/// The largest vertex that meshoptimizer's fetch analyser takes, in bytes.
+const MAX_VERTEX_SIZE: usize = 256;
 
 /// How well some surfaces suit a GPU, by meshoptimizer's models. Lower is better in each.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Statistics {
-    /// Vertices shaded for each triangle, with a first-in first-out cache of 16: from about 0.5 to 3.
+    /// The ACMR: vertices shaded for each triangle, with a first-in first-out cache of 16. From about 0.5 to 3.
     pub cache_miss_ratio: f32,
     /// Pixels shaded for each one covered, seen along the axes: 1 or more.
     pub overdraw: f32,
@@ -17,7 +23,7 @@ pub struct Statistics {
     pub overfetch: f32,
 }
 
-/// Measures the chosen triangle surfaces as they would be drawn.
+/// Measures the selected triangle surfaces as they would be drawn.
 pub fn statistics(scene: &Scene, selection: &Selection) -> Statistics {
     let chosen =
         scene.surfaces().enumerate().filter(|&(number, it)| selection.contains(number) && !it.triangles().is_empty());
@@ -33,9 +39,10 @@ pub fn statistics(scene: &Scene, selection: &Selection) -> Statistics {
 fn fractions(surface: &Surface) -> [[f64; 2]; 3] {
     let mut surface = surface.clone();
     surface.make_single_index();
-    let (indices, count) = (&surface.position_indices, surface.positions.len());
+    let indices = &surface.position_indices;
+    let count = surface.positions.len();
     let rows = [surface.position_rows(), surface.vertex_rows()].concat();
-    let vertex_size = rows.iter().map(|rows| rows.size()).sum::<usize>().min(256);
+    let vertex_size = rows.iter().map(|rows| rows.size()).sum::<usize>().min(MAX_VERTEX_SIZE);
     let (pixels, (cache, fetch)) = rayon::join(
         || overdraw::pixels(&surface.positions, surface.triangles()),
         || {

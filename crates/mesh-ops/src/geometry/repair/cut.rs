@@ -9,26 +9,32 @@ use super::blend::{self, Blend};
 use super::polygons;
 use crate::geometry::weights;
 
-/// A corner's position and vertex.
+/// A corner's position index and vertex index.
 pub type Corner = [u32; 2];
 
-/// A triangle, with the one that it was or was cut from.
+/// A new triangle, with the index of the old one that it was or was cut from.
 #[derive(Clone, Copy)]
 pub struct Piece {
     pub source: u32,
     pub corners: [Corner; 3],
 }
 
-/// `cuts` are triangles, ascending, each with a side and a point on it. Returns the source of each new triangle.
+/// Removes the `dropped` triangles and splits others at `cuts`. Each cut is a triangle, one of its sides and a point on
+/// that, sorted by triangle and side. Returns the old index of each new triangle.
 pub fn rebuild(surface: &mut Surface, dropped: &[u32], cuts: &[(u32, u8, Vec3)]) -> Vec<u32> {
-    let (positions, vertices) = (surface.position_indices.clone(), surface.corner_vertices().clone());
+    let positions = surface.position_indices.clone();
+    let vertices = surface.corner_vertices().clone();
     let corners_of =
         |triangle: u32| [0, 1, 2].map(|at| 3 * triangle as usize + at).map(|at| [positions[at], vertices[at]]);
     let mut is_edited = vec![false; surface.element_count()];
-    dropped.iter().for_each(|&triangle| is_edited[triangle as usize] = true);
+    for &triangle in dropped.iter() {
+        is_edited[triangle as usize] = true;
+    }
     let added = add_corners(surface, cuts, corners_of);
 
-    let (mut pieces, mut parts, mut next) = (Vec::with_capacity(is_edited.len() + cuts.len()), Vec::new(), 0);
+    let mut pieces = Vec::with_capacity(is_edited.len() + cuts.len());
+    let mut parts = Vec::new();
+    let mut next = 0;
     for (source, is_edited) in (0..).zip(&mut is_edited) {
         let points = [0, 1, 2].map(|side| {
             let start = next;
@@ -45,13 +51,13 @@ pub fn rebuild(surface: &mut Surface, dropped: &[u32], cuts: &[(u32, u8, Vec3)])
     let sources: Vec<u32> = pieces.iter().map(|piece| piece.source).collect();
     let list = |list: usize| pieces.iter().flat_map(|piece| piece.corners.map(|corner| corner[list])).collect();
     surface.gather_elements(&sources);
-    (surface.position_indices, surface.polygons) = (list(0), runs.into());
+    surface.position_indices = list(0);
+    surface.polygons = runs.into();
     surface.vertex_indices = (!surface.vertex_rows().is_empty()).then(|| list(1));
     sources
 }
 
-/// Gives each cut a vertex, and a position: that of the corner which lies there, if it is the surface's own and deforms
-/// alike.
+/// Adds a vertex and a position for each cut. An existing position at that point is used instead, if it deforms alike.
 fn add_corners(
     surface: &mut Surface,
     cuts: &[(u32, u8, Vec3)],
@@ -60,7 +66,8 @@ fn add_corners(
     if cuts.is_empty() {
         return Vec::new();
     }
-    let (position_count, vertex_count) = (surface.positions.len(), surface.vertex_count());
+    let position_count = surface.positions.len();
+    let vertex_count = surface.vertex_count();
     let blends = |&(triangle, side, point): &(u32, u8, Vec3)| {
         let [from, to] = [side, (side + 1) % 3].map(|at| corners_of(triangle)[usize::from(at)].map(|row| row as usize));
         let [start, end] = [from[0], to[0]].map(|position| surface.positions[position].as_dvec3());
@@ -70,7 +77,9 @@ fn add_corners(
     let (of_positions, of_vertices): (Vec<Blend>, Vec<Blend>) = cuts.iter().map(blends).unzip();
     blend::add_positions(surface, &of_positions);
     blend::add_vertices(surface, &of_vertices);
-    surface.positions.edit()[position_count..].iter_mut().zip(cuts).for_each(|(position, cut)| *position = cut.2);
+    for (position, cut) in surface.positions.edit()[position_count..].iter_mut().zip(cuts) {
+        *position = cut.2;
+    }
 
     let comparable = Surface { weights: surface.weights.as_ref().map(weights::sorted), ..surface.clone() };
     let firsts = first_equal_rows(comparable.positions.len(), &comparable.position_rows());

@@ -1,28 +1,29 @@
-//! Mends a mesh that is to be drawn, with the repairs that cooking makes, and keeps every attribute.
+//! Repairs a mesh that is to be drawn, and keeps every attribute. It fixes the same faults as cooking: degenerate and
+//! duplicate triangles, T-junctions and inconsistent winding; and also values that are not finite.
 //!
-//! A surface in which [`check`](crate::inspect::check) would find none of these faults is left exactly as it is. What a physics
-//! engine can do without, but a viewer shows, stays: a triangle that a skin or a morph target opens, and a layer of
-//! another material.
+//! A surface in which [`check`](crate::inspect::check) would find none of these is left exactly as it is. What a
+//! physics engine can do without, but a viewer shows, stays: a triangle that a skin or a morph target opens, and a
+//! duplicate with another material.
 
 mod blend;
 mod cut;
+mod flip;
 mod polygons;
-mod turn;
 mod values;
 
 use glam::Vec3;
 use mesh_core::{Scene, Surface};
 use mesh_geom::parallel::Jobs;
 
-use crate::geometry::bodies::{self, Frame, Place};
+use crate::geometry::mesh_groups::{self, Frame, Place};
 use crate::geometry::vertices::Vertices;
 use crate::geometry::{dedupe, weld};
 use crate::{Length, Result, Selection, length};
 
-/// One repair can bare another, and real meshes take two or three rounds.
-const MOST_ROUNDS: usize = 16;
+/// One repair can uncover another, and real meshes take two or three rounds.
+const MAX_ROUNDS: usize = 16;
 
-/// Which parts to turn as a whole.
+/// Which connected components to flip as a whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Orient {
     /// None, since a room faces inward on purpose.
@@ -30,7 +31,7 @@ pub enum Orient {
     Keep,
     /// The closed solids that are inside out, with their cavities.
     Solids,
-    /// Every part that faces inward, open or closed, unless it is a cavity.
+    /// Every component that faces inward, open or closed, unless it is a cavity.
     Outward,
 }
 
@@ -38,33 +39,33 @@ pub enum Orient {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// How far a position may move to meet another.
+    /// The weld distance: how far a position may move to be merged with another.
     pub weld: Length,
-    /// Which parts are turned to face outward.
+    /// Which connected components are flipped to face outward.
     pub orient: Orient,
     /// Whether to reverse every triangle and normal, last of all.
     pub flip_normals: bool,
-    /// Whether to leave vertices that are equal in everything apart.
+    /// Whether to keep vertices that are equal in every attribute, rather than merge them.
     pub keep_duplicate_vertices: bool,
 }
 
-/// What was mended.
+/// What was repaired.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// Vertices that were merged into others.
     pub merged_vertices: usize,
-    /// With the elements that had a position which is not finite.
+    /// Triangles dropped for having no area, and elements dropped for a position that is not finite.
     pub degenerate_triangles: usize,
     /// Triangles dropped as repeats of others.
     pub duplicate_triangles: usize,
     /// Vertices at which another triangle's edge was split.
     pub t_junctions: usize,
-    /// Those that faced against most of their part.
+    /// Triangles that were flipped to match the winding of their connected component.
     pub turned_triangles: usize,
-    /// Those of the parts that [`Options::orient`] turned.
+    /// Triangles that were flipped with their whole component, for [`Options::orient`].
     pub oriented_triangles: usize,
-    /// Those that were not finite, and directions that were not of unit length.
+    /// Values that were not finite, and directions that were not of unit length.
     pub replaced_values: usize,
 }
 
@@ -72,18 +73,20 @@ pub struct Report {
 #[derive(Clone, Default)]
 struct Edits {
     dropped: Vec<u32>,
-    /// A triangle, its side, and a point on that. Those of one side are in order along it.
+    /// A triangle, one of its sides, and a point on that. The cuts of one side are in order along it.
     cuts: Vec<(u32, u8, Vec3)>,
-    turned: Vec<u32>,
+    flipped: Vec<u32>,
 }
 
-/// Repairs the chosen surfaces. The others stay as they are, but count as their neighbours.
+/// Repairs the selected surfaces. The others stay as they are, but count as their neighbours.
 pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Result<Report> {
     let mut report = Report::default();
     let (dropped, replaced): (Vec<usize>, Vec<usize>) =
-        selection.surfaces(scene).into_iter().par_map(values::mend_positions).unzip();
-    (report.degenerate_triangles, report.replaced_values) = (dropped.iter().sum(), replaced.iter().sum());
-    let (tolerance, scales) = (options.weld.in_scene(scene)?, length::mesh_scales(scene));
+        selection.surfaces(scene).into_iter().par_map(values::sanitize_positions).unzip();
+    report.degenerate_triangles = dropped.iter().sum();
+    report.replaced_values = replaced.iter().sum();
+    let tolerance = options.weld.in_scene(scene)?;
+    let scales = length::mesh_scales(scene);
     if tolerance > 0.0 {
         let tolerance = Length::Units(tolerance);
         let welded = weld::weld(scene, selection, &weld::Options { tolerance, ..weld::Options::default() })?;
@@ -92,10 +95,10 @@ pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Re
     }
 
     let mut orient = options.orient;
-    for _ in 0..MOST_ROUNDS {
-        let frames = bodies::frames(scene, selection, &|mesh| tolerance / scales[mesh]);
+    for _ in 0..MAX_ROUNDS {
+        let frames = mesh_groups::frames(scene, selection, &|mesh| tolerance / scales[mesh]);
         let mut plan = Plan { selection, edits: vec![Edits::default(); scene.surfaces().count()], is_empty: true };
-        plan.mend(&frames, &mut report);
+        plan.fix_faults(&frames, &mut report);
         if plan.is_empty {
             report.oriented_triangles += plan.orient(&frames, std::mem::take(&mut orient));
         }
@@ -107,9 +110,9 @@ pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Re
     }
 
     let finish = |surface: &mut Surface| {
-        let replaced = values::mend_vertices(surface);
+        let replaced = values::sanitize_vertices(surface);
         if options.flip_normals {
-            turn::flip(surface);
+            flip::all(surface);
         }
         (replaced, if options.keep_duplicate_vertices { 0 } else { merge_duplicates(surface) })
     };
@@ -120,6 +123,7 @@ pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Re
     Ok(report)
 }
 
+/// The edits of one round.
 struct Plan<'a> {
     selection: &'a Selection,
     /// For each surface.
@@ -128,7 +132,7 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
-    /// Makes `change` to the edits of a surface that is chosen, and returns 1 if it is.
+    /// Calls `change` with the edits of a triangle's surface, if that is selected. Returns 1 if it is, and else 0.
     fn edit(&mut self, place: Place, change: impl FnOnce(&mut Edits, u32)) -> usize {
         let is_chosen = self.selection.contains(place.surface);
         if is_chosen {
@@ -138,33 +142,33 @@ impl Plan<'_> {
         is_chosen.into()
     }
 
-    fn mend(&mut self, frames: &[Frame], report: &mut Report) {
-        for body in frames.iter().flat_map(|frame| &frame.bodies) {
-            for &source in &body.faults.degenerate {
-                report.degenerate_triangles += self.edit(body.place(source), |edits, it| edits.dropped.push(it));
+    fn fix_faults(&mut self, frames: &[Frame], report: &mut Report) {
+        for group in frames.iter().flat_map(|frame| &frame.groups) {
+            for &source in &group.faults.degenerate {
+                report.degenerate_triangles += self.edit(group.place(source), |edits, it| edits.dropped.push(it));
             }
-            for &[source, _] in &body.faults.duplicates {
-                report.duplicate_triangles += self.edit(body.place(source), |edits, it| edits.dropped.push(it));
+            for &[source, _] in &group.faults.duplicates {
+                report.duplicate_triangles += self.edit(group.place(source), |edits, it| edits.dropped.push(it));
             }
-            for junction in &body.faults.junctions {
-                let from = body.corners(junction.triangle)[usize::from(junction.side)].0;
-                for source in body.with_layers(junction.triangle) {
+            for junction in &group.faults.junctions {
+                let from = group.corners(junction.triangle)[usize::from(junction.side)].0;
+                for source in group.with_layers(junction.triangle) {
                     // A layer may start from another corner.
-                    let side = body.corners(source).iter().position(|corner| corner.0 == from).unwrap_or(0) as u8;
+                    let side = group.corners(source).iter().position(|corner| corner.0 == from).unwrap_or(0) as u8;
                     report.t_junctions +=
-                        self.edit(body.place(source), |edits, it| edits.cuts.push((it, side, junction.point)));
+                        self.edit(group.place(source), |edits, it| edits.cuts.push((it, side, junction.point)));
                 }
             }
-            let mut turned: Vec<u32> = body.faults.flipped.iter().flat_map(|&it| body.with_layers(it)).collect();
-            turned.sort_unstable();
-            turned.dedup();
-            for source in turned {
-                report.turned_triangles += self.edit(body.place(source), |edits, it| edits.turned.push(it));
+            let mut flipped: Vec<u32> = group.faults.flipped.iter().flat_map(|&it| group.with_layers(it)).collect();
+            flipped.sort_unstable();
+            flipped.dedup();
+            for source in flipped {
+                report.turned_triangles += self.edit(group.place(source), |edits, it| edits.flipped.push(it));
             }
         }
     }
 
-    /// Returns how many triangles are to turn.
+    /// Plans the flips that `orient` asks for, and returns how many triangles that is.
     fn orient(&mut self, frames: &[Frame], orient: Orient) -> usize {
         let of_frame = |frame: &Frame| match orient {
             Orient::Keep => Vec::new(),
@@ -175,24 +179,26 @@ impl Plan<'_> {
             }
         };
         let places: Vec<Place> = frames.iter().par_concat(of_frame);
-        places.into_iter().map(|place| self.edit(place, |edits, it| edits.turned.push(it))).sum()
+        places.into_iter().map(|place| self.edit(place, |edits, it| edits.flipped.push(it))).sum()
     }
 }
 
 fn apply((surface, mut edits): (&mut Surface, Edits)) {
-    if edits.dropped.is_empty() && edits.cuts.is_empty() && edits.turned.is_empty() {
+    if edits.dropped.is_empty() && edits.cuts.is_empty() && edits.flipped.is_empty() {
         return;
     }
     surface.drop_unused();
-    let mut is_turned = vec![false; surface.element_count()];
-    edits.turned.iter().for_each(|&triangle| is_turned[triangle as usize] = true);
+    let mut is_flipped = vec![false; surface.element_count()];
+    for &triangle in edits.flipped.iter() {
+        is_flipped[triangle as usize] = true;
+    }
     if !(edits.dropped.is_empty() && edits.cuts.is_empty()) {
         edits.cuts.sort_by_key(|&(triangle, side, _)| (triangle, side));
         let sources = cut::rebuild(surface, &edits.dropped, &edits.cuts);
-        is_turned = mesh_geom::dedup::look_up(&is_turned, &sources);
+        is_flipped = mesh_geom::dedup::look_up(&is_flipped, &sources);
     }
-    if !edits.turned.is_empty() {
-        turn::turn(surface, &is_turned);
+    if !edits.flipped.is_empty() {
+        flip::triangles(surface, &is_flipped);
     }
     surface.drop_unused();
 }

@@ -5,15 +5,16 @@ use mesh_core::{Attribute, Component, Surface};
 use mesh_geom::parallel::indices_where;
 
 use crate::geometry::vertices::{Vertices, non_finite_positions};
-use crate::geometry::{mend, weights};
+use crate::geometry::{sanitize, weights};
 
-/// A position that is not finite has no place to stand in, so its elements go. Returns how many did, and how many
-/// weights and offsets were replaced.
-pub fn mend_positions(surface: &mut Surface) -> (usize, usize) {
+/// Drops the elements that have a position which is not finite, and replaces such weights and morph offsets. Returns
+/// how many elements were dropped, and how many values replaced.
+pub fn sanitize_positions(surface: &mut Surface) -> (usize, usize) {
     if non_finite_positions(surface).is_empty() {
         return (0, 0);
     }
-    let (count, corners) = (surface.element_count(), surface.topology.corners());
+    let count = surface.element_count();
+    let corners = surface.topology.corners();
     let kept = indices_where(count, |element| {
         let positions = &surface.position_indices[element as usize * corners..][..corners];
         positions.iter().all(|&position| surface.positions[position as usize].is_finite())
@@ -32,8 +33,8 @@ pub fn mend_positions(surface: &mut Surface) -> (usize, usize) {
     (count - kept.len(), replaced)
 }
 
-/// Returns how many values it replaced.
-pub fn mend_vertices(surface: &mut Surface) -> usize {
+/// Replaces vertex values that are not finite, and normalises directions. Returns how many values it replaced.
+pub fn sanitize_vertices(surface: &mut Surface) -> usize {
     let vertices = Vertices::of(surface);
     let count =
         count_rows(vertices.non_finite()) + vertices.unscaled_normals().len() + vertices.unscaled_tangents().len();
@@ -43,10 +44,12 @@ pub fn mend_vertices(surface: &mut Surface) -> usize {
             // A missing normal is made from its triangles, so it must serve one position alone.
             surface.split_vertices(&surface.position_indices.clone());
         }
-        mend::values(surface);
-        mend::lengths(surface);
+        sanitize::values(surface);
+        sanitize::lengths(surface);
         let of_morphs = surface.morphs.iter_mut().flat_map(|morph| &mut morph.custom);
-        surface.custom.iter_mut().chain(of_morphs).for_each(make_finite);
+        for attribute in surface.custom.iter_mut().chain(of_morphs) {
+            make_finite(attribute);
+        }
     }
     count
 }
@@ -58,6 +61,8 @@ fn count_rows(streams: Vec<(String, Vec<u32>)>) -> usize {
 fn make_finite(attribute: &mut Attribute) {
     if attribute.component == Component::F32 {
         let words = attribute.data.edit().as_chunks_mut::<4>().0.iter_mut();
-        words.filter(|word| !f32::from_le_bytes(**word).is_finite()).for_each(|word| *word = [0; 4]);
+        for word in words.filter(|word| !f32::from_le_bytes(**word).is_finite()) {
+            *word = [0; 4];
+        }
     }
 }

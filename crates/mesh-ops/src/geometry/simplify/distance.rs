@@ -7,10 +7,11 @@ use mesh_geom::dedup::look_up;
 use mesh_geom::parallel::{Jobs, ranges};
 use mesh_geom::{Buckets, GRAIN, NONE, distance_squared_to_triangle};
 
-/// Of the triangles round a busier point, the tree finds the right one sooner.
-const MOST_GUESSES: usize = 12;
+/// The most nearby triangles that are tried for a point. Beyond that, the BVH finds the right one sooner.
+const MAX_GUESSES: usize = 12;
 
-/// The distance from the `kept` triangles to the farthest position. `points` has the first vertex at each one's place.
+/// The distance from the `kept` triangles to the farthest position: a one-sided Hausdorff distance. `points` has, for
+/// each vertex, the first vertex at the same position.
 pub fn farthest(positions: &[Vec3], points: &[u32], original: &[[u32; 3]], kept: &[[u32; 3]]) -> f64 {
     if kept.is_empty() {
         return 0.0;
@@ -28,12 +29,13 @@ pub fn farthest(positions: &[Vec3], points: &[u32], original: &[[u32; 3]], kept:
         || Bvh::build(kept.len(), 4, |triangle| Aabb::around(corners(triangle))),
     );
     let of_range = |vertices: std::ops::Range<usize>| {
-        let (mut farthest, mut last) = (0.0, 0);
+        let mut farthest = 0.0;
+        let mut last = 0;
         for vertex in vertices.filter(|&it| points[it] as usize == it && around.get(it).is_empty()) {
             let distance_squared = |triangle: usize| distance_squared_to_triangle(positions[vertex], corners(triangle));
             // Any triangle within the farthest so far settles it, so the likeliest are tried before the tree.
             let near = neighbours[vertex].into_iter().filter(|&it| it != NONE).flat_map(|it| around.get(it as usize));
-            let mut guesses = [last].into_iter().chain(near.map(|&corner| corner as usize / 3)).take(MOST_GUESSES);
+            let mut guesses = [last].into_iter().chain(near.map(|&corner| corner as usize / 3)).take(MAX_GUESSES);
             last = guesses.find(|&triangle| distance_squared(triangle) <= farthest).unwrap_or_else(|| {
                 let (triangle, found) = tree.nearest(positions[vertex], farthest, distance_squared);
                 farthest = found.max(farthest);

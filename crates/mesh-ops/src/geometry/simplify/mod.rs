@@ -17,13 +17,13 @@ use crate::geometry::weld::Counts;
 use crate::{Length, Result, Selection, length};
 use problem::Problem;
 
-/// With both limits, it stops at whichever comes first.
+/// How far to simplify. With both a ratio and a tolerance, it stops at whichever comes first.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The share of each surface's triangles to keep.
+    /// The fraction of each surface's triangles to keep.
     pub ratio: Option<f64>,
-    /// How far from the result any of the old positions may lie.
+    /// The largest error: how far from the result any of the old positions may lie.
     pub tolerance: Option<Length>,
     /// Whether vertices on open edges must stay.
     pub lock_border: bool,
@@ -33,27 +33,28 @@ pub struct Options {
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// As it was given.
+    /// The sizes of the selected surfaces before.
     pub before: Counts,
-    /// As it is left.
+    /// Their sizes afterwards.
     pub after: Counts,
-    /// The share of the triangles that is left.
+    /// The fraction of the triangles that is left.
     pub ratio: f32,
     /// The distance from the result to the farthest of the old positions, in scene units.
     pub max_error: f32,
-    /// The same, in percent of the scene's diagonal.
+    /// The same, as a percentage of the scene's bounding-box diagonal.
     pub max_error_percent: f32,
     /// Whether seams, borders or the tolerance left more triangles than the ratio asked for.
     pub target_missed: bool,
 }
 
-/// Simplifies the chosen triangle surfaces.
+/// Simplifies the selected triangle surfaces.
 pub fn simplify(scene: &mut Scene, selection: &Selection, options: &Options) -> Result<Report> {
     /// Collapses come two triangles at a time, so a little over the ratio is no miss.
     const SLACK: f64 = 1.02;
     let before = Counts::of(scene, selection);
     selection.unshare(scene);
-    let (diagonal, scales) = (length::diagonal(scene)?, length::mesh_scales(scene));
+    let diagonal = length::diagonal(scene)?;
+    let scales = length::mesh_scales(scene);
     let shared: Vec<Vec<Vec3>> = scene.meshes.iter().par_map(|mesh| shared_positions(&mesh.surfaces)).collect();
     let meshes = selection.by_mesh(scene).into_iter().zip(scales).zip(&shared);
     let surfaces =
@@ -97,6 +98,9 @@ fn shared_positions(surfaces: &[Surface]) -> Vec<Vec3> {
 fn simplify_surface(surface: &mut Surface, fixed: &[Vec3], tolerance: Option<f64>, options: &Options) -> f64 {
     /// Each try lowers the estimate that is allowed; after these the surface is left as it is.
     const TRIES: usize = 8;
+    /// A new try aims at this fraction of the tolerance, but lowers the estimate by no more than `MIN_FACTOR`.
+    const AIM: f64 = 0.9;
+    const MIN_FACTOR: f64 = 0.25;
     if options.ratio.is_some_and(|ratio| ratio >= 1.0) {
         return 0.0;
     }
@@ -111,7 +115,7 @@ fn simplify_surface(surface: &mut Surface, fixed: &[Vec3], tolerance: Option<f64
         let triangles = problem.solve(target, allowed);
         let error = problem.distance_to(&triangles);
         if let Some(tolerance) = tolerance.filter(|&tolerance| error > tolerance) {
-            allowed *= (0.9 * tolerance / error).max(0.25);
+            allowed *= (AIM * tolerance / error).max(MIN_FACTOR);
             continue;
         }
         if triangles.len() < surface.element_count() {

@@ -1,4 +1,4 @@
-//! Makes equal or nearly equal positions one, and likewise vertices.
+//! Welds: merges equal or nearly equal positions, and likewise vertices.
 //!
 //! Points whose weights or morph offsets differ are never merged. What is kept keeps its order and its exact values;
 //! elements that collapse, and rows that nothing uses, are dropped.
@@ -20,13 +20,13 @@ use crate::{Length, Result, Selection, length};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// How far a position may move to meet another.
+    /// The weld distance: how far a position may move to be merged with another.
     pub tolerance: Length,
-    /// Vertices at one position merge if their normals and tangents are within this many degrees ...
+    /// The widest angle, in degrees, between the normals and between the tangents of vertices that merge.
     pub normal_angle: f64,
-    /// ... and their UVs within this distance.
+    /// The greatest distance between the UVs of vertices that merge.
     pub uv_tolerance: f64,
-    /// Whether one index list is to serve as both afterwards.
+    /// Whether positions and vertices are to share one index list afterwards.
     pub single_index: bool,
 }
 
@@ -34,11 +34,11 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Counts {
-    /// With polygons cut up.
+    /// The number of triangles, with polygons triangulated.
     pub triangles: usize,
-    /// Points in space.
+    /// The number of points in space.
     pub positions: usize,
-    /// Sets of attributes at those.
+    /// The number of sets of attributes (normal, UVs and so on), of which a position may have several.
     pub vertices: usize,
 }
 
@@ -57,19 +57,20 @@ impl Counts {
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// As it was given.
+    /// The sizes of the selected surfaces before.
     pub before: Counts,
-    /// As it is left.
+    /// Their sizes afterwards.
     pub after: Counts,
     /// Triangles and lines that were dropped because two of their corners became one.
     pub collapsed: usize,
 }
 
-/// Welds the chosen surfaces. Those of one mesh snap to the same points, so no crack opens between them.
+/// Welds the selected surfaces. Those of one mesh snap to the same points, so no crack opens between them.
 pub fn weld(scene: &mut Scene, selection: &Selection, options: &Options) -> Result<Report> {
     let before = Counts::of(scene, selection);
     selection.unshare(scene);
-    let (tolerance, scales) = (options.tolerance.in_scene(scene)?, length::mesh_scales(scene));
+    let tolerance = options.tolerance.in_scene(scene)?;
+    let scales = length::mesh_scales(scene);
     let weld_mesh = |(mut surfaces, scale): (Vec<&mut Surface>, f64)| {
         if tolerance > 0.0 {
             snap_surfaces(&mut surfaces, tolerance / scale);
@@ -80,21 +81,25 @@ pub fn weld(scene: &mut Scene, selection: &Selection, options: &Options) -> Resu
     Ok(Report { before, after: Counts::of(scene, selection), collapsed })
 }
 
-/// The reverse: gives every corner a position and a vertex of its own.
+/// The reverse of [`weld`]: gives every corner a position and a vertex of its own.
 pub fn split(scene: &mut Scene, selection: &Selection) -> Report {
     let before = Counts::of(scene, selection);
     selection.surfaces(scene).into_iter().par_each(|surface| {
-        let (positions, vertices) = (surface.position_indices.clone(), surface.corner_vertices().clone());
+        let positions = surface.position_indices.clone();
+        let vertices = surface.corner_vertices().clone();
         surface.gather_positions(&positions);
         surface.gather_vertices(&vertices);
-        (surface.position_indices, surface.vertex_indices) = ((0..positions.len() as u32).collect(), None);
+        surface.position_indices = (0..positions.len() as u32).collect();
+        surface.vertex_indices = None;
     });
     Report { before, after: Counts::of(scene, selection), collapsed: 0 }
 }
 
 fn snap_surfaces(surfaces: &mut [&mut Surface], tolerance: f64) {
     // An unused position must not draw used ones to itself.
-    surfaces.iter_mut().for_each(|surface| surface.drop_unused());
+    for surface in surfaces.iter_mut() {
+        surface.drop_unused();
+    }
     let mut positions: Vec<Vec3> = surfaces.iter().flat_map(|surface| surface.positions.iter().copied()).collect();
     let classes: Vec<u64> = surfaces.iter().flat_map(|surface| deformation_classes(surface)).collect();
     snap(&mut positions, &classes, tolerance);
@@ -104,17 +109,19 @@ fn snap_surfaces(surfaces: &mut [&mut Surface], tolerance: f64) {
     }
 }
 
-/// For each position, a hash of what deforms it.
+/// For each position, a hash of its skin weights and morph offsets.
 pub(crate) fn deformation_classes(surface: &Surface) -> Vec<u64> {
     let weights = surface.weights.as_ref().map(weights::sorted);
     let class = |position: usize| {
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        weights
-            .iter()
-            .flat_map(|it| it.of(position))
-            .for_each(|(joint, weight)| (joint, weight.to_bits()).hash(&mut hasher));
+        if let Some(weights) = &weights {
+            for (bone, weight) in weights.of(position) {
+                (bone, weight.to_bits()).hash(&mut hasher);
+            }
+        }
         for (target, morph) in surface.morphs.iter().enumerate() {
             if let Some(offset) = morph.positions.get(position).filter(|offset| **offset != Vec3::ZERO) {
+                // Adding zero turns -0 into 0, which has other bits.
                 (target, (offset + 0.0).to_array().map(f32::to_bits)).hash(&mut hasher);
             }
         }
@@ -123,6 +130,7 @@ pub(crate) fn deformation_classes(surface: &Surface) -> Vec<u64> {
     (0..surface.positions.len()).into_par_iter().with_min_len(GRAIN).map(class).collect()
 }
 
+/// Returns how many elements collapsed.
 fn weld_surface(surface: &mut Surface, options: &Options) -> usize {
     dedupe::separately(surface);
     let width = surface.topology.corners();

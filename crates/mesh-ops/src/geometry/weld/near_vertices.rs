@@ -9,13 +9,13 @@ use mesh_geom::fans;
 use super::Options;
 
 /// A vertex is compared with this many of the latest leaders, so that the hub of a fan is not quadratic.
-const MOST_LEADERS: usize = 64;
+const MAX_LEADERS: usize = 64;
 
 pub fn merge(surface: &mut Surface, options: &Options) {
     let rest =
         Surface { normals: Stream::default(), tangents: Stream::default(), uv_sets: Vec::new(), ..surface.clone() };
     let classes = first_equal_rows(surface.vertex_count(), &rest.vertex_rows());
-    // As a chord, which unlike a cosine is still precise at a small angle.
+    // The angle as a chord, which unlike a cosine is still precise when it is small; plus a little for rounding.
     let longest_chord = 2.0 * libm::sin(options.normal_angle.to_radians() / 2.0) as f32 * (1.0 + 1e-6);
     let aligned = |a: Vec3, b: Vec3| a == b || a.normalize_or_zero().distance(b.normalize_or_zero()) < longest_chord;
     let agree = |a: usize, b: usize| {
@@ -32,11 +32,13 @@ pub fn merge(surface: &mut Surface, options: &Options) {
         let start = output.values.len();
         for &corner in &star.corners {
             let vertex = vertices[corner as usize];
-            let mut leaders = output.values.len().saturating_sub(MOST_LEADERS).max(start)..output.values.len();
+            let mut leaders = output.values.len().saturating_sub(MAX_LEADERS).max(start)..output.values.len();
             let leader =
                 leaders.find(|&at| output.values[at] == vertex || agree(output.values[at] as usize, vertex as usize));
             output.assign(corner, leader.unwrap_or(output.values.len()));
-            output.values.extend(leader.is_none().then_some(vertex));
+            if leader.is_none() {
+                output.values.push(vertex);
+            }
         }
     });
     surface.vertex_indices = Some(mesh_geom::dedup::look_up(&fans.values, &fans.labels).into());

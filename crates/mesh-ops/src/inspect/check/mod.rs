@@ -17,7 +17,7 @@ mod world;
 use mesh_core::Scene;
 use mesh_geom::parallel::Jobs;
 
-use crate::geometry::bodies;
+use crate::geometry::mesh_groups;
 use crate::{Selection, length};
 use collector::Collector;
 pub use finding::{Element, Finding, Remedy};
@@ -81,8 +81,8 @@ struct Context<'a> {
 pub fn check(scene: &Scene, options: &Options) -> Report {
     let context = &Context { scene, options, world: World::of(scene), scales: length::mesh_scales(scene) };
     let mut found = Collector::new(options);
-    let needs_bodies = topology::RULES.into_iter().chain([Rule::Normals, Rule::Tangents]).any(|rule| found.wants(rule));
-    let frames = if needs_bodies { bodies::frames(scene, &options.surfaces, &|_| 0.0) } else { Vec::new() };
+    let needs_groups = topology::RULES.into_iter().chain([Rule::Normals, Rule::Tangents]).any(|rule| found.wants(rule));
+    let frames = if needs_groups { mesh_groups::frames(scene, &options.surfaces, &|_| 0.0) } else { Vec::new() };
     let mut backward = vec![Vec::new(); scene.surfaces().count()];
     for (of_frame, places) in frames.into_iter().par_map(|it| topology::check(context, &it)) {
         found.absorb(of_frame);

@@ -9,7 +9,7 @@ use mesh_geom::{Edges, NONE};
 
 use super::collector::{Collector, Details};
 use super::{Context, Element, Remedy, Rule};
-use crate::geometry::bodies::{Body, Frame, Place};
+use crate::geometry::mesh_groups::{Frame, MeshGroup, Place};
 
 pub const RULES: [Rule; 6] =
     [Rule::TJunctions, Rule::NonManifold, Rule::OpenEdges, Rule::Winding, Rule::InsideOut, Rule::Degenerate];
@@ -19,15 +19,15 @@ const WIDEST_CRACK: f64 = 1e-4;
 
 /// Also returns the triangles that face the wrong way.
 pub fn check<'a>(context: &Context<'a>, frame: &Frame) -> (Collector<'a>, Vec<Place>) {
-    let of_body = |body: &Body| {
-        let mut linter = Linter { context, body, found: Collector::new(context.options) };
+    let of_group = |group: &MeshGroup| {
+        let mut linter = Linter { context, group, found: Collector::new(context.options) };
         linter.mendable_faults();
         linter.crowding();
         linter.open_edges();
         linter.found
     };
     let (of_bodies, (solids, mut backward)) =
-        rayon::join(|| frame.bodies.iter().par_map(of_body).collect::<Vec<_>>(), || frame.inside_out());
+        rayon::join(|| frame.groups.iter().par_map(of_group).collect::<Vec<_>>(), || frame.inside_out());
     let mut found = Collector::new(context.options);
     for solid in &solids {
         let Some(&place) = solid.iter().find(|it| context.options.surfaces.contains(it.surface)) else { continue };
@@ -36,8 +36,8 @@ pub fn check<'a>(context: &Context<'a>, frame: &Frame) -> (Collector<'a>, Vec<Pl
     }
     of_bodies.into_iter().for_each(|it| found.absorb(it));
     backward.extend(solids.into_iter().flatten());
-    for body in &frame.bodies {
-        backward.extend(body.faults.flipped.iter().flat_map(|&it| body.with_layers(it)).map(|it| body.place(it)));
+    for group in &frame.groups {
+        backward.extend(group.faults.flipped.iter().flat_map(|&it| group.with_layers(it)).map(|it| group.place(it)));
     }
     (found, backward)
 }
@@ -49,20 +49,20 @@ fn triangle(context: &Context, place: Place, message: String, remedy: Remedy) ->
 
 struct Linter<'a, 'b> {
     context: &'b Context<'a>,
-    body: &'b Body<'b>,
+    group: &'b MeshGroup<'b>,
     found: Collector<'a>,
 }
 
 impl Linter<'_, '_> {
     fn add_triangle(&mut self, rule: Rule, source: u32, message: impl FnOnce() -> String) {
-        let place = self.body.place(source);
+        let place = self.group.place(source);
         self.found.add(rule, Some(place.surface), || triangle(self.context, place, message(), Remedy::Repair));
     }
 
     /// Reports the edge of `side` at the first of its triangles that is in a chosen surface.
     fn add_edge(&mut self, rule: Rule, side: u32, remedy: Option<Remedy>, message: impl FnOnce() -> String) {
-        let (Body { mesh, edges, .. }, context) = (self.body, self.context);
-        let mut places = edges.ring(side).map(|side| self.body.place(mesh.sources[side as usize / 3]));
+        let (MeshGroup { mesh, edges, .. }, context) = (self.group, self.context);
+        let mut places = edges.ring(side).map(|side| self.group.place(mesh.sources[side as usize / 3]));
         let Some(place) = places.find(|place| context.options.surfaces.contains(place.surface)) else { return };
         self.found.add(rule, Some(place.surface), || Details {
             element: Some(Element::Edge(place.triangle)),
@@ -73,19 +73,19 @@ impl Linter<'_, '_> {
     }
 
     fn mendable_faults(&mut self) {
-        let (body, world) = (self.body, &self.context.world);
-        let degenerate = body.faults.degenerate.iter().map(|&source| [source, NONE]);
-        let mut dropped: Vec<[u32; 2]> = degenerate.chain(body.faults.duplicates.iter().copied()).collect();
+        let (group, world) = (self.group, &self.context.world);
+        let degenerate = group.faults.degenerate.iter().map(|&source| [source, NONE]);
+        let mut dropped: Vec<[u32; 2]> = degenerate.chain(group.faults.duplicates.iter().copied()).collect();
         dropped.sort_unstable();
         for [source, first] in dropped {
-            self.add_triangle(Rule::Degenerate, source, || match (first != NONE).then(|| body.place(first)) {
+            self.add_triangle(Rule::Degenerate, source, || match (first != NONE).then(|| group.place(first)) {
                 None => "it has no area".to_owned(),
-                Some(it) if it.surface == body.place(source).surface => format!("it repeats triangle {}", it.triangle),
+                Some(it) if it.surface == group.place(source).surface => format!("it repeats triangle {}", it.triangle),
                 Some(it) => format!("it repeats triangle {} of surface {}", it.triangle, it.surface),
             });
         }
-        for junction in &body.faults.junctions {
-            let place = body.place(junction.triangle);
+        for junction in &group.faults.junctions {
+            let place = group.place(junction.triangle);
             self.found.add(Rule::TJunctions, Some(place.surface), || Details {
                 element: Some(Element::Edge(place.triangle)),
                 points: vec![world.on_triangle(place, junction.point)],
@@ -93,13 +93,13 @@ impl Linter<'_, '_> {
                 remedy: Some(Remedy::Repair),
             });
         }
-        let mut turned = body.faults.flipped.clone();
+        let mut turned = group.faults.flipped.clone();
         turned.sort_unstable();
         turned.dedup();
         for source in turned {
             self.add_triangle(Rule::Winding, source, || "it faces against most of its part".to_owned());
         }
-        let Body { mesh, edges, .. } = body;
+        let MeshGroup { mesh, edges, .. } = group;
         for side in mesh.sides_where(|side| edges.twin(side).is_some_and(|it| it > side && mesh.runs_with(side, it))) {
             let message = "its triangles face against each other, in a part that has one side, like a Möbius strip";
             self.add_edge(Rule::Winding, side, None, || message.to_owned());
@@ -110,7 +110,7 @@ impl Linter<'_, '_> {
         if !self.found.wants(Rule::NonManifold) {
             return;
         }
-        let (Body { mesh, edges, .. }, world) = (self.body, &self.context.world);
+        let (MeshGroup { mesh, edges, .. }, world) = (self.group, &self.context.world);
         // The last side of a ring speaks for its edge.
         let crowded = mesh.sides_where(|side| edges.next(side) < side && edges.twin(side).is_none());
         for &side in crowded.iter().filter(|&&side| mesh.is_non_manifold(edges, side)) {
@@ -118,7 +118,7 @@ impl Linter<'_, '_> {
             self.add_edge(Rule::NonManifold, edges.next(side), None, message);
         }
         for corner in pinches(mesh, edges, &crowded) {
-            let (place, point) = (self.body.place(mesh.sources[corner as usize / 3]), mesh.ends(corner)[0]);
+            let (place, point) = (self.group.place(mesh.sources[corner as usize / 3]), mesh.ends(corner)[0]);
             self.found.add(Rule::NonManifold, Some(place.surface), || Details {
                 element: Some(Element::Triangle(place.triangle)),
                 points: vec![world.on_triangle(place, point)],
@@ -132,13 +132,13 @@ impl Linter<'_, '_> {
         if !self.found.wants(Rule::OpenEdges) {
             return;
         }
-        let open = self.body.mesh.open_sides(&self.body.edges);
-        for (&side, gap) in open.iter().zip(gaps(self.body, &open)) {
+        let open = self.group.mesh.open_sides(&self.group.edges);
+        for (&side, gap) in open.iter().zip(gaps(self.group, &open)) {
             let Some(gap) = gap else {
                 self.add_edge(Rule::OpenEdges, side, None, || "no other triangle shares it".to_owned());
                 continue;
             };
-            let gap = gap * self.context.scales[self.body.member(self.body.mesh.sources[side as usize / 3]).mesh];
+            let gap = gap * self.context.scales[self.group.member(self.group.mesh.sources[side as usize / 3]).mesh];
             self.found.weld = self.found.weld.max(round_up(2.0 * gap));
             let message = || format!("a crack of {gap:.1e} parts it from its neighbour");
             self.add_edge(Rule::OpenEdges, side, Some(Remedy::CloseCracks(0.0)), message);
@@ -154,8 +154,8 @@ fn round_up(length: f64) -> f64 {
 }
 
 /// For each of the `open` sides, the width of the crack that welding would close there, if it would.
-fn gaps(body: &Body, open: &[u32]) -> Vec<Option<f64>> {
-    let mesh = &body.mesh;
+fn gaps(group: &MeshGroup, open: &[u32]) -> Vec<Option<f64>> {
+    let mesh = &group.mesh;
     let mut ends: Vec<Vec3> = open.iter().flat_map(|&side| mesh.ends(side)).collect();
     if !ends.is_empty() {
         mesh_geom::snap(&mut ends, &[], WIDEST_CRACK * Aabb::of(&mesh.vertices).diagonal());
@@ -169,7 +169,7 @@ fn gaps(body: &Body, open: &[u32]) -> Vec<Option<f64>> {
     // Welding stays within a mesh, and joins only what deforms alike.
     let class = |side: u32, end: Vec3| {
         let source = mesh.sources[side as usize / 3];
-        (body.member(source).mesh, body.corners(source).into_iter().find(|it| it.0 == end).map(|it| it.1))
+        (group.member(source).mesh, group.corners(source).into_iter().find(|it| it.0 == end).map(|it| it.1))
     };
     let mut gaps = vec![None; open.len()];
     for (_, [a, b]) in meetings.into_values().filter(|&(count, [a, b])| count == 2 && open[a] / 3 != open[b] / 3) {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::collector::{Collector, Details};
 use super::{Context, Element, Remedy, Rule};
-use crate::geometry::bodies::Place;
+use crate::geometry::mesh_groups::Place;
 use crate::texture::gen_uv::overlap::{self, Point};
 
 /// Triangles that reach no further into each other only touch: UVs are often stored in 16 bits.
@@ -155,7 +155,7 @@ impl<'a> Layout<'a> {
     fn covers_twice(&self) -> bool {
         let Aabb { min, max } = self.extent();
         let (low, high) = (min.truncate().as_dvec2(), max.truncate().as_dvec2());
-        let scale = overlap::MOST_STEPS / (high - low).max_element();
+        let scale = overlap::MAX_STEPS / (high - low).max_element();
         let snapped = self.triangles.iter().map(|&it| self.corners(it).map(|uv| overlap::snap((uv - low) * scale)));
         let sides =
             snapped.filter(|&[a, b, c]| overlap::turn(a, b, c) > 0).flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]);

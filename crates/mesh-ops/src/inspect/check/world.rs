@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, Vec3};
 use mesh_core::{NodeId, Scene, SkinId, Surface};
 
-use crate::geometry::bodies::{self, Place};
+use crate::geometry::mesh_groups::{self, Place};
 
 struct Appearance<'a> {
     world: DAffine3,
@@ -24,7 +24,7 @@ impl<'a> World<'a> {
         let worlds = scene.world_transforms();
         let appearance = |(mesh, node): (usize, Option<NodeId>)| match node {
             Some(node) => Appearance {
-                world: bodies::first_world(scene, &worlds, node),
+                world: mesh_groups::first_world(scene, &worlds, node),
                 skin: scene.nodes[node].skin,
                 morph_weights: scene.morph_weights_of(node),
             },
@@ -35,7 +35,7 @@ impl<'a> World<'a> {
         let meshes = scene.meshes.iter().enumerate();
         Self {
             surfaces: meshes.flat_map(|(number, mesh)| mesh.surfaces.iter().map(move |it| (it, number))).collect(),
-            appearances: bodies::first_nodes(scene).into_iter().enumerate().map(appearance).collect(),
+            appearances: mesh_groups::first_nodes(scene).into_iter().enumerate().map(appearance).collect(),
             skins: scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect(),
         }
     }

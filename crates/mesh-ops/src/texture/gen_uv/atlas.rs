@@ -1,4 +1,4 @@
-//! One atlas from start to end: charts, packing, rounding, the check of the result, and its measures.
+//! Builds one atlas: makes charts, packs them, rounds the UVs, checks the result exactly and measures it.
 
 use glam::{DMat2, DVec2, Vec2};
 use mesh_geom::parallel::Jobs;
@@ -14,20 +14,23 @@ use super::{AtlasReport, Mode, Options, grow, project};
 
 /// UVs are multiples of one over this. An `f32` holds them exactly, with V in either direction.
 const STEPS: f64 = (1 << 24) as f64;
-/// Below this coverage, large charts are cut to see if they then pack better ...
+/// Below this coverage of the page, large charts are cut to see if they then pack better.
 const GOOD_COVERAGE: f64 = 0.68;
-/// ... and stay cut if the scale grows by this factor.
+/// They stay cut if the scale grows by this factor.
 const CUT_GAIN: f64 = 1.02;
-const MOST_CUT_ROUNDS: usize = 5;
-/// With many charts, one cut is too little to show, so a round makes several.
+const MAX_CUT_ROUNDS: usize = 5;
+/// With many charts, one cut is too little to show, so a round makes one for every so many.
 const CHARTS_FOR_EACH_CUT: usize = 20;
-/// Rounds of cutting out what rounding has spoilt.
-const MOST_REPAIRS: usize = 24;
+/// A chart with fewer triangles is better left whole.
+const MIN_TRIANGLES_TO_CUT: usize = 16;
+/// The most rounds of cutting out the triangles that rounding has flipped or made to overlap.
+const MAX_REPAIRS: usize = 24;
 
+/// The new UVs of a [`Sheet`].
 pub struct Atlas {
     /// For each corner of the sheet, an index into `uvs`.
     pub labels: Vec<u32>,
-    /// With V downward.
+    /// The UVs, with V downward.
     pub uvs: Vec<Vec2>,
     pub report: AtlasReport,
 }
@@ -42,7 +45,7 @@ pub fn build(sheet: &Sheet, options: &Options, progress: &(dyn Fn(f64) + Sync)) 
         }
     };
     progress(0.8);
-    for repair in 0..MOST_REPAIRS {
+    for repair in 0..MAX_REPAIRS {
         charts.retain(|chart| chart.area > 0.0 || options.mode == Mode::Triangles);
         let mut packing = Packer::new(&charts, options)?.search(None);
         if options.mode == Mode::Charts && repair == 0 {
@@ -59,7 +62,7 @@ pub fn build(sheet: &Sheet, options: &Options, progress: &(dyn Fn(f64) + Sync)) 
         if flipped.iter().all(Vec::is_empty) && !overlap::covers_twice(borders()) {
             return Ok(finish(sheet, &charts, &packing, &rounded));
         }
-        let mend = |((chart, uvs), flipped): ((Chart, &Vec<Point>), &Vec<usize>)| {
+        let cut_out_faults = |((chart, uvs), flipped): ((Chart, &Vec<Point>), &Vec<usize>)| {
             let is_sound = |at: usize| flipped.binary_search(&at).is_err();
             Ok(match (flipped.is_empty(), overlap::covers_twice(border(&chart, uvs))) {
                 (true, false) => vec![chart],
@@ -70,13 +73,14 @@ pub fn build(sheet: &Sheet, options: &Options, progress: &(dyn Fn(f64) + Sync)) 
                 (false, _) => chart.pieces(sheet, |a, b| is_sound(a) && is_sound(b)),
             })
         };
-        let mended: Result<Vec<_>, _> = charts.into_iter().zip(&rounded).zip(&flipped).par_map(mend).collect();
-        charts = mended?.into_iter().flatten().collect();
+        let pieces: Result<Vec<_>, _> =
+            charts.into_iter().zip(&rounded).zip(&flipped).par_map(cut_out_faults).collect();
+        charts = pieces?.into_iter().flatten().collect();
     }
     Err(Failure::TooThin)
 }
 
-/// The indices of the triangles that do not face up.
+/// The indices of the triangles that are not counter-clockwise in `uvs`.
 fn flipped(chart: &Chart, uvs: &[Point]) -> Vec<usize> {
     let is_flipped = |&at: &usize| {
         let [a, b, c] = chart.corners[at].map(|vertex| uvs[vertex as usize]);
@@ -89,7 +93,8 @@ fn border(chart: &Chart, uvs: &[Point]) -> impl Iterator<Item = [Point; 2]> {
     chart.border_ends().map(|ends| ends.map(|vertex| uvs[vertex]))
 }
 
-/// A few large or sprawling charts can keep the whole page from filling.
+/// Cuts the longest charts while that improves the packing. A few large or sprawling ones can keep the whole page from
+/// filling.
 fn cut_to_fit(sheet: &Sheet, options: &Options, charts: &mut Vec<Chart>, packing: &mut Packing) {
     let side_of_page = |packing: &Packing| f64::from(options.resolution) / packing.scale;
     let is_good = |packing: &Packing| sheet.area >= GOOD_COVERAGE * side_of_page(packing).powi(2);
@@ -97,22 +102,23 @@ fn cut_to_fit(sheet: &Sheet, options: &Options, charts: &mut Vec<Chart>, packing
         return;
     }
     let reach = |chart: &Chart| {
-        let turn = chart.upright_turn();
-        let [low, high] = bounds_2d(chart.border_ends().map(|[from, _]| turn.rotate(chart.uvs[from])));
+        let rotation = chart.upright_rotation();
+        let [low, high] = bounds_2d(chart.border_ends().map(|[from, _]| rotation.rotate(chart.uvs[from])));
         low.distance(high)
     };
     let (mut trial, mut reaches): (Vec<Chart>, Vec<f64>) = charts.iter().map(|it| (it.clone(), reach(it))).unzip();
-    let most_charts = charts.len() + (charts.len() / 3).max(4);
-    for _ in 0..MOST_CUT_ROUNDS {
+    let max_charts = charts.len() + (charts.len() / 3).max(4);
+    for _ in 0..MAX_CUT_ROUNDS {
         let before = trial.len();
         for _ in 0..1 + before / CHARTS_FOR_EACH_CUT {
             let longest = (0..trial.len()).max_by(|&a, &b| reaches[a].total_cmp(&reaches[b]));
-            // Small charts are not what is in the way, and a handful of triangles is better left whole.
-            let is_worth_cutting =
-                |&at: &usize| reaches[at] > side_of_page(packing) / 4.0 && trial[at].triangles.len() >= 16;
+            // Charts of up to a quarter of the page are not what is in the way.
+            let is_worth_cutting = |&at: &usize| {
+                reaches[at] > side_of_page(packing) / 4.0 && trial[at].triangles.len() >= MIN_TRIANGLES_TO_CUT
+            };
             let Some(longest) = longest.filter(is_worth_cutting) else { break };
             let halves = trial[longest].halves(sheet);
-            if trial.len() + halves.len() > most_charts + 1 {
+            if trial.len() + halves.len() > max_charts + 1 {
                 break;
             }
             trial.swap_remove(longest);
@@ -120,9 +126,13 @@ fn cut_to_fit(sheet: &Sheet, options: &Options, charts: &mut Vec<Chart>, packing
             reaches.extend(halves.iter().map(reach));
             trial.extend(halves);
         }
-        let Some(packer) = (trial.len() > before).then(|| Packer::new(&trial, options).ok()).flatten() else { return };
+        if trial.len() <= before {
+            return;
+        }
+        let Ok(packer) = Packer::new(&trial, options) else { return };
         if let Some(better) = packer.attempt(packing.scale * CUT_GAIN) {
-            (*packing, *charts) = (packer.search(Some(better)), trial.clone());
+            *packing = packer.search(Some(better));
+            *charts = trial.clone();
         }
         if is_good(packing) {
             return;
@@ -131,7 +141,8 @@ fn cut_to_fit(sheet: &Sheet, options: &Options, charts: &mut Vec<Chart>, packing
 }
 
 fn finish(sheet: &Sheet, charts: &[Chart], packing: &Packing, rounded: &[Vec<Point>]) -> Atlas {
-    let (mut labels, mut uvs) = (vec![NONE; 3 * sheet.triangles.len()], Vec::new());
+    let mut labels = vec![NONE; 3 * sheet.triangles.len()];
+    let mut uvs = Vec::new();
     let mut label_of_point = vec![0; sheet.points.len()];
     for (chart, rounded) in charts.iter().zip(rounded) {
         for (&triangle, corners) in chart.triangles.iter().zip(&chart.corners) {
@@ -154,22 +165,29 @@ fn finish(sheet: &Sheet, charts: &[Chart], packing: &Packing, rounded: &[Vec<Poi
             *labels = [label_of_point[points[0] as usize]; 3];
         }
     }
-    uvs.extend(charts.is_empty().then_some(DVec2::ZERO));
+    if charts.is_empty() {
+        uvs.push(DVec2::ZERO);
+    }
     Atlas { labels, uvs: uvs.iter().map(|uv| Vec2::new(uv.x as f32, (1.0 - uv.y) as f32)).collect(), report }
 }
 
-/// Stretch is as in Sander, Snyder, Gortler and Hoppe, "Texture Mapping Progressive Meshes" (2001).
+/// Measures coverage and stretch. The L2 and L-infinity stretch are those of Sander, Snyder, Gortler and Hoppe,
+/// "Texture Mapping Progressive Meshes" (2001).
 fn measure(sheet: &Sheet, labels: &[u32], uvs: &[DVec2]) -> AtlasReport {
-    let (mut coverage, mut area, mut squares, mut most_square) = (0.0, 0.0, 0.0, 0.0f64);
+    let mut coverage = 0.0;
+    let mut area = 0.0;
+    let mut squares = 0.0;
+    let mut max_square = 0.0f64;
     for (triangle, labels) in (0..).zip(labels.as_chunks::<3>().0).filter(|(_, labels)| labels[0] != NONE) {
-        let (flat, face) = (labels.map(|label| uvs[label as usize]), sheet.face(triangle));
+        let flat = labels.map(|label| uvs[label as usize]);
+        let face = sheet.face(triangle);
         coverage += signed_area(flat);
         if face.normal != glam::DVec3::ZERO {
             let sides = |[a, b, c]: [DVec2; 3]| DMat2::from_cols(b - a, c - a);
             let to_surface = sides(sheet.flat_shape(triangle)) * sides(flat).inverse();
             let mean = (to_surface.x_axis.length_squared() + to_surface.y_axis.length_squared()) / 2.0;
             let determinant = to_surface.determinant();
-            most_square = most_square.max(mean + (mean * mean - determinant * determinant).max(0.0).sqrt());
+            max_square = max_square.max(mean + (mean * mean - determinant * determinant).max(0.0).sqrt());
             squares += face.area * mean;
             area += face.area;
         }
@@ -179,7 +197,7 @@ fn measure(sheet: &Sheet, labels: &[u32], uvs: &[DVec2]) -> AtlasReport {
         triangles: sheet.triangles.len(),
         coverage,
         stretch: relative(squares / area),
-        max_stretch: relative(most_square),
+        max_stretch: relative(max_square),
         ..AtlasReport::default()
     }
 }

@@ -1,4 +1,4 @@
-//! Triangles that lie together on the page.
+//! A *chart*, or UV island: connected triangles that are laid flat together.
 
 use foldhash::{HashMap, HashMapExt};
 use glam::{DVec2, DVec3};
@@ -8,23 +8,32 @@ use super::overlap;
 use super::sheet::Sheet;
 use super::straighten::straighten;
 
+/// A cut is lopsided if one side gets fewer than one triangle in this many.
+const LOPSIDED: usize = 16;
+
+/// About this many sides of a chart's convex hull are tried as the base of its box.
+const MAX_BOX_TRIALS: usize = 256;
+
 /// A flat layout in the sheet's units, with V upward and front faces counter-clockwise.
 #[derive(Clone)]
 pub struct Chart {
-    /// Numbers in the sheet.
+    /// The indices of its triangles in the sheet.
     pub triangles: Vec<u32>,
     /// For each of them, indices into `uvs`.
     pub corners: Vec<[u32; 3]>,
     pub uvs: Vec<DVec2>,
-    /// The sides of `corners` that have no twin.
+    /// The sides of `corners` that have no neighbour, numbered as in [`Edges`].
     pub border: Vec<u32>,
+    /// The area of its triangles in space.
     pub area: f64,
 }
 
 impl Chart {
-    /// `place` is asked once for each point, with the index into `triangles` and the corner where it first occurs.
+    /// `place` gives the UV of each point. It is called once for each, with the index into `triangles` and the corner
+    /// where the point first occurs.
     pub fn new(sheet: &Sheet, triangles: Vec<u32>, place: impl Fn(usize, usize) -> DVec2) -> Self {
-        let (mut vertices, mut uvs) = (HashMap::with_capacity(triangles.len()), Vec::new());
+        let mut vertices = HashMap::with_capacity(triangles.len());
+        let mut uvs = Vec::new();
         let mut vertex = |at: usize, corner: usize| {
             *vertices.entry(sheet.triangles[triangles[at] as usize][corner]).or_insert_with(|| {
                 uvs.push(place(at, corner));
@@ -42,11 +51,12 @@ impl Chart {
 
     /// One triangle in its own shape.
     pub fn single(sheet: &Sheet, triangle: u32) -> Self {
-        let (uvs, area) = (sheet.flat_shape(triangle).to_vec(), sheet.face(triangle).area);
+        let uvs = sheet.flat_shape(triangle).to_vec();
+        let area = sheet.face(triangle).area;
         Self { triangles: vec![triangle], corners: vec![[0, 1, 2]], uvs, border: vec![0, 1, 2], area }
     }
 
-    /// `triangles` as seen on the plane of two unit vectors.
+    /// `triangles`, projected onto the plane of two unit vectors.
     pub fn projected(sheet: &Sheet, triangles: &[u32], [right, up]: [DVec3; 2]) -> Self {
         let origin = sheet.corners(triangles[0])[0];
         Self::new(sheet, triangles.to_vec(), |at, corner| {
@@ -64,29 +74,32 @@ impl Chart {
         self.border.iter().map(|&side| Edges::ends(&self.corners, side).map(|vertex| vertex as usize))
     }
 
+    /// The area of the layout.
     pub fn flat_area(&self) -> f64 {
         (0..self.corners.len()).map(|at| signed_area(self.corner_uvs(at))).sum()
     }
 
-    /// Whether triangles that all face up overlap, or come so close that rounding could make them.
+    /// Whether the chart overlaps itself, or comes so close that rounding could make it. Its triangles must all be
+    /// counter-clockwise.
     pub fn overlaps(&self, sheet: &Sheet) -> bool {
-        let (mut swollen, margin) = (self.uvs.clone(), sheet.least_height(self.triangles[0]) / 8.0);
+        let mut swollen = self.uvs.clone();
+        let margin = sheet.min_height(self.triangles[0]) / 8.0;
         for [from, to] in self.border_ends() {
             let outward = (self.uvs[from] - self.uvs[to]).perp().normalize_or_zero() * margin;
             swollen[from] += outward;
             swollen[to] += outward;
         }
         let [low, high] = bounds_2d(swollen.iter().copied());
-        let scale = overlap::MOST_STEPS / (high - low).max_element();
+        let scale = overlap::MAX_STEPS / (high - low).max_element();
         let snap = |vertex: usize| overlap::snap((swollen[vertex] - low) * scale);
         overlap::covers_twice(self.border_ends().map(|ends| ends.map(snap)))
     }
 
     /// The connected pieces on either side of a cut across the chart's length. Polygons stay whole if they can.
     pub fn halves(&self, sheet: &Sheet) -> Vec<Self> {
-        let turn = self.upright_turn();
-        let [low, high] = bounds_2d(self.uvs.iter().map(|&uv| turn.rotate(uv)));
-        let middle = |at: usize| turn.rotate(self.corner_uvs(at).into_iter().sum::<DVec2>() / 3.0).x;
+        let rotation = self.upright_rotation();
+        let [low, high] = bounds_2d(self.uvs.iter().map(|&uv| rotation.rotate(uv)));
+        let middle = |at: usize| rotation.rotate(self.corner_uvs(at).into_iter().sum::<DVec2>() / 3.0).x;
         let mut by_polygon = HashMap::new();
         let mut is_left = |at: usize| {
             let polygon = sheet.face(self.triangles[at]).polygon;
@@ -99,17 +112,20 @@ impl Chart {
         straighten(&mut sides, neighbours, |at, _| !sheet.is_in_polygon(self.triangles[at]));
         let left = sides.iter().filter(|&&left| left).count();
         // A lopsided cut, repeated, would take quadratic time.
-        if left.min(count - left) * 16 < count {
+        if left.min(count - left) * LOPSIDED < count {
             let mut order: Vec<usize> = (0..count).collect();
             order.sort_by(|&a, &b| middle(a).total_cmp(&middle(b)));
-            order.into_iter().enumerate().for_each(|(rank, at)| sides[at] = rank < count / 2);
+            for (rank, at) in order.into_iter().enumerate() {
+                sides[at] = rank < count / 2;
+            }
         }
         self.pieces(sheet, |a, b| sides[a] == sides[b])
     }
 
-    /// The connected pieces that are left where only the neighbours that `joins` names, by index, stay together.
+    /// The connected pieces that are left if neighbours stay together only where `joins` is true of their indices.
     pub fn pieces(&self, sheet: &Sheet, joins: impl Fn(usize, usize) -> bool) -> Vec<Self> {
-        let (edges, mut groups) = (Edges::new(&self.corners, self.uvs.len()), UnionFind::new(self.corners.len()));
+        let edges = Edges::new(&self.corners, self.uvs.len());
+        let mut groups = UnionFind::new(self.corners.len());
         for side in 0..3 * self.corners.len() as u32 {
             if let Some(twin) = edges.twin(side).filter(|&twin| joins(side as usize / 3, twin as usize / 3)) {
                 groups.join(side / 3, twin / 3);
@@ -125,19 +141,19 @@ impl Chart {
         groups.members().into_iter().map(piece).collect()
     }
 
-    /// The rotation, as a unit vector, that gives the chart its smallest box, no higher than wide.
-    pub fn upright_turn(&self) -> DVec2 {
+    /// The rotation, as a unit complex number, that gives the chart its smallest bounding box, no higher than wide.
+    pub fn upright_rotation(&self) -> DVec2 {
         let hull = convex_hull(self.border_ends().map(|[from, _]| self.uvs[from]).collect());
         let mut best = (f64::INFINITY, DVec2::X);
-        for at in (0..hull.len()).step_by(hull.len() / 256 + 1) {
+        for at in (0..hull.len()).step_by(hull.len() / MAX_BOX_TRIALS + 1) {
             let side = hull[(at + 1) % hull.len()] - hull[at];
-            let turn = DVec2::new(side.x, -side.y).normalize_or(DVec2::X);
-            let [low, high] = bounds_2d(hull.iter().map(|&point| turn.rotate(point)));
+            let rotation = DVec2::new(side.x, -side.y).normalize_or(DVec2::X);
+            let [low, high] = bounds_2d(hull.iter().map(|&point| rotation.rotate(point)));
             let size = high - low;
-            // The boxes on the sides of a triangle tie, and rounding should not choose among them.
+            // The boxes on the sides of a triangle tie, and rounding should not choose among them: the flattest wins.
             let cost = size.element_product() * (1.0 + 1e-3 * size.min_element() / size.max_element());
             if cost < best.0 {
-                best = (cost, if size.x < size.y { turn.perp() } else { turn });
+                best = (cost, if size.x < size.y { rotation.perp() } else { rotation });
             }
         }
         best.1
@@ -148,6 +164,7 @@ pub fn signed_area([a, b, c]: [DVec2; 3]) -> f64 {
     (b - a).perp_dot(c - a) / 2.0
 }
 
+/// The convex hull, counter-clockwise, by Andrew's monotone chain.
 fn convex_hull(mut points: Vec<DVec2>) -> Vec<DVec2> {
     points.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
     let mut hull = Vec::new();

@@ -1,4 +1,5 @@
-//! Gives triangles a UV atlas: a place of their own on a square page, at one density.
+//! Unwraps triangles into a UV atlas: each gets a place of its own on a square texture, the *page*, at one texel
+//! density.
 //!
 //! Only the chosen UV set changes; a vertex is copied where a seam needs it. The rounded UVs are checked exactly, so
 //! no result has a triangle that is flipped or that overlaps another.
@@ -26,7 +27,7 @@ use crate::{Error, Result, Selection};
 use sheet::Sheet;
 
 /// The side of the largest page, in texels.
-pub const MOST_RESOLUTION: u32 = 1 << 16;
+pub const MAX_RESOLUTION: u32 = 1 << 16;
 
 /// Enlarged charts that bring the stretch above this are worth a warning.
 const UNEVEN_STRETCH: f64 = 1.1;
@@ -42,14 +43,14 @@ pub enum Mode {
     Triangles,
 }
 
-/// What has an atlas to itself.
+/// What shares an atlas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// One for each surface.
+    /// Each surface has its own.
     Surface,
-    /// One for each mesh.
+    /// Each mesh has its own.
     Mesh,
-    /// One for all.
+    /// The whole scene has one.
     Scene,
 }
 
@@ -59,19 +60,20 @@ pub enum Scope {
 pub struct Options {
     /// How the surface is cut into charts.
     pub mode: Mode,
-    /// The set to replace or add.
+    /// The index of the UV set to replace or add.
     pub uv_set: usize,
     /// What shares an atlas.
     pub scope: Scope,
-    /// The side of the page in texels, from 1 to [`MOST_RESOLUTION`].
+    /// The side of the page in texels, from 1 to [`MAX_RESOLUTION`].
     pub resolution: u32,
     /// The least number of texels between two charts, and between a chart and the edge of the page.
     pub padding: u32,
-    /// The least width and height of a chart, as a share of the page's side; `None` is one texel.
+    /// The smallest width and height of a chart, as a fraction of the page's side; `None` is one texel.
     pub min_cell: Option<f64>,
     /// For [`Mode::Charts`]: the widest angle, in degrees, between a triangle and its chart's mean normal.
     pub chart_angle: f64,
-    /// For [`Mode::Box`]: each view is one chart. A shape for which they then overlap is refused.
+    /// For [`Mode::Box`]: whether each of the six projections is one chart. A shape for which they then overlap is
+    /// refused.
     pub assume_hull: bool,
 }
 
@@ -94,21 +96,21 @@ impl Default for Options {
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct AtlasReport {
-    /// Of the mesh or the surface; empty for a whole scene.
+    /// The name of the mesh or the surface; empty for a whole scene.
     pub name: String,
-    /// How many it holds.
+    /// The number of triangles.
     pub triangles: usize,
-    /// Its connected pieces.
+    /// The number of charts (UV islands).
     pub charts: usize,
-    /// The share of the page that triangles cover.
+    /// The fraction of the page that triangles cover.
     pub coverage: f64,
-    /// The root mean square of the length on the surface of a step on the page, where 1 is no distortion.
+    /// The L2 stretch: the root mean square of the length on the surface of a step on the page. 1 is no distortion.
     pub stretch: f64,
-    /// The same for the worst direction in the worst triangle.
+    /// The stretch in the worst direction of the worst triangle.
     pub max_stretch: f64,
-    /// Its density, along a length.
+    /// The texel density: texels along one scene unit.
     pub texels_per_unit: f64,
-    /// Charts that have more texels than that, to reach the least width and height.
+    /// The number of charts that have a higher density than that, to reach the smallest width and height.
     pub enlarged: usize,
 }
 
@@ -116,28 +118,28 @@ pub struct AtlasReport {
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// In all the atlases.
+    /// The number of charts in all the atlases.
     pub charts: usize,
-    /// The lowest of any atlas.
+    /// The lowest coverage of any atlas.
     pub coverage: f64,
-    /// The highest of any atlas.
+    /// The highest stretch of any atlas.
     pub stretch: f64,
-    /// That of the worst triangle.
+    /// The stretch of the worst triangle.
     pub max_stretch: f64,
     /// Copies made of vertices on seams.
     pub vertices_added: usize,
-    /// Each on its own.
+    /// The measures of each atlas.
     pub atlases: Vec<AtlasReport>,
 }
 
 /// The surfaces that share an atlas.
 struct Target<'a> {
     name: String,
-    /// Each with the scale that it is seen at.
+    /// Each surface, with the scale that its nodes give it.
     surfaces: Vec<(&'a mut Surface, DVec3)>,
 }
 
-/// Unwraps the chosen triangle surfaces. `progress` hears what share of the work is done.
+/// Unwraps the selected triangle surfaces. Calls `progress` with the fraction of the work that is done.
 pub fn gen_uv(
     scene: &mut Scene,
     selection: &Selection,
@@ -151,7 +153,8 @@ pub fn gen_uv(
         return Err(Error::NoGeometry);
     }
     let triangles = |target: &Target| target.surfaces.iter().map(|it| it.0.triangles().len()).sum::<usize>() as f64;
-    let (total, done) = (targets.iter().map(triangles).sum::<f64>(), Mutex::new((0.0, vec![0.0; targets.len()])));
+    let total = targets.iter().map(triangles).sum::<f64>();
+    let done = Mutex::new((0.0, vec![0.0; targets.len()]));
     let unwrap = |(number, target): (usize, &Target)| {
         let advance = |share: f64| {
             if let Ok((sum, shares)) = done.lock().as_deref_mut() {
@@ -171,17 +174,20 @@ pub fn gen_uv(
         return Err(Error::Refused(place + &failure.explain(options)));
     }
 
-    let (mut vertices_added, mut reports) = (0, Vec::new());
+    let mut vertices_added = 0;
+    let mut reports = Vec::new();
     for (target, atlas) in targets.into_iter().zip(atlases.into_iter().flatten()) {
         let mut labels = &atlas.labels[..];
         for (surface, _) in target.surfaces {
-            retire_dependants(surface, options.uv_set, warnings);
+            invalidate_dependent_data(surface, options.uv_set, warnings);
             let own = labels.split_off(..surface.position_indices.len()).unwrap_or_default();
             vertices_added += set_uvs(surface, options.uv_set, own, &atlas.uvs);
         }
         reports.push(AtlasReport { name: target.name, ..atlas.report });
     }
-    reports.iter().for_each(|report| warn_of_result(report, warnings));
+    for report in reports.iter() {
+        warn_of_result(report, warnings);
+    }
     Ok(Report {
         charts: reports.iter().map(|atlas| atlas.charts).sum(),
         coverage: reports.iter().map(|atlas| atlas.coverage).fold(1.0, f64::min),
@@ -199,7 +205,8 @@ fn targets<'a>(
     warnings: &mut Warnings,
 ) -> Vec<Target<'a>> {
     let names: Vec<String> = scene.meshes.iter().map(|mesh| mesh.name.clone()).collect();
-    let (scales, mut targets) = (axis_scales(scene), Vec::<Target>::new());
+    let scales = axis_scales(scene);
+    let mut targets = Vec::<Target>::new();
     for ((name, scale), mut surfaces) in names.into_iter().zip(scales).zip(selection.by_mesh(scene)) {
         for surface in surfaces.extract_if(.., |surface| surface.triangles().is_empty()) {
             warnings.add_at(Code::Skipped, format!("surface '{}'", surface.name), "it has no triangles to unwrap");
@@ -220,11 +227,13 @@ fn targets<'a>(
 
 /// For each mesh, the most that its nodes scale it along each of its own axes.
 fn axis_scales(scene: &Scene) -> Vec<DVec3> {
-    let (worlds, mut scales) = (scene.world_transforms(), vec![DVec3::ZERO; scene.meshes.len()]);
+    let worlds = scene.world_transforms();
+    let mut scales = vec![DVec3::ZERO; scene.meshes.len()];
     for placement in scene.placements(&worlds).filter(|placement| placement.skin.is_none()) {
         let own = DVec3::from([0, 1, 2].map(|axis| placement.world.matrix3.col(axis).length()));
         scales[placement.mesh] = scales[placement.mesh].max(own);
     }
+    // A mesh that no node shows has a scale of zero here, and extreme scales would overflow its areas.
     let is_usable = |scale: &DVec3| scale.min_element() > 1e-20 && scale.max_element() < 1e20;
     scales.into_iter().map(|scale| if is_usable(&scale) { scale } else { DVec3::ONE }).collect()
 }
@@ -233,7 +242,7 @@ fn warn_of_result(atlas: &AtlasReport, warnings: &mut Warnings) {
     let (code, message) = if atlas.charts == 0 {
         (Code::Suspicious, "no triangle has any area, so the UVs are all the same")
     } else if 2 * atlas.enlarged > atlas.charts && atlas.stretch > UNEVEN_STRETCH {
-        let message = "most charts had to be enlarged to the least cell, so the texel density is uneven; \
+        let message = "most charts had to be enlarged to the minimum chart size, so the texel density is uneven; \
                        raise --resolution, or lower --padding or --min-cell";
         (Code::TargetMissed, message)
     } else {
@@ -243,11 +252,15 @@ fn warn_of_result(atlas: &AtlasReport, warnings: &mut Warnings) {
     warnings.push(Warning { place, ..Warning::new(code, message) });
 }
 
-/// Deals with what was made for the UVs that are about to be replaced.
-fn retire_dependants(surface: &mut Surface, uv_set: usize, warnings: &mut Warnings) {
+/// Warns of the tangents, and drops the morph offsets, that were made for the UVs which are about to be replaced.
+fn invalidate_dependent_data(surface: &mut Surface, uv_set: usize, warnings: &mut Warnings) {
     let place = format!("surface '{}'", surface.name);
     if uv_set == 0 && !surface.tangents.is_empty() {
-        warnings.add_at(Code::Suspicious, &place, "its tangents are those of the old UVs; gen-tangents makes new ones");
+        warnings.add_at(
+            Code::Suspicious,
+            &place,
+            "its tangents were made for the old UVs; run gen-tangents to replace them",
+        );
     }
     let name = format!("TEXCOORD_{uv_set}");
     for morph in &mut surface.morphs {
@@ -257,7 +270,7 @@ fn retire_dependants(surface: &mut Surface, uv_set: usize, warnings: &mut Warnin
     }
 }
 
-/// Gives each corner the one of `uvs` that its label names. Returns the number of vertices added.
+/// Gives each corner the entry of `uvs` that `labels` has for it. Returns the number of vertices that this added.
 pub(crate) fn set_uvs(surface: &mut Surface, uv_set: usize, labels: &[u32], uvs: &[Vec2]) -> usize {
     let before = surface.vertex_count();
     let labels = surface.split_vertices(labels);

@@ -4,11 +4,11 @@
 //! that sweeps the plane always meets sides that lead in and out by turns, and no two sides cross. The sweep is from
 //! Shamos and Hoey, "Geometric Intersection Problems" (1976).
 
-/// Whole coordinates, so that every test is exact.
+/// A point with integer coordinates, so that every test is exact.
 pub type Point = [i32; 2];
 
 /// Coordinates from 0 to this cannot overflow.
-pub const MOST_STEPS: f64 = (1 << 30) as f64;
+pub const MAX_STEPS: f64 = (1 << 30) as f64;
 
 #[derive(Clone, Copy)]
 struct Segment {
@@ -31,7 +31,7 @@ impl Segment {
     }
 }
 
-/// The nearest point to `exact`.
+/// Rounds a point whose coordinates are not negative.
 pub fn snap(exact: glam::DVec2) -> Point {
     exact.to_array().map(|coordinate| (coordinate + 0.5) as i32)
 }
@@ -43,17 +43,17 @@ pub fn turn(a: Point, b: Point, c: Point) -> i64 {
 
 /// Whether the counter-clockwise triangles that have this `border` overlap. They may touch.
 pub fn covers_twice(border: impl Iterator<Item = [Point; 2]>) -> bool {
-    let segment = |[from, to]: [Point; 2]| match from < to {
-        true => Segment { start: from, end: to, leads_in: true },
-        false => Segment { start: to, end: from, leads_in: false },
-    };
+    let segment = |[from, to]: [Point; 2]| Segment { start: from.min(to), end: from.max(to), leads_in: from < to };
     let mut segments: Vec<Segment> = border.filter(|[from, to]| from != to).map(segment).collect();
     segments.sort_unstable_by_key(|segment| segment.start);
     let mut stops: Vec<Point> = segments.iter().map(|it| if it.leads_in { it.start } else { it.end }).collect();
     stops.sort_unstable();
     stops.dedup();
 
-    let (mut waiting, mut met, mut leaving) = (&segments[..], Vec::<Segment>::new(), Vec::new());
+    // `met` has the segments that the sweep line crosses, from the bottom up.
+    let mut waiting = &segments[..];
+    let mut met = Vec::<Segment>::new();
+    let mut leaving = Vec::new();
     for stop in stops {
         let below = met.partition_point(|segment| segment.side_of(stop) > 0);
         let through = below..below + met[below..].iter().take_while(|segment| segment.side_of(stop) == 0).count();
@@ -88,7 +88,8 @@ mod tests {
     /// On so small a grid, most triangles touch or have sides in line.
     #[test]
     fn agrees_with_testing_every_pair() {
-        let (mut random, mut verdicts) = (fastrand::Rng::with_seed(7), [0; 2]);
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut verdicts = [0; 2];
         for _ in 0..4000 {
             let mut apart: Vec<[Point; 3]> = Vec::new();
             for _ in 0..20 {
@@ -99,7 +100,9 @@ mod tests {
                     let border = apart.iter().copied().chain([new]).flat_map(sides);
                     assert_eq!(covers_twice(border), overlaps, "{apart:?} and {new:?}");
                     verdicts[usize::from(overlaps)] += 1;
-                    apart.extend((!overlaps).then_some(new));
+                    if !overlaps {
+                        apart.push(new);
+                    }
                 }
             }
         }

@@ -17,7 +17,11 @@ const TOOTH_ANGLE: f64 = 30.0;
 /// A squared difference of normals that counts as none, so that shape decides on a plane.
 const FLAT: f64 = 4e-3;
 /// Relaxing a curved chart takes more than linear time and memory, so its size is limited.
-pub const MOST_TRIANGLES: usize = 1 << 17;
+/// The triangles of a polygon stay together up to this angle, since a seam through it would break it up.
+const POLYGON_ANGLE: f64 = 45.0;
+/// A patch whose normals spread no further than this is planar, and may grow to any size.
+const PLANAR_SPREAD: f64 = 1e-6;
+pub const MAX_TRIANGLES: usize = 1 << 17;
 
 #[derive(Clone, Copy)]
 struct Patch {
@@ -49,7 +53,7 @@ impl Patch {
 
     /// A bound on the distance from the unit mean normal to any of the normals.
     fn spread(&self) -> f64 {
-        self.normals.map_or(0.0, |(centre, radius)| self.facing.normalize_or_zero().distance(centre) + radius)
+        self.normals.map_or(0.0, |(center, radius)| self.facing.normalize_or_zero().distance(center) + radius)
     }
 }
 
@@ -61,11 +65,11 @@ struct Contact {
     cost: f64,
 }
 
-/// Infinite where the patches may not merge.
-fn cost([a, b]: [&Patch; 2], shared: f64, most_spread: f64) -> f64 {
+/// The cost of merging two patches whose border has the length `shared`; infinite where they may not merge.
+fn cost([a, b]: [&Patch; 2], shared: f64, max_spread: f64) -> f64 {
     let merged = a.merged(b);
     let spread = merged.spread();
-    if spread > most_spread || (merged.triangles > MOST_TRIANGLES / 4 && spread > 1e-6) {
+    if spread > max_spread || (merged.triangles > MAX_TRIANGLES / 4 && spread > PLANAR_SPREAD) {
         return f64::INFINITY;
     }
     let bend = a.facing.normalize_or_zero().distance_squared(b.facing.normalize_or_zero());
@@ -91,15 +95,16 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
         }
     };
     let mut patches: Vec<Patch> = (0..sheet.triangles.len() as u32).map(patch).collect();
-    let (mut groups, mut contacts) = (UnionFind::new(patches.len()), Vec::new());
-    let most_spread = chord(chart_angle.min(PATCH_ANGLE));
-    // A seam through a polygon would break it into triangles.
-    let most_polygon_spread = chord(chart_angle.min(45.0));
+    let mut groups = UnionFind::new(patches.len());
+    let mut contacts = Vec::new();
+    let max_spread = chord(chart_angle.min(PATCH_ANGLE));
+    let max_polygon_spread = chord(chart_angle.min(POLYGON_ANGLE));
     for (side, other) in sheet.paired_sides() {
-        let ([a, b], length) = ([side, other].map(|side| groups.root(side / 3)), sheet.side_length(side));
+        let [a, b] = [side, other].map(|side| groups.root(side / 3));
+        let length = sheet.side_length(side);
         let merged = patches[a as usize].merged(&patches[b as usize]);
         let is_inside_polygon = sheet.face(side / 3).polygon == sheet.face(other / 3).polygon;
-        if a != b && is_inside_polygon && merged.spread() <= most_polygon_spread {
+        if a != b && is_inside_polygon && merged.spread() <= max_polygon_spread {
             patches[groups.join(a, b) as usize] = merged;
         }
         contacts.push(Contact { patches: [a, b], length, cost: 0.0 });
@@ -108,13 +113,14 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
     while !contacts.is_empty() {
         unite(&mut contacts, &mut groups, &mut patches);
         contacts.par_iter_mut().with_min_len(GRAIN).for_each(|contact| {
-            contact.cost = cost(contact.patches.map(|patch| &patches[patch as usize]), contact.length, most_spread);
+            contact.cost = cost(contact.patches.map(|patch| &patches[patch as usize]), contact.length, max_spread);
         });
         let mut cheapest: Vec<Contact> = contacts.iter().copied().filter(|it| it.cost.is_finite()).collect();
         if cheapest.is_empty() {
             break;
         }
         let by_cost = |a: &Contact, b: &Contact| a.cost.total_cmp(&b.cost).then(a.patches.cmp(&b.patches));
+        // A round takes the cheapest quarter, and enough of all contacts that the rounds stay few.
         let last = (cheapest.len() / 4).max(contacts.len() / 16).min(cheapest.len() - 1);
         let limit = cheapest.select_nth_unstable_by(last, by_cost).1.cost;
         cheapest.truncate(last + 1);
@@ -122,7 +128,7 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
         for contact in cheapest {
             let [a, b] = contact.patches.map(|patch| groups.root(patch));
             let pair = [&patches[a as usize], &patches[b as usize]];
-            if a != b && cost(pair, contact.length, most_spread) <= limit {
+            if a != b && cost(pair, contact.length, max_spread) <= limit {
                 let merged = pair[0].merged(pair[1]);
                 patches[groups.join(a, b) as usize] = merged;
             }
@@ -134,10 +140,10 @@ pub fn gather(sheet: &Sheet, chart_angle: f64) -> Vec<Vec<u32>> {
         [0, 1, 2]
             .map(|corner| Some(sheet.across[3 * triangle + corner]).filter(|&it| it != NONE).map(|it| it as usize / 3))
     };
-    let most_tooth_spread = chord((chart_angle / 2.0).min(TOOTH_ANGLE));
+    let max_tooth_spread = chord((chart_angle / 2.0).min(TOOTH_ANGLE));
     straighten(&mut labels, neighbours, |triangle, patch| {
         let facing = patches[patch as usize].facing.normalize_or_zero();
-        !sheet.is_in_polygon(triangle as u32) && facing.distance(sheet.faces[triangle].normal) <= most_tooth_spread
+        !sheet.is_in_polygon(triangle as u32) && facing.distance(sheet.faces[triangle].normal) <= max_tooth_spread
     });
     sheet.connected(|a, b| labels[a as usize] == labels[b as usize])
 }

@@ -1,4 +1,4 @@
-//! Six-way projection: each triangle is seen along the axis that it faces most.
+//! Box projection: each triangle is projected along the axis that it faces most.
 
 use glam::DVec3;
 use mesh_geom::parallel::Jobs;
@@ -16,8 +16,8 @@ const VIEWS: [[DVec3; 2]; 6] = [
     [DVec3::NEG_X, DVec3::Y],
 ];
 
-/// A triangle follows its polygon unless that would leave it less than this share of its area.
-const LEAST_FACING: f64 = 0.5;
+/// A triangle takes the view of its polygon unless that would leave it less than this fraction of its area.
+const MIN_FACING: f64 = 0.5;
 
 /// The view of each triangle; none for a sliver, which a projection could turn over.
 fn views(sheet: &Sheet) -> Vec<Option<usize>> {
@@ -31,7 +31,7 @@ fn views(sheet: &Sheet) -> Vec<Option<usize>> {
         let toward_viewer = VIEWS[shared][0].cross(VIEWS[shared][1]);
         views.extend(polygon.iter().map(|face| match face.normal {
             DVec3::ZERO => None,
-            normal if normal.dot(toward_viewer) >= LEAST_FACING => Some(shared),
+            normal if normal.dot(toward_viewer) >= MIN_FACING => Some(shared),
             normal => Some(view_of(normal)),
         }));
     }

@@ -1,4 +1,4 @@
-//! Flattens a chart so that each triangle keeps its shape and size as nearly as it can.
+//! As-rigid-as-possible (ARAP) flattening: each triangle of a chart keeps its shape and size as nearly as it can.
 //!
 //! The method is from Liu, Zhang, Xu, Gotsman and Gortler, "A Local/Global Approach to Mesh Parameterization" (2008).
 
@@ -9,16 +9,16 @@ use super::chart::{Chart, signed_area};
 use super::sheet::Sheet;
 
 /// No length in any triangle may shrink or grow by more than this factor.
-const MOST_SCALE: f64 = 2.0;
+const MAX_SCALE: f64 = 2.0;
 /// A mean squared strain that is only rounding.
 const NO_STRAIN: f64 = 1e-9;
-const MOST_STEPS: usize = 12;
-/// It stops when a step takes off less than this share of the strain.
-const LEAST_GAIN: f64 = 0.02;
+const MAX_STEPS: usize = 12;
+/// The iteration stops when a step takes off less than this fraction of the strain.
+const MIN_GAIN: f64 = 0.02;
 
 /// A triangle's true shape.
 struct Element {
-    /// How each corner's share of a point changes over the triangle.
+    /// The gradient of each corner's barycentric coordinate.
     gradients: [DVec2; 3],
     area: f64,
 }
@@ -50,9 +50,10 @@ fn fit(chart: &Chart, elements: &[Element], uvs_of: impl Fn(usize) -> [DVec2; 3]
     let mut fit = Fit { strain: 0.0, is_within_scale: true, pulls: vec![DVec2::ZERO; chart.uvs.len()] };
     for (at, (element, corners)) in elements.iter().zip(&chart.corners).enumerate() {
         let [rotation, reflection] = element.map(uvs_of(at));
-        let ((rotation, scale), skew) = (rotation.normalize_and_length(), reflection.length());
+        let (rotation, scale) = rotation.normalize_and_length();
+        let skew = reflection.length();
         fit.strain += 2.0 * element.area * ((scale - 1.0) * (scale - 1.0) + skew * skew);
-        fit.is_within_scale &= scale + skew < MOST_SCALE && scale - skew > MOST_SCALE.recip();
+        fit.is_within_scale &= scale + skew < MAX_SCALE && scale - skew > MAX_SCALE.recip();
         for (&vertex, gradient) in corners.iter().zip(element.gradients) {
             fit.pulls[vertex as usize] += rotation.rotate(gradient) * element.area;
         }
@@ -60,6 +61,7 @@ fn fit(chart: &Chart, elements: &[Element], uvs_of: impl Fn(usize) -> [DVec2; 3]
     fit
 }
 
+/// The cotangent Laplacian of the chart.
 fn stiffness(chart: &Chart, elements: &[Element]) -> SymmetricMatrix {
     let mut matrix =
         SymmetricMatrix { diagonal: vec![0.0; chart.uvs.len()], coordinates: Vec::new(), values: Vec::new() };
@@ -70,37 +72,37 @@ fn stiffness(chart: &Chart, elements: &[Element]) -> SymmetricMatrix {
             matrix.values.push(area * gradients[a].dot(gradients[b]));
         }
     }
-    // Ties one vertex to the origin, or the whole could slide.
+    // Pins one vertex to the origin, or the whole chart could slide.
     matrix.diagonal[0] *= 2.0;
     matrix
 }
 
 /// Relaxes a connected `chart`, starting from the way that `first_uvs` turns each triangle. It fails if the result
-/// has more than `most_strain`, distorts any one triangle badly, or overlaps.
+/// has more than `max_strain`, distorts any one triangle badly, or overlaps.
 ///
 /// Returns the *strain*: the squared changes of length along the two main directions of each triangle, summed by area.
 pub fn relax(
     sheet: &Sheet,
     chart: &mut Chart,
     first_uvs: impl Fn(&Chart, usize) -> [DVec2; 3],
-    most_strain: f64,
+    max_strain: f64,
 ) -> Option<f64> {
     let elements: Vec<Element> = chart.triangles.iter().map(|&it| Element::new(sheet.flat_shape(it))).collect();
     let mut current = fit(chart, &elements, |at| chart.corner_uvs(at));
     if !(current.is_within_scale && current.strain <= NO_STRAIN * chart.area) {
         let factors = Cholesky::new(&stiffness(chart, &elements), &chart.uvs);
         current = Fit { strain: f64::INFINITY, ..fit(chart, &elements, |at| first_uvs(chart, at)) };
-        for steps_left in (0..MOST_STEPS).rev() {
+        for steps_left in (0..MAX_STEPS).rev() {
             chart.uvs = current.pulls;
             factors.solve(&mut chart.uvs);
             let before = current.strain;
             current = fit(chart, &elements, |at| chart.corner_uvs(at));
             let gain = before - current.strain;
-            let is_hopeless = current.strain - gain * steps_left as f64 / 2.0 > most_strain;
-            if is_hopeless || gain < LEAST_GAIN * current.strain + NO_STRAIN * chart.area {
+            let is_hopeless = current.strain - gain * steps_left as f64 / 2.0 > max_strain;
+            if is_hopeless || gain < MIN_GAIN * current.strain + NO_STRAIN * chart.area {
                 break;
             }
         }
     }
-    (current.is_within_scale && current.strain <= most_strain && !chart.overlaps(sheet)).then_some(current.strain)
+    (current.is_within_scale && current.strain <= max_strain && !chart.overlaps(sheet)).then_some(current.strain)
 }

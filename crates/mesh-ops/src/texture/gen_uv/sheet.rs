@@ -1,4 +1,4 @@
-//! The triangles of one atlas, joined by equal positions whatever their surfaces and old seams.
+//! The input of one atlas: its triangles, joined by equal positions whatever their surfaces and old seams.
 
 use glam::{DVec2, DVec3};
 use mesh_core::Surface;
@@ -6,24 +6,25 @@ use mesh_geom::dedup::{first_equal, look_up, mix};
 use mesh_geom::{Edges, GRAIN, NONE, UnionFind};
 use rayon::prelude::*;
 
-/// A triangle lower than this share of the page's side could turn over when its UVs are rounded.
-const LEAST_HEIGHT_ON_PAGE: f64 = 2e-6;
+/// A triangle whose height is below this fraction of the page's side is a *sliver*: rounding its UVs could flip it.
+const MIN_HEIGHT_ON_PAGE: f64 = 2e-6;
 /// A piece that is a speck on the page is enlarged to a texel or more, so its own size counts.
-const LEAST_HEIGHT_IN_PIECE: f64 = 1e-3;
+const MIN_HEIGHT_IN_PIECE: f64 = 1e-3;
 /// No chart crosses an edge with more triangles than this.
-const MOST_SIDES_ON_EDGE: usize = 16;
+const MAX_SIDES_ON_EDGE: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Face {
     /// Zero for a sliver, which may join any chart.
     pub normal: DVec3,
     pub area: f64,
-    /// The root of the area of the connected piece that the triangle is in.
+    /// The square root of the area of the connected piece that the triangle is in.
     pub piece_size: f64,
-    /// The first triangle of its polygon.
+    /// The index of the first triangle of its polygon.
     pub polygon: u32,
 }
 
+/// The triangles to unwrap, with their adjacency.
 pub struct Sheet {
     pub points: Vec<DVec3>,
     pub triangles: Vec<[u32; 3]>,
@@ -34,7 +35,7 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// Each surface comes with the scale that it is seen at.
+    /// Each surface comes with the scale that its nodes give it.
     pub fn new(surfaces: &[(&mut Surface, DVec3)]) -> Self {
         let mut points: Vec<DVec3> = Vec::new();
         for (surface, scale) in surfaces {
@@ -43,7 +44,9 @@ impl Sheet {
         }
         let key = |point: usize| bytemuck::cast::<DVec3, [u32; 6]>(points[point]);
         let firsts = first_equal(points.len(), |point| key(point).into_iter().fold(0, mix), |a, b| key(a) == key(b));
-        let (mut triangles, mut polygons, mut offset) = (Vec::new(), Vec::<u32>::new(), 0);
+        let mut triangles = Vec::new();
+        let mut polygons = Vec::<u32>::new();
+        let mut offset = 0;
         for (surface, _) in surfaces {
             for triangle in 0..surface.triangles().len() {
                 let continues = (1..surface.polygons.len()).contains(&triangle)
@@ -61,7 +64,9 @@ impl Sheet {
         let faces: Vec<Face> = triangles.par_iter().zip(&polygons).with_min_len(GRAIN).map(face).collect();
         let area = faces.iter().map(|face| face.area).sum();
         let mut sheet = Self { points, triangles, faces, across: Vec::new(), area };
-        sheet.faces.iter_mut().filter(|face| face.area == 0.0).for_each(|face| face.normal = DVec3::ZERO);
+        for face in sheet.faces.iter_mut().filter(|face| face.area == 0.0) {
+            face.normal = DVec3::ZERO;
+        }
         sheet.across = sheet.pair_sides();
         sheet.measure_pieces();
         sheet
@@ -71,12 +76,13 @@ impl Sheet {
     fn pair_sides(&self) -> Vec<u32> {
         let edges = Edges::new(&self.triangles, self.points.len());
         let mut across = vec![NONE; 3 * self.triangles.len()];
-        let (mut ring, mut pairs) = (Vec::new(), Vec::new());
+        let mut ring = Vec::new();
+        let mut pairs = Vec::new();
         for last in (0..across.len() as u32).filter(|&side| edges.next(side) < side) {
             let sides = std::iter::successors(Some(edges.next(last)), |&side| (side != last).then(|| edges.next(side)));
             ring.clear();
             ring.extend(sides.filter(|&side| !self.is_collapsed(side / 3)));
-            if ring.len() > MOST_SIDES_ON_EDGE {
+            if ring.len() > MAX_SIDES_ON_EDGE {
                 continue;
             }
             let start = |side| Edges::ends(&self.triangles, side)[0];
@@ -87,7 +93,8 @@ impl Sheet {
             pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
             for (_, a, b) in pairs.drain(..) {
                 if across[a as usize] == NONE && across[b as usize] == NONE {
-                    (across[a as usize], across[b as usize]) = (b, a);
+                    across[a as usize] = b;
+                    across[b as usize] = a;
                 }
             }
         }
@@ -100,19 +107,20 @@ impl Sheet {
             for triangle in piece {
                 self.faces[triangle as usize].piece_size = size;
                 let longest = (0..3).map(|corner| self.side_length(3 * triangle + corner)).fold(0.0, f64::max);
-                if 2.0 * self.face(triangle).area < longest * self.least_height(triangle) {
+                if 2.0 * self.face(triangle).area < longest * self.min_height(triangle) {
                     self.faces[triangle as usize].normal = DVec3::ZERO;
                 }
             }
         }
     }
 
-    /// Each two sides that are paired, once.
+    /// Each pair of sides that a chart may continue over, once.
     pub fn paired_sides(&self) -> impl Iterator<Item = (u32, u32)> {
         (0..).zip(self.across.iter().copied()).filter(|&(side, other)| other < side)
     }
 
-    /// The sets of triangles that hang together where `joins` allows it, without collapsed ones.
+    /// The connected components, where two neighbours are connected if `joins` says so. Collapsed triangles are left
+    /// out.
     pub fn connected(&self, joins: impl Fn(u32, u32) -> bool) -> Vec<Vec<u32>> {
         let mut groups = UnionFind::new(self.triangles.len());
         for (side, other) in self.paired_sides().filter(|(side, other)| joins(side / 3, other / 3)) {
@@ -158,13 +166,14 @@ impl Sheet {
     }
 
     /// The cosine of the widest angle between the unit vector `axis` and any of `triangles`.
-    pub fn least_cosine(&self, triangles: &[u32], axis: DVec3) -> f64 {
+    pub fn min_cosine(&self, triangles: &[u32], axis: DVec3) -> f64 {
         let normals = triangles.iter().map(|&triangle| self.face(triangle).normal);
         normals.filter(|&normal| normal != DVec3::ZERO).fold(1.0, |least, normal| normal.dot(axis).min(least))
     }
 
-    pub fn least_height(&self, triangle: u32) -> f64 {
-        (LEAST_HEIGHT_ON_PAGE * self.area.sqrt()).min(LEAST_HEIGHT_IN_PIECE * self.face(triangle).piece_size)
+    /// The height below which a triangle is a sliver.
+    pub fn min_height(&self, triangle: u32) -> f64 {
+        (MIN_HEIGHT_ON_PAGE * self.area.sqrt()).min(MIN_HEIGHT_IN_PIECE * self.face(triangle).piece_size)
     }
 
     /// The triangle laid flat on its longest side. A sliver is raised to the least height.
@@ -173,7 +182,8 @@ impl Sheet {
         let sides = [0, 1, 2].map(|at| corners[(at + 1) % 3] - corners[at]);
         let base = DVec3::from(sides.map(DVec3::length_squared)).max_position();
         let (direction, length) = sides[base].normalize_and_length();
-        let least = self.least_height(triangle).max(length * 1e-9).max(1e-60);
+        // The floors keep the area positive, also in a piece that has none.
+        let least = self.min_height(triangle).max(length * 1e-9).max(1e-60);
         let along = -sides[(base + 2) % 3].dot(direction);
         let apex = DVec2::new(along, 2.0 * self.face(triangle).area / length).max(DVec2::new(0.0, least));
         let mut shape = [DVec2::ZERO, DVec2::new(length.max(least), 0.0), apex];

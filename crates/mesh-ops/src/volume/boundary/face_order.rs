@@ -1,9 +1,9 @@
-//! The one table of a tet's faces, which numbers the wedges for both the surface and the sidecar.
+//! The order of a tetrahedron's faces, which numbers the *wedges* (face corners) for both the surface and the sidecar.
 
 use std::fmt;
 use std::str::FromStr;
 
-/// Corners of faces in one tet.
+/// The number of face corners in one tet.
 pub const WEDGES_IN_TET: usize = 12;
 
 /// The three corners of a tet that each of its four face slots holds, in the order of their wedges.
@@ -17,6 +17,7 @@ impl Default for FaceOrder {
     }
 }
 
+/// The corner that a face does not have. The four corners add up to 6.
 fn left_out(triple: [usize; 3]) -> usize {
     6 - triple.iter().sum::<usize>()
 }
@@ -47,15 +48,15 @@ impl FromStr for FaceOrder {
         let digits = text.chars().filter(|it| !it.is_whitespace() && !",;:/[](){}".contains(*it));
         let corners: Option<Vec<usize>> = digits.map(|digit| Some(digit.to_digit(4)? as usize)).collect();
         let Some(triples) = corners.filter(|corners| corners.len() == WEDGES_IN_TET) else {
-            return Err(format!("it takes four triples of the corners 0 to 3, such as {}", Self::default()));
+            return Err(format!("expected four triples of the corners 0 to 3, such as {}", Self::default()));
         };
         let triples: [[usize; 3]; 4] = std::array::from_fn(|slot| triples.as_chunks().0[slot]);
         for (slot, &[a, b, c]) in triples.iter().enumerate() {
             if a == b || b == c || c == a {
-                return Err(format!("{a}{b}{c} has a corner twice"));
+                return Err(format!("the face {a}{b}{c} repeats a corner"));
             }
             if triples[..slot].iter().any(|&earlier| left_out(earlier) == left_out([a, b, c])) {
-                return Err(format!("the face {a}{b}{c} is there twice"));
+                return Err(format!("the face {a}{b}{c} is listed twice"));
             }
         }
         Ok(Self(triples))

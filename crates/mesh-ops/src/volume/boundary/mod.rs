@@ -1,7 +1,7 @@
 //! Replaces tetrahedra by their boundary: the faces that no second tet shares, facing outward.
 //!
-//! Tets go by their numbers in the surface, from 0. Triangles come in the order of their tets and face slots, and
-//! the *wedge key* of a corner is `tet * 12 + face_slot * 3 + corner_in_face`.
+//! A *tet* is known by its index in the surface, and a *particle* is one of the mesh's positions. Triangles come in the
+//! order of their tets and face slots, and the *wedge key* of a corner is `tet * 12 + face_slot * 3 + corner_in_face`.
 
 mod face_order;
 mod faces;
@@ -32,13 +32,13 @@ pub use sidecar::{apply_uvs, write_uvs};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options<'a> {
-    /// How far a particle may move to meet another. Equal ones are always one.
+    /// How far a particle may move to be merged with another. Equal ones are always merged.
     pub weld: Length,
     /// Whether to drop cavities, and whatever lies loose in them.
     pub outer_only: bool,
     /// Whether each triangle has three vertices of its own, with their wedge keys.
     pub split: bool,
-    /// With this, each region tag has a surface, named from here or after its number.
+    /// If set, each region tag gets a surface of its own, with its name from this list or else named after its number.
     pub regions: Option<&'a [(i32, String)]>,
     /// For each tet, whether to leave it out. Those past the end stay.
     pub without_tets: &'a [bool],
@@ -46,11 +46,11 @@ pub struct Options<'a> {
     pub face_order: FaceOrder,
 }
 
-/// What was found.
+/// What [`boundary`] found.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// In the input, those left out included.
+    /// Tets in the input, including those that were left out.
     pub tets: usize,
     /// Tets that were asked to be left out.
     pub left_out: usize,
@@ -58,13 +58,13 @@ pub struct Report {
     pub welded: usize,
     /// Tets that were dropped because two of their corners are one particle.
     pub collapsed: usize,
-    /// Of the tets that were kept.
+    /// The volume of the tets that were kept.
     pub volume: f64,
-    /// Faces of the boundary.
+    /// Triangles in the boundary.
     pub triangles: usize,
-    /// Of the triangles.
+    /// The volume that those triangles enclose.
     pub enclosed_volume: f64,
-    /// Found, whether or not they were kept.
+    /// Cavities that were found, whether or not they were kept.
     pub cavities: usize,
     /// Faces that three or more tets share. They are not on the boundary.
     pub non_manifold_faces: usize,
@@ -73,6 +73,7 @@ pub struct Report {
 /// A triangle of the boundary.
 #[derive(Clone, Copy)]
 struct Face {
+    /// The wedge key of each corner.
     keys: [u32; 3],
     points: [u32; 3],
 }
@@ -100,7 +101,7 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
 
     let (measured, is_negative) = tets::measure_each(&positions, &tets);
     let (mut faces, non_manifold_faces) =
-        lone_faces(&positions, &tets, is_negative, &numbers, options.face_order, warnings);
+        boundary_faces(&positions, &tets, is_negative, &numbers, options.face_order, warnings);
     let triangles: Vec<[u32; 3]> = faces.iter().map(|face| face.points).collect();
     let boundary = Boundary { positions: &positions, triangles: &triangles };
     let mut shells = boundary.shells();
@@ -150,12 +151,14 @@ fn find_tets(scene: &Scene) -> Result<(usize, usize)> {
     let mut found = places.filter(|&(mesh, at)| !tets::of_surface(&scene.meshes[mesh].surfaces[at]).is_empty());
     match [found.next(), found.next()] {
         [Some(only), None] => Ok(only),
-        [None, _] => Err(Error::Refused("it has no tetrahedra; they come in TetGen, Gmsh, Medit and VTK files".into())),
-        _ => Err(Error::Refused("it has several tetrahedral meshes, and wedge keys number only one".into())),
+        [None, _] => {
+            Err(Error::Refused("it has no tetrahedra; those come from TetGen, Gmsh, Medit and VTK files".into()))
+        }
+        _ => Err(Error::Refused("it has several tetrahedral meshes, but a boundary can be made of only one".into())),
     }
 }
 
-/// The positions, the tets with one index for each point, and the number of particles that went.
+/// Returns the distinct positions, the tets as indices into them, and the number of particles that were merged.
 fn weld_particles(source: &Surface, tolerance: Length) -> (Vec<Vec3>, Cow<'_, [[u32; 4]]>, usize) {
     // An unused particle must not draw used ones to itself.
     let used = Used::by(&[&source.position_indices]);
@@ -169,13 +172,15 @@ fn weld_particles(source: &Surface, tolerance: Length) -> (Vec<Vec3>, Cow<'_, [[
         return (positions, tets::of_surface(source).into(), 0);
     }
     let mut points = vec![0; source.positions.len()];
-    used.items.iter().zip(&distinct.numbers).for_each(|(&particle, &point)| points[particle as usize] = point);
+    for (&particle, &point) in used.items.iter().zip(&distinct.numbers) {
+        points[particle as usize] = point;
+    }
     let tets = tets::of_surface(source).par_iter().with_min_len(GRAIN).map(|tet| tet.map(|it| points[it as usize]));
     (look_up(&positions, &distinct.kept), Cow::Owned(tets.collect()), positions.len() - distinct.kept.len())
 }
 
-/// The boundary of `tets`, which users know by `numbers`; and how many faces have more than two tets.
-fn lone_faces(
+/// The boundary faces of `tets`, whose indices in the input are `numbers`; and how many faces have more than two tets.
+fn boundary_faces(
     positions: &[Vec3],
     tets: &[[u32; 4]],
     is_negative: Vec<bool>,
@@ -183,25 +188,28 @@ fn lone_faces(
     order: FaceOrder,
     warnings: &mut Warnings,
 ) -> (Vec<Face>, usize) {
-    let filed = Faces::of(tets, &is_negative, positions.len());
-    let exceptions = filed.exceptions();
-    let crowded = || exceptions.iter().flat_map(|found| &found.crowded);
-    if let Some([a, b, c]) = crowded().min().map(|first| first.map(|tet| numbers[tet as usize])) {
-        let faces = counted(crowded().count(), "face");
+    let binned = Faces::of(tets, &is_negative, positions.len());
+    let exceptions = binned.exceptions();
+    let non_manifold = || exceptions.iter().flat_map(|found| &found.non_manifold);
+    if let Some([a, b, c]) = non_manifold().min().map(|first| first.map(|tet| numbers[tet as usize])) {
+        let faces = counted(non_manifold().count(), "face");
         let message = format!("three or more tets share {faces}, so the boundary may not be closed");
         warnings.add_at(Code::Suspicious, format!("tets {a}, {b} and {c}"), message);
     }
-    let orientation = match exceptions.iter().any(|found| found.has_folds).then(|| filed.neighbours()) {
+    let orientation = match exceptions.iter().any(|found| found.has_folds).then(|| binned.neighbours()) {
         Some(neighbours) => orient::orient(positions, tets, is_negative, &neighbours),
         None => Orientation { inverted: is_negative, tangled: 0 },
     };
     if orientation.tangled > 0 {
         let tets = counted(orientation.tangled, "tet");
-        warnings.add(Code::Suspicious, format!("the mesh is tangled, with {tets} inside out among the others"));
+        warnings
+            .add(Code::Suspicious, format!("the mesh is tangled: it has {tets} inverted relative to the neighbours"));
     }
 
     let mut slots = [0; 4];
-    (0..4).for_each(|slot| slots[order.left_out_of(slot)] = slot);
+    for slot in 0..4 {
+        slots[order.left_out_of(slot)] = slot;
+    }
     let face = |&(tet, left_out): &(u32, u8)| {
         let wedges = order.outward(slots[usize::from(left_out)], orientation.inverted[tet as usize]);
         Face {
@@ -209,9 +217,9 @@ fn lone_faces(
             points: wedges.map(|(_, corner)| tets[tet as usize][corner]),
         }
     };
-    let mut faces: Vec<Face> = exceptions.iter().par_concat(|found| found.lone.iter().map(face));
+    let mut faces: Vec<Face> = exceptions.iter().par_concat(|found| found.boundary.iter().map(face));
     faces.par_sort_unstable_by_key(|face| face.keys[0]);
-    (faces, crowded().count())
+    (faces, non_manifold().count())
 }
 
 /// The name and the faces of each region, in the order of the tags.
@@ -226,7 +234,7 @@ fn by_region(faces: Vec<Face>, tags: &[u32], names: &[(i32, String)]) -> Vec<(St
     regions.into_iter().map(|(tag, faces)| (name(tag), faces)).collect()
 }
 
-/// Particles keep their order.
+/// A surface whose triangles share their vertices. Particles keep their order.
 fn shared_surface(positions: &[Vec3], faces: &[Face]) -> Surface {
     let mut indices: Vec<u32> = faces.iter().flat_map(|face| face.points).collect();
     let used = Used::by(&[&indices]);
@@ -234,6 +242,7 @@ fn shared_surface(positions: &[Vec3], faces: &[Face]) -> Surface {
     Surface::from_triangles(look_up(positions, &used.items), indices)
 }
 
+/// A surface in which each corner has a vertex of its own, with its wedge key.
 fn split_surface(positions: &[Vec3], faces: &[Face]) -> Surface {
     let corners = faces.iter().flat_map(|face| face.points).map(|point| positions[point as usize]);
     Surface {

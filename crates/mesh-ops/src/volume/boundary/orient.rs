@@ -1,7 +1,7 @@
 //! Decides which way is out for each tet.
 //!
 //! The sign of its volume says so, except for a flat tet or one that is pushed through its neighbours. So tets that
-//! share a face are made to agree, and each connected body is turned so that its volume is positive.
+//! share a face are made to agree, and each connected component is oriented so that its volume is positive.
 
 use glam::Vec3;
 use mesh_geom::UnionFind;
@@ -10,7 +10,7 @@ use super::faces::Neighbours;
 use crate::volume::tets::{measure_each, signed_volume};
 
 pub struct Orientation {
-    /// For each tet, whether its corners are listed in the inverted sense.
+    /// For each tet, whether its corners are listed in left-handed order.
     pub inverted: Vec<bool>,
     /// Tets that lie inside out among their neighbours.
     pub tangled: usize,
@@ -30,14 +30,15 @@ pub fn orient(
         senses.join(2 * a + 1, 2 * b + u32::from(are_alike));
     }
     let senses = senses.numbering();
-    let (mut volumes, pairs) = (vec![0.0; senses.kept.len()], senses.numbers.as_chunks::<2>().0);
+    let mut volumes = vec![0.0; senses.kept.len()];
+    let pairs = senses.numbers.as_chunks::<2>().0;
     for (tet, &[listed, mirrored]) in tets.iter().zip(pairs) {
         let volume = signed_volume(tet.map(|corner| positions[corner as usize].as_dvec3()));
         volumes[listed as usize] += volume;
         volumes[mirrored as usize] -= volume;
     }
     let mut turned = Vec::new();
-    // A body with no two senses has no inside, and each of its tets keeps its own sign.
+    // A component that cannot be oriented has no inside, and each of its tets keeps its own sign.
     for ((tet, inverted), pair) in tets.iter().zip(&mut inverted).zip(pairs).filter(|(_, [a, b])| a != b) {
         let [listed, mirrored] = pair.map(|sense| (volumes[sense as usize], !sense));
         if std::mem::replace(inverted, listed < mirrored) != *inverted {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::volume::tets::signed_volume;
 
-/// Triangles that hang together and face the same empty space.
+/// Connected triangles that face the same empty space.
 pub struct Shell {
     pub triangles: Vec<u32>,
     /// Negative for a cavity.
@@ -31,17 +31,18 @@ impl Boundary<'_> {
 
     pub fn shells(&self) -> Vec<Shell> {
         let edges = Edges::new(self.triangles, self.positions.len());
-        let (mut groups, mut ring) = (UnionFind::new(self.triangles.len()), Vec::new());
+        let mut groups = UnionFind::new(self.triangles.len());
+        let mut ring = Vec::new();
         for last in (0..3 * self.triangles.len() as u32).filter(|&side| edges.next(side) < side) {
             ring.clear();
             ring.extend(std::iter::successors(Some(edges.next(last)), |&it| (it != last).then(|| edges.next(it))));
             let start = |side| Edges::ends(self.triangles, side)[0];
             if ring.len() > 2 {
-                let mut by_angle: Vec<_> = ring.iter().map(|&side| (self.angle_round(last, side), side)).collect();
+                let mut by_angle: Vec<_> = ring.iter().map(|&side| (self.angle_around(last, side), side)).collect();
                 by_angle.sort_by(|a, b| a.0.total_cmp(&b.0));
                 ring = by_angle.into_iter().map(|(_, side)| side).collect();
             }
-            // A triangle whose side runs with the axis faces the next one round it.
+            // A triangle whose side runs the same way as `last` faces the next one around the edge.
             for (at, &side) in ring.iter().enumerate().filter(|&(_, &side)| start(side) == start(last)) {
                 groups.join(side / 3, ring[(at + 1) % ring.len()] / 3);
             }
@@ -54,8 +55,8 @@ impl Boundary<'_> {
         groups.members().into_iter().par_map(shell).collect()
     }
 
-    /// How far the triangle of `side` is turned from that of `axis`, which is on the same edge.
-    fn angle_round(&self, axis: u32, side: u32) -> f64 {
+    /// The dihedral angle from the triangle of `axis` to that of `side`, which are sides on the same edge.
+    fn angle_around(&self, axis: u32, side: u32) -> f64 {
         let [from, to] = Edges::ends(self.triangles, axis).map(|point| self.positions[point as usize].as_dvec3());
         let direction = (to - from).normalize();
         let [first, own] = [axis, side].map(|it| direction.cross(self.corners(it / 3)[(it as usize + 2) % 3] - from));
@@ -74,7 +75,8 @@ impl Boundary<'_> {
         };
         let tree = Bvh::build(cavities.len(), 1, |cavity| bounds(&cavities[cavity]));
         let is_outside = |solid: &Shell| {
-            let (own, point) = (bounds(solid), self.corners(solid.triangles[0]).into_iter().sum::<DVec3>() / 3.0);
+            let own = bounds(solid);
+            let point = self.corners(solid.triangles[0]).into_iter().sum::<DVec3>() / 3.0;
             let holds_box = |outer: &Aabb| outer.min.cmple(own.min).all() && outer.max.cmpge(own.max).all();
             let mut is_enclosed = false;
             tree.visit(holds_box, |cavity| is_enclosed = is_enclosed || self.encloses(&cavities[cavity], point));

@@ -1,4 +1,5 @@
-//! UVs by wedge key: a pair of little-endian `f32` for each of the twelve wedges of every tet, and nothing else.
+//! The `.tetuv` sidecar file, which holds UVs by wedge key: a pair of little-endian `f32` for each of the twelve wedges
+//! of every tet, and nothing else.
 
 use glam::Vec2;
 use mesh_core::{Attribute, Code, Component, Scene, Shape, Surface, Warnings, counted};
@@ -37,7 +38,8 @@ pub fn write_uvs(scene: &Scene, tets: usize, uv_set: usize) -> Vec<u8> {
 
 /// Gives a split boundary of a mesh of `tets` tetrahedra the UVs of a sidecar.
 pub fn apply_uvs(scene: &mut Scene, tets: usize, uv_set: usize, bytes: &[u8], warnings: &mut Warnings) -> Result<()> {
-    let (size, expected) = (bytes.len(), tets * WEDGES_IN_TET * PAIR_SIZE);
+    let size = bytes.len();
+    let expected = tets * WEDGES_IN_TET * PAIR_SIZE;
     if size != expected {
         let tets = counted(tets, "tet");
         return Err(Error::Refused(format!("it has {size} bytes, and a sidecar for {tets} has {expected}")));
@@ -59,7 +61,7 @@ pub fn apply_uvs(scene: &mut Scene, tets: usize, uv_set: usize, bytes: &[u8], wa
     }
     if unmapped > 0 {
         let faces = counted(unmapped, "face");
-        let causes = "a cut has exposed inner faces, or the face order is another";
+        let causes = "either a cut has exposed inner faces, or it was made with a different face order";
         warnings.add(Code::Suspicious, format!("the sidecar has only zeros for {faces}: {causes}"));
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! The cells that a chart and its padding touch.
+//! Rasterises a chart conservatively: its *footprint* is the cells of the page that it and its padding touch.
 
 use glam::DVec2;
 
@@ -15,12 +15,12 @@ pub struct Run {
 
 #[derive(Default)]
 pub struct Footprint {
-    /// The longest first, and then far-apart rows early, so that a misfit shows soon.
+    /// The longest run first, and then far-apart rows early, so that a collision shows soon.
     pub runs: Vec<Run>,
     pub width: usize,
     pub height: usize,
     /// The mean row of the cells.
-    pub centre: f64,
+    pub center: f64,
 }
 
 /// Buffers for [`Footprint::new`].
@@ -52,10 +52,13 @@ impl Footprint {
             let rows = (low.y + SLACK) as usize..cells_up_to(high.y + padding);
             footprint.height = footprint.height.max(rows.end);
             for row in rows {
-                let (bottom, top, middle) = (row as f64 - padding, row as f64 + 1.0, row as f64 + 0.5);
+                let bottom = row as f64 - padding;
+                let top = row as f64 + 1.0;
+                let middle = row as f64 + 0.5;
                 let first = if bottom > low.y { low.x + slope * (bottom - low.y) } else { low.x };
                 let last = if top < high.y { low.x + slope * (top - low.y) } else { high.x };
-                let (start, end) = ((first.min(last) + SLACK) as u32, cells_up_to(first.max(last) + padding) as u32);
+                let start = (first.min(last) + SLACK) as u32;
+                let end = cells_up_to(first.max(last) + padding) as u32;
                 steps.extend([(row as u32, start, 1), (row as u32, end, -1)]);
                 // Between the sides, the winding number along the middle of the row tells what is inside.
                 if low.y <= middle && middle < high.y {
@@ -65,10 +68,15 @@ impl Footprint {
             }
         }
 
+        // A counting sort by row.
         starts.clear();
         starts.resize(footprint.height + 1, 0);
-        steps.iter().for_each(|step| starts[step.0 as usize + 1] += 1);
-        (0..footprint.height).for_each(|row| starts[row + 1] += starts[row]);
+        for step in steps.iter() {
+            starts[step.0 as usize + 1] += 1;
+        }
+        for row in 0..footprint.height {
+            starts[row + 1] += starts[row];
+        }
         by_row.clone_from(steps);
         for &step in steps.iter() {
             by_row[starts[step.0 as usize]] = step;
@@ -77,9 +85,12 @@ impl Footprint {
         runs.clear();
         for steps in by_row.chunk_by_mut(|a, b| a.0 == b.0) {
             steps.sort_unstable_by_key(|&(_, column, change)| 2 * column + u32::from(change < 0));
-            let (mut depth, mut start) = (0, 0);
+            let mut depth = 0;
+            let mut start = 0;
             for &mut (row, column, change) in steps {
-                start = if depth == 0 { column } else { start };
+                if depth == 0 {
+                    start = column;
+                }
                 depth += change;
                 if depth == 0 && column > start {
                     runs.push(Run { row: row as usize, start: start as usize, end: column as usize });
@@ -88,8 +99,9 @@ impl Footprint {
         }
 
         let cells: usize = runs.iter().map(|run| run.end - run.start).sum();
-        footprint.centre = runs.iter().map(|run| run.row * (run.end - run.start)).sum::<usize>() as f64 / cells as f64;
+        footprint.center = runs.iter().map(|run| run.row * (run.end - run.start)).sum::<usize>() as f64 / cells as f64;
         footprint.width = runs.iter().map(|run| run.end).max().unwrap_or(0);
+        // Bit-reversed order spreads the first few runs over the whole height.
         let slots = runs.len().next_power_of_two().max(2);
         let scattered = (0..slots).map(|slot| slot.reverse_bits() >> (usize::BITS - slots.ilog2()));
         footprint.runs = scattered.filter_map(|at| runs.get(at).copied()).collect();

@@ -1,4 +1,4 @@
-//! Which cells of the page are taken.
+//! A bitmap of the cells of the page that are taken.
 
 use super::footprint::{Footprint, Run};
 
@@ -24,10 +24,12 @@ impl Page {
         &self.taken[row * self.words_in_row..][..self.words_in_row]
     }
 
-    /// The first column from `from` on that is taken, or that is free; else the side of the page.
+    /// The first column from `from` on that is `taken` or, without that, free. If there is none, the side of the page.
     fn next(&self, row: usize, from: usize, taken: bool) -> usize {
-        let (words, flip) = (self.row(row), if taken { 0 } else { u64::MAX });
-        let (mut at, mut word) = (from / 64, (words[from / 64] ^ flip) & u64::MAX << (from % 64));
+        let words = self.row(row);
+        let flip = if taken { 0 } else { u64::MAX };
+        let mut at = from / 64;
+        let mut word = (words[from / 64] ^ flip) & u64::MAX << (from % 64);
         while word == 0 && at + 1 < words.len() {
             at += 1;
             word = words[at] ^ flip;
@@ -35,8 +37,10 @@ impl Page {
         (64 * at + word.trailing_zeros() as usize).min(self.side)
     }
 
+    /// The last taken column of `row` from `start` up to `end`.
     fn last_taken(&self, row: usize, start: usize, end: usize) -> Option<usize> {
-        let (words, mut at) = (self.row(row), (end - 1) / 64);
+        let words = self.row(row);
+        let mut at = (end - 1) / 64;
         let mut word = words[at] & u64::MAX >> (63 - (end - 1) % 64);
         while word == 0 && at > start / 64 {
             at -= 1;
@@ -47,18 +51,21 @@ impl Page {
 
     /// The first place for `footprint` from `from` on and in a row below `row_limit`; else where the search stopped.
     pub fn find(&self, footprint: &Footprint, from: Place, row_limit: usize) -> Result<Place, Place> {
-        let (runs, [mut row, mut column]) = (&footprint.runs, from);
+        let runs = &footprint.runs;
+        let [mut row, mut column] = from;
         let row_limit = row_limit.min((self.side + 1).saturating_sub(footprint.height));
         while row < row_limit {
             // The runs are tested in a ring, since the last to be in the way is the likeliest to be so again.
-            let (mut suspect, mut clear) = (0, 0);
+            let mut suspect = 0;
+            let mut clear = 0;
             while column + footprint.width <= self.side {
                 let Run { row: rise, start, end } = runs[suspect];
                 if self.longest_gaps[row + rise] < end - start {
                     break;
                 }
                 if let Some(obstacle) = self.last_taken(row + rise, column + start, column + end) {
-                    (column, clear) = (self.next(row + rise, obstacle, false) - start, 0);
+                    column = self.next(row + rise, obstacle, false) - start;
+                    clear = 0;
                     continue;
                 }
                 clear += 1;
@@ -67,14 +74,17 @@ impl Page {
                 }
                 suspect = if suspect + 1 == runs.len() { 0 } else { suspect + 1 };
             }
-            (row, column) = (row + 1, 0);
+            row += 1;
+            column = 0;
         }
         Err([row, column])
     }
 
+    /// Marks the cells of `footprint` as taken.
     pub fn take(&mut self, footprint: &Footprint, [row, column]: Place) {
         for run in &footprint.runs {
-            let (start, end) = (column + run.start, column + run.end);
+            let start = column + run.start;
+            let end = column + run.end;
             for at in start / 64..end.div_ceil(64) {
                 let (low, high) = (start.max(64 * at) - 64 * at, end.min(64 * at + 64) - 64 * at);
                 self.taken[(row + run.row) * self.words_in_row + at] |= u64::MAX >> (64 - (high - low)) << low;
@@ -85,7 +95,8 @@ impl Page {
     /// Lets later searches pass over those of `rows` that are too full.
     pub fn measure_gaps(&mut self, rows: std::ops::Range<usize>) {
         for row in rows {
-            let (mut longest, mut end) = (0, 0);
+            let mut longest = 0;
+            let mut end = 0;
             while end < self.side {
                 let start = self.next(row, end, false);
                 end = self.next(row, start, true);

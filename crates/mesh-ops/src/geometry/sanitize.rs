@@ -1,4 +1,4 @@
-//! Replaces values that no renderer can use. Each function returns how many it replaced.
+//! Replaces vertex values that no renderer can use. A count that is returned is that of the replaced values.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Stream, Surface};
@@ -29,11 +29,12 @@ fn is_direction(vector: Vec3) -> bool {
     vector.is_finite() && vector != Vec3::ZERO
 }
 
+/// `vector` at unit length, or `None` if it has no direction. It is normalised in `f64`, where nothing underflows.
 pub fn unit(vector: Vec3) -> Option<Vec3> {
     vector.as_dvec3().try_normalize().map(DVec3::as_vec3)
 }
 
-/// Gives a vertex with a zero or NaN normal that of its triangles.
+/// Replaces each zero or NaN normal by that of the vertex's triangles.
 pub fn normals(surface: &mut Surface) -> usize {
     if count(&surface.normals, |&normal| !is_direction(normal)) == 0 {
         return 0;
@@ -41,7 +42,9 @@ pub fn normals(surface: &mut Surface) -> usize {
     let mut sums = vec![DVec3::ZERO; surface.normals.len()];
     for (triangle, vertices) in surface.triangles().iter().zip(surface.corner_vertices().chunks_exact(3)) {
         let [a, b, c] = triangle.map(|position| surface.positions[position as usize].as_dvec3());
-        vertices.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
+        for &vertex in vertices.iter() {
+            sums[vertex as usize] += (b - a).cross(c - a);
+        }
     }
     replace(
         &mut surface.normals,
@@ -50,7 +53,7 @@ pub fn normals(surface: &mut Surface) -> usize {
     )
 }
 
-/// Some unit tangent for `normal`.
+/// An arbitrary unit vector at right angles to `normal`.
 pub fn any_tangent(normal: Vec3) -> Vec3 {
     unit(normal).unwrap_or(Vec3::Z).any_orthonormal_vector()
 }
@@ -73,12 +76,12 @@ pub fn values(surface: &mut Surface) -> usize {
     replaced
 }
 
-/// Brings directions to unit length, which changes no meaning.
+/// Normalises normals and tangents, which changes no meaning.
 pub fn lengths(surface: &mut Surface) {
     let is_unit = |vector: Vec3| (vector.length_squared() - 1.0).abs() <= UNIT_TOLERANCE;
     replace(&mut surface.normals, |&normal| is_unit(normal), |_, normal| unit(normal).unwrap_or(Vec3::Z));
-    let mended = |_, tangent: Vec4| unit(tangent.truncate()).unwrap_or(Vec3::X).extend(tangent.w.signum());
-    replace(&mut surface.tangents, |tangent| is_unit(tangent.truncate()) && tangent.w.abs() == 1.0, mended);
+    let sanitized = |_, tangent: Vec4| unit(tangent.truncate()).unwrap_or(Vec3::X).extend(tangent.w.signum());
+    replace(&mut surface.tangents, |tangent| is_unit(tangent.truncate()) && tangent.w.abs() == 1.0, sanitized);
 }
 
 /// Clamps colours to the range from 0 to 1.

@@ -1,8 +1,11 @@
-//! Sorts a scene's triangles into what hangs together, and traces the faults of each back to its surfaces.
+//! Groups a scene's meshes by what is connected, finds the faults of each group, and traces them back to its surfaces.
 //!
-//! A *body* is the surfaces of a mesh, in its own coordinates, so that instances and mirrors change nothing. Formats
-//! without materials in a mesh cut a solid into several, so meshes that lie in the same *frame* and close each other's
-//! open edges are one body too. Those that only touch or overlap, as levels of detail do, stay apart.
+//! A [`MeshGroup`] is usually the surfaces of one mesh, in that mesh's own coordinates, so that instances and mirrors
+//! change nothing. Formats that allow only one material for a mesh cut a solid into several, so meshes that lie in the
+//! same [`Frame`] and close each other's open edges are one group too. Those that only touch or overlap, as levels of
+//! detail do, stay apart.
+//!
+//! A *source* is the index of a triangle among all those of a group, before any repair.
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, Vec3};
@@ -15,61 +18,72 @@ use rayon::prelude::*;
 use crate::Selection;
 use crate::geometry::weld;
 
-/// A triangle of the scene.
+/// Identifies a triangle of the scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
+    /// The index of its surface among all those of the scene.
     pub surface: usize,
+    /// Its index in that surface.
     pub triangle: u32,
 }
 
-/// A surface of a body.
+/// One surface of a [`MeshGroup`].
 pub struct Member<'a> {
     pub surface: &'a Surface,
+    /// The index of the surface among all those of the scene.
     number: usize,
+    /// The index of its mesh.
     pub mesh: usize,
-    /// The source number of its first triangle.
+    /// The source of its first triangle.
     first: u32,
-    /// For each position; empty where nothing deforms them.
+    /// For each position, a hash of its weights and morph offsets; empty where nothing deforms them.
     deformations: Vec<u64>,
 }
 
-pub struct Body<'a> {
+/// The triangles of one mesh, or of several that share edges, with their faults.
+pub struct MeshGroup<'a> {
     members: Vec<Member<'a>>,
-    /// As it is once mended. Its sources run through the members' triangles.
+    /// The triangles after repair. Their sources count through the triangles of the members.
     pub mesh: Mesh,
     pub edges: Edges,
-    /// Of its degenerate triangles and repeats, only those that nobody would miss.
+    /// What the repair found. It lists only those degenerate and duplicate triangles that can never be seen.
     pub faults: Faults,
-    /// Each source, ascending, with a repeat of it that has another material or moves in another way.
+    /// Pairs of a source and a *layer* on it, sorted. A layer is a duplicate that has another material or deforms in
+    /// another way, and so has to stay.
     layers: Vec<[u32; 2]>,
 }
 
-/// Bodies that share their coordinates.
+/// The mesh groups that lie in one coordinate frame, because their nodes have the same world transform.
 pub struct Frame<'a> {
-    pub bodies: Vec<Body<'a>>,
+    pub groups: Vec<MeshGroup<'a>>,
 }
 
-/// For each mesh, the first node that shows it, or else that has it.
+/// For each mesh, the first node that draws it, or else the first that refers to it.
 pub fn first_nodes(scene: &Scene) -> Vec<Option<NodeId>> {
     let mut firsts = vec![None; scene.meshes.len()];
     for node in scene.shown_nodes().into_iter().chain(scene.nodes.ids()) {
-        scene.nodes[node].mesh.into_iter().for_each(|mesh| _ = firsts[mesh].get_or_insert(node));
+        if let Some(mesh) = scene.nodes[node].mesh {
+            firsts[mesh].get_or_insert(node);
+        }
     }
     firsts
 }
 
-/// Where `node` puts its mesh, or the first instance of it.
+/// The world transform of the mesh of `node`, or of its first instance.
 pub fn first_world(scene: &Scene, worlds: &[DAffine3], node: NodeId) -> DAffine3 {
     scene.nodes[node].instances.as_ref().map_or(worlds[node], |instances| worlds[node] * instances.matrix(0))
 }
 
-/// The frames that hold a chosen surface. `weld` gives for each mesh how near counts as on an edge.
+/// The frames that hold a selected surface. `weld` gives, for a mesh's index, the distance that counts as on an edge.
 pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize) -> f64 + Sync)) -> Vec<Frame<'a>> {
-    let (firsts, worlds) = (scene.first_surfaces(), scene.world_transforms());
-    let (mut numbers, mut frames) = (HashMap::default(), Vec::<Vec<usize>>::new());
+    let firsts = scene.first_surfaces();
+    let worlds = scene.world_transforms();
+    let mut numbers = HashMap::default();
+    let mut frames = Vec::<Vec<usize>>::new();
     for (mesh, node) in first_nodes(scene).into_iter().enumerate() {
-        // Skinned meshes are placed by their joints, and are taken to share the coordinates that they were bound in.
+        // Skinned meshes are placed by their bones, and are taken to share the coordinates that they were bound in.
         let unskinned = |node: NodeId| scene.nodes[node].skin.is_none().then(|| first_world(scene, &worlds, node));
+        // Adding zero turns -0 into 0, which has other bits.
         let key = node.map(|node| Some(unskinned(node)?.to_cols_array().map(|number| (number + 0.0).to_bits())));
         let number = *numbers.entry(key).or_insert(frames.len());
         frames.resize_with(frames.len().max(number + 1), Vec::new);
@@ -80,56 +94,59 @@ pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize)
     frames.retain(|meshes| meshes.iter().any(is_chosen));
 
     let frame = |meshes: Vec<usize>| {
-        let body = |meshes: &[usize]| Body::new(scene, &firsts, meshes, weld(meshes[0]));
-        let alone: Vec<Body> = meshes.chunks(1).par_map(body).collect();
-        let groups = sewn_together(&alone);
-        let mut alone: Vec<Option<Body>> = alone.into_iter().map(Some).collect();
-        let single = |group: &Vec<u32>| alone[group[0] as usize].take().filter(|_| group.len() == 1);
-        let singles: Vec<Option<Body>> = groups.iter().map(single).collect();
+        let group = |meshes: &[usize]| MeshGroup::new(scene, &firsts, meshes, weld(meshes[0]));
+        let alone: Vec<MeshGroup> = meshes.chunks(1).par_map(group).collect();
+        let sets = sewn_together(&alone);
+        let mut alone: Vec<Option<MeshGroup>> = alone.into_iter().map(Some).collect();
+        // A mesh that stays alone is used as it is. The others are freed before their groups are built.
+        let single = |set: &Vec<u32>| if let [only] = set[..] { alone[only as usize].take() } else { None };
+        let singles: Vec<Option<MeshGroup>> = sets.iter().map(single).collect();
         drop(alone);
-        let joined = |group: &[u32]| body(&group.iter().map(|&at| meshes[at as usize]).collect::<Vec<_>>());
-        let bodies =
-            singles.into_iter().zip(groups).par_map(|(single, group)| single.unwrap_or_else(|| joined(&group)));
-        Frame { bodies: bodies.collect() }
+        let joined = |set: &[u32]| group(&set.iter().map(|&at| meshes[at as usize]).collect::<Vec<_>>());
+        let groups = singles.into_iter().zip(sets).par_map(|(single, set)| single.unwrap_or_else(|| joined(&set)));
+        Frame { groups: groups.collect() }
     };
     frames.into_iter().par_map(frame).collect()
 }
 
-/// Groups the bodies between which exactly two open edges meet, running opposite ways.
-fn sewn_together(bodies: &[Body]) -> Vec<Vec<u32>> {
-    let open_edges = |(number, body): (usize, &Body)| {
+/// Joins the groups between which exactly two open edges meet, running opposite ways. Returns the indices in each set.
+fn sewn_together(groups: &[MeshGroup]) -> Vec<Vec<u32>> {
+    let open_edges = |(number, group): (usize, &MeshGroup)| {
         let edge = |side: u32| {
-            let [from, to] = body.mesh.ends(side).map(|end| (end + 0.0).to_array().map(f32::to_bits));
+            let [from, to] = group.mesh.ends(side).map(|end| (end + 0.0).to_array().map(f32::to_bits));
             ([from.min(to), from.max(to)], from < to, number as u32)
         };
-        body.mesh.open_sides(&body.edges).into_iter().map(edge).collect::<Vec<_>>()
+        group.mesh.open_sides(&group.edges).into_iter().map(edge).collect::<Vec<_>>()
     };
-    let mut edges: Vec<_> = bodies.iter().enumerate().filter(|_| bodies.len() > 1).par_concat(open_edges);
+    let mut edges = if groups.len() > 1 { groups.iter().enumerate().par_concat(open_edges) } else { Vec::new() };
     edges.par_sort_unstable();
-    let mut groups = UnionFind::new(bodies.len());
+    let mut sets = UnionFind::new(groups.len());
     for meeting in edges.chunk_by(|a, b| a.0 == b.0) {
         if let [(_, false, one), (_, true, other)] = *meeting {
-            groups.join(one, other);
+            sets.join(one, other);
         }
     }
-    groups.members()
+    sets.members()
 }
 
 impl Member<'_> {
-    /// The points of a triangle, each with a number that is the same for those that deform alike.
+    /// The corners of a triangle, each with a hash that is the same for those that deform alike.
     fn corners(&self, triangle: u32) -> [(Vec3, u64); 3] {
         let corner = |at: usize| (self.surface.positions[at], self.deformations.get(at).copied().unwrap_or(0));
         self.surface.triangles()[triangle as usize].map(|position| corner(position as usize))
     }
 }
 
-impl<'a> Body<'a> {
+impl<'a> MeshGroup<'a> {
     fn new(scene: &'a Scene, firsts: &[usize], meshes: &[usize], weld: f64) -> Self {
-        let (mut members, mut positions, mut indices) = (Vec::new(), Vec::new(), Vec::new());
+        let mut members = Vec::new();
+        let mut positions = Vec::new();
+        let mut indices = Vec::new();
         for &mesh in meshes {
             for (number, surface) in (firsts[mesh]..).zip(&scene.meshes[mesh].surfaces) {
                 if !surface.triangles().is_empty() {
-                    let (own, position_indices) = (surface.positions.clone(), surface.position_indices.clone());
+                    let own = surface.positions.clone();
+                    let position_indices = surface.position_indices.clone();
                     let mut bare = Surface { positions: own, position_indices, ..Surface::default() };
                     bare.drop_unused();
                     let deforms = surface.weights.is_some() || !surface.morphs.is_empty();
@@ -144,42 +161,52 @@ impl<'a> Body<'a> {
         let mut mesh = Mesh::merged(&positions, &indices);
         drop((positions, indices));
         let (edges, faults) = faults::repair(&mut mesh, weld);
-        let mut body = Self { members, mesh, edges, faults, layers: Vec::new() };
-        body.spare_what_shows();
-        body
+        let mut group = Self { members, mesh, edges, faults, layers: Vec::new() };
+        group.keep_visible_triangles();
+        group
     }
 
-    /// Takes from the faults what only a physics engine can do without.
-    fn spare_what_shows(&mut self) {
+    /// Takes those triangles off the list of faults that a physics engine can do without but a viewer may show: a
+    /// degenerate one that a deformation opens, and a duplicate that looks different.
+    fn keep_visible_triangles(&mut self) {
         let stays_without_area = |&source: &u32| {
             let [a, b, c] = self.corners(source);
             [a, b, c].iter().all(|it| it.0.is_finite()) && (a == b || b == c || c == a || (a.1 == b.1 && b.1 == c.1))
         };
         let degenerate = self.faults.degenerate.iter().copied().filter(stays_without_area).collect();
-        let look = |source: u32| {
+        let appearance = |source: u32| {
             let mut deformations = self.corners(source).map(|(_, deformation)| deformation);
             deformations.sort_unstable();
             (self.member(source).surface.material, deformations)
         };
         let mut seen = HashSet::default();
-        let is_needless =
-            |&[repeat, first]: &[u32; 2]| look(repeat) == look(first) || !seen.insert((first, look(repeat)));
-        let (repeats, layers): (Vec<_>, Vec<_>) = self.faults.duplicates.iter().copied().partition(is_needless);
-        self.layers = layers.into_iter().map(|[repeat, first]| [first, repeat]).collect();
-        self.layers.sort_unstable();
-        (self.faults.degenerate, self.faults.duplicates) = (degenerate, repeats);
+        let mut needless = Vec::new();
+        let mut layers = Vec::new();
+        for &[duplicate, first] in &self.faults.duplicates {
+            if appearance(duplicate) == appearance(first) || !seen.insert((first, appearance(duplicate))) {
+                needless.push([duplicate, first]);
+            } else {
+                layers.push([first, duplicate]);
+            }
+        }
+        layers.sort_unstable();
+        self.layers = layers;
+        self.faults.degenerate = degenerate;
+        self.faults.duplicates = needless;
     }
 
+    /// The member that a source belongs to.
     pub fn member(&self, source: u32) -> &Member<'a> {
         &self.members[self.members.partition_point(|member| member.first <= source) - 1]
     }
 
+    /// Where a source is in the scene.
     pub fn place(&self, source: u32) -> Place {
         let member = self.member(source);
         Place { surface: member.number, triangle: source - member.first }
     }
 
-    /// The points of a source, each with a number that is the same for those that deform alike.
+    /// The corners of a source, each with a hash that is the same for those that deform alike.
     pub fn corners(&self, source: u32) -> [(Vec3, u64); 3] {
         let member = self.member(source);
         member.corners(source - member.first)
@@ -195,12 +222,9 @@ impl<'a> Body<'a> {
 impl Frame<'_> {
     /// The triangles of each closed solid that is inside out, and those of the cavities in them.
     pub fn inside_out(&self) -> (Vec<Vec<Place>>, Vec<Place>) {
-        if !self
-            .bodies
-            .iter()
-            .par_map(|body| orient::has_negative_volume(&body.mesh, &body.edges))
-            .any(|is_negative| is_negative)
-        {
+        let mut are_negative =
+            self.groups.iter().par_map(|group| orient::has_negative_volume(&group.mesh, &group.edges));
+        if !are_negative.any(|is_negative| is_negative) {
             return Default::default();
         }
         self.as_one(|mesh, edges, places| {
@@ -210,32 +234,34 @@ impl Frame<'_> {
         })
     }
 
-    /// The triangles of the parts that face inward and are no cavities.
+    /// The triangles of the connected components that face inward and are not cavities.
     pub fn facing_inward(&self) -> Vec<Place> {
         self.as_one(|mesh, edges, places| places(orient::facing_inward(mesh, edges)))
     }
 
-    /// Gives `work` all the bodies as one mesh, since a cavity may be a mesh of its own, and a way back from its
-    /// triangles.
+    /// Calls `work` with all the groups as one mesh, since a cavity may be a mesh of its own, and with a function that
+    /// finds triangles of that mesh in the scene.
     fn as_one<T>(&self, work: impl FnOnce(&Mesh, &Edges, &dyn Fn(Vec<u32>) -> Vec<Place>) -> T) -> T {
-        let counts = self.bodies.iter().map(|body| body.mesh.triangles.len() as u32);
+        let counts = self.groups.iter().map(|group| group.mesh.triangles.len() as u32);
         let starts: Vec<u32> = counts.scan(0, |next, count| Some(std::mem::replace(next, *next + count))).collect();
         let places = |triangles: Vec<u32>| {
             let of_triangle = |triangle: u32| {
                 let at = starts.partition_point(|&start| start <= triangle) - 1;
-                let body = &self.bodies[at];
-                body.with_layers(body.mesh.sources[(triangle - starts[at]) as usize]).map(|source| body.place(source))
+                let group = &self.groups[at];
+                group
+                    .with_layers(group.mesh.sources[(triangle - starts[at]) as usize])
+                    .map(|source| group.place(source))
             };
             let mut places: Vec<Place> = triangles.into_iter().flat_map(of_triangle).collect();
             places.sort_unstable();
             places.dedup();
             places
         };
-        if let [only] = &self.bodies[..] {
+        if let [only] = &self.groups[..] {
             return work(&only.mesh, &only.edges, &places);
         }
         let mut all = Mesh::default();
-        for Body { mesh, .. } in &self.bodies {
+        for MeshGroup { mesh, .. } in &self.groups {
             let offset = all.vertices.len() as u32;
             all.triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|vertex| offset + vertex)));
             all.vertices.extend_from_slice(&mesh.vertices);
