@@ -146,7 +146,7 @@ fn remove_proxies(scene: &mut Scene, owners: &HashSet<&str>) {
         node.skin = None;
         node.instances = None;
         node.morph_weights.clear();
-        *is_spare = !node.oriented;
+        *is_spare = !node.relies_on_own_axes();
     }
     for mesh in scene.nodes.iter().filter_map(|node| node.mesh) {
         is_unused[mesh] = false;

@@ -19,7 +19,12 @@ pub trait Carry: Any + Send + Sync {
         Vec::new()
     }
 
-    /// The objects of the scene that this data refers to. Only the data on a material or a surface is asked.
+    /// Whether an object that carries this may be shared with an otherwise equal one that carries `other`.
+    fn matches(&self, _other: &Carried) -> bool {
+        true
+    }
+
+    /// The objects of the scene that this data refers to. Only the data on a material is asked.
     fn references(&self) -> Vec<Reference> {
         Vec::new()
     }
@@ -55,6 +60,12 @@ impl Carried {
     /// See [`Carry::opaque`].
     pub fn opaque(&self) -> Vec<String> {
         self.0.as_deref().map(Carry::opaque).unwrap_or_default()
+    }
+
+    /// Whether each of the two [`matches`](Carry::matches) the other.
+    pub(crate) fn matches(&self, other: &Self) -> bool {
+        self.0.as_deref().is_none_or(|data| data.matches(other))
+            && other.0.as_deref().is_none_or(|data| data.matches(self))
     }
 
     /// See [`Carry::references`].

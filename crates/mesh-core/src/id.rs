@@ -124,7 +124,12 @@ ids! {
     MeshId: Mesh, "mesh";
     SkinId: Skin, "skin";
     MaterialId: Material, "material";
+    TextureId: Texture, "texture";
+    SamplerId: Sampler, "sampler";
     ImageId: Image, "image";
+    VariantId: Variant, "material variant";
+    CameraId: Camera, "camera";
+    LightId: Light, "light";
 }
 
 /// A `Vec` of objects that is indexed by ids of the type `I`, or by plain numbers.

@@ -43,16 +43,25 @@ pub use carried::{Carried, Carry};
 pub use diagnostics::{Code, Error, ErrorContext, ErrorKind, Preparation, Remedy, Setting, Warning, Warnings};
 #[doc(hidden)]
 pub use diagnostics::{byte_size, counted};
-pub use id::{Id, ImageId, List, MaterialId, MeshId, NodeId, ObjectKind, Reference, RootSetId, SkinId};
+pub use id::{
+    CameraId, Id, ImageId, LightId, List, MaterialId, MeshId, NodeId, ObjectKind, Reference, RootSetId, SamplerId,
+    SkinId, TextureId, VariantId,
+};
 pub use limits::Limits;
-pub use material::{AlphaMode, Image, Material, TextureRole, TextureUse, UvTransform};
+pub use material::{
+    AlphaMode, AlternativeImage, Channels, ColorSpace, Filter, Image, Material, Sampler, Texture, TextureRole,
+    TextureSlot, UvTransform, Variant, VariantMapping, Wrap,
+};
 pub use mesh::{Attribute, Component, Mesh, Morph, Shape, Surface, Topology, Weights};
 #[doc(hidden)]
 pub use names::UniqueNames;
 pub use physics::{Collider, CompoundInfo, Joint, JointKind, MassInfo, Motion, RigidBody, ShapeInfo, ShapeSize};
 #[doc(hidden)]
 pub use scene::far;
-pub use scene::{Instances, Node, Placement, RootSet, Scene, Space};
+pub use scene::{
+    Appender, Camera, Instances, Light, LightKind, Node, Placement, Projection, RootSet, Scene, Space, TextureUse,
+    Usage,
+};
 pub use stream::Stream;
 #[doc(hidden)]
 pub use trs::inverse_or_identity;

@@ -1,7 +1,7 @@
 //! Bytes to [`Scene`] and back: UNIGINE's files, glTF, GLB, OBJ, STL and PLY, and for reading only FBX and
 //! tetrahedral meshes.
 //!
-//! Readers change nothing and check everything, so a scene that they return passes [`Scene::check`]. Writers edit
+//! Readers change nothing and check everything, so a scene that they return passes [`Scene::validate`]. Writers edit
 //! no geometry: a scene must first meet the format's [`capabilities`](Format::capabilities), which
 //! `mesh_ops::conform` sees to.
 //!
@@ -43,9 +43,9 @@ use mesh_core::Scene;
 
 pub use assets::{Assets, Folders, Roots};
 pub use description::Contents;
-pub use formats::gltf::prune;
-pub use formats::gltf::{has_thickness, meshes_off_their_grid};
-pub use formats::tets::region_names;
+
+pub use formats::gltf::{has_thickness, meshes_off_their_grid, prune_metadata};
+
 pub use formats::unigine::unigine_version;
 pub use formats::{Format, physx};
 pub use mesh_core::{Error, ErrorKind};

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
-use mesh_core::{Code, Image, Scene, UniqueNames, Warning, Warnings};
+use mesh_core::{
+    Code, Image, ImageId, Sampler, SamplerId, Scene, Texture, TextureId, UniqueNames, Warning, Warnings, Wrap,
+};
 use mesh_image::{ColorSpace, Picture};
 
 use crate::sink::file_name_part;
@@ -63,6 +65,24 @@ fn relative_path(folder: &Path, file: &Path) -> Option<String> {
     let parts = up.chain(file.components().skip(shared)).map(|part| part.as_os_str().to_str());
     let path = parts.collect::<Option<Vec<_>>>()?.join("/");
     (shared > 0 && !path.contains(char::is_control)).then_some(path)
+}
+
+/// Makes the textures for a format in which a material names its images directly.
+#[derive(Default)]
+pub struct TextureTable {
+    textures: foldhash::HashMap<(ImageId, bool), TextureId>,
+    clamping_sampler: Option<SamplerId>,
+}
+
+impl TextureTable {
+    /// The one texture that shows `image`, clamped to its edges or else repeating. It is added to `scene` on first use.
+    pub fn texture(&mut self, scene: &mut Scene, image: ImageId, clamp: bool) -> TextureId {
+        *self.textures.entry((image, clamp)).or_insert_with(|| {
+            let clamping = Sampler { wrap: [Wrap::ClampToEdge; 2], ..Sampler::default() };
+            let sampler = clamp.then(|| *self.clamping_sampler.get_or_insert_with(|| scene.samplers.add(clamping)));
+            scene.textures.add(Texture { image: Some(image), sampler, ..Texture::default() })
+        })
+    }
 }
 
 /// Fills in an image from the file that its reference led to.

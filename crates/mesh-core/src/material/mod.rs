@@ -1,29 +1,38 @@
-use std::path::PathBuf;
+//! Materials, their textures and images, and material variants.
 
-use glam::{DVec2, DVec3, DVec4};
+mod role;
+mod slot;
+mod texture;
 
-use crate::{Carried, ImageId, Stream};
+use glam::{DVec3, DVec4};
+pub use mesh_image::ColorSpace;
+pub use role::{Channels, TextureRole};
+pub use slot::{TextureSlot, UvTransform};
+pub use texture::{AlternativeImage, Filter, Image, Sampler, Texture, Wrap};
 
-/// The metallic-roughness core of a material: what can cross between formats. The rest is carried.
+use crate::{Carried, MaterialId, VariantId};
+
+/// A physically based material. The fields are the metallic-roughness core, which converts between formats; the
+/// factors of glTF's material extensions are carried.
 #[derive(Clone, Debug)]
 pub struct Material {
-    /// What it is called; empty if nothing.
+    /// The name; empty if it has none.
     pub name: String,
-    /// Colour and opacity.
+    /// The base colour in linear RGB, and the opacity.
     pub base_color: DVec4,
-    /// From 0 to 1.
+    /// Metalness, from 0 to 1.
     pub metallic: f64,
-    /// From 0 to 1.
+    /// Roughness, from 0 to 1.
     pub roughness: f64,
-    /// The light that it gives off.
+    /// The emitted light in linear RGB. It may be above 1.
     pub emissive: DVec3,
-    /// What its opacity does.
+    /// How the opacity is applied.
     pub alpha_mode: AlphaMode,
-    /// Each with its role.
-    pub textures: Vec<TextureUse>,
-    /// Numbers of the older Phong model, such as `Ka`, by their MTL keywords.
+    /// The texture slots that are filled. [`Scene::textures_of`](crate::Scene::textures_of) finds their images.
+    pub textures: Vec<TextureSlot>,
+    /// Values of the older Phong model, such as `Ka`, by their MTL keywords.
     pub phong: Vec<(String, Vec<f64>)>,
-    /// What its source said beyond the model.
+    /// Format-specific data, such as glTF extras and unknown extensions, kept for round trips.
     pub carried: Carried,
 }
 
@@ -43,115 +52,47 @@ impl Material {
         }
     }
 
-    /// The texture that plays `role`.
-    pub fn texture(&self, role: TextureRole) -> Option<&TextureUse> {
-        self.textures.iter().find(|texture| texture.role == role)
+    /// The first texture slot that has `role`.
+    pub fn slot(&self, role: TextureRole) -> Option<&TextureSlot> {
+        self.textures.iter().find(|slot| slot.role == role)
     }
 
-    /// The transform that all its textures on a UV set have, which is as good as applied to the UVs; `None` for the
-    /// identity.
-    pub fn shared_transform(&self, set: usize) -> Option<UvTransform> {
-        let mut all = self.textures.iter().filter(|texture| texture.uv_set == set).map(|texture| texture.transform);
-        all.next().filter(|&first| first != UvTransform::IDENTITY && all.all(|other| other == first))
+    /// The transform that all the textures on one UV set share, which could as well be applied to the UVs. `None` if
+    /// they differ, or if it is the identity.
+    pub fn shared_transform(&self, uv_set: usize) -> Option<UvTransform> {
+        let mut transforms = self.textures.iter().filter(|slot| slot.uv_set == uv_set).map(|slot| slot.transform);
+        let first = transforms.next()?;
+        (first != UvTransform::IDENTITY && transforms.all(|other| other == first)).then_some(first)
     }
 }
 
-/// What a material's opacity does.
+/// How a material's opacity is applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaMode {
-    /// Nothing.
+    /// Opacity is ignored.
     Opaque,
-    /// It cuts holes.
+    /// Alpha testing: the surface has holes where its opacity is below a cutoff.
     Mask,
-    /// It lets light through.
+    /// Alpha blending: the surface is see-through.
     Blend,
 }
 
-/// What a texture is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TextureRole {
-    /// Multiplies the colour and the opacity.
-    BaseColor,
-    /// A tangent-space normal map.
-    Normal,
-    /// A normal map or a height map: only its pixels tell which.
-    Bump,
-    /// Multiplies the light given off.
-    Emissive,
-    /// How much ambient light arrives.
-    Occlusion,
-    /// The colour of highlights.
-    SpecularColor,
-    /// Roughness in green and metalness in blue.
-    MetallicRoughness,
-    /// Metalness alone.
-    Metallic,
-    /// Roughness alone.
-    Roughness,
-    /// Opacity alone.
-    Opacity,
-    /// Known only to the format it came from.
-    Other,
-}
-
-/// One texture of a material.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TextureUse {
-    /// What it is for.
-    pub role: TextureRole,
-    /// Its number in the scene.
-    pub image: ImageId,
-    /// The set that addresses it.
-    pub uv_set: usize,
-    /// From those UVs to the image.
-    pub transform: UvTransform,
-    /// How strongly a normal or occlusion map applies.
-    pub strength: f64,
-    /// Whether the image stops at its edges instead of repeating.
-    pub clamp: bool,
-}
-
-impl TextureUse {
-    /// A plain use of `image`.
-    pub fn new(role: TextureRole, image: ImageId) -> Self {
-        Self { role, image, uv_set: 0, transform: UvTransform::IDENTITY, strength: 1.0, clamp: false }
-    }
-}
-
-/// From a surface's UVs to an image's: scale, then rotate, then offset.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct UvTransform {
-    /// Along U and V.
-    pub scale: DVec2,
-    /// Radians, counter-clockwise as the image is seen.
-    pub rotation: f64,
-    /// Added last.
-    pub offset: DVec2,
-}
-
-impl UvTransform {
-    /// Leaves UVs as they are.
-    pub const IDENTITY: Self = Self { scale: DVec2::ONE, rotation: 0.0, offset: DVec2::ZERO };
-
-    /// The transform as a matrix.
-    pub fn matrix(&self) -> glam::DAffine2 {
-        // V runs down, which reverses the sense of the angle.
-        glam::DAffine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)
-    }
-}
-
-/// An image file, still encoded.
+/// A named choice of materials for the whole scene, such as one colourway of a product.
 #[derive(Clone, Debug, Default)]
-pub struct Image {
-    /// What it is called; empty if nothing.
+pub struct Variant {
+    /// The name that a viewer offers.
     pub name: String,
-    /// The path as the source spelled it; empty for an embedded image.
-    pub reference: String,
-    /// Where the file was found, with links resolved.
-    pub path: Option<PathBuf>,
-    /// Empty if the image is missing or was not loaded.
-    pub data: Stream<u8>,
-    /// What its source said beyond the model.
+    /// Format-specific data, such as glTF extras and unknown extensions, kept for round trips.
+    pub carried: Carried,
+}
+
+/// The material that a surface has in some [variants](Variant), in place of its own.
+#[derive(Clone, Debug)]
+pub struct VariantMapping {
+    /// The material to show.
+    pub material: MaterialId,
+    /// The variants that show it.
+    pub variants: Vec<VariantId>,
+    /// Format-specific data, such as glTF extras and unknown extensions, kept for round trips.
     pub carried: Carried,
 }

@@ -78,6 +78,12 @@ fn join_polygons(parts: &[Surface]) -> Stream<u32> {
     starts.scan(0, number).collect()
 }
 
+/// A tag that several parts name keeps the name from the first.
+fn join_region_names(parts: &[Surface]) -> Vec<(i32, String)> {
+    let mut seen = foldhash::HashSet::default();
+    parts.iter().flat_map(|part| &part.region_names).filter(|(tag, _)| seen.insert(*tag)).cloned().collect()
+}
+
 impl Surface {
     /// One surface of all the elements of `parts`, with the name and the material of the first.
     ///
@@ -109,6 +115,7 @@ impl Surface {
         Self {
             name: parts[0].name.clone(),
             material: parts[0].material,
+            variants: parts[0].variants.clone(),
             topology: parts[0].topology,
             positions: concatenate(positions, Vec3::ZERO, |part| Some(&parts[part].positions)),
             precise_positions: precise_positions.into(),
@@ -122,6 +129,8 @@ impl Surface {
             vertex_indices: has_two_lists.then(|| offset_indices(vertices, |part| parts[part].corner_vertices())),
             morphs: (0..most(|part| part.morphs.len())).map(morph).collect(),
             smoothing_groups: concatenate(&counts(Self::element_count), 0, |part| Some(&parts[part].smoothing_groups)),
+            regions: concatenate(&counts(Self::element_count), 0, |part| Some(&parts[part].regions)),
+            region_names: join_region_names(parts),
             polygons: join_polygons(parts),
             stored_bounds: None,
             carried: parts[0].carried.clone(),

@@ -95,6 +95,7 @@ impl Surface {
             gather_wide(indices, corners, picks);
         }
         gather(&mut self.smoothing_groups, picks);
+        gather(&mut self.regions, picks);
         gather(&mut self.polygons, picks);
     }
 

@@ -1,7 +1,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use mesh_geom::dedup::{Used, look_up};
 
-use crate::{Attribute, Bounds, Carried, MaterialId, Stream};
+use crate::{Attribute, Bounds, Carried, MaterialId, Stream, VariantMapping};
 
 /// What the indices of a [`Surface`] describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
@@ -41,6 +41,8 @@ pub struct Surface {
     pub name: String,
     /// Its number in the scene.
     pub material: Option<MaterialId>,
+    /// The materials that replace its own in the scene's variants.
+    pub variants: Vec<VariantMapping>,
     /// The kind of its elements.
     pub topology: Topology,
 
@@ -70,8 +72,12 @@ pub struct Surface {
     /// In the order of the mesh's weights.
     pub morphs: Vec<Morph>,
 
-    /// Per triangle, where 0 is flat; or per tetrahedron, its region tag as the bits of an `i32`.
+    /// The smoothing group of each triangle, where 0 is flat.
     pub smoothing_groups: Stream<u32>,
+    /// The region tag of each tetrahedron, such as a Gmsh physical group.
+    pub regions: Stream<i32>,
+    /// The tag and the name of each region that has a name.
+    pub region_names: Vec<(i32, String)>,
     /// Per element: a run of equal numbers was one polygon or polyline.
     pub polygons: Stream<u32>,
 

@@ -32,7 +32,10 @@ impl Surface {
             "an index is past the last position"
         } else if self.vertex_indices.as_ref().is_some_and(|indices| !all_below(indices, self.vertex_count())) {
             "an index is past the last vertex"
-        } else if !is_per_element(self.smoothing_groups.len()) || !is_per_element(self.polygons.len()) {
+        } else if ![self.smoothing_groups.len(), self.regions.len(), self.polygons.len()]
+            .into_iter()
+            .all(is_per_element)
+        {
             "face data does not match the faces"
         } else {
             return Ok(());

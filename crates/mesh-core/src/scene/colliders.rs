@@ -27,7 +27,7 @@ impl Scene {
                 let rotation = DQuat::from_array(shape.rotation);
                 let transform =
                     LocalTransform::Trs(Trs { translation: shape.translation.into(), rotation, scale: DVec3::ONE });
-                nodes.push(Node { name: shape.name.into_owned(), transform, oriented: true, ..Node::default() });
+                nodes.push(Node { name: shape.name.into_owned(), transform, ..Node::default() });
             }
             nodes.last_mut().expect("the first shape starts a node").colliders.push(Collider {
                 geometry: Arc::new(shape.geometry.into_owned()),

@@ -1,23 +1,33 @@
 //! The scene: the lists of objects, the node hierarchy, and the edits that keep references between objects right.
 
+mod append;
+mod camera;
 mod colliders;
 pub mod far;
 mod hierarchy;
 mod node;
 mod playback;
+mod prune;
 mod rearrange;
 mod references;
 mod space;
+#[cfg(test)]
+mod tests;
+mod textures;
 mod turn;
 mod validate;
 
+pub use append::Appender;
+pub use camera::{Camera, Light, LightKind, Projection};
 pub use hierarchy::Placement;
 pub use node::{Instances, Node, RootSet};
+pub use prune::Usage;
 pub use space::Space;
+pub use textures::TextureUse;
 
 use crate::{
-    Bounds, Carried, Clip, Image, ImageId, Joint, Limits, List, Material, MaterialId, Mesh, MeshId, NodeId, RootSetId,
-    Skin, SkinId, Surface,
+    Bounds, CameraId, Carried, Clip, Image, ImageId, Joint, LightId, Limits, List, Material, MaterialId, Mesh, MeshId,
+    NodeId, RootSetId, Sampler, SamplerId, Skin, SkinId, Surface, Texture, TextureId, Variant, VariantId,
 };
 
 /// Everything that one file holds. Objects refer to each other by typed ids, such as [`NodeId`].
@@ -33,8 +43,18 @@ pub struct Scene {
     pub meshes: List<MeshId, Mesh>,
     /// The materials of the surfaces.
     pub materials: List<MaterialId, Material>,
+    /// The textures that the materials' slots hold.
+    pub textures: List<TextureId, Texture>,
+    /// The wrap modes and filters of the textures.
+    pub samplers: List<SamplerId, Sampler>,
     /// The image files behind the textures.
     pub images: List<ImageId, Image>,
+    /// The material variants that a viewer offers.
+    pub variants: List<VariantId, Variant>,
+    /// The cameras that nodes hold.
+    pub cameras: List<CameraId, Camera>,
+    /// The lights that nodes hold.
+    pub lights: List<LightId, Light>,
     /// The skins that bind meshes to bones.
     pub skins: List<SkinId, Skin>,
     /// The animations.

@@ -2,7 +2,9 @@
 
 use glam::{DAffine3, Quat, Vec3};
 
-use crate::{Attribute, Carried, Collider, LocalTransform, MeshId, NodeId, RigidBody, SkinId, Stream, Trs};
+use crate::{
+    Attribute, CameraId, Carried, Collider, LightId, LocalTransform, MeshId, NodeId, RigidBody, SkinId, Stream, Trs,
+};
 
 /// The root nodes of one way to show a [`Scene`](crate::Scene). glTF calls this a scene.
 #[derive(Clone, Debug, Default)]
@@ -36,10 +38,20 @@ pub struct Node {
     pub colliders: Vec<Collider>,
     /// Makes this node a rigid body.
     pub body: Option<Box<RigidBody>>,
-    /// Whether something outside the model, such as a camera or a light, relies on this node's own axes.
-    pub oriented: bool,
+    /// The camera that looks along this node's -Z.
+    pub camera: Option<CameraId>,
+    /// The light that shines from this node, along its -Z.
+    pub light: Option<LightId>,
     /// Format-specific data, such as glTF extras and unknown extensions, kept for round trips.
     pub carried: Carried,
+}
+
+impl Node {
+    /// Whether the node has a camera, a light, colliders or a rigid body. These are given in the node's own axes, so an
+    /// edit may not bake the node's transform away, as it may with a mesh.
+    pub fn relies_on_own_axes(&self) -> bool {
+        self.camera.is_some() || self.light.is_some() || !self.colliders.is_empty() || self.body.is_some()
+    }
 }
 
 /// Copies of a node's mesh, each with a transform that applies before the node's. An empty stream is the identity.

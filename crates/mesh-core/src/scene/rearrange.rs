@@ -1,15 +1,15 @@
 //! Adds, moves and removes the objects of a scene. Every reference to them follows.
 
-use crate::{Channel, Id, ImageId, List, Material, MaterialId, Mesh, MeshId, Node, NodeId, Scene, Skin, SkinId};
+use crate::{Channel, Id, List, LocalTransform, Mesh, MeshId, Node, NodeId, RootSet, RootSetId, Scene, Skin, SkinId};
 
 /// Removes the objects whose flag in `keep` is not set. Returns the new id of each old one.
-fn compact<I: Id, T>(list: &mut List<I, T>, keep: &[bool]) -> Vec<Option<I>> {
+pub(super) fn compact<I: Id, T>(list: &mut List<I, T>, keep: &[bool]) -> Vec<Option<I>> {
     let old = std::mem::take(list);
     old.into_iter().zip(keep).map(|(object, &is_kept)| is_kept.then(|| list.add(object))).collect()
 }
 
 /// As [`compact`], but a removed object leaves a `blank` in its place, so that the others keep their ids.
-fn blank_out<I: Id, T>(list: &mut List<I, T>, keep: &[bool], blank: impl Fn() -> T) -> Vec<Option<I>> {
+pub(super) fn blank_out<I: Id, T>(list: &mut List<I, T>, keep: &[bool], blank: impl Fn() -> T) -> Vec<Option<I>> {
     for (object, &is_kept) in list.iter_mut().zip(keep) {
         if !is_kept {
             *object = blank();
@@ -81,6 +81,30 @@ impl Scene {
         id
     }
 
+    /// Moves all that [relies on the axes](Node::relies_on_own_axes) of `node` to a new child of the same name, which
+    /// has `transform`. The node's joints follow its body.
+    pub fn move_attachments_to_child(&mut self, node: NodeId, transform: LocalTransform) -> NodeId {
+        let holder = &mut self.nodes[node];
+        let child = Node {
+            name: holder.name.clone(),
+            transform,
+            camera: holder.camera.take(),
+            light: holder.light.take(),
+            colliders: std::mem::take(&mut holder.colliders),
+            body: holder.body.take(),
+            // It may hold more about the camera or the light.
+            carried: holder.carried.clone(),
+            ..Node::default()
+        };
+        let child = self.add_node(Some(node), child);
+        for end in self.joints.iter_mut().flat_map(|joint| [&mut joint.parent, &mut joint.child]) {
+            if *end == node {
+                *end = child;
+            }
+        }
+        child
+    }
+
     /// Gives each mesh a node, if no node has a mesh.
     pub fn place_meshes(&mut self) {
         if self.nodes.iter().all(|node| node.mesh.is_none()) {
@@ -144,6 +168,20 @@ impl Scene {
         self.rebuilt = true;
     }
 
+    /// Replaces the whole hierarchy by `nodes`, where `new_id` gives the node that takes the place of an old one.
+    ///
+    /// The root sets go, and so do the skins, so the new nodes must have none. Channels and joints follow their nodes, or
+    /// go with them.
+    pub fn replace_nodes(&mut self, nodes: List<NodeId, Node>, new_id: impl Fn(NodeId) -> Option<NodeId>) {
+        self.nodes.clear();
+        self.root_sets.clear();
+        self.default_root_set = None;
+        self.skins.clear();
+        self.retain_channels(|channel| channel.node.is_none_or(|node| new_id(node).is_some()));
+        self.remap(new_id);
+        self.nodes = nodes;
+    }
+
     /// Keeps the channels for which `keep` is true, and removes the clips that had no others.
     pub fn retain_channels(&mut self, keep: impl Fn(&Channel) -> bool) {
         self.clips.retain_mut(|clip| {
@@ -170,28 +208,18 @@ impl Scene {
         self.remap(|mesh: MeshId| new_ids[mesh]);
     }
 
+    /// Keeps the root sets for which `keep` is true. If the default one goes, the first that stays is the default.
+    pub fn retain_root_sets(&mut self, keep: impl Fn(&RootSet) -> bool) {
+        let keep: Vec<bool> = self.root_sets.iter().map(keep).collect();
+        let new_ids = compact(&mut self.root_sets, &keep);
+        let first = self.root_sets.ids().next();
+        self.remap(|set: RootSetId| new_ids[set].or(first));
+    }
+
     /// Keeps the skins for which `keep` is true.
     pub fn retain_skins(&mut self, keep: impl Fn(SkinId, &Skin) -> bool) {
         let keep: Vec<bool> = self.skins.entries().map(|(id, skin)| keep(id, skin)).collect();
         let new_ids = compact(&mut self.skins, &keep);
         self.remap(|skin: SkinId| new_ids[skin]);
-    }
-
-    /// Removes the materials whose flag in `keep` is not set. Images keep their places, and lose their data if no
-    /// other material uses them.
-    pub fn retain_materials(&mut self, keep: &[bool]) {
-        let was_used = self.used::<ImageId>();
-        if self.has_pinned_indices() {
-            blank_out(&mut self.materials, keep, || Material::named(""));
-        } else {
-            let new_ids = compact(&mut self.materials, keep);
-            self.remap(|material: MaterialId| new_ids[material]);
-        }
-        let is_used = self.used::<ImageId>();
-        for (id, image) in self.images.entries_mut() {
-            if was_used[id] && !is_used[id] {
-                image.data = Default::default();
-            }
-        }
     }
 }

@@ -4,8 +4,8 @@
 //! renumbering, removing, appending and validating all go through it, so a new field needs one word there.
 
 use crate::{
-    Carried, Channel, Clip, Id, Joint, Material, Mesh, Node, ObjectKind, Reference, RootSet, Scene, Skin, Surface,
-    TextureUse,
+    AlternativeImage, Carried, Channel, Clip, Id, Joint, Material, Mesh, Node, ObjectKind, Reference, RootSet, Scene,
+    Skin, Surface, Texture, TextureSlot, VariantMapping,
 };
 
 /// A part of a scene that holds references, directly or in its own parts.
@@ -33,13 +33,16 @@ macro_rules! references {
 }
 
 references! {
-    Scene: nodes, root_sets, default_root_set, meshes, materials, skins, clips, joints;
-    Node: children, mesh, skin;
+    Scene: nodes, root_sets, default_root_set, meshes, materials, textures, skins, clips, joints;
+    Node: children, mesh, skin, camera, light;
     RootSet: nodes;
     Mesh: surfaces;
-    Surface: material, carried;
+    Surface: material, variants;
+    VariantMapping: material, variants;
     Material: textures, carried;
-    TextureUse: image;
+    TextureSlot: texture;
+    Texture: image, alternatives, sampler;
+    AlternativeImage: image;
     Skin: bones;
     Clip: channels;
     Channel: node;
@@ -130,6 +133,23 @@ impl Scene {
         used
     }
 
+    /// As [`used`](Self::used), but only the references from materials, and from the textures in their slots, count.
+    pub(super) fn used_by_materials<I: Id>(&self) -> Vec<bool> {
+        let mut used = vec![false; self.count(I::KIND)];
+        let mut mark = |reference: Reference| {
+            if reference.kind == I::KIND {
+                used[reference.index] = true;
+            }
+        };
+        for material in &self.materials {
+            material.visit(&mut mark);
+            for slot in &material.textures {
+                self.textures[slot.texture].visit(&mut mark);
+            }
+        }
+        used
+    }
+
     /// The first reference to an object that does not exist.
     pub(super) fn find_dangling_reference(&self) -> Option<Reference> {
         let mut found = None;
@@ -149,7 +169,12 @@ impl Scene {
             ObjectKind::Mesh => self.meshes.len(),
             ObjectKind::Skin => self.skins.len(),
             ObjectKind::Material => self.materials.len(),
+            ObjectKind::Texture => self.textures.len(),
+            ObjectKind::Sampler => self.samplers.len(),
             ObjectKind::Image => self.images.len(),
+            ObjectKind::Variant => self.variants.len(),
+            ObjectKind::Camera => self.cameras.len(),
+            ObjectKind::Light => self.lights.len(),
         }
     }
 }

@@ -77,26 +77,19 @@ impl Scene {
         }
     }
 
-    /// A camera looks along its own -Z, so its local space must not turn.
+    /// A camera looks along its own -Z and a capsule lies along its own Y, so their local spaces must not turn.
     fn restore_own_axes(&mut self, turn: AxisTurn) {
         let rotation = DQuat::from_mat3(&turn.matrix().matrix3);
         let Some(back) = AxisTurn::from_matrix(&turn.matrix().inverse()) else { return };
         let is_bone = self.mark(self.bones());
         for index in self.nodes.ids() {
             let node = &mut self.nodes[index];
-            if !node.oriented {
+            if !node.relies_on_own_axes() {
                 continue;
             }
             if node.mesh.is_some() || !node.children.is_empty() || is_bone[index] {
-                // The node's other users need the turned space, so the camera moves to a child.
-                let child = Node {
-                    name: node.name.clone(),
-                    transform: LocalTransform::Trs(Trs { rotation, ..Trs::IDENTITY }),
-                    oriented: std::mem::take(&mut node.oriented),
-                    carried: node.carried.clone(),
-                    ..Node::default()
-                };
-                self.add_node(Some(index), child);
+                // The node's other users need the turned space, so what relies on its own axes moves to a child.
+                self.move_attachments_to_child(index, LocalTransform::Trs(Trs { rotation, ..Trs::IDENTITY }));
                 continue;
             }
             match &mut node.transform {

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::{DAffine3, Vec2, Vec4};
-use mesh_core::{
-    Attribute, Code, Component, Interpolation, Node, NodeId, Property, Scene, Surface, TextureRole, Warnings, counted,
-};
+use mesh_core::{Attribute, Code, Component, Interpolation, Node, NodeId, Property, Scene, Surface, Warnings, counted};
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::{sanitize, weights};
@@ -92,10 +90,14 @@ fn normalize_rotations(scene: &mut Scene) {
 
 /// Sets are numbered without gaps, and a texture needs the set that it names.
 fn supply_uvs(scene: &mut Scene, warnings: &mut Warnings) {
+    let sets_for = |material| {
+        let present =
+            scene.textures_of(material).filter(|it| it.role.is_basic() && !scene.images[it.image].data.is_empty());
+        present.map(|texture| texture.uv_set + 1).max().unwrap_or(0)
+    };
+    let uv_sets_needed: Vec<usize> = scene.materials.iter().map(sets_for).collect();
     for surface in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces) {
-        let textures = surface.material.iter().flat_map(|&material| &scene.materials[material].textures);
-        let present = textures.filter(|it| it.role != TextureRole::Other && !scene.images[it.image].data.is_empty());
-        let needed = present.map(|texture| texture.uv_set + 1).max().unwrap_or(0);
+        let needed = surface.material.map_or(0, |material| uv_sets_needed[material]);
         if needed > surface.uv_sets.len() {
             let message = "it has a texture but no UVs, so they are all set to 0";
             warnings.add_at(Code::Repaired, format!("surface '{}'", surface.name), message);

@@ -32,6 +32,12 @@ pub fn warn_of_animation(scene: &Scene, format: &Capabilities, warnings: &mut Wa
 pub fn warn_of_scene(scene: &Scene, format: &Capabilities, warnings: &mut Warnings) {
     let carried = std::iter::once(&scene.carried).chain(scene.surfaces().map(|surface| &surface.carried));
     lose(warnings, Code::LostData, format, carried.flat_map(|carried| carried.lost_in(format.family)));
+    // The cameras and lights that a file came with are named by its carried data.
+    if !format.hierarchy && scene.carried.family().is_none() {
+        let cameras = scene.cameras.iter().filter(|camera| camera.carried.family().is_none()).count();
+        let lights = scene.lights.iter().filter(|light| light.carried.family().is_none()).count();
+        lose(warnings, Code::LostData, format, some(cameras, "camera").into_iter().chain(some(lights, "light")));
+    }
     if format.materials {
         let lost = scene.materials.iter().flat_map(|material| material.carried.lost_in(format.family));
         lose(warnings, Code::LostMaterial, format, lost);

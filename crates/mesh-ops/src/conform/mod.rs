@@ -51,7 +51,8 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
     losses::warn_of_animation(scene, format, warnings);
     if !format.geometry {
         bake_hierarchy(scene, format, &mut Warnings::default())?;
-        scene.nodes.retain(|node| node.mesh.is_none());
+        let keep: Vec<bool> = scene.nodes.iter().map(|node| node.mesh.is_none()).collect();
+        scene.retain_nodes(&keep);
         scene.meshes.clear();
         return Ok(());
     }

@@ -95,7 +95,10 @@ pub fn remove_idle(scene: &mut Scene, candidates: &[bool]) {
     let mut keep = vec![true; scene.nodes.len()];
     for index in scene.descend(&scene.roots()).into_iter().rev() {
         let node = &scene.nodes[index];
-        let serves = node.mesh.is_some() || node.oriented || is_bone[index] || node.children.iter().any(|&it| keep[it]);
+        let serves = node.mesh.is_some()
+            || node.relies_on_own_axes()
+            || is_bone[index]
+            || node.children.iter().any(|&it| keep[it]);
         keep[index] = serves || (!candidates[index] && node.children.is_empty());
     }
     scene.retain_nodes(&keep);
@@ -153,7 +156,8 @@ impl MeshFrame {
 /// Makes the nodes, instances and skins that place each mesh take up its frame. Meshes that share a skin must have
 /// the same frame.
 pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>]) {
-    let mut is_busy: Vec<bool> = scene.nodes.iter().map(|node| node.oriented || !node.children.is_empty()).collect();
+    let mut is_busy: Vec<bool> =
+        scene.nodes.iter().map(|node| node.relies_on_own_axes() || !node.children.is_empty()).collect();
     let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
     let moved = channels.filter(|it| it.property != Property::MorphWeights).filter_map(|channel| channel.node);
     for node in moved.chain(scene.bones()) {

@@ -1,6 +1,6 @@
 //! Keeps or drops surfaces, nodes, clips, morph targets and attributes. What only the dropped things used goes too.
 
-use mesh_core::{Attribute, MaterialId, Mesh, MeshId, Node, RootSetId, Scene, SkinId, Stream, Surface};
+use mesh_core::{Attribute, Mesh, MeshId, Node, Scene, SkinId, Stream, Surface, Usage};
 
 use crate::animation::skin;
 use crate::hierarchy::placing;
@@ -60,10 +60,10 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
         let kept: Vec<usize> = (0..scene.meshes[mesh].morphs().len()).filter(|&target| keeps(chosen, target)).collect();
         keep_morphs(scene, mesh, &kept);
     }
-    let mut before = Usage::of(scene);
+    let (mut before, used_skins) = (Usage::of(scene), scene.used::<SkinId>());
     // An extension that is not understood may be what uses the others.
-    if options.keeps_only_named() && scene.carried.opaque().is_empty() {
-        before.materials.fill(true);
+    if options.keeps_only_named() && !scene.has_pinned_indices() {
+        before.include_all();
     }
     if let Some(chosen) = &attributes {
         keep_attributes(scene, |name| names.iter().position(|it| *it == name).is_none_or(|at| keeps(chosen, at)));
@@ -76,31 +76,27 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
         let below = scene.mark(scene.descend(&chosen.ids(&scene.nodes).collect::<Vec<_>>()));
         keep = Some(below.into_iter().map(|below| below != options.drop).collect());
     }
-    tidy(scene, &before, keep, options.drop)
+    tidy(scene, &used_skins, keep, options.drop)?;
+    scene.remove_orphans(&before);
+    Ok(())
 }
 
 /// The scene with one surface, and only the nodes, bones, clips and materials that it needs.
 pub fn alone(scene: &Scene, surface: usize) -> Result<Scene> {
     let mut scene = scene.clone();
+    let mut before = Usage::of(&scene);
+    before.include_all_materials();
+    if !scene.has_pinned_indices() {
+        before.include_all();
+    }
     scene.place_meshes();
     keep_surfaces(&mut scene, |number| number == surface);
     let keep =
         scene.nodes.iter().map(|it| it.mesh.is_some_and(|mesh| !scene.meshes[mesh].surfaces.is_empty())).collect();
-    let all = Usage { materials: vec![true; scene.materials.len()], skins: vec![true; scene.skins.len()] };
-    tidy(&mut scene, &all, Some(keep), false)?;
+    let all_skins = vec![true; scene.skins.len()];
+    tidy(&mut scene, &all_skins, Some(keep), false)?;
+    scene.remove_orphans(&before);
     Ok(scene)
-}
-
-/// What was in use, and so goes when its last user does.
-struct Usage {
-    materials: Vec<bool>,
-    skins: Vec<bool>,
-}
-
-impl Usage {
-    fn of(scene: &Scene) -> Self {
-        Self { materials: scene.used::<MaterialId>(), skins: scene.used::<SkinId>() }
-    }
 }
 
 fn attribute_names(scene: &Scene) -> Vec<String> {
@@ -185,7 +181,7 @@ fn unskin(scene: &mut Scene) {
 
 /// Removes the nodes that `keep` turns down, and whatever has lost its last user. A bone that a kept mesh needs stays,
 /// unless it `is_dropped` by name.
-fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: bool) -> Result<()> {
+fn tidy(scene: &mut Scene, used_skins: &[bool], keep: Option<Vec<bool>>, is_dropped: bool) -> Result<()> {
     if let Some(keep) = &keep {
         let meshes_of =
             |scene: &Scene| scene.nodes.iter().filter_map(|node| node.mesh).collect::<foldhash::HashSet<_>>();
@@ -194,6 +190,7 @@ fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: 
             let Node { name, transform, children, carried, .. } = std::mem::take(node);
             *node = Node { name, transform, children, carried, ..Node::default() };
         }
+        scene.joints.retain(|joint| keep[joint.parent] && keep[joint.child]);
         let still_placed = meshes_of(scene);
         if still_placed.len() < scene.meshes.len() {
             // The vertices of a dropped mesh may lie in a stream that it shares with a kept one.
@@ -205,7 +202,7 @@ fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: 
     let mut idle = placing::remove_empty_meshes(scene);
     // With no mesh left, the skeleton is what was asked for.
     let (is_used, has_meshes, was_bone) = (scene.used::<SkinId>(), !scene.meshes.is_empty(), scene.mark(scene.bones()));
-    scene.retain_skins(|skin, _| is_used[skin] || !before.skins[skin] || !has_meshes);
+    scene.retain_skins(|skin, _| is_used[skin] || !used_skins[skin] || !has_meshes);
     let is_bone = scene.mark(scene.bones());
     (0..idle.len()).for_each(|node| idle[node] |= was_bone[node] && !is_bone[node] && keep.is_none());
 
@@ -225,20 +222,9 @@ fn tidy(scene: &mut Scene, before: &Usage, keep: Option<Vec<bool>>, is_dropped: 
     } else {
         placing::remove_idle(scene, &idle);
     }
-    let is_used = scene.used::<MaterialId>();
-    scene.retain_materials(&is_used.into_iter().zip(&before.materials).map(|(is, was)| is || !was).collect::<Vec<_>>());
-    drop_empty_root_sets(scene);
+    if scene.root_sets.iter().any(|set| !set.nodes.is_empty()) {
+        scene.retain_root_sets(|set| !set.nodes.is_empty());
+    }
     (scene.stored_bounds, scene.rebuilt) = (None, true);
     Ok(())
-}
-
-/// If the set that was shown has lost all its nodes, the first that has some is shown instead.
-fn drop_empty_root_sets(scene: &mut Scene) {
-    let has_nodes = |set: &mesh_core::RootSet| !set.nodes.is_empty();
-    if scene.root_sets.iter().any(has_nodes) {
-        let shown = |old: RootSetId| if has_nodes(&scene.root_sets[old]) { old.index() } else { 0 };
-        let before = |old| RootSetId(scene.root_sets[..shown(old)].iter().filter(|set| has_nodes(set)).count());
-        scene.default_root_set = scene.default_root_set.map(before);
-        scene.root_sets.retain(has_nodes);
-    }
 }

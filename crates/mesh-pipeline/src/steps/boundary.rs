@@ -60,12 +60,12 @@ impl Step for Boundary {
             Some((path, solid)) => read_tet_list(path, solid.element_count()).with_context(|| reading(path))?,
             None => Vec::new(),
         };
-        let region_names = mesh_io::region_names(scene);
+
         let mut options = Options::default();
         options.weld = self.weld;
         options.outer_only = self.outer_only;
         options.split = self.split || self.uvs.is_some();
-        options.regions = self.regions.then_some(&region_names);
+        options.regions = self.regions;
         options.without_tets = &without_tets;
         options.face_order = self.face_order;
         let mut report = BoundaryReport { boundary: boundary::boundary(scene, &options, context.warnings)?, uv: None };

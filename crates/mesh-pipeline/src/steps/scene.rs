@@ -166,7 +166,7 @@ impl Step for Extract {
         let before = ObjectCounts::of(&asset.scene);
         let whole = asset.scene.clone();
         extract::extract(&mut asset.scene, &self.options)?;
-        mesh_io::prune(&mut asset.scene, &whole, self.options.keeps_only_named());
+        mesh_io::prune_metadata(&mut asset.scene, &whole);
         drop(whole);
         let after = ObjectCounts::of(&asset.scene);
         if self.each_surface || after.surfaces != before.surfaces || after.animations != before.animations {
@@ -194,7 +194,7 @@ fn split_into_surfaces(asset: &mut Asset, warnings: &mut Warnings) -> Result<()>
     }
     let make_part = move |part: usize, _: &mut Warnings| {
         let mut alone = extract::alone(&scene, indices[part])?;
-        mesh_io::prune(&mut alone, &scene, true);
+        mesh_io::prune_metadata(&mut alone, &scene);
         Ok(alone)
     };
     asset.split_into(names, make_part, warnings)

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use glam::{DVec2, DVec3};
-use mesh_core::{AlphaMode, Carried, Image, ImageId, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_core::{
+    AlphaMode, Carried, Image, Material, Scene, TextureId, TextureRole, TextureSlot, UvTransform, Warnings,
+};
 use ufbx::{MaterialMap, ShaderType};
 
 use super::{Unmodelled, matrix};
@@ -24,15 +26,16 @@ pub fn locate(file: &ufbx::TextureFile, assets: &Assets) -> Result<PathBuf> {
 
 /// Material `i` of the file becomes material `i` of the scene.
 pub fn read(file: &ufbx::Scene, scene: &mut Scene, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) {
-    let mut numbers = vec![None; file.texture_files.len()];
+    let (mut images, mut table) = (vec![None; file.texture_files.len()], textures::TextureTable::default());
     for source in &file.materials {
-        let mut material = material(file, source);
-        for texture in &mut material.textures {
-            let stored = &file.texture_files[texture.image.index()];
-            texture.image = *numbers[texture.image].get_or_insert_with(|| {
-                scene.images.add(image(stored, &format!("material '{}'", material.name), assets, options, warnings))
+        let place = format!("material '{}'", source.element.name);
+        let material = material(file, source, |texture| {
+            let stored = texture.file_index as usize;
+            let image = *images[stored].get_or_insert_with(|| {
+                scene.images.add(image(&file.texture_files[stored], &place, assets, options, warnings))
             });
-        }
+            table.texture(scene, image, [texture.wrap_u, texture.wrap_v] == [ufbx::WrapMode::Clamp; 2])
+        });
         scene.materials.push(material);
     }
 }
@@ -50,8 +53,12 @@ fn image(
     textures::fetch(reference(file), locate(file, assets), place, options, warnings)
 }
 
-/// With its textures naming the file's images.
-fn material(file: &ufbx::Scene, source: &ufbx::Material) -> Material {
+/// `add_texture` puts one of the file's textures into the scene.
+fn material(
+    file: &ufbx::Scene,
+    source: &ufbx::Material,
+    mut add_texture: impl FnMut(&ufbx::Texture) -> TextureId,
+) -> Material {
     let (pbr, classic) = (&source.pbr, &source.fbx);
     let is_classic = matches!(source.shader_type, ShaderType::Unknown | ShaderType::FbxLambert | ShaderType::FbxPhong);
     let slots: [(TextureRole, &[&MaterialMap]); 9] = [
@@ -73,13 +80,13 @@ fn material(file: &ufbx::Scene, source: &ufbx::Material) -> Material {
         let mut files = texture.file_textures.iter().filter(|it| it.has_file);
         let Some(first) = files.next() else { continue };
         unmodelled.extend(files.next().map(|_| "the further layers of an FBX texture".to_owned()));
-        material.textures.push(texture_use(file, role, first));
+        material.textures.push(texture_slot(file, role, first, add_texture(first)));
         taken.push(texture.element.element_id);
     }
     let others = source.textures.iter().filter(|it| !taken.contains(&it.texture.element.element_id));
     unmodelled.extend(others.map(|it| format!("the FBX texture for {}", it.material_prop)));
 
-    let has = |role| material.texture(role).is_some();
+    let has = |role| material.slot(role).is_some();
     let finite = |number: f64| Some(number).filter(|&it| (it as f32).is_finite());
     let scalar = |map: &MaterialMap| finite(map.value_vec4.x).filter(|_| map.has_value);
     let color = |map: &MaterialMap| {
@@ -110,7 +117,7 @@ fn material(file: &ufbx::Scene, source: &ufbx::Material) -> Material {
     }
 }
 
-fn texture_use(file: &ufbx::Scene, role: TextureRole, texture: &ufbx::Texture) -> TextureUse {
+fn texture_slot(file: &ufbx::Scene, role: TextureRole, texture: &ufbx::Texture, id: TextureId) -> TextureSlot {
     let set_of = |mesh: &ufbx::Mesh| mesh.uv_sets.iter().position(|set| *set.name == *texture.uv_set);
     let placed = matrix(&texture.texture_to_uv);
     let transform = if texture.has_uv_transform && placed.to_cols_array().iter().all(|&it| (it as f32).is_finite()) {
@@ -122,10 +129,9 @@ fn texture_use(file: &ufbx::Scene, role: TextureRole, texture: &ufbx::Texture) -
     } else {
         UvTransform::IDENTITY
     };
-    TextureUse {
+    TextureSlot {
         uv_set: (&file.meshes).into_iter().find_map(set_of).unwrap_or(0),
         transform,
-        clamp: [texture.wrap_u, texture.wrap_v] == [ufbx::WrapMode::Clamp; 2],
-        ..TextureUse::new(role, ImageId(texture.file_index as usize))
+        ..TextureSlot::new(role, id)
     }
 }

@@ -1,13 +1,15 @@
-//! What travels from the reader to the writer.
+//! The JSON and other data that travels with the scene from the reader to the writer.
+//!
+//! Where the model holds a reference or a list, the carried JSON may have null as a placeholder, which keeps the order
+//! of the members.
 
 use mesh_core::glam::Vec3;
-use mesh_core::{Attribute, Carried, Carry, Component, MaterialId, Reference, Stream};
+use mesh_core::{Attribute, Carried, Carry, Component, Stream};
 use serde_json::Value;
 
 use super::FAMILY;
 use super::accessors::Kind;
-use super::extensions::VARIANTS;
-use super::json::{At, Object, each, index_in};
+use super::json::{At, Object, Patch, name_in};
 use super::modes::Mode;
 
 /// On the scene.
@@ -26,7 +28,18 @@ pub struct Document {
     /// Where numbers are kept, the data that nothing understood refers to.
     pub spare_accessors: Vec<(usize, Attribute)>,
     pub spare_views: Vec<(usize, Stream<u8>)>,
+    /// What no other format can hold, in words.
     pub contents: Vec<String>,
+    /// How many textures, samplers and images the file had.
+    pub original_counts: OriginalCounts,
+}
+
+/// The lengths of some lists as they were read. A blank that pinned indices left within these is still written.
+#[derive(Clone, Copy, Default)]
+pub struct OriginalCounts {
+    pub textures: usize,
+    pub samplers: usize,
+    pub images: usize,
 }
 
 impl Document {
@@ -45,7 +58,7 @@ impl Document {
     }
 }
 
-/// On a node, mesh, skin, clip, material, image or root set: its JSON as it was.
+/// Carried by a node, a mesh, a material or any other object of a top-level list: its JSON as it was read.
 #[derive(Clone)]
 pub struct Original {
     pub number: usize,
@@ -69,7 +82,31 @@ pub fn patchable(json: &Value) -> Object {
     json.as_object().cloned().unwrap_or_default()
 }
 
-/// On a surface.
+/// The JSON of a named object. If it was read from glTF and `is_unchanged` since, that is the JSON it came with; otherwise
+/// `edit` writes the model's values into that or into a new object.
+pub fn patched(
+    carried: &Carried,
+    name: &str,
+    is_unchanged: impl FnOnce(&Value) -> bool,
+    edit: impl FnOnce(&mut Object),
+) -> Value {
+    let old = Original::json(carried);
+    let is_renamed = name_in(old) != name;
+    let is_edited = carried.get::<Original>().is_none() || !is_unchanged(old);
+    if !is_renamed && !is_edited {
+        return old.clone();
+    }
+    let mut json = patchable(old);
+    if is_renamed {
+        json.set_name(name);
+    }
+    if is_edited {
+        edit(&mut json);
+    }
+    json.into()
+}
+
+/// Carried by a surface.
 #[derive(Clone)]
 pub struct Primitive {
     pub json: Value,
@@ -106,6 +143,10 @@ impl Carry for Document {
 }
 
 impl Carry for Original {
+    fn matches(&self, other: &Carried) -> bool {
+        self.json == *Original::json(other)
+    }
+
     fn family(&self) -> &'static str {
         FAMILY
     }
@@ -115,38 +156,9 @@ impl Carry for Original {
     }
 }
 
-impl Primitive {
-    /// Which material it has in which variants.
-    pub fn mappings(&self) -> &[Value] {
-        each(&self.json["extensions"][VARIANTS]["mappings"])
-    }
-
-    pub fn mappings_mut(&mut self) -> &mut [Value] {
-        let mappings = self.json.pointer_mut(&format!("/extensions/{VARIANTS}/mappings"));
-        mappings.and_then(Value::as_array_mut).map_or(&mut [], |mappings| mappings)
-    }
-}
-
 impl Carry for Primitive {
     fn family(&self) -> &'static str {
         FAMILY
-    }
-
-    fn references(&self) -> Vec<Reference> {
-        self.mappings()
-            .iter()
-            .filter_map(|mapping| Some(Reference::to(MaterialId(index_in(mapping, "material")?))))
-            .collect()
-    }
-
-    fn remapped(&self, new_index: &dyn Fn(Reference) -> Option<usize>) -> Option<Carried> {
-        let mut primitive = (!self.mappings().is_empty()).then(|| self.clone())?;
-        for mapping in primitive.mappings_mut() {
-            if let Some(new) = index_in(mapping, "material").and_then(|old| new_index(Reference::to(MaterialId(old)))) {
-                mapping["material"] = new.into();
-            }
-        }
-        Some(Carried::new(primitive))
     }
 }
 

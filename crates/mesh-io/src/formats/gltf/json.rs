@@ -72,7 +72,7 @@ impl<'a> At<'a> {
     }
 
     pub fn name(&self) -> String {
-        self.value["name"].as_str().unwrap_or_default().to_owned()
+        name_in(self.value)
     }
 
     pub fn number(&self) -> Result<f64> {
@@ -139,6 +139,10 @@ pub trait Patch {
 
     fn set_or_remove(&mut self, key: &str, value: Option<impl Into<Value>>);
 
+    /// Sets `value`, or else removes the null placeholder at `key`. Anything else there was never taken into the model,
+    /// and stays.
+    fn fill(&mut self, key: &str, value: Option<impl Into<Value>>);
+
     /// Edits the object at `key`, which is made if missing and removed if left empty. Anything else there, such as
     /// null, makes way if the edit adds something.
     fn within(&mut self, key: &str, edit: impl FnOnce(&mut Object));
@@ -158,6 +162,11 @@ pub trait Patch {
 
     fn set_ids(&mut self, key: &str, ids: &[impl Id]) {
         self.set_list(key, ids.iter().map(|id| id.index()));
+    }
+
+    /// As [`fill`](Self::fill), for a list.
+    fn fill_list(&mut self, key: &str, items: impl Iterator<Item = Value>) {
+        self.fill(key, Some(Vec::from_iter(items)).filter(|items| !items.is_empty()));
     }
 
     fn set_name(&mut self, name: &str) {
@@ -183,6 +192,12 @@ impl Patch for Object {
         match value {
             Some(value) => self.set(key, value),
             None => drop(self.shift_remove(key)),
+        }
+    }
+
+    fn fill(&mut self, key: &str, value: Option<impl Into<Value>>) {
+        if value.is_some() || self.get(key) == Some(&Value::Null) {
+            self.set_or_remove(key, value);
         }
     }
 
@@ -213,12 +228,28 @@ impl Patch for Object {
     }
 }
 
-/// Gives `index` its place among `numbers`, if it has one there.
-pub fn renumber(index: Option<&mut Value>, numbers: &[Option<usize>]) {
-    if let Some(index) = index
-        && let Some(new) = index.as_u64().and_then(|old| *numbers.get(old as usize)?)
-    {
-        *index = new.into();
+/// The name of an object; empty if it has none.
+pub fn name_in(object: &Value) -> String {
+    object["name"].as_str().unwrap_or_default().to_owned()
+}
+
+/// `index` as an id, if it is one of a list of `count` objects.
+pub fn id_of<I: Id>(index: &Value, count: usize) -> Option<I> {
+    index.as_u64().filter(|&index| index < count as u64).map(|index| I::new(index as usize))
+}
+
+/// Takes a valid id out of JSON that is to be carried, and leaves null as a placeholder for [`Patch::fill`].
+pub fn take_id<I: Id>(index: Option<&mut Value>, count: usize) -> Option<I> {
+    let index = index?;
+    let id = id_of(index, count)?;
+    *index = Value::Null;
+    Some(id)
+}
+
+/// Leaves null as a placeholder for a list that the model holds, unless the list is empty or malformed.
+pub fn take_list(list: Option<&mut Value>) {
+    if let Some(list) = list.filter(|list| !each(list).is_empty()) {
+        *list = Value::Null;
     }
 }
 

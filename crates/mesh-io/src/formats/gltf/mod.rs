@@ -6,6 +6,7 @@
 
 mod accessors;
 mod buffers;
+mod cameras;
 mod carried;
 mod container;
 mod draco;
@@ -13,15 +14,21 @@ mod extensions;
 mod json;
 mod meshopt;
 mod meshopt_filters;
+mod metadata;
 mod modes;
 mod pack;
 mod pool;
-mod prune;
+
 mod read;
 mod read_clips;
 mod read_materials;
 mod read_meshes;
 mod requantize;
+mod slots;
+#[cfg(test)]
+mod tests;
+mod textures;
+mod variants;
 mod write;
 mod write_clips;
 mod write_images;
@@ -35,8 +42,8 @@ use crate::detect::Confidence;
 
 pub use buffers::follow_references;
 pub use container::{Container, declared_size};
-pub use pool::{Pool, material_json};
-pub use prune::prune;
+pub use metadata::prune_metadata;
+pub use pool::Pool;
 pub use read::read;
 pub use read_materials::has_thickness;
 pub use requantize::meshes_off_their_grid;

@@ -1,21 +1,33 @@
 //! A document to a scene: nodes, skins and what is carried.
 
 use mesh_core::glam::{DAffine3, DMat4, DQuat, Mat4, Quat};
-use mesh_core::{Carried, Code, Component, Instances, LocalTransform, Node, RootSet, Scene, Skin, Trs, Warnings};
+use mesh_core::{Carried, Code, Component, Instances, List, LocalTransform, Node, RootSet, Scene, Skin, Trs, Warnings};
 use serde_json::Value;
 
 use super::accessors::Accessors;
 use super::buffers::Buffers;
-use super::carried::{Document, Original};
-use super::extensions::{self, Survey};
-use super::json::{At, each, index_in};
-use super::{container, read_clips, read_materials, read_meshes};
+use super::carried::{Document, Original, OriginalCounts};
+use super::extensions::{self, LIGHTS, Survey, VARIANTS};
+use super::json::{At, each, index_in, take_id, take_list};
+use super::{cameras, container, read_clips, read_materials, read_meshes, textures, variants};
 use crate::budget::Budget;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source};
 
 /// The top-level arrays that are built anew on writing.
-const IN_MODEL: [&str; 10] =
-    ["accessors", "animations", "buffers", "bufferViews", "images", "materials", "meshes", "nodes", "scenes", "skins"];
+const IN_MODEL: [&str; 12] = [
+    "accessors",
+    "animations",
+    "buffers",
+    "bufferViews",
+    "images",
+    "materials",
+    "meshes",
+    "nodes",
+    "samplers",
+    "scenes",
+    "skins",
+    "textures",
+];
 
 pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     let opened = container::open(source)?;
@@ -29,6 +41,7 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
 
     let mut scene = Scene { flat_without_normals: true, ..Scene::default() };
     scene.images = read_materials::images(&root, &accessors.buffers, assets, options, warnings)?.into();
+    read_shared_objects(&root, &mut scene);
     scene.materials = read_materials::materials(&root)?.into();
     scene.meshes = read_meshes::meshes(&root, &scene.materials, &mut accessors, options, warnings)?.into();
     for (number, json) in root.items("nodes")?.iter().enumerate() {
@@ -48,6 +61,22 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     scene.clips = read_clips::clips(&root, &mut accessors)?;
     scene.carried = Carried::new(document(&root, &mut accessors)?);
     Ok(scene)
+}
+
+/// Reads the lists that materials, primitives and nodes refer to.
+fn read_shared_objects(root: &At, scene: &mut Scene) {
+    fn read_all<I, T>(list: &[Value], read: impl Fn(usize, &Value) -> T) -> List<I, T> {
+        list.iter().enumerate().map(|(index, json)| read(index, json)).collect()
+    }
+    scene.samplers = read_all(each(&root.value["samplers"]), textures::read_sampler);
+    scene.textures = read_all(each(&root.value["textures"]), |index, json| textures::read_texture(index, json, root));
+    scene.variants = read_all(variants::listed_in(root.value), variants::read_variant);
+    scene.cameras = read_all(each(&root.value["cameras"]), cameras::read_camera);
+    scene.lights = read_all(lights_in(root), cameras::read_light);
+}
+
+fn lights_in<'a>(root: &At<'a>) -> &'a [Value] {
+    each(&root.value["extensions"][LIGHTS]["lights"])
 }
 
 fn require_version_2(root: &At) -> Result<()> {
@@ -78,6 +107,10 @@ pub fn local_transform(node: &At) -> Result<LocalTransform> {
 fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Result<Node> {
     json.object()?;
     let attributes = json.extension(extensions::INSTANCING).and_then(|instancing| instancing.get("attributes"));
+    let mut carried = json.value.clone();
+    let camera = take_id(carried.get_mut("camera"), root.count("cameras"));
+    let light = carried.get_mut("extensions").and_then(|all| all.get_mut(LIGHTS)?.get_mut("light"));
+    let light = take_id(light, lights_in(root).len());
     Ok(Node {
         name: json.name(),
         transform: local_transform(json)?,
@@ -88,8 +121,9 @@ fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Resul
         instances: attributes.map(|attributes| instances(&attributes, accessors)).transpose()?.flatten(),
         colliders: Vec::new(),
         body: None,
-        oriented: json.get("camera").is_some() || json.extension(extensions::LIGHTS).is_some(),
-        carried: Original::carry(number, json.value),
+        camera,
+        light,
+        carried: Carried::new(Original { number, json: carried, contents: Vec::new() }),
     })
 }
 
@@ -161,8 +195,17 @@ fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
         buffer: buffer.map(|(key, value)| (key.clone(), value.clone())).collect(),
         unknown_extensions: survey.extensions.iter().filter(|name| !extensions::is_understood(name)).cloned().collect(),
         contents: contents(root, &survey),
+        original_counts: OriginalCounts {
+            textures: root.count("textures"),
+            samplers: root.count("samplers"),
+            images: root.count("images"),
+        },
         ..Document::default()
     };
+    take_list(document.root.get_mut("cameras"));
+    for (extension, list) in [(LIGHTS, "lights"), (VARIANTS, "variants")] {
+        take_list(document.root.get_mut("extensions").and_then(|all| all.get_mut(extension)?.get_mut(list)));
+    }
     if document.keeps_numbers() {
         for index in accessors.unread() {
             document.spare_accessors.push((index, accessors.raw(index, "")?));

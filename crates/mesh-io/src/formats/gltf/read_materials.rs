@@ -2,15 +2,14 @@
 
 use gltf::json::texture::{CLAMP_TO_EDGE, REPEAT};
 use mesh_core::glam::DVec3;
-use mesh_core::{
-    AlphaMode, Carried, Code, Image, ImageId, Material, TextureRole, TextureUse, UvTransform, Warning, Warnings,
-};
+use mesh_core::{AlphaMode, Carried, Code, Image, Material, TextureRole, Warning, Warnings};
 use serde_json::Value;
 
 use super::buffers::{Buffers, decode_data_uri, decode_path, find_uri};
 use super::carried::Original;
-use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM};
-use super::json::{At, each, index_in};
+use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS};
+use super::json::{At, each};
+use super::slots;
 use crate::{Assets, ReadOptions, Result};
 
 pub fn images(
@@ -87,7 +86,7 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     for (keyword, values) in json.value["extras"]["mtl"].as_object().into_iter().flatten() {
         material.phong.push((keyword.clone(), each(values).iter().filter_map(Value::as_f64).collect()));
     }
-    find_textures(json, root, &mut material.textures)?;
+    slots::read_slots(json, root, &mut material.textures)?;
 
     let names = json.value["extensions"].as_object().into_iter().flat_map(|all| all.keys());
     let textured_specular = |name: &str| {
@@ -100,66 +99,20 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     let is_plain = |sampler| [[REPEAT.into(); 2], [CLAMP_TO_EDGE.into(); 2]].contains(&wraps(sampler));
     let settings = [
         ("double-sidedness", json.value["doubleSided"] == true),
-        ("the strength of occlusion", material.texture(TextureRole::Occlusion).is_some_and(|it| it.strength != 1.0)),
+        ("the strength of occlusion", material.slot(TextureRole::Occlusion).is_some_and(|it| it.strength != 1.0)),
         (
             "mirrored or one-way wrapping",
             !material.textures.is_empty() && !each(&root.value["samplers"]).iter().all(is_plain),
         ),
     ];
     contents.extend(settings.into_iter().filter(|(_, present)| *present).map(|(what, _)| what.to_owned()));
-    material.carried = Carried::new(Original { number, json: json.value.clone(), contents });
+    let mut carried = json.object()?.clone();
+    slots::clear_indices(&mut carried);
+    material.carried = Carried::new(Original { number, json: carried.into(), contents });
     Ok(material)
 }
 
 /// Whether `material` holds a length in its mesh's own units, which must then keep their scale.
 pub fn has_thickness(material: &Material) -> bool {
     Original::json(&material.carried)["extensions"]["KHR_materials_volume"]["thicknessFactor"].as_f64() > Some(0.0)
-}
-
-/// Every material extension names its textures `...Texture`.
-pub fn is_texture_slot(key: &str, value: &Value) -> bool {
-    key.ends_with("Texture") && value.get("index").is_some()
-}
-
-fn find_textures(holder: &At, root: &At, found: &mut Vec<TextureUse>) -> Result<()> {
-    for (key, member) in
-        holder.members()?.into_iter().filter(|(key, member)| *key != "extras" && member.value.is_object())
-    {
-        if !is_texture_slot(key, member.value) {
-            find_textures(&member, root, found)?;
-            continue;
-        }
-        let texture = &root.value["textures"][member.need("index")?.index(root.count("textures"))?];
-        let alternatives = texture["extensions"].as_object().into_iter().flat_map(|all| all.values());
-        let Some(image) = std::iter::once(texture).chain(alternatives).find_map(|it| index_in(it, "source")) else {
-            continue;
-        };
-        if image >= root.count("images") {
-            return Err(member.error(format!("its texture names image {image}, which does not exist")));
-        }
-        let role = match key {
-            "baseColorTexture" | "diffuseTexture" => TextureRole::BaseColor,
-            "metallicRoughnessTexture" => TextureRole::MetallicRoughness,
-            "normalTexture" => TextureRole::Normal,
-            "occlusionTexture" => TextureRole::Occlusion,
-            "emissiveTexture" => TextureRole::Emissive,
-            "specularColorTexture" => TextureRole::SpecularColor,
-            _ => TextureRole::Other,
-        };
-        let sampler = index_in(texture, "sampler").map_or(&Value::Null, |sampler| &root.value["samplers"][sampler]);
-        let transform = member.extension(TEXTURE_TRANSFORM).unwrap_or(At::root(&Value::Null));
-        found.push(TextureUse {
-            role,
-            image: ImageId(image),
-            uv_set: transform.size_or("texCoord", member.size_or("texCoord", 0)?)?,
-            transform: UvTransform {
-                scale: transform.numbers_or("scale", [1.0; 2])?.into(),
-                rotation: transform.number_or("rotation", 0.0)?,
-                offset: transform.numbers_or("offset", [0.0; 2])?.into(),
-            },
-            strength: member.number_or("scale", member.number_or("strength", 1.0)?)?,
-            clamp: sampler["wrapS"] == CLAMP_TO_EDGE && sampler["wrapT"] == CLAMP_TO_EDGE,
-        });
-    }
-    Ok(())
 }

@@ -12,7 +12,7 @@ use super::accessors::Accessors;
 use super::carried::{Original, Primitive};
 use super::json::{At, each, index_in};
 use super::modes::{self, MODES};
-use super::{draco, extensions};
+use super::{draco, extensions, variants};
 use crate::{Error, ErrorKind, ReadOptions, Result};
 
 /// An attribute with a higher set number is taken for a custom one.
@@ -128,7 +128,9 @@ impl Reader<'_, '_> {
 
         let extensions = primitive.value["extensions"].as_object();
         let watched = extensions.is_some_and(|all| !all.keys().all(|name| extensions::is_understood(name)));
-        let (json, positions) = (primitive.value.clone(), watched.then(|| surface.positions.clone()));
+        let positions = watched.then(|| surface.positions.clone());
+        let mut json = primitive.value.clone();
+        surface.variants = variants::take_mappings(&mut json, self.root.value);
         surface.carried =
             Carried::new(Primitive { json, default_name: default_name.to_owned(), mode, indices, positions });
         Ok(surface)

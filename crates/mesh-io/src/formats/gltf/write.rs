@@ -5,18 +5,20 @@ use std::ops::Range;
 use base64::Engine;
 use foldhash::HashSet;
 use mesh_core::glam::{DAffine3, DMat4, DQuat, DVec4, Mat4};
-use mesh_core::{Code, Component, Instances, LocalTransform, Node, NodeId, Scene, Shape, Skin, Stream, Warnings};
+use mesh_core::{
+    CameraId, Code, Component, Instances, LocalTransform, Node, NodeId, Scene, Shape, Skin, Stream, Warnings,
+};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::accessors::Kind;
 use super::carried::{Document, Original, patchable};
 use super::container::{self, Container};
-use super::extensions::{self, DRACO, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, Survey};
+use super::extensions::{self, DRACO, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, Survey, VARIANTS};
 use super::json::{At, Object, Patch, each, index_in, number, numbers};
 use super::pack::{Packer, Usage};
 use super::write_images::ImageStore;
-use super::{read, write_clips, write_materials, write_meshes};
+use super::{cameras, read, variants, write_clips, write_materials, write_meshes};
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
 pub fn encode_path(path: &str) -> String {
@@ -57,8 +59,9 @@ pub fn write(
     }
     // A node that took over another's camera or light carries the very same JSON.
     let origin = |node: &Node| node.carried.get::<Original>().map(std::ptr::from_ref);
-    let unoriented: HashSet<_> = scene.nodes.iter().filter(|node| !node.oriented).filter_map(origin).collect();
-    let is_stand_in = |node: &Node| node.oriented && origin(node).is_some_and(|origin| unoriented.contains(&origin));
+    let donors: HashSet<_> = scene.nodes.iter().filter(|node| !node.relies_on_own_axes()).filter_map(origin).collect();
+    let is_stand_in =
+        |node: &Node| node.relies_on_own_axes() && origin(node).is_some_and(|origin| donors.contains(&origin));
     root.set_list("nodes", scene.nodes.iter().map(|it| node(it, is_stand_in(it), packer)));
     root.set_list("meshes", scene.meshes.iter().map(|it| write_meshes::mesh(it, packer, warnings)));
     let roots = (scene.rebuilt && !scene.skins.is_empty()).then(|| SkeletonRoots::new(scene));
@@ -67,6 +70,11 @@ pub fn write(
     let mut images = ImageStore::new(scene, container, packer, sink, options);
     write_materials::materials(scene, document, &mut root, &mut images, warnings)?;
     root.set_list("images", images.finish());
+    root.fill_list("cameras", scene.cameras.iter().map(cameras::write_camera));
+    root.within("extensions", |all| {
+        all.within(LIGHTS, |it| it.fill_list("lights", scene.lights.iter().map(cameras::write_light)));
+        all.within(VARIANTS, |it| it.fill_list("variants", scene.variants.iter().map(variants::write_variant)));
+    });
 
     if options.replaces_source && document.had_encoding(DRACO) {
         warnings.add(Code::LostData, "Draco compression is read but not written, so the file grows");
@@ -132,10 +140,13 @@ fn node(node: &Node, is_stand_in: bool, packer: &mut Packer) -> Object {
         // This node took over another's camera or light, and nothing else.
         json.retain(|key, _| key == "camera" || key == "extensions");
         json.within("extensions", |all| all.retain(|name, _| name == LIGHTS));
-    } else if !node.oriented {
-        json.remove_key("camera");
-        json.within("extensions", |all| all.remove_key(LIGHTS));
     }
+    json.fill("camera", node.camera.map(CameraId::index));
+    json.within("extensions", |all| match node.light {
+        Some(light) => all.within(LIGHTS, |extension| extension.set("light", light.index())),
+        None if old["extensions"][LIGHTS]["light"].is_null() => all.remove_key(LIGHTS),
+        None => {}
+    });
     json.set_name(&node.name);
     if is_stand_in || read::local_transform(&At::root(old)).ok() != Some(node.transform) {
         set_transform(&mut json, &node.transform);

@@ -1,16 +1,18 @@
 //! Materials and textures. Those that came from glTF go back as they were; others are built from the model.
 
-use foldhash::{HashMap, HashSet};
-use gltf::json::texture::CLAMP_TO_EDGE;
+use foldhash::HashMap;
 use mesh_core::glam::{DVec3, DVec4};
-use mesh_core::{AlphaMode, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_core::{
+    AlphaMode, Carried, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings,
+};
 use mesh_image::{ColorSpace, Picture};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::carried::{Document, Original, patchable};
+use super::carried::{Document, Original, OriginalCounts, patchable};
 use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM};
-use super::json::{DistinctList, Object, Patch, each, index_in, number, numbers};
-use super::read_materials::is_texture_slot;
+use super::json::{DistinctList, Object, Patch, number, numbers};
+use super::slots;
+use super::textures::{write_sampler, write_texture};
 use super::write_images::{ImageStore, encodable};
 use crate::Result;
 use crate::textures::decode;
@@ -22,25 +24,22 @@ pub fn materials(
     images: &mut ImageStore,
     warnings: &mut Warnings,
 ) -> Result<()> {
-    let list = |key: &str| root.get(key).map_or(&[][..], each).to_vec();
     let mut writer = Writer {
         scene,
         images,
         warnings,
         textures: DistinctList::default(),
-        samplers: DistinctList::new(&list("samplers")),
+        samplers: DistinctList::default(),
         built: HashMap::default(),
     };
-    let image_numbers = writer.carry_images(&list("textures"), document.keeps_numbers())?;
-    let texture_numbers: Vec<Option<usize>> =
-        list("textures").iter().map(|texture| writer.carry_texture(texture, &image_numbers)).collect();
+    let texture_indices = writer.write_listed_objects(document)?;
 
     let mut materials = Vec::new();
     for material in &scene.materials {
         let mut json = match material.carried.get::<Original>() {
             Some(original) => {
                 let mut json = patchable(&original.json);
-                renumber_textures(&mut json, &texture_numbers);
+                slots::fill_indices(&mut json, &material.textures, &texture_indices);
                 json
             }
             None => writer.build(material)?,
@@ -54,19 +53,13 @@ pub fn materials(
     Ok(())
 }
 
-/// Follows textures to their new numbers, and empties the slots of those that are gone.
-pub fn renumber_textures(holder: &mut Object, new_numbers: &[Option<usize>]) {
-    holder.retain(|key, member| {
-        if is_texture_slot(key, member) {
-            let new = index_in(member, "index").and_then(|old| *new_numbers.get(old)?);
-            member["index"] = new.into();
-            return new.is_some();
-        }
-        if let Some(inner) = member.as_object_mut().filter(|_| key != "extras") {
-            renumber_textures(inner, new_numbers);
-        }
-        true
-    });
+/// The colour of a texture that has no effect in `role`.
+fn neutral_color(role: Option<TextureRole>) -> [u8; 4] {
+    match role {
+        Some(TextureRole::Normal) => [128, 128, 255, 255],
+        Some(TextureRole::Emissive) => [0, 0, 0, 255],
+        _ => [255; 4],
+    }
 }
 
 /// How an image for glTF is made from the scene's.
@@ -88,53 +81,73 @@ struct Writer<'w, 's, 'p> {
 }
 
 impl Writer<'_, '_, '_> {
-    /// Stores the images that came from glTF, and returns their new numbers. A missing one is left out, or stands
-    /// in as one neutral pixel where numbers must be kept.
-    fn carry_images(&mut self, textures: &[Value], keep_numbers: bool) -> Result<Vec<Option<usize>>> {
-        let core: HashSet<usize> = textures.iter().filter_map(|texture| index_in(texture, "source")).collect();
-        // Going backwards leaves each image with the role of its first use.
-        let uses = self.scene.materials.iter().flat_map(|material| &material.textures).rev();
-        let roles: HashMap<ImageId, TextureRole> = uses.map(|texture| (texture.image, texture.role)).collect();
-        let mut new_numbers = Vec::new();
-        for (index, image) in self.scene.images.entries().filter(|(_, it)| it.carried.get::<Original>().is_some()) {
-            if let Some(number) = self.images.keep_reference(image) {
-                new_numbers.push(Some(number));
-                continue;
-            }
-            let mut ready = if image.data.is_empty() {
-                None
-            } else {
-                self.or_warn(image, encodable(image, |bytes| mesh_image::encoding(bytes).is_some()))
-            };
-            if ready.is_none() && keep_numbers {
-                let neutral = match roles.get(&index) {
-                    Some(TextureRole::Normal) => [128, 128, 255, 255],
-                    Some(TextureRole::Emissive) => [0, 0, 0, 255],
-                    _ => [255; 4],
-                };
-                let data = Picture::filled(1, 1, neutral, ColorSpace::Linear).to_rgb_png().ok();
-                ready = data.map(|data| Image { path: None, data: data.into(), ..image.clone() });
-            }
-            new_numbers
-                .push(ready.map(|image| self.images.add(&image, core.contains(&new_numbers.len()))).transpose()?);
+    /// Writes the images, samplers and textures that came from glTF or that such an object refers to, used or not and in
+    /// their order. Those of other formats are built when a material needs them. Returns each texture's index in the
+    /// output.
+    fn write_listed_objects(&mut self, document: &Document) -> Result<Vec<Option<usize>>> {
+        let scene = self.scene;
+        let pinned = if document.keeps_numbers() { document.original_counts } else { OriginalCounts::default() };
+        let is_from_gltf = |carried: &Carried| carried.get::<Original>().is_some();
+
+        let materials = scene.materials.iter().filter(|material| is_from_gltf(&material.carried));
+        let mut is_listed =
+            scene.textures.mark(materials.flat_map(|material| &material.textures).map(|slot| slot.texture));
+        for (id, texture) in scene.textures.entries() {
+            is_listed[id] |= id.index() < pinned.textures || is_from_gltf(&texture.carried);
         }
-        Ok(new_numbers)
+        let listed = || scene.textures.entries().filter(|&(id, _)| is_listed[id]).map(|(_, texture)| texture);
+
+        let is_needed = scene.samplers.mark(listed().filter_map(|texture| texture.sampler));
+        let mut sampler_indices = vec![None; scene.samplers.len()];
+        for (id, sampler) in scene.samplers.entries() {
+            if is_needed[id] || id.index() < pinned.samplers || is_from_gltf(&sampler.carried) {
+                sampler_indices[id] = Some(self.samplers.push(write_sampler(sampler)));
+            }
+        }
+
+        let is_core = scene.images.mark(listed().filter_map(|texture| texture.image));
+        let is_alternative = scene.images.mark(listed().flat_map(|texture| &texture.alternatives).map(|it| it.image));
+        let mut first_roles = vec![None; scene.images.len()];
+        for texture in scene.materials.iter().flat_map(|material| scene.textures_of(material)) {
+            first_roles[texture.image].get_or_insert(texture.role);
+        }
+        let mut image_indices = vec![None; scene.images.len()];
+        for (id, image) in scene.images.entries() {
+            if is_core[id] || is_alternative[id] || id.index() < pinned.images || is_from_gltf(&image.carried) {
+                let stand_in = document.keeps_numbers().then(|| neutral_color(first_roles[id]));
+                image_indices[id] = self.write_image(image, is_core[id], stand_in)?;
+            }
+        }
+
+        let mut texture_indices = vec![None; scene.textures.len()];
+        for (id, texture) in scene.textures.entries() {
+            if is_listed[id]
+                && let Some(json) = write_texture(texture, &image_indices, &sampler_indices)
+            {
+                texture_indices[id] = Some(self.textures.push(json));
+            }
+        }
+        Ok(texture_indices)
     }
 
-    /// Keeps a texture unless every image that it names is gone.
-    fn carry_texture(&mut self, texture: &Value, image_numbers: &[Option<usize>]) -> Option<usize> {
-        let (mut named, mut kept) = (0, 0);
-        let mut follow = |holder: &mut Object| {
-            let Some(old) = holder.get("source").and_then(Value::as_u64) else { return true };
-            let new = image_numbers.get(old as usize).copied().flatten();
-            (named, kept) = (named + 1, kept + usize::from(new.is_some()));
-            holder.set_or_remove("source", new);
-            new.is_some()
+    /// Returns the index of `image` in the output. A missing image is left out, or becomes one pixel of the colour
+    /// `stand_in`. `is_core` says that a texture names it without an extension.
+    fn write_image(&mut self, image: &Image, is_core: bool, stand_in: Option<[u8; 4]>) -> Result<Option<usize>> {
+        if let Some(index) = self.images.keep_reference(image) {
+            return Ok(Some(index));
+        }
+        let mut ready = if image.data.is_empty() {
+            None
+        } else {
+            self.or_warn(image, encodable(image, |bytes| mesh_image::encoding(bytes).is_some()))
         };
-        let mut json = patchable(texture);
-        follow(&mut json);
-        json.within("extensions", |all| all.retain(|_, extension| extension.as_object_mut().is_none_or(&mut follow)));
-        (named == 0 || kept > 0).then(|| self.textures.push(json.into()))
+        if ready.is_none()
+            && let Some(color) = stand_in
+        {
+            let data = Picture::filled(1, 1, color, ColorSpace::Linear).to_rgb_png().ok();
+            ready = data.map(|data| Image { path: None, data: data.into(), ..image.clone() });
+        }
+        ready.map(|image| self.images.add(&image, is_core)).transpose()
     }
 
     fn or_warn(&mut self, image: &Image, made: std::result::Result<Image, mesh_image::Error>) -> Option<Image> {
@@ -146,8 +159,10 @@ impl Writer<'_, '_, '_> {
     }
 
     fn build(&mut self, material: &Material) -> Result<Object> {
-        let present = |role| material.texture(role).filter(|texture| !self.scene.images[texture.image].data.is_empty());
-        let image_of = |texture: Option<&TextureUse>| texture.map(|texture| texture.image);
+        let scene = self.scene;
+        let present =
+            |role| scene.texture_of(material, role).filter(|texture| !scene.images[texture.image].data.is_empty());
+        let image_of = |texture: Option<TextureUse>| texture.map(|texture| texture.image);
         let plain = |role| present(role).map(|texture| (texture, Recipe::Plain(texture.image)));
         let (color, metallic, roughness) =
             (present(TextureRole::BaseColor), present(TextureRole::Metallic), present(TextureRole::Roughness));
@@ -165,7 +180,7 @@ impl Writer<'_, '_, '_> {
         let (occlusion, emissive, specular) =
             (plain(TextureRole::Occlusion), plain(TextureRole::Emissive), plain(TextureRole::SpecularColor));
         let differ =
-            |a: Option<&TextureUse>, b: Option<&TextureUse>| a.zip(b).is_some_and(|(a, b)| a.transform != b.transform);
+            |a: Option<TextureUse>, b: Option<TextureUse>| a.zip(b).is_some_and(|(a, b)| a.transform != b.transform);
         let losses = [
             (
                 bump.is_some() && present(TextureRole::Normal).is_some(),
@@ -195,7 +210,7 @@ impl Writer<'_, '_, '_> {
         json.set_or_remove("occlusionTexture", self.slot(occlusion, None)?);
         json.set_or_remove("emissiveTexture", self.slot(emissive, None)?);
         // Without its map, the factor would light up the whole surface.
-        let glows = material.texture(TextureRole::Emissive).is_none() || json.contains_key("emissiveTexture");
+        let glows = material.slot(TextureRole::Emissive).is_none() || json.contains_key("emissiveTexture");
         let glow = if glows { material.emissive.max(DVec3::ZERO) } else { DVec3::ZERO };
         let strength = glow.max_element().max(1.0);
         json.set_numbers("emissiveFactor", (glow / strength).into(), [0.0; 3]);
@@ -220,7 +235,7 @@ impl Writer<'_, '_, '_> {
         Ok(json)
     }
 
-    fn slot(&mut self, wanted: Option<(&TextureUse, Recipe)>, strength_key: Option<&str>) -> Result<Option<Object>> {
+    fn slot(&mut self, wanted: Option<(TextureUse, Recipe)>, strength_key: Option<&str>) -> Result<Option<Object>> {
         let Some((texture, recipe)) = wanted else { return Ok(None) };
         let image = match self.built.get(&recipe) {
             Some(&known) => known,
@@ -233,8 +248,8 @@ impl Writer<'_, '_, '_> {
         };
         let Some(image) = image else { return Ok(None) };
         let mut json = json!({"source": image});
-        if texture.clamp {
-            json["sampler"] = self.samplers.find_or_add(json!({"wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE})).into();
+        if let Some(sampler) = self.scene.textures[texture.texture].sampler {
+            json["sampler"] = self.samplers.find_or_add(write_sampler(&self.scene.samplers[sampler])).into();
         }
 
         let mut slot = Object::new();

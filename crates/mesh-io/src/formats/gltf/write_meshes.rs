@@ -12,6 +12,7 @@ use super::json::{Object, Patch, number};
 use super::modes::{self, Mode};
 use super::pack::{Packer, Usage};
 use super::read_meshes::target_names;
+use super::variants;
 
 pub fn mesh(mesh: &Mesh, packer: &mut Packer, warnings: &mut Warnings) -> Object {
     let old = Original::json(&mesh.carried);
@@ -62,6 +63,7 @@ fn primitive(
     );
     json.set_or_remove("mode", (mode != Mode::Triangles || old.get("mode").is_some()).then(|| mode.as_gl_enum()));
     json.set_id("material", surface.material);
+    variants::put_mappings(&mut json, &surface.variants);
 
     let no_morph = Morph::default();
     let target =

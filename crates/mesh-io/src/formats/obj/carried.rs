@@ -43,7 +43,9 @@ pub struct Libraries {
 
 impl Libraries {
     pub fn still_describe(&self, materials: &[Material]) -> bool {
-        let is_same = |(old, new): (&Material, &Material)| old.name == new.name && same_statements(old, new);
+        let is_same = |(old, new): (&Material, &Material)| {
+            old.name == new.name && old.carried.get::<MaterialOrigin>() == new.carried.get::<MaterialOrigin>()
+        };
         let names_match = !self.has_other_encoding || materials.iter().all(|material| material.name.is_ascii());
         names_match && self.materials.len() == materials.len() && self.materials.iter().zip(materials).all(is_same)
     }
@@ -103,10 +105,6 @@ pub struct MaterialOrigin {
     pub unmodelled: Vec<String>,
 }
 
-pub fn same_statements(a: &Material, b: &Material) -> bool {
-    a.carried.get::<MaterialOrigin>() == b.carried.get::<MaterialOrigin>()
-}
-
 impl Carry for FileLists {
     fn family(&self) -> &'static str {
         FAMILY
@@ -126,6 +124,10 @@ impl Carry for MaterialOrigin {
 
     fn contents(&self) -> Vec<String> {
         self.unmodelled.clone()
+    }
+
+    fn matches(&self, other: &Carried) -> bool {
+        other.get::<Self>() == Some(self)
     }
 
     fn references(&self) -> Vec<Reference> {

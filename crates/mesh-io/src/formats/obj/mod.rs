@@ -22,7 +22,6 @@ use mesh_core::{Axis, Capabilities, Space};
 use crate::description::{Description, Text};
 use crate::detect::Confidence;
 
-pub use carried::same_statements;
 pub use read::{follow_references, read};
 pub use write::write;
 

@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use mesh_core::glam::{DVec2, DVec3};
 use mesh_core::{
-    AlphaMode, Carried, Code, ImageId, Material, MaterialId, Scene, TextureRole, TextureUse, Warning, Warnings,
+    AlphaMode, Carried, Code, ImageId, Material, MaterialId, Scene, TextureRole, TextureSlot, UvTransform, Warning,
+    Warnings,
 };
 
 use super::carried::{Libraries, MaterialOrigin, Statement};
 use super::{comments, without_comment};
 use crate::text::excerpt;
-use crate::{Assets, ReadOptions, decode_text, textures};
+use crate::textures::{self, TextureTable};
+use crate::{Assets, ReadOptions, decode_text};
 
 /// Keywords that take numbers, in their usual spelling.
 const NUMERIC: [&str; 12] = ["Ka", "Kd", "Ks", "Ke", "Tf", "Ns", "Ni", "d", "Tr", "Pr", "Pm", "illum"];
@@ -47,7 +49,8 @@ pub fn read<'a>(
 ) -> (Vec<Option<MaterialId>>, Libraries) {
     let mut found = Libraries::default();
     let (materials, images) = Default::default();
-    let mut reader = Reader { scene, assets, options, found: &mut found, materials, images };
+    let mut reader =
+        Reader { scene, assets, options, found: &mut found, materials, images, textures: TextureTable::default() };
     let (mut missing, mut seen_lines, mut seen_files) = (Vec::new(), HashSet::default(), HashSet::default());
     for line in libraries.iter().filter(|line| seen_lines.insert(**line)) {
         reader.found.lines.push((*line).to_owned());
@@ -86,6 +89,7 @@ struct Reader<'a> {
     materials: HashMap<String, MaterialId>,
     /// By the file found, or else by the reference.
     images: HashMap<PathBuf, ImageId>,
+    textures: TextureTable,
 }
 
 impl Reader<'_> {
@@ -184,24 +188,26 @@ impl Reader<'_> {
             });
         }
         for draft in drafts {
-            let material = draft.finish(&mut self.found.warnings);
+            let material = draft.finish(self.scene, &mut self.found.warnings);
             self.add(material);
         }
     }
 
     fn add_statement(&mut self, draft: &mut Draft, keyword: &str, arguments: &str, library: &Path, place: &str) {
         if let Some(role) = map_role(keyword) {
-            let mut texture = TextureUse::new(role, ImageId(0));
             let arguments = with_options_first(arguments);
-            let (options, reference) = split_options(&arguments, &mut texture);
+            let mut mapping = Mapping { transform: UvTransform::IDENTITY, strength: 1.0, clamp: false };
+            let (options, reference) = split_options(&arguments, &mut mapping);
             if !reference.is_empty() {
-                texture.image = self.image(reference, library, place);
+                let image = self.image(reference, library, place);
                 draft.statements.push(Statement::Map {
                     keyword: keyword.to_owned(),
                     options: options.to_owned(),
-                    image: texture.image,
+                    image,
                 });
-                draft.material.textures.push(texture);
+                let Mapping { transform, strength, clamp } = mapping;
+                let texture = self.textures.texture(self.scene, image, clamp);
+                draft.material.textures.push(TextureSlot { transform, strength, ..TextureSlot::new(role, texture) });
             }
             return;
         }
@@ -254,8 +260,15 @@ fn with_options_first(arguments: &str) -> String {
     }
 }
 
+/// What the options of a map say.
+struct Mapping {
+    transform: UvTransform,
+    strength: f64,
+    clamp: bool,
+}
+
 /// Applies a map's options to `texture`, and returns their text and the file name, which may hold spaces.
-fn split_options<'a>(arguments: &'a str, texture: &mut TextureUse) -> (&'a str, &'a str) {
+fn split_options<'a>(arguments: &'a str, texture: &mut Mapping) -> (&'a str, &'a str) {
     let (mut rest, mut scale, mut offset) = (arguments, DVec2::ONE, DVec2::ZERO);
     loop {
         let (option, mut after) = first_word(rest);
@@ -313,13 +326,13 @@ struct Draft {
 }
 
 impl Draft {
-    fn finish(self, warnings: &mut Warnings) -> Material {
+    fn finish(self, scene: &Scene, warnings: &mut Warnings) -> Material {
         let Self { mut material, statements } = self;
         let phong = std::mem::take(&mut material.phong);
         let values = |keyword: &str| phong.iter().rfind(|(known, _)| known == keyword).map(|(_, values)| values);
         let typed = typed_values(&phong);
         let scalar = |keyword: &str| values(keyword).map(|values| values[0]);
-        let has = |role| material.texture(role).is_some();
+        let has = |role| material.slot(role).is_some();
         // A map is multiplied by its factor, which exporters often leave out or at zero.
         let factor = |color: Option<[f32; 3]>, role| {
             color.map(|it| DVec3::from(it.map(widen))).filter(|color| *color != DVec3::ZERO || !has(role))
@@ -349,8 +362,10 @@ impl Draft {
         let alpha_mode = if opacity < 1.0 || has(TextureRole::Opacity) { AlphaMode::Blend } else { AlphaMode::Opaque };
 
         // An ambient map that repeats the diffuse one is no occlusion map.
-        let diffuse = material.texture(TextureRole::BaseColor).map(|texture| texture.image);
-        material.textures.retain(|texture| texture.role != TextureRole::Occlusion || Some(texture.image) != diffuse);
+        let diffuse = scene.texture_of(&material, TextureRole::BaseColor).map(|texture| texture.image);
+        material
+            .textures
+            .retain(|slot| slot.role != TextureRole::Occlusion || scene.textures[slot.texture].image != diffuse);
         let unmodelled = |statement: &Statement| match statement {
             Statement::Plain { keyword, .. } => values(keyword).is_none().then(|| excerpt(keyword)),
             Statement::Map { keyword, .. } => (map_role(keyword) == Some(TextureRole::Other)).then(|| keyword.clone()),

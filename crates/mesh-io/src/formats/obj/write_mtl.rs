@@ -146,7 +146,8 @@ impl Writer<'_> {
         if material.alpha_mode == AlphaMode::Mask {
             self.warnings.add_at(Code::LostMaterial, &place, "MTL has no alpha cutoff, so it is blended");
         }
-        for texture in &material.textures {
+        let scene = self.scene;
+        for texture in scene.textures_of(material) {
             let maps: &[(&str, Option<usize>)] = match texture.role {
                 // A zero factor hides its map, where MTL readers would take it for unset.
                 TextureRole::BaseColor if color == DVec3::ZERO => continue,
@@ -162,7 +163,7 @@ impl Writer<'_> {
                 TextureRole::Roughness => &[("map_Pr", None)],
                 TextureRole::Opacity => &[("map_d", None)],
                 // The extension that it belongs to is warned of.
-                TextureRole::Other => continue,
+                _ => continue,
             };
             if texture.uv_set > 0 {
                 self.warnings.add_at(Code::LostMaterial, &place, "a texture that uses a second UV set is left out");
@@ -205,7 +206,7 @@ impl Writer<'_> {
     }
 }
 
-fn options(texture: &TextureUse) -> String {
+fn options(texture: TextureUse) -> String {
     let (scale, offset) = (texture.transform.scale, texture.transform.offset);
     let upward_offset = [offset.x, 1.0 - scale.y - offset.y, 0.0];
     let is_bump = matches!(texture.role, TextureRole::Normal | TextureRole::Bump);

@@ -2,8 +2,8 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{
-    Attribute, Carried, Code, Component, Material, MaterialId, Mesh, Scene, Shape, Stream, Surface, TextureRole,
-    TextureUse, Topology, UniqueNames, Warnings, counted,
+    Attribute, Carried, Code, Component, Material, MaterialId, Mesh, Scene, Shape, Stream, Surface, Texture,
+    TextureRole, TextureSlot, Topology, UniqueNames, Warnings, counted,
 };
 use mesh_geom::NONE;
 use mesh_geom::dedup::{Used, look_up};
@@ -115,9 +115,10 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         let found = assets.find_texture(assets.folder(), reference);
         found.iter().try_for_each(|path| budget.add_file(path))?;
         let image = textures::fetch(reference, found, "comment TextureFile", options, warnings);
-        let textures = vec![TextureUse::new(TextureRole::BaseColor, scene.images.next_id())];
-        scene.materials.push(Material { textures, ..Material::named(&image.name) });
-        scene.images.push(image);
+        let name = image.name.clone();
+        let texture = Texture { image: Some(scene.images.add(image)), ..Texture::default() };
+        let textures = vec![TextureSlot::new(TextureRole::BaseColor, scene.textures.add(texture))];
+        scene.materials.push(Material { textures, ..Material::named(name) });
     }
     let shared = Surface { material: (!scene.materials.is_empty()).then_some(MaterialId(0)), ..shared };
 

@@ -282,7 +282,7 @@ fn place_textures(
         (TextureFiles::new(scene, options), vec![None; scene.images.len()], Vec::new(), Vec::new());
     let mut reduced = 0;
     for material in &scene.materials {
-        let texture = material.texture(TextureRole::BaseColor).filter(|texture| {
+        let texture = scene.texture_of(material, TextureRole::BaseColor).filter(|texture| {
             let image = &scene.images[texture.image];
             let can_be_named =
                 if image.data.is_empty() { !image.reference.is_empty() } else { sink.location().is_some() };

@@ -1,7 +1,7 @@
 //! Tetrahedral meshes: TetGen, Gmsh, Medit and legacy VTK, which are read and not written.
 //!
 //! A file becomes one surface with every node and every tetrahedron in the file's order, so an element's index is its
-//! number in the file. The surface's per-element groups are the region tags.
+//! number in the file.
 
 pub mod gmsh;
 pub mod medit;
@@ -10,7 +10,7 @@ pub mod tetgen;
 pub mod vtk;
 
 use glam::DVec3;
-use mesh_core::{Capabilities, Carried, Carry, Code, Preparation, Remedy, Scene, Surface, Topology, Warnings, counted};
+use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, Surface, Topology, Warnings, counted};
 
 use crate::cursor::{self, Cursor, Scalar};
 use crate::description::Description;
@@ -77,19 +77,6 @@ pub struct Volume {
     fields: Vec<String>,
 }
 
-struct RegionNames(Vec<(i32, String)>);
-
-impl Carry for RegionNames {
-    fn family(&self) -> &'static str {
-        FAMILY
-    }
-}
-
-/// The tag and the name of each named region of the tetrahedral file that `scene` was read from.
-pub fn region_names(scene: &Scene) -> Vec<(i32, String)> {
-    scene.carried.get::<RegionNames>().map(|names| names.0.clone()).unwrap_or_default()
-}
-
 fn tag(cursor: &mut Cursor, what: &str) -> Result<i32> {
     let tag = cursor.integer(Scalar::I32, what)?;
     i32::try_from(tag).map_err(|_| cursor.invalid(format!("{what} is {tag}, which is past 32 bits")))
@@ -150,10 +137,11 @@ impl Volume {
             positions,
             precise_positions: precise,
             position_indices: self.corners.into(),
-            smoothing_groups: self.regions.into_iter().map(i32::cast_unsigned).collect(),
+            regions: self.regions.into(),
+            region_names: self.region_names,
             ..Surface::default()
         }]);
-        scene.carried = Carried::new(RegionNames(self.region_names));
+
         far::place_at(&mut scene, origin);
         Ok(scene)
     }

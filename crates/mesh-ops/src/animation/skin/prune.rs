@@ -47,7 +47,8 @@ pub fn remove_bones(scene: &mut Scene, keep: &[bool]) -> Result<()> {
 /// above weighted ones stay, since clips in other files may move them.
 pub fn prune_bones(scene: &mut Scene) -> Result<Vec<String>> {
     let is_bone = scene.mark(scene.bones());
-    let is_needed = |(node, is_bone): (&mesh_core::Node, &bool)| !is_bone || node.mesh.is_some() || node.oriented;
+    let is_needed =
+        |(node, is_bone): (&mesh_core::Node, &bool)| !is_bone || node.mesh.is_some() || node.relies_on_own_axes();
     let mut needed: Vec<bool> = scene.nodes.iter().zip(&is_bone).map(is_needed).collect();
     for (skin, weighted) in scene.skins.iter().zip(weighted_bones(scene)) {
         for (at, &bone) in skin.bones.iter().enumerate() {

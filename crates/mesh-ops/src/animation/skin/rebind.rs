@@ -74,7 +74,11 @@ fn free_meshes(scene: &mut Scene, worlds: &[DAffine3]) {
     }
     let (is_bone, is_moved) = (scene.mark(scene.bones()), scene.moved_by_clips());
     for node in &mut off {
-        if is_bone[*node] || is_moved[*node] || scene.nodes[*node].oriented || !scene.nodes[*node].children.is_empty() {
+        if is_bone[*node]
+            || is_moved[*node]
+            || scene.nodes[*node].relies_on_own_axes()
+            || !scene.nodes[*node].children.is_empty()
+        {
             placing::move_mesh_to_children(scene, *node, [LocalTransform::default()].into_iter());
             *node = NodeId(scene.nodes.len() - 1);
         }

@@ -68,8 +68,9 @@ fn warn_of_empty_nodes(scene: &Scene, skeleton: &Skeleton, warnings: &mut Warnin
         .into_iter()
         .filter(|&node| !is_bone[node] && !skeleton.is_bone(node))
         .map(|it| &scene.nodes[it]);
-    let empty: Vec<_> =
-        nodes.filter(|it| it.mesh.is_none() && it.children.is_empty() && !it.oriented && !it.name.is_empty()).collect();
+    let empty: Vec<_> = nodes
+        .filter(|it| it.mesh.is_none() && it.children.is_empty() && !it.relies_on_own_axes() && !it.name.is_empty())
+        .collect();
     if let Some(first) = empty.first() {
         warnings.add(
             Code::LostData,

@@ -1,6 +1,6 @@
 //! Chooses the bones of a flattened scene, and folds the nodes between them into their transforms and clips.
 
-use mesh_core::{Channel, LocalTransform, Node, NodeId, Scene, Skin, Weights};
+use mesh_core::{Channel, List, LocalTransform, Node, NodeId, Scene, Skin, Weights};
 
 use crate::hierarchy::similarity::Similarity;
 
@@ -96,27 +96,23 @@ impl Skeleton {
             let transform = LocalTransform::Trs(self.prefixes[node].fold_into(transform.trs()));
             Node { name: name.clone(), transform, carried: carried.clone(), ..Node::default() }
         };
-        scene.nodes = self.nodes.iter().map(bone).collect();
-        for (bone, &node) in self.nodes.iter().enumerate() {
-            self.bones_above[node].into_iter().for_each(|parent| scene.nodes[parent].children.push(NodeId(bone)));
+        let mut nodes: List<NodeId, Node> = self.nodes.iter().map(bone).collect();
+        for (bone, &old) in nodes.ids().zip(&self.nodes) {
+            if let Some(parent) = self.bones_above[old] {
+                nodes[parent].children.push(bone);
+            }
         }
-        scene.root_sets.clear();
-        scene.default_root_set = None;
-        scene.skins.clear();
-        if self.nodes.is_empty() {
-            scene.clips.retain(|clip| clip.channels.is_empty());
-            return;
-        }
-        scene.skins = vec![Skin::bound_at(scene.nodes.ids().collect(), &scene.world_transforms())].into();
-        scene.clips.retain_mut(|clip| {
-            let was_empty = clip.channels.is_empty();
-            clip.channels.retain_mut(|channel| {
-                let Some(node) = channel.moved_node() else { return false };
+        scene.retain_channels(|channel| channel.moved_node().is_some_and(|node| self.is_bone(node)));
+        for channel in scene.channels_mut() {
+            if let Some(node) = channel.node {
                 self.prefixes[node].fold_into_keys(channel);
-                channel.node = self.bones[node].map(NodeId);
-                true
-            });
-            was_empty || !clip.channels.is_empty()
-        });
+            }
+        }
+        // The bones have no rigid bodies for joints to link.
+        scene.joints.clear();
+        scene.replace_nodes(nodes, |old| self.bones[old].map(NodeId));
+        if !scene.nodes.is_empty() {
+            scene.skins.push(Skin::bound_at(scene.nodes.ids().collect(), &scene.world_transforms()));
+        }
     }
 }

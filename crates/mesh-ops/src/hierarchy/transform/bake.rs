@@ -39,14 +39,11 @@ fn moving_nodes(scene: &Scene) -> Vec<bool> {
 /// A node that needs its transform hands its mesh to a child, and a still group its camera or light.
 fn give_nodes_one_job(scene: &mut Scene) {
     for (index, moves) in scene.nodes.ids().zip(moving_nodes(scene)) {
-        let node = &mut scene.nodes[index];
+        let node = &scene.nodes[index];
         if moves && node.mesh.is_some() {
             placing::move_mesh_to_children(scene, index, [LocalTransform::default()].into_iter());
-        } else if !moves && node.oriented && (node.mesh.is_some() || !node.children.is_empty()) {
-            node.oriented = false;
-            let child =
-                Node { name: node.name.clone(), oriented: true, carried: node.carried.clone(), ..Node::default() };
-            scene.add_child(index, child);
+        } else if !moves && node.relies_on_own_axes() && (node.mesh.is_some() || !node.children.is_empty()) {
+            scene.move_attachments_to_child(index, LocalTransform::default());
         }
     }
 }

@@ -129,8 +129,10 @@ fn shift_roots(scene: &mut Scene, shift: DVec3) -> Result<()> {
         // A skin places its mesh, and glTF asks that the mesh's node has no transform then.
         let node = &scene.nodes[root];
         let is_skinned = |mesh: MeshId| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
-        let is_idle =
-            node.skin.is_some() && node.mesh.is_some_and(is_skinned) && node.children.is_empty() && !node.oriented;
+        let is_idle = node.skin.is_some()
+            && node.mesh.is_some_and(is_skinned)
+            && node.children.is_empty()
+            && !node.relies_on_own_axes();
         moves[root] = (!is_idle || is_bone[root]).then(|| DAffine3::from_translation(shift));
     }
     rebase::rebase(scene, Goal::Nodes, &moves)

@@ -143,13 +143,13 @@ impl<'a> Planner<'a> {
         let with_inner = |inner: DAffine3| Choice { stretch: None, outer, inner, local: whole * inner.inverse() };
         let if_unsheared = |inner: DAffine3| Some(with_inner(inner)).filter(|it| Trs::exactly(&it.local).is_some());
 
-        let is_marker = node.oriented || (node.mesh.is_none() && node.children.is_empty());
+        let is_marker = node.relies_on_own_axes() || (node.mesh.is_none() && node.children.is_empty());
         if is_marker {
             let axes = frame(whole.matrix3.z_axis, whole.matrix3.y_axis).unwrap_or(DMat3::IDENTITY);
             let own = Some(node.transform.trs().scale.abs()).filter(|scale| scale.min_element() > 0.0);
             let axes = axes * DMat3::from_diagonal(own.unwrap_or(DVec3::ONE));
             let unscaled = || with_local(DAffine3::from_mat3_translation(axes, whole.translation));
-            let may_scale = is_even(&outer) || !(node.oriented || matches!(self.goal, Goal::Geometry(_)));
+            let may_scale = is_even(&outer) || !(node.relies_on_own_axes() || matches!(self.goal, Goal::Geometry(_)));
             return if_unsheared(plain).filter(|_| may_scale).unwrap_or_else(unscaled);
         }
         let uneven = if matches!(self.goal, Goal::World(_)) { &whole } else { &outer };
@@ -183,7 +183,10 @@ impl<'a> Planner<'a> {
         let (stretch, outer) = (parts.map(|parts| parts.0), parts.map_or(outer, |parts| parts.1));
         // Bones keep their own axes, so that a mesh and a file of clips that are transformed apart still fit.
         let turns_geometry = matches!(self.goal, Goal::Geometry(_))
-            && !(self.is_bone[index] || node.oriented || node.instances.is_some() || self.has_uneven_keys[index])
+            && !(self.is_bone[index]
+                || node.relies_on_own_axes()
+                || node.instances.is_some()
+                || self.has_uneven_keys[index])
             && is_even_scale(node.transform.trs().scale)
             && self.holds[index] < Holds::Rotation;
         let inner = if turns_geometry { linear_part(&outer) } else { plain };

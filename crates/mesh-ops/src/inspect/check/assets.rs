@@ -1,6 +1,6 @@
 //! The rule about textures.
 
-use mesh_core::{Image, TextureRole};
+use mesh_core::Image;
 
 use super::collector::{Collector, Details};
 use super::{Context, Element, Rule};
@@ -21,9 +21,10 @@ pub fn check(Context { scene, options, .. }: &Context, found: &mut Collector) {
     };
     for (number, surface) in scene.surfaces().enumerate().filter(|&(number, _)| options.surfaces.contains(number)) {
         let Some(material) = surface.material.map(|material| &scene.materials[material]) else { continue };
-        material.textures.iter().for_each(|texture| report(texture.image.index(), Some(number), found));
-        let mut mapped =
-            material.textures.iter().filter(|it| it.role != TextureRole::Other && !surface.triangles().is_empty());
+        for texture in scene.textures_of(material) {
+            report(texture.image.index(), Some(number), found);
+        }
+        let mut mapped = scene.textures_of(material).filter(|it| it.role.is_basic() && !surface.triangles().is_empty());
         if let Some(texture) = mapped.find(|texture| surface.uv_set(texture.uv_set).is_none()) {
             let message = format!("it lacks UV set {}, which material '{}' needs", texture.uv_set, material.name);
             found.add(Rule::MissingTexture, Some(number), || Details { message, ..Details::default() });

@@ -1,7 +1,7 @@
 //! The rules about the values at a surface's vertices.
 
 use glam::{DVec3, Vec3};
-use mesh_core::{Surface, TextureRole, TextureUse, Weights};
+use mesh_core::{Surface, TextureRole, TextureSlot, Weights};
 use mesh_geom::parallel::indices_where;
 
 use super::collector::{Collector, Details};
@@ -44,7 +44,7 @@ struct Linter<'a> {
     original: &'a Surface,
     vertices: Vertices,
     is_backward: Vec<bool>,
-    normal_map: Option<&'a TextureUse>,
+    normal_map: Option<&'a TextureSlot>,
 }
 
 impl Linter<'_> {

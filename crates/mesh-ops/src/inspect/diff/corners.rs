@@ -1,7 +1,7 @@
 //! Compares what two elements in one place have at their corners.
 
 use glam::{DVec3, Vec3};
-use mesh_core::{Attribute, Morph, Surface, Topology};
+use mesh_core::{Attribute, Morph, Surface};
 use mesh_geom::NONE;
 use mesh_geom::dedup::mix;
 
@@ -134,12 +134,12 @@ impl<'a> Judge<'a> {
     pub fn compare(&self, a: Element, b: Element, order: &Order, found: &mut dyn FnMut(Aspect, usize, f64)) {
         let (pieces, number) = ([a.piece, b.piece], self.context.options.attribute_tolerance);
         let [ours, theirs] = pieces.map(|piece| &piece.surface);
-        match ours.smoothing_groups.get(a.number).zip(theirs.smoothing_groups.get(b.number)) {
-            Some((x, y)) if ours.topology == Topology::Tetrahedra && x != y => found(Aspect::Region, 0, 1.0),
-            Some((&x, &y)) if (x == 0) != (y == 0) && ours.normals.is_empty() && theirs.normals.is_empty() => {
-                found(Aspect::Smoothing, 0, 1.0);
-            }
-            _ => {}
+        if ours.regions.get(a.number).zip(theirs.regions.get(b.number)).is_some_and(|(x, y)| x != y) {
+            found(Aspect::Region, 0, 1.0);
+        }
+        let groups = ours.smoothing_groups.get(a.number).zip(theirs.smoothing_groups.get(b.number));
+        if groups.is_some_and(|(&x, &y)| (x == 0) != (y == 0)) && ours.normals.is_empty() && theirs.normals.is_empty() {
+            found(Aspect::Smoothing, 0, 1.0);
         }
         for corner in a.corners() {
             let mut judge = |aspect, amount: f64, tolerance: f64| {

@@ -34,11 +34,12 @@ pub struct Looks<'a> {
 /// The textures of a material by what they do, however a format packs them.
 fn maps<'a>(scene: &'a Scene, material: &'a Material) -> [(&'static str, Option<Map<'a>>); 8] {
     use TextureRole::*;
-    let map = |texture: &'a TextureUse, part| Map { texture, image: &scene.images[texture.image], part };
-    let any =
-        |roles: &[TextureRole], part| roles.iter().find_map(|&role| material.texture(role)).map(|it| map(it, part));
-    let color = material.texture(BaseColor);
-    let opacity = material.texture(Opacity).filter(|it| Some(it.image) != color.map(|color| color.image));
+    let map = |texture: TextureUse<'a>, part| Map { texture, image: &scene.images[texture.image], part };
+    let any = |roles: &[TextureRole], part| {
+        roles.iter().find_map(|&role| scene.texture_of(material, role)).map(|it| map(it, part))
+    };
+    let color = scene.texture_of(material, BaseColor);
+    let opacity = scene.texture_of(material, Opacity).filter(|it| Some(it.image) != color.map(|color| color.image));
     let opacity = opacity.map(|it| map(it, Part::Opacity)).or(any(&[BaseColor], Part::Channel(3)));
     // A factor of zero hides its map.
     [
@@ -89,7 +90,7 @@ impl<'a> Looks<'a> {
     pub fn hash(&self, side: usize, material: Option<MaterialId>) -> u64 {
         let (scene, is_held) = (self.context.sides[side].scene, self.context.unable(|it| it.materials).is_none());
         let Some(material) = material.filter(|_| is_held).map(|it| &scene.materials[it]) else { return 0 };
-        let sizes = material.textures.iter().map(|texture| scene.images[texture.image].data.len() as u32);
+        let sizes = scene.textures_of(material).map(|texture| scene.images[texture.image].data.len() as u32);
         material.base_color.as_vec4().to_array().map(f32::to_bits).into_iter().chain(sizes).fold(0, mix)
     }
 
@@ -143,9 +144,9 @@ impl<'a> Looks<'a> {
             }
         }
         let mut others = [0, 1].map(|side| {
-            let images = &self.context.sides[side].scene.images;
-            let textures = materials[side].textures.iter().filter(|texture| texture.role == TextureRole::Other);
-            textures.map(|texture| Map { texture, image: &images[texture.image], part: Part::Whole })
+            let scene = self.context.sides[side].scene;
+            let textures = scene.textures_of(materials[side]).filter(|texture| !texture.role.is_basic());
+            textures.map(|texture| Map { texture, image: &scene.images[texture.image], part: Part::Whole })
         });
         while let maps @ ([Some(_), _] | [_, Some(_)]) = others.each_mut().map(Iterator::next) {
             self.compare_maps("extra", maps, materials, verdict);

@@ -18,7 +18,7 @@ pub enum Part {
 
 #[derive(Clone, Copy)]
 pub struct Map<'a> {
-    pub texture: &'a TextureUse,
+    pub texture: TextureUse<'a>,
     pub image: &'a Image,
     pub part: Part,
 }

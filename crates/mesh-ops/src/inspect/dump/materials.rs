@@ -16,11 +16,11 @@ fn role(role: TextureRole) -> &'static str {
         TextureRole::Metallic => "metallic",
         TextureRole::Roughness => "roughness",
         TextureRole::Opacity => "opacity",
-        TextureRole::Other => "other",
+        _ => "other",
     }
 }
 
-pub fn material(text: &mut Text, number: usize, material: &Material) {
+pub fn material(text: &mut Text, scene: &Scene, number: usize, material: &Material) {
     text.line(0, format_args!("material {number} {}", quoted(&material.name)));
     let plain = Material::named("");
     let factors = |it: &Material| {
@@ -34,7 +34,7 @@ pub fn material(text: &mut Text, number: usize, material: &Material) {
         text.line(1, format_args!("alpha: {}", format!("{:?}", material.alpha_mode).to_lowercase()));
     }
     material.phong.iter().for_each(|(keyword, row)| text.numbers(1, &format!("mtl {}", quoted(keyword)), row, 1.0));
-    for texture in &material.textures {
+    for texture in scene.textures_of(material) {
         let UvTransform { scale, rotation, offset } = texture.transform;
         let setting = |label: &str, row: &[f64], plain: f64| {
             row.iter().any(|&it| it != plain).then(|| format!(" {label} {}", text.rounding.text(row, 1.0)))
@@ -73,6 +73,8 @@ pub fn forget_side_files(scene: &mut Scene, in_library: bool) {
             *material =
                 *numbers[*material].get_or_insert_with(|| scene.materials.add(Material::named(&old[*material].name)));
         }
+        scene.textures.clear();
+        scene.samplers.clear();
         scene.images.clear();
     }
 }

@@ -1,6 +1,6 @@
 //! Meshes, with every stream of their surfaces.
 
-use mesh_core::{Aabb, Attribute, Mesh, Surface, Topology};
+use mesh_core::{Aabb, Attribute, Mesh, Surface};
 
 use super::rounding::size_of;
 use super::text::{Spread, Text, median, quoted};
@@ -86,16 +86,13 @@ fn elements(text: &mut Text, surface: &Surface) {
             integer(out, surface.position_indices[corner]);
             vertices.iter().for_each(|it| out.extend(["/", itoa::Buffer::new().format(it[corner])]));
         }
-        match surface.smoothing_groups.get(element) {
-            Some(&region) if surface.topology == Topology::Tetrahedra => {
-                out.push_str(" region");
-                integer(out, region as i32);
-            }
-            Some(&group) => {
-                out.push_str(" smoothing");
-                integer(out, group);
-            }
-            None => {}
+        if let Some(&region) = surface.regions.get(element) {
+            out.push_str(" region");
+            integer(out, region);
+        }
+        if let Some(&group) = surface.smoothing_groups.get(element) {
+            out.push_str(" smoothing");
+            integer(out, group);
         }
         if element > 0 && surface.polygons.get(element).is_some_and(|&it| it == surface.polygons[element - 1]) {
             out.push_str(" joined");

@@ -76,7 +76,7 @@ pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> Vec<String> {
         .into_iter()
         .enumerate()
         .for_each(|(node, parent)| nodes::node(&mut text, scene, node, parent, &sizes));
-    scene.materials.iter().enumerate().for_each(|(number, it)| materials::material(&mut text, number, it));
+    scene.materials.iter().enumerate().for_each(|(number, it)| materials::material(&mut text, scene, number, it));
     scene.images.iter().enumerate().for_each(|(number, image)| materials::image(&mut text, number, image));
     scene.skins.iter().enumerate().for_each(|(number, skin)| nodes::skin(&mut text, scene, number, skin, &sizes));
     for (number, (mesh, &first)) in scene.meshes.iter().zip(&firsts).enumerate() {

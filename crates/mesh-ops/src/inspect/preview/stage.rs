@@ -74,6 +74,7 @@ pub struct Stroke {
 
 pub struct Stage<'a> {
     pub options: &'a Options,
+    pub scene: &'a Scene,
     pub materials: &'a [Material],
     pub textures: Vec<Option<Mipmaps<'a>>>,
     pub camera: Camera,
@@ -124,12 +125,12 @@ impl<'a> Stage<'a> {
             );
         }
         let textures = extras.images.iter().par_map(|image| Mipmaps::new(image.as_ref()?)).collect();
-        Ok(Self { options, materials: &scene.materials, textures, camera, items, overlays, strokes })
+        Ok(Self { options, scene, materials: &scene.materials, textures, camera, items, overlays, strokes })
     }
 
     /// The base colour texture of a material, if its pixels are at hand.
-    pub fn texture_of(&self, material: &'a Material) -> Option<(&mesh_core::TextureUse, &Mipmaps<'a>)> {
-        let usage = material.texture(TextureRole::BaseColor)?;
+    pub fn texture_of(&self, material: &'a Material) -> Option<(mesh_core::TextureUse<'a>, &Mipmaps<'a>)> {
+        let usage = self.scene.texture_of(material, TextureRole::BaseColor)?;
         Some((usage, self.textures.get(usage.image.index())?.as_ref()?))
     }
 }

@@ -1,17 +1,18 @@
 //! Adds scenes to another. Each costs in proportion to its own size, however many came before it.
 
-use mesh_core::{ObjectKind, RootSet, RootSetId, Scene, Warnings};
+use mesh_core::{Appender, RootSet, RootSetId, Scene, Warnings};
 
 use super::clips::Clips;
 use super::skeletons::Skeletons;
 use crate::geometry::gen_normals;
 
-/// Adds all that the `others` hold to `scene`, and shows what any showed. Their surfaces must refer to the materials
-/// of `scene`. With `unite_bones`, a bone gives way to one of its name in an earlier scene; returns how many did.
+/// Adds all that the `others` hold to `scene`, and shows what any showed. Equal materials, textures and images
+/// are listed once. With `unite_bones`, a bone gives way to one of its name in an earlier scene; returns how many did.
 pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings: &mut Warnings) -> usize {
     give_root_set(scene);
     let mut skeletons = unite_bones.then(|| Skeletons::of(scene));
     let mut clips = Clips::of(scene);
+    let mut appender = Appender::new(scene);
     for mut other in others {
         give_root_set(&mut other);
         if scene.flat_without_normals != other.flat_without_normals {
@@ -22,23 +23,17 @@ pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings
         if let Some(skeletons) = &mut skeletons {
             skeletons.add_nodes(&other);
         }
-        other.remap_references(|reference| match reference.kind {
-            ObjectKind::Node | ObjectKind::Mesh | ObjectKind::Skin => {
-                Some(reference.index + scene.count(reference.kind))
-            }
-            _ => Some(reference.index),
-        });
-        let shown = other.root_sets.remove(other.default_root_set.map_or(0, RootSetId::index));
+        let (first_clip, shown) =
+            (scene.clips.len(), scene.root_sets.len() + other.default_root_set.map_or(0, RootSetId::index));
+        appender.append(scene, other);
+        // What the other scene showed joins the default root set, and its further sets stay as they are.
+        let shown = scene.root_sets.remove(shown);
         scene.root_sets[*scene.default_root_set.get_or_insert(RootSetId(0))].nodes.extend(shown.nodes);
-        scene.root_sets.extend(other.root_sets);
-        scene.nodes.extend(other.nodes);
-        scene.meshes.extend(other.meshes);
-        scene.skins.extend(other.skins);
-        scene.joints.extend(other.joints);
+        let mut new_clips = scene.clips.split_off(first_clip);
         if let Some(skeletons) = &mut skeletons {
-            skeletons.unite(scene, first_node, first_skin, &mut other.clips, warnings);
+            skeletons.unite(scene, first_node, first_skin, &mut new_clips, warnings);
         }
-        clips.add(scene, other.clips, warnings);
+        clips.add(scene, new_clips, warnings);
     }
     scene.stored_bounds = None;
     scene.rebuilt = true;

@@ -101,7 +101,7 @@ impl Skeletons {
             };
             self.has_given_way[index] = true;
             self.moves[old] |= self.moves[index];
-            if node.mesh.is_some() || node.oriented {
+            if node.mesh.is_some() || node.relies_on_own_axes() {
                 self.parents[index] = Some(old);
                 node.transform = LocalTransform::default();
             }

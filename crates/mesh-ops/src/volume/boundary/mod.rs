@@ -38,8 +38,8 @@ pub struct Options<'a> {
     pub outer_only: bool,
     /// Whether each triangle has three vertices of its own, with their wedge keys.
     pub split: bool,
-    /// If set, each region tag gets a surface of its own, with its name from this list or else named after its number.
-    pub regions: Option<&'a [(i32, String)]>,
+    /// Whether each region has a surface of its own, with the region's name or else its tag.
+    pub regions: bool,
     /// For each tet, whether to leave it out. Those past the end stay.
     pub without_tets: &'a [bool],
     /// The order of a tet's faces and of their corners.
@@ -130,9 +130,10 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
         cavities,
         non_manifold_faces,
     };
-    let parts = match options.regions {
-        Some(names) => by_region(faces, &source.smoothing_groups, names),
-        None => vec![(source.name.clone(), faces)],
+    let parts = if options.regions {
+        by_region(faces, &source.regions, &source.region_names)
+    } else {
+        vec![(source.name.clone(), faces)]
     };
     let surface = |(name, faces): (String, Vec<Face>)| Surface {
         name,
@@ -223,10 +224,10 @@ fn boundary_faces(
 }
 
 /// The name and the faces of each region, in the order of the tags.
-fn by_region(faces: Vec<Face>, tags: &[u32], names: &[(i32, String)]) -> Vec<(String, Vec<Face>)> {
+fn by_region(faces: Vec<Face>, tags: &[i32], names: &[(i32, String)]) -> Vec<(String, Vec<Face>)> {
     let mut regions = BTreeMap::<i32, Vec<Face>>::new();
     for face in faces {
-        let tag = tags.get(face.keys[0] as usize / WEDGES_IN_TET).map_or(0, |&tag| tag as i32);
+        let tag = tags.get(face.keys[0] as usize / WEDGES_IN_TET).copied().unwrap_or(0);
         regions.entry(tag).or_default().push(face);
     }
     let names: BTreeMap<i32, &String> = names.iter().map(|(tag, name)| (*tag, name)).collect();

@@ -154,7 +154,7 @@ impl Step for Preview {
 /// For each image of `scene`, its pixels if some material has it as its base colour.
 fn base_color_images(scene: &Scene, warnings: &mut Warnings) -> Vec<Option<Picture>> {
     let mut is_used = vec![false; scene.images.len()];
-    for texture in scene.materials.iter().filter_map(|material| material.texture(TextureRole::BaseColor)) {
+    for texture in scene.materials.iter().filter_map(|material| scene.texture_of(material, TextureRole::BaseColor)) {
         is_used[texture.image] = true;
     }
     let texels_each = MAX_TEXELS / is_used.iter().filter(|&&is_used| is_used).count().max(1);

@@ -124,7 +124,7 @@ impl Info {
         let materials = scene.materials.iter().map(|material| {
             let file = |image: usize| Some(&scene.images[image].reference[..]).filter(|file| !file.is_empty());
             let textures =
-                material.textures.iter().map(|it| TextureInfo { role: it.role, file: file(it.image.index()) });
+                scene.textures_of(material).map(|it| TextureInfo { role: it.role, file: file(it.image.index()) });
             MaterialInfo { name: &material.name, textures: textures.collect() }
         });
         let tets = mesh_ops::volume::tets::measure(scene);

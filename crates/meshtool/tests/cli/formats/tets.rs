@@ -19,7 +19,7 @@ pub fn volumes(scene: &Scene) -> Vec<(i32, i64)> {
     let mut volumes = BTreeMap::new();
     for (number, corners) in surface.position_indices.as_chunks::<4>().0.iter().enumerate() {
         let [a, b, c, d] = corners.map(|corner| surface.positions[corner as usize].as_dvec3());
-        let region = surface.smoothing_groups.get(number).map_or(0, |&tag| tag as i32);
+        let region = surface.regions.get(number).copied().unwrap_or(0);
         *volumes.entry(region).or_insert(0.0) += (b - a).cross(c - a).dot(d - a) / 6.0;
     }
     volumes.into_iter().map(|(region, volume)| (region, (1000.0 * volume).round() as i64)).collect()
@@ -40,7 +40,7 @@ fn every_encoding_gives_the_boxes_their_volumes() {
         let scene = scratch.scene(format!("tets/{name}"));
         assert_eq!(volumes(&scene), [(7, 1000), (9, 2000)], "{name}");
         if name.ends_with(".msh") {
-            assert_eq!(mesh_io::region_names(&scene), [(7, "soft".to_owned()), (9, "hard".to_owned())]);
+            assert_eq!(scene.meshes[0].surfaces[0].region_names, [(7, "soft".to_owned()), (9, "hard".to_owned())]);
         }
     }
     let formats = TEXT_FILES.map(|name| scratch.json(&format!("info tets/{name}"))["format"].clone());
@@ -55,7 +55,7 @@ fn tetgen_counts_from_zero_or_one_and_keeps_its_order() {
     let scene = scratch.scene("a.ele");
     assert_eq!(scene.meshes[0].surfaces[0].position_indices[..], [0, 1, 2, 4, 0, 1, 2, 3]);
     assert_eq!(volumes(&scene), [(1, 167), (2, -333)]);
-    assert_eq!(mesh_io::region_names(&scene), [(1, "region_-0.5".to_owned()), (2, "region_2.5".to_owned())]);
+    assert_eq!(scene.meshes[0].surfaces[0].region_names, [(1, "region_-0.5".to_owned()), (2, "region_2.5".to_owned())]);
 }
 
 #[test]
