@@ -22,10 +22,7 @@ const COMPLETIONS: [(&str, &str); 5] = [
 pub fn run(binary: Option<PathBuf>) -> Result<()> {
     let binary = match binary {
         Some(binary) => std::path::absolute(binary)?,
-        None => {
-            shell::run(&mut command("cargo", &["build", "--release", "--locked"]))?;
-            shell::target().join("release").join(BINARY)
-        }
+        None => build_release()?,
     };
     let name = format!("meshtool-{}-{}-{}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH, std::env::consts::OS);
     let archive = pack(&binary, &name)?;
@@ -38,6 +35,20 @@ pub fn run(binary: Option<PathBuf>) -> Result<()> {
     run_main_job(&root.join("bin").join(BINARY), elsewhere.path())?;
     println!("{}", archive.display());
     Ok(())
+}
+
+/// On Linux the binary is linked statically, so that it runs whichever C and C++ libraries a machine has.
+fn build_release() -> Result<PathBuf> {
+    let host = shell::output(&mut command("rustc", &["--print", "host-tuple"]))?;
+    // With an explicit target, RUSTFLAGS does not reach procedural macros, which cannot be linked statically.
+    let mut build =
+        command("cargo", &["build", "--release", "--locked", "--package", "meshtool", "--target", host.trim()]);
+    if cfg!(target_os = "linux") {
+        let flags = std::env::var("RUSTFLAGS").unwrap_or_default();
+        build.env("RUSTFLAGS", format!("{flags} -C target-feature=+crt-static"));
+    }
+    shell::run(&mut build)?;
+    Ok(shell::target().join(host.trim()).join("release").join(BINARY))
 }
 
 /// Installs the last commit as a user would, from the repository's URL, and tries the result.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::shell::{self, command};
 
@@ -68,10 +68,10 @@ pub fn prepare() -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub fn test() -> Result<()> {
-    let folder = prepare()?;
-    shell::run_ignored_tests("judges", &[("MESHTOOL_JUDGES", &folder)])?;
-    drop_in_rapier(&folder)
+/// Runs the tests that need the judges. Unless `is_prepared`, it installs the judges first.
+pub fn test(is_prepared: bool) -> Result<()> {
+    let folder = if is_prepared { shell::target().join("judges") } else { prepare()? };
+    shell::run_ignored_tests("judges", &[("MESHTOOL_JUDGES", &folder)])
 }
 
 /// Installs PyPI packages into the judges' environment, and returns its interpreter.
@@ -89,21 +89,8 @@ pub fn install_python(packages: &[&str]) -> Result<PathBuf> {
 fn lint_python(folder: &Path, python: &Path) -> Result<()> {
     let mut scripts = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     scripts.retain(|path| path.extension().is_some_and(|extension| extension == "py"));
-    ["ruff check", "mypy --strict --ignore-missing-imports --follow-imports=skip"].iter().try_for_each(|line| {
-        shell::run(command(python, &["-m"]).args(line.split(' ')).args(&scripts).current_dir(folder))
-    })
-}
-
-fn drop_in_rapier(folder: &Path) -> Result<()> {
-    let [level, hull] = ["level.cooked", "hull.cooked"].map(|name| folder.join(name));
-    // As the tests built it.
-    let meshtool = shell::target().join("debug/meshtool");
-    shell::run(command(&meshtool, &["cook", "testdata/levels/stairs.obj", "-o"]).arg(&level))?;
-    shell::run(command(&meshtool, &["cook", "testdata/props", "--shape", "convex", "-o"]).arg(&hull))?;
-    // With the whole workspace, the dependencies have the features that they were built with for the tests.
-    let build = "build --quiet --locked --workspace --example drop_in_rapier";
-    shell::run(command("cargo", &[]).args(build.split(' ')))?;
-    let text = shell::output(command(shell::target().join("debug/examples/drop_in_rapier"), &[]).args([level, hull]))?;
-    ensure!(text.trim() == "it rests at height 1.00", "the crate should rest on the middle step, but {text}");
+    for line in ["ruff check", "mypy --strict --ignore-missing-imports --follow-imports=skip"] {
+        shell::run(command(python, &["-m"]).args(line.split(' ')).args(&scripts).current_dir(folder))?;
+    }
     Ok(())
 }

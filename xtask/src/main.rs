@@ -5,6 +5,7 @@ mod compare;
 mod dist;
 mod fuzz;
 mod judges;
+mod rapier;
 mod shell;
 
 use std::path::PathBuf;
@@ -16,9 +17,15 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Install the outside judges, lint their scripts, and run the tests that need them
-    Judges,
+    Judges {
+        /// Only run the tests, since `prepare-judges` has run
+        #[arg(long)]
+        prepared: bool,
+    },
     /// Only install the judges and lint their scripts
     PrepareJudges,
+    /// Build and lint the programs that use the Rapier physics engine, and drop a cooked hull in it
+    Rapier,
     /// Run the tests on the real files in MESHTOOL_CORPUS
     Corpus,
     /// Run every command with two binaries, on testdata and MESHTOOL_CORPUS, and report what differs
@@ -56,7 +63,8 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Judges => judges::test(),
+        Task::Judges { prepared } => judges::test(prepared),
+        Task::Rapier => rapier::run(),
         Task::PrepareJudges => judges::prepare().map(drop),
         Task::Corpus => shell::run_ignored_tests("corpus::", &[]),
         Task::Compare(options) => compare::run(&options),

@@ -28,7 +28,7 @@ pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
         Ok(serde_json::from_str(&shell::output(command("node", &[]).arg(&script).args(files).current_dir(folder))?)?)
     };
     let number = |value: &Value| value.as_f64().context("PhysX reported no figure");
-    let example = "run --quiet --release --locked -p mesh-cook --features parry --example rays_beside_parry";
+    let example = "run --quiet --release --locked -p meshtool-rapier --features programs --bin rays_beside_parry";
     let rays = shell::output(command("cargo", &[]).args(example.split(' ')).arg(folder.join("terrain.cooked")))?;
     let rays: Vec<f64> = rays.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
 

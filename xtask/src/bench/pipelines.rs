@@ -12,7 +12,7 @@ pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
     runner.meshtool("make box -o cube.obj")?;
     let (ours, assimp) =
         runner.compare("convert cube.obj -o out/a.glb", Some("assimp export cube.obj out/a.glb -fglb2"))?;
-    table.row("start-up: a cube to GLB", ours, Some("assimp").zip(assimp), &[Bar::Seconds(0.005)]);
+    table.row("start-up: a cube to GLB", ours, Some("assimp").zip(assimp), &[]);
 
     small_files(runner)?;
     let each = r#"sh -c 'for file in small/*/*; do assimp export $file out/${file##*/}.glb -fglb2 || exit; done'"#;

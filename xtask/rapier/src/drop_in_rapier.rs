@@ -1,11 +1,14 @@
 //! Drops a cooked hull on a cooked level in rapier, and prints where it comes to rest.
 //!
-//!     cargo run -p mesh-cook --features parry --example drop_in_rapier -- LEVEL.cooked HULL.cooked
+//!     cargo run -p meshtool-rapier --features programs --bin drop_in_rapier -- LEVEL.cooked HULL.cooked
 
 use std::error::Error;
 
 use mesh_cook::cooked::{AlignedBytes, Cooked};
 use rapier3d::prelude::*;
+
+/// Ten seconds, at 60 steps a second.
+const STEPS: usize = 600;
 
 fn colliders(path: &str) -> Result<Vec<Collider>, Box<dyn Error>> {
     let bytes = AlignedBytes::from(&std::fs::read(path)?[..]);
@@ -28,7 +31,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         world.insert_collider(collider, Some(body));
     }
 
-    (0..600).for_each(|_| world.step());
+    for _ in 0..STEPS {
+        world.step();
+    }
     let body = &world.bodies[body];
     if body.linvel().length() > 0.01 {
         return Err("it is still moving after ten seconds".into());

@@ -1,6 +1,6 @@
 //! Casts the same rays at a `.cooked` mesh with the loader and with parry3d, and prints the nanoseconds of each.
 //!
-//!     cargo run --release -p mesh-cook --features parry --example rays_beside_parry -- MESH.cooked
+//!     cargo run --release -p meshtool-rapier --features programs --bin rays_beside_parry -- MESH.cooked
 
 use std::error::Error;
 use std::time::Instant;
