@@ -30,6 +30,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// The exit status for a mistake on the command line or in the project file.
 const WRONG_USAGE: u8 = 2;
 
+// Only with `scalar-math` is a quaternion aligned like its floats. Without it, output bytes would depend on the CPU.
+const _: () = assert!(align_of::<glam::Quat>() == align_of::<f32>());
+
 fn main() -> ExitCode {
     let mut command = cli::command();
     let matches = command.get_matches_mut();
