@@ -6,11 +6,11 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Quat, Vec3};
 /// A coordinate axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Axis {
-    /// The first.
+    /// The X axis.
     X,
-    /// The second.
+    /// The Y axis.
     Y,
-    /// The third.
+    /// The Z axis.
     Z,
 }
 
@@ -31,7 +31,8 @@ pub struct AxisTurn {
 impl AxisTurn {
     /// The quarter turn that takes `from` to `to`; from Y to Z it is (x, y, z) to (x, -z, y).
     pub fn between(from: Axis, to: Axis) -> Self {
-        let (mut sources, mut negated) = ([0, 1, 2], [false; 3]);
+        let mut sources = [0, 1, 2];
+        let mut negated = [false; 3];
         sources.swap(from as usize, to as usize);
         negated[from as usize] = from != to;
         Self { sources, negated }

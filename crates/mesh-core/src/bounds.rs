@@ -3,12 +3,12 @@ use mesh_geom::{Aabb, Sphere};
 
 use crate::{AxisTurn, Stream};
 
-/// A box and a sphere round the same points.
+/// A bounding box and a bounding sphere of the same points.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
-    /// Along the axes.
+    /// The axis-aligned bounding box.
     pub aabb: Aabb,
-    /// Round the same points.
+    /// The bounding sphere.
     pub sphere: Sphere,
 }
 
@@ -24,7 +24,8 @@ impl Bounds {
         if self.aabb.is_empty() {
             return self;
         }
-        let (a, b) = (turn.vec3(self.aabb.min), turn.vec3(self.aabb.max));
+        let a = turn.vec3(self.aabb.min);
+        let b = turn.vec3(self.aabb.max);
         let reversed = turn.vec3(Vec3::ONE).cmplt(Vec3::ZERO);
         Self {
             aabb: Aabb { min: Vec3::select(reversed, b, a), max: Vec3::select(reversed, a, b) },

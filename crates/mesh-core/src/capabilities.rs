@@ -8,37 +8,37 @@ pub struct Capabilities {
     /// Formats of one family write back each other's [`Carried`](crate::Carried) data.
     pub family: &'static str,
 
-    /// Holds surfaces at all, rather than clips alone.
+    /// Supports geometry. A format without it holds only clips or bones.
     pub geometry: bool,
     /// Holds node transforms, instances and several root sets.
     pub hierarchy: bool,
     /// Stores positions with more digits than 32-bit floats have.
     pub precise_positions: bool,
-    /// Whether it holds those besides triangles.
+    /// Supports lines and points besides triangles.
     pub lines_and_points: bool,
-    /// Whether it holds volumes.
+    /// Supports tetrahedra.
     pub tetrahedra: bool,
-    /// Whether it holds a normal for each vertex.
+    /// Supports vertex normals.
     pub normals: bool,
-    /// Whether it holds a tangent for each vertex.
+    /// Supports vertex tangents.
     pub tangents: bool,
-    /// The most that it holds.
+    /// The most UV sets on one surface.
     pub uv_sets: usize,
-    /// The most that it holds.
+    /// The most sets of vertex colours on one surface.
     pub color_sets: usize,
-    /// Whether its vertex colours have an opacity.
+    /// Supports alpha in vertex colours.
     pub color_alpha: bool,
-    /// Whether it holds attributes that the model has no name for.
+    /// Supports custom vertex attributes.
     pub custom_attributes: bool,
-    /// Whether it holds one for each triangle.
+    /// Supports smoothing groups.
     pub smoothing_groups: bool,
-    /// Whether it holds bounds apart from the geometry.
+    /// Stores bounding volumes besides the geometry.
     pub stored_bounds: bool,
-    /// Whether it holds colours and textures.
+    /// Supports materials and textures.
     pub materials: bool,
     /// Holds a UV transform for each texture, in a way that viewers honour.
     pub texture_transforms: bool,
-    /// Whether it holds morph targets.
+    /// Supports morph targets.
     pub morphs: bool,
     /// The most bones that may move one position; 0 where there are no bones.
     pub influences: usize,

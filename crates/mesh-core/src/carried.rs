@@ -14,7 +14,8 @@ pub trait Carry: Any + Send + Sync {
         Vec::new()
     }
 
-    /// What not even its own format's reader understands, and may hold coordinates.
+    /// The names of what not even its own reader understands, such as unknown glTF extensions. That may hold
+    /// coordinates, or refer to objects by their index.
     fn opaque(&self) -> Vec<String> {
         Vec::new()
     }

@@ -60,7 +60,7 @@ pub use physics::{Collider, CompoundInfo, Joint, JointKind, MassInfo, Motion, Ri
 pub use scene::far;
 pub use scene::{
     Appender, Camera, Instances, Light, LightKind, Node, Placement, Projection, RootSet, Scene, Space, TextureUse,
-    Usage,
+    Usage, WorldView,
 };
 pub use stream::Stream;
 #[doc(hidden)]

@@ -1,3 +1,6 @@
+/// Posing this many bones or meshes once counts as one frame against [`Limits::frames`].
+const PARTS_PER_FRAME: usize = 32;
+
 /// What one file may expand to. Compression, instancing and sampling let a tiny file claim any size, so each claim is
 /// held against these before memory is taken for it. The defaults lie well above real assets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +22,7 @@ impl Limits {
 
     /// What `frames` count as against the limit, where each poses so many bones or meshes.
     pub fn frames_of(frames: usize, parts: usize) -> usize {
-        frames.saturating_mul(parts.div_ceil(32).max(1))
+        frames.saturating_mul(parts.div_ceil(PARTS_PER_FRAME).max(1))
     }
 
     /// The defaults.

@@ -1,13 +1,16 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
+/// The largest cosine between two axes of a matrix that rounding to 32 bits explains.
+const MAX_SHEAR: f64 = 1e-6;
+
 /// A transform that scales, then rotates, then translates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trs {
-    /// Applied last.
+    /// The translation, applied last.
     pub translation: DVec3,
-    /// As stored, which may be a little off unit length.
+    /// The rotation as it was stored, which may be a little off unit length.
     pub rotation: DQuat,
-    /// Applied first.
+    /// The scale along each axis, applied first.
     pub scale: DVec3,
 }
 
@@ -28,7 +31,7 @@ impl Trs {
     /// The parts of `matrix`, unless it has more shear than the rounding of 32-bit numbers leaves.
     pub fn exactly(matrix: &DAffine3) -> Option<Self> {
         let axes = [0, 1, 2].map(|axis| matrix.matrix3.col(axis).normalize_or_zero());
-        (0..3).all(|axis| axes[axis].dot(axes[(axis + 1) % 3]).abs() < 1e-6).then(|| Self::nearest_to(matrix))
+        (0..3).all(|axis| axes[axis].dot(axes[(axis + 1) % 3]).abs() < MAX_SHEAR).then(|| Self::nearest_to(matrix))
     }
 
     /// The parts of `matrix`. Shear is lost, and a mirror becomes a negative X scale.
@@ -50,9 +53,9 @@ impl Trs {
 /// A node's transform relative to its parent, in the form in which it was given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LocalTransform {
-    /// In parts, which clips can move.
+    /// A translation, a rotation and a scale, which clips can animate.
     Trs(Trs),
-    /// As the source gave it, possibly with shear.
+    /// A matrix as the source gave it, possibly with shear.
     Matrix(DAffine3),
 }
 

@@ -162,8 +162,8 @@ impl Format {
 /// Refuses a scene that a writer would get wrong without noticing.
 fn require_conformed(scene: &Scene, format: &Capabilities) -> Result<()> {
     let unbaked = || {
-        let worlds = scene.world_transforms();
-        let mut placements = scene.placements(&worlds);
+        let view = scene.world();
+        let mut placements = view.placements();
         let in_place = |mesh| placements.next().is_some_and(|it| it.mesh == mesh && it.world == DAffine3::IDENTITY);
         !scene.meshes.ids().all(in_place) || placements.next().is_some() || scene.skins.len() > 1
     };

@@ -40,12 +40,12 @@ pub(crate) fn diagonal(scene: &Scene) -> Result<f64> {
 
 /// For each mesh, the most that a length in it grows on the way to the world.
 pub(crate) fn mesh_scales(scene: &Scene) -> Vec<f64> {
-    let worlds = scene.world_transforms();
+    let view = scene.world();
     let stretch = |matrix: &glam::DAffine3| (0..3).map(|axis| matrix.matrix3.col(axis).length()).fold(0.0, f64::max);
     let skins: Vec<f64> =
-        scene.skins.iter().map(|skin| skin.matrices(&worlds).iter().map(stretch).fold(0.0, f64::max)).collect();
+        scene.skins.ids().map(|skin| view.skin_matrices(skin).iter().map(stretch).fold(0.0, f64::max)).collect();
     let mut scales = vec![0.0; scene.meshes.len()];
-    for placement in scene.placements(&worlds) {
+    for placement in view.placements() {
         scales[placement.mesh] =
             placement.skin.map_or(stretch(&placement.world), |skin| skins[skin]).max(scales[placement.mesh]);
     }

@@ -1,9 +1,12 @@
-//! Chooses things by name, glob or number.
+//! Selects surfaces, nodes, clips, bones or morph targets by name, glob or number.
 
 use mesh_core::{Id, List, NodeId, Scene, Surface};
 use mesh_geom::parallel::Jobs;
 
 use crate::{Error, Result};
+
+/// How many similar names an error suggests.
+const MAX_SUGGESTIONS: usize = 5;
 
 /// Which of a numbered list of things, such as a scene's surfaces, an operation applies to.
 #[derive(Clone, Debug)]
@@ -22,9 +25,11 @@ impl Selection {
         for pattern in patterns {
             let found = matches(pattern, names);
             if found.is_empty() {
-                return Err(miss(kind, pattern, names));
+                return Err(no_match(kind, pattern, names));
             }
-            found.into_iter().for_each(|index| chosen[index] = true);
+            for index in found {
+                chosen[index] = true;
+            }
         }
         Ok(Self((!patterns.is_empty()).then_some(chosen)))
     }
@@ -65,10 +70,13 @@ impl Selection {
             let meshes = names.iter().zip(&mut chosen).filter(|(names, _)| !is_name || names.contains(&&pattern[..]));
             let mut found = false;
             for (names, chosen) in meshes {
-                matches(pattern, names).into_iter().for_each(|target| (chosen[target], found) = (true, true));
+                for target in matches(pattern, names) {
+                    chosen[target] = true;
+                    found = true;
+                }
             }
             if !found {
-                return Err(miss("morph target", pattern, &all));
+                return Err(no_match("morph target", pattern, &all));
             }
         }
         Ok(chosen.into_iter().map(|chosen| Self(Some(chosen))).collect())
@@ -84,7 +92,7 @@ impl Selection {
         self.numbers(list.len()).map(I::new)
     }
 
-    /// Whether no choice was made.
+    /// Whether this is [`ALL`](Self::ALL), as when no pattern was given.
     pub fn is_all(&self) -> bool {
         self.0.is_none()
     }
@@ -105,7 +113,9 @@ impl Selection {
     /// copy of its own, and many copies of one large array would be quadratic.
     pub(crate) fn unshare(&self, scene: &mut Scene) {
         let mut users = foldhash::HashMap::<usize, usize>::default();
-        scene.surfaces().for_each(|surface| *users.entry(surface.positions.identity()).or_default() += 1);
+        for surface in scene.surfaces() {
+            *users.entry(surface.positions.identity()).or_default() += 1;
+        }
         let mut sharing = self.surfaces(scene);
         sharing.retain(|surface| users[&surface.positions.identity()] > 1);
         sharing.into_iter().par_each(Surface::drop_unused);
@@ -125,28 +135,33 @@ pub(crate) fn bones(scene: &Scene, pattern: &str) -> Result<Vec<NodeId>> {
     Ok(chosen.numbers(bones.len()).map(|bone| bones[bone]).collect())
 }
 
+/// The indices of the names that `pattern` selects: as a name, or else as a number, or else as a glob.
 fn matches(pattern: &str, names: &[&str]) -> Vec<usize> {
-    let those = |test: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&it| test(names[it])).collect::<Vec<_>>();
-    let mut found = those(&|name| name == pattern);
+    let indices_where =
+        |test: &dyn Fn(&str) -> bool| (0..names.len()).filter(|&it| test(names[it])).collect::<Vec<_>>();
+    let mut found = indices_where(&|name| name == pattern);
     if found.is_empty() {
         found.extend(pattern.parse::<usize>().ok().filter(|&number| number < names.len()));
     }
-    if let (true, Ok(glob)) = (found.is_empty(), globset::Glob::new(pattern)) {
+    if found.is_empty()
+        && let Ok(glob) = globset::Glob::new(pattern)
+    {
         let matcher = glob.compile_matcher();
-        found = those(&|name| matcher.is_match(name));
+        found = indices_where(&|name| matcher.is_match(name));
     }
     found
 }
 
-fn miss(kind: &'static str, pattern: &str, names: &[&str]) -> Error {
-    Error::NoMatch { kind, pattern: pattern.to_owned(), near: nearest(pattern, names) }
+fn no_match(kind: &'static str, pattern: &str, names: &[&str]) -> Error {
+    Error::NoMatch { kind, pattern: pattern.to_owned(), near: similar_names(pattern, names) }
 }
 
-fn nearest(pattern: &str, names: &[&str]) -> Vec<String> {
+/// The names with the smallest edit distance to `pattern`.
+fn similar_names(pattern: &str, names: &[&str]) -> Vec<String> {
     let mut names: Vec<&str> = names.iter().copied().filter(|name| !name.is_empty()).collect();
     names.sort_by_cached_key(|name| (strsim::levenshtein(&name.to_lowercase(), &pattern.to_lowercase()), *name));
     names.dedup();
-    names.into_iter().take(5).map(str::to_owned).collect()
+    names.into_iter().take(MAX_SUGGESTIONS).map(str::to_owned).collect()
 }
 
 #[cfg(test)]

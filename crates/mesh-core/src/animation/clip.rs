@@ -1,15 +1,17 @@
+//! Animation clips, and the sampling of their keyframes.
+
 use glam::{DQuat, DVec3, DVec4};
 
 use crate::{Carried, NodeId, Stream, Trs};
 
-/// An animation.
+/// An animation clip.
 #[derive(Clone, Debug, Default)]
 pub struct Clip {
-    /// What it is called; empty if nothing.
+    /// The name; empty if it has none.
     pub name: String,
-    /// One for each property that it moves.
+    /// A channel for each animated property of each node.
     pub channels: Vec<Channel>,
-    /// What its source said beyond the model.
+    /// Format-specific data, such as glTF extras and unknown extensions, kept for round trips.
     pub carried: Carried,
 }
 
@@ -57,17 +59,17 @@ pub enum Interpolation {
 /// The keys of one property of one node.
 #[derive(Clone, Debug)]
 pub struct Channel {
-    /// `None` only for [`Property::Other`].
+    /// The animated node; `None` only for [`Property::Other`].
     pub node: Option<NodeId>,
-    /// What it moves.
+    /// The animated property.
     pub property: Property,
-    /// What happens between keys.
+    /// How values between keys are found.
     pub interpolation: Interpolation,
-    /// Seconds, ascending; at least one.
+    /// The time of each key in seconds, ascending. There is at least one.
     pub times: Stream<f32>,
     /// The numbers of each key in turn.
     pub values: Stream<f32>,
-    /// What its source said beyond the model.
+    /// Format-specific data, such as glTF extras and unknown extensions, kept for round trips.
     pub carried: Carried,
 }
 
@@ -82,16 +84,19 @@ impl Clip {
         if self.channels.is_empty() {
             return 0;
         }
+        /// How far past a frame a clip may end and still end on it: in frames, and relative to its length.
+        const FRAME_TOLERANCE: f64 = 1e-3;
+        const RELATIVE_TOLERANCE: f64 = 2e-7;
         // Key times are rounded, so a clip that ends on a frame may seem to end just after it.
         let last = f64::from(self.duration()) * fps;
-        ((last - 1e-3 - last * 2e-7).ceil().max(0.0) as usize).saturating_add(1)
+        ((last - FRAME_TOLERANCE - last * RELATIVE_TOLERANCE).ceil().max(0.0) as usize).saturating_add(1)
     }
 }
 
 impl Channel {
     /// The node, if this channel animates part of its transform.
     pub fn moved_node(&self) -> Option<NodeId> {
-        self.node.filter(|_| Property::TRS.contains(&self.property))
+        if Property::TRS.contains(&self.property) { self.node } else { None }
     }
 
     /// A linear channel.
@@ -123,10 +128,15 @@ impl Channel {
 
     /// Fills `value`, of [`width`](Self::width) numbers, with the value at `time`. The end keys hold outside them.
     pub fn sample<'a>(&self, time: f32, value: &'a mut [f64]) -> &'a [f64] {
-        let (width, per_key) = (value.len(), self.values_per_key());
+        let width = value.len();
+        let per_key = self.values_per_key();
         let number = |key: usize, part: usize, at: usize| f64::from(self.values[(key * per_key + part) * width + at]);
         let at_key = |key: usize, at: usize| number(key, per_key / 2, at);
-        let mut fill = |each: &dyn Fn(usize) -> f64| (0..width).for_each(|at| value[at] = each(at));
+        let mut fill = |each: &dyn Fn(usize) -> f64| {
+            for (at, number) in value.iter_mut().enumerate() {
+                *number = each(at);
+            }
+        };
 
         let next = self.times.partition_point(|&key_time| key_time <= time);
         let key = next.saturating_sub(1);
@@ -140,7 +150,8 @@ impl Channel {
         let t = (f64::from(time) - f64::from(self.times[key])) / span;
         if self.interpolation == Interpolation::Cubic {
             let ease = t * t * (3.0 - 2.0 * t);
-            let (leave, arrive) = (span * t * (t - 1.0) * (t - 1.0), span * t * t * (t - 1.0));
+            let leave = span * t * (t - 1.0) * (t - 1.0);
+            let arrive = span * t * t * (t - 1.0);
             fill(&|at| {
                 let tangents = leave * number(key, 2, at) + arrive * number(next, 0, at);
                 (1.0 - ease) * at_key(key, at) + ease * at_key(next, at) + tangents

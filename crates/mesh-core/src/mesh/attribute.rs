@@ -63,7 +63,7 @@ impl Shape {
 /// A stream whose meaning the model does not know, kept in its own number type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attribute {
-    /// As in glTF, such as `_TEMPERATURE`.
+    /// The name as in glTF, such as `_TEMPERATURE`.
     pub name: String,
     /// The type of each number.
     pub component: Component,
@@ -99,7 +99,8 @@ impl Attribute {
     /// One number of a row, as a shader gets it.
     pub fn value(&self, row: usize, lane: usize) -> f64 {
         use bytemuck::pod_read_unaligned as read;
-        let (size, row_size) = (self.component.size(), self.row_size());
+        let size = self.component.size();
+        let row_size = self.row_size();
         let offset = match self.shape {
             Shape::Vector(_) => lane * size,
             Shape::Matrix(columns) => lane / columns * (row_size / columns) + lane % columns * size,

@@ -27,7 +27,9 @@ fn concatenate<'a, T: Copy + 'a>(
 fn offset_indices<'a>(counts: &[usize], indices: impl Fn(usize) -> &'a Stream<u32>) -> Stream<u32> {
     let starts = counts.iter().scan(0, |next, &count| Some(std::mem::replace(next, *next + count as u32)));
     let mut all = Vec::with_capacity((0..counts.len()).map(|part| indices(part).len()).sum());
-    starts.enumerate().for_each(|(part, start)| all.extend(indices(part).iter().map(|index| start + index)));
+    for (part, start) in starts.enumerate() {
+        all.extend(indices(part).iter().map(|index| start + index));
+    }
     all.into()
 }
 
@@ -47,7 +49,8 @@ fn join_attributes<'a>(counts: &[usize], of: impl Fn(usize) -> &'a [Attribute]) 
 
 fn join_weights(parts: &[Surface]) -> Option<Weights> {
     let per_position = parts.iter().filter_map(|part| Some(part.weights.as_ref()?.per_position)).max()?;
-    let (mut bones, mut values) = (Vec::new(), Vec::new());
+    let mut bones = Vec::new();
+    let mut values = Vec::new();
     for part in parts {
         for position in 0..part.positions.len() {
             let end = bones.len() + per_position;
@@ -91,7 +94,8 @@ impl Surface {
     /// that lacks a stream gets neutral rows: zeros, and white for colours.
     pub fn joined(parts: &[Self]) -> Self {
         let counts = |count: fn(&Self) -> usize| parts.iter().map(count).collect::<Vec<_>>();
-        let (positions, vertices) = (&counts(|part| part.positions.len()), &counts(Self::vertex_count));
+        let positions = &counts(|part| part.positions.len());
+        let vertices = &counts(Self::vertex_count);
         let most = |count| counts(count).into_iter().max().unwrap_or(0);
         let morph = |target: usize| {
             let of = |part: usize| parts[part].morphs.get(target);

@@ -17,7 +17,8 @@ impl Surface {
         if !self.has_precise_positions() || self.triangles().is_empty() {
             return false;
         }
-        let (mut rounding, mut edge_lengths) = (0.0, 0.0);
+        let mut rounding = 0.0;
+        let mut edge_lengths = 0.0;
         for &[a, b, _] in self.triangles() {
             let precise = self.position(a as usize);
             rounding = (precise - self.positions[a as usize].as_dvec3()).abs().max_element().max(rounding);

@@ -70,20 +70,30 @@ impl Surface {
             gather_wide(&mut weights.bones, weights.per_position, picks);
             gather_wide(&mut weights.values, weights.per_position, picks);
         }
-        self.morphs.iter_mut().for_each(|morph| gather(&mut morph.positions, picks));
+        for morph in &mut self.morphs {
+            gather(&mut morph.positions, picks);
+        }
     }
 
     /// Makes row `i` of every vertex stream the old row `picks[i]`. The caller sets the indices.
     pub fn gather_vertices(&mut self, picks: &[u32]) {
         gather(&mut self.normals, picks);
         gather(&mut self.tangents, picks);
-        self.uv_sets.iter_mut().for_each(|set| gather(set, picks));
-        self.color_sets.iter_mut().for_each(|set| gather(set, picks));
-        self.custom.iter_mut().for_each(|attribute| gather_attribute(attribute, picks));
+        for set in &mut self.uv_sets {
+            gather(set, picks);
+        }
+        for set in &mut self.color_sets {
+            gather(set, picks);
+        }
+        for attribute in &mut self.custom {
+            gather_attribute(attribute, picks);
+        }
         for morph in &mut self.morphs {
             gather(&mut morph.normals, picks);
             gather(&mut morph.tangents, picks);
-            morph.custom.iter_mut().for_each(|attribute| gather_attribute(attribute, picks));
+            for attribute in &mut morph.custom {
+                gather_attribute(attribute, picks);
+            }
         }
     }
 
@@ -108,7 +118,9 @@ impl Surface {
         let vertices = vertices.as_ref().unwrap_or(&positions);
         if vertices.items.len() < self.vertex_count() {
             self.gather_vertices(&vertices.items);
-            self.vertex_indices.iter_mut().for_each(|indices| vertices.renumber(indices.edit()));
+            if let Some(indices) = &mut self.vertex_indices {
+                vertices.renumber(indices.edit());
+            }
         }
         if positions.items.len() < self.positions.len() {
             self.gather_positions(&positions.items);
@@ -132,7 +144,9 @@ impl Surface {
             self.position_indices = indices.into();
         }
         // An unused position has no vertex, and any valid one will do.
-        pairs.seconds.iter_mut().filter(|vertex| **vertex == NONE).for_each(|vertex| *vertex = 0);
+        for vertex in pairs.seconds.iter_mut().filter(|vertex| **vertex == NONE) {
+            *vertex = 0;
+        }
         self.gather_vertices(&pairs.seconds);
     }
 

@@ -1,3 +1,5 @@
+//! Surfaces: the streams and index lists of one primitive.
+
 use glam::{Vec2, Vec3, Vec4};
 use mesh_geom::dedup::{Used, look_up};
 
@@ -37,39 +39,39 @@ impl Topology {
 /// a row for every position, vertex or element.
 #[derive(Clone, Debug, Default)]
 pub struct Surface {
-    /// What it is called; empty if nothing.
+    /// The name; empty if it has none.
     pub name: String,
-    /// Its number in the scene.
+    /// The material; with `None`, a viewer uses its default.
     pub material: Option<MaterialId>,
     /// The materials that replace its own in the scene's variants.
     pub variants: Vec<VariantMapping>,
-    /// The kind of its elements.
+    /// Whether the elements are points, lines, triangles or tetrahedra.
     pub topology: Topology,
 
-    /// In the mesh's space.
+    /// The positions, in the mesh's coordinates.
     pub positions: Stream<Vec3>,
     /// Empty, or the positions in 64 bits, where a file had more digits than 32 bits hold. A row counts only while it
     /// rounds to its position, so an edit may ignore this stream. [`Surface::position`] reads it.
     pub precise_positions: Stream<glam::DVec3>,
-    /// For each position.
+    /// The skin weights of each position.
     pub weights: Option<Weights>,
-    /// For each corner of each element.
+    /// The position of each corner of each element.
     pub position_indices: Stream<u32>,
 
-    /// For each vertex.
+    /// The normal of each vertex.
     pub normals: Stream<Vec3>,
-    /// For each vertex, with the sign of the bitangent in `w`.
+    /// The tangent of each vertex, with the sign of the bitangent in `w`.
     pub tangents: Stream<Vec4>,
-    /// An empty set holds the place of a later one.
+    /// The texture coordinates of each vertex, set by set. An empty set keeps the numbers of later ones.
     pub uv_sets: Vec<Stream<Vec2>>,
-    /// For each vertex, with opacity.
+    /// The RGBA colour of each vertex, set by set.
     pub color_sets: Vec<Stream<Vec4>>,
-    /// For each vertex.
+    /// Custom attributes, with a row for each vertex.
     pub custom: Vec<Attribute>,
-    /// `None` where the position indices serve as both lists.
+    /// The vertex of each corner; `None` where the position indices serve as both lists.
     pub vertex_indices: Option<Stream<u32>>,
 
-    /// In the order of the mesh's weights.
+    /// The morph targets, in the order of the mesh's morph weights.
     pub morphs: Vec<Morph>,
 
     /// The smoothing group of each triangle, where 0 is flat.
@@ -78,23 +80,23 @@ pub struct Surface {
     pub regions: Stream<i32>,
     /// The tag and the name of each region that has a name.
     pub region_names: Vec<(i32, String)>,
-    /// Per element: a run of equal numbers was one polygon or polyline.
+    /// A number for each element. A run of equal numbers was one polygon or polyline in the source.
     pub polygons: Stream<u32>,
 
     /// World-space bounds that a file stored or a user set. Moving the positions discards them.
     pub stored_bounds: Option<Bounds>,
-    /// What its source said beyond the model.
+    /// Format-specific data, such as glTF extras and unknown extensions, kept for round trips.
     pub carried: Carried,
 }
 
-/// Skin weights, the same number for every position. Unused places have weight 0.
+/// Skin weights, the same number for every position. Unused slots have weight 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Weights {
-    /// The length of a row of bones or values.
+    /// The number of slots that each position has in `bones` and in `values`.
     pub per_position: usize,
     /// Indices into the bones of the node's skin.
     pub bones: Stream<u16>,
-    /// The share of each of those bones.
+    /// The weight of each of those bones.
     pub values: Stream<f32>,
 }
 
@@ -120,13 +122,13 @@ impl Weights {
 /// A morph target: offsets to add to the streams of its surface.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Morph {
-    /// What it is called; empty if nothing.
+    /// The name; empty if it has none.
     pub name: String,
-    /// For each position.
+    /// The offset of each position.
     pub positions: Stream<Vec3>,
-    /// For each vertex.
+    /// The offset of each normal.
     pub normals: Stream<Vec3>,
-    /// For each vertex.
+    /// The offset of each tangent.
     pub tangents: Stream<Vec3>,
     /// Offsets to other vertex streams.
     pub custom: Vec<Attribute>,
@@ -174,10 +176,16 @@ impl Surface {
         let mut list = |name: String, present: bool| names.extend(present.then_some(name));
         list("normal".into(), !self.normals.is_empty());
         list("tangent".into(), !self.tangents.is_empty());
-        self.uv_sets.iter().enumerate().for_each(|(set, uvs)| list(format!("uv{set}"), !uvs.is_empty()));
-        self.color_sets.iter().enumerate().for_each(|(set, colors)| list(format!("color{set}"), !colors.is_empty()));
+        for (set, uvs) in self.uv_sets.iter().enumerate() {
+            list(format!("uv{set}"), !uvs.is_empty());
+        }
+        for (set, colors) in self.color_sets.iter().enumerate() {
+            list(format!("color{set}"), !colors.is_empty());
+        }
         list("weights".into(), self.weights.is_some());
-        self.custom.iter().for_each(|custom| list(custom.name.clone(), true));
+        for custom in &self.custom {
+            list(custom.name.clone(), true);
+        }
         names
     }
 

@@ -15,7 +15,7 @@ fn normal_matrix(linear: &DMat3) -> DMat3 {
 
 /// Applies `matrix` to `vector`, at the scale that brings `base` to unit length. Scaling a direction and its morph
 /// offsets alike keeps every blend of them right.
-fn steer(matrix: &DMat3, base: Vec3, vector: Vec3) -> Vec3 {
+fn transform_direction(matrix: &DMat3, base: Vec3, vector: Vec3) -> Vec3 {
     let length = (*matrix * base.as_dvec3()).length();
     if length > 0.0 { (*matrix * vector.as_dvec3() / length).as_vec3() } else { vector }
 }
@@ -23,9 +23,12 @@ fn steer(matrix: &DMat3, base: Vec3, vector: Vec3) -> Vec3 {
 impl Weights {
     /// The weighted mean of the `matrices` of a position's bones; the identity if it has none.
     pub fn blend(&self, position: usize, matrices: &[DAffine3]) -> DAffine3 {
-        let (mut linear, mut translation, mut total) = (DMat3::ZERO, DVec3::ZERO, 0.0);
+        let mut linear = DMat3::ZERO;
+        let mut translation = DVec3::ZERO;
+        let mut total = 0.0;
         for (bone, weight) in self.of(position) {
-            let (matrix, weight) = (&matrices[usize::from(bone)], f64::from(weight));
+            let matrix = &matrices[usize::from(bone)];
+            let weight = f64::from(weight);
             linear += matrix.matrix3 * weight;
             translation += matrix.translation * weight;
             total += weight;
@@ -48,7 +51,7 @@ impl Surface {
             Some(turn) => self.turn(turn),
             None => {
                 let for_normals = normal_matrix(&matrix.matrix3);
-                self.steer_frames(|_| (matrix.matrix3, for_normals), matrix.matrix3.determinant() < 0.0);
+                self.transform_frames(|_| (matrix.matrix3, for_normals), matrix.matrix3.determinant() < 0.0);
                 self.move_positions(|_| *matrix);
             }
         }
@@ -63,7 +66,7 @@ impl Surface {
         let blend = |position| weights.blend(position, matrices);
         let mirrored = matrices.iter().any(|matrix| matrix.matrix3.determinant() < 0.0)
             && self.is_mostly_mirrored(|position| blend(position).matrix3);
-        self.steer_frames_by_position(|position| blend(position).matrix3, mirrored);
+        self.transform_frames_by_position(|position| blend(position).matrix3, mirrored);
         self.move_positions(blend);
     }
 
@@ -72,7 +75,7 @@ impl Surface {
         let old = self.positions.clone();
         let at = |position: usize| old[position].as_dvec3();
         let mirrored = self.is_mostly_mirrored(|position| slope(position, at(position)));
-        self.steer_frames_by_position(|position| slope(position, at(position)), mirrored);
+        self.transform_frames_by_position(|position| slope(position, at(position)), mirrored);
         for morph in &mut self.morphs {
             morph.positions.update(|row, it| (place(row, at(row) + it.as_dvec3()) - place(row, at(row))).as_vec3());
         }
@@ -81,7 +84,7 @@ impl Surface {
 
     /// Transforms the shape that one morph target reaches, by the `matrix` of each position. The base stays.
     pub fn transform_morph(&mut self, target: usize, matrix: impl Fn(usize) -> DAffine3 + Sync) {
-        let position_of = self.tie_vertices_to_positions();
+        let position_of = self.split_shared_frames();
         let Self { positions, normals, tangents, morphs, .. } = self;
         let Some(morph) = morphs.get_mut(target) else { return };
         let reach = |offsets: &mut Stream<Vec3>, base: &[Vec3], change: &(dyn Fn(usize, Vec3) -> Vec3 + Sync)| {
@@ -90,8 +93,8 @@ impl Surface {
         };
         let linear = |vertex| matrix(position_of(vertex)).matrix3;
         reach(&mut morph.positions, positions, &|row, it| matrix(row).transform_point3(it.as_dvec3()).as_vec3());
-        reach(&mut morph.normals, normals, &|row, it| steer(&normal_matrix(&linear(row)), it, it));
-        reach(&mut morph.tangents, &tangents.map(Vec4::truncate), &|row, it| steer(&linear(row), it, it));
+        reach(&mut morph.normals, normals, &|row, it| transform_direction(&normal_matrix(&linear(row)), it, it));
+        reach(&mut morph.tangents, &tangents.map(Vec4::truncate), &|row, it| transform_direction(&linear(row), it, it));
     }
 
     /// Adds the morph targets at `weights` to the base shape. The targets stay, each still reaching its own shape.
@@ -143,7 +146,9 @@ impl Surface {
         let corners = self.topology.corners();
         if corners >= 3 {
             for indices in std::iter::once(&mut self.position_indices).chain(&mut self.vertex_indices) {
-                indices.edit().chunks_exact_mut(corners).for_each(|element| element.swap(1, 2));
+                for element in indices.edit().chunks_exact_mut(corners) {
+                    element.swap(1, 2);
+                }
             }
         }
     }
@@ -164,8 +169,9 @@ impl Surface {
         positions.filter(|&position| linear(position).determinant() < 0.0).count() * 2 > self.positions.len()
     }
 
-    /// Copies each vertex whose frame several positions share, and returns the position of a vertex.
-    fn tie_vertices_to_positions(&mut self) -> impl Fn(usize) -> usize + Sync + use<> {
+    /// Copies each vertex whose normal and tangent several positions share. Returns a function from a vertex to its
+    /// position.
+    fn split_shared_frames(&mut self) -> impl Fn(usize) -> usize + Sync + use<> {
         let has_frames = !(self.normals.is_empty() && self.tangents.is_empty());
         let corners = self.position_indices.clone();
         let owners = (has_frames && self.vertex_indices.is_some()).then(|| self.split_vertices(&corners));
@@ -173,36 +179,46 @@ impl Surface {
         move |vertex| owners.as_ref().map_or(vertex, |it| if it[vertex] == NONE { 0 } else { it[vertex] as usize })
     }
 
-    fn steer_frames_by_position(&mut self, linear: impl Fn(usize) -> DMat3 + Sync, mirrored: bool) {
+    fn transform_frames_by_position(&mut self, linear: impl Fn(usize) -> DMat3 + Sync, mirrored: bool) {
         if !self.positions.is_empty() {
-            let position_of = self.tie_vertices_to_positions();
+            let position_of = self.split_shared_frames();
             let with_normal_matrix = |linear: DMat3| (linear, normal_matrix(&linear));
-            self.steer_frames(|vertex| with_normal_matrix(linear(position_of(vertex))), mirrored);
+            self.transform_frames(|vertex| with_normal_matrix(linear(position_of(vertex))), mirrored);
         }
     }
 
-    /// `matrices` gives those of a vertex's tangent and normal.
-    fn steer_frames(&mut self, matrices: impl Fn(usize) -> (DMat3, DMat3) + Sync, mirrored: bool) {
+    /// Transforms the normals and tangents. `matrices` gives the matrix for the tangent of a vertex, and that for its
+    /// normal.
+    fn transform_frames(&mut self, matrices: impl Fn(usize) -> (DMat3, DMat3) + Sync, mirrored: bool) {
         for morph in &mut self.morphs {
             morph.normals.update(|row, offset| {
-                steer(&matrices(row).1, self.normals.get(row).copied().unwrap_or(offset), offset)
+                transform_direction(&matrices(row).1, self.normals.get(row).copied().unwrap_or(offset), offset)
             });
             morph.tangents.update(|row, offset| {
-                steer(&matrices(row).0, self.tangents.get(row).map_or(offset, |base| base.truncate()), offset)
+                transform_direction(
+                    &matrices(row).0,
+                    self.tangents.get(row).map_or(offset, |base| base.truncate()),
+                    offset,
+                )
             });
         }
-        let steer_tangent = |linear: &DMat3, tangent: Vec4| {
-            steer(linear, tangent.truncate(), tangent.truncate()).extend(if mirrored { -tangent.w } else { tangent.w })
+        let transform_tangent = |linear: &DMat3, tangent: Vec4| {
+            transform_direction(linear, tangent.truncate(), tangent.truncate()).extend(if mirrored {
+                -tangent.w
+            } else {
+                tangent.w
+            })
         };
         if self.normals.is_empty() || self.tangents.is_empty() {
-            self.normals.update(|row, normal| steer(&matrices(row).1, normal, normal));
-            self.tangents.update(|row, tangent| steer_tangent(&matrices(row).0, tangent));
+            self.normals.update(|row, normal| transform_direction(&matrices(row).1, normal, normal));
+            self.tangents.update(|row, tangent| transform_tangent(&matrices(row).0, tangent));
         } else {
             // Blending a skin's matrices is most of the work, so one pass serves both.
             let frames = self.normals.edit().par_iter_mut().zip(self.tangents.edit()).with_min_len(GRAIN);
             frames.enumerate().for_each(|(row, (normal, tangent))| {
                 let (linear, for_normals) = matrices(row);
-                (*normal, *tangent) = (steer(&for_normals, *normal, *normal), steer_tangent(&linear, *tangent));
+                *normal = transform_direction(&for_normals, *normal, *normal);
+                *tangent = transform_tangent(&linear, *tangent);
             });
         }
         if mirrored {

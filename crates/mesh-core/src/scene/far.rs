@@ -39,16 +39,16 @@ pub struct Extent {
 }
 
 impl Extent {
-    /// The box round nothing.
+    /// The empty box.
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
-    /// The box round those of `points` that are finite.
+    /// The bounding box of those of `points` that are finite.
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
         let finite = points.into_iter().filter(|point| point.is_finite());
         finite.fold(Self::EMPTY, |all, point| all.union(Self { min: point, max: point }))
     }
 
-    /// The box round the finite ones of 32-bit `positions`.
+    /// The bounding box of the finite ones of 32-bit `positions`.
     pub fn of_positions(positions: &[Vec3]) -> Self {
         match Aabb::of(positions) {
             Aabb { min, max } if min.is_finite() && max.is_finite() => Self { min: min.into(), max: max.into() },
@@ -56,17 +56,20 @@ impl Extent {
         }
     }
 
-    /// The box round the positions of `mesh`, in its own coordinates. Of precise ones only those in use count, since
-    /// surveys often have a stray one at zero.
+    /// The bounding box of the positions of `mesh`, in its own coordinates. Of precise ones only those in use count,
+    /// since surveys often have a stray one at zero.
     pub fn of_mesh(mesh: &Mesh) -> Self {
-        let of_surface = |surface: &Surface| match surface.has_precise_positions() {
-            true => Self::of(surface.position_indices.iter().map(|&row| surface.position(row as usize))),
-            false => Self::of_positions(&surface.positions),
+        let of_surface = |surface: &Surface| {
+            if surface.has_precise_positions() {
+                Self::of(surface.position_indices.iter().map(|&row| surface.position(row as usize)))
+            } else {
+                Self::of_positions(&surface.positions)
+            }
         };
         mesh.surfaces.iter().map(of_surface).fold(Self::EMPTY, Self::union)
     }
 
-    /// The box round both.
+    /// The bounding box of both boxes.
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
@@ -75,7 +78,7 @@ impl Extent {
         self.min.x > self.max.x
     }
 
-    /// The box round this one after `matrix`.
+    /// The bounding box of this box after `matrix`.
     pub fn transformed(self, matrix: &DAffine3) -> Self {
         if self.is_empty() {
             return self;
@@ -99,7 +102,8 @@ impl Extent {
     pub fn is_far(&self) -> bool {
         /// A box that is smaller than this share of its distance is a point, as a mesh at a scale of 0 is.
         const POINT: f64 = 1e-10;
-        let (distance, diagonal) = (self.distance(), self.diagonal());
+        let distance = self.distance();
+        let diagonal = self.diagonal();
         let has_digits_to_lose = diagonal > POINT * distance || distance >= COARSE_DISTANCE;
         has_digits_to_lose
             && distance < FARTHEST
@@ -132,13 +136,12 @@ pub fn for_report(point: DVec3) -> [f64; 3] {
 }
 
 impl Scene {
-    /// A box round all that a viewer shows. It is loose for a turned mesh, and takes a skin for its first bone.
+    /// A bounding box of all that a viewer shows. It is loose for a rotated mesh, and approximate for a skinned one.
     pub fn extent(&self) -> Extent {
-        let worlds = self.world_transforms();
+        let view = self.world();
         let meshes: Vec<Extent> = self.meshes.iter().par_map(Extent::of_mesh).collect();
-        let of_placement =
-            |placement: Placement| meshes[placement.mesh].transformed(&self.rough_world(&placement, &worlds));
-        self.placements(&worlds).map(of_placement).fold(Extent::EMPTY, Extent::union)
+        let of_placement = |placement: Placement| meshes[placement.mesh].transformed(&view.rough_transform(&placement));
+        view.placements().map(of_placement).fold(Extent::EMPTY, Extent::union)
     }
 
     /// Whether baking the scene into world space in 32 bits would round it noticeably: it is far, or some part of it
@@ -146,11 +149,11 @@ impl Scene {
     pub fn has_far_part(&self) -> bool {
         /// This many times its own size from the origin, a mesh keeps only three or four digits.
         const MOST_DIAGONALS: f64 = 1e4;
-        let worlds = self.world_transforms();
+        let view = self.world();
         let meshes: Vec<Extent> = self.meshes.iter().par_map(Extent::of_mesh).collect();
         let mut whole = Extent::EMPTY;
-        for placement in self.placements(&worlds) {
-            let world = self.rough_world(&placement, &worlds);
+        for placement in view.placements() {
+            let world = view.rough_transform(&placement);
             let extent = meshes[placement.mesh].transformed(&world);
             let is_speck = extent.distance() >= COARSE_DISTANCE.max(MOST_DIAGONALS * extent.diagonal());
             let is_precise = || self.meshes[placement.mesh].surfaces.iter().any(Surface::has_precise_positions);
@@ -162,15 +165,6 @@ impl Scene {
             whole = whole.union(extent);
         }
         whole.is_far()
-    }
-
-    /// From the space of a placed mesh to the world, as if a skin had only its first bone.
-    pub fn rough_world(&self, placement: &Placement, worlds: &[DAffine3]) -> DAffine3 {
-        match placement.skin.map(|skin| &self.skins[skin]) {
-            Some(skin) if skin.bones.is_empty() => DAffine3::IDENTITY,
-            Some(skin) => worlds[skin.bones[0]] * skin.inverse_binds[0],
-            None => placement.world,
-        }
     }
 
     /// The point to measure from, if the scene is far; else zero.

@@ -2,22 +2,7 @@
 
 use glam::DAffine3;
 
-use crate::{MeshId, NodeId, RootSetId, Scene, SkinId};
-
-/// One appearance of a mesh in the world.
-#[derive(Clone, Debug)]
-pub struct Placement<'a> {
-    /// The node that shows the mesh; `None` in a file that has meshes but places none.
-    pub node: Option<NodeId>,
-    /// The mesh that is shown.
-    pub mesh: MeshId,
-    /// The skin that places the weighted surfaces instead of `world`, if any.
-    pub skin: Option<SkinId>,
-    /// The transform from the mesh's coordinates to the world, for surfaces that no skin places.
-    pub world: DAffine3,
-    /// The morph weights that the mesh is shown with.
-    pub morph_weights: &'a [f64],
-}
+use crate::{NodeId, RootSetId, Scene};
 
 impl Scene {
     /// The parent of each node.
@@ -110,26 +95,5 @@ impl Scene {
             }
         }
         worlds
-    }
-
-    /// Every appearance of a mesh that a viewer shows, given the [`world_transforms`](Self::world_transforms).
-    pub fn placements<'a>(&'a self, worlds: &'a [DAffine3]) -> impl Iterator<Item = Placement<'a>> {
-        let placed = self.shown_nodes().into_iter().filter_map(|id| Some((id, self.nodes[id].mesh?)));
-        let placed = placed.flat_map(move |(id, mesh)| {
-            let node = &self.nodes[id];
-            let morph_weights = self.morph_weights_of(id);
-            (0..node.instances.as_ref().map_or(1, |instances| instances.count)).map(move |instance| {
-                let world = node.instances.as_ref().map_or(worlds[id], |all| worlds[id] * all.matrix(instance));
-                Placement { node: Some(id), mesh, skin: node.skin, world, morph_weights }
-            })
-        });
-        let library = if self.nodes.iter().all(|node| node.mesh.is_none()) { &self.meshes[..] } else { &[] };
-        placed.chain(library.iter().enumerate().map(|(index, mesh)| Placement {
-            node: None,
-            mesh: MeshId(index),
-            skin: None,
-            world: DAffine3::IDENTITY,
-            morph_weights: &mesh.morph_weights,
-        }))
     }
 }

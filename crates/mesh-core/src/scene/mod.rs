@@ -16,14 +16,16 @@ mod tests;
 mod textures;
 mod turn;
 mod validate;
+mod world;
 
 pub use append::Appender;
 pub use camera::{Camera, Light, LightKind, Projection};
-pub use hierarchy::Placement;
+
 pub use node::{Instances, Node, RootSet};
 pub use prune::Usage;
 pub use space::Space;
 pub use textures::TextureUse;
+pub use world::{Placement, WorldView};
 
 use crate::{
     Bounds, CameraId, Carried, Clip, Image, ImageId, Joint, LightId, Limits, List, Material, MaterialId, Mesh, MeshId,

@@ -77,7 +77,8 @@ impl Scene {
 
     /// Removes the materials whose flag in `keep` is not set, and the images that only they showed.
     ///
-    /// With [pinned indices](Self::has_pinned_indices), such a material leaves a blank and such an image loses its data.
+    /// With [pinned indices](Self::has_pinned_indices), such a material leaves a blank and such an image loses its
+    /// data.
     pub fn retain_materials(&mut self, keep: &[bool]) {
         let was_shown = self.shown_images();
         self.retain(|scene| &mut scene.materials, keep, || Material::named(""));

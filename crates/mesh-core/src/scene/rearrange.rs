@@ -170,8 +170,8 @@ impl Scene {
 
     /// Replaces the whole hierarchy by `nodes`, where `new_id` gives the node that takes the place of an old one.
     ///
-    /// The root sets go, and so do the skins, so the new nodes must have none. Channels and joints follow their nodes, or
-    /// go with them.
+    /// The root sets go, and so do the skins, so the new nodes must have none. Channels and joints follow their nodes,
+    /// or go with them.
     pub fn replace_nodes(&mut self, nodes: List<NodeId, Node>, new_id: impl Fn(NodeId) -> Option<NodeId>) {
         self.nodes.clear();
         self.root_sets.clear();

@@ -170,3 +170,19 @@ fn a_body_and_its_joints_move_to_a_child_when_the_scene_turns() {
     assert_eq!((scene.parents()[child], scene.nodes[child].camera), (Some(NodeId(1)), Some(CameraId(0))));
     scene.validate().unwrap();
 }
+
+#[test]
+fn the_world_view_places_each_instance_and_finds_hidden_meshes() {
+    let mut scene = two_halves();
+    scene.nodes[2].transform = LocalTransform::Trs(Trs { translation: glam::DVec3::Y, ..Trs::IDENTITY });
+    let translations = vec![Vec3::X, Vec3::Z].into();
+    scene.nodes[2].instances = Some(Instances { count: 2, translations, ..Instances::default() });
+    let view = scene.world_about(glam::DVec3::ONE);
+    let corner =
+        |it: Placement| (it.mesh.index(), view.position(&it, &scene.meshes[it.mesh].surfaces[0], 1).to_array());
+    assert_eq!(Vec::from_iter(view.placements().map(corner)), [(1, [1.0, 0.0, -1.0]), (1, [0.0, 0.0, 0.0])]);
+    assert_eq!(
+        Vec::from_iter(view.first_placements().into_iter().map(corner)),
+        [(0, [0.0, -1.0, -1.0]), (1, [1.0, 0.0, -1.0])]
+    );
+}

@@ -27,7 +27,7 @@ impl<T> SharedEdits<T> {
 }
 
 impl Scene {
-    /// Turns geometry, nodes, instances, bind poses and clips.
+    /// Rotates the geometry, nodes, instances, bind poses and clips by `turn`, without rounding.
     pub fn turn(&mut self, turn: AxisTurn) {
         if turn.matrix() == glam::DAffine3::IDENTITY {
             return;
@@ -53,8 +53,11 @@ impl Scene {
 
     fn turn_surfaces(&mut self, turn: AxisTurn) {
         let mut uses = HashMap::<usize, usize>::default();
-        self.surfaces().for_each(|surface| *uses.entry(surface.positions.identity()).or_default() += 1);
-        let (mut vectors, mut tangents) = (SharedEdits::new(), SharedEdits::new());
+        for surface in self.surfaces() {
+            *uses.entry(surface.positions.identity()).or_default() += 1;
+        }
+        let mut vectors = SharedEdits::new();
+        let mut tangents = SharedEdits::new();
         for surface in self.surfaces_mut() {
             if uses[&surface.positions.identity()] == 1 {
                 surface.turn(turn);
@@ -114,7 +117,9 @@ impl Scene {
 }
 
 fn edit_keys<const WIDTH: usize>(values: &mut Stream<f32>, change: impl Fn([f32; WIDTH]) -> [f32; WIDTH]) {
-    values.edit().as_chunks_mut().0.iter_mut().for_each(|key| *key = change(*key));
+    for key in values.edit().as_chunks_mut().0 {
+        *key = change(*key);
+    }
 }
 
 fn turn_node(node: &mut Node, turn: AxisTurn) {

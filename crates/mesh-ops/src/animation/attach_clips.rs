@@ -7,9 +7,9 @@ use crate::hierarchy::flatten::Skeleton;
 use crate::hierarchy::similarity::Similarity;
 use crate::{Error, Result};
 
-/// Fits a channel to another file's bone. Each bone comes with the still nodes above it.
+/// Fits a channel to another file's bone. Each bone comes with the static nodes above it.
 ///
-/// One file may have the still nodes above a bone folded into it, where the other keeps them. But they may also just
+/// One file may have the static nodes above a bone folded into it, where the other keeps them. But they may also just
 /// place the character in its scene, which a clip must not undo. The rest poses tell which it is.
 pub(crate) fn refit(channel: &mut Channel, source: (&Node, Similarity), target: (&Node, Similarity)) {
     let change = target.1.inverse().then(&source.1);
@@ -18,14 +18,17 @@ pub(crate) fn refit(channel: &mut Channel, source: (&Node, Similarity), target: 
     }
 }
 
+/// Whether `change` makes the rest transform of `source` more like that of `target`.
 fn brings_closer(change: &Similarity, source: &Node, target: &Node) -> bool {
+    /// Keeps two bones at the origin from dividing by zero.
+    const MIN_LENGTH: f64 = 1e-9;
     let wanted = target.transform.matrix();
     let distance = |trs: mesh_core::Trs| {
         let difference = mesh_core::inverse_or_identity(&wanted) * trs.matrix();
         let linear: f64 = (difference.matrix3 - glam::DMat3::IDENTITY).to_cols_array().iter().map(|it| it.abs()).sum();
         linear
             + trs.translation.distance(wanted.translation)
-                / (trs.translation.length() + wanted.translation.length()).max(1e-9)
+                / (trs.translation.length() + wanted.translation.length()).max(MIN_LENGTH)
     };
     distance(change.fold_into(source.transform.trs())) < distance(source.transform.trs())
 }
@@ -38,12 +41,15 @@ pub fn attach_clips(scene: &mut Scene, source: &Scene, warnings: &mut Warnings) 
         by_name.entry(scene.nodes[node].name.clone()).or_insert(node);
     }
     let mut names = UniqueNames::default();
-    scene.clips.iter().for_each(|clip| drop(names.claim(&clip.name)));
+    for clip in &scene.clips {
+        names.claim(&clip.name);
+    }
 
     let skeletons = [&*scene, source].map(Skeleton::of);
     for clip in &source.clips {
         let place = format!("clip '{}'", clip.name);
-        let (mut channels, mut missing) = (Vec::<Channel>::new(), Vec::new());
+        let mut channels = Vec::<Channel>::new();
+        let mut missing = Vec::new();
         let mut taken = foldhash::HashSet::default();
         for channel in &clip.channels {
             let Some(from) = channel.moved_node() else {

@@ -1,4 +1,4 @@
-//! The box and the smallest sphere round everything that some clips show.
+//! The bounding box and the smallest bounding sphere of everything that some clips show.
 //!
 //! A clip is sampled at its keys, and between them until a few probe points move in straight lines to within
 //! [`STRAIGHT`]. Only the samples' own bounds are kept, so memory does not grow with the length of a clip.
@@ -9,16 +9,20 @@ use mesh_geom::parallel::Jobs;
 
 use crate::{Error, Result, Selection, posed};
 
-/// As a share of the diagonal of the probes' box.
+/// How far a probe may stray from a straight line, as a share of the diagonal of the probes' bounding box.
 const STRAIGHT: f64 = 1e-4;
 /// Splitting in three this often follows half a turn between two keys closely enough.
 const MOST_SPLITS: usize = 5;
+/// The sphere stops growing after this many rounds, or when no point lies outside it by more than this share.
+const MOST_ROUNDS: usize = 30;
+const RADIUS_TOLERANCE: f64 = 1e-6;
 
 /// The bounds of the chosen surfaces throughout the chosen clips.
 pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> Result<Bounds> {
     let mut whole = posed::stripped(scene, selection);
     selection.surfaces(&mut whole).into_iter().par_each(|surface| {
-        (surface.color_sets, surface.vertex_indices) = (Vec::new(), None);
+        surface.color_sets = Vec::new();
+        surface.vertex_indices = None;
         surface.drop_unused();
     });
     let mut probes = whole.clone();
@@ -29,9 +33,10 @@ pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> R
     let chosen =
         Vec::from_iter(clips.numbers(scene.clips.len()).map(|it| (&scene.clips[it], key_times(&scene.clips[it]))));
     let keys: usize = chosen.iter().map(|(_, keys)| keys.len()).sum();
-    let meshes = posed::placements(&whole, &whole.world_transforms())?.len();
+    let meshes = posed::placements(&whole.world())?.len();
     if Limits::frames_of(keys, meshes) > scene.limits.frames {
-        let (size, limit) = (format!("{keys} keys of {}", counted(meshes, "mesh")), scene.limits.frames);
+        let size = format!("{keys} keys of {}", counted(meshes, "mesh"));
+        let limit = scene.limits.frames;
         return Err(Error::TooLarge(format!("{size} are past the limit of {limit} frames; --max-frames raises it")));
     }
     let mut samples = Vec::new();
@@ -55,7 +60,7 @@ pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> R
         });
         let outsiders = outsiders.collect::<Result<Vec<_>>>()?;
         let reach = outsiders.iter().flatten().map(|outsider| outsider.0).fold(0.0, f64::max);
-        if reach <= f64::from(sphere.radius) * (1.0 + 1e-6) || round == 30 {
+        if reach <= f64::from(sphere.radius) * (1.0 + RADIUS_TOLERANCE) || round == MOST_ROUNDS {
             sphere.radius = if reach > 0.0 { (reach as f32).next_up() } else { sphere.radius };
             break;
         }
@@ -133,7 +138,9 @@ fn split([from, to]: [(f32, &[Vec3]); 2], probes_at: &ProbesAt, splits: usize, t
     if strays(&inner[0], 1.0 / 3.0) || strays(&inner[1], 2.0 / 3.0) {
         times.extend(thirds);
         let stops = [from, (thirds[0], &inner[0][..]), (thirds[1], &inner[1][..]), to];
-        stops.windows(2).try_for_each(|ends| split([ends[0], ends[1]], probes_at, splits - 1, times))?;
+        for ends in stops.windows(2) {
+            split([ends[0], ends[1]], probes_at, splits - 1, times)?;
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
-//! Strikes a pose, and bakes its skinning, morph weights and node transforms into static meshes in world space.
+//! Poses a scene, and bakes its skinning, morph weights and node transforms into static meshes in world space.
 
 use glam::{DAffine3, DQuat, DVec3};
-use mesh_core::{Code, LocalTransform, MeshId, Placement, Property, Scene, Surface, Warnings};
+use mesh_core::{Code, LocalTransform, MeshId, Placement, Property, Scene, Surface, Warnings, WorldView};
 use mesh_geom::parallel::Jobs;
 
 use crate::hierarchy::{flatten, placing, recenter, transform};
@@ -22,31 +22,31 @@ pub enum Base {
 /// A change to part of a bone's transform relative to its parent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Override {
-    /// From its parent's origin.
+    /// Sets the translation from the parent's origin.
     Translation(DVec3),
-    /// Within its parent.
+    /// Sets the rotation relative to the parent.
     Rotation(DQuat),
-    /// Along its own axes.
+    /// Sets the scale along the bone's own axes.
     Scale(DVec3),
     /// Adds to the translation.
     Shift(DVec3),
-    /// Turns it further, about its own axes.
+    /// Rotates the bone further, about its own axes.
     Turn(DQuat),
 }
 
 /// A state of the nodes and the morph targets.
 #[derive(Clone, Debug, Default)]
 pub struct Pose {
-    /// What the overrides apply to.
+    /// The pose that the overrides apply to.
     pub base: Base,
-    /// Each with the name, glob or number of its bones; failing those, of its nodes.
+    /// Overrides, each after the name, glob or number of its bones. If no bone matches, nodes are tried.
     pub bones: Vec<(String, Override)>,
     /// The name, glob or number of morph targets, each with their weight.
     pub morphs: Vec<(String, f64)>,
 }
 
 /// Makes `pose` the stored one. Nothing else changes.
-pub(crate) fn strike(scene: &mut Scene, pose: &Pose) -> Result<()> {
+pub(crate) fn apply_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
     match pose.base {
         Base::Stored => {}
         Base::Clip(clip, time) => scene.play(&scene.clips[clip].clone(), time),
@@ -54,8 +54,12 @@ pub(crate) fn strike(scene: &mut Scene, pose: &Pose) -> Result<()> {
             for (node, local) in flatten::bind_locals(scene) {
                 scene.nodes[node].transform = LocalTransform::Trs(local);
             }
-            scene.nodes.iter_mut().for_each(|node| node.morph_weights.clear());
-            scene.meshes.iter_mut().for_each(|mesh| mesh.morph_weights.clear());
+            for node in &mut scene.nodes {
+                node.morph_weights.clear();
+            }
+            for mesh in &mut scene.meshes {
+                mesh.morph_weights.clear();
+            }
         }
     }
     for (pattern, change) in &pose.bones {
@@ -78,7 +82,10 @@ pub(crate) fn strike(scene: &mut Scene, pose: &Pose) -> Result<()> {
             scene.nodes[node].transform = LocalTransform::Trs(trs);
         }
     }
-    pose.morphs.iter().try_for_each(|(pattern, weight)| set_morph(scene, pattern, *weight))
+    for (pattern, weight) in &pose.morphs {
+        set_morph(scene, pattern, *weight)?;
+    }
+    Ok(())
 }
 
 /// Makes the morph targets that `pattern` chooses count with `weight`, in place of their default.
@@ -99,7 +106,7 @@ pub fn set_morph(scene: &mut Scene, pattern: &str, weight: f64) -> Result<()> {
 /// Leaves a scene without skins, bones, morph targets or clips. Cameras, lights and sockets stay, where the pose
 /// puts them.
 pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<()> {
-    strike(scene, pose)?;
+    apply_pose(scene, pose)?;
     if let Base::Clip(clip, _) = pose.base
         && scene.clips[clip].channels.iter().any(|channel| channel.property == Property::Other)
     {
@@ -113,12 +120,17 @@ pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<(
 
     // Without bones, a skin still tells the baking that its meshes are in world space already.
     let was_bone = scene.mark(scene.bones());
-    scene.skins.iter_mut().for_each(|skin| (skin.bones, skin.inverse_binds) = Default::default());
-    placing::remove_idle(scene, &was_bone);
+    for skin in &mut scene.skins {
+        skin.bones.clear();
+        skin.inverse_binds.clear();
+    }
+    placing::remove_unused_nodes(scene, &was_bone);
     transform::bake(scene, warnings)?;
     scene.retain_skins(|_, _| false);
-    scene.surfaces_mut().for_each(|surface| (surface.weights, surface.stored_bounds) = (None, None));
-    placing::remove_idle_morphing(scene);
+    for surface in scene.surfaces_mut() {
+        (surface.weights, surface.stored_bounds) = (None, None);
+    }
+    placing::remove_unused_morphing(scene);
     recenter::recenter_meshes(scene);
     scene.stored_bounds = None;
     Ok(())
@@ -127,14 +139,14 @@ pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<(
 /// Applies morph weights, and takes skinned surfaces into world space.
 fn deform(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
     Selection::ALL.unshare(scene);
-    let users = placing::separate(scene, |scene, node| {
+    let users = placing::split_shared_meshes(scene, |scene, node| {
         let weights = scene.morph_weights_of(node).iter().enumerate().filter(|(_, weight)| **weight != 0.0);
         (scene.nodes[node].skin, weights.map(|(target, weight)| (target, weight.to_bits())).collect::<Vec<_>>())
     })?;
-    let (worlds, mut meshes) = (scene.world_transforms(), std::mem::take(&mut scene.meshes));
-    let scene_without_meshes = &*scene;
+    let mut meshes = std::mem::take(&mut scene.meshes);
+    let view = scene.world();
     let results = meshes.iter_mut().zip(users).enumerate().par_map(|(index, (mesh, (_, node)))| {
-        let shown = node.map(|node| &scene_without_meshes.nodes[node]);
+        let shown = node.map(|node| &view.scene().nodes[node]);
         let own_weights = shown.map(|node| &node.morph_weights).filter(|weights| !weights.is_empty());
         let morph_weights = own_weights.unwrap_or(&mesh.morph_weights);
         let skin = shown.and_then(|node| node.skin);
@@ -142,23 +154,23 @@ fn deform(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
         let morphs = mesh.surfaces.iter().flat_map(|surface| surface.morphs.iter().zip(morph_weights));
         let unapplied = morphs.filter(|(_, weight)| **weight != 0.0).flat_map(|(morph, _)| &morph.custom);
         let unapplied: Vec<String> = unapplied.map(|attribute| attribute.name.clone()).collect();
-        let each = mesh.surfaces.iter_mut().par_map(|it| deform_surface(it, scene_without_meshes, &placement, &worlds));
+        let each = mesh.surfaces.iter_mut().par_map(|it| deform_surface(it, &view, &placement));
         each.collect::<Result<()>>().map(|()| unapplied)
     });
     let results: Vec<Result<Vec<String>>> = results.collect();
     scene.meshes = meshes;
     for unapplied in results {
-        unapplied?
-            .iter()
-            .for_each(|name| warnings.add(Code::LostMorph, format!("the morphing of {name} is not posed")));
+        for name in unapplied? {
+            warnings.add(Code::LostMorph, format!("the morphing of {name} is not posed"));
+        }
     }
     Ok(())
 }
 
-fn deform_surface(surface: &mut Surface, scene: &Scene, placement: &Placement, worlds: &[DAffine3]) -> Result<()> {
+fn deform_surface(surface: &mut Surface, view: &WorldView, placement: &Placement) -> Result<()> {
     let is_morphed = placement.morph_weights.iter().take(surface.morphs.len()).any(|&weight| weight != 0.0);
     let weights = surface.weights.clone();
-    posed::settle(surface, scene, placement, worlds)?;
+    posed::bake_into_world(surface, view, placement)?;
     surface.weights = weights;
     if is_morphed && !surface.normals.is_empty() {
         // A blend of perpendicular frames is not perpendicular.

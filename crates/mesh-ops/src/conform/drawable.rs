@@ -8,15 +8,18 @@ use mesh_geom::parallel::Jobs;
 
 use crate::geometry::{sanitize, weights};
 
-/// Values are put right only in a scene that is `foreign` or was rebuilt; structure always.
+/// Removes what is empty and gives each surface one index list. Values, UV sets and skins are fixed only in a scene
+/// that is `foreign`, meaning from another format, or that was rebuilt.
 pub fn make_drawable(scene: &mut Scene, foreign: bool, warnings: &mut Warnings) {
     drop_empty(scene, warnings);
     normalize_rotations(scene);
     if foreign || scene.rebuilt {
         supply_uvs(scene, warnings);
-        scene.surfaces_mut().flat_map(|surface| &mut surface.custom).for_each(|it| make_finite_floats(it, warnings));
+        for it in scene.surfaces_mut().flat_map(|surface| &mut surface.custom) {
+            make_finite_floats(it, warnings);
+        }
         let surfaces = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces);
-        let clamped: usize = surfaces.par_map(mend_ranges).sum();
+        let clamped: usize = surfaces.par_map(fix_ranges).sum();
         if clamped > 0 {
             // The file's own format held them before, so there it is a loss.
             let code = if foreign { Code::Repaired } else { Code::LostAttribute };
@@ -27,7 +30,7 @@ pub fn make_drawable(scene: &mut Scene, foreign: bool, warnings: &mut Warnings) 
     scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).par_each(Surface::make_single_index);
 }
 
-fn mend_ranges(surface: &mut Surface) -> usize {
+fn fix_ranges(surface: &mut Surface) -> usize {
     sanitize::lengths(surface);
     if let Some(weights) = &mut surface.weights {
         weights::normalize(weights, usize::MAX);
@@ -46,7 +49,9 @@ fn make_finite_floats(attribute: &mut Attribute, warnings: &mut Warnings) {
     if is_kept {
         return;
     }
-    let (mut bytes, mut is_rounded, mut is_replaced) = (Vec::new(), false, false);
+    let mut bytes = Vec::new();
+    let mut is_rounded = false;
+    let mut is_replaced = false;
     for value in (0..attribute.count()).flat_map(|row| attribute.row(row)) {
         let float = value as f32;
         is_replaced |= !float.is_finite();
@@ -77,12 +82,15 @@ fn drop_empty(scene: &mut Scene, warnings: &mut Warnings) {
     scene.retain_meshes(|_, mesh| !mesh.surfaces.is_empty());
 }
 
+/// Scales the rotation keys that did not come from the format itself to unit length.
 fn normalize_rotations(scene: &mut Scene) {
+    /// How far the squared length of a quaternion may be from 1.
+    const UNIT_TOLERANCE: f32 = 1e-5;
     let channels =
         scene.clips.iter_mut().flat_map(|clip| &mut clip.channels).filter(|it| it.carried.family().is_none());
     for channel in channels.filter(|it| it.property == Property::Rotation && it.interpolation != Interpolation::Cubic) {
         let keys = channel.values.edit().as_chunks_mut().0.iter_mut();
-        for key in keys.filter(|key| (Vec4::from(**key).length_squared() - 1.0).abs() > 1e-5) {
+        for key in keys.filter(|key| (Vec4::from(**key).length_squared() - 1.0).abs() > UNIT_TOLERANCE) {
             *key = Vec4::from(*key).normalize_or(Vec4::W).into();
         }
     }
@@ -104,7 +112,9 @@ fn supply_uvs(scene: &mut Scene, warnings: &mut Warnings) {
             surface.uv_sets.resize(needed, Default::default());
         }
         let count = surface.vertex_count();
-        surface.uv_sets.iter_mut().filter(|set| set.is_empty()).for_each(|set| *set = vec![Vec2::ZERO; count].into());
+        for set in surface.uv_sets.iter_mut().filter(|set| set.is_empty()) {
+            *set = vec![Vec2::ZERO; count].into();
+        }
     }
 }
 
@@ -130,7 +140,8 @@ fn root_skins(scene: &mut Scene) {
         roots.sort_unstable();
         roots.dedup();
 
-        let (static_bone, mut needs_bone) = (scene.skins[skin].bones.len() as u16, false);
+        let static_bone = scene.skins[skin].bones.len() as u16;
+        let mut needs_bone = false;
         for mesh in meshes {
             for surface in &mut scene.meshes[mesh].surfaces {
                 needs_bone |= surface.weights.is_none();

@@ -39,7 +39,7 @@ pub fn move_to_origin(
     let mut opened = Cow::Borrowed(&*scene);
     if format.influences > 0 && !flatten::collapsed_axes(scene).is_empty() {
         // What is stored as a speck and grown by a clip is baked at full size.
-        flatten::open_collapsed(opened.to_mut());
+        flatten::expand_collapsed(opened.to_mut());
     }
     let is_forced = matches!(when_far, WhenFar::Subtract(_)) && !format.precise_positions;
     if !is_forced && !opened.has_far_part() {
@@ -53,7 +53,7 @@ pub fn move_to_origin(
         WhenFar::Refuse | WhenFar::Round => DVec3::ZERO,
     };
     if !format.precise_positions {
-        judge_rounding(world_rounding(&opened, origin), &extent, format, when_far, warnings)?;
+        check_rounding(world_rounding(&opened, origin), &extent, format, when_far, warnings)?;
     }
     if format.precise_positions || origin != DVec3::ZERO {
         recenter::widen_positions(scene);
@@ -109,11 +109,14 @@ fn rounding(surface: &Surface, matrix: &DAffine3) -> f64 {
 fn world_rounding(scene: &Scene, origin: DVec3) -> f64 {
     /// The copies of a forest are all rounded alike, and there may be millions.
     const MOST_COPIES: usize = 16;
-    let (worlds, mut copies, mut largest) = (scene.world_transforms(), vec![0; scene.meshes.len()], 0.0);
-    for placement in scene.placements(&worlds) {
+    let view = scene.world();
+    let mut copies = vec![0; scene.meshes.len()];
+    let mut largest = 0.0;
+    for placement in view.placements() {
         copies[placement.mesh] += 1;
         if copies[placement.mesh] <= MOST_COPIES {
-            let (surfaces, world) = (&scene.meshes[placement.mesh].surfaces, scene.rough_world(&placement, &worlds));
+            let surfaces = &scene.meshes[placement.mesh].surfaces;
+            let world = view.rough_transform(&placement);
             let world = DAffine3 { translation: world.translation - origin, ..world };
             largest = surfaces.iter().map(|surface| rounding(surface, &world)).fold(largest, f64::max);
         }
@@ -121,7 +124,7 @@ fn world_rounding(scene: &Scene, origin: DVec3) -> f64 {
     largest
 }
 
-fn judge_rounding(
+fn check_rounding(
     rounding: f64,
     extent: &Extent,
     format: &Capabilities,
@@ -134,16 +137,16 @@ fn judge_rounding(
         }
         return Ok(());
     }
-    let is_grave = rounding > REFUSED_DISTANCE.min(REFUSED_SHARE * extent.diagonal());
+    let is_serious = rounding > REFUSED_DISTANCE.min(REFUSED_SHARE * extent.diagonal());
     let message = format!(
         "it lies so far from the origin that {} rounds its positions by up to {rounding:.1e}; --recenter writes it \
          about the origin",
         format.name
     );
-    if is_grave && when_far == WhenFar::Refuse {
+    if is_serious && when_far == WhenFar::Refuse {
         return Err(Error::CannotHold(format!("{message}, and --allow precision-loss accepts the rounding")));
     }
-    if is_grave || rounding > KEPT_DISTANCE {
+    if is_serious || rounding > KEPT_DISTANCE {
         warnings.add(Code::PrecisionLoss, message);
     }
     Ok(())

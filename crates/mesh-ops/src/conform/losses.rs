@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use mesh_core::{Capabilities, Code, Property, Scene, Stream, Surface, Topology, Warnings, counted};
 
+/// Warns that `format` cannot hold `what`, unless that is empty.
 fn lose(warnings: &mut Warnings, code: Code, format: &Capabilities, what: impl IntoIterator<Item = String>) {
     let what: BTreeSet<String> = what.into_iter().collect();
     if !what.is_empty() {
@@ -16,6 +17,7 @@ fn some(count: usize, noun: &str) -> Option<String> {
     (count > 0).then(|| format!("the {}", counted(count, noun)))
 }
 
+/// Warns of the clips and channels that `format` cannot hold.
 pub fn warn_of_animation(scene: &Scene, format: &Capabilities, warnings: &mut Warnings) {
     if !format.clips {
         lose(warnings, Code::LostAnimation, format, some(scene.clips.len(), "clip"));
@@ -29,6 +31,7 @@ pub fn warn_of_animation(scene: &Scene, format: &Capabilities, warnings: &mut Wa
     }
 }
 
+/// Warns of the carried data, materials, bones and morph targets that `format` cannot hold.
 pub fn warn_of_scene(scene: &Scene, format: &Capabilities, warnings: &mut Warnings) {
     let carried = std::iter::once(&scene.carried).chain(scene.surfaces().map(|surface| &surface.carried));
     lose(warnings, Code::LostData, format, carried.flat_map(|carried| carried.lost_in(format.family)));
@@ -59,18 +62,20 @@ pub fn warn_of_scene(scene: &Scene, format: &Capabilities, warnings: &mut Warnin
     }
 }
 
+/// Removes the lines, points and attributes that `format` cannot hold, with a warning.
 pub fn drop_from_surfaces(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) {
     if !format.lines_and_points {
         let count = |topology| scene.surfaces().filter(|it| it.topology == topology).map(Surface::element_count).sum();
         let lost = [some(count(Topology::Lines), "line"), some(count(Topology::Points), "point")];
         lose(warnings, Code::LostGeometry, format, lost.into_iter().flatten());
-        scene
-            .meshes
-            .iter_mut()
-            .for_each(|mesh| mesh.surfaces.retain(|surface| surface.topology == Topology::Triangles));
+        for mesh in &mut scene.meshes {
+            mesh.surfaces.retain(|surface| surface.topology == Topology::Triangles);
+        }
     }
     let mut lost = Vec::new();
-    scene.surfaces_mut().for_each(|surface| drop_attributes(surface, format, &mut lost));
+    for surface in scene.surfaces_mut() {
+        drop_attributes(surface, format, &mut lost);
+    }
     if !format.hierarchy {
         let custom = scene.nodes.iter().flat_map(|node| &node.instances).flat_map(|instances| &instances.custom);
         lost.extend(custom.map(|attribute| format!("instance attribute {}", attribute.name)));
@@ -98,6 +103,10 @@ fn drop_attributes(surface: &mut Surface, format: &Capabilities, lost: &mut Vec<
     if !format.custom_attributes {
         lost.extend(surface.custom.drain(..).map(|attribute| format!("attribute {}", attribute.name)));
         let morphed = surface.morphs.iter_mut().flat_map(|morph| morph.custom.drain(..));
-        lost.extend(morphed.filter(|_| format.morphs).map(|attribute| format!("the morphing of {}", attribute.name)));
+        for attribute in morphed {
+            if format.morphs {
+                lost.push(format!("the morphing of {}", attribute.name));
+            }
+        }
     }
 }

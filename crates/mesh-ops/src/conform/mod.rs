@@ -65,7 +65,9 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
         bake_hierarchy(scene, format, warnings)?;
     }
     if !format.morphs {
-        scene.surfaces_mut().for_each(|surface| surface.morphs.clear());
+        for surface in scene.surfaces_mut() {
+            surface.morphs.clear();
+        }
     }
     if !format.clips {
         scene.clips.clear();
@@ -112,9 +114,10 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
 }
 
 fn bake_hierarchy(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
-    match format.rest_pose {
-        true => rest_pose::flatten_keeping_pose(scene, warnings),
-        false => flatten::flatten(scene, format.influences > 0, warnings),
+    if format.rest_pose {
+        rest_pose::flatten_keeping_pose(scene, warnings)
+    } else {
+        flatten::flatten(scene, format.influences > 0, warnings)
     }
 }
 
@@ -131,7 +134,9 @@ fn limit_influences(scene: &mut Scene, format: &Capabilities, warnings: &mut War
     let too_wide = all.filter(|weights| weights.per_position > format.influences);
     let dropped = too_wide.map(|it| weights::normalize(it, format.influences)).fold(0.0, f32::max);
     if dropped > 0.0 {
-        let (name, most, share) = (format.name, format.influences, 100.0 * dropped);
+        let name = format.name;
+        let most = format.influences;
+        let share = 100.0 * dropped;
         warnings.add(
             Code::LostSkin,
             format!(

@@ -25,7 +25,9 @@ pub fn flatten_keeping_pose(scene: &mut Scene, warnings: &mut Warnings) -> Resul
     scene.clips.push(Clip { channels, ..Clip::default() });
     let mut arising = Warnings::default();
     flatten::flatten(scene, true, &mut arising)?;
-    arising.iter().filter(|warning| warning.code != Code::LostSkin).for_each(|it| warnings.push(it.clone()));
+    for it in arising.iter().filter(|warning| warning.code != Code::LostSkin) {
+        warnings.push(it.clone());
+    }
     for channel in scene.clips.pop().into_iter().flat_map(|clip| clip.channels) {
         let Some(node) = channel.node.map(|node| &mut scene.nodes[node]) else { continue };
         let mut trs = node.transform.trs();
@@ -40,8 +42,11 @@ pub fn flatten_keeping_pose(scene: &mut Scene, warnings: &mut Warnings) -> Resul
 
 /// Whether the nodes are the bones of one skin, bound without shear, and then each mesh in its own place.
 fn is_flat(scene: &Scene) -> bool {
+    /// The shear that rounding explains, relative to the largest number of a matrix.
+    const MAX_SHEAR: f64 = 1e-6;
     let [skin] = &scene.skins[..] else { return false };
-    let (count, parents) = (skin.bones.len(), scene.parents());
+    let count = skin.bones.len();
+    let parents = scene.parents();
     let is_bone = |(bone, &node): (usize, &NodeId)| {
         node.index() == bone
             && scene.nodes[node].mesh.is_none()
@@ -51,10 +56,11 @@ fn is_flat(scene: &Scene) -> bool {
         let to_parent = parents[bone].map_or(DAffine3::IDENTITY, |parent| skin.inverse_binds[parent]);
         let local = to_parent * inverse_or_identity(&skin.inverse_binds[bone]);
         let size = local.matrix3.to_cols_array().into_iter().fold(0.0, |most, number| number.abs().max(most));
-        Trs::nearest_to(&local).matrix().abs_diff_eq(local, 1e-6 * size)
+        Trs::nearest_to(&local).matrix().abs_diff_eq(local, MAX_SHEAR * size)
     };
     let is_in_place = |(mesh, node): (usize, usize)| {
-        let (held, is_root) = (&scene.nodes[node], parents[node].is_none());
+        let held = &scene.nodes[node];
+        let is_root = parents[node].is_none();
         let mut surfaces = scene.meshes[mesh].surfaces.iter();
         (held.mesh, held.transform.matrix()) == (Some(MeshId(mesh)), DAffine3::IDENTITY)
             && is_root

@@ -8,8 +8,8 @@
 //! A *source* is the index of a triangle among all those of a group, before any repair.
 
 use foldhash::{HashMap, HashSet};
-use glam::{DAffine3, Vec3};
-use mesh_core::{NodeId, Scene, Surface};
+use glam::Vec3;
+use mesh_core::{Scene, Surface};
 use mesh_geom::faults::{self, Faults, Mesh, orient};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{Edges, UnionFind};
@@ -58,33 +58,17 @@ pub struct Frame<'a> {
     pub groups: Vec<MeshGroup<'a>>,
 }
 
-/// For each mesh, the first node that draws it, or else the first that refers to it.
-pub fn first_nodes(scene: &Scene) -> Vec<Option<NodeId>> {
-    let mut firsts = vec![None; scene.meshes.len()];
-    for node in scene.shown_nodes().into_iter().chain(scene.nodes.ids()) {
-        if let Some(mesh) = scene.nodes[node].mesh {
-            firsts[mesh].get_or_insert(node);
-        }
-    }
-    firsts
-}
-
-/// The world transform of the mesh of `node`, or of its first instance.
-pub fn first_world(scene: &Scene, worlds: &[DAffine3], node: NodeId) -> DAffine3 {
-    scene.nodes[node].instances.as_ref().map_or(worlds[node], |instances| worlds[node] * instances.matrix(0))
-}
-
 /// The frames that hold a selected surface. `weld` gives, for a mesh's index, the distance that counts as on an edge.
 pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize) -> f64 + Sync)) -> Vec<Frame<'a>> {
     let firsts = scene.first_surfaces();
-    let worlds = scene.world_transforms();
+
     let mut numbers = HashMap::default();
     let mut frames = Vec::<Vec<usize>>::new();
-    for (mesh, node) in first_nodes(scene).into_iter().enumerate() {
+    for (mesh, placement) in scene.world().first_placements().into_iter().enumerate() {
         // Skinned meshes are placed by their bones, and are taken to share the coordinates that they were bound in.
-        let unskinned = |node: NodeId| scene.nodes[node].skin.is_none().then(|| first_world(scene, &worlds, node));
+        let world = placement.skin.is_none().then_some(placement.world);
         // Adding zero turns -0 into 0, which has other bits.
-        let key = node.map(|node| Some(unskinned(node)?.to_cols_array().map(|number| (number + 0.0).to_bits())));
+        let key = placement.node.map(|_| Some(world?.to_cols_array().map(|number| (number + 0.0).to_bits())));
         let number = *numbers.entry(key).or_insert(frames.len());
         frames.resize_with(frames.len().max(number + 1), Vec::new);
         frames[number].push(mesh);

@@ -7,36 +7,41 @@ use glam::{DAffine3, DVec3, Vec3};
 use mesh_core::{Channel, Code, Instances, LocalTransform, MeshId, Node, NodeId, Property, Scene, Trs, Warnings};
 
 use crate::Result;
-use crate::posed::Room;
+use crate::posed::InstanceBudget;
 
-/// The same for matrices that differ by rounding alone.
+/// A hash key that is equal for matrices which differ by rounding alone: the 12 numbers in fixed point, and then the
+/// exponents of the linear part and of the translation.
 pub fn matrix_key(matrix: &DAffine3) -> [i64; 14] {
+    /// The fixed-point steps between 0 and the largest number.
     const STEPS: f64 = (1u64 << 30) as f64;
+    /// Moves the points where the exponent changes away from common scales, such as 1 and 0.5.
+    const EXPONENT_BIAS: f64 = 1.37;
     let linear = matrix.matrix3.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
-    // Powers of two change between the usual scales, not at them.
-    let exponents = [linear, linear.max(matrix.translation.abs().max_element())].map(|it| libm::frexp(it * 1.37).1);
+    let exponents =
+        [linear, linear.max(matrix.translation.abs().max_element())].map(|it| libm::frexp(it * EXPONENT_BIAS).1);
     let mut key = [0; 14];
     for (at, number) in matrix.to_cols_array().into_iter().enumerate() {
         key[at] = (libm::ldexp(number, -exponents[at / 9]) * STEPS).round() as i64;
     }
-    (key[12], key[13]) = (exponents[0].into(), exponents[1].into());
+    key[12..].copy_from_slice(&exponents.map(i64::from));
     key
 }
 
-/// Copies meshes until all the nodes of each have one `key`. Returns, for each mesh, the number that it or its
-/// original had, and one of its nodes.
-pub fn separate<K: Eq + Hash>(
+/// Copies shared meshes until all the nodes of each mesh have the same `key`, so that an edit can treat them
+/// differently. Returns, for each mesh, the id of the mesh that it is a copy of (or its own), and one of its nodes.
+pub fn split_shared_meshes<K: Eq + Hash>(
     scene: &mut Scene,
     key: impl Fn(&Scene, NodeId) -> K,
 ) -> Result<Vec<(MeshId, Option<NodeId>)>> {
     let mut meshes: Vec<(MeshId, Option<NodeId>)> = scene.meshes.ids().map(|mesh| (mesh, None)).collect();
-    let (mut room, mut copies) = (Room::of(scene), HashMap::default());
+    let mut budget = InstanceBudget::of(scene);
+    let mut copies = HashMap::default();
     for node in scene.nodes.ids() {
         let Some(mesh) = scene.nodes[node].mesh else { continue };
         let next = if meshes[mesh].1.is_none() { mesh } else { scene.meshes.next_id() };
         let own = *copies.entry((mesh, key(scene, node))).or_insert(next);
         if own == scene.meshes.next_id() {
-            room.admit(mesh, 1)?;
+            budget.spend(mesh, 1)?;
             let copy = scene.meshes[mesh].clone();
             scene.meshes.push(copy);
             meshes.push((mesh, None));
@@ -75,11 +80,11 @@ pub fn move_mesh_to_children(scene: &mut Scene, node: NodeId, transforms: impl I
 
 /// Gives each instance of the meshes that are `wanted` a node of its own.
 pub fn expand_instances(scene: &mut Scene, wanted: impl Fn(MeshId) -> bool, warnings: &mut Warnings) -> Result<()> {
-    let mut room = Room::of(scene);
+    let mut budget = InstanceBudget::of(scene);
     for node in scene.nodes.ids() {
         let Some(mesh) = scene.nodes[node].mesh.filter(|&mesh| wanted(mesh)) else { continue };
         let Some(instances) = scene.nodes[node].instances.take() else { continue };
-        room.admit(mesh, instances.count)?;
+        budget.spend(mesh, instances.count)?;
         for attribute in &instances.custom {
             warnings.add(Code::LostAttribute, format!("instances that become nodes lose attribute {}", attribute.name));
         }
@@ -89,8 +94,9 @@ pub fn expand_instances(scene: &mut Scene, wanted: impl Fn(MeshId) -> bool, warn
     Ok(())
 }
 
-/// Removes the `candidates` that serve nothing, and then the ancestors that served only them.
-pub fn remove_idle(scene: &mut Scene, candidates: &[bool]) {
+/// Removes the `candidates` that have no mesh, attachment or child and are no bone, and then the groups that held only
+/// such nodes.
+pub fn remove_unused_nodes(scene: &mut Scene, candidates: &[bool]) {
     let is_bone = scene.mark(scene.bones());
     let mut keep = vec![true; scene.nodes.len()];
     for index in scene.descend(&scene.roots()).into_iter().rev() {
@@ -104,21 +110,30 @@ pub fn remove_idle(scene: &mut Scene, candidates: &[bool]) {
     scene.retain_nodes(&keep);
 }
 
-/// Removes the meshes that have no surfaces, with the channels that morphed them. Marks the nodes that showed them.
+/// Removes the meshes that have no surfaces, with the channels that morphed them. Returns, for each node,
+/// whether it showed one.
 pub fn remove_empty_meshes(scene: &mut Scene) -> Vec<bool> {
     let is_emptied = |node: &Node| node.mesh.is_some_and(|mesh| scene.meshes[mesh].surfaces.is_empty());
     let emptied: Vec<bool> = scene.nodes.iter().map(is_emptied).collect();
     scene.retain_meshes(|_, mesh| !mesh.surfaces.is_empty());
-    remove_idle_morphing(scene);
+    remove_unused_morphing(scene);
     emptied
 }
 
 /// Removes the weights and channels of morph targets from whatever has none.
-pub fn remove_idle_morphing(scene: &mut Scene) {
+pub fn remove_unused_morphing(scene: &mut Scene) {
     let has_targets: Vec<bool> = scene.meshes.iter().map(|mesh| !mesh.morphs().is_empty()).collect();
-    scene.meshes.iter_mut().zip(&has_targets).filter(|(_, has)| !**has).for_each(|(it, _)| it.morph_weights.clear());
+    for (id, mesh) in scene.meshes.entries_mut() {
+        if !has_targets[id] {
+            mesh.morph_weights.clear();
+        }
+    }
     let morphs: Vec<bool> = scene.nodes.iter().map(|node| node.mesh.is_some_and(|mesh| has_targets[mesh])).collect();
-    scene.nodes.iter_mut().zip(&morphs).filter(|(_, has)| !**has).for_each(|(node, _)| node.morph_weights.clear());
+    for (id, node) in scene.nodes.entries_mut() {
+        if !morphs[id] {
+            node.morph_weights.clear();
+        }
+    }
     scene.retain_channels(|it| it.property != Property::MorphWeights || it.node.is_some_and(|node| morphs[node]));
 }
 
@@ -140,7 +155,8 @@ pub fn gather_morph_weights(scene: &mut Scene, mesh: MeshId, sources: &[usize]) 
     }
 }
 
-/// From a mesh's new coordinates back to its old ones: an even scale, so that normals stay right, and then a shift.
+/// The transform from a mesh's new coordinates back to its old ones: a uniform scale, so that normals stay right, and
+/// then a translation.
 #[derive(Clone, Copy)]
 pub struct MeshFrame {
     pub center: DVec3,
@@ -153,24 +169,24 @@ impl MeshFrame {
     }
 }
 
-/// Makes the nodes, instances and skins that place each mesh take up its frame. Meshes that share a skin must have
+/// Folds the frame of each mesh into the nodes, instances and skins that place it. Meshes that share a skin must have
 /// the same frame.
 pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>]) {
-    let mut is_busy: Vec<bool> =
+    let mut needs_own_transform: Vec<bool> =
         scene.nodes.iter().map(|node| node.relies_on_own_axes() || !node.children.is_empty()).collect();
     let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
     let moved = channels.filter(|it| it.property != Property::MorphWeights).filter_map(|channel| channel.node);
     for node in moved.chain(scene.bones()) {
-        is_busy[node] = true;
+        needs_own_transform[node] = true;
     }
     let mut skin_frames = vec![None; scene.skins.len()];
-    for (index, is_busy) in scene.nodes.ids().zip(is_busy) {
+    for (index, needs_own_transform) in scene.nodes.ids().zip(needs_own_transform) {
         let node = &mut scene.nodes[index];
         let Some(frame) = node.mesh.and_then(|mesh| frames[mesh]) else { continue };
         match (node.skin, &mut node.instances) {
             (Some(skin), _) => skin_frames[skin] = Some(frame),
             (None, Some(instances)) => fold_into_instances(instances, frame),
-            (None, None) if is_busy => fold_into_new_child(scene, index, frame),
+            (None, None) if needs_own_transform => fold_into_new_child(scene, index, frame),
             (None, None) => match &mut node.transform {
                 LocalTransform::Matrix(matrix) => *matrix *= frame.trs().matrix(),
                 LocalTransform::Trs(trs) => {
@@ -199,7 +215,8 @@ fn fold_into_instances(instances: &mut Instances, frame: MeshFrame) {
 fn fold_into_new_child(scene: &mut Scene, parent: NodeId, frame: MeshFrame) {
     let node = &mut scene.nodes[parent];
 
-    let (mesh, morph_weights) = (node.mesh.take(), std::mem::take(&mut node.morph_weights));
+    let mesh = node.mesh.take();
+    let morph_weights = std::mem::take(&mut node.morph_weights);
     let child = scene.add_node(
         Some(parent),
         Node { mesh, morph_weights, transform: LocalTransform::Trs(frame.trs()), ..Node::default() },

@@ -28,7 +28,8 @@ pub(crate) fn recenter_meshes(scene: &mut Scene) {
     scene.place_meshes();
 
     // Skinned meshes may share their skins, so they all move alike. A mesh that no node places cannot move.
-    let (mut is_placed, mut skinned) = (vec![false; extents.len()], Vec::new());
+    let mut is_placed = vec![false; extents.len()];
+    let mut skinned = Vec::new();
     for node in &scene.nodes {
         if let Some(mesh) = node.mesh {
             is_placed[mesh] = true;
@@ -44,7 +45,9 @@ pub(crate) fn recenter_meshes(scene: &mut Scene) {
     for (index, mesh) in scene.meshes.iter_mut().enumerate() {
         let center = extents[index].origin();
         if is_placed[index] && gains_by_recentering(&extents[index]) && center != DVec3::ZERO {
-            mesh.surfaces.iter_mut().for_each(|surface| surface.shift(-center));
+            for surface in &mut mesh.surfaces {
+                surface.shift(-center);
+            }
             frames[index] = Some(MeshFrame { center, scale: 1.0 });
         }
     }

@@ -12,13 +12,13 @@ use crate::{Error, Result, Selection};
 pub struct Options {
     /// Patterns of surfaces.
     pub surfaces: Vec<String>,
-    /// Each with its descendants.
+    /// Patterns of nodes. Each node comes with its descendants.
     pub nodes: Vec<String>,
     /// Patterns of clips.
     pub clips: Vec<String>,
     /// Patterns of morph targets.
     pub morphs: Vec<String>,
-    /// As [`Surface::attribute_names`] gives them.
+    /// Patterns of attributes, named as by [`Surface::attribute_names`].
     pub attributes: Vec<String>,
     /// Drops what is named, instead of the rest.
     pub drop: bool,
@@ -41,6 +41,8 @@ impl Options {
     }
 }
 
+/// Keeps what `options` names, or drops it.
+///
 /// Every pattern refers to the scene as it is before anything is dropped.
 pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
     let names = attribute_names(scene);
@@ -60,7 +62,8 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
         let kept: Vec<usize> = (0..scene.meshes[mesh].morphs().len()).filter(|&target| keeps(chosen, target)).collect();
         keep_morphs(scene, mesh, &kept);
     }
-    let (mut before, used_skins) = (Usage::of(scene), scene.used::<SkinId>());
+    let mut before = Usage::of(scene);
+    let used_skins = scene.used::<SkinId>();
     // An extension that is not understood may be what uses the others.
     if options.keeps_only_named() && !scene.has_pinned_indices() {
         before.include_all();
@@ -76,7 +79,7 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
         let below = scene.mark(scene.descend(&chosen.ids(&scene.nodes).collect::<Vec<_>>()));
         keep = Some(below.into_iter().map(|below| below != options.drop).collect());
     }
-    tidy(scene, &used_skins, keep, options.drop)?;
+    remove_dependents(scene, &used_skins, keep, options.drop)?;
     scene.remove_orphans(&before);
     Ok(())
 }
@@ -94,7 +97,7 @@ pub fn alone(scene: &Scene, surface: usize) -> Result<Scene> {
     let keep =
         scene.nodes.iter().map(|it| it.mesh.is_some_and(|mesh| !scene.meshes[mesh].surfaces.is_empty())).collect();
     let all_skins = vec![true; scene.skins.len()];
-    tidy(&mut scene, &all_skins, Some(keep), false)?;
+    remove_dependents(&mut scene, &all_skins, Some(keep), false)?;
     scene.remove_orphans(&before);
     Ok(scene)
 }
@@ -116,7 +119,9 @@ fn keep_morphs(scene: &mut Scene, mesh: MeshId, kept: &[usize]) {
 fn keep_surfaces(scene: &mut Scene, keeps: impl Fn(usize) -> bool) {
     Selection::from_flags((0..scene.surfaces().count()).map(&keeps).collect()).unshare(scene);
     let mut numbers = 0..;
-    scene.meshes.iter_mut().for_each(|mesh| mesh.surfaces.retain(|_| numbers.next().is_some_and(&keeps)));
+    for mesh in &mut scene.meshes {
+        mesh.surfaces.retain(|_| numbers.next().is_some_and(&keeps));
+    }
 }
 
 fn keep_attributes(scene: &mut Scene, keeps: impl Fn(&str) -> bool) {
@@ -126,21 +131,25 @@ fn keep_attributes(scene: &mut Scene, keeps: impl Fn(&str) -> bool) {
     for surface in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces) {
         if !keeps("normal") {
             surface.normals = Stream::default();
-            surface.morphs.iter_mut().for_each(|morph| morph.normals = Stream::default());
+            for morph in &mut surface.morphs {
+                morph.normals = Stream::default();
+            }
         }
         // A tangent means nothing without its normal.
         if !keeps("tangent") || surface.normals.is_empty() {
             surface.tangents = Stream::default();
-            surface.morphs.iter_mut().for_each(|morph| morph.tangents = Stream::default());
+            for morph in &mut surface.morphs {
+                morph.tangents = Stream::default();
+            }
         }
         let is_textured = surface.material.is_some_and(|material| !scene.materials[material].textures.is_empty());
         let uvs = keep_sets(&mut surface.uv_sets, |set| keeps(&format!("uv{set}")), is_textured);
         let colors = keep_sets(&mut surface.color_sets, |set| keeps(&format!("color{set}")), false);
         surface.custom.retain(|attribute| keeps(&attribute.name));
         for morph in &mut surface.morphs {
-            morph
-                .custom
-                .retain_mut(|it| keeps(&it.name) && follow(it, "TEXCOORD_", &uvs) && follow(it, "COLOR_", &colors));
+            morph.custom.retain_mut(|it| {
+                keeps(&it.name) && renumber_offsets(it, "TEXCOORD_", &uvs) && renumber_offsets(it, "COLOR_", &colors)
+            });
         }
         if surface.vertex_rows().is_empty() {
             surface.vertex_indices = None;
@@ -153,35 +162,51 @@ fn keep_sets<T>(sets: &mut Vec<Stream<T>>, keeps: impl Fn(usize) -> bool, keep_n
     let mut numbers = Vec::new();
     for (set, values) in std::mem::take(sets).into_iter().enumerate() {
         numbers.push(keeps(set).then_some(sets.len()));
-        sets.extend(if keeps(set) { Some(values) } else { keep_numbers.then(Stream::default) });
+        if keeps(set) {
+            sets.push(values);
+        } else if keep_numbers {
+            sets.push(Stream::default());
+        }
     }
     while sets.pop_if(|set| set.is_empty()).is_some() {}
     numbers
 }
 
 /// Renames the morph offsets of a numbered set, and says whether that set is still there.
-fn follow(offsets: &mut Attribute, prefix: &str, numbers: &[Option<usize>]) -> bool {
+fn renumber_offsets(offsets: &mut Attribute, prefix: &str, numbers: &[Option<usize>]) -> bool {
     let set = offsets.name.strip_prefix(prefix).and_then(|set| numbers.get(set.parse::<usize>().ok()?));
-    set.is_none_or(|number| number.inspect(|number| offsets.name = format!("{prefix}{number}")).is_some())
+    match set {
+        Some(Some(number)) => {
+            offsets.name = format!("{prefix}{number}");
+            true
+        }
+        Some(None) => false,
+        None => true,
+    }
 }
 
 /// Leaves skinned meshes as the stored pose shows them.
 fn unskin(scene: &mut Scene) {
-    let (worlds, mut done) = (scene.world_transforms(), vec![false; scene.meshes.len()]);
+    let worlds = scene.world_transforms();
+    let mut done = vec![false; scene.meshes.len()];
     for (node, world) in scene.nodes.iter_mut().zip(&worlds) {
         let Some((mesh, skin)) = node.mesh.zip(node.skin.take()) else { continue };
         let back = mesh_core::inverse_or_identity(world);
         let matrices: Vec<_> = scene.skins[skin].matrices(&worlds).into_iter().map(|matrix| back * matrix).collect();
         if !std::mem::replace(&mut done[mesh], true) {
-            scene.meshes[mesh].surfaces.iter_mut().for_each(|surface| surface.skin(&matrices));
+            for surface in &mut scene.meshes[mesh].surfaces {
+                surface.skin(&matrices);
+            }
         }
     }
-    scene.surfaces_mut().for_each(|surface| surface.weights = None);
+    for surface in scene.surfaces_mut() {
+        surface.weights = None;
+    }
 }
 
-/// Removes the nodes that `keep` turns down, and whatever has lost its last user. A bone that a kept mesh needs stays,
-/// unless it `is_dropped` by name.
-fn tidy(scene: &mut Scene, used_skins: &[bool], keep: Option<Vec<bool>>, is_dropped: bool) -> Result<()> {
+/// Removes the nodes whose flag in `keep` is not set, and the meshes, skins and bones that have lost their last user.
+/// `used_skins` says which skins had one. A bone that a kept mesh needs stays, unless it `is_dropped` by name.
+fn remove_dependents(scene: &mut Scene, used_skins: &[bool], keep: Option<Vec<bool>>, is_dropped: bool) -> Result<()> {
     if let Some(keep) = &keep {
         let meshes_of =
             |scene: &Scene| scene.nodes.iter().filter_map(|node| node.mesh).collect::<foldhash::HashSet<_>>();
@@ -199,12 +224,16 @@ fn tidy(scene: &mut Scene, used_skins: &[bool], keep: Option<Vec<bool>>, is_drop
         }
         scene.retain_meshes(|mesh, _| still_placed.contains(&mesh) || (is_dropped && !placed.contains(&mesh)));
     }
-    let mut idle = placing::remove_empty_meshes(scene);
+    let mut may_go = placing::remove_empty_meshes(scene);
+    let is_used = scene.used::<SkinId>();
+    let has_meshes = !scene.meshes.is_empty();
+    let was_bone = scene.mark(scene.bones());
     // With no mesh left, the skeleton is what was asked for.
-    let (is_used, has_meshes, was_bone) = (scene.used::<SkinId>(), !scene.meshes.is_empty(), scene.mark(scene.bones()));
     scene.retain_skins(|skin, _| is_used[skin] || !used_skins[skin] || !has_meshes);
     let is_bone = scene.mark(scene.bones());
-    (0..idle.len()).for_each(|node| idle[node] |= was_bone[node] && !is_bone[node] && keep.is_none());
+    for node in 0..may_go.len() {
+        may_go[node] |= was_bone[node] && !is_bone[node] && keep.is_none();
+    }
 
     if let Some(mut keep) = keep {
         for (skin, weighted) in scene.skins.iter().zip(skin::weighted_bones(scene)) {
@@ -220,11 +249,12 @@ fn tidy(scene: &mut Scene, used_skins: &[bool], keep: Option<Vec<bool>>, is_drop
         skin::remove_bones(scene, &keep)?;
         scene.retain_nodes(&keep);
     } else {
-        placing::remove_idle(scene, &idle);
+        placing::remove_unused_nodes(scene, &may_go);
     }
     if scene.root_sets.iter().any(|set| !set.nodes.is_empty()) {
         scene.retain_root_sets(|set| !set.nodes.is_empty());
     }
-    (scene.stored_bounds, scene.rebuilt) = (None, true);
+    scene.stored_bounds = None;
+    scene.rebuilt = true;
     Ok(())
 }

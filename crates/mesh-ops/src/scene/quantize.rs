@@ -6,15 +6,20 @@ use mesh_core::{Aabb, Mesh, Scene};
 
 use crate::hierarchy::placing::{self, MeshFrame};
 
+/// The grid steps from the centre of a mesh to its farthest side.
 const STEPS: f64 = i16::MAX as f64;
+
+/// A mesh that would get a smaller step is a point, and stays as it is.
+const MIN_STEP: f64 = 1e-30;
 
 /// The grid that just covers `bounds`, with its step for a scale.
 fn grid_over(bounds: Aabb) -> Option<MeshFrame> {
-    let (low, high) = (bounds.min.as_dvec3(), bounds.max.as_dvec3());
+    let low = bounds.min.as_dvec3();
+    let high = bounds.max.as_dvec3();
     // Both must survive being stored as `f32`.
     let center = low.midpoint(high).as_vec3().as_dvec3();
     let step = f64::from((((high - center).max(center - low).max_element() / STEPS) as f32).next_up());
-    (!bounds.is_empty() && step > 1e-30).then_some(MeshFrame { center, scale: step })
+    (!bounds.is_empty() && step > MIN_STEP).then_some(MeshFrame { center, scale: step })
 }
 
 /// Quantises every mesh that a node places and that is `wanted`, unless `keeps_scale` says that one of its materials
@@ -41,20 +46,27 @@ fn grids(scene: &Scene, wanted: &[bool], keeps_scale: impl Fn(&mesh_core::Materi
     // A mesh that is on a grid already would only lose precision.
     let is_whole = |position: &Vec3| position.round() == *position && position.abs().max_element() <= STEPS as f32;
     let is_done = |mesh: &Mesh| mesh.surfaces.iter().all(|surface| surface.positions.iter().all(is_whole));
-    let (mut is_placed, mut is_skinned) = (vec![false; scene.meshes.len()], vec![false; scene.meshes.len()]);
+    let mut is_placed = vec![false; scene.meshes.len()];
+    let mut is_skinned = vec![false; scene.meshes.len()];
     for (mesh, node) in scene.nodes.iter().filter_map(|node| Some((node.mesh?, node))) {
         is_placed[mesh] = true;
         is_skinned[mesh] |= node.skin.is_some();
     }
     let grid_of = |meshes: &[&Mesh]| {
         let is_due = !meshes.iter().any(|mesh| must_stay(mesh)) && !meshes.iter().all(|mesh| is_done(mesh));
-        grid_over(meshes.iter().map(|mesh| bounds(mesh)).fold(Aabb::EMPTY, Aabb::union)).filter(|_| is_due)
+        if is_due { grid_over(meshes.iter().map(|mesh| bounds(mesh)).fold(Aabb::EMPTY, Aabb::union)) } else { None }
     };
     let skinned =
         grid_of(&scene.meshes.iter().zip(&is_skinned).filter(|(_, is)| **is).map(|(mesh, _)| mesh).collect::<Vec<_>>());
-    let skinned = skinned.filter(|_| is_skinned.iter().zip(wanted).any(|(&is_skinned, &wanted)| is_skinned && wanted));
-    let grid = |(index, mesh)| {
-        if is_skinned[index] { skinned } else { grid_of(&[mesh]).filter(|_| is_placed[index] && wanted[index]) }
+    let wants_skinned = is_skinned.iter().zip(wanted).any(|(&is_skinned, &wanted)| is_skinned && wanted);
+    let grid = |(index, mesh): (usize, &Mesh)| {
+        if is_skinned[index] && wants_skinned {
+            skinned
+        } else if !is_skinned[index] && is_placed[index] && wanted[index] {
+            grid_of(&[mesh])
+        } else {
+            None
+        }
     };
     scene.meshes.iter().enumerate().map(grid).collect()
 }

@@ -19,18 +19,18 @@ pub enum Kind {
     Morph,
     /// A material.
     Material,
-    /// A custom one.
+    /// A custom vertex attribute.
     Attribute,
 }
 
 /// One renaming.
 #[derive(Clone, Debug)]
 pub struct Rule {
-    /// What it applies to.
+    /// The kind of object to rename.
     pub kind: Kind,
-    /// A name, a glob or a number.
+    /// The name, glob or number of the objects to rename.
     pub pattern: String,
-    /// A `*` stands for what the one `*` of the pattern matched, or else for the whole old name.
+    /// The new name. A `*` stands for what the one `*` of the pattern matched, or else for the whole old name.
     pub name: String,
 }
 
@@ -38,7 +38,7 @@ pub struct Rule {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[non_exhaustive]
 pub struct Renamed {
-    /// What had it.
+    /// The kind of object that was renamed.
     pub kind: &'static str,
     /// The old name.
     pub from: String,
@@ -110,6 +110,8 @@ fn names(scene: &mut Scene, kind: Kind) -> Vec<&mut String> {
     }
 }
 
+/// Applies `rules`, and returns the names that changed.
+///
 /// Every rule refers to the old names, so two can be swapped; where several apply, the last wins. `has_nodes` says
 /// whether the output holds nodes, without which it names a surface after its node.
 pub fn rename(scene: &mut Scene, rules: &[Rule], has_nodes: bool, warnings: &mut Warnings) -> Result<Vec<Renamed>> {
@@ -164,11 +166,14 @@ fn warn_of_repeats(new: Vec<&mut String>, old: Vec<&mut String>, kind: Kind, war
 
 /// A mesh and its nodes often go by the name of its surfaces, and then take their new one.
 fn follow_surfaces(scene: &mut Scene, old: &Scene, mesh: MeshId, has_nodes: bool) {
-    let (surfaces, old_surfaces) = (&scene.meshes[mesh].surfaces, &old.meshes[mesh].surfaces);
+    let surfaces = &scene.meshes[mesh].surfaces;
+    let old_surfaces = &old.meshes[mesh].surfaces;
     if surfaces.iter().zip(old_surfaces).all(|(new, old)| new.name == old.name) {
         return;
     }
-    let (name, old_name, mesh_name) = (surfaces[0].name.clone(), &old_surfaces[0].name, &old.meshes[mesh].name);
+    let name = surfaces[0].name.clone();
+    let old_name = &old_surfaces[0].name;
+    let mesh_name = &old.meshes[mesh].name;
     let is_one_name = surfaces.iter().all(|it| it.name == name) && (mesh_name == old_name || mesh_name.is_empty());
     let is_bone = scene.mark(scene.bones());
     let mut other_name = None;
@@ -179,7 +184,10 @@ fn follow_surfaces(scene: &mut Scene, old: &Scene, mesh: MeshId, has_nodes: bool
             other_name = Some(node.name.clone());
         }
     }
-    match other_name.filter(|_| !has_nodes) {
+    if has_nodes {
+        other_name = None;
+    }
+    match other_name {
         Some(other) if mesh_name.is_empty() => scene.meshes[mesh].name = other,
         None if is_one_name => scene.meshes[mesh].name = name,
         _ => {}
@@ -216,12 +224,16 @@ pub fn sort(scene: &mut Scene, split_meshes: bool) {
     }
     let lists =
         scene.nodes.iter_mut().map(|it| &mut it.children).chain(scene.root_sets.iter_mut().map(|it| &mut it.nodes));
-    lists.for_each(|nodes| nodes.sort_by_key(|&node| firsts[node]));
+    for nodes in lists {
+        nodes.sort_by_key(|&node| firsts[node]);
+    }
 }
 
 fn sort_meshes(scene: &mut Scene) {
     let mut meshes: Vec<(usize, Mesh)> = std::mem::take(&mut scene.meshes).into_iter().enumerate().collect();
-    meshes.iter_mut().for_each(|(_, mesh)| mesh.surfaces.sort_by(|a, b| a.name.cmp(&b.name)));
+    for (_, mesh) in &mut meshes {
+        mesh.surfaces.sort_by(|a, b| a.name.cmp(&b.name));
+    }
     meshes.sort_by(|(_, a), (_, b)| a.surfaces.iter().map(|it| &it.name).cmp(b.surfaces.iter().map(|it| &it.name)));
     let mut new_ids = vec![None; meshes.len()];
     for (old, mesh) in meshes {

@@ -17,10 +17,12 @@ use crate::{Error, Result, Selection};
 /// What lies this near a wall, as a share of the sector's largest coordinate, lies on it.
 const ON_WALL: f64 = 1e-6;
 
+const WALLS_PER_LEAF: usize = 4;
+
 /// One appearance of a mesh, and where it is.
 #[derive(Debug, PartialEq, serde::Serialize)]
 pub struct Object {
-    /// What it is called; empty if nothing.
+    /// The name; empty if it has none.
     pub name: String,
     /// The node that shows it, if any does.
     pub node: Option<NodeId>,
@@ -82,16 +84,22 @@ fn is_closed(walls: &[[Vec3; 3]]) -> bool {
 impl Sectors {
     /// Each appearance of a mesh is a sector. Those that are open count as one with the open ones of the same parent.
     pub fn of(scene: &Scene) -> Result<Self> {
-        let (origin, parents) = (scene.far_origin(), scene.parents());
+        let origin = scene.far_origin();
+        let parents = scene.parents();
         let placed = in_world(scene, &Selection::ALL, origin)?;
-        let (mut volumes, mut shared) = (Vec::new(), foldhash::HashMap::default());
+        let mut volumes = Vec::new();
+        let mut shared = foldhash::HashMap::default();
         for surfaces in placed.chunk_by(|a, b| a.placement == b.placement) {
-            let (walls, name) = (walls_of(surfaces), name_of(scene, &surfaces[0]));
-            let Some(node) = surfaces[0].node.filter(|_| !is_closed(&walls)) else {
-                volumes.push((name, walls));
-                continue;
+            let walls = walls_of(surfaces);
+            let name = name_of(scene, &surfaces[0]);
+            let node = match surfaces[0].node {
+                Some(node) if !is_closed(&walls) => node,
+                _ => {
+                    volumes.push((name, walls));
+                    continue;
+                }
             };
-            let owner = parents[node].filter(|_| scene.nodes[node].children.is_empty()).unwrap_or(node);
+            let owner = if scene.nodes[node].children.is_empty() { parents[node].unwrap_or(node) } else { node };
             let at = *shared.entry(owner).or_insert_with(|| {
                 let has_parts = owner != node && !scene.nodes[owner].name.is_empty();
                 volumes.push((if has_parts { scene.nodes[owner].name.clone() } else { name }, Vec::new()));
@@ -117,15 +125,18 @@ impl Sectors {
         let locate = |surfaces: &[Placed]| {
             let bounds = surfaces.iter().map(|it| Aabb::of(&it.surface.positions)).fold(Aabb::EMPTY, Aabb::union);
             let reach = |sector: &Sector| {
-                let near = surfaces.iter().filter(|_| overlap(&bounds, &sector.padded(sector.tree.nodes[0].bounds)));
-                near.map(|it| sector.reach_of_surface(&it.surface)).max().unwrap_or(Reach::Outside)
+                if !overlap(&bounds, &sector.padded(sector.tree.nodes[0].bounds)) {
+                    return Reach::Outside;
+                }
+                surfaces.iter().map(|it| sector.reach_of_surface(&it.surface)).max().unwrap_or(Reach::Outside)
             };
             let reaches: Vec<Reach> = self.sectors.iter().map(reach).collect();
             let names = |wanted: Reach| {
                 let sectors = self.sectors.iter().zip(&reaches).filter(|(_, reach)| **reach == wanted);
                 sectors.map(|(sector, _)| sector.name.clone()).collect()
             };
-            let (name, node) = (name_of(scene, &surfaces[0]), surfaces[0].node);
+            let name = name_of(scene, &surfaces[0]);
+            let node = surfaces[0].node;
             Object { name, node, sectors: names(Reach::Inside), touches: names(Reach::Touches) }
         };
         Ok(placed.chunk_by(|a, b| a.placement == b.placement).par_map(locate).collect())
@@ -138,7 +149,7 @@ fn overlap(a: &Aabb, b: &Aabb) -> bool {
 
 impl Sector {
     fn new(name: String, walls: Vec<[Vec3; 3]>) -> Self {
-        let tree = Bvh::build(walls.len(), 4, |wall| Aabb::around(walls[wall]));
+        let tree = Bvh::build(walls.len(), WALLS_PER_LEAF, |wall| Aabb::around(walls[wall]));
         let Aabb { min, max } = tree.nodes[0].bounds;
         Self { name, walls, tree, tolerance: ON_WALL * f64::from(min.abs().max(max.abs()).max_element()) }
     }
@@ -169,15 +180,18 @@ impl Sector {
 
     /// `polygon` is convex, or a line or a point.
     fn reach_of_polygon(&self, polygon: Vec<DVec3>) -> Reach {
-        let (mut pieces, mut most) = (vec![polygon], Reach::Outside);
+        let mut pieces = vec![polygon];
+        let mut most = Reach::Outside;
         while let Some(piece) = pieces.pop() {
             let bounds = self.padded(Aabb::around(piece.iter().map(|corner| corner.as_vec3())));
-            let (mut halves, mut is_near_wall) = (None, false);
+            let mut halves = None;
+            let mut is_near_wall = false;
             self.tree.visit(
                 |node| overlap(node, &bounds),
                 |wall| {
                     if halves.is_none() && overlap(&Aabb::around(self.walls[wall]), &bounds) {
-                        (halves, is_near_wall) = (self.cut(&piece, self.walls[wall]), true);
+                        halves = self.cut(&piece, self.walls[wall]);
+                        is_near_wall = true;
                     }
                 },
             );
@@ -206,17 +220,23 @@ impl Sector {
         }
         let mut halves = [Vec::new(), Vec::new()];
         for (&from, &to) in piece.iter().zip(piece.iter().cycle().skip(1)) {
-            let (start, end) = (height(from), height(to));
+            let start = height(from);
+            let end = height(to);
             for (half, side) in halves.iter_mut().zip([1.0, -1.0]) {
-                half.extend((start * side >= 0.0).then_some(from));
-                half.extend((start * end < 0.0).then(|| from.lerp(to, start / (start - end))));
+                if start * side >= 0.0 {
+                    half.push(from);
+                }
+                if start * end < 0.0 {
+                    half.push(from.lerp(to, start / (start - end)));
+                }
             }
         }
         Some(halves)
     }
 
     fn is_on_wall(&self, point: DVec3) -> bool {
-        let (point, enough) = (point.as_vec3(), self.tolerance * self.tolerance);
+        let point = point.as_vec3();
+        let enough = self.tolerance * self.tolerance;
         self.tree.nearest(point, enough, |wall| distance_squared_to_triangle(point, self.walls[wall])).1 <= enough
     }
 

@@ -194,7 +194,9 @@ impl<'a> Accessors<'a> {
             let numbers: &mut [f32] = bytemuck::cast_slice_mut(&mut values);
             for (numbers, row) in numbers.chunks_exact_mut(wanted).zip(rows.chunks_exact(kind.row_size())) {
                 numbers[width..].fill(padding);
-                (0..width).for_each(|at| numbers[at] = kind.number(&row[at * kind.component.size()..]));
+                for at in 0..width {
+                    numbers[at] = kind.number(&row[at * kind.component.size()..]);
+                }
             }
             Ok(values.into())
         })
@@ -234,9 +236,12 @@ impl<'a> Accessors<'a> {
             return Ok(bytemuck::pod_collect_to_vec(&rows.data));
         }
         let accessor = &self.list[index];
-        let (count, size) = (self.row_count(index)?, self.kind_of(index)?.row_size());
+        let count = self.row_count(index)?;
+        let size = self.kind_of(index)?.row_size();
         let mut stored = None;
-        if let Some(view) = accessor.index_at("bufferView", self.buffers.view_count())?.filter(|_| count > 0) {
+        if let Some(view) = accessor.index_at("bufferView", self.buffers.view_count())?
+            && count > 0
+        {
             let stride = self.buffers.stride(view)?.unwrap_or(size);
             if stride < size {
                 return Err(accessor.error(format!("its rows of {size} bytes overlap at a stride of {stride}")));
@@ -252,10 +257,9 @@ impl<'a> Accessors<'a> {
             Some((span, stride)) if stride == size => span.read(bytes)?,
             Some((span, stride)) => {
                 let rows = span.bytes()?;
-                bytes
-                    .chunks_exact_mut(size)
-                    .zip(rows.chunks(stride))
-                    .for_each(|(out, row)| out.copy_from_slice(&row[..size]));
+                for (out, row) in bytes.chunks_exact_mut(size).zip(rows.chunks(stride)) {
+                    out.copy_from_slice(&row[..size]);
+                }
             }
             None => {}
         }

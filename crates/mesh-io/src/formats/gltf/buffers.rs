@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::json::{At, each};
+use super::json::{At, items_of};
 use super::{container, extensions, meshopt};
 use crate::budget::Budget;
 use crate::{Assets, Error, Result, Source};
@@ -47,7 +47,7 @@ pub fn find_uri(uri: &str, find: impl Fn(&str) -> Result<PathBuf>) -> Result<Pat
 pub fn follow_references(source: &Source, assets: &Assets) {
     let document = container::open(source).map(|opened| opened.document).unwrap_or_default();
     let uris = |key: &str| {
-        each(&document[key]).iter().filter_map(|it| it["uri"].as_str()).filter(|uri| !uri.starts_with("data:"))
+        items_of(&document[key]).iter().filter_map(|it| it["uri"].as_str()).filter(|uri| !uri.starts_with("data:"))
     };
     for uri in uris("buffers") {
         drop(find_uri(uri, |path| assets.find_data(path)));
@@ -119,11 +119,9 @@ impl<'a> Buffers<'a> {
     fn buffer(&self, index: usize) -> Result<Span<'_>> {
         let (buffer, opened) = &self.buffers[index];
         let Some(uri) = buffer.get("uri") else {
-            let range = self
-                .binary
-                .clone()
-                .filter(|_| index == 0)
-                .ok_or_else(|| buffer.error("it has no URI and no GLB chunk"))?;
+            // Only the first buffer can be the binary chunk of a GLB.
+            let chunk = if index == 0 { self.binary.clone() } else { None };
+            let range = chunk.ok_or_else(|| buffer.error("it has no URI and no GLB chunk"))?;
             return Ok(Span { source: self.container, range });
         };
         if let Some(source) = opened.get() {
@@ -141,7 +139,7 @@ impl<'a> Buffers<'a> {
     }
 
     /// The bytes that a view, or its compression extension, points at.
-    fn stretch(&self, view: &At) -> Result<Span<'_>> {
+    fn stored_span(&self, view: &At) -> Result<Span<'_>> {
         let buffer = self.buffer(view.need("buffer")?.index(self.buffers.len())?)?;
         buffer.part(view.size_or("byteOffset", 0)?, view.need("byteLength")?.size()?).map_err(|cause| view.error(cause))
     }
@@ -149,12 +147,12 @@ impl<'a> Buffers<'a> {
     pub fn view(&self, index: usize) -> Result<Span<'_>> {
         let (view, decoded) = &self.views[index];
         let Some(compression) = extensions::MESHOPT.iter().find_map(|name| view.extension(name)) else {
-            return self.stretch(view);
+            return self.stored_span(view);
         };
         if let Some(source) = decoded.get() {
             return Ok(whole(source));
         }
-        let bytes = meshopt::decode(&compression, &self.stretch(&compression)?.bytes()?, &self.budget)?;
+        let bytes = meshopt::decode(&compression, &self.stored_span(&compression)?.bytes()?, &self.budget)?;
         Ok(whole(decoded.get_or_init(|| bytes.into())))
     }
 

@@ -12,22 +12,26 @@ use super::accessors::Kind;
 use super::json::{At, Object, Patch, name_in};
 use super::modes::Mode;
 
-/// On the scene.
+/// Carried by the scene: the top level of the document.
 #[derive(Clone, Default)]
 pub struct Document {
     /// The top-level object. The arrays that the model holds are null, which keeps their places.
     pub root: Object,
+    /// The JSON of each accessor.
     pub accessors: Vec<Value>,
+    /// The JSON of each buffer view.
     pub views: Vec<Value>,
+    /// The name and the extras of the first buffer.
     pub buffer: Object,
     /// Whether all buffers were in data URIs.
     pub embeds_buffers: bool,
     /// The extensions that were only a way to store data, such as a compression.
     pub encodings: Vec<String>,
     pub unknown_extensions: Vec<String>,
-    /// Where numbers are kept, the data that nothing understood refers to.
-    pub spare_accessors: Vec<(usize, Attribute)>,
-    pub spare_views: Vec<(usize, Stream<u8>)>,
+    /// With pinned indices: the accessors that only an unknown extension can refer to, each with its index.
+    pub unused_accessors: Vec<(usize, Attribute)>,
+    /// The same for buffer views.
+    pub unused_views: Vec<(usize, Stream<u8>)>,
     /// What no other format can hold, in words.
     pub contents: Vec<String>,
     /// How many textures, samplers and images the file had.
@@ -43,8 +47,8 @@ pub struct OriginalCounts {
 }
 
 impl Document {
-    /// An extension that is not understood may refer to any object by its number.
-    pub fn keeps_numbers(&self) -> bool {
+    /// Whether objects must keep their indices, since an extension that is not understood may refer to any of them.
+    pub fn has_pinned_indices(&self) -> bool {
         !self.unknown_extensions.is_empty()
     }
 
@@ -61,8 +65,10 @@ impl Document {
 /// Carried by a node, a mesh, a material or any other object of a top-level list: its JSON as it was read.
 #[derive(Clone)]
 pub struct Original {
+    /// The index that the object had in the file.
     pub number: usize,
     pub json: Value,
+    /// What no other format can hold of it, in words.
     pub contents: Vec<String>,
 }
 
@@ -82,8 +88,8 @@ pub fn patchable(json: &Value) -> Object {
     json.as_object().cloned().unwrap_or_default()
 }
 
-/// The JSON of a named object. If it was read from glTF and `is_unchanged` since, that is the JSON it came with; otherwise
-/// `edit` writes the model's values into that or into a new object.
+/// The JSON of a named object. If it was read from glTF and `is_unchanged` since, that is the JSON it came with;
+/// otherwise `edit` writes the model's values into that or into a new object.
 pub fn patched(
     carried: &Carried,
     name: &str,
@@ -113,13 +119,13 @@ pub struct Primitive {
     /// The name that the surface got for want of one of its own.
     pub default_name: String,
     pub mode: Mode,
-    /// As stored: for a strip, not yet a list.
+    /// The indices as they were stored, which for a strip or a fan is not a plain list.
     pub indices: Stream<u32>,
     /// Held only where an extension may depend on the geometry, to see whether that has changed.
     pub positions: Option<Stream<Vec3>>,
 }
 
-/// On a channel.
+/// Carried by an animation channel.
 #[derive(Clone)]
 pub struct ChannelOriginal {
     pub json: Value,

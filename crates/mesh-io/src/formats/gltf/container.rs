@@ -51,7 +51,9 @@ pub fn open(source: &Source) -> Result<Opened> {
     if length > source.size() {
         return Err(Error::invalid(format!("the file is cut short: {} of {length} bytes", source.size())).at("byte 8"));
     }
-    let (mut document, mut binary, mut unknown_chunks) = (None, None, Vec::new());
+    let mut document = None;
+    let mut binary = None;
+    let mut unknown_chunks = Vec::new();
     let mut offset = HEADER;
     while offset + CHUNK_HEADER <= length {
         let [size, kind] = words(source, offset)?;

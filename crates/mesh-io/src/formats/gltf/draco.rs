@@ -14,8 +14,9 @@ pub struct Decoded<'a> {
 
 impl<'a> Decoded<'a> {
     pub fn new(extension: At<'a>, encoded: &[u8], budget: &Budget) -> Result<Self> {
-        // The decoder's tables take some hundred bytes for each face or point.
-        let most = budget.left() / 128;
+        /// About what the decoder's tables take for each face or point.
+        const BYTES_PER_ELEMENT: u64 = 128;
+        let most = budget.left() / BYTES_PER_ELEMENT;
         let limits =
             DecodeLimits::default().with_max_faces(most).with_max_points(most).with_max_decoded_bytes(budget.left());
         let mut mesh = Mesh::new();
@@ -24,7 +25,7 @@ impl<'a> Decoded<'a> {
             ErrorKind::LimitExceeded => budget.exceeded("the Draco data").at(&extension.path),
             _ => extension.error(format!("the Draco data cannot be decoded: {error}")),
         })?;
-        budget.spend(mesh.num_faces(), 12).map_err(|error| error.at(&extension.path))?;
+        budget.spend(mesh.num_faces(), size_of::<[u32; 3]>()).map_err(|error| error.at(&extension.path))?;
         Ok(Self { extension, mesh })
     }
 
@@ -51,7 +52,8 @@ impl<'a> Decoded<'a> {
             width @ 1..=4 => Shape::Vector(width.into()),
             width => return Err(id.error(format!("glTF has no vectors of {width} numbers"))),
         };
-        let (size, stride) = (shape.row_size(component), stored.byte_stride() as usize);
+        let size = shape.row_size(component);
+        let stride = stored.byte_stride() as usize;
         let mut data =
             Vec::with_capacity(budget.spend(self.mesh.num_points(), size).map_err(|error| error.at(&id.path))?);
         for point in 0..self.mesh.num_points() as u32 {

@@ -18,7 +18,7 @@ pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub const VARIANTS: &str = "KHR_materials_variants";
 pub const XMP: &str = "KHR_xmp_json_ld";
 
-/// Only a way to store data, which reading undoes.
+/// Whether an extension is only a way to store data, such as a compression, which reading undoes.
 pub fn is_encoding(name: &str) -> bool {
     MESHOPT.contains(&name) || [DRACO, QUANTIZATION].contains(&name)
 }
@@ -27,29 +27,34 @@ pub fn is_about_materials(name: &str) -> bool {
     ["KHR_materials_", "KHR_texture_", "EXT_texture_"].iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Known to refer to accessors, views, textures and images only in ways that the writer follows.
+/// Whether an extension is known to refer to accessors, views, textures and images only in ways that the writer
+/// follows.
 pub fn is_understood(name: &str) -> bool {
     is_encoding(name) || is_about_materials(name) || [INSTANCING, LIGHTS, NGONS, XMP].contains(&name)
 }
 
 /// What a document uses beyond core glTF.
 #[derive(Default)]
-pub struct Survey {
-    /// Found by looking, since `extensionsUsed` is often incomplete.
+pub struct ExtensionScan {
+    /// The extensions that occur anywhere in the JSON, since `extensionsUsed` is often incomplete.
     pub extensions: BTreeSet<String>,
     pub has_extras: bool,
 }
 
-impl Survey {
+impl ExtensionScan {
     pub fn of(value: &Value) -> Self {
-        let mut survey = Self::default();
-        survey.visit(value);
-        survey
+        let mut scan = Self::default();
+        scan.visit(value);
+        scan
     }
 
     fn visit(&mut self, value: &Value) {
         match value {
-            Value::Array(items) => items.iter().for_each(|item| self.visit(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.visit(item);
+                }
+            }
             Value::Object(members) => {
                 for (key, member) in members {
                     if key == "extras" {

@@ -6,9 +6,12 @@ use serde_json::{Map, Value};
 use crate::text::{DECIMAL_COMMA_HINT, excerpt};
 use crate::{Error, Result};
 
+/// Below this, a 64-bit float holds every whole number exactly.
+const MAX_WHOLE: f64 = 1e15;
+
 pub type Object = Map<String, Value>;
 
-/// A value, and the JSON pointer to it.
+/// A JSON value with the JSON pointer to it, so that an error can say where it is.
 #[derive(Clone)]
 pub struct At<'a> {
     pub value: &'a Value,
@@ -28,11 +31,13 @@ impl<'a> At<'a> {
         self.error(format!("expected {what}, found {}", excerpt(&self.value.to_string())))
     }
 
+    /// The member `key`, unless it is missing or null.
     pub fn get(&self, key: &str) -> Option<Self> {
         let value = self.value.get(key).filter(|value| !value.is_null())?;
         Some(Self { value, path: format!("{}/{key}", self.path) })
     }
 
+    /// The member `key`, which must be there.
     pub fn need(&self, key: &str) -> Result<Self> {
         self.get(key).ok_or_else(|| self.error(format!("'{key}' is missing")))
     }
@@ -101,8 +106,9 @@ impl<'a> At<'a> {
         })
     }
 
+    /// The value as a whole number that is not negative.
     pub fn size(&self) -> Result<usize> {
-        let whole = self.value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number));
+        let whole = self.value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..MAX_WHOLE).contains(number));
         whole.map(|number| number as usize).ok_or_else(|| self.expected("a whole number"))
     }
 
@@ -147,10 +153,10 @@ pub trait Patch {
     /// null, makes way if the edit adds something.
     fn within(&mut self, key: &str, edit: impl FnOnce(&mut Object));
 
-    /// Extras may be of any type, so those that make way are kept as `value`.
+    /// As [`within`](Self::within), for `extras`. Extras that are not an object are kept as its member `value`.
     fn within_extras(&mut self, edit: impl FnOnce(&mut Object));
 
-    /// glTF allows no empty array.
+    /// Sets the array at `key`, or removes it if there are no `items`, since glTF allows no empty array.
     fn set_list(&mut self, key: &str, items: impl IntoIterator<Item = impl Into<Value>>) {
         let items: Vec<Value> = items.into_iter().map(Into::into).collect();
         self.set_or_remove(key, Some(items).filter(|items| !items.is_empty()));
@@ -221,7 +227,9 @@ impl Patch for Object {
         let other = self.get("extras").filter(|old| !old.is_object() && !old.is_null()).cloned();
         self.within("extras", |extras| {
             edit(extras);
-            if let Some(other) = other.filter(|_| !extras.is_empty()) {
+            if let Some(other) = other
+                && !extras.is_empty()
+            {
                 extras.set("value", other);
             }
         });
@@ -248,7 +256,7 @@ pub fn take_id<I: Id>(index: Option<&mut Value>, count: usize) -> Option<I> {
 
 /// Leaves null as a placeholder for a list that the model holds, unless the list is empty or malformed.
 pub fn take_list(list: Option<&mut Value>) {
-    if let Some(list) = list.filter(|list| !each(list).is_empty()) {
+    if let Some(list) = list.filter(|list| !items_of(list).is_empty()) {
         *list = Value::Null;
     }
 }
@@ -285,9 +293,9 @@ impl DistinctList {
     }
 }
 
-/// A whole number is written without a fraction, and -0 as 0.
+/// `value` as JSON. A whole number is written without a fraction, and -0 as 0.
 pub fn number(value: f64) -> Value {
-    if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }
+    if value.fract() == 0.0 && value.abs() < MAX_WHOLE { (value as i64).into() } else { value.into() }
 }
 
 pub fn numbers(values: &[f64]) -> Value {
@@ -300,6 +308,6 @@ pub fn index_in(value: &Value, key: &str) -> Option<usize> {
 }
 
 /// The items of an array, in JSON that may not have been checked.
-pub fn each(array: &Value) -> &[Value] {
+pub fn items_of(array: &Value) -> &[Value] {
     array.as_array().map_or(&[], Vec::as_slice)
 }

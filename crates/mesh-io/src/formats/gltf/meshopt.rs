@@ -14,7 +14,8 @@ use crate::budget::Budget;
 const MOST_GROWTH: usize = 1024;
 
 pub fn decode(compression: &At, encoded: &[u8], budget: &Budget) -> Result<Vec<u8>> {
-    let (count, stride) = (compression.need("count")?.size()?, compression.need("byteStride")?.size()?);
+    let count = compression.need("count")?.size()?;
+    let stride = compression.need("byteStride")?.size()?;
     let mode = compression.need("mode")?.text()?;
     let filter = compression.get("filter").map_or(Ok("NONE"), |filter| filter.text())?;
     // The library asserts these instead of checking them.

@@ -14,7 +14,8 @@ use super::json::index_in;
 /// Scenes and images may have packets too, so the others keep their indices.
 pub fn prune_metadata(scene: &mut Scene, before: &Scene) {
     let Some(document) = scene.carried.get::<Document>() else { return };
-    let (was_used, is_used) = (used_packets(before, document), used_packets(scene, document));
+    let was_used = used_packets(before, document);
+    let is_used = used_packets(scene, document);
     if was_used.is_subset(&is_used) {
         return;
     }

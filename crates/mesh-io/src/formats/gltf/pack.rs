@@ -123,7 +123,7 @@ pub struct Packer<'a> {
 
 impl<'a> Packer<'a> {
     pub fn new(document: &'a Document, options: &WriteOptions) -> Self {
-        let reserved = |count: usize| Slots(vec![None; if document.keeps_numbers() { count } else { 0 }]);
+        let reserved = |count: usize| Slots(vec![None; if document.has_pinned_indices() { count } else { 0 }]);
         let kept = extensions::MESHOPT.into_iter().find(|name| options.replaces_source && document.had_encoding(name));
         let mut packer = Self {
             document,
@@ -144,7 +144,7 @@ impl<'a> Packer<'a> {
             let views = document.accessors.iter().filter_map(|accessor| index_in(accessor, "bufferView"));
             packer.shared_old_views = views.filter(|&view| !seen.insert(view)).collect();
         }
-        for (number, bytes) in document.spare_views.iter().filter(|(_, bytes)| !bytes.is_empty()) {
+        for (number, bytes) in document.unused_views.iter().filter(|(_, bytes)| !bytes.is_empty()) {
             let field = |key| index_in(&document.views[*number], key);
             let json = packer.place(
                 Rc::new(bytes.clone()),
@@ -155,7 +155,7 @@ impl<'a> Packer<'a> {
             );
             packer.views.put(Some(*number), json);
         }
-        for (number, rows) in document.spare_accessors.iter().filter(|(_, rows)| !rows.data.is_empty()) {
+        for (number, rows) in document.unused_accessors.iter().filter(|(_, rows)| !rows.data.is_empty()) {
             let old = &document.accessors[*number];
             let view = index_in(old, "bufferView").and_then(|view| document.views.get(view)).unwrap_or(&Value::Null);
             let usage = if view["target"] == ARRAY_BUFFER || view.get("byteStride").is_some() {
@@ -164,7 +164,9 @@ impl<'a> Packer<'a> {
                 Usage::Other
             };
             let mut json = packer.store(Rc::new(rows.data.clone()), Kind::of(rows), usage, Some(*number));
-            ["min", "max"].into_iter().for_each(|key| json.set_or_remove(key, old.get(key).cloned()));
+            for key in ["min", "max"] {
+                json.set_or_remove(key, old.get(key).cloned());
+            }
             packer.accessors.put(Some(*number), json);
         }
         packer
@@ -177,7 +179,8 @@ impl<'a> Packer<'a> {
         self.views.put(old, json)
     }
 
-    /// Appends `piece` to the buffer, and returns its view. `items` are the size and the kind of what the view holds, if it is of a kind that can be compressed.
+    /// Appends `piece` to the buffer, and returns its view. `items` are the size and the kind of what the view holds,
+    /// if it is of a kind that can be compressed.
     fn place(
         &mut self,
         mut piece: Rc<dyn Piece>,
@@ -186,7 +189,8 @@ impl<'a> Packer<'a> {
         target: Option<u32>,
         items: Option<(usize, Mode)>,
     ) -> Object {
-        let (length, offset) = (piece.bytes().len(), self.binary.size);
+        let length = piece.bytes().len();
+        let offset = self.binary.size;
         let mut json = patchable(&json!({"buffer": 0, "byteOffset": offset, "byteLength": length}));
         json.set_or_remove("byteStride", stride);
         json.set_or_remove("target", target);
@@ -238,10 +242,11 @@ impl<'a> Packer<'a> {
     }
 
     fn accessor_as_given<T: Pod>(&mut self, values: &Stream<T>, kind: Kind, usage: Usage, old: &Value) -> usize {
-        let (old, bytes) = (old.as_u64().map(|old| old as usize), values.bytes());
+        let old = old.as_u64().map(|old| old as usize);
+        let bytes = values.bytes();
         let address = (bytes.as_ptr() as usize, bytes.len(), kind, usage);
         let origin = (old, kind, usage, fingerprint(bytes));
-        let same_origin = self.by_origin.get(&origin).filter(|_| old.is_some()).into_iter().flatten();
+        let same_origin = old.and(self.by_origin.get(&origin)).into_iter().flatten();
         let mut equal = same_origin.filter(|(piece, _)| piece.bytes() == bytes).map(|(_, number)| *number);
         if let Some(number) = self.by_address.get(&address).copied().or_else(|| equal.next()) {
             return number;
@@ -265,7 +270,8 @@ impl<'a> Packer<'a> {
 
     fn store(&mut self, piece: Rc<dyn Piece>, kind: Kind, usage: Usage, old: Option<usize>) -> Object {
         let old = old.and_then(|old| self.document.accessors.get(old)).unwrap_or(&Value::Null);
-        let (size, bytes) = (kind.row_size(), piece.bytes());
+        let size = kind.row_size();
+        let bytes = piece.bytes();
         let mut json = Object::new();
         json.set("componentType", component_number(kind.component));
         json.set_or_remove("normalized", kind.normalized.then_some(true));
@@ -341,11 +347,12 @@ impl<'a> Packer<'a> {
     }
 }
 
-/// A hash of the two ends of `bytes`. It tells apart the copies of a mesh that were baked in different places, without a
-/// pass over each.
+/// A hash of the two ends of `bytes`. It tells apart the copies of a mesh that were baked in different places, without
+/// a pass over each.
 fn fingerprint(bytes: &[u8]) -> u64 {
     const END: usize = 64;
-    let (head, tail) = (&bytes[..bytes.len().min(END)], &bytes[bytes.len().saturating_sub(END)..]);
+    let head = &bytes[..bytes.len().min(END)];
+    let tail = &bytes[bytes.len().saturating_sub(END)..];
     foldhash::fast::FixedState::default().hash_one((bytes.len(), head, tail))
 }
 

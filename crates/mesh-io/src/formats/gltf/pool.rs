@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::carried::{ChannelOriginal, Document, Original, Primitive};
 use super::extensions::{self, INSTANCING, LIGHTS, NGONS, VARIANTS};
-use super::json::{DistinctList, Object, Patch, each};
+use super::json::{DistinctList, Object, Patch, items_of};
 
 #[derive(Default)]
 pub struct Pool {
@@ -20,8 +20,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Takes what the document of `scene` adds to the joined one. Unless the scene `is_first` in the merge, it loses what
-    /// ties it to that document.
+    /// Takes what the document of `scene` adds to the joined one. Unless the scene `is_first` in the merge, it loses
+    /// what ties it to that document.
     pub fn add(&mut self, scene: &mut Scene, is_first: bool, warnings: &mut Warnings) {
         let carried = scene.carried.clone();
         let Some(document) = carried.get::<Document>() else { return };
@@ -55,8 +55,8 @@ impl Pool {
 /// Adds to the extensions that `root` declares those of `other` that come along.
 fn declare_extensions(root: &mut Object, other: &Object) {
     for key in ["extensionsUsed", "extensionsRequired"] {
-        let mut list = DistinctList::new(root.get(key).map_or(&[][..], each));
-        for name in other.get(key).map_or(&[][..], each) {
+        let mut list = DistinctList::new(root.get(key).map_or(&[][..], items_of));
+        for name in other.get(key).map_or(&[][..], items_of) {
             if name.as_str().is_some_and(survives_renumbering) {
                 list.find_or_add(name.clone());
             }

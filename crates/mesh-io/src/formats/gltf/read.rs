@@ -1,4 +1,4 @@
-//! A document to a scene: nodes, skins and what is carried.
+//! Reads a glTF document into a scene. This file has the top level, the nodes and the skins.
 
 use mesh_core::glam::{DAffine3, DMat4, DQuat, Mat4, Quat};
 use mesh_core::{Carried, Code, Component, Instances, List, LocalTransform, Node, RootSet, Scene, Skin, Trs, Warnings};
@@ -7,8 +7,8 @@ use serde_json::Value;
 use super::accessors::Accessors;
 use super::buffers::Buffers;
 use super::carried::{Document, Original, OriginalCounts};
-use super::extensions::{self, LIGHTS, Survey, VARIANTS};
-use super::json::{At, each, index_in, take_id, take_list};
+use super::extensions::{self, ExtensionScan, LIGHTS, VARIANTS};
+use super::json::{At, index_in, items_of, take_id, take_list};
 use super::{cameras, container, read_clips, read_materials, read_meshes, textures, variants};
 use crate::budget::Budget;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source};
@@ -57,7 +57,11 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         let nodes = json.ids("nodes", scene.nodes.len())?;
         scene.root_sets.push(RootSet { name: json.name(), nodes, carried: Original::carry(number, json.value) });
     }
-    scene.default_root_set = root.id_at("scene", scene.root_sets.len().max(1))?.filter(|_| !scene.root_sets.is_empty());
+    // Some exporters name scene 0 without listing any.
+    let default_root_set = root.id_at("scene", scene.root_sets.len().max(1))?;
+    if !scene.root_sets.is_empty() {
+        scene.default_root_set = default_root_set;
+    }
     scene.clips = read_clips::clips(&root, &mut accessors)?;
     scene.carried = Carried::new(document(&root, &mut accessors)?);
     Ok(scene)
@@ -68,15 +72,16 @@ fn read_shared_objects(root: &At, scene: &mut Scene) {
     fn read_all<I, T>(list: &[Value], read: impl Fn(usize, &Value) -> T) -> List<I, T> {
         list.iter().enumerate().map(|(index, json)| read(index, json)).collect()
     }
-    scene.samplers = read_all(each(&root.value["samplers"]), textures::read_sampler);
-    scene.textures = read_all(each(&root.value["textures"]), |index, json| textures::read_texture(index, json, root));
+    scene.samplers = read_all(items_of(&root.value["samplers"]), textures::read_sampler);
+    scene.textures =
+        read_all(items_of(&root.value["textures"]), |index, json| textures::read_texture(index, json, root));
     scene.variants = read_all(variants::listed_in(root.value), variants::read_variant);
-    scene.cameras = read_all(each(&root.value["cameras"]), cameras::read_camera);
+    scene.cameras = read_all(items_of(&root.value["cameras"]), cameras::read_camera);
     scene.lights = read_all(lights_in(root), cameras::read_light);
 }
 
 fn lights_in<'a>(root: &At<'a>) -> &'a [Value] {
-    each(&root.value["extensions"][LIGHTS]["lights"])
+    items_of(&root.value["extensions"][LIGHTS]["lights"])
 }
 
 fn require_version_2(root: &At) -> Result<()> {
@@ -170,7 +175,7 @@ fn skin(number: usize, json: &At, node_count: usize, accessors: &mut Accessors) 
 }
 
 fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
-    let survey = Survey::of(root.value);
+    let scan = ExtensionScan::of(root.value);
     let list = |key: &str| root.value[key].as_array().cloned().unwrap_or_default();
     let kept = |(key, value): (&String, &Value)| {
         (key.clone(), if IN_MODEL.contains(&key.as_str()) { Value::Null } else { value.clone() })
@@ -178,14 +183,14 @@ fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
     let buffer = root.value["buffers"][0].as_object().into_iter().flatten();
     let buffer = buffer.filter(|(key, _)| ["name", "extras"].contains(&key.as_str()));
     let is_embedded = |buffer: &Value| buffer["uri"].as_str().is_none_or(|uri| uri.starts_with("data:"));
-    let declared = each(&root.value["extensionsUsed"]).iter().filter_map(Value::as_str);
-    let all_extensions = declared.chain(survey.extensions.iter().map(String::as_str));
+    let declared = items_of(&root.value["extensionsUsed"]).iter().filter_map(Value::as_str);
+    let all_extensions = declared.chain(scan.extensions.iter().map(String::as_str));
     let mut document = Document {
-        embeds_buffers: each(&root.value["buffers"]).iter().all(is_embedded),
+        embeds_buffers: items_of(&root.value["buffers"]).iter().all(is_embedded),
         // A file may declare a compression that it does not use, but quantisation shows only in the declaration.
         encodings: all_extensions
             .filter(|&name| {
-                extensions::is_encoding(name) && (name == extensions::QUANTIZATION || survey.extensions.contains(name))
+                extensions::is_encoding(name) && (name == extensions::QUANTIZATION || scan.extensions.contains(name))
             })
             .map(str::to_owned)
             .collect(),
@@ -193,8 +198,8 @@ fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
         accessors: list("accessors"),
         views: list("bufferViews"),
         buffer: buffer.map(|(key, value)| (key.clone(), value.clone())).collect(),
-        unknown_extensions: survey.extensions.iter().filter(|name| !extensions::is_understood(name)).cloned().collect(),
-        contents: contents(root, &survey),
+        unknown_extensions: scan.extensions.iter().filter(|name| !extensions::is_understood(name)).cloned().collect(),
+        contents: contents(root, &scan),
         original_counts: OriginalCounts {
             textures: root.count("textures"),
             samplers: root.count("samplers"),
@@ -206,12 +211,12 @@ fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
     for (extension, list) in [(LIGHTS, "lights"), (VARIANTS, "variants")] {
         take_list(document.root.get_mut("extensions").and_then(|all| all.get_mut(extension)?.get_mut(list)));
     }
-    if document.keeps_numbers() {
+    if document.has_pinned_indices() {
         for index in accessors.unread() {
-            document.spare_accessors.push((index, accessors.raw(index, "")?));
+            document.unused_accessors.push((index, accessors.raw(index, "")?));
         }
         for index in unused_views(root) {
-            document.spare_views.push((index, accessors.buffers.view_bytes(index)?.into()));
+            document.unused_views.push((index, accessors.buffers.view_bytes(index)?.into()));
         }
     }
     Ok(document)
@@ -225,18 +230,24 @@ fn unused_views(root: &At) -> Vec<usize> {
             *unused = false;
         }
     };
-    for accessor in each(&root.value["accessors"]) {
-        [accessor, &accessor["sparse"]["indices"], &accessor["sparse"]["values"]].into_iter().for_each(&mut mark);
+    for accessor in items_of(&root.value["accessors"]) {
+        mark(accessor);
+        mark(&accessor["sparse"]["indices"]);
+        mark(&accessor["sparse"]["values"]);
     }
-    each(&root.value["images"]).iter().for_each(&mut mark);
-    for mesh in each(&root.value["meshes"]) {
-        each(&mesh["primitives"]).iter().for_each(|primitive| mark(&primitive["extensions"][extensions::DRACO]));
+    for image in items_of(&root.value["images"]) {
+        mark(image);
+    }
+    for mesh in items_of(&root.value["meshes"]) {
+        for primitive in items_of(&mesh["primitives"]) {
+            mark(&primitive["extensions"][extensions::DRACO]);
+        }
     }
     (0..unused.len()).filter(|&view| unused[view]).collect()
 }
 
-/// What no other format can hold. Materials list their own.
-fn contents(root: &At, survey: &Survey) -> Vec<String> {
+/// Names what no other format can hold of the document, for warnings. Materials list their own.
+fn contents(root: &At, scan: &ExtensionScan) -> Vec<String> {
     let in_model = |name: &str| {
         extensions::is_encoding(name)
             || (extensions::is_about_materials(name) && name != extensions::VARIANTS)
@@ -244,9 +255,9 @@ fn contents(root: &At, survey: &Survey) -> Vec<String> {
     };
     let has = [
         ("cameras", root.count("cameras") > 0),
-        ("extras", survey.has_extras),
+        ("extras", scan.has_extras),
         ("the copyright notice", root.value["asset"]["copyright"].is_string()),
     ];
     let core = has.into_iter().filter(|(_, present)| *present).map(|(what, _)| what.to_owned());
-    core.chain(survey.extensions.iter().filter(|name| !in_model(name)).cloned()).collect()
+    core.chain(scan.extensions.iter().filter(|name| !in_model(name)).cloned()).collect()
 }

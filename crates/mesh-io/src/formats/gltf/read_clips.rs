@@ -51,7 +51,8 @@ fn channel(json: &At, sampler: &At, node_count: usize, accessors: &mut Accessors
     let known = INTERPOLATIONS.iter().find(|(known, _)| *known == name);
     let (_, interpolation) = *known.ok_or_else(|| sampler.error(format!("'{name}' is no interpolation")))?;
 
-    let (input, output) = (sampler.need("input")?, sampler.need("output")?);
+    let input = sampler.need("input")?;
+    let output = sampler.need("output")?;
     let times = accessors.finite::<f32>(&input, &[])?;
     if times.is_empty() || !times.is_sorted() {
         return Err(input.error("the key times are missing or do not ascend"));
@@ -64,7 +65,8 @@ fn channel(json: &At, sampler: &At, node_count: usize, accessors: &mut Accessors
         sampler: sampler.value.clone(),
         output: (property == Property::Other).then(|| accessors.attribute(&output, "")).transpose()?,
     };
-    let (node, values) = (target.map(|(node, _)| node), accessors.finite(&output, &[])?);
+    let node = target.map(|(node, _)| node);
+    let values = accessors.finite(&output, &[])?;
     let mut channel = Channel { node, property, interpolation, times, values, carried: Carried::new(original) };
 
     let width = match property {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::buffers::{Buffers, decode_data_uri, decode_path, find_uri};
 use super::carried::Original;
 use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS};
-use super::json::{At, each};
+use super::json::{At, items_of};
 use super::slots;
 use crate::{Assets, ReadOptions, Result};
 
@@ -40,7 +40,9 @@ pub fn images(
             let uri = json.need("uri")?.text()?;
             image.reference = decode_path(uri);
             let found = find_uri(uri, |path| assets.find_texture(assets.folder(), path));
-            if let Some(path) = found.as_ref().ok().filter(|_| options.load_images) {
+            if options.load_images
+                && let Ok(path) = &found
+            {
                 buffers.budget.add_file(path).map_err(|error| error.at(&json.path))?;
             }
             if let Err(error) = found.and_then(|path| crate::textures::load(&mut image, path, options)) {
@@ -64,7 +66,7 @@ pub fn materials(root: &At) -> Result<Vec<Material>> {
 fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     json.object()?;
     let core = json.get("pbrMetallicRoughness");
-    let old_style = json.extension(SPECULAR_GLOSSINESS).filter(|_| core.is_none());
+    let specular_glossiness = if core.is_none() { json.extension(SPECULAR_GLOSSINESS) } else { None };
     let core = core.unwrap_or(At::root(&Value::Null));
     let strength = json.extension(EMISSIVE_STRENGTH).map_or(Ok(1.0), |it| it.number_or("emissiveStrength", 1.0))?;
     let mut material = Material {
@@ -79,12 +81,13 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
         },
         ..Material::named(json.name())
     };
-    if let Some(old_style) = old_style {
-        material.base_color = old_style.numbers_or("diffuseFactor", [1.0; 4])?.into();
-        (material.metallic, material.roughness) = (0.0, 1.0 - old_style.number_or("glossinessFactor", 1.0)?);
+    if let Some(specular_glossiness) = specular_glossiness {
+        material.base_color = specular_glossiness.numbers_or("diffuseFactor", [1.0; 4])?.into();
+        material.metallic = 0.0;
+        material.roughness = 1.0 - specular_glossiness.number_or("glossinessFactor", 1.0)?;
     }
     for (keyword, values) in json.value["extras"]["mtl"].as_object().into_iter().flatten() {
-        material.phong.push((keyword.clone(), each(values).iter().filter_map(Value::as_f64).collect()));
+        material.phong.push((keyword.clone(), items_of(values).iter().filter_map(Value::as_f64).collect()));
     }
     slots::read_slots(json, root, &mut material.textures)?;
 
@@ -102,7 +105,7 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
         ("the strength of occlusion", material.slot(TextureRole::Occlusion).is_some_and(|it| it.strength != 1.0)),
         (
             "mirrored or one-way wrapping",
-            !material.textures.is_empty() && !each(&root.value["samplers"]).iter().all(is_plain),
+            !material.textures.is_empty() && !items_of(&root.value["samplers"]).iter().all(is_plain),
         ),
     ];
     contents.extend(settings.into_iter().filter(|(_, present)| *present).map(|(what, _)| what.to_owned()));

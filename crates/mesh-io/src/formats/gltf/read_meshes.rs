@@ -10,13 +10,19 @@ use serde_json::Value;
 
 use super::accessors::Accessors;
 use super::carried::{Original, Primitive};
-use super::json::{At, each, index_in};
+use super::json::{At, index_in, items_of};
 use super::modes::{self, MODES};
 use super::{draco, extensions, variants};
 use crate::{Error, ErrorKind, ReadOptions, Result};
 
 /// An attribute with a higher set number is taken for a custom one.
 const MOST_SETS: usize = 64;
+
+/// The `mode` of a primitive that states none: a list of triangles.
+const DEFAULT_MODE: usize = 4;
+
+/// The size of a bone index and its weight.
+const BYTES_PER_INFLUENCE: usize = size_of::<u16>() + size_of::<f32>();
 
 pub fn meshes(
     root: &At,
@@ -26,7 +32,7 @@ pub fn meshes(
     warnings: &mut Warnings,
 ) -> Result<Vec<Mesh>> {
     let mut node_names = HashMap::default();
-    for node in each(&root.value["nodes"]).iter().rev() {
+    for node in items_of(&root.value["nodes"]).iter().rev() {
         node_names.extend(index_in(node, "mesh").zip(node["name"].as_str()));
     }
     let mut reader = Reader { root, accessors, options, warnings, weights: HashMap::default() };
@@ -60,7 +66,7 @@ pub fn meshes(
 
 /// By convention the names are in the mesh's extras, or else the primitive's.
 pub fn target_names<'a>(mesh: &'a Value, primitive: &'a Value) -> &'a [Value] {
-    each(mesh["extras"].get("targetNames").unwrap_or(&primitive["extras"]["targetNames"]))
+    items_of(mesh["extras"].get("targetNames").unwrap_or(&primitive["extras"]["targetNames"]))
 }
 
 /// The number in a name such as `TEXCOORD_1`.
@@ -85,7 +91,7 @@ struct Reader<'r, 'a> {
 impl Reader<'_, '_> {
     fn surface(&mut self, primitive: &At, default_name: &str) -> Result<Surface> {
         let attributes = primitive.need("attributes")?;
-        let mut mode = MODES[primitive.index_at("mode", MODES.len())?.unwrap_or(4)];
+        let mut mode = MODES[primitive.index_at("mode", MODES.len())?.unwrap_or(DEFAULT_MODE)];
         if primitive.extension(extensions::DRACO).is_some() {
             self.decompress(primitive, &attributes)?;
             mode = modes::list_mode(modes::topology(mode));
@@ -137,9 +143,10 @@ impl Reader<'_, '_> {
     }
 
     fn finite<T: Pod + Sync>(&mut self, reference: &At, narrower: &[usize]) -> Result<Stream<T>> {
-        match self.options.keep_non_finite {
-            true => self.accessors.floats(reference, narrower, 0.0),
-            false => self.accessors.finite(reference, narrower),
+        if self.options.keep_non_finite {
+            self.accessors.floats(reference, narrower, 0.0)
+        } else {
+            self.accessors.finite(reference, narrower)
         }
     }
 
@@ -147,7 +154,8 @@ impl Reader<'_, '_> {
         self.accessors.buffers.budget.spend(count, size).map(drop).map_err(|error| error.at(&user.path))
     }
 
-    /// Positions or indices that are nearly all zeros make no real mesh, so they count as what operations take for them.
+    /// Positions or indices that are nearly all zeros make no real mesh, so they count as what operations take for
+    /// them.
     fn spend_on_unstored(&self, reference: &At) -> Result<()> {
         const BYTES_PER_ROW: usize = 256;
         match self.accessors.json(reference)? {
@@ -159,7 +167,7 @@ impl Reader<'_, '_> {
     /// An accessor with no data means zeros, unless an unknown compression was meant to fill it.
     fn require_stored(&self, reference: &At) -> Result<()> {
         let accessor = self.accessors.json(reference)?;
-        let mut required = each(&self.root.value["extensionsRequired"]).iter().filter_map(Value::as_str);
+        let mut required = items_of(&self.root.value["extensionsRequired"]).iter().filter_map(Value::as_str);
         match required.find(|name| !extensions::is_understood(name)) {
             Some(name) if accessor.get("bufferView").is_none() && accessor.get("sparse").is_none() => {
                 Err(Error::new(ErrorKind::Unsupported, format!("the positions need {name}, which is not read"))
@@ -237,11 +245,12 @@ impl Reader<'_, '_> {
         let key = sets.iter().flatten().map(At::size).collect::<Result<Vec<_>>>()?;
         let per_position = 4 * sets.len();
         if let Some(known) = self.weights.get(&key) {
-            let shared = self.accessors.spend_on_sharing(count * 6 * per_position, count);
+            let shared = self.accessors.spend_on_sharing(count * BYTES_PER_INFLUENCE * per_position, count);
             return shared.map(|()| known.clone()).map_err(|error| error.at(&sets[0][0].path));
         }
-        self.spend(&sets[0][0], count, 6 * per_position)?;
-        let (mut joints, mut values) = (vec![0; count * per_position], vec![0.0; count * per_position]);
+        self.spend(&sets[0][0], count, BYTES_PER_INFLUENCE * per_position)?;
+        let mut joints = vec![0; count * per_position];
+        let mut values = vec![0.0; count * per_position];
         for (set, [joint_reference, weight_reference]) in sets.iter().enumerate() {
             let set_joints = self.accessors.finite::<Vec4>(joint_reference, &[1, 2, 3])?;
             let set_values = self.finite::<Vec4>(weight_reference, &[1, 2, 3])?;

@@ -17,7 +17,8 @@ pub fn narrow(floats: &[f32], kind: Kind, unit_lanes: usize) -> Option<Vec<u8>> 
         _ => return None,
     };
     let scale = if kind.normalized { most } else { 1.0 };
-    let (width, mut bytes) = (kind.shape.width(), Vec::new());
+    let width = kind.shape.width();
+    let mut bytes = Vec::new();
     for row in floats.chunks_exact(width) {
         let (direction, rest) = row.split_at(if kind.normalized { unit_lanes.min(width) } else { 0 });
         let factor = restoring_factor(direction, scale);

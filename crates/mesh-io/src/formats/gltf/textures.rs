@@ -56,7 +56,8 @@ pub fn write_sampler(sampler: &Sampler) -> Value {
 }
 
 pub fn read_texture(index: usize, json: &Value, root: &At) -> Texture {
-    let (mut json, image_count) = (json.clone(), root.count("images"));
+    let mut json = json.clone();
+    let image_count = root.count("images");
     let image = take_id(json.get_mut("source"), image_count);
     let sampler = take_id(json.get_mut("sampler"), root.count("samplers"));
     let mut alternatives = Vec::new();

@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::carried::{Original, patchable, patched};
 use super::extensions::VARIANTS;
-use super::json::{Object, Patch, each, id_of, name_in};
+use super::json::{Object, Patch, id_of, items_of, name_in};
 
 /// The document's list of variants.
 pub fn listed_in(root: &Value) -> &[Value] {
-    each(&root["extensions"][VARIANTS]["variants"])
+    items_of(&root["extensions"][VARIANTS]["variants"])
 }
 
 pub fn read_variant(index: usize, json: &Value) -> Variant {
@@ -35,7 +35,7 @@ pub fn take_mappings(primitive: &mut Value, root: &Value) -> Vec<VariantMapping>
     };
     let mut mappings = Vec::new();
     for (index, json) in listed.iter_mut().enumerate() {
-        let material = id_of(&json["material"], each(&root["materials"]).len());
+        let material = id_of(&json["material"], items_of(&root["materials"]).len());
         let variants =
             json["variants"].as_array().and_then(|all| all.iter().map(|it| id_of(it, listed_in(root).len())).collect());
         if let Some((material, variants)) = material.zip(variants) {
@@ -47,7 +47,7 @@ pub fn take_mappings(primitive: &mut Value, root: &Value) -> Vec<VariantMapping>
 
 /// Puts `mappings` into the places that [`take_mappings`] left in a `primitive`, or after them.
 pub fn put_mappings(primitive: &mut Object, mappings: &[VariantMapping]) {
-    let old = primitive.get("extensions").map_or(&[][..], |all| each(&all[VARIANTS]["mappings"]));
+    let old = primitive.get("extensions").map_or(&[][..], |all| items_of(&all[VARIANTS]["mappings"]));
     if mappings.is_empty() && !old.contains(&Value::Null) {
         return;
     }

@@ -1,4 +1,4 @@
-//! A scene to a document: nodes, skins and the top level.
+//! Writes a scene as a glTF document. This file has the top level, the nodes and the skins.
 
 use std::ops::Range;
 
@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use super::accessors::Kind;
 use super::carried::{Document, Original, patchable};
 use super::container::{self, Container};
-use super::extensions::{self, DRACO, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, Survey, VARIANTS};
-use super::json::{At, Object, Patch, each, index_in, number, numbers};
+use super::extensions::{self, DRACO, ExtensionScan, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, VARIANTS};
+use super::json::{At, Object, Patch, index_in, items_of, number, numbers};
 use super::pack::{Packer, Usage};
 use super::write_images::ImageStore;
 use super::{cameras, read, variants, write_clips, write_materials, write_meshes};
@@ -88,7 +88,7 @@ pub fn write(
     buffer.set("byteLength", binary.size());
     if container == Container::Text && binary.size() > 0 {
         let stays_embedded = options.replaces_source && document.embeds_buffers;
-        if let Some((_, stem)) = sink.location().filter(|_| !stays_embedded) {
+        if !stays_embedded && let Some((_, stem)) = sink.location() {
             buffer.set("uri", encode_path(&format!("{stem}.bin")));
             binary.write_to(sink.part("bin")?)?;
         } else {
@@ -114,16 +114,17 @@ pub fn write(
 /// Puts `encodings` in place of those that reading undid, and lists any extension that is in use but undeclared.
 fn declare_extensions(root: Object, encodings: &[&str]) -> Value {
     let mut document = Value::from(root);
-    let present = Survey::of(&document).extensions;
+    let present = ExtensionScan::of(&document).extensions;
     let declared = |key: &str| -> Vec<String> {
-        let names = each(&document[key]).iter().filter_map(Value::as_str);
+        let names = items_of(&document[key]).iter().filter_map(Value::as_str);
         names
             .filter(|name| !extensions::is_encoding(name))
             .chain(encodings.iter().copied())
             .map(str::to_owned)
             .collect()
     };
-    let (mut used, required) = (declared("extensionsUsed"), declared("extensionsRequired"));
+    let mut used = declared("extensionsUsed");
+    let required = declared("extensionsRequired");
     let undeclared: Vec<String> = present.into_iter().filter(|name| !used.contains(name)).collect();
     used.extend(undeclared);
     if let Some(root) = document.as_object_mut() {
@@ -166,12 +167,14 @@ fn node(node: &Node, is_stand_in: bool, packer: &mut Packer) -> Object {
 }
 
 fn set_transform(json: &mut Object, transform: &LocalTransform) {
+    /// A quaternion whose length is this close to 1 is written as it is.
+    const UNIT_TOLERANCE: f64 = 1e-6;
     let (matrix, trs) = match transform {
         LocalTransform::Matrix(matrix) => (*matrix, mesh_core::Trs::IDENTITY),
         LocalTransform::Trs(trs) => (DAffine3::IDENTITY, *trs),
     };
     let rotation = DVec4::from(trs.rotation);
-    let is_unit = (rotation.length() - 1.0).abs() < 1e-6 && rotation.abs().max_element() <= 1.0;
+    let is_unit = (rotation.length() - 1.0).abs() < UNIT_TOLERANCE && rotation.abs().max_element() <= 1.0;
     json.set_or_remove("matrix", (matrix != DAffine3::IDENTITY).then(|| numbers(&DMat4::from(matrix).to_cols_array())));
     json.set_numbers("translation", trs.translation.into(), [0.0; 3]);
     json.set_numbers(
@@ -189,7 +192,8 @@ fn instances(instances: &Instances, old: &Value, packer: &mut Packer) -> Object 
         json.set("TRANSLATION", packer.accessor(&instances.translations, floats(3), Usage::Other, &old["TRANSLATION"]));
     }
     if !instances.rotations.is_empty() {
-        let (rotations, old) = (&instances.rotations, &old["ROTATION"]);
+        let rotations = &instances.rotations;
+        let old = &old["ROTATION"];
         let kept = packer.in_old_type(rotations, floats(4), Usage::Other, old, 4);
         json.set("ROTATION", kept.unwrap_or_else(|| packer.accessor(rotations, floats(4), Usage::Other, old)));
     }
@@ -220,18 +224,18 @@ impl<'a> SkeletonRoots<'a> {
         Self { scene, parents: scene.parents(), spans }
     }
 
-    /// The number that the node which was `old` has now, if all the joints are still under it.
+    /// The number that the node which was `old` has now, if all the bones are still under it.
     fn find(&self, skin: &Skin, old: usize) -> Option<NodeId> {
         let was_old =
             |&node: &NodeId| self.scene.nodes[node].carried.get::<Original>().is_some_and(|it| it.number == old);
         let holds_all =
-            |&node: &NodeId| skin.bones.iter().all(|&joint| self.spans[node].contains(&self.spans[joint].start));
+            |&node: &NodeId| skin.bones.iter().all(|&bone| self.spans[node].contains(&self.spans[bone].start));
         let ancestors = std::iter::successors(skin.bones.first().copied(), |&node| self.parents[node]);
         ancestors.filter(was_old).filter(holds_all).min()
     }
 }
 
-/// `roots` is given if the nodes may have changed.
+/// The JSON of `skin`. `roots` is given if the nodes may have changed, so that its `skeleton` must be found again.
 fn skin(skin: &Skin, roots: Option<&SkeletonRoots>, packer: &mut Packer) -> Object {
     const KEY: &str = "inverseBindMatrices";
     let old = Original::json(&skin.carried);

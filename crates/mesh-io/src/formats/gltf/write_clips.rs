@@ -16,10 +16,12 @@ pub fn clip(clip: &Clip, packer: &mut Packer) -> Object {
     // Making the samplers in their old order gives them their old numbers.
     let mut order: Vec<usize> = (0..clip.channels.len()).collect();
     order.sort_by_key(|&channel| index_in(old_json(channel), "sampler").unwrap_or(usize::MAX));
-    let (mut samplers, mut known) = (Vec::new(), HashMap::default());
+    let mut samplers = Vec::new();
+    let mut known = HashMap::default();
     let mut channels = vec![Object::new(); order.len()];
     for index in order {
-        let (channel, old) = (&clip.channels[index], old_json(index));
+        let channel = &clip.channels[index];
+        let old = old_json(index);
         let sampler = sampler(channel, packer);
         let key =
             (index_in(old, "sampler"), ["input", "output"].map(|key| sampler[key].as_u64()), channel.interpolation);

@@ -37,7 +37,8 @@ impl<'s, 'p> ImageStore<'s, 'p> {
         sink: &'s mut dyn Sink,
         options: &WriteOptions,
     ) -> Self {
-        let (reference, files) = (options.reference_textures, TextureFiles::new(scene, options));
+        let reference = options.reference_textures;
+        let files = TextureFiles::new(scene, options);
         Self { container, reference, replaces_source: options.replaces_source, packer, sink, files, images: Vec::new() }
     }
 
@@ -62,7 +63,8 @@ impl<'s, 'p> ImageStore<'s, 'p> {
         // Some engines take KTX2 as a core image. A view would need a `mimeType` that declares that fault.
         let undeclarable = core && old.get("mimeType").is_none() && !mesh_image::is_png_or_jpeg(&image.data);
         let has_folder = self.sink.location().is_some();
-        let (mut uri, mut view) = (None, None);
+        let mut uri = None;
+        let mut view = None;
         if self.replaces_source && old.get("bufferView").is_some() {
             view = Some(self.packer.view(&image.data, old));
         } else if self.replaces_source && old.get("uri").is_some_and(Value::is_null) {

@@ -81,12 +81,12 @@ struct Writer<'w, 's, 'p> {
 }
 
 impl Writer<'_, '_, '_> {
-    /// Writes the images, samplers and textures that came from glTF or that such an object refers to, used or not and in
-    /// their order. Those of other formats are built when a material needs them. Returns each texture's index in the
+    /// Writes the images, samplers and textures that came from glTF or that such an object refers to, used or not and
+    /// in their order. Those of other formats are built when a material needs them. Returns each texture's index in the
     /// output.
     fn write_listed_objects(&mut self, document: &Document) -> Result<Vec<Option<usize>>> {
         let scene = self.scene;
-        let pinned = if document.keeps_numbers() { document.original_counts } else { OriginalCounts::default() };
+        let pinned = if document.has_pinned_indices() { document.original_counts } else { OriginalCounts::default() };
         let is_from_gltf = |carried: &Carried| carried.get::<Original>().is_some();
 
         let materials = scene.materials.iter().filter(|material| is_from_gltf(&material.carried));
@@ -114,7 +114,7 @@ impl Writer<'_, '_, '_> {
         let mut image_indices = vec![None; scene.images.len()];
         for (id, image) in scene.images.entries() {
             if is_core[id] || is_alternative[id] || id.index() < pinned.images || is_from_gltf(&image.carried) {
-                let stand_in = document.keeps_numbers().then(|| neutral_color(first_roles[id]));
+                let stand_in = document.has_pinned_indices().then(|| neutral_color(first_roles[id]));
                 image_indices[id] = self.write_image(image, is_core[id], stand_in)?;
             }
         }
@@ -164,8 +164,9 @@ impl Writer<'_, '_, '_> {
             |role| scene.texture_of(material, role).filter(|texture| !scene.images[texture.image].data.is_empty());
         let image_of = |texture: Option<TextureUse>| texture.map(|texture| texture.image);
         let plain = |role| present(role).map(|texture| (texture, Recipe::Plain(texture.image)));
-        let (color, metallic, roughness) =
-            (present(TextureRole::BaseColor), present(TextureRole::Metallic), present(TextureRole::Roughness));
+        let color = present(TextureRole::BaseColor);
+        let metallic = present(TextureRole::Metallic);
+        let roughness = present(TextureRole::Roughness);
 
         let base = match present(TextureRole::Opacity).filter(|opacity| Some(opacity.image) != image_of(color)) {
             Some(opacity) => {
@@ -177,8 +178,9 @@ impl Writer<'_, '_, '_> {
         let packed = plain(TextureRole::MetallicRoughness).or(roughness.or(metallic).map(|texture| (texture, packed)));
         let bump = present(TextureRole::Bump).map(|texture| (texture, Recipe::Bump(texture.image)));
         let normal = plain(TextureRole::Normal).or(bump);
-        let (occlusion, emissive, specular) =
-            (plain(TextureRole::Occlusion), plain(TextureRole::Emissive), plain(TextureRole::SpecularColor));
+        let occlusion = plain(TextureRole::Occlusion);
+        let emissive = plain(TextureRole::Emissive);
+        let specular = plain(TextureRole::SpecularColor);
         let differ =
             |a: Option<TextureUse>, b: Option<TextureUse>| a.zip(b).is_some_and(|(a, b)| a.transform != b.transform);
         let losses = [
@@ -229,7 +231,9 @@ impl Writer<'_, '_, '_> {
         });
         json.within_extras(|extras| {
             extras.within("mtl", |phong| {
-                material.phong.iter().for_each(|(keyword, values)| phong.set(keyword, numbers(values)))
+                for (keyword, values) in &material.phong {
+                    phong.set(keyword, numbers(values));
+                }
             });
         });
         Ok(json)
@@ -255,7 +259,9 @@ impl Writer<'_, '_, '_> {
         let mut slot = Object::new();
         slot.set("index", self.textures.find_or_add(json));
         slot.set_or_remove("texCoord", Some(texture.uv_set).filter(|&set| set > 0));
-        if let Some(key) = strength_key.filter(|_| texture.strength != 1.0) {
+        if let Some(key) = strength_key
+            && texture.strength != 1.0
+        {
             slot.set(key, number(texture.strength));
         }
         let UvTransform { scale, rotation, offset } = texture.transform;

@@ -19,13 +19,13 @@ pub fn mesh(mesh: &Mesh, packer: &mut Packer, warnings: &mut Warnings) -> Object
     let mut json = patchable(old);
     json.set_name(&mesh.name);
     // Every primitive of a mesh must have the same number of targets.
-    let morphs =
-        mesh.surfaces.iter().map(|surface| &surface.morphs[..]).max_by_key(|morphs| morphs.len()).unwrap_or_default();
+    let morphs = mesh.morphs();
     let primitives = mesh.surfaces.iter().map(|surface| primitive(surface, mesh, morphs.len(), packer, warnings));
     json.set_list("primitives", primitives);
 
-    let weights = (0..morphs.len()).map(|morph| number(mesh.morph_weights.get(morph).copied().unwrap_or(0.0)));
-    json.set_list("weights", weights.filter(|_| !mesh.morph_weights.is_empty()));
+    let weight_count = if mesh.morph_weights.is_empty() { 0 } else { morphs.len() };
+    let weights = (0..weight_count).map(|morph| number(mesh.morph_weights.get(morph).copied().unwrap_or(0.0)));
+    json.set_list("weights", weights);
     let old_names = target_names(old, &old["primitives"][0]);
     let old_name = |morph: usize| old_names.get(morph).and_then(Value::as_str).unwrap_or_default();
     if old_names.len() > morphs.len() || morphs.iter().enumerate().any(|(index, morph)| morph.name != old_name(index)) {
@@ -80,7 +80,10 @@ fn primitive(
         warnings.add_at(Code::Suspicious, format!("surface '{}'", surface.name), message);
     }
     // Primitives have no names of their own.
-    let default_name = original.filter(|_| mesh.name.is_empty()).map_or(&mesh.name, |original| &original.default_name);
+    let default_name = match original {
+        Some(original) if mesh.name.is_empty() => &original.default_name,
+        _ => &mesh.name,
+    };
     if surface.name != *default_name || old["extras"]["name"].is_string() {
         json.within_extras(|extras| extras.set_name(&surface.name));
     }
@@ -120,9 +123,10 @@ impl AttributeList<'_, '_> {
     fn in_old_type<T: Pod>(&mut self, name: &str, values: &Stream<T>, unit_lanes: usize) -> bool {
         let kind = Kind::plain(Component::F32, size_of::<T>() / 4);
         let usage = if name == "POSITION" { Usage::Positions } else { Usage::Attribute };
-        let number = match values.is_empty() {
-            true => None,
-            false => self.packer.in_old_type(values, kind, usage, &self.old[name], unit_lanes),
+        let number = if values.is_empty() {
+            None
+        } else {
+            self.packer.in_old_type(values, kind, usage, &self.old[name], unit_lanes)
         };
         self.json.set_or_remove(name, number);
         number.is_some()
@@ -171,7 +175,9 @@ impl AttributeList<'_, '_> {
     }
 
     fn custom(&mut self, attributes: &[Attribute]) {
-        attributes.iter().for_each(|rows| self.add(&rows.name, &rows.data, Kind::of(rows)));
+        for rows in attributes {
+            self.add(&rows.name, &rows.data, Kind::of(rows));
+        }
     }
 
     /// In the smallest type that holds every value exactly.
@@ -207,7 +213,8 @@ impl AttributeList<'_, '_> {
                 .collect()
         }
         for set in 0..weights.per_position.div_ceil(4) {
-            let (name, joints) = (format!("JOINTS_{set}"), four(&weights.bones, weights.per_position, set));
+            let name = format!("JOINTS_{set}");
+            let joints = four(&weights.bones, weights.per_position, set);
             if joints.as_flattened().iter().all(|&joint| joint <= u8::MAX.into()) {
                 self.add(&name, &joints.map(|four| four.map(|joint| joint as u8)), Kind::plain(Component::U8, 4));
             } else {

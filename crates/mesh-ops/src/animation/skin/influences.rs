@@ -9,7 +9,10 @@ use crate::{Result, Selection, posed};
 /// A clip with more frames than this is measured at its keys alone.
 const MOST_FRAMES: usize = 1 << 14;
 
-/// What a position's weights are cut down to.
+/// Times that are closer than this many seconds are measured once.
+const SAME_TIME: f32 = 1e-5;
+
+/// Limits on the bone weights of each position.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
@@ -27,7 +30,7 @@ impl Default for Limits {
     }
 }
 
-/// What cutting them down cost.
+/// What the limits changed.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Loss {
@@ -37,7 +40,7 @@ pub struct Loss {
     pub dropped_weight: f32,
     /// The farthest that a position lies from where it did, in world units, in any pose that was measured.
     pub error: f32,
-    /// The stored pose, and each key and frame of each clip.
+    /// The number of poses measured: the stored one, and each key and frame of each clip.
     pub poses: usize,
 }
 
@@ -59,15 +62,21 @@ pub fn limit_influences(scene: &mut Scene, selection: &Selection, limits: &Limit
             indices_where(old.count(), has_lost)
         });
         positions_changed += changed.len();
-        [before, after].into_iter().for_each(|surface| keep_points(surface, &changed));
+        for surface in [before, after] {
+            keep_points(surface, &changed);
+        }
     }
     let still = Clip::default();
     let of_clips =
         scene.clips.iter().flat_map(|clip| times(clip, limits.fps).into_iter().map(move |time| (clip, time)));
     let poses: Vec<(&Clip, f32)> = [(&still, 0.0)].into_iter().chain(of_clips).collect();
-    let mut errors = poses.iter().filter(|_| positions_changed > 0).par_map(|&(clip, time)| {
+    if positions_changed == 0 {
+        return Ok(Loss { positions_changed, dropped_weight, error: 0.0, poses: poses.len() });
+    }
+    let mut errors = poses.iter().par_map(|&(clip, time)| {
         let [old, new] = [&before, &after].map(|scene| posed::surfaces_at(scene, selection, clip, time));
-        let (old, new) = (old?, new?);
+        let old = old?;
+        let new = new?;
         let pairs =
             old.iter().zip(&new).flat_map(|(old, new)| old.surface.positions.iter().zip(new.surface.positions.iter()));
         Ok(pairs.map(|(old, new)| old.distance(*new)).fold(0.0, f32::max))
@@ -79,19 +88,23 @@ pub fn limit_influences(scene: &mut Scene, selection: &Selection, limits: &Limit
 /// Returns the largest share that one position lost.
 fn limit(weights: &mut Weights, limits: &Limits) -> f32 {
     weights::normalize(weights, usize::MAX);
-    let (width, mut most_dropped) = (weights.per_position, 0.0f32);
+    let width = weights.per_position;
+    let mut most_dropped = 0.0f32;
     for row in weights.values.edit().chunks_exact_mut(width) {
         let weak = row.iter_mut().enumerate().skip(1);
         let weak = weak.filter(|(rank, weight)| *rank >= limits.max_influences || **weight < limits.min_weight);
         most_dropped = most_dropped.max(weak.map(|(_, weight)| std::mem::take(weight)).sum());
     }
     weights::normalize(weights, weights.most_influences().max(1));
+    // Adding zero turns -0 into 0.
     most_dropped + 0.0
 }
 
 fn keep_points(surface: &mut Surface, positions: &[u32]) {
     surface.gather_positions(positions);
-    (surface.topology, surface.color_sets, surface.vertex_indices) = (Topology::Points, Vec::new(), None);
+    surface.topology = Topology::Points;
+    surface.color_sets = Vec::new();
+    surface.vertex_indices = None;
     surface.position_indices = (0..positions.len() as u32).collect();
 }
 
@@ -100,6 +113,6 @@ fn times(clip: &Clip, fps: f64) -> Vec<f32> {
     let keys = clip.channels.iter().flat_map(|channel| channel.times.iter().copied());
     let mut times: Vec<f32> = keys.chain((0..frames).map(|frame| (frame as f64 / fps) as f32)).collect();
     times.sort_by(f32::total_cmp);
-    times.dedup_by(|a, b| (*a - *b).abs() < 1e-5);
+    times.dedup_by(|a, b| (*a - *b).abs() < SAME_TIME);
     times
 }

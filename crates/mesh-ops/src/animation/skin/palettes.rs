@@ -12,10 +12,10 @@ use mesh_core::{Surface, Weights};
 use mesh_geom::parallel::Jobs;
 
 struct Group {
-    /// Ascending.
+    /// The bones that each element of the group uses, ascending.
     bones: Vec<u16>,
     elements: Vec<u32>,
-    /// Ascending, each once.
+    /// The positions of the elements, ascending and each once.
     positions: Vec<u32>,
 }
 
@@ -25,6 +25,8 @@ pub struct Palette {
     pub elements: Vec<u32>,
 }
 
+/// Divides the elements of `surface` into sections of at most `limit` bones.
+///
 /// The error is the number of bones that one element needs, if that is above `limit`.
 pub fn palettes(surface: &Surface, weights: &Weights, limit: usize) -> Result<Vec<Palette>, usize> {
     let groups = groups(surface, weights);
@@ -43,24 +45,26 @@ pub fn palettes(surface: &Surface, weights: &Weights, limit: usize) -> Result<Ve
         let mut order: Vec<usize> = (0..groups.len()).collect();
         order.sort_by_key(|&group| start(&groups[group]));
         let mut sections = grow(&groups, &order, limit);
-        let positions = settle(&groups, &mut sections, limit, surface.positions.len());
+        let positions = improve(&groups, &mut sections, limit, surface.positions.len());
         (collect(&groups, &sections), positions)
     });
     let best = attempts.min_by_key(|(palettes, positions)| (palettes.len(), *positions));
     Ok(best.map_or(Vec::new(), |(palettes, _)| palettes))
 }
 
-fn sorted_set<T: Ord>(values: &mut Vec<T>) {
+fn sort_and_dedup<T: Ord>(values: &mut Vec<T>) {
     values.sort_unstable();
     values.dedup();
 }
 
 fn groups(surface: &Surface, weights: &Weights) -> Vec<Group> {
-    let (mut groups, mut numbers, mut bones) = (Vec::new(), HashMap::<Vec<u16>, usize>::default(), Vec::new());
+    let mut groups = Vec::new();
+    let mut numbers = HashMap::<Vec<u16>, usize>::default();
+    let mut bones = Vec::new();
     for (element, corners) in (0..).zip(surface.position_indices.chunks_exact(surface.topology.corners())) {
         bones.clear();
         bones.extend(corners.iter().flat_map(|&position| weights.of(position as usize)).map(|(bone, _)| bone));
-        sorted_set(&mut bones);
+        sort_and_dedup(&mut bones);
         let number = numbers.get(&bones).copied().unwrap_or_else(|| {
             numbers.insert(bones.clone(), groups.len());
             groups.push(Group { bones: bones.clone(), elements: Vec::new(), positions: Vec::new() });
@@ -69,7 +73,9 @@ fn groups(surface: &Surface, weights: &Weights) -> Vec<Group> {
         groups[number].elements.push(element);
         groups[number].positions.extend(corners);
     }
-    groups.iter_mut().for_each(|group| sorted_set(&mut group.positions));
+    for group in &mut groups {
+        sort_and_dedup(&mut group.positions);
+    }
     groups
 }
 
@@ -77,11 +83,15 @@ fn groups(surface: &Surface, weights: &Weights) -> Vec<Group> {
 fn grow(groups: &[Group], order: &[usize], limit: usize) -> Vec<usize> {
     let mut users = HashMap::<u16, Vec<usize>>::default();
     for (number, group) in groups.iter().enumerate() {
-        group.bones.iter().for_each(|&bone| users.entry(bone).or_default().push(number));
+        for &bone in &group.bones {
+            users.entry(bone).or_default().push(number);
+        }
     }
-    let (mut sections, mut waiting) = (vec![None; groups.len()], order.iter().copied().peekable());
+    let mut sections = vec![None; groups.len()];
+    let mut waiting = order.iter().copied().peekable();
     for section in 0.. {
-        let (mut palette, mut shared) = (BTreeSet::new(), HashMap::<usize, usize>::default());
+        let mut palette = BTreeSet::new();
+        let mut shared = HashMap::<usize, usize>::default();
         let mut neighbours = BinaryHeap::<(Reverse<usize>, usize, usize, Reverse<usize>)>::new();
         loop {
             while waiting.next_if(|&group| sections[group].is_some()).is_some() {}
@@ -117,7 +127,9 @@ struct Uses {
 
 impl Uses {
     fn add(&mut self, group: &Group, section: usize) {
-        group.bones.iter().for_each(|&bone| *self.bones[section].entry(bone).or_default() += 1);
+        for &bone in &group.bones {
+            *self.bones[section].entry(bone).or_default() += 1;
+        }
         for uses in group.positions.iter().map(|&position| position as usize) {
             match self.positions[uses].iter_mut().find(|(known, _)| *known == section) {
                 Some((_, count)) => *count += 1,
@@ -127,7 +139,9 @@ impl Uses {
     }
 
     fn remove(&mut self, group: &Group, section: usize) {
-        group.bones.iter().for_each(|&bone| *self.bones[section].entry(bone).or_default() -= 1);
+        for &bone in &group.bones {
+            *self.bones[section].entry(bone).or_default() -= 1;
+        }
         self.bones[section].retain(|_, count| *count > 0);
         for &position in &group.positions {
             self.positions[position as usize].retain_mut(|(known, count)| {
@@ -145,24 +159,31 @@ impl Uses {
 
 /// Empties the sections that fit into the others, and moves groups so that fewer positions are repeated. Returns the
 /// positions of all sections together.
-fn settle(groups: &[Group], sections: &mut [usize], limit: usize, position_count: usize) -> usize {
+fn improve(groups: &[Group], sections: &mut [usize], limit: usize, position_count: usize) -> usize {
     /// Trying every section for every group is quadratic, and pays only where there are few.
     const MOST_TO_EMPTY: usize = 64;
+    const SWEEPS: usize = 4;
     let count = sections.iter().max().map_or(0, |last| last + 1);
     let mut uses = Uses { bones: vec![HashMap::default(); count], positions: vec![Vec::new(); position_count] };
-    groups.iter().zip(&*sections).for_each(|(group, &section)| uses.add(group, section));
-    for sweep in 0..4 {
+    for (group, &section) in groups.iter().zip(&*sections) {
+        uses.add(group, section);
+    }
+    for sweep in 0..SWEEPS {
         for (group, section) in groups.iter().zip(&mut *sections) {
             uses.remove(group, *section);
             let mut present = std::collections::BTreeMap::from([(*section, 0)]);
             let near = group.positions.iter().flat_map(|&position| &uses.positions[position as usize]);
-            near.for_each(|&(other, _)| *present.entry(other).or_default() += 1);
+            for &(other, _) in near {
+                *present.entry(other).or_default() += 1;
+            }
             let fitting = present.into_iter().filter(|&(other, _)| uses.fits(group, other, limit));
             *section = fitting.max_by_key(|&(other, shared)| (shared, other == *section)).map_or(*section, |it| it.0);
             uses.add(group, *section);
         }
         if sweep == 1 && count <= MOST_TO_EMPTY {
-            (0..count).rev().for_each(|section| try_to_empty(groups, sections, &mut uses, section, limit));
+            for section in (0..count).rev() {
+                try_to_empty(groups, sections, &mut uses, section, limit);
+            }
         }
     }
     uses.positions.iter().map(Vec::len).sum()
@@ -196,7 +217,7 @@ fn collect(groups: &[Group], sections: &[usize]) -> Vec<Palette> {
     }
     palettes.retain(|palette| !palette.elements.is_empty());
     for palette in &mut palettes {
-        sorted_set(&mut palette.bones);
+        sort_and_dedup(&mut palette.bones);
         palette.elements.sort_unstable();
     }
     palettes.sort_by_key(|palette| palette.elements[0]);

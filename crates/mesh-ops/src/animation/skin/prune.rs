@@ -13,13 +13,15 @@ pub fn weighted_bones(scene: &Scene) -> Vec<Option<Vec<bool>>> {
         let used = weighted[skin].get_or_insert_with(|| vec![false; scene.skins[skin].bones.len()]);
         for weights in scene.meshes[mesh].surfaces.iter().filter_map(|surface| surface.weights.as_ref()) {
             let pairs = weights.bones.iter().zip(weights.values.iter()).filter(|(_, weight)| **weight != 0.0);
-            pairs.for_each(|(&bone, _)| used[usize::from(bone)] = true);
+            for (&bone, _) in pairs {
+                used[usize::from(bone)] = true;
+            }
         }
     }
     weighted
 }
 
-/// Takes out of every skin the bones whose nodes `keep` turns down, and removes the skins that had no others. No
+/// Takes out of every skin the bones whose flag in `keep` is not set, and removes the skins that had no others. No
 /// position may have a weight for them.
 pub fn remove_bones(scene: &mut Scene, keep: &[bool]) -> Result<()> {
     let numbers = scene.skins.iter().map(|skin| {
@@ -29,10 +31,12 @@ pub fn remove_bones(scene: &mut Scene, keep: &[bool]) -> Result<()> {
     });
     let numbers: Vec<Option<Vec<u16>>> = numbers.collect();
     let numbers_of = |scene: &Scene, node: NodeId| scene.nodes[node].skin.and_then(|skin| numbers[skin].as_ref());
-    for (mesh, (_, node)) in placing::separate(scene, numbers_of)?.into_iter().enumerate() {
+    for (mesh, (_, node)) in placing::split_shared_meshes(scene, numbers_of)?.into_iter().enumerate() {
         if let Some(numbers) = node.and_then(|node| numbers_of(scene, node)) {
             let all = scene.meshes[mesh].surfaces.iter_mut().filter_map(|surface| surface.weights.as_mut());
-            all.for_each(|weights| weights::renumber(weights, numbers));
+            for weights in all {
+                weights::renumber(weights, numbers);
+            }
         }
     }
     for skin in &mut scene.skins {

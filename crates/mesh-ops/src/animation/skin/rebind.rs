@@ -29,20 +29,21 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
         )));
     }
     Selection::ALL.unshare(scene);
-    let users = placing::separate(scene, |scene, node| {
+    let users = placing::split_shared_meshes(scene, |scene, node| {
         scene.nodes[node].skin.map(|skin| (skin, placing::matrix_key(&worlds[node])))
     })?;
     let bones: Vec<Vec<DAffine3>> = scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect();
     let results = scene.meshes.iter_mut().zip(users).par_map(|(mesh, (_, node))| {
         let Some((node, skin)) = node.and_then(|node| Some((node, scene.nodes[node].skin?))) else { return Ok(()) };
-        mesh.surfaces.iter_mut().try_for_each(|surface| {
+        for surface in &mut mesh.surfaces {
             if shape == Shape::Posed && surface.weights.is_some() {
                 surface.skin(&bones[skin]);
             } else {
                 surface.transform(&worlds[node]);
             }
-            posed::require_finite(surface)
-        })
+            posed::require_finite(surface)?;
+        }
+        Ok(())
     });
     results.collect::<Result<()>>()?;
     for skin in &mut scene.skins {
@@ -53,11 +54,14 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
     Ok(())
 }
 
+/// Makes `pose` the stored one, without changing what any clip shows.
 fn store_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
+    /// A node whose matrix changes by no more than this keeps its transform.
+    const UNMOVED: f64 = 1e-9;
     let mut posed = scene.clone();
-    pose::strike(&mut posed, pose)?;
+    pose::apply_pose(&mut posed, pose)?;
     for (node, new) in scene.nodes.ids().zip(posed.nodes) {
-        if !new.transform.matrix().abs_diff_eq(scene.nodes[node].transform.matrix(), 1e-9) {
+        if !new.transform.matrix().abs_diff_eq(scene.nodes[node].transform.matrix(), UNMOVED) {
             flatten::hold_stored_pose(scene, node);
             scene.nodes[node].transform = new.transform;
         }
@@ -72,7 +76,8 @@ fn free_meshes(scene: &mut Scene, worlds: &[DAffine3]) {
     if off.is_empty() {
         return;
     }
-    let (is_bone, is_moved) = (scene.mark(scene.bones()), scene.moved_by_clips());
+    let is_bone = scene.mark(scene.bones());
+    let is_moved = scene.moved_by_clips();
     for node in &mut off {
         if is_bone[*node]
             || is_moved[*node]
@@ -84,6 +89,9 @@ fn free_meshes(scene: &mut Scene, worlds: &[DAffine3]) {
         }
     }
     let mut parents = scene.parents();
-    off.into_iter().for_each(|node| (parents[node], scene.nodes[node].transform) = (None, LocalTransform::default()));
+    for node in off {
+        parents[node] = None;
+        scene.nodes[node].transform = LocalTransform::default();
+    }
     scene.set_parents(&parents);
 }

@@ -15,15 +15,15 @@ use crate::{Error, Result, Selection};
 #[derive(Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Section {
-    /// The surface that holds it now.
+    /// The name of the surface that holds the section.
     pub name: String,
     /// The number that the whole surface had.
     pub source: usize,
     /// Where its triangles start, when those of the source's sections are laid end to end.
     pub first_triangle: usize,
-    /// How many it has.
+    /// The number of its triangles.
     pub triangles: usize,
-    /// The names of its palette.
+    /// The names of the bones in its palette.
     pub bones: Vec<String>,
 }
 
@@ -31,7 +31,7 @@ pub struct Section {
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Sections {
-    /// In the order of the surfaces.
+    /// The sections, in the order of the surfaces.
     pub sections: Vec<Section>,
     /// The vertices that several sections repeat.
     pub vertices_added: usize,
@@ -40,18 +40,22 @@ pub struct Sections {
 /// A section, with the bones of the old skin that it uses.
 type Piece = (Surface, Vec<u16>);
 
+/// Splits the selected surfaces so that no section has more than `limit` bones.
+///
 /// With `keep_skins`, the old skins stay in the scene, so that a bone without weights is still a bone.
 pub fn split_by_bones(scene: &mut Scene, selection: &Selection, limit: usize, keep_skins: bool) -> Result<Sections> {
     selection.unshare(scene);
-    let (firsts, was_used) = (scene.first_surfaces(), scene.used::<SkinId>());
-    let users = placing::separate(scene, |scene, node| scene.nodes[node].skin)?;
-    let (mut report, mut skins) = (Sections::default(), HashMap::default());
+    let firsts = scene.first_surfaces();
+    let was_used = scene.used::<SkinId>();
+    let users = placing::split_shared_meshes(scene, |scene, node| scene.nodes[node].skin)?;
+    let mut report = Sections::default();
+    let mut skins = HashMap::default();
     for (mesh, (original, node)) in scene.meshes.ids().zip(users) {
         let Some(skin) = node.and_then(|node| scene.nodes[node].skin) else { continue };
-        let (bones, surfaces) = (&scene.skins[skin].bones, &scene.meshes[mesh].surfaces);
-        let split = |(at, surface): (usize, &Surface)| match selection.contains(firsts[original] + at) {
-            true => pieces(surface, bones.len(), limit),
-            false => Ok(Vec::new()),
+        let bones = &scene.skins[skin].bones;
+        let surfaces = &scene.meshes[mesh].surfaces;
+        let split = |(at, surface): (usize, &Surface)| {
+            if selection.contains(firsts[original] + at) { pieces(surface, bones.len(), limit) } else { Ok(Vec::new()) }
         };
         let split = surfaces.iter().enumerate().par_map(split).collect::<Result<Vec<_>>>()?;
         for ((source, whole), pieces) in (firsts[original]..).zip(surfaces).zip(&split) {
@@ -80,7 +84,8 @@ fn pieces(surface: &Surface, bone_count: usize, limit: usize) -> Result<Vec<Piec
         return Ok(vec![(surface.clone(), (0..bone_count).map(|bone| bone as u16).collect())]);
     }
     let palettes = palettes(surface, weights, limit).map_err(|needed| {
-        let (name, way_out) = (&surface.name, "raise --max-bones, or lower --max-influences");
+        let name = &surface.name;
+        let way_out = "raise --max-bones, or lower --max-influences";
         Error::Refused(format!("a triangle of surface '{name}' needs {needed} bones; {way_out}"))
     })?;
     let piece = |(number, Palette { bones, elements }): (usize, &Palette)| {
@@ -88,10 +93,15 @@ fn pieces(surface: &Surface, bone_count: usize, limit: usize) -> Result<Vec<Piec
         piece.gather_elements(elements);
         piece.drop_unused();
         let mut numbers = vec![0; bone_count];
-        (0..).zip(bones).for_each(|(number, &bone)| numbers[usize::from(bone)] = number);
-        piece.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
+        for (number, &bone) in (0..).zip(bones) {
+            numbers[usize::from(bone)] = number;
+        }
+        if let Some(weights) = &mut piece.weights {
+            weights::renumber(weights, &numbers);
+        }
         if palettes.len() > 1 {
-            (piece.name, piece.stored_bounds) = (format!("{}_{number}", surface.name), None);
+            piece.name = format!("{}_{number}", surface.name);
+            piece.stored_bounds = None;
         }
         // A skin needs a bone.
         (piece, if bones.is_empty() { vec![0] } else { bones.clone() })
@@ -120,13 +130,16 @@ fn place(
         });
         if scene.meshes[mesh].surfaces.is_empty() {
             scene.meshes[mesh].surfaces.push(surface);
-            nodes.iter().for_each(|&node| scene.nodes[node].skin = Some(own_skin));
+            for &node in &nodes {
+                scene.nodes[node].skin = Some(own_skin);
+            }
             continue;
         }
         let name = surface.name.clone();
         for &node in &nodes {
             let Node { morph_weights, instances, .. } = scene.nodes[node].clone();
-            let (mesh, skin) = (Some(scene.meshes.next_id()), Some(own_skin));
+            let mesh = Some(scene.meshes.next_id());
+            let skin = Some(own_skin);
             let child = Node { name: name.clone(), mesh, skin, morph_weights, instances, ..Node::default() };
             let child = scene.add_child(node, child);
             placing::copy_morph_channels(scene, node, &[child]);

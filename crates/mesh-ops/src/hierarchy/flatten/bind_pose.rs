@@ -9,11 +9,11 @@ use mesh_core::{Channel, LocalTransform, NodeId, Property, Scene, Trs, inverse_o
 
 use crate::posed;
 
-/// Room for the rounding that builds up along a chain of bones.
+/// Widens the tolerance between bone matrices, for the rounding that builds up along a chain of bones.
 const SLACK: f64 = 100.0;
 
 /// Puts the bones in their bind pose if the clips need that, and says whether it did.
-pub fn adopt_if_needed(scene: &mut Scene) -> bool {
+pub fn use_bind_pose_if_needed(scene: &mut Scene) -> bool {
     if !scene.moved_by_clips().contains(&true) || !is_bent(scene, &scene.world_transforms()) {
         return false;
     }
@@ -27,8 +27,10 @@ pub fn adopt_if_needed(scene: &mut Scene) -> bool {
 
 /// Each bone with its transform in the bind pose, a parent before its children.
 pub fn bind_locals(scene: &Scene) -> Vec<(NodeId, Trs)> {
-    let (parents, mut worlds) = (scene.parents(), scene.world_transforms());
-    let (wanted, mut locals) = (bind_worlds(scene, &worlds), Vec::new());
+    let parents = scene.parents();
+    let mut worlds = scene.world_transforms();
+    let wanted = bind_worlds(scene, &worlds);
+    let mut locals = Vec::new();
     for node in scene.descend(&scene.roots()) {
         let parent = parents[node].map_or(DAffine3::IDENTITY, |parent| worlds[parent]);
         let local = wanted[node].map(|world| Trs::nearest_to(&(inverse_or_identity(&parent) * world)));
@@ -47,7 +49,7 @@ pub fn collapsed_axes(scene: &Scene) -> BTreeMap<NodeId, BVec3> {
     const LEAST_SCALE: f64 = 1e-10;
     let mut collapsed = BTreeMap::new();
     for channel in scene.clips.iter().flat_map(|clip| &clip.channels) {
-        let Some(node) = channel.node.filter(|_| channel.property == Property::Scale) else { continue };
+        let (Some(node), Property::Scale) = (channel.node, channel.property) else { continue };
         // A cubic key is its value between two tangents.
         let per_key = channel.values_per_key();
         let keys = channel.values.as_chunks().0.iter().skip(per_key / 2).step_by(per_key);
@@ -64,7 +66,7 @@ pub fn collapsed_axes(scene: &Scene) -> BTreeMap<NodeId, BVec3> {
 
 /// Gives a scale of 1 to the [collapsed axes](collapsed_axes), since nothing can be bound to a point or a plane.
 /// Returns how many nodes had some.
-pub fn open_collapsed(scene: &mut Scene) -> usize {
+pub fn expand_collapsed(scene: &mut Scene) -> usize {
     let collapsed = collapsed_axes(scene);
     for (&node, &axes) in &collapsed {
         hold_stored_pose(scene, node);
@@ -80,7 +82,7 @@ fn is_bent(scene: &Scene, worlds: &[DAffine3]) -> bool {
     scene.nodes.iter().filter_map(|node| node.mesh.zip(node.skin)).any(|(mesh, skin)| {
         let matrices = scene.skins[skin].matrices(worlds);
         scene.meshes[mesh].surfaces.iter().any(|surface| {
-            let (Some(weights), reach) = (&surface.weights, posed::reach(surface)) else { return false };
+            let (Some(weights), reach) = (&surface.weights, posed::largest_coordinate(surface)) else { return false };
             (0..weights.count()).any(|position| {
                 let mut used = weights.of(position).map(|(bone, _)| &matrices[usize::from(bone)]);
                 used.next().is_some_and(|first| used.any(|other| !posed::same_matrix(first, other, SLACK * reach)))
@@ -92,7 +94,9 @@ fn is_bent(scene: &Scene, worlds: &[DAffine3]) -> bool {
 /// Where each bone is in the bind pose, with every skin's topmost bone staying put.
 fn bind_worlds(scene: &Scene, worlds: &[DAffine3]) -> Vec<Option<DAffine3>> {
     let mut ranks = vec![0; scene.nodes.len()];
-    scene.descend(&scene.roots()).into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
+    for (rank, node) in scene.descend(&scene.roots()).into_iter().enumerate() {
+        ranks[node] = rank;
+    }
     let mut wanted: Vec<Option<DAffine3>> = vec![None; scene.nodes.len()];
     for skin in &scene.skins {
         let bones = || skin.bones.iter().copied().zip(&skin.inverse_binds);

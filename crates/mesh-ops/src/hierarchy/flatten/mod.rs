@@ -6,33 +6,33 @@
 mod bind_pose;
 mod skeleton;
 
-use mesh_core::{Code, Mesh, Placement, Scene, SkinId, Surface, Warnings, counted};
+use mesh_core::{Code, Mesh, Placement, Scene, SkinId, Surface, Warnings, WorldView, counted};
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::weights;
 use crate::{Error, Result, Selection, posed};
-pub(crate) use bind_pose::{bind_locals, collapsed_axes, hold_stored_pose, open_collapsed};
+pub(crate) use bind_pose::{bind_locals, collapsed_axes, expand_collapsed, hold_stored_pose};
 pub(crate) use skeleton::Skeleton;
 
 /// Flattens `scene`. Without `keep_bones`, skins are applied and go, along with all clips.
 pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> Result<()> {
-    if keep_bones && bind_pose::open_collapsed(scene) > 0 {
+    if keep_bones && bind_pose::expand_collapsed(scene) > 0 {
         warnings
             .add(Code::LostSkin, "a node that is stored at a scale near 0 and grown by a clip is written at full size");
     }
-    if keep_bones && bind_pose::adopt_if_needed(scene) {
+    if keep_bones && bind_pose::use_bind_pose_if_needed(scene) {
         let message = "the skeleton is stored in a pose other than its bind pose, and is written in the bind pose";
         warnings.add(Code::LostSkin, format!("{message} so that its clips stay exact"));
     }
     Selection::ALL.unshare(scene);
-    let worlds = scene.world_transforms();
-    let placements = posed::placements(scene, &worlds)?;
+    let view = scene.world();
+    let placements = posed::placements(&view)?;
     warn_of_unshown(scene, &placements, warnings);
     let skeleton = if keep_bones { Skeleton::of(scene) } else { Skeleton::none(scene) };
     if skeleton.count() > usize::from(u16::MAX) {
         return Err(Error::TooLarge(format!("{} bones are more than one skin can have", skeleton.count())));
     }
-    let meshes = placements.iter().par_map(|placement| bake(scene, placement, &worlds, &skeleton));
+    let meshes = placements.iter().par_map(|placement| bake(&view, placement, &skeleton));
     let meshes = meshes.collect::<Result<Vec<Mesh>>>()?;
     warn_of_empty_nodes(scene, &skeleton, warnings);
 
@@ -47,8 +47,7 @@ pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> 
 }
 
 fn warn_of_unshown(scene: &Scene, placements: &[Placement], warnings: &mut Warnings) {
-    let mut shown = vec![false; scene.meshes.len()];
-    placements.iter().for_each(|placement| shown[placement.mesh] = true);
+    let shown = scene.meshes.mark(placements.iter().map(|placement| placement.mesh));
     match shown.iter().filter(|&&shown| !shown).count() {
         0 if scene.root_sets.len() > 1 => warnings.add(Code::LostGeometry, "only the default scene is kept"),
         0 => {}
@@ -61,8 +60,7 @@ fn warn_of_unshown(scene: &Scene, placements: &[Placement], warnings: &mut Warni
 
 /// Sockets and markers have nothing to be baked into.
 fn warn_of_empty_nodes(scene: &Scene, skeleton: &Skeleton, warnings: &mut Warnings) {
-    let mut is_bone = vec![false; scene.nodes.len()];
-    scene.bones().into_iter().for_each(|bone| is_bone[bone] = true);
+    let is_bone = scene.mark(scene.bones());
     let nodes = scene
         .shown_nodes()
         .into_iter()
@@ -79,7 +77,9 @@ fn warn_of_empty_nodes(scene: &Scene, skeleton: &Skeleton, warnings: &mut Warnin
     }
 }
 
-fn bake(scene: &Scene, placement: &Placement, worlds: &[glam::DAffine3], skeleton: &Skeleton) -> Result<Mesh> {
+/// A copy of the placed mesh in world space, weighted to the bones of `skeleton`.
+fn bake(view: &WorldView, placement: &Placement, skeleton: &Skeleton) -> Result<Mesh> {
+    let scene = view.scene();
     let mesh = &scene.meshes[placement.mesh];
     // Artists name objects rather than their data, and instances differ only there.
     let name = placement.node.map(|node| &scene.nodes[node].name).filter(|name| !name.is_empty()).unwrap_or(&mesh.name);
@@ -88,7 +88,7 @@ fn bake(scene: &Scene, placement: &Placement, worlds: &[glam::DAffine3], skeleto
         if !name.is_empty() && (surface.name == mesh.name || mesh.name.is_empty()) {
             surface.name.clone_from(name);
         }
-        surface.weights = match posed::pose(&mut surface, scene, placement, worlds)? {
+        surface.weights = match posed::move_into_world(&mut surface, view, placement)? {
             Some(skin) => surface.weights.take().and_then(|weights| skeleton.rebind(weights, &scene.skins[skin])),
             None => placement
                 .node

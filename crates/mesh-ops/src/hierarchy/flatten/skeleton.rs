@@ -4,16 +4,20 @@ use mesh_core::{Channel, List, LocalTransform, Node, NodeId, Scene, Skin, Weight
 
 use crate::hierarchy::similarity::Similarity;
 
+/// The nodes that stay as bones when a scene is flattened.
 pub struct Skeleton {
     /// The node of each bone.
     nodes: Vec<NodeId>,
-    /// For each node: its own bone, the nearest bone above it, and the transform from its parent to that bone.
+    /// For each node, the number of the bone that it is.
     bones: Vec<Option<usize>>,
+    /// For each node, the number of the nearest bone above it.
     bones_above: Vec<Option<usize>>,
+    /// For each node, the transform from its parent to that bone.
     prefixes: Vec<Similarity>,
 }
 
 impl Skeleton {
+    /// A skeleton without bones.
     pub fn none(scene: &Scene) -> Self {
         let count = scene.nodes.len();
         Self {
@@ -24,13 +28,15 @@ impl Skeleton {
         }
     }
 
-    /// The joints, the nodes that clips move, and those of their ancestors that cannot be folded away.
+    /// The bones of the skins, the nodes that clips move, and those of their ancestors that cannot be folded away.
     pub fn of(scene: &Scene) -> Self {
         let mut skeleton = Self::none(scene);
         let mut animated: Vec<NodeId> =
             scene.clips.iter().flat_map(|clip| &clip.channels).filter_map(Channel::moved_node).collect();
         animated.sort_unstable();
-        scene.bones().into_iter().chain(animated).for_each(|node| skeleton.add(node));
+        for node in scene.bones().into_iter().chain(animated) {
+            skeleton.add(node);
+        }
 
         let order = scene.descend(&scene.roots());
         let locals: Vec<Option<Similarity>> =
@@ -49,7 +55,8 @@ impl Skeleton {
                 (bone, _) => (bone.or(skeleton.bones_above[node]), Similarity::IDENTITY),
             };
             for &child in &scene.nodes[node].children {
-                (skeleton.bones_above[child], skeleton.prefixes[child]) = (above, prefix);
+                skeleton.bones_above[child] = above;
+                skeleton.prefixes[child] = prefix;
             }
         }
         skeleton
@@ -66,7 +73,7 @@ impl Skeleton {
         self.nodes.len()
     }
 
-    /// The still nodes between `node` and the bone above it, as one transform.
+    /// The static nodes between `node` and the bone above it, as one transform.
     pub fn prefix(&self, node: NodeId) -> Similarity {
         self.prefixes[node]
     }
@@ -80,11 +87,11 @@ impl Skeleton {
         self.bones[node].or(self.bones_above[node]).map(|bone| bone as u16)
     }
 
-    /// `weights` with the joints of `skin` renumbered as bones; `None` if no bones are kept.
+    /// `weights`, which name the bones of `skin`, renumbered for this skeleton; `None` if no bones are kept.
     pub fn rebind(&self, mut weights: Weights, skin: &Skin) -> Option<Weights> {
         let bones = skin.bones.iter().map(|&node| Some(self.bones[node]? as u16)).collect::<Option<Vec<u16>>>()?;
-        if bones.iter().enumerate().any(|(joint, &bone)| usize::from(bone) != joint) {
-            weights.bones.update(|_, joint| bones.get(usize::from(joint)).copied().unwrap_or(0));
+        if bones.iter().enumerate().any(|(old, &new)| usize::from(new) != old) {
+            weights.bones.update(|_, old| bones.get(usize::from(old)).copied().unwrap_or(0));
         }
         (!bones.is_empty()).then_some(weights)
     }

@@ -11,9 +11,10 @@ use crate::Result;
 use crate::geometry::weights;
 use crate::hierarchy::placing;
 
+/// Moves all geometry into world space, and removes the groups that then do nothing.
 pub fn bake(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
     placing::expand_instances(scene, |_| true, warnings)?;
-    give_nodes_one_job(scene);
+    separate_meshes_and_attachments(scene);
     skin_to_carriers(scene)?;
     let frames = skin_frames(scene);
     rebase(scene, Goal::World(&frames), &[])?;
@@ -23,8 +24,11 @@ pub fn bake(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
 
 /// For each skin, where its topmost bone puts the mesh in the world.
 pub fn skin_frames(scene: &Scene) -> Vec<DAffine3> {
-    let (worlds, mut ranks) = (scene.world_transforms(), vec![0; scene.nodes.len()]);
-    scene.descend(&scene.roots()).into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
+    let worlds = scene.world_transforms();
+    let mut ranks = vec![0; scene.nodes.len()];
+    for (rank, node) in scene.descend(&scene.roots()).into_iter().enumerate() {
+        ranks[node] = rank;
+    }
     let frame = |skin: &Skin| {
         let topmost = skin.bones.iter().zip(skin.matrices(&worlds)).min_by_key(|&(&bone, _)| ranks[bone]);
         topmost.map(|(_, matrix)| matrix).filter(|it| it.inverse().is_finite()).unwrap_or(DAffine3::IDENTITY)
@@ -32,12 +36,14 @@ pub fn skin_frames(scene: &Scene) -> Vec<DAffine3> {
     scene.skins.iter().map(frame).collect()
 }
 
+/// For each node, whether it is a bone or a clip moves it.
 fn moving_nodes(scene: &Scene) -> Vec<bool> {
     scene.moved_by_clips().into_iter().zip(scene.mark(scene.bones())).map(|(moved, is_bone)| moved || is_bone).collect()
 }
 
-/// A node that needs its transform hands its mesh to a child, and a still group its camera or light.
-fn give_nodes_one_job(scene: &mut Scene) {
+/// Only a node without a transform can hold a mesh in world space. So a moving node hands its mesh to a child, and a
+/// static node with a mesh or children hands over its camera, light and colliders.
+fn separate_meshes_and_attachments(scene: &mut Scene) {
     for (index, moves) in scene.nodes.ids().zip(moving_nodes(scene)) {
         let node = &scene.nodes[index];
         if moves && node.mesh.is_some() {
@@ -48,20 +54,25 @@ fn give_nodes_one_job(scene: &mut Scene) {
     }
 }
 
+/// Skins each rigid mesh below a moving node to that node, so that it still moves once it is in world space.
 fn skin_to_carriers(scene: &mut Scene) -> Result<()> {
     // The moving node above each, with the transform from its space to that one's.
-    let (moves, mut carriers) = (moving_nodes(scene), vec![None::<(NodeId, DAffine3)>; scene.nodes.len()]);
+    let moves = moving_nodes(scene);
+    let mut carriers = vec![None::<(NodeId, DAffine3)>; scene.nodes.len()];
     for node in scene.descend(&scene.roots()) {
         let above = if moves[node] { Some((node, DAffine3::IDENTITY)) } else { carriers[node] };
         for &child in &scene.nodes[node].children {
             carriers[child] = above.map(|(carrier, frame)| (carrier, frame * scene.nodes[child].transform.matrix()));
         }
     }
-    let carrier = |node: &Node, index: NodeId| carriers[index].filter(|_| node.mesh.is_some() && node.skin.is_none());
-    let users = placing::separate(scene, |scene, node| carrier(&scene.nodes[node], node).is_some())?;
+    let carrier =
+        |node: &Node, index: NodeId| if node.mesh.is_some() && node.skin.is_none() { carriers[index] } else { None };
+    let users = placing::split_shared_meshes(scene, |scene, node| carrier(&scene.nodes[node], node).is_some())?;
     for (mesh, (_, node)) in scene.meshes.iter_mut().zip(users) {
         if node.is_some_and(|node| carrier(&scene.nodes[node], node).is_some()) {
-            mesh.surfaces.iter_mut().for_each(|it| it.weights = Some(weights::rigid(0, it.positions.len())));
+            for it in &mut mesh.surfaces {
+                it.weights = Some(weights::rigid(0, it.positions.len()));
+            }
         }
     }
     for (index, node) in scene.nodes.entries_mut() {
@@ -73,8 +84,10 @@ fn skin_to_carriers(scene: &mut Scene) -> Result<()> {
     Ok(())
 }
 
+/// Removes the static nodes without a transform that only group others, whose children move up.
 fn remove_groups(scene: &mut Scene) {
-    let (moves, leads_to_bone) = (moving_nodes(scene), scene.with_ancestors(scene.mark(scene.bones())));
+    let moves = moving_nodes(scene);
+    let leads_to_bone = scene.with_ancestors(scene.mark(scene.bones()));
     let stays_parent = |(node, moves): (&Node, bool)| {
         // The bones of a skin need a common root.
         let is_fork = node.children.iter().filter(|&&child| leads_to_bone[child]).count() > 1;
@@ -84,7 +97,9 @@ fn remove_groups(scene: &mut Scene) {
     let mut parents = vec![None; scene.nodes.len()];
     for node in scene.descend(&scene.roots()) {
         let above = if stays_parent[node] { Some(node) } else { parents[node] };
-        scene.nodes[node].children.iter().for_each(|&child| parents[child] = above);
+        for &child in &scene.nodes[node].children {
+            parents[child] = above;
+        }
     }
     let mut keep = stays_parent.clone();
     for (index, node) in scene.nodes.iter().enumerate() {

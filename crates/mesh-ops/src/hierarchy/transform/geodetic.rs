@@ -6,19 +6,26 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use mesh_core::{Axis, AxisTurn};
 
+/// The iteration for a geodesic's arc ends after this many rounds, or at this relative change.
+const MAX_ITERATIONS: usize = 40;
+const ARC_TOLERANCE: f64 = 1e-15;
+
+/// The step of a finite difference, as a share of the ellipsoid's radius.
+const DERIVATIVE_STEP: f64 = 1e-8;
+
 /// An ellipsoid of revolution, in scene units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ellipsoid {
-    /// In metres.
+    /// The radius at the equator, in metres.
     pub equatorial_radius: f64,
     /// The share by which the polar radius is shorter.
     pub flattening: f64,
 }
 
 impl Ellipsoid {
-    /// In metres.
+    /// The ellipsoid of GPS, in metres.
     pub const WGS84: Self = Self { equatorial_radius: 6_378_137.0, flattening: 1.0 / 298.257_223_563 };
-    /// In metres.
+    /// The Geodetic Reference System 1980, in metres.
     pub const GRS80: Self = Self { equatorial_radius: 6_378_137.0, flattening: 1.0 / 298.257_222_101 };
 }
 
@@ -62,12 +69,12 @@ impl Geodetic {
         let terms = |arc: f64| (libm::sincos(arc), libm::cos(2.0 * start_arc + arc));
         let mut arc = distance / (b * series_a);
         // Each round gains the digits of the flattening.
-        for _ in 0..40 {
+        for _ in 0..MAX_ITERATIONS {
             let ((sine, cosine), middle) = terms(arc);
             let third = series_b / 6.0 * middle * (4.0 * sine * sine - 3.0) * (4.0 * middle * middle - 3.0);
             let second = series_b / 4.0 * (cosine * (2.0 * middle * middle - 1.0) - third);
             let next = distance / (b * series_a) + series_b * sine * (middle + second);
-            if (next - std::mem::replace(&mut arc, next)).abs() <= 1e-15 * next {
+            if (next - std::mem::replace(&mut arc, next)).abs() <= ARC_TOLERANCE * next {
                 break;
             }
         }
@@ -89,7 +96,7 @@ impl Geodetic {
 
     /// The derivative of [`bend`](Self::bend).
     pub(super) fn slope(&self, point: DVec3) -> DMat3 {
-        let (step, here) = (self.ellipsoid.equatorial_radius * 1e-8, self.bend(point));
+        let (step, here) = (self.ellipsoid.equatorial_radius * DERIVATIVE_STEP, self.bend(point));
         let [x, y, z] = DVec3::AXES.map(|axis| (self.bend(point + axis * step) - here) / step);
         DMat3::from_cols(x, y, z)
     }

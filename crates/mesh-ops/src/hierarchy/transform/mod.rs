@@ -47,13 +47,13 @@ pub enum Part {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// What moves.
+    /// The surfaces or the nodes to transform.
     pub part: Part,
     /// The coordinates that the steps are given in.
     pub space: Space,
-    /// The movement.
+    /// The scale, rotation, translation and so on to apply.
     pub steps: Steps,
-    /// Bends the surfaces after the steps.
+    /// Bends the surfaces over an ellipsoid, after the steps.
     pub geodetic: Option<Geodetic>,
     /// Bakes the hierarchy into world space at the end.
     pub flatten: bool,
@@ -66,7 +66,7 @@ impl Default for Options {
     }
 }
 
-/// The movement that the steps came to.
+/// What a transform did.
 #[derive(Debug, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
@@ -76,7 +76,7 @@ pub struct Report {
     pub meshes_copied: usize,
 }
 
-/// The 16 numbers of `matrix`, row by row.
+/// The 16 numbers of `matrix`, row by row, with -0 as 0.
 pub fn rows(matrix: &DAffine3) -> [f64; 16] {
     glam::DMat4::from(*matrix).transpose().to_cols_array().map(|number| number + 0.0)
 }
@@ -124,7 +124,8 @@ fn shift_roots(scene: &mut Scene, shift: DVec3) -> Result<()> {
         |root: NodeId| (root, Node { name: format!("{}_offset", scene.nodes[root].name), ..Node::default() });
     scene.insert_parents(animated_roots.map(parent_of).collect::<Vec<_>>());
 
-    let (mut moves, is_bone) = (vec![None; scene.nodes.len()], scene.mark(scene.bones()));
+    let mut moves = vec![None; scene.nodes.len()];
+    let is_bone = scene.mark(scene.bones());
     for root in scene.roots() {
         // A skin places its mesh, and glTF asks that the mesh's node has no transform then.
         let node = &scene.nodes[root];
@@ -183,7 +184,7 @@ fn move_geometry(
         let change = surfaces::Change { matrix: narrowed, geodetic: options.geodetic.as_ref(), shifts_tiles: is_whole };
         surfaces::change(scene, selection, morphs, space, &change, warnings)?;
     }
-    if let Some(geodetic) = options.geodetic.as_ref().filter(|_| is_whole) {
+    if is_whole && let Some(geodetic) = &options.geodetic {
         carry_leaves(scene, geodetic)?;
     }
     Ok(matrix)
@@ -191,7 +192,9 @@ fn move_geometry(
 
 /// Takes tiles, cameras, lights and sockets along with the bent ground.
 fn carry_leaves(scene: &mut Scene, geodetic: &Geodetic) -> Result<()> {
-    let (parents, worlds, is_bone) = (scene.parents(), scene.world_transforms(), scene.mark(scene.bones()));
+    let parents = scene.parents();
+    let worlds = scene.world_transforms();
+    let is_bone = scene.mark(scene.bones());
     let moves = scene.nodes.iter().enumerate().map(|(index, node)| {
         let parent = parents[index].map_or(DAffine3::IDENTITY, |parent| worlds[parent]);
         let is_marker = node.mesh.is_none() && node.children.is_empty() && !is_bone[index];
@@ -207,12 +210,16 @@ fn carry_leaves(scene: &mut Scene, geodetic: &Geodetic) -> Result<()> {
 
 fn move_nodes(scene: &mut Scene, nodes: &Selection, options: &Options, warnings: &mut Warnings) -> Result<DAffine3> {
     let placed = measured(scene, &Selection::ALL, posed::Space::World, &options.steps)?;
-    let (parents, old_worlds) = (scene.parents(), scene.world_transforms());
-    let (mut worlds, mut first) = (old_worlds.clone(), None);
-    let (mut moves, mut follows) = (vec![None; worlds.len()], vec![false; worlds.len()]);
+    let parents = scene.parents();
+    let old_worlds = scene.world_transforms();
+    let mut worlds = old_worlds.clone();
+    let mut first = None;
+    let mut moves = vec![None; worlds.len()];
+    let mut follows = vec![false; worlds.len()];
     for node in scene.descend(&scene.roots()) {
         let above = |worlds: &[DAffine3]| parents[node].map_or(DAffine3::IDENTITY, |parent| worlds[parent]);
-        let (parent, mut local) = (above(&worlds), scene.nodes[node].transform.matrix());
+        let parent = above(&worlds);
+        let mut local = scene.nodes[node].transform.matrix();
         let is_carried = parents[node].is_some_and(|parent| follows[parent]);
         follows[node] = is_carried || nodes.contains(node.index());
         if nodes.contains(node.index()) {
@@ -240,7 +247,8 @@ fn move_nodes(scene: &mut Scene, nodes: &Selection, options: &Options, warnings:
                 change = look_at.turn(&(change * local), &to_parent, &parent.inverse())? * change;
             }
             first.get_or_insert(to_parent.inverse() * change * to_parent);
-            (moves[node], local) = (Some(change), change * local);
+            moves[node] = Some(change);
+            local = change * local;
         }
         worlds[node] = parent * local;
     }
@@ -251,13 +259,17 @@ fn move_nodes(scene: &mut Scene, nodes: &Selection, options: &Options, warnings:
         }
     }
     rebase::rebase(scene, Goal::Nodes, &moves)?;
-    scene.surfaces_mut().for_each(|surface| surface.stored_bounds = None);
+    for surface in scene.surfaces_mut() {
+        surface.stored_bounds = None;
+    }
     Ok(first.unwrap_or(DAffine3::IDENTITY))
 }
 
 fn require_invertible(matrix: &DAffine3) -> Result<()> {
+    /// The least volume that the three axes may span, at unit length.
+    const MIN_VOLUME: f64 = 1e-9;
     let [x, y, z] = DVec3::AXES.map(|axis| (matrix.matrix3 * axis).normalize_or_zero());
-    if matrix.is_finite() && matrix.inverse().is_finite() && x.dot(y.cross(z)).abs() > 1e-9 {
+    if matrix.is_finite() && matrix.inverse().is_finite() && x.dot(y.cross(z)).abs() > MIN_VOLUME {
         return Ok(());
     }
     Err(Error::Refused("the matrix is singular, and would flatten the model beyond repair".to_owned()))

@@ -9,22 +9,22 @@ use super::require_invertible;
 use crate::posed::Placed;
 use crate::{Error, Length, Result};
 
-/// The steps apply in the order of the fields.
+/// The parts of a transform. They apply in the order of the fields.
 #[derive(Clone, Debug)]
 pub struct Steps {
-    /// Negative factors mirror.
+    /// The scale along each axis. Negative factors mirror.
     pub scale: DVec3,
-    /// Degrees about X, then Y, then Z.
+    /// The rotation in degrees about X, then Y, then Z.
     pub rotate: DVec3,
     /// Any other affine map.
     pub matrix: DAffine3,
-    /// Scales evenly until the longest side of the box has this length.
+    /// Scales uniformly until the longest side of the bounding box has this length.
     pub fit: Option<f64>,
     /// The point that is moved to the origin.
     pub origin: Option<Origin>,
-    /// A share is of the diagonal of the box that the earlier steps leave.
+    /// The translation. A percentage is of the bounding-box diagonal after the earlier steps.
     pub translate: [Length; 3],
-    /// A turn towards something.
+    /// A rotation that faces a target.
     pub look_at: Option<LookAt>,
 }
 
@@ -45,20 +45,21 @@ impl Default for Steps {
 /// The point that moves to the origin.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
-    /// That of the box.
+    /// The centre of the bounding box.
     Center,
     /// The centre of the box's lowest face, with this axis up.
     Bottom(Axis),
-    /// Given as it lies before any step.
+    /// A point, in the coordinates before any step.
     Point(DVec3),
 }
 
 /// Turns the subject about its origin until it faces a point.
 #[derive(Clone, Copy, Debug)]
 pub struct LookAt {
-    /// What to face.
+    /// The point to face.
     pub target: Target,
-    /// Where the subject's top leans to. With none it is the world's `up_axis`, or the least turn if the target lies that way.
+    /// Where the subject's top leans to. With none it is the world's `up_axis`, or the least turn if the target lies
+    /// that way.
     pub up: Option<DVec3>,
     /// The subject's own direction that is to face the target.
     pub forward: DVec3,
@@ -69,13 +70,13 @@ pub struct LookAt {
 /// Something to face.
 #[derive(Clone, Copy, Debug)]
 pub enum Target {
-    /// In the space of the steps.
+    /// A point in the coordinates of the steps.
     Point(DVec3),
-    /// In the world, whatever that space is.
+    /// A point in world space, whatever the coordinates of the steps are.
     WorldPoint(DVec3),
 }
 
-/// What the steps measure.
+/// The geometry whose bounding box the steps depend on.
 pub(super) struct Subject<'a> {
     pub placed: Vec<&'a Placed>,
     pub from_world: DAffine3,
@@ -84,7 +85,8 @@ pub(super) struct Subject<'a> {
 impl Subject<'_> {
     /// The corners of the box after `matrix`.
     fn bounds(&self, matrix: &DAffine3) -> Result<[DVec3; 2]> {
-        let (matrix, empty) = (*matrix * self.from_world, [DVec3::INFINITY, DVec3::NEG_INFINITY]);
+        let matrix = *matrix * self.from_world;
+        let empty = [DVec3::INFINITY, DVec3::NEG_INFINITY];
         let union = |a: [DVec3; 2], b: [DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         let of_surface = |placed: &&Placed| {
             let surface = &placed.surface;
@@ -110,8 +112,10 @@ pub fn sin_cos_degrees(degrees: f64) -> (f64, f64) {
 /// The rotation by `degrees` about X, then Y, then Z, with the axes staying fixed.
 pub fn rotation_from_degrees(degrees: DVec3) -> DMat3 {
     (0..3).fold(DMat3::IDENTITY, |so_far, axis| {
-        let ((sine, cosine), mut columns) = (sin_cos_degrees(degrees[axis]), DVec3::AXES);
-        let (from, to) = ((axis + 1) % 3, (axis + 2) % 3);
+        let (sine, cosine) = sin_cos_degrees(degrees[axis]);
+        let mut columns = DVec3::AXES;
+        let from = (axis + 1) % 3;
+        let to = (axis + 2) % 3;
         columns[from] = DVec3::AXES[from] * cosine + DVec3::AXES[to] * sine;
         columns[to] = DVec3::AXES[to] * cosine - DVec3::AXES[from] * sine;
         DMat3::from_cols(columns[0], columns[1], columns[2]) * so_far
@@ -139,7 +143,9 @@ impl Steps {
             if !factor.is_finite() {
                 return Err(Error::Refused("it is a single point, which no scale fits to a size".to_owned()));
             }
-            (matrix, min, max) = (DAffine3::from_scale(DVec3::splat(factor)) * matrix, min * factor, max * factor);
+            matrix = DAffine3::from_scale(DVec3::splat(factor)) * matrix;
+            min *= factor;
+            max *= factor;
         }
         matrix.translation -= match self.origin {
             None => DVec3::ZERO,
@@ -157,8 +163,10 @@ impl Steps {
 
 /// Axes with Z along `forward` and Y towards `up`, unless those are parallel.
 pub(super) fn frame(forward: DVec3, up: DVec3) -> Option<DMat3> {
+    /// Directions are parallel if the sine of their angle is no more than this.
+    const PARALLEL_SINE: f64 = 1e-9;
     let z = forward.try_normalize()?;
-    let x = Some(up.try_normalize()?.cross(z)).filter(|x| x.length() > 1e-9)?.normalize();
+    let x = Some(up.try_normalize()?.cross(z)).filter(|x| x.length() > PARALLEL_SINE)?.normalize();
     Some(DMat3::from_cols(x, z.cross(x), z))
 }
 
@@ -166,7 +174,8 @@ impl LookAt {
     /// The turn of a subject that lies at `subject`. `into` leads to that space from that of the steps.
     pub(super) fn turn(&self, subject: &DAffine3, into: &DAffine3, from_world: &DAffine3) -> Result<DAffine3> {
         let refuse = |cause: &str| Error::Refused(cause.to_owned());
-        let (eye, up_axis) = (subject.translation, DVec3::AXES[self.up_axis as usize]);
+        let eye = subject.translation;
+        let up_axis = DVec3::AXES[self.up_axis as usize];
         let target = match self.target {
             Target::Point(point) => into.transform_point3(point),
             Target::WorldPoint(point) => from_world.transform_point3(point),

@@ -44,6 +44,7 @@ struct Frame {
     bones: Option<Vec<DAffine3>>,
 }
 
+/// Applies `change` to the selected surfaces, or with `morphs` only to the selected morph targets of each mesh.
 pub fn change(
     scene: &mut Scene,
     selection: &Selection,
@@ -73,23 +74,23 @@ pub fn change(
     }
     let worlds = scene.world_transforms();
     let shift = |scene: &Scene, node: NodeId| {
-        let geodetic = change.geodetic.filter(|_| change.shifts_tiles)?;
-        tile_shift(&scene.nodes[node], &worlds[node], geodetic)
+        if change.shifts_tiles { tile_shift(&scene.nodes[node], &worlds[node], change.geodetic?) } else { None }
     };
-    let users = placing::separate(scene, |scene, index| {
-        let (node, world) = (&scene.nodes[index], worlds[index]);
+    let users = placing::split_shared_meshes(scene, |scene, index| {
+        let node = &scene.nodes[index];
+        let world = worlds[index];
         let own = if change.geodetic.is_some() { world } else { world.inverse() * change.matrix * world };
         let matters = space == Space::World && node.mesh.is_some_and(|mesh| touched[mesh]);
         matters.then(|| (node.skin, matrix_key(&own), shift(scene, index).is_some()))
     })?;
 
-    let frame_of = |node: Option<NodeId>| match node.filter(|_| space == Space::World) {
-        Some(node) => Frame {
+    let frame_of = |node: Option<NodeId>| match node {
+        Some(node) if space == Space::World => Frame {
             world: worlds[node],
             shift: shift(scene, node).unwrap_or_default(),
             bones: scene.nodes[node].skin.map(|it| scene.skins[it].matrices(&worlds)),
         },
-        None => Frame { world: DAffine3::IDENTITY, shift: DVec3::ZERO, bones: None },
+        _ => Frame { world: DAffine3::IDENTITY, shift: DVec3::ZERO, bones: None },
     };
     let frames: Vec<Option<Frame>> = users.iter().map(|&(mesh, node)| touched[mesh].then(|| frame_of(node))).collect();
     let mut work = Vec::new();
@@ -128,7 +129,11 @@ fn change_surface(surface: &mut Surface, targets: Option<Vec<usize>>, frame: &Fr
         back * change.matrix * there
     };
     match targets {
-        Some(targets) => targets.into_iter().for_each(|target| surface.transform_morph(target, own_matrix)),
+        Some(targets) => {
+            for target in targets {
+                surface.transform_morph(target, own_matrix);
+            }
+        }
         None if skin.is_none() && change.geodetic.is_none() => surface.transform(&own_matrix(0)),
         None => surface.warp(
             |position, point| {

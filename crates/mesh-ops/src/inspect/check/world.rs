@@ -1,43 +1,24 @@
 //! Takes single points to where a viewer first shows them.
 
-use glam::{DAffine3, DVec3, Vec3};
-use mesh_core::{NodeId, Scene, SkinId, Surface};
+use glam::{DVec3, Vec3};
+use mesh_core::{Placement, Scene, Surface, WorldView};
 
-use crate::geometry::mesh_groups::{self, Place};
+use crate::geometry::mesh_groups::Place;
 
-struct Appearance<'a> {
-    world: DAffine3,
-    skin: Option<SkinId>,
-    morph_weights: &'a [f64],
-}
-
+/// The first appearance of each surface, by the surface's number.
 pub struct World<'a> {
-    /// Each with its mesh.
-    surfaces: Vec<(&'a Surface, usize)>,
-    /// For each mesh.
-    appearances: Vec<Appearance<'a>>,
-    skins: Vec<Vec<DAffine3>>,
+    view: WorldView<'a>,
+    surfaces: Vec<(&'a Surface, Placement<'a>)>,
 }
 
 impl<'a> World<'a> {
     pub fn of(scene: &'a Scene) -> Self {
-        let worlds = scene.world_transforms();
-        let appearance = |(mesh, node): (usize, Option<NodeId>)| match node {
-            Some(node) => Appearance {
-                world: mesh_groups::first_world(scene, &worlds, node),
-                skin: scene.nodes[node].skin,
-                morph_weights: scene.morph_weights_of(node),
-            },
-            None => {
-                Appearance { world: DAffine3::IDENTITY, skin: None, morph_weights: &scene.meshes[mesh].morph_weights }
-            }
-        };
-        let meshes = scene.meshes.iter().enumerate();
-        Self {
-            surfaces: meshes.flat_map(|(number, mesh)| mesh.surfaces.iter().map(move |it| (it, number))).collect(),
-            appearances: mesh_groups::first_nodes(scene).into_iter().enumerate().map(appearance).collect(),
-            skins: scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect(),
+        let view = scene.world();
+        let mut surfaces = Vec::new();
+        for placement in view.first_placements() {
+            surfaces.extend(view.surfaces_of(placement.mesh).map(|(_, surface)| (surface, placement)));
         }
+        Self { view, surfaces }
     }
 
     pub fn surface(&self, number: usize) -> &'a Surface {
@@ -46,17 +27,12 @@ impl<'a> World<'a> {
 
     /// Whether a skin places the surface.
     pub fn is_skinned(&self, number: usize) -> bool {
-        self.appearances[self.surfaces[number].1].skin.is_some()
+        self.surfaces[number].1.skin.is_some()
     }
 
     pub fn position(&self, number: usize, position: u32) -> DVec3 {
-        let ((surface, mesh), position) = (self.surfaces[number], position as usize);
-        let Appearance { world, skin, morph_weights } = self.appearances[mesh];
-        let morphs = surface.morphs.iter().zip(morph_weights).filter(|(_, weight)| **weight != 0.0);
-        let offsets = morphs.filter_map(|(morph, weight)| Some(morph.positions.get(position)?.as_dvec3() * *weight));
-        let matrix =
-            skin.zip(surface.weights.as_ref()).map_or(world, |(skin, it)| it.blend(position, &self.skins[skin]));
-        matrix.transform_point3(surface.position(position) + offsets.sum::<DVec3>())
+        let (surface, placement) = &self.surfaces[number];
+        self.view.position(placement, surface, position as usize)
     }
 
     pub fn corners(&self, place: Place) -> Vec<DVec3> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3, Vec3};
-use mesh_core::{Aabb, NodeId, Placement, RootSet, Scene, SkinId, Stream, Surface, Topology, counted};
+use mesh_core::{Aabb, NodeId, Placement, RootSet, Scene, SkinId, Stream, Surface, Topology, WorldView, counted};
 use mesh_geom::parallel::Jobs;
 
 use super::{Context, Place, Side};
@@ -53,9 +53,8 @@ pub fn stretch(matrix: &DAffine3) -> f64 {
 pub fn origin(scenes: [&Scene; 2]) -> DVec3 {
     const FAR: f64 = 64.0;
     let far_node = |scene: &Scene| {
-        let worlds = scene.world_transforms();
-        let Placement { world, mesh, .. } = scene.placements(&worlds).next().filter(|it| it.skin.is_none())?;
-        let reach = scene.meshes[mesh].surfaces.iter().map(posed::reach).fold(0.0, f64::max);
+        let Placement { world, mesh, .. } = scene.world().placements().next().filter(|it| it.skin.is_none())?;
+        let reach = scene.meshes[mesh].surfaces.iter().map(posed::largest_coordinate).fold(0.0, f64::max);
         Some(world.translation).filter(|it| it.is_finite() && it.length() > FAR * reach * stretch(&world))
     };
     scenes.into_iter().find_map(far_node).unwrap_or_default()
@@ -105,7 +104,7 @@ impl View {
         let (shown, stored_reach) = maker.pieces(scene)?;
         let hidden = hidden_part(scene).map(|rest| maker.pieces(&rest)).transpose()?.unwrap_or_default().0;
 
-        let worlds = maker.worlds(scene);
+        let worlds = scene.world_about(origin).transforms().to_vec();
         let boxes = shown.iter().par_map(|piece| finite_box(&piece.surface.used_positions()));
         let mut bounds = boxes.fold(Aabb::EMPTY, Aabb::union);
         if bounds.is_empty() {
@@ -128,43 +127,26 @@ struct Maker<'a> {
 }
 
 impl Maker<'_> {
-    fn worlds(&self, scene: &Scene) -> Vec<DAffine3> {
-        let mut worlds = scene.world_transforms();
-        worlds.iter_mut().for_each(|world| world.translation -= self.origin);
-        worlds
-    }
-
     /// Also returns the largest stored coordinate, at the scale of the world.
     fn pieces(&self, scene: &Scene) -> Result<(Vec<Piece>, f64)> {
-        let (worlds, firsts) = (self.worlds(scene), scene.first_surfaces());
-        let mut placements = posed::placements(scene, &worlds)?;
-        placements.iter_mut().filter(|it| it.node.is_none()).for_each(|it| it.world.translation = -self.origin);
+        let world = scene.world_about(self.origin);
+        let placements = posed::placements(&world)?;
         let surfaces: Vec<&Surface> = scene.surfaces().collect();
         let reaches: Vec<f64> = surfaces.iter().par_map(|it| reach(finite_box(&it.used_positions()))).collect();
-        let appearances: Vec<(&Placement, usize)> = (placements.iter())
-            .flat_map(|it| {
-                (0..scene.meshes[it.mesh].surfaces.len()).map(|at| firsts[it.mesh] + at).map(move |at| (it, at))
-            })
-            .collect();
+        let appearances: Vec<(&Placement, usize)> =
+            placements.iter().flat_map(|it| world.surfaces_of(it.mesh).map(move |(number, _)| (it, number))).collect();
         let rigid = appearances.iter().filter(|(placement, _)| placement.skin.is_none());
         let stored_reach = rigid.map(|&(it, number)| reaches[number] * stretch(&it.world)).fold(0.0, f64::max);
-        let pieces =
-            appearances.iter().par_map(|&(it, number)| self.piece(scene, &worlds, it, number, surfaces[number]));
+        let pieces = appearances.iter().par_map(|&(it, number)| self.piece(&world, it, number, surfaces[number]));
         Ok((pieces.collect::<Result<_>>()?, stored_reach))
     }
 
-    fn piece(
-        &self,
-        scene: &Scene,
-        worlds: &[DAffine3],
-        at: &Placement,
-        number: usize,
-        source: &Surface,
-    ) -> Result<Piece> {
+    fn piece(&self, world: &WorldView, at: &Placement, number: usize, source: &Surface) -> Result<Piece> {
+        let scene = world.scene();
         let mut surface = source.clone();
         surface.morph(at.morph_weights);
         let unposed = surface.positions.clone();
-        let skin = posed::pose(&mut surface, scene, &Placement { morph_weights: &[], ..*at }, worlds)?;
+        let skin = posed::move_into_world(&mut surface, world, &Placement { morph_weights: &[], ..*at })?;
         let bound = (skin.is_some() && unposed.identity() != surface.positions.identity()).then_some(unposed);
         for (set, uvs) in surface.uv_sets.iter_mut().enumerate() {
             let Some(transform) = surface.material.and_then(|it| scene.materials[it].shared_transform(set)) else {

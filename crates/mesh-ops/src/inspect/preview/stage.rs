@@ -137,14 +137,13 @@ impl<'a> Stage<'a> {
 
 /// Every appearance of the chosen surfaces, with their attributes.
 fn in_world(scene: &Scene, selection: &Selection) -> Result<Vec<Surface>> {
-    let (worlds, firsts) = (scene.world_transforms(), scene.first_surfaces());
+    let view = scene.world();
     let mut surfaces = Vec::new();
-    for placement in posed::placements(scene, &worlds)? {
-        let numbered = (firsts[placement.mesh]..).zip(&scene.meshes[placement.mesh].surfaces);
-        for (_, surface) in numbered.filter(|&(number, _)| selection.contains(number)) {
+    for placement in posed::placements(&view)? {
+        for (_, surface) in view.surfaces_of(placement.mesh).filter(|&(number, _)| selection.contains(number)) {
             let mut surface = Surface { tangents: Stream::default(), ..surface.clone() };
             surface.morphs.iter_mut().for_each(|morph| morph.tangents = Stream::default());
-            posed::settle(&mut surface, scene, &placement, &worlds)?;
+            posed::bake_into_world(&mut surface, &view, &placement)?;
             surfaces.push(surface);
         }
     }

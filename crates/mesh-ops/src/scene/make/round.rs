@@ -76,7 +76,8 @@ pub fn frustum(
                 uv: 0.5 + DVec2::new(across.x, across.z * sign) / 2.0,
             }
         };
-        builder.polygon((0..slices).filter(|_| radius > 0.0).map(corner));
+        let corners = if radius > 0.0 { slices } else { 0 };
+        builder.polygon((0..corners).map(corner));
     }
     Ok(())
 }

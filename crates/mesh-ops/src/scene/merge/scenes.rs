@@ -7,7 +7,8 @@ use super::skeletons::Skeletons;
 use crate::geometry::gen_normals;
 
 /// Adds all that the `others` hold to `scene`, and shows what any showed. Equal materials, textures and images
-/// are listed once. With `unite_bones`, a bone gives way to one of its name in an earlier scene; returns how many did.
+/// are listed once. With `unite_bones`, a bone is replaced by one of its name in an earlier scene.
+/// Returns how many were.
 pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings: &mut Warnings) -> usize {
     give_root_set(scene);
     let mut skeletons = unite_bones.then(|| Skeletons::of(scene));
@@ -19,12 +20,13 @@ pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings
             store_flat_normals(scene);
             store_flat_normals(&mut other);
         }
-        let (first_node, first_skin) = (scene.nodes.len(), scene.skins.len());
+        let first_node = scene.nodes.len();
+        let first_skin = scene.skins.len();
         if let Some(skeletons) = &mut skeletons {
             skeletons.add_nodes(&other);
         }
-        let (first_clip, shown) =
-            (scene.clips.len(), scene.root_sets.len() + other.default_root_set.map_or(0, RootSetId::index));
+        let first_clip = scene.clips.len();
+        let shown = scene.root_sets.len() + other.default_root_set.map_or(0, RootSetId::index);
         appender.append(scene, other);
         // What the other scene showed joins the default root set, and its further sets stay as they are.
         let shown = scene.root_sets.remove(shown);

@@ -1,5 +1,5 @@
-//! Unites the skeletons of the scenes of a merge: a bone gives way to an earlier scene's bone of its name, which takes
-//! over its skins, children and channels.
+//! Unites the skeletons of the scenes of a merge: a bone is replaced by an earlier scene's bone of its name, which
+//! takes over its skins, children and channels.
 
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
@@ -10,18 +10,20 @@ use crate::hierarchy::placing;
 use crate::hierarchy::similarity::Similarity;
 use crate::posed;
 
-/// Bones of files that were saved apart agree to about this share of their distance from the origin.
+/// Widens the tolerance between bone matrices, since files that were saved apart agree only roughly.
 const SLACK: f64 = 100.0;
 
 /// The hierarchy of the merged scene. The scene's own lists of children are brought up to date only at the end.
 #[derive(Default)]
 pub struct Skeletons {
-    /// For each node.
+    /// The parent of each node.
     parents: Vec<Option<NodeId>>,
+    /// The world transform of each node.
     worlds: Vec<DAffine3>,
-    /// Whether it is a bone or is animated.
+    /// Whether each node is a bone or is animated.
     moves: Vec<bool>,
-    has_given_way: Vec<bool>,
+    /// Whether an earlier node has taken the place of each node.
+    is_replaced: Vec<bool>,
     /// The nodes of the scene that was added last, a node before its children.
     newest: Vec<NodeId>,
     bones: HashSet<NodeId>,
@@ -29,7 +31,7 @@ pub struct Skeletons {
     united: usize,
 }
 
-/// For each of the newest nodes that gives way, the earlier one that takes its place.
+/// For each of the newest nodes that is replaced, the earlier one that takes its place.
 type Counterparts = HashMap<NodeId, NodeId>;
 
 impl Skeletons {
@@ -49,7 +51,7 @@ impl Skeletons {
         let is_bone = other.mark(other.bones());
         self.moves
             .extend(other.moved_by_clips().into_iter().zip(is_bone).map(|(is_moved, is_bone)| is_moved || is_bone));
-        self.has_given_way.resize(self.parents.len(), false);
+        self.is_replaced.resize(self.parents.len(), false);
         self.newest = other.descend(&other.roots()).into_iter().map(|node| NodeId(first + node.index())).collect();
     }
 
@@ -99,7 +101,7 @@ impl Skeletons {
                 self.parents[index] = self.parents[index].map(successor);
                 continue;
             };
-            self.has_given_way[index] = true;
+            self.is_replaced[index] = true;
             self.moves[old] |= self.moves[index];
             if node.mesh.is_some() || node.relies_on_own_axes() {
                 self.parents[index] = Some(old);
@@ -114,7 +116,8 @@ impl Skeletons {
     }
 
     fn counterparts(&self, scene: &Scene, new_bones: &[NodeId]) -> Counterparts {
-        let (mut found, mut namesakes) = (Counterparts::default(), HashMap::<&str, usize>::default());
+        let mut found = Counterparts::default();
+        let mut namesakes = HashMap::<&str, usize>::default();
         for &bone in new_bones {
             // Bones that share a name pair up in their order.
             let name = &scene.nodes[bone].name;
@@ -145,14 +148,15 @@ impl Skeletons {
             .filter(|(new, old)| !posed::same_matrix(&worlds[*new], &worlds[*old], SLACK * reach))
             .collect();
         if let Some((first, _)) = apart.first() {
-            let (count, name) = (counted(apart.len(), "bone"), &scene.nodes[*first].name);
+            let count = counted(apart.len(), "bone");
+            let name = &scene.nodes[*first].name;
             let message =
                 format!("the files pose {count} differently, such as '{name}', and the meshes follow the first");
             warnings.add(Code::Suspicious, format!("{message}; --keep-skeletons keeps them apart"));
         }
     }
 
-    /// The static, evenly scaled nodes directly above `node`, as one transform.
+    /// The static, uniformly scaled nodes directly above `node`, as one transform.
     fn static_prefix(&self, scene: &Scene, node: NodeId) -> Similarity {
         let ancestors = std::iter::successors(self.parents[node], |&above| self.parents[above]);
         let unmoving = ancestors.take_while(|&above| !self.moves[above]);
@@ -161,11 +165,11 @@ impl Skeletons {
         locals.iter().rev().fold(Similarity::IDENTITY, |prefix, local| prefix.then(local))
     }
 
-    /// Gives the scene its united hierarchy, and returns how many bones gave way.
+    /// Gives the scene its united hierarchy, and returns how many bones were replaced.
     pub fn finish(self, scene: &mut Scene) -> usize {
         if self.united > 0 {
             scene.set_parents(&self.parents);
-            placing::remove_idle(scene, &self.has_given_way);
+            placing::remove_unused_nodes(scene, &self.is_replaced);
             share_equal_skins(scene);
         }
         self.united
@@ -173,7 +177,8 @@ impl Skeletons {
 }
 
 fn share_equal_skins(scene: &mut Scene) {
-    let (mut known, mut firsts) = (HashMap::default(), Vec::new());
+    let mut known = HashMap::default();
+    let mut firsts = Vec::new();
     for (number, skin) in scene.skins.entries() {
         // Adding zero turns -0 into 0, which is equal to it.
         let binds = skin.inverse_binds.iter().flat_map(DAffine3::to_cols_array).map(|it| (it + 0.0).to_bits());

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
 use mesh_core::{
     Code, LocalTransform, MaterialId, Mesh, MeshId, Morph, Node, NodeId, Placement, Property, Scene, Skin, SkinId,
-    Surface, Topology, Trs, Warnings,
+    Surface, Topology, Trs, Warnings, WorldView,
 };
 
 use crate::geometry::{gen_normals, gen_tangents, weights};
@@ -23,6 +23,9 @@ pub enum Grouping {
     Single,
 }
 
+/// Widens the tolerance within which two inverse bind matrices of one bone count as the same.
+const BIND_SLACK: f64 = 10.0;
+
 /// A mesh, and the place of a surface in it.
 type Address = (MeshId, usize);
 
@@ -37,6 +40,8 @@ struct Batch {
     driver: Option<Option<NodeId>>,
 }
 
+/// Joins the selected surfaces that `grouping` puts together.
+///
 /// The results get `name`, if one is given; else that of their material or their first surface.
 pub fn join_surfaces(
     scene: &mut Scene,
@@ -47,10 +52,13 @@ pub fn join_surfaces(
 ) -> Result<()> {
     scene.place_meshes();
     selection.unshare(scene);
-    let (groups, had_material) = (groups(scene, selection, grouping), scene.used::<MaterialId>());
+    let groups = groups(scene, selection, grouping);
+    let had_material = scene.used::<MaterialId>();
     let had_skin = scene.used::<SkinId>();
-    let (mut replaced, mut batches) = (HashMap::<Address, Option<Surface>>::default(), Vec::new());
-    let (baker, mut placements) = (Baker::new(scene), None);
+    let mut replaced = HashMap::<Address, Option<Surface>>::default();
+    let mut batches = Vec::new();
+    let baker = Baker::new(scene);
+    let mut placements = None;
     for group in groups.iter().filter(|group| group.len() > 1) {
         replaced.extend(group.iter().map(|&address| (address, None)));
         if group.iter().all(|&(mesh, _)| mesh == group[0].0) {
@@ -59,7 +67,7 @@ pub fn join_surfaces(
         } else {
             let placements = match &mut placements {
                 Some(known) => known,
-                empty => empty.insert(Placements::of(scene, &baker.worlds)?),
+                empty => empty.insert(Placements::of(&baker.view)?),
             };
             let found = baker.batches(group, placements, grouping)?;
             if found.len() > 1 && grouping == Grouping::Single {
@@ -78,25 +86,30 @@ pub fn join_surfaces(
         mesh.surfaces = surfaces.filter_map(|(at, it)| replaced.remove(&(index, at)).unwrap_or(Some(it))).collect();
     }
     let emptied = placing::remove_empty_meshes(scene);
-    let (has_skin, has_material) = (scene.used::<SkinId>(), scene.used::<MaterialId>());
+    let has_skin = scene.used::<SkinId>();
+    let has_material = scene.used::<MaterialId>();
     scene.retain_skins(|skin, _| has_skin[skin] || had_skin.get(skin.index()) == Some(&false));
     scene.retain_materials(&had_material.iter().zip(has_material).map(|(had, has)| has || !had).collect::<Vec<_>>());
-    placing::remove_idle(scene, &emptied);
-    (scene.stored_bounds, scene.rebuilt) = (None, true);
+    placing::remove_unused_nodes(scene, &emptied);
+    scene.stored_bounds = None;
+    scene.rebuilt = true;
     Ok(())
 }
 
 fn groups(scene: &Scene, selection: &Selection, grouping: Grouping) -> Vec<Vec<Address>> {
     // A mesh that another set of roots shows must stay whole.
-    let (is_shown, mut is_free) = (scene.mark(scene.shown_nodes()), vec![None; scene.meshes.len()]);
+    let is_shown = scene.mark(scene.shown_nodes());
+    let mut is_free = vec![None; scene.meshes.len()];
     for (node, is_shown) in scene.nodes.iter().zip(is_shown) {
-        node.mesh.into_iter().for_each(|mesh| *is_free[mesh].get_or_insert(true) &= is_shown);
+        if let Some(mesh) = node.mesh {
+            *is_free[mesh].get_or_insert(true) &= is_shown;
+        }
     }
-    let (mut groups, mut numbers) =
-        (Vec::new(), HashMap::<(Option<MaterialId>, Topology, Option<MeshId>), usize>::default());
+    let mut groups = Vec::new();
+    let mut numbers = HashMap::<(Option<MaterialId>, Topology, Option<MeshId>), usize>::default();
     for ((index, mesh), first) in scene.meshes.entries().zip(scene.first_surfaces()) {
         for (at, surface) in mesh.surfaces.iter().enumerate().filter(|(at, _)| selection.contains(first + at)) {
-            let material = surface.material.filter(|_| grouping == Grouping::ByMaterial);
+            let material = if grouping == Grouping::ByMaterial { surface.material } else { None };
             let key = (material, surface.topology, (is_free[index] != Some(true)).then_some(index));
             let number = *numbers.entry(key).or_insert(groups.len());
             groups.resize(groups.len().max(number + 1), Vec::new());
@@ -113,8 +126,9 @@ struct Placements<'a> {
 }
 
 impl<'a> Placements<'a> {
-    fn of(scene: &'a Scene, worlds: &'a [DAffine3]) -> Result<Self> {
-        let (all, mut of_mesh) = (posed::placements(scene, worlds)?, vec![Vec::new(); scene.meshes.len()]);
+    fn of(view: &WorldView<'a>) -> Result<Self> {
+        let all = posed::placements(view)?;
+        let mut of_mesh = vec![Vec::new(); view.scene().meshes.len()];
         for (number, placement) in all.iter().enumerate() {
             of_mesh[placement.mesh].push(number);
         }
@@ -127,7 +141,8 @@ struct Baker<'a> {
     /// The point of the world that baked positions are measured from.
     origin: DVec3,
     has_far_part: bool,
-    worlds: Vec<DAffine3>,
+    view: WorldView<'a>,
+    /// For each skin, where its topmost bone puts the mesh in the world.
     frames: Vec<DAffine3>,
     /// The bone or animated node that each node moves with.
     carriers: Vec<Option<NodeId>>,
@@ -138,21 +153,25 @@ struct Baker<'a> {
 
 impl<'a> Baker<'a> {
     fn new(scene: &'a Scene) -> Self {
-        let (is_bone, is_moved) = (scene.mark(scene.bones()), scene.moved_by_clips());
+        let is_bone = scene.mark(scene.bones());
+        let is_moved = scene.moved_by_clips();
         let mut carriers = vec![None; scene.nodes.len()];
         let is_collapsed = scene.mark(scene.descend(&Vec::from_iter(flatten::collapsed_axes(scene).into_keys())));
         for node in scene.descend(&scene.roots()) {
             carriers[node] = (is_bone[node] || is_moved[node]).then_some(node).or(carriers[node]);
-            scene.nodes[node].children.iter().for_each(|&child| carriers[child] = carriers[node]);
+            for &child in &scene.nodes[node].children {
+                carriers[child] = carriers[node];
+            }
         }
         let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
         let morphed = channels.filter(|it| it.property == Property::MorphWeights).filter_map(|it| it.node);
-        let (worlds, frames) = (scene.world_transforms(), transform::skin_frames(scene));
+        let view = scene.world();
+        let frames = transform::skin_frames(scene);
         Self {
             scene,
             origin: scene.far_origin(),
             has_far_part: scene.has_far_part(),
-            worlds,
+            view,
             frames,
             carriers,
             has_morph_channel: scene.mark(morphed),
@@ -167,16 +186,19 @@ impl<'a> Baker<'a> {
         if self.has_far_part {
             surface.widen_positions();
         }
-        let bones = match (placement.skin.filter(|_| source.weights.is_some()), placement.node) {
-            (Some(number), _) => {
+        let bones = match placement.skin {
+            Some(number) if source.weights.is_some() => {
                 let frame = to_origin(self.frames[number]);
-                let (skin, undone) = (&self.scene.skins[number], frame.inverse());
+                let skin = &self.scene.skins[number];
+                let undone = frame.inverse();
                 surface.transform(&frame);
                 skin.bones.iter().zip(&skin.inverse_binds).map(|(&bone, bind)| (bone, *bind * undone)).collect()
             }
-            (None, node) => {
-                let carrier =
-                    node.and_then(|node| self.carriers[node]).map(|it| (it, to_origin(self.worlds[it]).inverse()));
+            _ => {
+                let carrier = placement
+                    .node
+                    .and_then(|node| self.carriers[node])
+                    .map(|it| (it, to_origin(self.view.transforms()[it]).inverse()));
                 if carrier.is_some_and(|(carrier, bind)| !bind.is_finite() || self.is_collapsed[carrier]) {
                     let cause = format!("surface '{}' is stored at a scale of 0 and animated", source.name);
                     return Err(Error::Refused(format!("{cause}; leave it out with --surface")));
@@ -203,7 +225,7 @@ impl<'a> Baker<'a> {
             let is_driven =
                 |&node: &NodeId| self.has_morph_channel[node] || placement.morph_weights.iter().any(|&it| it != 0.0);
             let driver = (!surface.morphs.is_empty()).then(|| placement.node.filter(is_driven));
-            let reach = posed::reach(&surface);
+            let reach = posed::largest_coordinate(&surface);
             let takes = |batch: &Batch| {
                 // Skinning what stands still costs time at every frame, so it is done only on request.
                 (grouping == Grouping::Single || batch.skin.bones.is_empty() == bones.is_empty())
@@ -214,11 +236,15 @@ impl<'a> Baker<'a> {
             batches.resize_with(batches.len().max(number + 1), Batch::default);
             let batch = &mut batches[number];
             let numbers: Vec<u16> = bones.iter().map(|bone| batch.bone_number(bone)).collect();
-            surface.weights.iter_mut().for_each(|weights| weights::renumber(weights, &numbers));
+            if let Some(weights) = &mut surface.weights {
+                weights::renumber(weights, &numbers);
+            }
             batch.driver = batch.driver.or(driver);
             batch.parts.push(surface);
         }
-        batches.iter_mut().filter(|batch| batch.driver == Some(None)).for_each(|batch| match_morphs(&mut batch.parts));
+        for batch in batches.iter_mut().filter(|batch| batch.driver == Some(None)) {
+            match_morphs(&mut batch.parts);
+        }
         Ok(batches)
     }
 }
@@ -228,7 +254,7 @@ impl Batch {
         let agrees = |(bone, bind): &(NodeId, DAffine3)| {
             let known = self.bone_numbers.get(bone).map(|&at| &self.skin.inverse_binds[at]);
             let scale = bind.translation.length() / bind.matrix3.x_axis.length();
-            known.is_none_or(|known| posed::same_matrix(known, bind, 10.0 * reach.max(scale)))
+            known.is_none_or(|known| posed::same_matrix(known, bind, BIND_SLACK * reach.max(scale)))
         };
         self.skin.bones.len() + bones.len() < usize::from(u16::MAX) && bones.iter().all(agrees)
     }
@@ -274,10 +300,14 @@ fn join(
         return Err(Error::TooLarge(format!("{rows} vertices are more than one surface can have")));
     }
     if parts.iter().any(|part| !part.normals.is_empty()) {
-        parts.iter_mut().for_each(|part| _ = gen_normals::supply_missing(vec![part], scene.flat_without_normals));
+        for part in &mut parts {
+            gen_normals::supply_missing(vec![part], scene.flat_without_normals);
+        }
     }
     if parts.iter().any(|part| !part.tangents.is_empty()) {
-        parts.iter_mut().filter(|part| !part.normals.is_empty()).for_each(gen_tangents::supply_missing);
+        for part in parts.iter_mut().filter(|part| !part.normals.is_empty()) {
+            gen_tangents::supply_missing(part);
+        }
     }
     let mut joined = Surface::joined(&parts);
     for attribute in parts.iter().flat_map(|part| &part.custom) {
@@ -293,7 +323,10 @@ fn join(
             format!("one surface has one material, so '{}' is lost", scene.materials[lost].name),
         );
     }
-    let material = joined.material.filter(|_| grouping == Grouping::ByMaterial).map(|it| &scene.materials[it].name[..]);
+    let material = match grouping {
+        Grouping::ByMaterial => joined.material.map(|it| &scene.materials[it].name[..]),
+        Grouping::Single => None,
+    };
     let names_differ = parts.iter().any(|part| part.name != joined.name);
     if let Some(name) = name.or(material.filter(|name| names_differ && !name.is_empty())) {
         joined.name = name.to_owned();
@@ -310,7 +343,8 @@ fn add(scene: &mut Scene, mut surface: Surface, mut skin: Skin, driver: Option<N
         node.transform = at_origin;
     } else {
         // A skin ignores its node, so the positions that no bone moves need a bone at the origin.
-        if let Some(weights) = surface.weights.as_mut().filter(|_| origin != DVec3::ZERO)
+        if origin != DVec3::ZERO
+            && let Some(weights) = &mut surface.weights
             && weights::tie_unweighted(weights, skin.bones.len() as u16)
         {
             skin.bones.push(scene.add_root(Node {
@@ -324,5 +358,7 @@ fn add(scene: &mut Scene, mut surface: Surface, mut skin: Skin, driver: Option<N
     }
     scene.meshes.push(Mesh { name: surface.name.clone(), surfaces: vec![surface], morph_weights, ..Mesh::default() });
     let node = scene.add_root(node);
-    driver.into_iter().for_each(|driver| placing::copy_morph_channels(scene, driver, &[node]));
+    if let Some(driver) = driver {
+        placing::copy_morph_channels(scene, driver, &[node]);
+    }
 }

@@ -227,9 +227,8 @@ fn targets<'a>(
 
 /// For each mesh, the most that its nodes scale it along each of its own axes.
 fn axis_scales(scene: &Scene) -> Vec<DVec3> {
-    let worlds = scene.world_transforms();
     let mut scales = vec![DVec3::ZERO; scene.meshes.len()];
-    for placement in scene.placements(&worlds).filter(|placement| placement.skin.is_none()) {
+    for placement in scene.world().placements().filter(|placement| placement.skin.is_none()) {
         let own = DVec3::from([0, 1, 2].map(|axis| placement.world.matrix3.col(axis).length()));
         scales[placement.mesh] = scales[placement.mesh].max(own);
     }
