@@ -5,6 +5,8 @@ mod compare;
 mod dist;
 mod fuzz;
 mod judges;
+#[cfg(test)]
+mod layers;
 mod rapier;
 mod shell;
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::number::{self, Short};
-use crate::text::{DECIMAL_COMMA_HINT, decode_name, excerpt, utf16_order, without_byte_order_mark};
+use crate::text::{DECIMAL_COMMA_HINT, excerpt, is_utf16, without_byte_order_mark};
 use crate::{Error, ErrorKind, Result, Source, decode_text};
 
 /// How a number is stored in a binary file. Text takes no notice of it.
@@ -59,7 +59,7 @@ pub struct Cursor<'a> {
 /// The bytes of a file that starts as text, in UTF-8 if it was saved as UTF-16.
 pub fn load(source: &Source) -> Result<Cow<'_, [u8]>> {
     let bytes = source.all()?;
-    Ok(if utf16_order(&bytes).is_some() { decode_text(&bytes).into_owned().into_bytes().into() } else { bytes })
+    Ok(if is_utf16(&bytes) { decode_text(&bytes).into_owned().into_bytes().into() } else { bytes })
 }
 
 fn is_line_end(byte: u8) -> bool {
@@ -108,7 +108,7 @@ impl<'a> Cursor<'a> {
         self.invalid(match word {
             [] if self.at < self.bytes.len() && self.is_text() => format!("the line ends before {what}"),
             [] => format!("the file ends before {what}; it may have been cut short"),
-            _ => format!("'{}' stands where {what} should{hint}", excerpt(&decode_name(word))),
+            _ => format!("'{}' stands where {what} should{hint}", excerpt(&decode_text(word))),
         })
     }
 

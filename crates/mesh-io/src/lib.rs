@@ -23,12 +23,9 @@ compile_error!("streams are read and written as they lie in memory, which needs 
 mod assets;
 mod budget;
 mod cursor;
-mod description;
-mod detect;
 mod extra_digits;
 mod faces;
 mod far;
-mod format;
 mod formats;
 mod number;
 mod options;
@@ -42,17 +39,22 @@ mod textures;
 use mesh_core::Scene;
 
 pub use assets::{Assets, Folders, Roots};
-pub use description::Contents;
 
 pub use formats::gltf::{has_thickness, meshes_off_their_grid, prune_metadata};
 
 pub use formats::unigine::unigine_version;
-pub use formats::{Format, physx};
+pub use formats::{Contents, Format, physx};
 pub use mesh_core::{Error, ErrorKind};
-pub use options::{ReadOptions, WriteOptions};
+pub use options::{PhysxVersion, ReadOptions, WriteOptions};
 pub use pool::pool;
 pub use sink::{Sink, StreamSink, file_name_part};
 pub use source::Source;
 pub use text::decode_text;
 
 type Result<T> = std::result::Result<T, Error>;
+
+/// The error for a file that needs a Cargo feature which this build lacks.
+#[cfg(not(all(feature = "draco", feature = "fbx", feature = "meshopt")))]
+fn missing_feature(what: &str, feature: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("{what} needs the Cargo feature \"{feature}\" of mesh-io"))
+}

@@ -1,7 +1,5 @@
 use mesh_core::Limits;
 
-use crate::physx;
-
 /// How to read.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -61,8 +59,8 @@ pub struct WriteOptions {
     pub quantize: bool,
     /// Whether STL and PLY are written as text. `None` keeps the source's encoding, and is binary for a new file.
     pub text: Option<bool>,
-    /// The PhysX release that is to load `.physx` hulls.
-    pub physx_release: physx::Release,
+    /// The PhysX version that is to load `.physx` hulls.
+    pub physx_version: PhysxVersion,
 }
 
 impl Default for WriteOptions {
@@ -77,7 +75,18 @@ impl Default for WriteOptions {
             compress: false,
             quantize: false,
             text: None,
-            physx_release: physx::Release::default(),
+            physx_version: PhysxVersion::default(),
         }
     }
+}
+
+/// The version of PhysX that is to load a stream. Only convex streams differ.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PhysxVersion {
+    /// PhysX 4.
+    V4,
+    /// PhysX 5.
+    #[default]
+    V5,
 }

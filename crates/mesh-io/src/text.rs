@@ -2,39 +2,22 @@
 
 use std::borrow::Cow;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-/// The characters that Windows-1252 has at 0x80 to 0x9f, where Latin-1 has control codes.
-const WINDOWS_1252: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-
-/// How to read a code unit, if `bytes` start like UTF-16.
-pub(crate) fn utf16_order(bytes: &[u8]) -> Option<fn([u8; 2]) -> u16> {
-    match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(u16::from_be_bytes),
-        _ => None,
-    }
+/// Decodes a text file or a name. A byte-order mark gives the encoding. Without one it is UTF-8, or else
+/// Windows-1252, in which every byte is valid, so that different names stay different.
+pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
+    let encoding = if std::str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 };
+    encoding.decode(bytes).0
 }
 
-/// Decodes a text file: UTF-8 or UTF-16 without its byte-order mark, or else Windows-1252.
-pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    let Some(unit) = utf16_order(bytes) else { return decode_name(without_byte_order_mark(bytes)) };
-    let characters = char::decode_utf16(bytes.as_chunks().0.iter().map(|&pair| unit(pair)));
-    let characters = characters.map(|character| character.unwrap_or(char::REPLACEMENT_CHARACTER));
-    characters.skip_while(|&character| character == '\u{feff}').collect::<String>().into()
+/// Whether `bytes` must be decoded before a parser of ASCII keywords can read them.
+pub(crate) fn is_utf16(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
 }
 
 pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
-}
-
-/// Reads UTF-8, taking any stray byte as Windows-1252, so that different names stay different.
-pub(crate) fn decode_name(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return text.into();
-    }
-    let stray = |&byte: &u8| WINDOWS_1252.chars().nth(usize::from(byte & 0x7f)).unwrap_or(char::from(byte));
-    bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(stray))).collect()
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 /// What to add to the message about a number that has a comma in it.

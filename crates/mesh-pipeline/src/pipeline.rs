@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mesh_core::Scene;
+use mesh_core::{Preparation, Remedy, Scene};
 use mesh_io::{Contents, Format, ReadOptions};
 
 use crate::options::{Destination, InputOptions, OutputOptions, WarningPolicy};
@@ -41,7 +41,7 @@ impl Pipeline {
         self.steps.iter().map(|step| &step.needs)
     }
 
-    /// Fails if the steps cannot follow each other in their order.
+    /// Fails if the steps cannot follow each other in their order, or cannot lead to the output format.
     pub fn validate(&self) -> Result<()> {
         if let Some(late) = self.steps.iter().skip(1).find(|step| matches!(step.needs.inputs, Inputs::None { .. })) {
             return Err(Error::refused(format!("{} must be the first step", late.name)));
@@ -51,6 +51,14 @@ impl Pipeline {
         }
         if self.needs().filter(|needs| needs.parts != Parts::None).count() > 1 {
             return Err(Error::refused("only one step may make several results of an input"));
+        }
+        if let Some(format) = self.output.format.filter(|format| format.contents() == Contents::Colliders) {
+            let mut after_cooking = self.steps.iter().rev().take_while(|step| step.needs.product != Product::Colliders);
+            if let Some(step) = after_cooking.find(|step| step.needs.colliders == ColliderUse::NeedsMeshes) {
+                let message =
+                    format!("{} works on meshes, and {} files hold only collision shapes", step.name, format.name());
+                return Err(Error::refused(message).with_remedy(Remedy::Run(Preparation::Cook)));
+            }
         }
         Ok(())
     }

@@ -2,8 +2,7 @@
 
 use clap::{Args, Command};
 
-use crate::commands::{self, Entry, GROUPS, Reads, Writes};
-use crate::flags::{InputFlags, OutputFlags, ReportFlags};
+use crate::commands::{self, GROUPS};
 use crate::{manuals, project};
 
 /// A command that runs no pipeline of its own.
@@ -60,22 +59,10 @@ fn with_flags(command: Command) -> Command {
         Some(tool) => ((tool.add_flags)(command), tool.about, tool.example),
         None => {
             let entry = commands::find(command.get_name()).expect("every command is a tool or has an entry");
-            (with_flags_of(entry, command), entry.about, entry.example)
+            (entry.with_all_flags(command), entry.about, entry.example)
         }
     };
     command.about(about).long_about(None).after_help(format!("Example:\n  {example}"))
-}
-
-/// `command` with the entry's own flags and the shared ones.
-pub fn with_flags_of(entry: &Entry, command: Command) -> Command {
-    let command = (entry.add_flags)(command);
-    let command = match entry.reads {
-        Reads::Always => InputFlags::augment_args(command),
-        Reads::UnlessMade => InputFlags::augment_args(command).mut_arg("inputs", |inputs| inputs.required(false)),
-        Reads::Never => command,
-    };
-    let command = if entry.writes == Writes::Never { command } else { OutputFlags::augment_args(command) };
-    ReportFlags::augment_args(command)
 }
 
 /// The template of the top-level help. clap itself has only one list of commands.

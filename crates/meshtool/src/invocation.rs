@@ -81,6 +81,7 @@ impl Invocation {
         pipeline.steps = request.steps;
         pipeline.flat_report = !request.lists_steps;
         pipeline.warnings = shared.report.policy();
+        // Once for the order of the steps, on which the checks of the flags rely, and once more with the format.
         pipeline.validate()?;
         set_input(&mut pipeline, &input, &output)?;
         set_output(&mut pipeline, &output);
@@ -91,6 +92,7 @@ impl Invocation {
         }
         check_destination(&pipeline, &output)?;
         set_output_format(&mut pipeline, output.to, request.format_rule.as_ref(), &input)?;
+        pipeline.validate()?;
         check_standard_output(&pipeline, &shared.report)?;
         Ok(Self { pipeline, input, depfile: output.depfile, report: shared.report, style: request.style })
     }
@@ -177,14 +179,11 @@ fn set_output_format(
     };
     if let Some(format) = asked {
         format.require_writable()?;
-        // What a file holds is known only once it is read, but its extension tells of the usual mistake at once.
-        let holds_meshes = |path| Format::of_path(path).is_some_and(|format| format.contents() != Contents::Colliders);
-        let reads_only_meshes = input.from.is_none() && input.inputs.iter().all(|path| holds_meshes(path.as_path()));
         match format.contents() {
             Contents::Picture if !pipeline.makes(Product::Picture) => {
                 return refuse("only `meshtool preview` writes png files");
             }
-            Contents::Colliders if reads_only_meshes && !pipeline.makes(Product::Colliders) => {
+            Contents::Colliders if !pipeline.makes(Product::Colliders) && reads_only_meshes(input) => {
                 return refuse(format!("{} files hold collision shapes; `meshtool cook` makes them", format.name()));
             }
             _ => {}
@@ -202,6 +201,20 @@ fn set_output_format(
         path.set_extension(Format::Mujoco.name());
     }
     Ok(())
+}
+
+/// What a file holds is known only once it is read, but the extensions tell of the usual mistake at once.
+fn reads_only_meshes(flags: &InputFlags) -> bool {
+    let holds_meshes = |format: Format| format.contents() != Contents::Colliders;
+    if let Some(format) = flags.from {
+        return holds_meshes(format);
+    }
+    // A list on standard input can be read only once.
+    if flags.inputs.contains(&"@-".into()) {
+        return false;
+    }
+    let inputs = inputs::expand(&flags.inputs, None, Wanted::Colliders);
+    inputs.iter().all(|input| Format::of_path(&input.path).is_some_and(holds_meshes))
 }
 
 fn format_of_file(path: &Path, to: Option<Format>) -> Result<Format, Usage> {

@@ -81,7 +81,7 @@ impl Folders {
             add_files(&mut index, folder, &listing);
             for subfolder in listing.folders.iter().map(|name| folder.join(name)) {
                 let listing = self.listing(&subfolder);
-                if !listing.files.iter().any(|name| Format::of_path(Path::new(name)).is_some()) {
+                if !listing.files.iter().any(|name| Format::of_path(Path::new(name)).is_some_and(Format::is_readable)) {
                     add_files(&mut index, &subfolder, &listing);
                 }
             }

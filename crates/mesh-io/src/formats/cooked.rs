@@ -3,8 +3,8 @@
 use mesh_core::Scene;
 use mesh_shapes::{AlignedBytes, Cooked, write_cooked};
 
-use crate::description::Description;
-use crate::detect::Confidence;
+use crate::formats::description::Description;
+use crate::formats::detect::Confidence;
 use crate::{Contents, Error, Result, Source};
 
 pub const COOKED: Description = Description {

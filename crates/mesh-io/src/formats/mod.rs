@@ -2,7 +2,12 @@
 //!
 //! To add a format, write a module with its [`Description`], and add a line to the list below.
 
+mod description;
+mod detect;
+mod methods;
+
 pub mod cooked;
+#[cfg_attr(not(feature = "fbx"), path = "without_fbx.rs")]
 pub mod fbx;
 pub mod gltf;
 pub mod mujoco;
@@ -14,7 +19,8 @@ pub mod stl;
 pub mod tets;
 pub mod unigine;
 
-use crate::description::Description;
+pub use description::Contents;
+use description::Description;
 
 macro_rules! formats {
     ($($(#[$doc:meta])* $variant:ident => $description:path,)*) => {

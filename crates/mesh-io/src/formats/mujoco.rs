@@ -8,7 +8,7 @@ use glam::DQuat;
 use mesh_core::{Axis, Remedy, Setting, Space};
 use mesh_shapes::{Geometry, Hull, Shape};
 
-use crate::description::{Description, Text};
+use crate::formats::description::{Description, Text};
 use crate::{Contents, Error, Result, Sink};
 
 pub const MUJOCO: Description = Description {

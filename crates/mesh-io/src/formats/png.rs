@@ -1,6 +1,6 @@
 //! PNG, in which previews are written. The picture is the scene's only image.
 
-use crate::description::Description;
+use crate::formats::description::Description;
 use crate::{Contents, Error};
 
 pub const PNG: Description = Description {

@@ -40,7 +40,7 @@ pub struct OutputHints {
     /// How colliders are named where they become meshes.
     pub proxy_naming: ProxyNaming,
     /// The PhysX release to write hulls for, in place of that of the write options.
-    pub physx_release: Option<mesh_io::physx::Release>,
+    pub physx_version: Option<mesh_io::PhysxVersion>,
     /// The kinds of loss that a step was asked for, which an edit in place therefore accepts.
     pub intended_losses: Vec<Code>,
 }

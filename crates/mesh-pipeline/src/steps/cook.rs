@@ -2,7 +2,7 @@
 
 use mesh_cook::{Decomposition, Kind, Options, ProxyNaming};
 use mesh_core::{Code, CompoundInfo, Scene, ShapeInfo};
-use mesh_io::{Format, physx};
+use mesh_io::{Format, PhysxVersion, physx};
 use mesh_ops::Selection;
 use mesh_shapes::Shape;
 use serde::Serialize;
@@ -21,7 +21,7 @@ pub struct Cook {
     /// How the colliders are named where the output holds them as meshes.
     pub proxy_naming: ProxyNaming,
     /// The PhysX release that is to load `.physx` hulls.
-    pub physx_release: physx::Release,
+    pub physx_version: PhysxVersion,
 }
 
 impl Cook {
@@ -29,8 +29,8 @@ impl Cook {
     pub fn new(kind: Kind) -> Self {
         let mut options = Options::default();
         options.kind = kind;
-        let (proxy_naming, physx_release) = (ProxyNaming::Plain, physx::Release::default());
-        Self { surfaces: Vec::new(), options, keep_meshes: false, proxy_naming, physx_release }
+        let (proxy_naming, physx_version) = (ProxyNaming::Plain, PhysxVersion::default());
+        Self { surfaces: Vec::new(), options, keep_meshes: false, proxy_naming, physx_version }
     }
 }
 
@@ -100,7 +100,7 @@ impl Step for Cook {
         }
         asset.scene.add_shapes(shapes);
         asset.hints.proxy_naming = self.proxy_naming;
-        asset.hints.physx_release = Some(self.physx_release);
+        asset.hints.physx_version = Some(self.physx_version);
         Ok(report)
     }
 

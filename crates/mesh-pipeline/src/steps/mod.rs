@@ -8,9 +8,12 @@ mod cook;
 mod diff;
 mod geometry;
 mod inspect;
+#[cfg(feature = "meshopt")]
+mod optimize;
 mod pose;
 mod preview;
 mod scene;
+#[cfg(feature = "meshopt")]
 mod simplify;
 mod skin;
 mod transform;
@@ -19,12 +22,15 @@ pub use boundary::{Boundary, BoundaryReport, TetUvs};
 pub use bounds::{Bounds, BoundsReport, MeasuredBounds, SurfaceBounds};
 pub use cook::{Cook, CookReport, CookedCompound, CookedShape};
 pub use diff::{Diff, DiffReport};
-pub use geometry::{GenNormals, GenTangents, GenUv, Optimize, OptimizeReport, Repair, StatisticsChange, Weld};
+pub use geometry::{GenNormals, GenTangents, GenUv, Repair, Weld};
 pub use inspect::{Inspected, check_options};
 pub use mesh_cook::{Kind as ShapeKind, Options as CookOptions, ProxyNaming};
+#[cfg(feature = "meshopt")]
+pub use optimize::{Optimize, OptimizeReport, StatisticsChange};
 pub use pose::{Pose, PoseChoice, PoseReport};
 pub use preview::{Preview, PreviewReport};
 pub use scene::{Extract, ExtractReport, Make, MakeReport, Merge, MergeReport, ObjectCounts, Rename, RenameReport};
+#[cfg(feature = "meshopt")]
 pub use simplify::{Lods, LodsReport, Simplify};
 pub use skin::{Skin, SkinReport};
 pub use transform::{FlipYz, LookAt, LookTarget, Transform};

@@ -60,7 +60,7 @@ impl Step for Skin {
             let pose = pose.resolve(scene, context)?;
             skin::rebind(scene, &pose, *shape)?;
         }
-        if let Some(mut limits) = self.limits.clone() {
+        if let Some(mut limits) = self.limits {
             limits.fps = context.input.read.fps;
             let loss = skin::limit_influences(scene, &selection, &limits)?;
             report.positions_changed = loss.positions_changed;

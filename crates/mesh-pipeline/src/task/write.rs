@@ -39,7 +39,7 @@ impl<'a, 'c> Writer<'a, 'c> {
         let mut options = context.output.write.clone();
         options.compress |= asset.hints.compress;
         options.quantize |= asset.hints.quantize;
-        options.physx_release = asset.hints.physx_release.unwrap_or(options.physx_release);
+        options.physx_version = asset.hints.physx_version.unwrap_or(options.physx_version);
         options.replaces_source = context.output.destination == Destination::InPlace;
         // An edit that was killed left its input naming interim files, which this one must give their names back.
         let is_interim = |file: &PathBuf| interim_name(&context.task.input.path, file).as_ref() == Some(file);

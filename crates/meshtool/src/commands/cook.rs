@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 use mesh_cook::{IndexWidth, Repair};
-use mesh_io::{Contents, physx};
+use mesh_io::{Contents, PhysxVersion};
 use mesh_ops::Length;
 use mesh_pipeline::steps::{self, CookReport, CookedShape, ProxyNaming, ShapeKind};
 use mesh_pipeline::{Format, Stage, Step, Summary};
@@ -145,7 +145,7 @@ impl Cook {
             Some(Engine::Unreal) => ProxyNaming::Unreal,
             Some(Engine::Mujoco) | None => ProxyNaming::Plain,
         };
-        step.physx_release = if self.physx_version == 4 { physx::Release::V4 } else { physx::Release::V5 };
+        step.physx_version = if self.physx_version == 4 { PhysxVersion::V4 } else { PhysxVersion::V5 };
 
         let options = &mut step.options;
         options.per_node = self.per_node;

@@ -37,7 +37,7 @@ use clap::{ArgMatches, Args};
 use mesh_ops::geometry::weld::Counts;
 use mesh_pipeline::{Format, Stage};
 
-use crate::flags::ReportFlags;
+use crate::flags::{InputFlags, OutputFlags, ReportFlags};
 
 /// The registry of commands, under the headings of the help.
 pub const GROUPS: &[(&str, &[Entry])] = &[
@@ -184,6 +184,18 @@ impl Entry {
             add_flags: T::augment_args,
             parse: |matches| Ok(Box::new(T::from_arg_matches(matches)?)),
         }
+    }
+
+    /// `command` with this entry's own flags and the shared ones.
+    pub fn with_all_flags(&self, command: clap::Command) -> clap::Command {
+        let command = (self.add_flags)(command);
+        let command = match self.reads {
+            Reads::Always => InputFlags::augment_args(command),
+            Reads::UnlessMade => InputFlags::augment_args(command).mut_arg("inputs", |inputs| inputs.required(false)),
+            Reads::Never => command,
+        };
+        let command = if self.writes == Writes::Never { command } else { OutputFlags::augment_args(command) };
+        ReportFlags::augment_args(command)
     }
 
     const fn also_a_step(self) -> Self {

@@ -54,7 +54,7 @@ fn describe(report: &Report) -> String {
     format!(
         "{}; max error {} ({:.3}% of the bounding-box diagonal){missed}",
         count_changes(report.before, report.after),
-        three_digits(report.max_error as f32),
+        three_digits(report.max_error),
         report.max_error_percent
     )
 }

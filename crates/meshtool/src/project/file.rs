@@ -11,8 +11,8 @@ use clap::{Arg, ArgAction, Command};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::commands;
 use crate::text::mistakes::{one_line, suggestion};
-use crate::{cli, commands};
 
 /// The newest layout of the file.
 const VERSION: &str = "1";
@@ -103,7 +103,7 @@ impl Project {
         let run = commands::find("run").expect("it is a command");
         let reader = Reader {
             line_ends: text.match_indices('\n').map(|(at, _)| at).collect(),
-            run: cli::with_flags_of(run, Command::new("run")),
+            run: run.with_all_flags(Command::new("run")),
         };
         let document = DeTable::parse(text).map_err(|error| {
             let hint = if error.message().contains("escape") || error.message().contains("unicode") {

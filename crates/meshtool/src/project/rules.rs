@@ -12,10 +12,9 @@ use mesh_pipeline::{Destination, Error, ErrorKind, Inputs, batch};
 
 use super::file::{Mistake, Output, Pattern, Project, Rule, Settings, Table, mistake};
 use super::patterns::Matcher;
-use crate::commands::Style;
+use crate::commands::{self, Style};
 use crate::invocation::{Invocation, Usage};
 use crate::text::mistakes::{one_line, suggestion};
-use crate::{cli, commands};
 
 /// What a project builds.
 #[derive(Default)]
@@ -48,8 +47,7 @@ impl Assets {
     pub fn of(project: &Project, surroundings: &Surroundings) -> Result<Self, Mistake> {
         let (mut assets, outputs) = (Self::default(), Outputs::of(project));
         let mut parsers = ["convert", "run"].map(|name| {
-            cli::with_flags_of(commands::find(name).expect("it is a command"), Command::new(name))
-                .args_override_self(true)
+            commands::find(name).expect("it is a command").with_all_flags(Command::new(name)).args_override_self(true)
         });
         for (index, rule) in project.rules.iter().enumerate() {
             assets.add_rule(rule, &outputs, surroundings, &mut parsers)?;

@@ -15,8 +15,8 @@ use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::{Capabilities, Carry, NodeId};
 
 use super::{gltf, obj};
-use crate::description::Description;
-use crate::detect::Confidence;
+use crate::formats::description::Description;
+use crate::formats::detect::Confidence;
 
 pub use load::looks_like;
 pub use read::{follow_references, read};

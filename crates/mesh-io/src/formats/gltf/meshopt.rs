@@ -7,6 +7,7 @@ use mesh_core::Component;
 use super::accessors::widen;
 use super::json::At;
 use super::meshopt_filters;
+use super::pack::Mode;
 use crate::Result;
 use crate::budget::Budget;
 
@@ -42,14 +43,6 @@ pub fn decode(compression: &At, encoded: &[u8], budget: &Budget) -> Result<Vec<u
     let mut bytes = bytemuck::cast_slice(&words)[..size].to_vec();
     unfilter(&mut bytes);
     Ok(bytes)
-}
-
-/// How a view's items are compressed.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Mode {
-    Attributes,
-    Triangles,
-    Indices,
 }
 
 /// The name of the mode and the compressed bytes; `None` if the codec does not take items of `stride` bytes.

@@ -9,10 +9,13 @@ mod buffers;
 mod cameras;
 mod carried;
 mod container;
+#[cfg_attr(not(feature = "draco"), path = "without_draco.rs")]
 mod draco;
 mod extensions;
 mod json;
+#[cfg_attr(not(feature = "meshopt"), path = "without_meshopt.rs")]
 mod meshopt;
+#[cfg(feature = "meshopt")]
 mod meshopt_filters;
 mod metadata;
 mod modes;
@@ -37,8 +40,8 @@ mod write_meshes;
 
 use mesh_core::{Axis, Capabilities, Space};
 
-use crate::description::{Description, Text};
-use crate::detect::Confidence;
+use crate::formats::description::{Description, Text};
+use crate::formats::detect::Confidence;
 
 pub use buffers::follow_references;
 pub use container::{Container, declared_size};

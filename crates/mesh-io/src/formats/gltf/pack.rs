@@ -14,9 +14,17 @@ use serde_json::{Value, json};
 use super::accessors::{COMPONENTS, Kind, SHAPES};
 use super::carried::{Document, patchable};
 use super::json::{Object, Patch, index_in, numbers};
-use super::meshopt::{self, Mode};
+use super::meshopt;
 use super::{extensions, requantize};
 use crate::WriteOptions;
+
+/// What a view's items are, which decides how meshopt compresses them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Mode {
+    Attributes,
+    Triangles,
+    Indices,
+}
 
 trait Piece {
     fn bytes(&self) -> &[u8];

@@ -1,15 +1,24 @@
 //! Comments, which pass from OBJ to OBJ. Those at the head of a file often hold a licence or a unit.
 
 use super::without_comment;
+use crate::decode_text;
 use crate::text::on_one_line;
 
 /// How ZBrush starts a comment that holds vertex colours.
 pub const POLYPAINT: &str = "#MRGB ";
 
 /// The comments before the first statement of an OBJ or an MTL.
-pub fn header(text: &str) -> Vec<String> {
-    let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
-    lines.take_while(|line| line.starts_with('#') && !line.starts_with(POLYPAINT)).map(str::to_owned).collect()
+pub fn header(bytes: &[u8]) -> Vec<String> {
+    let mut comments = Vec::new();
+    // Line by line, since `bytes` may end in the middle of a character.
+    for line in bytes.split(|byte| b"\n\r".contains(byte)).map(decode_text) {
+        match line.trim() {
+            "" => {}
+            comment if comment.starts_with('#') && !comment.starts_with(POLYPAINT) => comments.push(comment.to_owned()),
+            _ => break,
+        }
+    }
+    comments
 }
 
 /// Every comment of an MTL, also those after a statement.

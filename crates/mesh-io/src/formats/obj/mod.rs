@@ -19,8 +19,8 @@ mod write_mtl;
 
 use mesh_core::{Axis, Capabilities, Space};
 
-use crate::description::{Description, Text};
-use crate::detect::Confidence;
+use crate::formats::description::{Description, Text};
+use crate::formats::detect::Confidence;
 
 pub use read::{follow_references, read};
 pub use write::write;

@@ -17,14 +17,14 @@ use super::scan::{Extents, Settings};
 use super::surface::{Elements, Lists, join};
 use super::{comments, read_mtl};
 use crate::extra_digits::ExtraDigits;
-use crate::text::utf16_order;
+use crate::text::is_utf16;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source, decode_text, far, number};
 
 /// Comments at the head of a file are kept up to this many bytes, which holds the longest usual licence.
 const LONGEST_HEADER: usize = 1 << 16;
 
 pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
-    if utf16_order(&source.slice(0, 4)?).is_some() {
+    if is_utf16(&source.slice(0, 4)?) {
         let text = decode_text(&source.all()?).into_owned();
         return read_utf8(&text.into_bytes().into(), assets, options, warnings);
     }
@@ -33,12 +33,12 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
 
 /// Looks for every library and texture, so that `assets` knows them.
 pub fn follow_references(source: &Source, assets: &Assets) {
-    let is_utf16 = source.slice(0, 4).is_ok_and(|head| utf16_order(&head).is_some());
+    let is_wide = source.slice(0, 4).is_ok_and(|head| is_utf16(&head));
     let ranges =
-        if is_utf16 { std::iter::once(0..source.size()).collect() } else { blocks::split(source).unwrap_or_default() };
+        if is_wide { std::iter::once(0..source.size()).collect() } else { blocks::split(source).unwrap_or_default() };
     let mut libraries = Vec::new();
     for bytes in ranges.iter().filter_map(|range| source.slice(range.start, (range.end - range.start) as usize).ok()) {
-        if is_utf16 || memchr::memmem::find(&bytes, b"mtllib").is_some() {
+        if is_wide || memchr::memmem::find(&bytes, b"mtllib").is_some() {
             let text = decode_text(&bytes);
             let lines = text.split(['\n', '\r']).filter_map(|line| line.trim_start().strip_prefix("mtllib"));
             libraries.extend(lines.map(|line| super::without_comment(line).to_owned()));
@@ -77,7 +77,7 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
         lists.positions = narrowed.positions;
         lists.precise_positions = narrowed.precise;
     }
-    let header = comments::header(&decode_text(&source.slice(0, LONGEST_HEADER)?));
+    let header = comments::header(&source.slice(0, LONGEST_HEADER)?);
     let (header_comments, later_comments) = if options.for_replacing {
         // The bytes stay as they are, whatever their encoding.
         let mut lines = blocks.iter().flat_map(|block| &block.comments).map(|line| [line.trim_ascii(), b"\n"].concat());

@@ -184,7 +184,7 @@ impl Reader<'_> {
             self.found.comments.extend(if self.options.for_replacing {
                 comments::all(&text)
             } else {
-                comments::header(&text)
+                comments::header(text.as_bytes())
             });
         }
         for draft in drafts {

@@ -6,8 +6,9 @@ use mesh_core::{Code, Topology};
 use super::block::{Block, Item, NO_COLOR, NORMAL, Note, POSITION, Run, UV};
 use super::comments::POLYPAINT;
 use super::without_comment;
+use crate::decode_text;
 use crate::number::{self, Short};
-use crate::text::{decode_name, excerpt, without_byte_order_mark};
+use crate::text::{excerpt, without_byte_order_mark};
 
 const LIST_NAMES: [&str; 3] = ["position", "texture coordinate", "normal"];
 
@@ -159,7 +160,7 @@ impl<'a> Scanner<'a> {
             name.push(b' ');
             name.extend_from_slice(self.line().trim_ascii());
         }
-        let text = decode_name(&name);
+        let text = decode_text(&name);
         if self.settings.for_replacing && text.as_bytes() != &name[..] {
             self.note(Code::Renamed, &format!("a name {}", crate::text::REENCODED));
         }
@@ -225,12 +226,12 @@ impl<'a> Scanner<'a> {
                 self.name();
                 if [&b"V"[..], b"VT", b"VN", b"F"].contains(&keyword) {
                     return self
-                        .fail(format!("'{}' is no statement: keywords are in lower case", decode_name(keyword)));
+                        .fail(format!("'{}' is no statement: keywords are in lower case", decode_text(keyword)));
                 }
                 if self.settings.for_replacing || !HARMLESS.contains(&keyword) {
                     self.note(
                         Code::IgnoredInput,
-                        &format!("'{}' statements are ignored", excerpt(&decode_name(keyword))),
+                        &format!("'{}' statements are ignored", excerpt(&decode_text(keyword))),
                     );
                 }
                 return Ok(());
@@ -275,7 +276,7 @@ impl<'a> Scanner<'a> {
         }
         let Some(value) = number::parse(token) else {
             let hint = if token.contains(&b',') { "; OBJ needs a decimal point, not a decimal comma" } else { "" };
-            return self.fail(format!("'{}' is not a number{hint}", excerpt(&decode_name(token))));
+            return self.fail(format!("'{}' is not a number{hint}", excerpt(&decode_text(token))));
         };
         let rounded =
             if number::is_tie(value) { fast_float2::parse(token).unwrap_or(value as f32) } else { value as f32 };
@@ -440,7 +441,7 @@ impl<'a> Scanner<'a> {
             || (available.is_some_and(|count| value > count as u64) && !lacking)
         {
             let known = available.map(|count| format!(": there are {count}")).unwrap_or_default();
-            return self.fail(format!("{name} {} does not exist{known}", excerpt(&decode_name(written))));
+            return self.fail(format!("{name} {} does not exist{known}", excerpt(&decode_text(written))));
         }
         if negative {
             self.block.relative[list].push(self.block.corners[list].len() as u32);
@@ -457,7 +458,7 @@ impl<'a> Scanner<'a> {
     fn bad_corner(&mut self, start: usize) -> Scanned<()> {
         self.at = start;
         let word = self.word();
-        self.fail(format!("'{}' is not a corner such as 1, 1/2, 1//3 or 1/2/3", excerpt(&decode_name(word))))
+        self.fail(format!("'{}' is not a corner such as 1, 1/2, 1//3 or 1/2/3", excerpt(&decode_text(word))))
     }
 
     #[inline(always)]

@@ -13,9 +13,9 @@ use mesh_core::{Remedy, Scene, Setting};
 use mesh_geom::mass;
 use mesh_shapes::{Geometry, Hull, MassProperties, Shape};
 
-use crate::description::Description;
-use crate::detect::Confidence;
-use crate::{Assets, Contents, Error, Result, Sink, Source};
+use crate::formats::description::Description;
+use crate::formats::detect::Confidence;
+use crate::{Assets, Contents, Error, PhysxVersion, Result, Sink, Source};
 pub use read::read_stream;
 
 const HAS_MATERIALS: u32 = 0x1;
@@ -31,22 +31,11 @@ const EDGE_SHIFT: u32 = 3;
 /// A mesh of up to this many triangles has no tree.
 const MOST_WITHOUT_TREE: usize = 15;
 
-/// The release that is to load a stream. Only convex streams differ.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Release {
-    /// PhysX 4.
-    V4,
-    /// PhysX 5.
-    #[default]
-    V5,
-}
-
 pub(crate) const PHYSX: Description = Description {
     contents: Contents::Colliders,
     recognize: |head| Confidence::Certain.when(head.bytes.starts_with(b"NXS\x01")),
     read: Some(|source, assets, _, _| read(source, assets)),
-    write: Ok(|scene, sink, options, _| write(&scene.collision_shapes()?, options.physx_release, sink)),
+    write: Ok(|scene, sink, options, _| write(&scene.collision_shapes()?, options.physx_version, sink)),
     may_omit_main_file: true,
     earlier_files: Some(manifest::earlier_files),
     ..Description::new("physx", &["physx"])
@@ -59,7 +48,7 @@ fn read(source: &Source, assets: &Assets) -> Result<Scene> {
 }
 
 /// One shape goes to the main file, and several to a numbered file each. A manifest says what a stream cannot.
-fn write(shapes: &[Shape], release: Release, sink: &mut dyn Sink) -> Result<()> {
+fn write(shapes: &[Shape], release: PhysxVersion, sink: &mut dyn Sink) -> Result<()> {
     let stem = sink.location().map(|(_, stem)| stem.to_owned());
     let stored: Vec<Shape> = shapes.iter().map(centered).collect();
     for (number, shape) in stored.iter().enumerate() {
@@ -77,7 +66,7 @@ fn write(shapes: &[Shape], release: Release, sink: &mut dyn Sink) -> Result<()> 
 }
 
 /// The stream of one shape, in its own coordinates. A box is written as a hull.
-pub fn write_stream(shape: &Shape, release: Release) -> Result<Vec<u8>> {
+pub fn write_stream(shape: &Shape, release: PhysxVersion) -> Result<Vec<u8>> {
     let stream = match (&shape.geometry, &shape.mass) {
         (Geometry::TriangleMesh(mesh), mass) => write_trimesh::stream(mesh, mass.as_ref()),
         (Geometry::Convex(hull), Some(mass)) => write_convex::stream(hull, mass, release),

@@ -5,7 +5,7 @@ use mesh_core::{Aabb, Remedy, Setting};
 use mesh_geom::hull::directed_edges;
 use mesh_shapes::{Hull, MassProperties};
 
-use super::{Out, Release};
+use super::{Out, PhysxVersion};
 use crate::{Error, Result};
 
 const MOST: usize = 255;
@@ -25,7 +25,7 @@ fn extremes(vertices: &[Vec3], direction: Vec3) -> [u8; 2] {
     [top.1, bottom.1]
 }
 
-pub fn stream(hull: &Hull, mass: &MassProperties, release: Release) -> Result<Vec<u8>> {
+pub fn stream(hull: &Hull, mass: &MassProperties, release: PhysxVersion) -> Result<Vec<u8>> {
     let vertices: &[Vec3] = bytemuck::cast_slice(&hull.vertices);
     if vertices.len().max(hull.polygons.len()) > MOST {
         let size = format!("{} vertices and {} polygons", vertices.len(), hull.polygons.len());
@@ -38,7 +38,7 @@ pub fn stream(hull: &Hull, mass: &MassProperties, release: Release) -> Result<Ve
     let leaving = |vertex: u32| sides.range([vertex, 0]..=[vertex, u32::MAX]);
 
     let mut out = Out::default();
-    out.header(b"NXS", b"CVXM", if release == Release::V4 { 13 } else { 14 });
+    out.header(b"NXS", b"CVXM", if release == PhysxVersion::V4 { 13 } else { 14 });
     out.value(0u32);
     out.header(b"ICE", b"CLHL", 9);
     out.value([
@@ -82,7 +82,7 @@ pub fn stream(hull: &Hull, mass: &MassProperties, release: Release) -> Result<Ve
             out.0.extend(std::iter::successors(first, next).take(degrees[vertex as usize].into()).map(|it| it as u8));
         }
     }
-    if release != Release::V4 {
+    if release != PhysxVersion::V4 {
         out.value(-1f32);
     }
     let (radius, half_extents) = inner_shapes(hull, mass.center.into(), &bounds);

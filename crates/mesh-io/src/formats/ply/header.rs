@@ -1,6 +1,5 @@
-use crate::Result;
 use crate::cursor::{Cursor, Encoding, Scalar};
-use crate::text::decode_name;
+use crate::{Result, decode_text};
 
 /// Each type's first name is the one that is written.
 pub const TYPES: [(Scalar, [&str; 2]); 10] = [
@@ -45,7 +44,7 @@ fn scalar(cursor: &mut Cursor) -> Result<Scalar> {
 fn name(cursor: &mut Cursor) -> Result<String> {
     match cursor.word() {
         [] => Err(cursor.expected("a name", &[])),
-        word => Ok(decode_name(word).into_owned()),
+        word => Ok(decode_text(word).into_owned()),
     }
 }
 
@@ -79,16 +78,16 @@ pub fn parse(cursor: &mut Cursor) -> Result<Header> {
             }
             b"end_header" => break,
             b"comment" if cursor.take("TextureFile") => {
-                header.textures.push(decode_name(cursor.line()).trim_matches('"').to_owned());
+                header.textures.push(decode_text(cursor.line()).trim_matches('"').to_owned());
                 continue;
             }
             keyword @ (b"comment" | b"obj_info") => {
-                header.comments.push(format!("{} {}", decode_name(keyword), decode_name(cursor.line())));
+                header.comments.push(format!("{} {}", decode_text(keyword), decode_text(cursor.line())));
                 continue;
             }
             // Some exporters sign the header without the keyword.
             [b'a'..=b'z' | b'#', ..] if header.elements.is_empty() => {
-                header.comments.push(format!("comment {} {}", decode_name(word), decode_name(cursor.line())));
+                header.comments.push(format!("comment {} {}", decode_text(word), decode_text(cursor.line())));
                 continue;
             }
             _ => return Err(cursor.expected("'element', 'property' or 'end_header'", word)),

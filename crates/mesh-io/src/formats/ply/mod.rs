@@ -10,9 +10,9 @@ mod write;
 
 use mesh_core::{Capabilities, Carry};
 
-use crate::description::{Description, Text};
-use crate::detect::Confidence;
 use crate::extra_digits::ExtraDigits;
+use crate::formats::description::{Description, Text};
+use crate::formats::detect::Confidence;
 
 pub use read::{follow_references, read};
 pub use write::write;

@@ -14,7 +14,7 @@ use crate::budget::Budget;
 use crate::cursor::{self, Cursor, Scalar};
 use crate::extra_digits::ExtraDigits;
 use crate::faces::{Faces, share_equal_vertices};
-use crate::text::{REENCODED, excerpt};
+use crate::text::{REENCODED, excerpt, is_utf16};
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source, decode_text, far, textures};
 
 /// An element whose columns are taken out as they find a meaning.
@@ -71,9 +71,9 @@ impl Table {
 
 pub fn follow_references(source: &Source, assets: &Assets) {
     let Ok(head) = source.slice(0, 1 << 20) else { return };
-    for reference in
-        header::parse(&mut Cursor::new(decode_text(&head).as_bytes())).map(|header| header.textures).unwrap_or_default()
-    {
+    let head = if is_utf16(&head) { decode_text(&head).into_owned().into_bytes().into() } else { head };
+    let Ok(header) = header::parse(&mut Cursor::new(&head)) else { return };
+    for reference in header.textures {
         drop(assets.find_texture(assets.folder(), &reference));
     }
 }

@@ -6,8 +6,8 @@ mod write;
 
 use mesh_core::{Capabilities, Carry, Scene};
 
-use crate::description::{Description, Text};
-use crate::detect::{Confidence, Head};
+use crate::formats::description::{Description, Text};
+use crate::formats::detect::{Confidence, Head};
 use crate::{Format, WriteOptions};
 
 pub use read::{is_binary_size, read};

@@ -7,7 +7,6 @@ use super::colors::Convention;
 use super::{FACET_SIZE, HEADER_SIZE, Origin};
 use crate::cursor::{self, Cursor, Scalar};
 use crate::faces::{Faces, share_equal_vertices};
-use crate::text::decode_name;
 use crate::{Error, ErrorKind, ReadOptions, Result, Source, decode_text, far};
 
 const FIRST_FACET: usize = HEADER_SIZE + 4;
@@ -117,7 +116,7 @@ fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Re
     while solids.is_empty() || !cursor.peek_word().is_empty() {
         cursor.require("solid")?;
         let stored_name = cursor.line();
-        let name = decode_name(stored_name).into_owned();
+        let name = decode_text(stored_name).into_owned();
         if options.for_replacing && name.as_bytes() != stored_name {
             warnings.add(Code::Renamed, format!("the name of a solid {}", crate::text::REENCODED));
         }

@@ -5,10 +5,10 @@ use mesh_core::{Code, Warnings};
 
 use super::node_numbers::NodeNumbers;
 use super::{Volume, tag};
-use crate::Result;
 use crate::cursor::Scalar::{self, *};
 use crate::cursor::{Cursor, Encoding};
-use crate::text::{decode_name, excerpt};
+use crate::text::excerpt;
+use crate::{Result, decode_text};
 
 const TETRAHEDRON: &str = "tetrahedron";
 
@@ -72,7 +72,7 @@ impl Reader<'_> {
         loop {
             let name = match self.cursor.word() {
                 [] => return Ok(()),
-                [b'$', name @ ..] => decode_name(name),
+                [b'$', name @ ..] => decode_text(name),
                 other => return Err(self.cursor.expected("a section such as $MeshFormat or $Nodes", other)),
             };
             self.cursor.line();
@@ -130,7 +130,7 @@ impl Reader<'_> {
             b"2" | b"2.0" | b"2.1" | b"2.2" => 2,
             b"4.1" => 4,
             word if word.is_empty() || word.contains(&b',') => return Err(self.cursor.expected("the version", word)),
-            word => return Err(self.unknown_version(&decode_name(word))),
+            word => return Err(self.unknown_version(&decode_text(word))),
         };
         let is_binary = self.cursor.integer(I32, "the file type")? != 0;
         self.size = match self.cursor.integer(I32, "the data size")? {
@@ -153,7 +153,7 @@ impl Reader<'_> {
         for _ in 0..self.count_line("physical names")? {
             let dimension = self.cursor.integer(I32, "a physical group's dimension")?;
             let group = tag(&mut self.cursor, "a physical group's tag")?;
-            let name = decode_name(self.cursor.line());
+            let name = decode_text(self.cursor.line());
             if dimension == 3 && !name.trim_matches('"').is_empty() {
                 self.volume.region_names.push((group, name.trim_matches('"').to_owned()));
             }

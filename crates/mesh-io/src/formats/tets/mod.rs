@@ -13,8 +13,8 @@ use glam::DVec3;
 use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, Surface, Topology, Warnings, counted};
 
 use crate::cursor::{self, Cursor, Scalar};
-use crate::description::Description;
-use crate::detect::Confidence;
+use crate::formats::description::Description;
+use crate::formats::detect::Confidence;
 use crate::text::excerpt;
 use crate::{Error, ErrorKind, Format, ReadOptions, Result, far};
 

@@ -1,10 +1,10 @@
 //! Legacy VTK unstructured grids up to version 5.1, as text or big-endian binary.
 
 use super::Volume;
-use crate::Result;
 use crate::cursor::Scalar::{self, *};
 use crate::cursor::{Cursor, Encoding};
-use crate::text::{decode_name, excerpt};
+use crate::text::excerpt;
+use crate::{Result, decode_text};
 
 /// A cell array holds the regions if its name has one of these in it. Earlier ones win.
 const REGION_WORDS: [&str; 10] =
@@ -38,7 +38,7 @@ pub fn read(bytes: &[u8]) -> Result<Volume> {
     }
     cursor.require("DATASET")?;
     if !cursor.take("UNSTRUCTURED_GRID") {
-        let kind = excerpt(&decode_name(cursor.word()));
+        let kind = excerpt(&decode_text(cursor.word()));
         return Err(cursor.unsupported(format!("the dataset is '{kind}', and only an UNSTRUCTURED_GRID is read")));
     }
     let mut reader = Reader {
@@ -236,12 +236,12 @@ impl<'a> Reader<'a> {
     fn field_array(&mut self, name: &[u8], rows: usize, width: usize) -> Result<()> {
         let count = rows.saturating_mul(width);
         if self.cursor.take("string") || self.cursor.take("utf8_string") {
-            self.volume.fields.push(decode_name(name).into_owned());
+            self.volume.fields.push(decode_text(name).into_owned());
             return self.data(0, U8, |cursor, _| skip_strings(cursor, count));
         }
         if self.cursor.take("bit") {
             let stored = if self.encoding == Encoding::Text { count } else { count.div_ceil(8) };
-            self.volume.fields.push(decode_name(name).into_owned());
+            self.volume.fields.push(decode_text(name).into_owned());
             return self.data(stored, U8, |cursor, _| cursor.skip_values(stored, U8, "an array's values"));
         }
         let scalar = self.scalar()?;
@@ -249,7 +249,7 @@ impl<'a> Reader<'a> {
     }
 
     fn array(&mut self, name: &[u8], rows: usize, width: usize, scalar: Scalar) -> Result<()> {
-        let (name, count) = (decode_name(name).into_owned(), rows.saturating_mul(width));
+        let (name, count) = (decode_text(name).into_owned(), rows.saturating_mul(width));
         let lowered = name.to_ascii_lowercase();
         let rank = REGION_WORDS.iter().position(|word| lowered.contains(word));
         match rank.filter(|_| self.attributes.0 && width == 1 && rows == self.is_tetrahedron.len()) {

@@ -8,8 +8,7 @@ use mesh_core::{
 
 use super::record::{BoneRecord, BoundsRecord, FileRecord, Pose, SurfaceRecord, TargetRecord, Version, WeightRecord};
 use super::{clip, frame, split};
-use crate::text::decode_name;
-use crate::{Error, Result};
+use crate::{Error, Result, decode_text};
 
 pub const FULL_WEIGHT: f32 = 65535.0;
 
@@ -58,7 +57,7 @@ pub fn scene(file: FileRecord, fps: f64) -> Result<Scene> {
 }
 
 pub fn name(bytes: &[u8]) -> String {
-    decode_name(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+    decode_text(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
 }
 
 fn bounds(record: BoundsRecord) -> Bounds {

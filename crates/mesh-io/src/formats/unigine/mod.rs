@@ -20,8 +20,8 @@ mod wire;
 use mesh_core::{Axis, Capabilities, Scene, Space, UniqueNames, Warnings};
 
 use crate::budget::Budget;
-use crate::description::Description;
-use crate::detect::{Confidence, Head};
+use crate::formats::description::Description;
+use crate::formats::detect::{Confidence, Head};
 use crate::sink::file_name_part;
 use crate::{Contents, Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
 use record::{FileRecord, Version};

@@ -72,7 +72,7 @@ fn truncated_and_mutated_bytes() {
     scratch.write("samples.txt", scratch.listing("").join("\n"));
     let formats =
         Vec::from_iter(run_without_crash(&scratch, "info @samples.txt").iter().map(|line| line["format"].clone()));
-    for name in Format::ALL.iter().map(|format| format.name()).chain(["cooked", "physx"]) {
+    for name in Format::ALL.iter().filter(|format| format.is_readable()).map(|format| format.name()) {
         assert!(formats.contains(&json!(name)), "no sample is in the format {name}");
     }
     let mut random = fastrand::Rng::with_seed(6);

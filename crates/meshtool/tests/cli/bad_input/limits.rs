@@ -136,7 +136,7 @@ fn nesting_has_a_limit_and_needs_no_stack() {
     const DEPTH: usize = 20_000;
     let link = |node| if node < DEPTH { json!({"children": [node]}) } else { json!({"mesh": 0}) };
     let scratch = Scratch::with("a.gltf", triangle_with(|_| json!({"nodes": Vec::from_iter((1..=DEPTH).map(link))})));
-    assert_refused(&scratch, "info a.gltf", "4096 levels; --max-depth");
+    assert_refused(&scratch, "info a.gltf", "4096 levels; raise --max-depth");
     assert_refused(&scratch, &format!("info a.gltf --max-depth {}", DEPTH - 1), "--max-depth");
     for command in ["convert -o a.mesh", "transform --scale 2 -o a.glb", "bounds"] {
         scratch.ok(&format!("{command} a.gltf --max-depth {DEPTH}"));

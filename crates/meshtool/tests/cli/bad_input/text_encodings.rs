@@ -83,3 +83,9 @@ fn decimal_commas_are_read_or_named() {
         }
     }
 }
+
+#[test]
+fn utf16_without_its_mark_is_named() {
+    let bytes: Vec<u8> = crate::support::TRIANGLE.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    crate::support::assert_contains(&Scratch::with("a.obj", bytes).error("info a.obj"), "without a byte-order mark");
+}

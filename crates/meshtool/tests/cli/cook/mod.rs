@@ -1,5 +1,6 @@
 //! `cook`. The tests of its file formats are in `formats`.
 
+mod colliders;
 mod corpus;
 mod decompose;
 mod engines;

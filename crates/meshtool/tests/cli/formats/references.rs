@@ -120,7 +120,7 @@ fn a_link_or_an_address_leads_nowhere_else() {
     model(&scratch, "in/b", &outside.path("photo.png").display().to_string());
     for input in ["in/a.obj", "in/b.obj"] {
         let (glb, messages) = convert(&scratch, input);
-        assert_contains(&messages, "allow it with --asset-root");
+        assert_contains(&messages, "use --asset-root");
         assert!(!contains_bytes(&glb, &png));
         assert!(contains_bytes(
             &convert(&scratch, &format!("{input} --asset-root '{}'", outside.path("").display())).0,

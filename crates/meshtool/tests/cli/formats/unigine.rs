@@ -215,8 +215,7 @@ fn frames_that_miss_a_key_are_warned_of() {
         builder.floats(&[0f32, 40.0, 0.0].map(|degrees| glam::Quat::from_rotation_z(degrees.to_radians()).to_array()))
     };
     let hop = |height: f32| move |builder: &mut Builder| builder.floats(&[[0.0; 3], [0.0, height, 0.0], [0.0; 3]]);
-    let message =
-        |miss: &str| format!("30 frames a second miss its keys by up to {miss}; --fps 60 has a frame on every key");
+    let message = |miss: &str| format!("30 frames a second miss its keys by up to {miss}; use --fps 60");
     assert_eq!(warning("rotation", &turn, ""), message("40.0 degrees"));
     assert_eq!(warning("translation", &hop(0.5), ""), message("0.500 units"));
     assert_eq!(

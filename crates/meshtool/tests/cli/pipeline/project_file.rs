@@ -14,7 +14,7 @@ fn a_mistake_gets_its_line_and_a_way_out_and_nothing_is_done() {
         ("steps = ['weld --tolerence 1']", 4, "a similar argument exists: '--tolerance'"),
         ("steps = ['weld --tolerance far']", 4, "'far' is not a number"),
         (r"steps = ['boundary --tetuv out\a.tetuv']", 4, "a backslash would be lost"),
-        ("steps = ['cook', 'weld']", 1, "cook must be the last step"),
+        ("steps = ['cook', 'weld']", 1, "weld works on meshes"),
         ("to = 'gbl'", 4, "did you mean 'glb'?"),
         ("to = ['glb']", 4, "to takes one value"),
         ("to = 'cooked'", 1, "only `meshtool cook` writes"),

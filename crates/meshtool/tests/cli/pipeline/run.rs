@@ -39,11 +39,20 @@ fn a_mistyped_step_fails_before_any_file_is_read() {
         ("--step 'weld -o a.glb'", "unexpected argument"),
         ("--step info", "the steps are"),
         ("--step simplify", "--ratio"),
-        ("--step cook --step weld", "cook must be the last"),
+        ("--step cook --step weld", "weld works on meshes"),
     ];
     for (steps, cause) in cases {
         let run = Scratch::new().run(&format!("run {steps} missing.obj --out-dir out"));
         assert_eq!(run.code, 2, "{steps}");
         assert_contains(&run.stderr, cause);
     }
+}
+
+#[test]
+fn a_check_step_can_ask_for_json() {
+    let scratch = Scratch::new();
+    let run = scratch.ok("run props/crate.obj --step weld --step 'check --format json' -o a.glb");
+    let steps = &run.lines()[0]["steps"];
+    assert_eq!(steps[1]["step"], "check");
+    assert!(steps[1]["findings"].is_array() && steps[0]["before"].is_object());
 }

@@ -127,7 +127,7 @@ fn a_read_only_folder_is_a_clear_error() {
     for (line, words) in [
         ("weld props --in-place", "cannot be written"),
         ("weld props -o new/a.glb", "cannot be written"),
-        ("build", "cache-dir moves it"),
+        ("build", "`cache-dir` moves it"),
     ] {
         let mut command = Command::new(&binary);
         // Nothing is read-only to root.

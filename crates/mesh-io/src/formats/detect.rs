@@ -84,6 +84,7 @@ fn foreign_format(head: &Head) -> Option<&'static str> {
     let lowered = first.to_ascii_lowercase();
     let roblox = first.strip_prefix("version ").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     Some(match () {
+        () if is_unmarked_utf16(head.bytes) => "UTF-16 text without a byte-order mark; save it as UTF-8",
         () if first.starts_with('<') && text.contains("<VTKFile") => "an XML VTK file; save it as legacy .vtk",
         () if first.contains("[MeshSerializer_v") => "an OGRE mesh, not a UNIGINE one",
         () if first.contains("[Serializer_v") => "an OGRE skeleton, not a UNIGINE one",
@@ -94,4 +95,10 @@ fn foreign_format(head: &Head) -> Option<&'static str> {
         () if lowered.starts_with("<!doctype html") || lowered.starts_with("<html") => "an HTML page, not a mesh",
         () => return None,
     })
+}
+
+/// In UTF-16, every second byte of a line of ASCII is zero.
+fn is_unmarked_utf16(bytes: &[u8]) -> bool {
+    let is_character = |pair: &[u8; 2]| matches!(pair, [b'\t'..=b'~', 0] | [0, b'\t'..=b'~']);
+    bytes.as_chunks().0.iter().all(is_character) && bytes.contains(&0)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mesh_core::{Capabilities, Remedy, Scene, Setting, Space, Warnings};
 
-use crate::detect::{Confidence, Head};
+use crate::formats::detect::{Confidence, Head};
 use crate::{Assets, ReadOptions, Result, Sink, Source, WriteOptions};
 
 /// What the files of a format hold.

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use mesh_core::glam::DAffine3;
 use mesh_core::{Capabilities, Component, Scene, Space, Warnings};
 
-use crate::description::Text;
-use crate::{Assets, Contents, Error, ErrorKind, Format, ReadOptions, Result, Sink, Source, WriteOptions, detect};
+use crate::formats::description::Text;
+use crate::formats::detect;
+use crate::{Assets, Contents, Error, ErrorKind, Format, ReadOptions, Result, Sink, Source, WriteOptions};
 
 impl Format {
     /// The format's name, which is also the file extension of one that is written.
@@ -73,7 +74,7 @@ impl Format {
         self.writer().map(drop)
     }
 
-    fn writer(self) -> Result<crate::description::Writer> {
+    fn writer(self) -> Result<crate::formats::description::Writer> {
         self.description().write.map_err(|remedies| Error {
             remedies: remedies.to_vec(),
             ..Error::cannot_hold(format!("{} files are read but not written", self.name()))
