@@ -1,10 +1,10 @@
-//! A scene to collision shapes.
+//! Cooks a scene into collision shapes: gathers the sources, then cooks them in parallel.
 
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 use glam::Vec3;
-use mesh_core::{Aabb, Code, MaterialId, Scene, Warnings, counted};
+use mesh_core::{Aabb, Code, Remedy, Scene, Setting, Warning, Warnings, counted};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{PlacedGeometry, hull, primitives};
 use mesh_ops::Selection;
@@ -14,11 +14,13 @@ use crate::gather::{Source, gather};
 use crate::instances::{find_instances, scaled};
 use crate::{Decomposition, Error, Kind, Limit, Options, Report, Result, cloth, decompose, trimesh};
 
-/// A body for most kinds, and several for a decomposition. None if no triangle has an area.
-pub(crate) type Bodies = Vec<(PlacedGeometry, Report)>;
+/// What one source is cooked into: one piece for most kinds, several for a decomposition, and none if no triangle has
+/// an area.
+type Pieces = Vec<(PlacedGeometry, Report)>;
 
-/// Cooks the chosen surfaces as a viewer shows them before any clip plays. Long work calls `progress` with the share
-/// that is done.
+/// Cooks the selected surfaces in the pose that a viewer shows before any animation plays.
+///
+/// During long work, `progress` is called with the fraction that is done.
 pub fn cook(
     scene: &Scene,
     selection: &Selection,
@@ -27,50 +29,71 @@ pub fn cook(
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Vec<(Shape<'static>, Report)>> {
     let sources = gather(scene, selection, options, warnings)?;
-    sources.iter().try_for_each(require_within_reach)?;
-    let weld = options.weld.in_scene(scene)?;
-    let likes = find_instances(&sources, options);
-    let originals: Vec<usize> = (0..sources.len()).filter(|&number| likes[number].is_none()).collect();
-    let shares = Mutex::new(vec![0.0; sources.len()]);
-    let cook_original = |&number: &usize| {
-        cook_source(&sources[number], weld, options, &|share| {
-            let mut shares = shares.lock().unwrap_or_else(PoisonError::into_inner);
-            shares[number] = share;
-            progress(shares.iter().sum::<f64>() / originals.len() as f64);
-        })
-    };
-    let cooked: Vec<Result<Bodies>> = originals.iter().par_map(cook_original).collect();
-    let mut cooked: HashMap<usize, Bodies> =
-        originals.iter().zip(cooked).map(|(&number, bodies)| Ok((number, bodies?))).collect::<Result<_>>()?;
-    let copy = |(number, like): (usize, &Option<(usize, f64)>)| {
-        let (original, scale) = (*like)?;
-        let scaled: Option<Bodies> = cooked[&original].iter().map(|it| scaled(it, scale, options)).collect();
-        Some((number, scaled.map_or_else(|| cook_source(&sources[number], weld, options, &|_| {}), Ok)))
-    };
-    for (number, bodies) in likes.iter().enumerate().par_map(copy).flatten() {
-        cooked.insert(number, bodies?);
+    for source in &sources {
+        require_within_reach(source)?;
     }
+    let weld = options.weld.in_scene(scene)?;
+    let mut cooked = cook_sources(&sources, weld, options, progress)?;
 
     let mut shapes = Vec::new();
-    for (number, source) in sources.iter().enumerate() {
-        let bodies = cooked.remove(&number).unwrap_or_default();
-        warn(&bodies, &format!("shape '{}'", source.name), warnings);
-        let name_of =
-            |material: Option<MaterialId>| material.map(|it| scene.materials[it].name.clone()).unwrap_or_default();
-        let materials: Vec<_> = source.materials().into_iter().map(|material| name_of(material).into()).collect();
-        shapes.extend(bodies.into_iter().map(|(body, report)| {
+    for (index, source) in sources.iter().enumerate() {
+        let pieces = cooked.remove(&index).unwrap_or_default();
+        warn(&pieces, &format!("shape '{}'", source.name), warnings);
+        let mut materials = Vec::new();
+        for material in source.materials() {
+            materials.push(material.map(|id| scene.materials[id].name.clone()).unwrap_or_default().into());
+        }
+        for (piece, report) in pieces {
             let shape = Shape {
                 name: source.name.clone().into(),
-                translation: (source.translation + source.rotation * body.center).into(),
-                rotation: (source.rotation * body.rotation).to_array().map(|it| it + 0.0),
+                translation: (source.translation + source.rotation * piece.center).into(),
+                // Adding zero turns -0.0 into 0.0, so that equal rotations have equal bytes.
+                rotation: (source.rotation * piece.rotation).to_array().map(|component| component + 0.0),
                 materials: materials.clone(),
-                mass: body.mass,
-                geometry: body.geometry,
+                mass: piece.mass,
+                geometry: piece.geometry,
             };
-            (shape, report)
-        }));
+            shapes.push((shape, report));
+        }
     }
-    if shapes.is_empty() { Err(mesh_ops::Error::NoGeometry.into()) } else { Ok(shapes) }
+    if shapes.is_empty() { Err(Error::no_geometry()) } else { Ok(shapes) }
+}
+
+/// The pieces of every source, by its index. An instance reuses the hulls of its original where it can.
+fn cook_sources(
+    sources: &[Source],
+    weld: f64,
+    options: &Options,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<HashMap<usize, Pieces>> {
+    let instance_of = find_instances(sources, options);
+    let originals: Vec<usize> = (0..sources.len()).filter(|&index| instance_of[index].is_none()).collect();
+    let fractions_done = Mutex::new(vec![0.0; sources.len()]);
+    let cook_original = |&index: &usize| {
+        cook_source(&sources[index], weld, options, &|fraction| {
+            let mut fractions_done = fractions_done.lock().unwrap_or_else(PoisonError::into_inner);
+            fractions_done[index] = fraction;
+            progress(fractions_done.iter().sum::<f64>() / originals.len() as f64);
+        })
+    };
+    let mut cooked = HashMap::default();
+    for (&index, pieces) in originals.iter().zip(originals.iter().par_map(cook_original)) {
+        cooked.insert(index, pieces?);
+    }
+
+    let cook_instance = |(index, instance_of): (usize, &Option<(usize, f64)>)| {
+        let (original, scale) = (*instance_of)?;
+        let reused: Option<Pieces> = cooked[&original].iter().map(|piece| scaled(piece, scale, options)).collect();
+        let pieces = match reused {
+            Some(pieces) => Ok(pieces),
+            None => cook_source(&sources[index], weld, options, &|_| {}),
+        };
+        Some((index, pieces))
+    };
+    for (index, pieces) in instance_of.iter().enumerate().par_map(cook_instance).flatten() {
+        cooked.insert(index, pieces?);
+    }
+    Ok(cooked)
 }
 
 fn require_within_reach(source: &Source) -> Result<()> {
@@ -79,49 +102,59 @@ fn require_within_reach(source: &Source) -> Result<()> {
     let bounds = source.surfaces.iter().map(|surface| Aabb::of(&surface.positions)).fold(Aabb::EMPTY, Aabb::union);
     if bounds.min.abs().max(bounds.max.abs()).max_element() > FARTHEST || !source.translation.as_vec3().is_finite() {
         let message = format!("'{}' reaches further than {FARTHEST:e} from its origin", source.name);
-        return Err(mesh_ops::Error::TooLarge(message).into());
+        return Err(Error::too_large(message));
     }
     Ok(())
 }
 
-fn warn(bodies: &Bodies, place: &str, warnings: &mut Warnings) {
-    let Some((_, first)) = bodies.first() else {
+/// Warns of the repairs that a source needed, and of a tolerance that its decomposition missed.
+fn warn(pieces: &Pieces, place: &str, warnings: &mut Warnings) {
+    let Some((_, report)) = pieces.first() else {
         return warnings.add_at(Code::LostGeometry, place, "none of its triangles has an area, so it is left out");
     };
-    if !first.repairs().is_empty() {
-        warnings.add_at(Code::Repaired, place, format!("mended {}", first.repairs()));
+    if !report.repairs().is_empty() {
+        warnings.add_at(Code::Repaired, place, format!("fixed {}", report.repairs()));
     }
-    match first.decomposition {
-        Some(Decomposition { overshoot, tolerance, diagonal, limited_by: Some(ceiling), hulls, .. }) => {
-            let [reached, allowed] = [overshoot, tolerance].map(|length| 100.0 * length / diagonal);
-            let flags = match ceiling {
-                Limit::MaxHulls => "--max-hulls",
-                Limit::MaxVertices => "--max-vertices or --max-hulls",
-                Limit::Precision => "--tolerance",
-            };
+    match report.decomposition {
+        Some(Decomposition { overshoot, tolerance, diagonal, limited_by: Some(limit), hulls, .. }) => {
+            let [error, allowed] = [overshoot, tolerance].map(|length| 100.0 * length / diagonal);
             let hulls = counted(hulls, "hull");
-            let message =
-                format!("with {hulls} it reaches {reached:.2}% into empty space, not {allowed:.2}%; raise {flags}");
-            warnings.add_at(Code::TargetMissed, place, message);
+            let message = format!(
+                "with {hulls}, the max error is {error:.2}% of the diagonal, above the tolerance of {allowed:.2}%"
+            );
+            let settings: &[Setting] = match limit {
+                Limit::MaxHulls => &[Setting::MaxHulls],
+                Limit::MaxVertices => &[Setting::MaxVertices, Setting::MaxHulls],
+                Limit::Precision => &[Setting::Tolerance],
+            };
+            let mut warning = Warning::new(Code::TargetMissed, message).at(place);
+            for &setting in settings {
+                warning = warning.with_remedy(Remedy::Raise(setting));
+            }
+            warnings.push(warning);
         }
-        None if first.thickened => {
+        None if report.thickened => {
             warnings.add_at(Code::Repaired, place, "it is flat, a line or a point, and is given a thickness");
         }
         _ => {}
     }
 }
 
-fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(f64)) -> Result<Bodies> {
-    let (mut report, no_hull) = (Report::default(), || Error::NoHull(source.name.clone()));
-    let body = match source.kind {
+fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(f64)) -> Result<Pieces> {
+    let mut report = Report::default();
+    let piece = match source.kind {
         Kind::Trimesh => trimesh::cook(source, weld, options, &mut report)?,
         Kind::Cloth => cloth::cook(source, weld, options, &mut report)?,
         Kind::Decompose => return decompose::cook(source, weld, options, progress),
-        solid => Some(cook_solid(solid, &source.points(), options, &mut report).ok_or_else(no_hull)?),
+        solid => Some(cook_solid(solid, &source.points(), options, &mut report).ok_or_else(|| source.no_hull_error())?),
     };
-    Ok(body.map(|body| (body, report)).into_iter().collect())
+    Ok(match piece {
+        Some(piece) => vec![(piece, report)],
+        None => Vec::new(),
+    })
 }
 
+/// Fits a convex hull, a box, a sphere or a capsule round `points`.
 fn cook_solid(kind: Kind, points: &[Vec3], options: &Options, report: &mut Report) -> Option<PlacedGeometry> {
     if !matches!(kind, Kind::Box | Kind::Sphere | Kind::Capsule) {
         let (hull, fit) = hull::convex_hull(points, &options.hull_options()).ok()?;

@@ -6,7 +6,7 @@ use mesh_ops::Length;
 
 use crate::gather::Source;
 use crate::trimesh::repair;
-use crate::{Error, Options, Report, Result};
+use crate::{Options, Report, Result};
 
 /// The hulls of `source`, each with its report. There are none if no triangle has an area.
 pub fn cook(
@@ -29,7 +29,7 @@ pub fn cook(
     limits.max_polygons = options.max_polygons;
     limits.hollow = options.hollow;
 
-    let no_hull = || Error::NoHull(source.name.clone());
+    let no_hull = || source.no_hull_error();
     let result = decompose::decompose_repaired(&mesh, &edges, &limits, progress).map_err(|_| no_hull())?;
     let mut cooked = Vec::new();
     for (hull, fit) in result.hulls {

@@ -5,7 +5,10 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use mesh_core::far::KEPT_DISTANCE;
-use mesh_core::{Code, MaterialId, NodeId, Placement, Scene, Stream, Surface, Topology, Trs, Warnings, counted};
+use mesh_core::{
+    Code, ErrorKind, MaterialId, NodeId, Placement, Remedy, Scene, Setting, Stream, Surface, Topology, Trs, Warning,
+    Warnings, counted,
+};
 use mesh_geom::UnionFind;
 use mesh_geom::dedup::{first_equal_positions, look_up};
 use mesh_ops::{Selection, posed};
@@ -31,6 +34,10 @@ pub struct Soup {
 }
 
 impl Source {
+    pub fn no_hull_error(&self) -> Error {
+        Error::refused(format!("no valid hull of '{}' was found within the limits", self.name))
+    }
+
     pub fn triangle_surfaces(&self) -> impl Iterator<Item = &Surface> {
         self.surfaces.iter().filter(|surface| !surface.triangles().is_empty())
     }
@@ -151,7 +158,11 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
         sources[number].origins.push(it.number);
     }
     if sources.is_empty() {
-        return Err(if options.authored { Error::NoProxies } else { mesh_ops::Error::NoGeometry.into() });
+        return Err(if options.authored {
+            Error::new(ErrorKind::NoMatch, "no node is named as a collision proxy, like UCX_Chair_00 or Chair-colonly")
+        } else {
+            Error::no_geometry()
+        });
     }
     if has_far_part {
         check_rounding(&sources, options, warnings)?;
@@ -176,14 +187,14 @@ fn check_rounding(sources: &[Source], options: &Options, warnings: &mut Warnings
         }
     }
     if rounding > KEPT_DISTANCE {
-        let message = format!(
-            "it is so wide that a shape rounds its positions by up to {rounding:.1e}; --per-node gives each object its own origin"
-        );
+        let message = format!("it is so wide that a shape rounds its positions by up to {rounding:.1e}");
         let mut surfaces = sources.iter().flat_map(|source| &source.surfaces);
         if !options.allow_rounding && surfaces.any(Surface::is_distorted_by_rounding) {
-            return Err(Error::CannotHold(format!("{message}, and --allow precision-loss accepts the rounding")));
+            return Err(Error::cannot_hold(message)
+                .with_remedy(Remedy::Use(Setting::PerNode))
+                .with_remedy(Remedy::Allow(vec![Code::PrecisionLoss])));
         }
-        warnings.add(Code::PrecisionLoss, message);
+        warnings.push(Warning::new(Code::PrecisionLoss, message).with_remedy(Remedy::Use(Setting::PerNode)));
     }
     Ok(())
 }
@@ -206,7 +217,7 @@ fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings
             format!("only triangles are cooked, which leaves out {}", counted(dropped, "other element")),
         );
     }
-    if sources.is_empty() { Err(mesh_ops::Error::NoGeometry.into()) } else { Ok(()) }
+    if sources.is_empty() { Err(Error::no_geometry()) } else { Ok(()) }
 }
 
 fn connected_parts(source: Source) -> Vec<Source> {

@@ -1,4 +1,4 @@
-//! Collision shapes: the cookers, their files, and a loader for `.cooked` that a game can link without the rest.
+//! Cooks collision shapes from a scene, and has a loader for `.cooked` that a game can link without the rest.
 //!
 //! Without the default `cook` feature, the crate is the [`cooked`] module alone, and holds no C or C++.
 //!
@@ -21,8 +21,6 @@ mod cook;
 #[cfg(feature = "cook")]
 mod decompose;
 #[cfg(feature = "cook")]
-mod error;
-#[cfg(feature = "cook")]
 mod gather;
 #[cfg(feature = "cook")]
 mod instances;
@@ -42,7 +40,7 @@ mod trimesh;
 #[cfg(feature = "cook")]
 pub use cook::cook;
 #[cfg(feature = "cook")]
-pub use error::Error;
+pub use mesh_core::Error;
 #[cfg(feature = "cook")]
 pub use mesh_geom::trimesh::IndexWidth;
 #[cfg(feature = "cook")]

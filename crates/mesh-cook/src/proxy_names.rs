@@ -2,10 +2,11 @@
 
 use crate::Kind;
 
+/// Unreal's prefixes.
 const PREFIXES: [(&str, Kind); 4] =
     [("UCX_", Kind::Convex), ("UBX_", Kind::Box), ("USP_", Kind::Sphere), ("UCP_", Kind::Capsule)];
 
-/// Each with whether the mesh is drawn as well.
+/// Godot's suffixes, each with whether the mesh is drawn as well.
 const SUFFIXES: [(&str, Kind, bool); 5] = [
     ("colonly", Kind::Trimesh, false),
     ("convcolonly", Kind::Convex, false),
@@ -14,21 +15,27 @@ const SUFFIXES: [(&str, Kind, bool); 5] = [
     ("rigid", Kind::Convex, true),
 ];
 
+/// What the name of a collision proxy says.
 pub struct Proxy<'a> {
     pub kind: Kind,
-    /// The name of what it stands for.
+    /// The name of the render mesh that the proxy belongs to.
     pub owner: &'a str,
+    /// Whether the engine also renders the mesh.
     pub is_drawn: bool,
-    /// Unreal takes each connected part of a mesh as a shape of its own.
+    /// Whether each connected component of the mesh is a shape of its own, as in Unreal.
     pub splits: bool,
 }
 
 /// `name` without a number such as `_01`, or Blender's `.001`.
 fn without_number(name: &str) -> &str {
     let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
-    stem.strip_suffix(['_', '.']).filter(|_| stem.len() < name.len()).unwrap_or(name)
+    if stem.len() == name.len() {
+        return name;
+    }
+    stem.strip_suffix(['_', '.']).unwrap_or(name)
 }
 
+/// Returns `None` if `name` follows neither convention.
 pub fn parse(name: &str) -> Option<Proxy<'_>> {
     let has_prefix = |prefix: &str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     if let Some(&(prefix, kind)) = PREFIXES.iter().find(|(prefix, _)| has_prefix(prefix)) {

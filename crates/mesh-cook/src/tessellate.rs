@@ -1,4 +1,4 @@
-//! Shapes as surfaces, in their own coordinates.
+//! Turns collision shapes into triangle surfaces, in the shapes' own coordinates.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
@@ -6,7 +6,9 @@ use glam::{Vec2, Vec3, Vec4};
 use mesh_core::Surface;
 use mesh_shapes::{Geometry, Hull};
 
+/// The vertices in each ring of a sphere or a capsule.
 const SLICES: u32 = 24;
+/// The rings from a pole to the equator.
 const RINGS_IN_CAP: u32 = 6;
 
 /// One surface for each material, with that material's index in the shape's list.
@@ -43,30 +45,43 @@ pub fn surfaces(geometry: &Geometry) -> Vec<(usize, Surface)> {
     }
 }
 
-/// With its vertices on the true surface, and at its extremes along each axis, from which engines recover the size.
+/// A capsule along Y, or a sphere if `half_height` is zero.
+///
+/// The vertices lie on the true surface and include its extremes along each axis, from which engines recover the size.
 fn capsule(radius: f32, half_height: f32) -> Surface {
-    let upper =
-        (1..=RINGS_IN_CAP).map(|ring| Vec2::from_angle(FRAC_PI_2 * (RINGS_IN_CAP - ring) as f32 / RINGS_IN_CAP as f32));
-    let upper: Vec<Vec2> = upper.map(|ring| ring * radius + Vec2::Y * half_height).collect();
-    let lower = upper.iter().rev().skip(usize::from(half_height == 0.0)).map(|ring| ring.with_y(-ring.y));
-    let rings: Vec<Vec2> = upper.iter().copied().chain(lower).collect();
-    let around = |ring: Vec2| {
-        (0..SLICES)
-            .map(|slice| Vec2::from_angle(TAU * slice as f32 / SLICES as f32))
-            .map(move |it| Vec3::new(it.x * ring.x, ring.y, it.y * ring.x))
-    };
-    let poles = [1.0, -1.0].map(|sign| Vec3::Y * sign * (radius + half_height));
-    let positions = poles.into_iter().chain(rings.iter().copied().flat_map(around)).collect();
+    // Each ring as (radius, height), from top to bottom.
+    let mut rings = Vec::new();
+    for ring in 1..=RINGS_IN_CAP {
+        let latitude = FRAC_PI_2 * (RINGS_IN_CAP - ring) as f32 / RINGS_IN_CAP as f32;
+        rings.push(Vec2::from_angle(latitude) * radius + Vec2::Y * half_height);
+    }
+    // The two halves of a sphere share the equator.
+    let mirrored = if half_height == 0.0 { rings.len() - 1 } else { rings.len() };
+    for ring in (0..mirrored).rev() {
+        rings.push(rings[ring].with_y(-rings[ring].y));
+    }
 
-    let (at, last) = (|ring: u32, slice: u32| 2 + ring * SLICES + slice % SLICES, rings.len() as u32 - 1);
+    let [top, bottom] = [0, 1];
+    let mut positions = Vec::from([1.0, -1.0].map(|sign| Vec3::Y * sign * (radius + half_height)));
+    for ring in &rings {
+        for slice in 0..SLICES {
+            let direction = Vec2::from_angle(TAU * slice as f32 / SLICES as f32);
+            positions.push(Vec3::new(direction.x * ring.x, ring.y, direction.y * ring.x));
+        }
+    }
+
+    let vertex = |ring: u32, slice: u32| 2 + ring * SLICES + slice % SLICES;
+    let last_ring = rings.len() as u32 - 1;
     let mut indices = Vec::new();
     for slice in 0..SLICES {
-        indices.extend([0, at(0, slice + 1), at(0, slice), 1, at(last, slice), at(last, slice + 1)]);
-        for [a, b, c, d] in
-            (0..last).map(|ring| [at(ring, slice), at(ring, slice + 1), at(ring + 1, slice + 1), at(ring + 1, slice)])
-        {
+        let next = slice + 1;
+        indices.extend([top, vertex(0, next), vertex(0, slice)]);
+        indices.extend([bottom, vertex(last_ring, slice), vertex(last_ring, next)]);
+        for ring in 0..last_ring {
+            let [a, b, c, d] =
+                [vertex(ring, slice), vertex(ring, next), vertex(ring + 1, next), vertex(ring + 1, slice)];
             indices.extend([a, b, c, a, c, d]);
         }
     }
-    Surface::from_triangles(positions, indices)
+    Surface::from_triangles(positions.into(), indices)
 }

@@ -17,7 +17,6 @@
 
 pub mod animation;
 pub mod conform;
-mod error;
 pub mod geometry;
 pub mod hierarchy;
 pub mod inspect;
@@ -28,8 +27,8 @@ mod select;
 pub mod texture;
 pub mod volume;
 
-pub use error::Error;
 pub use length::Length;
+pub use mesh_core::Error;
 pub use select::Selection;
 
 type Result<T> = std::result::Result<T, Error>;

@@ -3,7 +3,7 @@
 //! [`WorldView`] says where each mesh appears. This module makes the copies, within the scene's limit on instances.
 
 use mesh_core::glam::{DAffine3, DVec3};
-use mesh_core::{Aabb, Clip, Mesh, MeshId, Morph, NodeId, Placement, Scene, SkinId, Surface, WorldView, byte_size};
+use mesh_core::{Aabb, Clip, Mesh, MeshId, Morph, NodeId, Placement, Remedy, Scene, Setting, SkinId, Surface, WorldView, byte_size};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 
@@ -171,9 +171,8 @@ impl InstanceBudget {
         let bytes = self.mesh_sizes[mesh].saturating_mul(copies) as u64;
         self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(|| {
             let limit = byte_size(self.limit);
-            Error::TooLarge(format!(
-                "copies of its instances would pass the limit of {limit}; --max-instanced raises it"
-            ))
+            Error::too_large(format!("copies of its instances would pass the limit of {limit}"))
+                .with_remedy(Remedy::Raise(Setting::MaxInstanced))
         })?;
         Ok(())
     }
@@ -242,5 +241,5 @@ pub(crate) fn require_finite(surface: &Surface) -> Result<()> {
     }) {
         return Ok(());
     }
-    Err(Error::TooLarge(format!("surface '{}' would have positions beyond 32-bit numbers", surface.name)))
+    Err(Error::too_large(format!("surface '{}' would have positions beyond 32-bit numbers", surface.name)))
 }

@@ -1,6 +1,6 @@
 //! Selects surfaces, nodes, clips, bones or morph targets by name, glob or number.
 
-use mesh_core::{Id, List, NodeId, Scene, Surface};
+use mesh_core::{ErrorKind, Id, List, NodeId, Scene, Surface};
 use mesh_geom::parallel::Jobs;
 
 use crate::{Error, Result};
@@ -153,7 +153,13 @@ fn matches(pattern: &str, names: &[&str]) -> Vec<usize> {
 }
 
 fn no_match(kind: &'static str, pattern: &str, names: &[&str]) -> Error {
-    Error::NoMatch { kind, pattern: pattern.to_owned(), near: similar_names(pattern, names) }
+    let near = similar_names(pattern, names);
+    let hint = if near.is_empty() {
+        "none has a name".to_owned()
+    } else {
+        format!("the nearest names are '{}'", near.join("', '"))
+    };
+    Error::new(ErrorKind::NoMatch, format!("no {kind} matches '{pattern}'; {hint}"))
 }
 
 /// The names with the smallest edit distance to `pattern`.
@@ -181,6 +187,6 @@ mod tests {
 
     #[test]
     fn a_miss_lists_the_nearest_name_first() {
-        assert!(matches!(chosen("Wal"), Err(Error::NoMatch { near, .. }) if near[0] == "wall"));
+        assert!(chosen("Wal").unwrap_err().message.contains("the nearest names are 'wall'"));
     }
 }

@@ -24,7 +24,7 @@ const MAX_IN_CACHE: usize = 1 << 14;
 pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) -> Result<Option<PlacedGeometry>> {
     let Some((mesh, edges)) = repair::prepare(source, weld, options, report)? else { return Ok(None) };
     let materials = source.materials();
-    let too_many = |what: String| Err(Error::CannotHold(format!("'{}' has {what}", source.name)));
+    let too_many = |what: String| Err(Error::cannot_hold(format!("'{}' has {what}", source.name)));
     if options.indices == IndexWidth::U16 && mesh.vertices.len() > 1 << 16 {
         return too_many(format!("{} vertices, but 16-bit indices allow only 65536", mesh.vertices.len()));
     }

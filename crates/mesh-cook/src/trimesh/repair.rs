@@ -1,5 +1,6 @@
 //! Merges vertices, and fixes the faults that would trip a physics engine.
 
+use mesh_core::{Remedy, Setting};
 use mesh_geom::Edges;
 use mesh_geom::faults::{self, Mesh, orient};
 
@@ -27,7 +28,8 @@ pub fn prepare(source: &Source, weld: f64, options: &Options, report: &mut Repor
         report.turned_triangles = found.flipped.len();
     }
     if options.repair == Repair::Refuse && !report.repairs().is_empty() {
-        return Err(Error::NeedsRepair { shape: source.name.clone(), needs: report.repairs() });
+        let message = format!("'{}' needs repairs, which are not allowed: {}", source.name, report.repairs());
+        return Err(Error::refused(message).with_remedy(Remedy::Omit(Setting::NoRepair)));
     }
     let inward = if options.orient_outward { orient::facing_inward(&mesh, &edges) } else { Vec::new() };
     orient::reverse(&mut mesh.triangles, &inward);

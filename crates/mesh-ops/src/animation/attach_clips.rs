@@ -1,7 +1,7 @@
 //! Gives a scene the clips of another, matching bones by name.
 
 use foldhash::HashMap;
-use mesh_core::{Carried, Channel, Clip, Code, LocalTransform, Node, Scene, UniqueNames, Warnings, counted};
+use mesh_core::{Carried, Channel, Clip, Code, ErrorKind, LocalTransform, Node, Scene, UniqueNames, Warnings, counted};
 
 use crate::hierarchy::flatten::Skeleton;
 use crate::hierarchy::similarity::Similarity;
@@ -70,7 +70,7 @@ pub fn attach_clips(scene: &mut Scene, source: &Scene, warnings: &mut Warnings) 
             }
         }
         if channels.is_empty() && !clip.channels.is_empty() {
-            return Err(Error::NoSharedBones(clip.name.clone()));
+            return Err(Error::new(ErrorKind::NoMatch, format!("clip '{}' moves no bone that is here", clip.name)));
         }
         if !missing.is_empty() {
             let message =

@@ -4,7 +4,9 @@
 //! [`STRAIGHT`]. Only the samples' own bounds are kept, so memory does not grow with the length of a clip.
 
 use glam::Vec3;
-use mesh_core::{Aabb, Bounds, Clip, Interpolation, Limits, Scene, Sphere, Stream, Surface, Topology, counted};
+use mesh_core::{
+    Aabb, Bounds, Clip, Interpolation, Limits, Remedy, Scene, Setting, Sphere, Stream, Surface, Topology, counted,
+};
 use mesh_geom::parallel::Jobs;
 
 use crate::{Error, Result, Selection, posed};
@@ -37,7 +39,8 @@ pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> R
     if Limits::frames_of(keys, meshes) > scene.limits.frames {
         let size = format!("{keys} keys of {}", counted(meshes, "mesh"));
         let limit = scene.limits.frames;
-        return Err(Error::TooLarge(format!("{size} are past the limit of {limit} frames; --max-frames raises it")));
+        return Err(Error::too_large(format!("{size} are past the limit of {limit} frames"))
+            .with_remedy(Remedy::Raise(Setting::MaxFrames)));
     }
     let mut samples = Vec::new();
     for (clip, keys) in chosen {
@@ -45,10 +48,10 @@ pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> R
         samples.extend(sample_times(keys, &probes_at)?.into_iter().map(|time| (clip, time)));
     }
 
-    let each = samples.iter().par_map(|sample| Bounds::of(&points_at(&whole, sample)?).ok_or(Error::NoGeometry));
+    let each = samples.iter().par_map(|sample| Bounds::of(&points_at(&whole, sample)?).ok_or_else(Error::no_geometry));
     let each = each.collect::<Result<Vec<Bounds>>>()?;
     let aabb = each.iter().map(|bounds| bounds.aabb).fold(Aabb::EMPTY, Aabb::union);
-    let mut sphere = Sphere { center: each.first().ok_or(Error::NoGeometry)?.sphere.center, radius: 0.0 };
+    let mut sphere = Sphere { center: each.first().ok_or_else(Error::no_geometry)?.sphere.center, radius: 0.0 };
     let mut outermost: Vec<Vec3> = Vec::new();
     // Each round adds every sample's farthest outsider. Real clips take three or four.
     for round in 0.. {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3};
 use mesh_core::far::{Extent, KEPT_DISTANCE};
-use mesh_core::{Capabilities, Code, Scene, Surface, Warnings};
+use mesh_core::{Capabilities, Code, Remedy, Scene, Setting, Surface, Warning, Warnings};
 use mesh_geom::parallel::Jobs;
 
 use crate::hierarchy::{flatten, recenter};
@@ -83,11 +83,12 @@ pub fn keep_in_nodes(
     let rounding = scene.surfaces().map(|surface| rounding(surface, &DAffine3::IDENTITY)).fold(0.0, f64::max);
     if rounding > REFUSED_DISTANCE || (rounding > KEPT_DISTANCE && scene.has_far_part()) {
         if when_far == WhenFar::Refuse && scene.surfaces().any(Surface::is_distorted_by_rounding) {
-            return Err(Error::CannotHold(format!(
+            let message = format!(
                 "one mesh is so wide that {} rounds its positions by up to {rounding:.1e}; keep its parts as separate \
-                 meshes, or accept that with --allow precision-loss",
+                 meshes",
                 format.name
-            )));
+            );
+            return Err(Error::cannot_hold(message).with_remedy(Remedy::Allow(vec![Code::PrecisionLoss])));
         }
         warn_of_width(rounding, format, warnings);
     }
@@ -138,16 +139,15 @@ fn check_rounding(
         return Ok(());
     }
     let is_serious = rounding > REFUSED_DISTANCE.min(REFUSED_SHARE * extent.diagonal());
-    let message = format!(
-        "it lies so far from the origin that {} rounds its positions by up to {rounding:.1e}; --recenter writes it \
-         about the origin",
-        format.name
-    );
+    let message =
+        format!("it lies so far from the origin that {} rounds its positions by up to {rounding:.1e}", format.name);
     if is_serious && when_far == WhenFar::Refuse {
-        return Err(Error::CannotHold(format!("{message}, and --allow precision-loss accepts the rounding")));
+        return Err(Error::cannot_hold(message)
+            .with_remedy(Remedy::Use(Setting::Recenter))
+            .with_remedy(Remedy::Allow(vec![Code::PrecisionLoss])));
     }
     if is_serious || rounding > KEPT_DISTANCE {
-        warnings.add(Code::PrecisionLoss, message);
+        warnings.push(Warning::new(Code::PrecisionLoss, message).with_remedy(Remedy::Use(Setting::Recenter)));
     }
     Ok(())
 }

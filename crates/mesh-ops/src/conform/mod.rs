@@ -6,7 +6,7 @@ mod losses;
 mod rest_pose;
 
 use glam::DVec3;
-use mesh_core::{Capabilities, Code, Scene, Surface, Topology, UvTransform, Warnings, counted};
+use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, Surface, Topology, UvTransform, Warnings, counted};
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::{gen_normals, gen_tangents, sanitize, weights};
@@ -43,8 +43,8 @@ pub fn conform_with(
 
 fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
     if scene.surfaces().any(|surface| surface.topology == Topology::Tetrahedra) {
-        let cause = format!("{} cannot hold tetrahedra; `meshtool boundary` makes their surface", format.name);
-        return if format.tetrahedra { Ok(()) } else { Err(Error::CannotHold(cause)) };
+        let error = Error::cannot_hold(format!("{} cannot hold tetrahedra", format.name));
+        return if format.tetrahedra { Ok(()) } else { Err(error.with_remedy(Remedy::Run(Preparation::Boundary))) };
     }
     // What came from the same family goes back as it was, faults and all.
     let foreign = scene.carried.family() != Some(format.family);

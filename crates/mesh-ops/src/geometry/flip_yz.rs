@@ -1,6 +1,6 @@
 //! The rotation (x, y, z) to (x, -z, y), which takes Y up to Z up. Its inverse restores every position exactly.
 
-use mesh_core::{Axis, AxisTurn, Scene};
+use mesh_core::{Axis, AxisTurn, Remedy, Scene, Setting};
 
 use crate::{Error, Result, Selection};
 
@@ -13,7 +13,8 @@ pub fn flip_yz(scene: &mut Scene, selection: &Selection, inverse: bool) -> Resul
     }
     let surfaces = selection.surfaces(scene);
     if let Some(skinned) = surfaces.iter().find(|surface| surface.weights.is_some()) {
-        return Err(Error::SkinnedSurface(skinned.name.clone()));
+        let message = format!("surface '{}' is skinned, and would come away from its skeleton", skinned.name);
+        return Err(Error::refused(message).with_remedy(Remedy::Omit(Setting::Surface)));
     }
     for surface in surfaces {
         surface.transform(&turn.matrix());

@@ -19,7 +19,7 @@ impl Points {
         let mut points: Vec<_> = surfaces.iter().par_map(|it| (it.number, it.surface.used_positions())).collect();
         points.retain(|(_, points)| !points.is_empty());
         points.sort_by_key(|&(number, _)| number);
-        if points.is_empty() { Err(Error::NoGeometry) } else { Ok(Self(points)) }
+        if points.is_empty() { Err(Error::no_geometry()) } else { Ok(Self(points)) }
     }
 
     /// The bounds of all the points.

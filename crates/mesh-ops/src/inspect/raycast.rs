@@ -31,7 +31,7 @@ pub fn raycast(scene: &Scene, selection: &Selection, space: Space, [start, end]:
     let (origin, direction) = (posed::far_origin(scene, space), end - start);
     let surfaces = posed::surfaces(&scene.measured_from(origin), selection, space)?;
     if surfaces.iter().all(|placed| placed.surface.triangles().is_empty()) {
-        return Err(Error::NoGeometry);
+        return Err(Error::no_geometry());
     }
     let chunks =
         surfaces.iter().flat_map(|it| ranges(it.surface.triangles().len(), GRAIN).map(move |range| (it, range)));

@@ -1,6 +1,6 @@
 //! Keeps or drops surfaces, nodes, clips, morph targets and attributes. What only the dropped things used goes too.
 
-use mesh_core::{Attribute, Mesh, MeshId, Node, Scene, SkinId, Stream, Surface, Usage};
+use mesh_core::{Attribute, ErrorKind, Mesh, MeshId, Node, Scene, SkinId, Stream, Surface, Usage};
 
 use crate::animation::skin;
 use crate::hierarchy::placing;
@@ -35,7 +35,7 @@ impl Options {
         match choose(patterns) {
             _ if patterns.is_empty() => Ok(None),
             // A batch may drop all clips from files of which some have none.
-            Err(Error::NoMatch { .. }) if self.drop && patterns == ["*"] => Ok(None),
+            Err(Error { kind: ErrorKind::NoMatch, .. }) if self.drop && patterns == ["*"] => Ok(None),
             chosen => chosen.map(Some),
         }
     }
@@ -240,7 +240,7 @@ fn remove_dependents(scene: &mut Scene, used_skins: &[bool], keep: Option<Vec<bo
             for (&bone, is_weighted) in skin.bones.iter().zip(weighted.into_iter().flatten()) {
                 if is_dropped && is_weighted && !keep[bone] {
                     let cause = format!("bone '{}' moves a mesh that stays", scene.nodes[bone].name);
-                    return Err(Error::Refused(format!("{cause}; drop that mesh too, or its weights")));
+                    return Err(Error::refused(format!("{cause}; drop that mesh too, or its weights")));
                 }
                 keep[bone] |= !is_dropped;
             }

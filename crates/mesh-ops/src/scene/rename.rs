@@ -123,7 +123,7 @@ pub fn rename(scene: &mut Scene, rules: &[Rule], has_nodes: bool, warnings: &mut
         for ((name, old), _) in pairs.zip(chosen).filter(|(_, chosen)| *chosen) {
             *name = rule.apply(old);
             if rule.kind == Kind::Attribute && !name.starts_with('_') {
-                return Err(Error::Refused(format!("the name of a custom attribute starts with _, as in '_{name}'")));
+                return Err(Error::refused(format!("the name of a custom attribute starts with _, as in '_{name}'")));
             }
             renamed.push(Renamed { kind: rule.kind.noun(), from: old.clone(), to: name.clone() });
         }
@@ -144,7 +144,7 @@ fn require_distinct_attributes(scene: &Scene) -> Result<()> {
     for surface in scene.surfaces() {
         let mut seen = foldhash::HashSet::default();
         if let Some(twice) = surface.custom.iter().find(|attribute| !seen.insert(&attribute.name)) {
-            return Err(Error::Refused(format!(
+            return Err(Error::refused(format!(
                 "surface '{}' would have two attributes called {}",
                 surface.name, twice.name
             )));

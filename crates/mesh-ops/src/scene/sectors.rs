@@ -109,10 +109,10 @@ impl Sectors {
         }
         volumes.retain(|(_, walls)| !walls.is_empty());
         if volumes.is_empty() {
-            return Err(Error::NoGeometry);
+            return Err(Error::no_geometry());
         }
         if let Some((name, _)) = volumes.iter().find(|(_, walls)| !is_closed(walls)) {
-            return Err(Error::Refused(format!(
+            return Err(Error::refused(format!(
                 "sector '{name}' is not closed, so it has no inside; `weld` may close it"
             )));
         }

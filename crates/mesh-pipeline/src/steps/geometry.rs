@@ -27,7 +27,7 @@ impl Step for Weld {
         if self.split {
             Ok(weld::split(&mut asset.scene, &selection))
         } else {
-            Ok(weld::weld(&mut asset.scene, &selection, &self.options)?)
+            weld::weld(&mut asset.scene, &selection, &self.options)
         }
     }
 }
@@ -49,7 +49,7 @@ impl Step for Repair {
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
         let mut options = self.options.clone();
         options.keep_duplicate_vertices |= context.output_format.is_some_and(|format| !format.shares_vertices());
-        Ok(repair::repair(&mut asset.scene, &selection, &options)?)
+        repair::repair(&mut asset.scene, &selection, &options)
     }
 
     fn needs(&self) -> Needs {
@@ -117,6 +117,6 @@ impl Step for GenUv {
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<Self::Report> {
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
-        Ok(gen_uv::gen_uv(&mut asset.scene, &selection, &self.options, context.warnings, context.progress)?)
+        gen_uv::gen_uv(&mut asset.scene, &selection, &self.options, context.warnings, context.progress)
     }
 }

@@ -174,7 +174,7 @@ fn attach_clips(scene: &mut Scene, path: &Path, context: &mut Context) -> Result
             clip.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         }
     }
-    Ok(mesh_ops::animation::attach_clips::attach_clips(scene, &source, context.warnings)?)
+    mesh_ops::animation::attach_clips::attach_clips(scene, &source, context.warnings)
 }
 
 /// Applies the steps until one does not pass, and joins their reports.

@@ -24,7 +24,7 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
     let worlds = scene.world_transforms();
     if let Some(&bone) = scene.bones().iter().find(|&&bone| !worlds[bone].inverse().is_finite()) {
         let name = &scene.nodes[bone].name;
-        return Err(Error::Refused(format!(
+        return Err(Error::refused(format!(
             "bone '{name}' has a scale of 0 in that pose, so nothing can be bound to it"
         )));
     }

@@ -3,7 +3,7 @@
 //! A node has one skin, so each section gets a mesh, a node and a skin of its own, all on the same skeleton.
 
 use foldhash::HashMap;
-use mesh_core::{Mesh, MeshId, Node, NodeId, Scene, Skin, SkinId, Surface};
+use mesh_core::{Mesh, MeshId, Node, NodeId, Remedy, Scene, Setting, Skin, SkinId, Surface};
 use mesh_geom::parallel::Jobs;
 
 use super::palettes::{Palette, palettes};
@@ -85,8 +85,9 @@ fn pieces(surface: &Surface, bone_count: usize, limit: usize) -> Result<Vec<Piec
     }
     let palettes = palettes(surface, weights, limit).map_err(|needed| {
         let name = &surface.name;
-        let way_out = "raise --max-bones, or lower --max-influences";
-        Error::Refused(format!("a triangle of surface '{name}' needs {needed} bones; {way_out}"))
+        Error::refused(format!("a triangle of surface '{name}' needs {needed} bones"))
+            .with_remedy(Remedy::Raise(Setting::MaxBones))
+            .with_remedy(Remedy::Lower(Setting::MaxInfluences))
     })?;
     let piece = |(number, Palette { bones, elements }): (usize, &Palette)| {
         let mut piece = surface.clone();

@@ -30,7 +30,7 @@ pub fn flatten(scene: &mut Scene, keep_bones: bool, warnings: &mut Warnings) -> 
     warn_of_unshown(scene, &placements, warnings);
     let skeleton = if keep_bones { Skeleton::of(scene) } else { Skeleton::none(scene) };
     if skeleton.count() > usize::from(u16::MAX) {
-        return Err(Error::TooLarge(format!("{} bones are more than one skin can have", skeleton.count())));
+        return Err(Error::too_large(format!("{} bones are more than one skin can have", skeleton.count())));
     }
     let meshes = placements.iter().par_map(|placement| bake(&view, placement, &skeleton));
     let meshes = meshes.collect::<Result<Vec<Mesh>>>()?;

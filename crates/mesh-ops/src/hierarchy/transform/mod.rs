@@ -10,7 +10,7 @@ mod surfaces;
 
 use glam::{DAffine3, DVec3};
 use mesh_core::far::{COARSE_DISTANCE, Extent};
-use mesh_core::{Code, MeshId, Node, NodeId, Scene, Warnings};
+use mesh_core::{Code, MeshId, Node, NodeId, Remedy, Scene, Setting, Warnings};
 
 use crate::hierarchy::recenter;
 use crate::posed::{self, Placed};
@@ -239,9 +239,8 @@ fn move_nodes(scene: &mut Scene, nodes: &Selection, options: &Options, warnings:
             let mut change = to_parent * matrix * to_parent.inverse();
             if !change.is_finite() {
                 let name = &scene.nodes[node].name;
-                return Err(Error::Refused(format!(
-                    "node '{name}' has a scale of 0 in that space; use --space parent"
-                )));
+                let error = Error::refused(format!("node '{name}' has a scale of 0 in that space"));
+                return Err(error.with_remedy(Remedy::Set(Setting::Space, "parent".to_owned())));
             }
             if let Some(look_at) = &options.steps.look_at {
                 change = look_at.turn(&(change * local), &to_parent, &parent.inverse())? * change;
@@ -272,5 +271,5 @@ fn require_invertible(matrix: &DAffine3) -> Result<()> {
     if matrix.is_finite() && matrix.inverse().is_finite() && x.dot(y.cross(z)).abs() > MIN_VOLUME {
         return Ok(());
     }
-    Err(Error::Refused("the matrix is singular, and would flatten the model beyond repair".to_owned()))
+    Err(Error::refused("the matrix is singular, and would flatten the model beyond repair"))
 }

@@ -397,7 +397,7 @@ pub fn rebase(scene: &mut Scene, goal: Goal, moves: &[Option<DAffine3>]) -> Resu
         let node = &mut scene.nodes[index];
         set_node(node, choice, is_rigid[index]);
         for collider in &mut node.colliders {
-            collider.transform(&choice.inner.matrix3).map_err(|error| crate::Error::Refused(error.message))?;
+            collider.transform(&choice.inner.matrix3)?;
         }
         if let Some(stretch) = &choice.stretch {
             let transform = LocalTransform::Trs(Trs::nearest_to(stretch));

@@ -1,7 +1,7 @@
 //! The steps of a transform, and the one matrix that they make.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
-use mesh_core::Axis;
+use mesh_core::{Axis, Remedy, Setting};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 
@@ -99,7 +99,7 @@ impl Subject<'_> {
             used.chunks(GRAIN).par_map(|chunk| chunk.iter().map(of_point).fold(empty, union)).fold(empty, union)
         };
         let [min, max] = self.placed.iter().map(of_surface).fold(empty, union);
-        if min.x <= max.x { Ok([min + 0.0, max + 0.0]) } else { Err(Error::NoGeometry) }
+        if min.x <= max.x { Ok([min + 0.0, max + 0.0]) } else { Err(Error::no_geometry()) }
     }
 }
 
@@ -141,7 +141,7 @@ impl Steps {
         if let Some(size) = self.fit {
             let factor = size / (max - min).max_element();
             if !factor.is_finite() {
-                return Err(Error::Refused("it is a single point, which no scale fits to a size".to_owned()));
+                return Err(Error::refused("it is a single point, which no scale fits to a size"));
             }
             matrix = DAffine3::from_scale(DVec3::splat(factor)) * matrix;
             min *= factor;
@@ -173,7 +173,7 @@ pub(super) fn frame(forward: DVec3, up: DVec3) -> Option<DMat3> {
 impl LookAt {
     /// The turn of a subject that lies at `subject`. `into` leads to that space from that of the steps.
     pub(super) fn turn(&self, subject: &DAffine3, into: &DAffine3, from_world: &DAffine3) -> Result<DAffine3> {
-        let refuse = |cause: &str| Error::Refused(cause.to_owned());
+        let refuse = |cause: &str| Error::refused(cause.to_owned());
         let eye = subject.translation;
         let up_axis = DVec3::AXES[self.up_axis as usize];
         let target = match self.target {
@@ -181,7 +181,7 @@ impl LookAt {
             Target::WorldPoint(point) => from_world.transform_point3(point),
         };
         let ahead = (target - eye).try_normalize();
-        let ahead = ahead.ok_or_else(|| refuse("the target of --look-at is where the subject stands"))?;
+        let ahead = ahead.ok_or_else(|| refuse("the target to look at is where the subject stands"))?;
         let forward = subject.transform_vector3(self.forward);
         let own =
             [up_axis, DVec3::Y, DVec3::Z].into_iter().find_map(|top| frame(forward, subject.transform_vector3(top)));
@@ -190,7 +190,11 @@ impl LookAt {
         let rotation = match frame(ahead, up) {
             Some(wanted) => wanted * own.transpose(),
             None if self.up.is_none() => DMat3::from_quat(DQuat::from_rotation_arc(own.z_axis, ahead)),
-            None => return Err(refuse("--up is parallel to the line of sight; give another")),
+            None => {
+                return Err(
+                    refuse("the up direction is parallel to the line of sight").with_remedy(Remedy::Use(Setting::Up))
+                );
+            }
         };
         Ok(DAffine3::from_mat3_translation(rotation, eye - rotation * eye))
     }

@@ -1,7 +1,7 @@
 //! Changes the geometry of some surfaces or morph targets, while every node stays where it is.
 
 use glam::{DAffine3, DMat3, DVec3};
-use mesh_core::{Code, MeshId, Node, NodeId, Scene, Surface, Warnings};
+use mesh_core::{Code, MeshId, Node, NodeId, Remedy, Scene, Setting, Surface, Warnings};
 use mesh_geom::parallel::Jobs;
 
 use super::Geodetic;
@@ -54,7 +54,9 @@ pub fn change(
     warnings: &mut Warnings,
 ) -> Result<()> {
     if morphs.is_some() && change.matrix.matrix3.determinant() < 0.0 {
-        return Err(Error::Refused("a mirror would turn a morph target inside out; leave out --morph".to_owned()));
+        return Err(
+            Error::refused("a mirror would turn a morph target inside out").with_remedy(Remedy::Omit(Setting::Morph))
+        );
     }
     let firsts = scene.first_surfaces();
     let targets =
@@ -66,7 +68,7 @@ pub fn change(
         .map(|(mesh, it)| it.surfaces.iter().enumerate().any(|surface| is_chosen(mesh, surface)))
         .collect();
     if morphs.is_some() && !touched.contains(&true) {
-        return Err(Error::Refused("none of those surfaces has that morph target".to_owned()));
+        return Err(Error::refused("none of those surfaces has that morph target"));
     }
     selection.unshare(scene);
     if space == Space::World {
@@ -112,10 +114,8 @@ fn change_surface(surface: &mut Surface, targets: Option<Vec<usize>>, frame: &Fr
     let skin = surface.weights.clone().zip(frame.bones.as_ref());
     let undone = frame.world.inverse();
     if skin.is_none() && !undone.is_finite() {
-        return Err(Error::Refused(format!(
-            "surface '{}' has a scale of 0 in the world; use --space object",
-            surface.name
-        )));
+        let error = Error::refused(format!("surface '{}' has a scale of 0 in the world", surface.name));
+        return Err(error.with_remedy(Remedy::Set(Setting::Space, "object".to_owned())));
     }
     let there_and_back = |position: usize| match &skin {
         Some((weights, bones)) => {

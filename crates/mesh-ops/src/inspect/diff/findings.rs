@@ -97,7 +97,7 @@ impl Findings {
         if self.exact {
             self.differences.push(finding);
         } else {
-            self.notes.push(Finding { message: finding.message + " (counts with --exact)", ..finding });
+            self.notes.push(Finding { message: finding.message + " (counts in an exact comparison)", ..finding });
         }
     }
 

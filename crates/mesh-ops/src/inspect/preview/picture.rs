@@ -15,9 +15,9 @@ pub const LETTER: usize = get_raster_width(FontWeight::Regular, RasterHeight::Si
 /// An sRGB picture of one colour.
 pub fn blank([width, height]: [usize; 2], color: [u8; 4]) -> Result<Picture> {
     match width.saturating_mul(height) {
-        0 => Err(Error::Refused("a picture needs a width and a height".to_owned())),
+        0 => Err(Error::refused("a picture needs a width and a height")),
         1..=MOST_PIXELS => Ok(Picture::filled(width, height, color, ColorSpace::Srgb)),
-        _ => Err(Error::TooLarge(format!("the picture would be {width} by {height} pixels; choose a smaller size"))),
+        _ => Err(Error::too_large(format!("the picture would be {width} by {height} pixels; choose a smaller size"))),
     }
 }
 

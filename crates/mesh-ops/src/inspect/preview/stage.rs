@@ -1,7 +1,7 @@
 //! Everything that is to be drawn, projected.
 
 use mesh_core::glam::{DMat3, DVec3, Vec2, Vec3, Vec4};
-use mesh_core::{Material, MaterialId, Scene, Stream, Surface, TextureRole, Topology};
+use mesh_core::{Material, MaterialId, Preparation, Remedy, Scene, Stream, Surface, TextureRole, Topology};
 use mesh_geom::Edges;
 use mesh_geom::parallel::Jobs;
 use mesh_image::{ColorSpace, Mipmaps};
@@ -106,11 +106,11 @@ impl<'a> Stage<'a> {
             Camera::rotation(options)
         };
         if items.iter().all(|item| item.surface.element_count() == 0) {
-            return Err(Error::NoGeometry);
+            return Err(Error::no_geometry());
         }
         let used = Vec::from_iter(items.iter().chain(&overlays).map(|item| item.surface.used_positions()));
         let points = used.iter().flat_map(|points| points.iter()).chain(&frame).copied();
-        let camera = Camera::fitted(rotation, points, options).ok_or(Error::NoGeometry)?;
+        let camera = Camera::fitted(rotation, points, options).ok_or_else(Error::no_geometry)?;
         items.iter_mut().chain(&mut overlays).par_each(|item| {
             item.points = item.surface.positions.map(|position| camera.project(position.as_dvec3()));
         });
@@ -169,7 +169,7 @@ fn layouts(scene: &Scene, selection: &Selection, set: usize) -> Result<Vec<Item>
     };
     let items: Vec<Item> = chosen.filter_map(layout).collect();
     if items.is_empty() {
-        return Err(Error::Refused(format!("no surface has UV set {set}; `meshtool gen-uv` makes one")));
+        return Err(Error::refused(format!("no surface has UV set {set}")).with_remedy(Remedy::Run(Preparation::GenUv)));
     }
     Ok(items)
 }

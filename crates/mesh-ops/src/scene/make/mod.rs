@@ -89,7 +89,7 @@ impl Builder {
 
 fn require_room(triangles: f64) -> Result<()> {
     if triangles > MOST_TRIANGLES {
-        return Err(Error::TooLarge(format!(
+        return Err(Error::too_large(format!(
             "it would have {triangles:.0} triangles, and the most is {MOST_TRIANGLES}"
         )));
     }
@@ -122,7 +122,7 @@ pub fn make(shape: Shape) -> Result<Surface> {
     let surface = builder.finish();
     crate::posed::require_finite(&surface)?;
     if surface.element_count() == 0 || surface.triangles().iter().any(|&[a, b, c]| a == b || b == c || c == a) {
-        return Err(Error::Refused("its sizes are too small, or too unlike, for 32-bit numbers".to_owned()));
+        return Err(Error::refused("its sizes are too small, or too unlike, for 32-bit numbers"));
     }
     Ok(surface)
 }

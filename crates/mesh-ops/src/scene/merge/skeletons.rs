@@ -3,7 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
-use mesh_core::{Clip, Code, LocalTransform, NodeId, Scene, SkinId, Warnings, counted};
+use mesh_core::{Clip, Code, LocalTransform, NodeId, Remedy, Scene, Setting, SkinId, Warning, Warnings, counted};
 
 use crate::animation::attach_clips;
 use crate::hierarchy::placing;
@@ -152,7 +152,7 @@ impl Skeletons {
             let name = &scene.nodes[*first].name;
             let message =
                 format!("the files pose {count} differently, such as '{name}', and the meshes follow the first");
-            warnings.add(Code::Suspicious, format!("{message}; --keep-skeletons keeps them apart"));
+            warnings.push(Warning::new(Code::Suspicious, message).with_remedy(Remedy::Use(Setting::KeepSkeletons)));
         }
     }
 

@@ -6,8 +6,8 @@
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
 use mesh_core::{
-    Code, LocalTransform, MaterialId, Mesh, MeshId, Morph, Node, NodeId, Placement, Property, Scene, Skin, SkinId,
-    Surface, Topology, Trs, Warnings, WorldView,
+    Code, LocalTransform, MaterialId, Mesh, MeshId, Morph, Node, NodeId, Placement, Property, Remedy, Scene, Setting,
+    Skin, SkinId, Surface, Topology, Trs, Warnings, WorldView,
 };
 
 use crate::geometry::{gen_normals, gen_tangents, weights};
@@ -201,7 +201,7 @@ impl<'a> Baker<'a> {
                     .map(|it| (it, to_origin(self.view.transforms()[it]).inverse()));
                 if carrier.is_some_and(|(carrier, bind)| !bind.is_finite() || self.is_collapsed[carrier]) {
                     let cause = format!("surface '{}' is stored at a scale of 0 and animated", source.name);
-                    return Err(Error::Refused(format!("{cause}; leave it out with --surface")));
+                    return Err(Error::refused(cause).with_remedy(Remedy::Use(Setting::Surface)));
                 }
                 surface.transform(&to_origin(placement.world));
                 surface.weights = carrier.map(|_| weights::rigid(0, surface.positions.len()));
@@ -297,7 +297,7 @@ fn join(
 ) -> Result<Surface> {
     let rows: usize = parts.iter().map(|part| part.positions.len().max(part.vertex_count())).sum();
     if rows >= u32::MAX as usize {
-        return Err(Error::TooLarge(format!("{rows} vertices are more than one surface can have")));
+        return Err(Error::too_large(format!("{rows} vertices are more than one surface can have")));
     }
     if parts.iter().any(|part| !part.normals.is_empty()) {
         for part in &mut parts {

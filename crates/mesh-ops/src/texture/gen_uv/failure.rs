@@ -1,6 +1,6 @@
 //! Why an atlas cannot be made, and what to do about it.
 
-use mesh_core::counted;
+use mesh_core::{Error, Remedy, Setting, counted};
 
 use super::{MAX_RESOLUTION, Options, pack};
 
@@ -15,25 +15,28 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn explain(self, options: &Options) -> String {
+    pub fn to_error(self, options: &Options) -> Error {
         match self {
             Self::NoRoom { charts } => {
                 let Options { resolution, padding, .. } = *options;
-                let holds = |resolution: &u32| pack::capacity(options, *resolution) >= charts;
-                let remedy = match (resolution..=MAX_RESOLUTION).find(holds) {
-                    Some(enough) => format!("--resolution {enough} or more is needed"),
-                    None if options.min_cell.is_some() => {
-                        "no resolution is large enough, so lower --min-cell or --padding".into()
-                    }
-                    None => "no resolution is large enough, so lower --padding".into(),
-                };
-                let charts = counted(charts, "chart");
-                format!("{charts} cannot fit at a resolution of {resolution} with a padding of {padding}; {remedy}")
+                let count = counted(charts, "chart");
+                let mut error = Error::refused(format!(
+                    "{count} cannot fit at a resolution of {resolution} with a padding of {padding}"
+                ));
+                let is_enough = |resolution: &u32| pack::capacity(options, *resolution) >= charts;
+                if let Some(enough) = (resolution..=MAX_RESOLUTION).find(is_enough) {
+                    return error.with_remedy(Remedy::Set(Setting::Resolution, enough.to_string()));
+                }
+                error.message += ", and no resolution is large enough";
+                if options.min_cell.is_some() {
+                    error.remedies.push(Remedy::Lower(Setting::MinCell));
+                }
+                error.with_remedy(Remedy::Lower(Setting::Padding))
             }
-            Self::NotConvex => "the shape is not convex, so its projections overlap; leave out --assume-hull".into(),
-            Self::TooThin => {
-                "some triangles are too thin to unwrap without overlap in 32-bit UVs; try --mode triangles".into()
-            }
+            Self::NotConvex => Error::refused("the shape is not convex, so its projections overlap")
+                .with_remedy(Remedy::Omit(Setting::AssumeHull)),
+            Self::TooThin => Error::refused("some triangles are too thin to unwrap without overlap in 32-bit UVs")
+                .with_remedy(Remedy::Set(Setting::Mode, "triangles".to_owned())),
         }
     }
 }

@@ -19,7 +19,7 @@ mod straighten;
 use std::sync::Mutex;
 
 use glam::{DVec3, Vec2};
-use mesh_core::{Code, Scene, Stream, Surface, Warning, Warnings};
+use mesh_core::{Code, Remedy, Scene, Setting, Stream, Surface, Warning, Warnings};
 use mesh_geom::fans;
 use mesh_geom::parallel::Jobs;
 
@@ -150,7 +150,7 @@ pub fn gen_uv(
     selection.unshare(scene);
     let targets = targets(scene, selection, options, warnings);
     if targets.is_empty() {
-        return Err(Error::NoGeometry);
+        return Err(Error::no_geometry());
     }
     let triangles = |target: &Target| target.surfaces.iter().map(|it| it.0.triangles().len()).sum::<usize>() as f64;
     let total = targets.iter().map(triangles).sum::<f64>();
@@ -171,7 +171,8 @@ pub fn gen_uv(
     // The advice for the atlas with the most charts holds for the others too.
     if let Some((failure, target)) = failures.max_by_key(|&(failure, _)| failure) {
         let place = if target.name.is_empty() { String::new() } else { format!("'{}': ", target.name) };
-        return Err(Error::Refused(place + &failure.explain(options)));
+        let error = failure.to_error(options);
+        return Err(Error { message: place + &error.message, ..error });
     }
 
     let mut vertices_added = 0;
@@ -238,17 +239,18 @@ fn axis_scales(scene: &Scene) -> Vec<DVec3> {
 }
 
 fn warn_of_result(atlas: &AtlasReport, warnings: &mut Warnings) {
-    let (code, message) = if atlas.charts == 0 {
-        (Code::Suspicious, "no triangle has any area, so the UVs are all the same")
+    let warning = if atlas.charts == 0 {
+        Warning::new(Code::Suspicious, "no triangle has any area, so the UVs are all the same")
     } else if 2 * atlas.enlarged > atlas.charts && atlas.stretch > UNEVEN_STRETCH {
-        let message = "most charts had to be enlarged to the minimum chart size, so the texel density is uneven; \
-                       raise --resolution, or lower --padding or --min-cell";
-        (Code::TargetMissed, message)
+        let message = "most charts had to be enlarged to the minimum chart size, so the texel density is uneven";
+        let remedies =
+            vec![Remedy::Raise(Setting::Resolution), Remedy::Lower(Setting::Padding), Remedy::Lower(Setting::MinCell)];
+        Warning { remedies, ..Warning::new(Code::TargetMissed, message) }
     } else {
         return;
     };
     let place = (!atlas.name.is_empty()).then(|| format!("atlas '{}'", atlas.name));
-    warnings.push(Warning { place, ..Warning::new(code, message) });
+    warnings.push(Warning { place, ..warning });
 }
 
 /// Warns of the tangents, and drops the morph offsets, that were made for the UVs which are about to be replaced.

@@ -83,7 +83,7 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
     let (mesh, place) = find_tets(scene)?;
     let source = &scene.meshes[mesh].surfaces[place];
     if u32::try_from(source.element_count() * WEDGES_IN_TET).is_err() {
-        return Err(Error::TooLarge(format!("{} tets are too many for 32-bit wedge keys", source.element_count())));
+        return Err(Error::too_large(format!("{} tets are too many for 32-bit wedge keys", source.element_count())));
     }
     let (positions, mut tets, welded) = weld_particles(source, options.weld);
     let is_left_out = |tet: usize| options.without_tets.get(tet) == Some(&true);
@@ -113,7 +113,7 @@ pub fn boundary(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -
         faces = look_up(&faces, &kept);
     }
     if faces.is_empty() {
-        return Err(Error::Refused(match numbers.len() {
+        return Err(Error::refused(match numbers.len() {
             0 => format!("no tet remains: {left_out} left out, and {collapsed} collapsed by welding"),
             _ => "no face is on the boundary, as happens when every tet is listed twice".to_owned(),
         }));
@@ -152,10 +152,8 @@ fn find_tets(scene: &Scene) -> Result<(usize, usize)> {
     let mut found = places.filter(|&(mesh, at)| !tets::of_surface(&scene.meshes[mesh].surfaces[at]).is_empty());
     match [found.next(), found.next()] {
         [Some(only), None] => Ok(only),
-        [None, _] => {
-            Err(Error::Refused("it has no tetrahedra; those come from TetGen, Gmsh, Medit and VTK files".into()))
-        }
-        _ => Err(Error::Refused("it has several tetrahedral meshes, but a boundary can be made of only one".into())),
+        [None, _] => Err(Error::refused("it has no tetrahedra; those come from TetGen, Gmsh, Medit and VTK files")),
+        _ => Err(Error::refused("it has several tetrahedral meshes, but a boundary can be made of only one")),
     }
 }
 

@@ -42,7 +42,7 @@ pub fn apply_uvs(scene: &mut Scene, tets: usize, uv_set: usize, bytes: &[u8], wa
     let expected = tets * WEDGES_IN_TET * PAIR_SIZE;
     if size != expected {
         let tets = counted(tets, "tet");
-        return Err(Error::Refused(format!("it has {size} bytes, and a sidecar for {tets} has {expected}")));
+        return Err(Error::refused(format!("it has {size} bytes, and a sidecar for {tets} has {expected}")));
     }
     let number = |at: usize| f32::from_le_bytes(bytes.as_chunks().0[at]);
     let mut unmapped = 0;
@@ -52,7 +52,7 @@ pub fn apply_uvs(scene: &mut Scene, tets: usize, uv_set: usize, bytes: &[u8], wa
             keys.iter().map(|&key| Vec2::new(number(2 * key as usize), number(2 * key as usize + 1))).collect();
         if let Some(corner) = uvs.iter().position(|uv| !uv.is_finite()) {
             let byte = keys[corner] as usize * PAIR_SIZE;
-            return Err(Error::Refused(format!("the UV at byte {byte} is not a finite number")));
+            return Err(Error::refused(format!("the UV at byte {byte} is not a finite number")));
         }
         unmapped += uvs.as_chunks().0.iter().filter(|&&face| face == [Vec2::ZERO; 3]).count();
         if !keys.is_empty() {

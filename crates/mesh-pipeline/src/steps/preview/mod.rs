@@ -77,7 +77,7 @@ impl Preview {
         let selection = Selection::of_surfaces(scene, &self.surfaces)?;
         let findings = (!self.marked_rules.is_empty()).then(|| self.findings(scene, format, &selection));
         let extras = Extras { images: &images, overlays: &overlays, findings: findings.as_ref() };
-        Ok(preview::draw(scene, &selection, extras, &options)?)
+        preview::draw(scene, &selection, extras, &options)
     }
 
     fn findings(&self, scene: &Scene, format: Format, selection: &Selection) -> check::Report {
@@ -116,7 +116,7 @@ impl Preview {
                 }
             }
         });
-        Ok(preview::sheet(count, tiles, self.columns, &options)?)
+        preview::sheet(count, tiles, self.columns, &options)
     }
 }
 
