@@ -23,6 +23,9 @@ fn code_in(path: &Path) -> String {
     if path.is_dir() {
         return entries(path).iter().map(|entry| code_in(entry)).collect();
     }
+    if ["tests", "testing"].contains(&&name_of(path)[..]) {
+        return String::new();
+    }
     let text = std::fs::read_to_string(path).unwrap();
     let before_tests = text.split("#[cfg(test)]\nmod tests").next().unwrap();
     before_tests.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| [line, "\n"]).collect()

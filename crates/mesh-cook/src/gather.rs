@@ -23,7 +23,7 @@ pub struct Source {
     pub translation: DVec3,
     pub rotation: DQuat,
     pub surfaces: Vec<Surface>,
-    /// The number of each among the scene's, which instances share.
+    /// The index of each surface among the scene's, which instances share.
     pub origins: Vec<usize>,
 }
 
@@ -54,7 +54,7 @@ impl Source {
         soup
     }
 
-    /// Those of its surfaces, in the order of the shape's list.
+    /// The materials of its surfaces, sorted, with "no material" last. This is the order of the shape's list.
     pub fn materials(&self) -> Vec<Option<MaterialId>> {
         let mut materials: Vec<Option<MaterialId>> = self.surfaces.iter().map(|surface| surface.material).collect();
         materials.sort_unstable_by_key(|material| material.map_or(usize::MAX, MaterialId::index));
@@ -71,114 +71,188 @@ impl Source {
     }
 }
 
-/// For each node: whether it is to be cooked, and the proxy that it is. A proxy without a mesh is all below it.
-fn survey(scene: &Scene, options: &Options) -> Result<Vec<(bool, Option<NodeId>)>> {
+/// What the options and the names in the hierarchy say of one node.
+#[derive(Clone, Copy, Default)]
+struct NodeRole {
+    /// Whether it or an ancestor is among the nodes to cook.
+    is_included: bool,
+    /// Whether it or an ancestor is among the nodes to leave out.
+    is_excluded: bool,
+    /// The collision proxy that it belongs to: itself, or an ancestor that is named as one and has no mesh.
+    proxy: Option<NodeId>,
+}
+
+impl NodeRole {
+    fn is_selected(&self) -> bool {
+        self.is_included && !self.is_excluded
+    }
+}
+
+fn node_roles(scene: &Scene, options: &Options) -> Result<Vec<NodeRole>> {
     let names: Vec<&str> = scene.nodes.iter().map(|node| &node.name[..]).collect();
     let select = |patterns: &[String]| Selection::by_patterns(patterns, &names, "node");
     let included = select(&options.nodes)?;
     // In a batch, most files have nothing to exclude, so a pattern that matches nothing is no error.
     let excluded: Vec<Selection> = options.exclude.chunks(1).filter_map(|pattern| select(pattern).ok()).collect();
-    let (parents, mut states) = (scene.parents(), vec![(false, false, None); names.len()]);
+    let parents = scene.parents();
+    let mut roles = vec![NodeRole::default(); names.len()];
     for node in scene.descend(&scene.roots()) {
-        let (within, barred, proxy) = parents[node].map_or((false, false, None), |parent| states[parent]);
-        let proxy = proxy.filter(|&above: &NodeId| scene.nodes[above].mesh.is_none());
-        let is_excluded = excluded.iter().any(|it| it.contains(node.index()));
-        states[node] = (
-            within || included.contains(node.index()),
-            barred || is_excluded,
-            proxy_names::parse(names[node]).map(|_| node).or(proxy),
-        );
+        let parent = parents[node].map_or(NodeRole::default(), |parent| roles[parent]);
+        let proxy = match proxy_names::parse(names[node]) {
+            Some(_) => Some(node),
+            None => parent.proxy.filter(|&above| scene.nodes[above].mesh.is_none()),
+        };
+        roles[node] = NodeRole {
+            is_included: parent.is_included || included.contains(node.index()),
+            is_excluded: parent.is_excluded || excluded.iter().any(|pattern| pattern.contains(node.index())),
+            proxy,
+        };
     }
-    Ok(states.into_iter().map(|(within, barred, proxy)| (within && !barred, proxy)).collect())
+    Ok(roles)
 }
 
-pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings: &mut Warnings) -> Result<Vec<Source>> {
-    let mut nodes = survey(scene, options)?;
-    // A far scene is cooked about its own centre, and the shapes' translations take the offset.
-    let (origin, node_count) = (scene.far_origin(), nodes.len());
-    let mut scene = Cow::Borrowed(scene);
-    let has_far_part = scene.has_far_part();
-    if has_far_part {
-        // Only so can the rounding be measured afterwards.
-        scene.to_mut().surfaces_mut().for_each(Surface::widen_positions);
-        scene.to_mut().measure_from(origin);
+/// Decides which instances of meshes are cooked, and in which coordinates.
+struct Sorter<'a> {
+    scene: &'a Scene,
+    options: &'a Options,
+    roles: Vec<NodeRole>,
+    world_transforms: Vec<DAffine3>,
+}
+
+impl Sorter<'_> {
+    fn proxy_of(&self, node: Option<NodeId>) -> Option<NodeId> {
+        self.roles[node?].proxy
     }
-    let scene = &*scene;
-    let worlds = scene.world_transforms();
-    nodes.resize(scene.nodes.len(), (true, None));
-    let proxy_of = |node: Option<NodeId>| node.and_then(|node| nodes[node].1);
-    let is_drawn_proxy = |node: Option<NodeId>| {
-        proxy_of(node).and_then(|it| proxy_names::parse(&scene.nodes[it].name)).map(|it| it.is_drawn)
-    };
-    let is_wanted = |node: Option<NodeId>| {
-        let fits = match is_drawn_proxy(node) {
+
+    /// Whether the engine renders the proxy that `node` belongs to; `None` if it belongs to none.
+    fn is_drawn_proxy(&self, node: Option<NodeId>) -> Option<bool> {
+        let proxy = self.proxy_of(node)?;
+        Some(proxy_names::parse(&self.scene.nodes[proxy].name)?.is_drawn)
+    }
+
+    fn is_cooked(&self, node: Option<NodeId>) -> bool {
+        let options = self.options;
+        let is_wanted_kind = match self.is_drawn_proxy(node) {
             None => !options.authored,
             Some(true) => !options.skip_drawn_proxies,
             Some(false) => options.authored || !options.skip_proxies,
         };
-        fits && node.is_none_or(|node| nodes[node].0)
-    };
-    for (index, node) in scene.nodes[..node_count].iter().enumerate().filter(|_| options.skip_drawn_proxies) {
-        if nodes[index].0 && node.mesh.is_some() && is_drawn_proxy(Some(NodeId(index))) == Some(true) {
-            let message = "its name already has Godot make a collider, so it gets no second one";
-            warnings.add_at(Code::Skipped, format!("node '{}'", node.name), message);
-        }
+        is_wanted_kind && node.is_none_or(|node| self.roles[node].is_selected())
     }
-    // A shape of its own takes its node's place and angle, and only the scale is baked.
-    let frame = |placement: &Placement| match placement.skin {
-        None if options.per_node && options.authored => {
-            proxy_of(placement.node).map(|node| Trs::nearest_to(&worlds[node]))
-        }
-        None if options.per_node => Some(Trs::nearest_to(&placement.world)),
-        _ => None,
-    };
-    let rigid = |trs: Trs| DAffine3::from_rotation_translation(trs.rotation, trs.translation);
-    let placed = posed::surfaces_in(scene, selection, |placement| {
-        is_wanted(placement.node).then(|| frame(placement).map_or(DAffine3::IDENTITY, rigid))
-    })?;
 
-    let (mut sources, mut numbers) = (Vec::<Source>::new(), HashMap::default());
-    for mut it in placed.into_iter().filter(|it| it.surface.element_count() > 0) {
-        let proxy = proxy_of(it.node).filter(|_| options.authored);
-        let key = match proxy {
-            Some(node) => (node.index(), if scene.nodes[node].instances.is_some() { it.placement } else { 0 }),
-            None => (0, if options.per_node { it.placement } else { 0 }),
-        };
-        let number = *numbers.entry((key, it.frame.translation.to_array().map(f64::to_bits))).or_insert_with(|| {
-            let names = [proxy.or(it.node).map_or("", |node| &scene.nodes[node].name), &it.surface.name, &options.name];
-            let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().to_owned();
-            let kind = proxy.and(proxy_names::parse(&name)).map_or(options.kind, |proxy| proxy.kind);
-            let (translation, rotation) =
-                (it.frame.translation + origin, DQuat::from_mat3(&it.frame.matrix3).normalize());
-            sources.push(Source { name, kind, translation, rotation, surfaces: Vec::new(), origins: Vec::new() });
-            sources.len() - 1
-        });
-        it.surface.drop_unused();
-        sources[number].surfaces.push(it.surface);
-        sources[number].origins.push(it.number);
-    }
-    if sources.is_empty() {
-        return Err(if options.authored {
-            Error::new(ErrorKind::NoMatch, "no node is named as a collision proxy, like UCX_Chair_00 or Chair-colonly")
+    /// The coordinates in which an instance is cooked; `None` if it is not cooked. A shape of its own takes its node's
+    /// translation and rotation, and only the scale is baked.
+    fn frame_of(&self, placement: &Placement) -> Option<DAffine3> {
+        if !self.is_cooked(placement.node) {
+            return None;
+        }
+        let world = if !self.options.per_node || placement.skin.is_some() {
+            None
+        } else if self.options.authored {
+            self.proxy_of(placement.node).map(|proxy| &self.world_transforms[proxy])
         } else {
-            Error::no_geometry()
-        });
+            Some(&placement.world)
+        };
+        let Some(world) = world else { return Some(DAffine3::IDENTITY) };
+        let trs = Trs::nearest_to(world);
+        Some(DAffine3::from_rotation_translation(trs.rotation, trs.translation))
+    }
+
+    fn warn_of_skipped_proxies(&self, node_count: usize, warnings: &mut Warnings) {
+        for (index, node) in self.scene.nodes[..node_count].iter().enumerate() {
+            let is_drawn_proxy = self.is_drawn_proxy(Some(NodeId(index))) == Some(true);
+            if is_drawn_proxy && self.roles[index].is_selected() && node.mesh.is_some() {
+                let message = "its name already has Godot make a collider, so it gets no second one";
+                warnings.add_at(Code::Skipped, format!("node '{}'", node.name), message);
+            }
+        }
+    }
+
+    /// Groups the selected surfaces into sources. `origin` is added to their translations.
+    fn sources(&self, selection: &Selection, origin: DVec3) -> Result<Vec<Source>> {
+        let Self { scene, options, .. } = *self;
+        let mut sources: Vec<Source> = Vec::new();
+        let mut index_of_key = HashMap::default();
+        for mut placed in posed::surfaces_in(scene, selection, |placement| self.frame_of(placement))? {
+            if placed.surface.element_count() == 0 {
+                continue;
+            }
+            let proxy = if options.authored { self.proxy_of(placed.node) } else { None };
+            let is_one_per_instance = match proxy {
+                Some(node) => scene.nodes[node].instances.is_some(),
+                None => options.per_node,
+            };
+            let key = (
+                proxy.map_or(0, NodeId::index),
+                if is_one_per_instance { placed.placement } else { 0 },
+                placed.frame.translation.to_array().map(f64::to_bits),
+            );
+            let index = *index_of_key.entry(key).or_insert(sources.len());
+            if index == sources.len() {
+                let node_name = proxy.or(placed.node).map_or("", |node| &scene.nodes[node].name);
+                let names = [node_name, &placed.surface.name, &options.name];
+                let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
+                sources.push(Source {
+                    name: name.to_owned(),
+                    kind: proxy.and(proxy_names::parse(name)).map_or(options.kind, |proxy| proxy.kind),
+                    translation: placed.frame.translation + origin,
+                    rotation: DQuat::from_mat3(&placed.frame.matrix3).normalize(),
+                    surfaces: Vec::new(),
+                    origins: Vec::new(),
+                });
+            }
+            placed.surface.drop_unused();
+            sources[index].surfaces.push(placed.surface);
+            sources[index].origins.push(placed.number);
+        }
+        Ok(sources)
+    }
+}
+
+/// The sources of the shapes that `options` ask for, from the selected surfaces. There is at least one.
+pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings: &mut Warnings) -> Result<Vec<Source>> {
+    let mut roles = node_roles(scene, options)?;
+    let node_count = scene.nodes.len();
+    // A far scene is cooked about its own centre, and the shapes' translations take the offset.
+    let origin = scene.far_origin();
+    let has_far_part = scene.has_far_part();
+    let mut scene = Cow::Borrowed(scene);
+    if has_far_part {
+        // With 64-bit positions, the rounding can be measured afterwards.
+        for surface in scene.to_mut().surfaces_mut() {
+            surface.widen_positions();
+        }
+        scene.to_mut().measure_from(origin);
+        roles.resize(scene.nodes.len(), NodeRole { is_included: true, ..NodeRole::default() });
+    }
+    let sorter = Sorter { scene: &scene, options, roles, world_transforms: scene.world_transforms() };
+    if options.skip_drawn_proxies {
+        sorter.warn_of_skipped_proxies(node_count, warnings);
+    }
+
+    let mut sources = sorter.sources(selection, origin)?;
+    if sources.is_empty() && options.authored {
+        let message = "no node is named as a collision proxy, like UCX_Chair_00 or Chair-colonly";
+        return Err(Error::new(ErrorKind::NoMatch, message));
     }
     if has_far_part {
         check_rounding(&sources, options, warnings)?;
     }
     drop_what_is_not_triangles(&mut sources, warnings)?;
-    let splits = |source: &Source| {
-        options.authored
-            && proxy_names::parse(&source.name).is_some_and(|proxy| proxy.splits && proxy.kind == Kind::Convex)
-    };
-    Ok(sources
-        .into_iter()
-        .flat_map(|source| if splits(&source) { connected_parts(source) } else { vec![source] })
-        .collect())
+
+    let mut split = Vec::new();
+    for source in sources {
+        let proxy = if options.authored { proxy_names::parse(&source.name) } else { None };
+        if proxy.is_some_and(|proxy| proxy.splits && proxy.kind == Kind::Convex) {
+            split.extend(connected_parts(source));
+        } else {
+            split.push(source);
+        }
+    }
+    Ok(split)
 }
 
-/// Refuses or warns if a far scene is so wide that no centre keeps its digits.
+/// Refuses or warns if a far scene is so wide that 32-bit positions round it about any centre.
 fn check_rounding(sources: &[Source], options: &Options, warnings: &mut Warnings) -> Result<()> {
     let mut rounding = 0.0;
     for surface in sources.iter().flat_map(|source| &source.surfaces) {
@@ -199,6 +273,7 @@ fn check_rounding(sources: &[Source], options: &Options, warnings: &mut Warnings
     Ok(())
 }
 
+/// Leaves lines and points out of the sources whose kind is made from triangles. Fails if no source is left.
 fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings) -> Result<()> {
     let mut dropped = 0;
     for source in
@@ -220,6 +295,7 @@ fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings
     if sources.is_empty() { Err(Error::no_geometry()) } else { Ok(()) }
 }
 
+/// One source for each connected component, with just its points.
 fn connected_parts(source: Source) -> Vec<Source> {
     let Soup { positions, indices } = source.soup();
     let mut groups = UnionFind::new(positions.len());
@@ -228,7 +304,7 @@ fn connected_parts(source: Source) -> Vec<Source> {
         groups.join(a, b);
     }
     let parts = groups.members();
-    // Loose triangles are one hull that was never welded, not many.
+    // Parts that average fewer points than a tetrahedron has are the loose triangles of one hull that was never welded.
     if parts.len() < 2 || positions.len() < 4 * parts.len() {
         return vec![source];
     }

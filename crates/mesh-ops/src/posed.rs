@@ -3,7 +3,9 @@
 //! [`WorldView`] says where each mesh appears. This module makes the copies, within the scene's limit on instances.
 
 use mesh_core::glam::{DAffine3, DVec3};
-use mesh_core::{Aabb, Clip, Mesh, MeshId, Morph, NodeId, Placement, Remedy, Scene, Setting, SkinId, Surface, WorldView, byte_size};
+use mesh_core::{
+    Aabb, Clip, Mesh, MeshId, Morph, NodeId, Placement, Remedy, Scene, Setting, SkinId, Surface, WorldView, byte_size,
+};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 

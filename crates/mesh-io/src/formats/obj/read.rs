@@ -28,6 +28,9 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         let text = decode_text(&source.all()?).into_owned();
         return read_utf8(&text.into_bytes().into(), assets, options, warnings);
     }
+    if source.slice(0, 2)?.contains(&0) {
+        return Err(Error::invalid("it starts with a NUL byte; if it is UTF-16, it needs a byte-order mark"));
+    }
     read_utf8(source, assets, options, warnings)
 }
 

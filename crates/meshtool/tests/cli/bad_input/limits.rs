@@ -124,7 +124,7 @@ fn instances_are_counted_wherever_they_are_copied() {
     let scratch = Scratch::with("large.gltf", forest(1_000_000));
     scratch.write("small.gltf", forest(100));
     scratch.ok("convert large.gltf -o a.glb");
-    assert_refused(&scratch, "convert large.gltf -o a.obj", "limit of 1 GiB; --max-instanced");
+    assert_refused(&scratch, "convert large.gltf -o a.obj", "limit of 1 GiB; raise --max-instanced");
     for command in ["convert -o a.stl", "bounds", "cook -o a.cooked", "pose -o a.glb"] {
         assert_refused(&scratch, &format!("{command} small.gltf --max-instanced 100K"), "--max-instanced");
         scratch.ok(&format!("{command} small.gltf --max-instanced 1M"));

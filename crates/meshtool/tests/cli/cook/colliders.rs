@@ -38,7 +38,7 @@ fn a_step_after_cooking_edits_the_render_mesh_and_spares_the_colliders() {
         "run ball.glb --step '{cook}' --step 'simplify --ratio 0.1' --step optimize -o both.glb --strict"
     ));
     let [cooked, both] = ["cooked", "both"].map(|name| scratch.json(&format!("info {name}.glb"))["surfaces"].clone());
-    assert_eq!(column(&both, "name"), [&json!("sphere"), &json!("UCX_ball_00")]);
+    assert_eq!(column(&both, "name"), [&json!("sphere"), &json!("UCX_sphere_00")]);
     assert!(both[0]["triangles"].as_u64().unwrap() * 5 < cooked[0]["triangles"].as_u64().unwrap());
     assert_eq!(both[1], cooked[1]);
 }

@@ -29,10 +29,12 @@ fn encodings_and_line_ends_change_nothing() {
         plain.chars().map(|character| character as u8).collect(),
         utf16(u16::to_le_bytes, "\u{feff}"),
         utf16(u16::to_be_bytes, "\u{feff}"),
-        utf16(u16::to_le_bytes, ""),
     ];
     for variant in variants {
         assert_eq!(rewritten(&variant), plain, "{}", String::from_utf8_lossy(&variant));
+    }
+    for unmarked in [utf16(u16::to_le_bytes, ""), utf16(u16::to_be_bytes, "")] {
+        assert_contains(&Scratch::with("a.obj", unmarked).error("info a.obj"), "byte-order mark");
     }
 }
 

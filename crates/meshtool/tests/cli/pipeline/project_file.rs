@@ -17,7 +17,7 @@ fn a_mistake_gets_its_line_and_a_way_out_and_nothing_is_done() {
         ("steps = ['cook', 'weld']", 1, "weld works on meshes"),
         ("to = 'gbl'", 4, "did you mean 'glb'?"),
         ("to = ['glb']", 4, "to takes one value"),
-        ("to = 'cooked'", 1, "only `meshtool cook` writes"),
+        ("to = 'cooked'", 1, "`meshtool cook` makes them"),
         ("textures = 'refrence'", 4, "a similar value exists: 'reference'"),
         ("strict = 'yes'", 4, "strict is true or false"),
         ("fps = -1", 4, "it must be from"),

@@ -153,7 +153,7 @@ fn bad_side_files_and_flags_are_refused_and_nothing_is_written() {
         ("--without-tets all.txt", "no tet remains"),
         ("--tetuv in.mesh", "replaces-input"),
         ("--tetuv out.glb", "output-collision"),
-        ("--tetuv out.tetuv --resolution 4", "--resolution 11 "),
+        ("--tetuv out.tetuv --resolution 4", "use --resolution 11"),
     ] {
         assert_contains(&scratch.error(&format!("boundary in.mesh -o out.glb {flags}")), part);
     }

@@ -91,7 +91,7 @@ fn what_cannot_fit_names_the_least_resolution_that_does() {
             |resolution: u32| format!("gen-uv in.obj -o out.obj --mode triangles {flags} --resolution {resolution}");
         let error = scratch.error(&line(16));
         let enough: u32 = error.split("--resolution ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
-        assert_contains(&scratch.error(&line(enough - 1)), &format!("--resolution {enough} "));
+        assert_contains(&scratch.error(&line(enough - 1)), &format!("use --resolution {enough}"));
         scratch.ok(&line(enough));
         Page::of_obj(&scratch.path("out.obj")).assert_sound(3.0 / f64::from(enough));
     }
