@@ -14,6 +14,7 @@ pub struct Budget {
 }
 
 impl Budget {
+    /// The budget for an input of `bytes` bytes.
     pub fn for_stored(bytes: u64, limits: &Limits) -> Self {
         let budget =
             Self { allowance: limits.decoded_bytes, left: limits.decoded_bytes.into(), files: RefCell::default() };
@@ -25,7 +26,8 @@ impl Budget {
         self.left.update(|left| left.saturating_add(bytes.saturating_mul(Limits::DECODED_PER_STORED)));
     }
 
-    /// Counts a file that the input refers to: as stored data the first time, and as one more copy after that.
+    /// Accounts for a file that the input refers to. Its first use raises the budget, and each
+    /// further use spends it.
     pub fn add_file(&self, path: &Path) -> Result<()> {
         let size = path.metadata().map_or(0, |metadata| metadata.len());
         if self.files.borrow_mut().insert(path.to_owned()) {
@@ -39,15 +41,18 @@ impl Budget {
         self.left.get()
     }
 
-    /// Takes `count` rows of `size` bytes, before they are allocated, and returns their length.
+    /// Spends `count` rows of `size` bytes, and returns their total size. Call it before allocating
+    /// them.
     pub fn spend(&self, count: usize, size: usize) -> Result<usize> {
         let bytes = count.saturating_mul(size);
-        let left = self.left().checked_sub(bytes as u64).filter(|_| isize::try_from(bytes).is_ok());
-        self.left.set(left.ok_or_else(|| self.exceeded(&format!("{} more", byte_size(bytes as u64))))?);
+        if bytes as u64 > self.left() || isize::try_from(bytes).is_err() {
+            return Err(self.exceeded(&format!("{} more", byte_size(bytes as u64))));
+        }
+        self.left.set(self.left() - bytes as u64);
         Ok(bytes)
     }
 
-    /// The refusal of `claim`.
+    /// The error for going over the budget. `claim` describes what did not fit.
     pub fn exceeded(&self, claim: &str) -> Error {
         let limit = format!("{} plus {} times the file's size", byte_size(self.allowance), Limits::DECODED_PER_STORED);
         let message = format!("{claim} would take the decoded data past the limit of {limit}");

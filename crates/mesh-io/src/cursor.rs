@@ -1,4 +1,5 @@
-//! Reads words and numbers from the formats that store the same values either as text or as bytes.
+//! A tokenizer for formats that store the same values either as text or as binary in either byte
+//! order: PLY, STL and the tetrahedral formats. Purely binary formats use [`crate::binary`].
 
 use std::borrow::Cow;
 
@@ -6,7 +7,7 @@ use crate::number::{self, Short};
 use crate::text::{DECIMAL_COMMA_HINT, excerpt, is_utf16, without_byte_order_mark};
 use crate::{Error, ErrorKind, Result, Source, decode_text};
 
-/// How a number is stored in a binary file. Text takes no notice of it.
+/// The type of a number in a binary file. It is ignored when reading text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
     I8,
@@ -43,11 +44,13 @@ pub enum Encoding {
     BigEndian,
 }
 
+/// A position in a file. Methods take `what`, a description of the expected value, for their error
+/// message.
 #[derive(Clone)]
 pub struct Cursor<'a> {
     bytes: &'a [u8],
     at: usize,
-    /// Where the last value began, which is what an error is about.
+    /// Where the last value began, which is the place that errors report.
     last: usize,
     pub encoding: Encoding,
     /// Whether `#` starts a comment.
@@ -56,7 +59,7 @@ pub struct Cursor<'a> {
     in_row: bool,
 }
 
-/// The bytes of a file that starts as text, in UTF-8 if it was saved as UTF-16.
+/// The whole file, converted to UTF-8 if it is UTF-16 text.
 pub fn load(source: &Source) -> Result<Cow<'_, [u8]>> {
     let bytes = source.all()?;
     Ok(if is_utf16(&bytes) { decode_text(&bytes).into_owned().into_bytes().into() } else { bytes })
@@ -108,7 +111,7 @@ impl<'a> Cursor<'a> {
         self.invalid(match word {
             [] if self.at < self.bytes.len() && self.is_text() => format!("the line ends before {what}"),
             [] => format!("the file ends before {what}; it may have been cut short"),
-            _ => format!("'{}' stands where {what} should{hint}", excerpt(&decode_text(word))),
+            _ => format!("expected {what}, but found '{}'{hint}", excerpt(&decode_text(word))),
         })
     }
 
@@ -129,7 +132,7 @@ impl<'a> Cursor<'a> {
         memchr::memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest().len())
     }
 
-    /// The next run of characters other than blanks; empty at the end of the file or of a row.
+    /// The next run of non-whitespace characters; empty at the end of the file or of a row.
     #[inline]
     pub fn word(&mut self) -> &'a [u8] {
         self.skip_blanks();
@@ -160,7 +163,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The rest of the line, without blanks round it. Moves past one line end and no more, since bytes may follow.
+    /// The rest of the line, trimmed. Moves past exactly one line end, since binary data may
+    /// follow.
     #[inline]
     pub fn line(&mut self) -> &'a [u8] {
         let rest = self.rest();
@@ -171,7 +175,8 @@ impl<'a> Cursor<'a> {
         rest[..length].trim_ascii()
     }
 
-    /// In text, finds the next line that has values, and keeps to it until [`end_row`](Self::end_row).
+    /// In text, moves to the next line that has values, and confines reading to it until
+    /// [`end_row`](Self::end_row).
     #[inline]
     pub fn start_row(&mut self) {
         if self.is_text() {
@@ -180,7 +185,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// In text, passes over whatever else the row holds.
+    /// In text, skips the rest of the row.
     #[inline]
     pub fn end_row(&mut self) {
         if self.is_text() {
@@ -188,7 +193,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Ends a row at `ending`, whatever follows it.
+    /// Ends a row just after `ending`, without skipping the rest of the line.
     pub fn leave_row_after(&mut self, ending: &[u8]) {
         self.skip_past(ending);
         self.in_row = false;
@@ -196,10 +201,13 @@ impl<'a> Cursor<'a> {
 
     /// Moves past the next `marker`, if there is one.
     pub fn skip_past(&mut self, marker: &[u8]) -> bool {
-        memchr::memmem::find(self.rest(), marker).inspect(|found| self.at += found + marker.len()).is_some()
+        let Some(found) = memchr::memmem::find(self.rest(), marker) else { return false };
+        self.at += found + marker.len();
+        true
     }
 
-    /// Refuses a count of rows that the rest of the file is too short for, at `row_size` bytes each.
+    /// Checks that the rest of the file can hold `count` rows of at least `row_size` bytes, before
+    /// they are allocated.
     pub fn require_room(&self, count: usize, row_size: usize, what: &str) -> Result<()> {
         // The last row of a text may lack its line end.
         if count.saturating_mul(row_size) > self.rest().len() + usize::from(self.is_text()) {
@@ -213,8 +221,8 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// The fewest bytes that one value takes.
-    pub fn least_size(&self, scalar: Scalar) -> usize {
+    /// The fewest bytes that one value takes. In text that is a digit and a separator.
+    pub fn min_size(&self, scalar: Scalar) -> usize {
         if self.is_text() { 2 } else { scalar.size() }
     }
 
@@ -247,6 +255,7 @@ impl<'a> Cursor<'a> {
         if self.is_text() {
             self.skip_blanks();
             let (mut end, mut value) = (self.at, 0);
+            // 18 digits always fit in an `i64`.
             number::scan_digits(self.bytes, &mut end, &mut value);
             if (1..=18).contains(&(end - self.at)) && self.bytes.get(end).is_none_or(|&byte| byte <= b' ') {
                 self.at = end;
@@ -267,7 +276,7 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    /// An integer in any other form, such as `-3` or `2.0e0`.
+    /// Reads an integer that is not plain digits, such as `-3` or `2.0e0`.
     #[inline(never)]
     fn whole_real(&mut self, scalar: Scalar, what: &str) -> Result<i64> {
         match self.real(scalar, what)? {
@@ -309,7 +318,7 @@ impl<'a> Cursor<'a> {
         if !number::is_tie(value) {
             return Ok(value);
         }
-        // The least nudge makes a later rounding to `f32` go the way that the digits do.
+        // Move off the tie by one step, so that a later rounding to `f32` agrees with the text.
         let narrow = fast_float2::parse::<f32, _>(&self.bytes[self.last..self.at]).unwrap_or(value as f32);
         Ok(match narrow.total_cmp(&(value as f32)) {
             std::cmp::Ordering::Less => value.next_down(),
@@ -323,7 +332,7 @@ impl<'a> Cursor<'a> {
         Ok(glam::DVec3::new(self.real(scalar, what)?, self.real(scalar, what)?, self.real(scalar, what)?))
     }
 
-    /// A point that a position can hold.
+    /// Reads a point, and checks that it is finite as 32-bit floats.
     #[inline]
     pub fn position(&mut self, scalar: Scalar) -> Result<glam::DVec3> {
         let point = self.point(scalar, "a coordinate")?;

@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 
-/// Rows as the model holds them, each with the numbers that the file had. A UV has 0 for its third number.
+/// Normals or UVs as 32-bit floats, each paired with the 64-bit numbers from the file. A UV's third
+/// number is 0.
 #[derive(Default)]
 pub struct ExtraDigits {
     rounded: Vec<Vec3>,
     stored: Vec<DVec3>,
-    /// Made only if an edit has reordered the rows.
+    /// The row of each rounded value. Built only if an edit has reordered the rows.
     by_value: OnceLock<HashMap<[u32; 3], usize>>,
 }
 
@@ -23,7 +24,8 @@ impl ExtraDigits {
         self.stored.is_empty()
     }
 
-    /// What the file had for `value`, which is likely to be at `row`. `None` if an edit made the value.
+    /// The file's numbers for `value`, looked for at `row` first. `None` if the value did not come
+    /// from the file.
     #[inline]
     pub fn find(&self, row: usize, value: Vec3) -> Option<DVec3> {
         if self.is_empty() {

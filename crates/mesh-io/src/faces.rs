@@ -1,22 +1,25 @@
-//! Polygons to a surface's triangles, for readers that meet them one at a time.
+//! Triangulates polygons, for readers that get them one at a time.
 
 use glam::{DVec3, Vec3};
 use mesh_core::{Stream, Surface};
 use mesh_geom::dedup::{Numbering, first_equal_rows, look_up};
 use mesh_geom::{Rows, polygon};
 
+/// The triangles of the polygons added so far.
 #[derive(Default)]
 pub struct Faces {
-    /// For each corner of each triangle, the file's number of that corner.
+    /// For each triangle corner, its position in the file's list of polygon corners.
     pub corners: Vec<u32>,
-    /// For each triangle, the number of its polygon.
+    /// For each triangle, the index of its polygon.
     pub polygons: Vec<u32>,
+    // Scratch space, reused for each polygon.
     points: Vec<DVec3>,
     triangles: Vec<[u32; 3]>,
 }
 
 impl Faces {
-    /// Adds the polygon whose corners are `range` of `indices`. One of fewer than three adds nothing.
+    /// Adds polygon `number`, whose corners are `indices[range]`. With fewer than three corners it
+    /// adds no triangle.
     #[inline]
     pub fn add(&mut self, number: usize, range: std::ops::Range<usize>, indices: &[u32], positions: &[Vec3]) {
         let start = range.start as u32;
@@ -32,14 +35,15 @@ impl Faces {
         self.polygons.resize(self.corners.len() / 3, number as u32);
     }
 
-    /// What `Surface::polygons` holds: nothing where every polygon is a triangle.
+    /// The value for `Surface::polygons`, which is empty if every polygon is a triangle.
     pub fn runs(&self) -> Stream<u32> {
         let has_runs = self.polygons.windows(2).any(|pair| pair[0] == pair[1]);
         if has_runs { self.polygons.clone().into() } else { Default::default() }
     }
 }
 
-/// Makes one vertex of those that are equal in every stream, for a surface with two index lists.
+/// Merges the vertices whose attributes are all equal, in a surface that has separate position and
+/// vertex indices.
 pub fn share_equal_vertices(surface: &mut Surface) {
     let rows = surface.vertex_rows();
     let Some(count) = rows.first().map(Rows::count) else {

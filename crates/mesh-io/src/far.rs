@@ -8,27 +8,29 @@ use rayon::prelude::*;
 
 use crate::{ReadOptions, number};
 
-/// Points as a surface holds them.
+/// A file's points as 32-bit positions, with what is needed to keep their precision.
 #[derive(Default)]
 pub struct Narrowed {
     pub positions: Stream<Vec3>,
     /// Empty if `positions` has all the digits that matter.
     pub precise: Stream<DVec3>,
-    /// What both are measured from. It belongs in a node.
+    /// The point that both are relative to. It becomes a node's translation.
     pub origin: DVec3,
 }
 
-/// How the file stored the points, which says whether their digits matter near the origin too.
+/// How the file stored the points. This decides whether their 64-bit digits are kept near the
+/// origin too.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stored {
-    /// As decimals: they matter where the output replaces the file.
+    /// As decimal text: the digits are kept if the output replaces the file.
     Text,
-    /// As a type that the file's author chose for its digits: they always matter.
+    /// As doubles, in a format that also offers floats: the digits are always kept.
     Doubles,
-    /// As the format's only type.
+    /// As doubles, in a format that offers nothing else: the digits are dropped.
     Binary,
 }
 
+/// Rounds `points` to 32 bits, relative to a nearby origin if they are far from zero.
 pub fn narrow(points: Vec<DVec3>, stored: Stored, options: &ReadOptions) -> Narrowed {
     let points = Stream::from(points);
     let positions = points.map(|point| point.as_vec3());
@@ -40,7 +42,8 @@ pub fn narrow(points: Vec<DVec3>, stored: Stored, options: &ReadOptions) -> Narr
     let extent = points.par_chunks(GRAIN).map(|chunk| Extent::of(chunk.iter().copied()));
     let mut extent = extent.reduce(|| Extent::EMPTY, Extent::union);
     if !extent.is_far() && reaches_far(&extent) {
-        // Exporters leave stray points at zero, which must not decide where a survey is measured from.
+        // Exporters leave stray points at zero, which must not decide the origin of a georeferenced
+        // model.
         let distant = || points.iter().copied().filter(|point| point.abs().max_element() >= SURVEY_DISTANCE);
         let bulk = Extent::of(distant());
         if bulk.is_far() && 2 * distant().count() >= points.len() {
@@ -68,13 +71,14 @@ pub fn narrow(points: Vec<DVec3>, stored: Stored, options: &ReadOptions) -> Narr
     Narrowed { positions, precise: if keeps_digits { points } else { Stream::default() }, origin }
 }
 
-/// Whether some of the points in `extent` may be far, so that [`narrow`] needs all their digits.
+/// Whether some points in `extent` may be far from the origin, so that [`narrow`] needs them in 64
+/// bits.
 pub fn reaches_far(extent: &Extent) -> bool {
     extent.is_far()
         || (extent.diagonal() > 0.0 && extent.min.abs().max(extent.max.abs()).max_element() >= SURVEY_DISTANCE)
 }
 
-/// Puts a scene whose positions are relative to `origin` back in its place.
+/// Translates the root nodes of a scene whose positions are relative to `origin`.
 pub fn place_at(scene: &mut Scene, origin: DVec3) {
     if origin != DVec3::ZERO {
         for root in scene.roots() {

@@ -21,6 +21,7 @@
 compile_error!("streams are read and written as they lie in memory, which needs a little-endian target");
 
 mod assets;
+mod binary;
 mod budget;
 mod cursor;
 mod extra_digits;

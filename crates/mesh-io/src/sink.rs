@@ -30,7 +30,7 @@ impl Sink for StreamSink {
     }
 
     fn part(&mut self, _suffix: &str) -> io::Result<&mut dyn Write> {
-        Err(io::Error::other("the output takes several files, and a stream holds one; write to a file instead"))
+        Err(io::Error::other("the output needs several files, but a stream holds only one; write to a file instead"))
     }
 
     fn location(&self) -> Option<(&Path, &str)> {
@@ -38,12 +38,13 @@ impl Sink for StreamSink {
     }
 }
 
-/// `name` as part of a file name that is safe on every system, and holds no path.
+/// `name` as a piece of a file name: safe on every system, with no path separator.
 pub fn file_name_part(name: &str) -> String {
-    const LONGEST: usize = 96;
+    /// In bytes. Leaves room for a stem and an extension within the usual limit of 255.
+    const MAX_LENGTH: usize = 96;
     let mut safe = String::new();
     for character in name.trim().trim_matches('.').chars() {
-        if safe.len() < LONGEST {
+        if safe.len() < MAX_LENGTH {
             safe.push(if character.is_alphanumeric() || "-+.".contains(character) { character } else { '_' });
         }
     }
@@ -58,11 +59,16 @@ pub(crate) fn write_rows(
 ) -> io::Result<()> {
     let block = |&start: &usize| {
         let mut bytes = Vec::new();
-        (start..count.min(start + GRAIN)).for_each(|row| encode(&mut bytes, row));
+        for row in start..count.min(start + GRAIN) {
+            encode(&mut bytes, row);
+        }
         bytes
     };
-    for wave in Vec::from_iter((0..count).step_by(GRAIN)).chunks(4 * rayon::current_num_threads()) {
-        wave.iter().par_map(block).try_for_each(|bytes| out.write_all(&bytes))?;
+    let starts: Vec<usize> = (0..count).step_by(GRAIN).collect();
+    for batch in starts.chunks(4 * rayon::current_num_threads()) {
+        for bytes in batch.iter().par_map(block) {
+            out.write_all(&bytes)?;
+        }
     }
     Ok(())
 }

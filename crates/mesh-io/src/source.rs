@@ -8,9 +8,11 @@ use mesh_geom::parallel::Jobs;
 /// Files up to this size are read in one go.
 const SMALL_FILE: u64 = 1 << 20;
 
-const PARALLEL_READ: usize = 4 << 20;
+/// Bytes that each thread reads at a time.
+const READ_CHUNK_BYTES: usize = 4 << 20;
 
-/// The bytes of an input. A large file is read piece by piece, so that it is never in memory beside its scene.
+/// The bytes of an input. A large file is read piece by piece, so that it and its scene need not
+/// both fit in memory.
 pub struct Source(Storage);
 
 enum Storage {
@@ -32,7 +34,8 @@ impl Source {
         if size > SMALL_FILE {
             return Ok(Self(Storage::File { file, size }));
         }
-        // One call reads a file that is as long as it said. A pipe says 0.
+        // Asking for one byte too many shows, in a single call, that the file ends where it should.
+        // A pipe reports size 0.
         let mut bytes = vec![0; size as usize + 1];
         let length = (&file).read(&mut bytes)?;
         bytes.truncate(length);
@@ -72,9 +75,9 @@ impl Source {
         match &self.0 {
             Storage::Memory(bytes) => bytes.get(offset as usize..).unwrap_or_default().read_exact(out),
             Storage::File { file, .. } => out
-                .chunks_mut(PARALLEL_READ)
+                .chunks_mut(READ_CHUNK_BYTES)
                 .enumerate()
-                .par_map(|(part, out)| read_exact_at(file, offset + (part * PARALLEL_READ) as u64, out))
+                .par_map(|(part, out)| read_exact_at(file, offset + (part * READ_CHUNK_BYTES) as u64, out))
                 .collect(),
         }
     }

@@ -1,4 +1,4 @@
-//! Texture files: loading them, and giving each texture of an output a file and a path to it.
+//! Loads texture files, and writes or references them beside an output.
 
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
@@ -11,11 +11,13 @@ use mesh_image::{ColorSpace, Picture};
 use crate::sink::file_name_part;
 use crate::{Error, ErrorKind, ReadOptions, Result, Sink, WriteOptions};
 
+/// Chooses the file for each image of an output.
+///
 /// Copies are named `STEM.NAME.EXT`, so that two outputs in one folder never overwrite each other's textures.
 pub struct TextureFiles {
     reference: bool,
     names: UniqueNames,
-    /// The files of the scene's textures in lower case, which a copy of another must not replace.
+    /// The paths of the scene's images in lower case. A copy must not overwrite one of them.
     originals: HashSet<String>,
 }
 
@@ -25,7 +27,8 @@ impl TextureFiles {
         Self { reference: options.reference_textures, names: UniqueNames::ignoring_case(), originals }
     }
 
-    /// The path from the output to `image`, which is copied beside it unless it is within reach already.
+    /// The relative path from the output to `image`. Unless the original can be referenced, a copy
+    /// is written beside the output.
     pub fn place(&mut self, image: &Image, sink: &mut dyn Sink) -> Result<String> {
         let (folder, stem) = sink.location().unwrap_or((Path::new(""), ""));
         if let Some(path) = image.path.as_deref().filter(|path| self.reference || path.starts_with(folder))
@@ -35,8 +38,10 @@ impl TextureFiles {
         }
         let file = Path::new(image.reference.rsplit(['/', '\\']).next().unwrap_or_default());
         let own_extension = file.extension().map(|extension| file_name_part(&extension.to_string_lossy()));
-        // Without a known encoding, the name must not pass for one of the output's other files.
-        let own_extension = own_extension.filter(|it| !["", "bin", "mtl"].contains(&it.to_lowercase().as_str()));
+        // An image of unknown encoding must not get the extension of one of the output's other
+        // files.
+        let own_extension =
+            own_extension.filter(|extension| !["", "bin", "mtl"].contains(&extension.to_lowercase().as_str()));
         let extension =
             mesh_image::encoding(&image.data).map(|encoding| encoding.extension.to_owned()).or(own_extension);
         let name = file.file_stem().map_or(image.name.as_str().into(), |name| name.to_string_lossy());
@@ -58,7 +63,8 @@ fn lower_case(path: &Path) -> String {
     path.to_string_lossy().to_lowercase()
 }
 
-/// The way from `folder` to `file`, with forward slashes; `None` across drives, or for a name that is not text.
+/// The path from `folder` to `file`, with forward slashes; `None` across drives, or for a name that
+/// is not text.
 fn relative_path(folder: &Path, file: &Path) -> Option<String> {
     let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
@@ -85,7 +91,7 @@ impl TextureTable {
     }
 }
 
-/// Fills in an image from the file that its reference led to.
+/// Sets the path of `image`, and reads its data from there if the options ask for it.
 pub fn load(image: &mut Image, path: PathBuf, options: &ReadOptions) -> Result<()> {
     let unreadable =
         |cause: String| Error::new(ErrorKind::Reference, format!("'{}' cannot be read: {cause}", image.reference));
@@ -106,7 +112,8 @@ pub fn named(reference: &str) -> Image {
     Image { name, reference: reference.to_owned(), ..Image::default() }
 }
 
-/// The image at `reference`, from the file that was `found` for it. Without one it is empty, with a warning.
+/// Loads the image that was `found` for `reference`. If that fails, warns and returns an image
+/// without data.
 pub fn fetch(
     reference: &str,
     found: Result<PathBuf>,

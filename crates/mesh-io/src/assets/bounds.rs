@@ -11,11 +11,13 @@ pub(super) struct Bounds {
     pub own: PathBuf,
     /// The asset roots.
     pub assets: Vec<PathBuf>,
-    /// The folders that admit any file: the input's own, the given one and the asset roots.
+    /// The folders from which any file may be read: the input's own, the given one and the asset
+    /// roots.
     trusted: Vec<PathBuf>,
-    /// The working directory, if it admits images.
+    /// The working directory, if images may be read from it.
     project: Option<PathBuf>,
-    /// `STEM.`, if the user named the input. The parts of `.draft.gltf` are hidden only because it is.
+    /// `STEM.`, if the user named the input. Files such as `.draft.bin` are allowed for the hidden
+    /// input `.draft.gltf`.
     part_prefix: Option<String>,
 }
 
@@ -29,17 +31,20 @@ impl Bounds {
 
         let working = roots.working.as_ref().and_then(|working| working.canonicalize().ok());
         let project = working.filter(|working| own.starts_with(working) && !holds_more_than_a_project(working));
-        let stem = input.file_stem().filter(|_| roots.given.is_none());
-        let part_prefix = stem.map(|stem| format!("{}.", stem.to_string_lossy()));
+        let part_prefix = match input.file_stem() {
+            Some(stem) if roots.given.is_none() => Some(format!("{}.", stem.to_string_lossy())),
+            _ => None,
+        };
         Self { own, assets, trusted, project, part_prefix }
     }
 
     /// Checks that a reference of this kind may reach `path`, which may be a folder.
     pub fn admit(&self, path: &Path, kind: Kind) -> Result<(), Refusal> {
-        let project = self.project.as_ref().filter(|_| kind == Kind::Image);
+        let project = if kind == Kind::Image { self.project.as_ref() } else { None };
         let mut refusal = Refusal::OutOfBounds;
         for root in self.trusted.iter().chain(project).filter(|root| path.starts_with(root)) {
-            // The user named the root, and the folders on the way to the input.
+            // The root and the folders that lead to the input may be hidden, since the user named
+            // them.
             let shared_with_input = path.iter().zip(&self.own).take_while(|(a, b)| a == b).count();
             let named = shared_with_input.max(root.iter().count());
             if !path.iter().skip(named).any(is_hidden) || self.is_part_of_input(path) {

@@ -29,7 +29,7 @@ struct Listing {
 /// Files by each of the [`endings`] of their paths, in lower case and with forward slashes.
 pub(super) type Index = HashMap<String, Vec<PathBuf>>;
 
-/// Works out the value for each folder once, though many threads ask for it.
+/// A cache that computes the value for each folder once, however many threads ask for it.
 #[derive(Debug, Default)]
 struct Memo<T>(Mutex<HashMap<PathBuf, Arc<OnceLock<Arc<T>>>>>);
 
@@ -99,8 +99,13 @@ impl Folders {
             let mut listing = Listing::default();
             for (name, is_folder) in entries {
                 listing.names.entry(lower_case(&name)).and_modify(|only| *only = None).or_insert(Some(name.clone()));
-                if !is_hidden(&name) {
-                    if is_folder { &mut listing.folders } else { &mut listing.files }.push(name);
+                if is_hidden(&name) {
+                    continue;
+                }
+                if is_folder {
+                    listing.folders.push(name);
+                } else {
+                    listing.files.push(name);
                 }
             }
             listing

@@ -24,10 +24,11 @@ pub struct Roots {
     pub given: Option<PathBuf>,
     /// Folders that the user named for assets. They are also searched for missing textures, at any depth.
     pub assets: Vec<PathBuf>,
-    /// The working directory. It admits only images, only for an input under it, and nothing if it is the root of the
-    /// file system or the home folder.
+    /// The working directory. Only images are read from it, only for an input under it, and not if
+    /// it is the root of the file system or the home folder.
     pub working: Option<PathBuf>,
-    /// What is known of the folders' contents. The inputs of a batch share it, so that each folder is listed once.
+    /// Cached folder listings. The inputs of a batch share them, so that each folder is listed
+    /// once.
     pub folders: Arc<Folders>,
 }
 
@@ -67,7 +68,7 @@ struct Log {
 }
 
 impl Assets {
-    /// Lets no reference through.
+    /// Refuses every reference.
     pub fn none() -> Self {
         Self::default()
     }
@@ -82,7 +83,8 @@ impl Assets {
         self.log().found.clone()
     }
 
-    /// The paths on whose content or absence the result of a read depends, as the references spell them.
+    /// The paths whose content or absence affected the read, as the references spell them.
+    /// Incremental builds watch these.
     pub fn consulted(&self) -> Vec<PathBuf> {
         self.log().consulted.clone()
     }
@@ -113,7 +115,7 @@ impl Assets {
     }
 
     pub(crate) fn input_has_extension(&self, extension: &str) -> bool {
-        self.input.as_deref().and_then(Path::extension).is_some_and(|it| it.eq_ignore_ascii_case(extension))
+        self.input.as_deref().and_then(Path::extension).is_some_and(|own| own.eq_ignore_ascii_case(extension))
     }
 
     /// The buffer or library at `reference`, relative to the input.
@@ -121,7 +123,8 @@ impl Assets {
         self.follow(self.folder(), reference, Kind::Data).map_err(|refusal| explain(reference, refusal, Kind::Data))
     }
 
-    /// As [`find_data`](Self::find_data), for a path that may have held only on the artist's machine.
+    /// As [`find_data`](Self::find_data), for a path that may be valid only on the artist's
+    /// machine.
     pub(crate) fn find_moved_data(&self, reference: &str) -> Result<PathBuf> {
         self.follow_or_shorten(self.folder(), reference, Kind::Data)
             .map_err(|refusal| explain(reference, refusal, Kind::Data))
@@ -133,7 +136,8 @@ impl Assets {
             Ok(path) => return Ok(path),
             Err(refusal) => refusal,
         };
-        // A path that is right for this copy of the files must be reported, not replaced by a namesake.
+        // A file that exists but is refused must be reported, not replaced by another of the same
+        // name.
         let is_stale = matches!(refusal, Refusal::Missing | Refusal::Network) || Path::new(reference).is_absolute();
         if !is_stale {
             return Err(explain(reference, refusal, Kind::Image));
@@ -152,7 +156,8 @@ impl Assets {
         }
     }
 
-    /// Tries `reference` as it is written, and then its ever shorter endings, down to the bare file name.
+    /// Tries `reference` as written, and then with leading folders dropped, down to the bare file
+    /// name.
     fn follow_or_shorten(&self, folder: &Path, reference: &str, kind: Kind) -> std::result::Result<PathBuf, Refusal> {
         let mut refusal = match self.follow(folder, reference, kind) {
             Ok(path) => return Ok(path),
@@ -182,10 +187,8 @@ impl Assets {
             return Err(Refusal::Network);
         }
         let exact = folder.join(path);
-        let spelled = match exact.exists() {
-            true => Some(exact.clone()),
-            false => self.roots.folders.find_in_any_case(folder, path),
-        };
+        let spelled =
+            if exact.exists() { Some(exact.clone()) } else { self.roots.folders.find_in_any_case(folder, path) };
         let Some(spelled) = spelled.filter(|spelled| spelled.is_file()) else {
             self.log().consulted.push(exact);
             return Err(Refusal::Missing);
@@ -211,7 +214,7 @@ impl Assets {
 }
 
 fn explain(reference: &str, refusal: Refusal, kind: Kind) -> Error {
-    let (cause, is_cured_by_a_root) = match refusal {
+    let (cause, asset_root_helps) = match refusal {
         Refusal::Network => ("is a network address, and none is ever fetched", false),
         Refusal::Missing => ("was not found", kind == Kind::Image),
         Refusal::OutOfBounds => ("lies outside the input's folder", true),
@@ -219,5 +222,5 @@ fn explain(reference: &str, refusal: Refusal, kind: Kind) -> Error {
         Refusal::NotAnImage => ("is not an image file", false),
     };
     let error = Error::new(ErrorKind::Reference, format!("'{}' {cause}", path_excerpt(reference)));
-    if is_cured_by_a_root { error.with_remedy(Remedy::Use(Setting::AssetRoot)) } else { error }
+    if asset_root_helps { error.with_remedy(Remedy::Use(Setting::AssetRoot)) } else { error }
 }

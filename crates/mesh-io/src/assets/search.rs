@@ -1,4 +1,4 @@
-//! Searches for a texture whose path held only on the artist's machine.
+//! Searches for a texture whose path is valid only on the artist's machine.
 //!
 //! The asset roots are searched first, so that naming one settles an ambiguity. Then come the places where art packs
 //! keep their textures: a subfolder of the model's folder, a sibling of it, and a folder further up. In each place, the
@@ -12,16 +12,17 @@ use super::{Assets, Kind};
 use crate::text::path_excerpt;
 
 /// How many parts of a path, from its end, are compared.
-const LONGEST_ENDING: usize = 3;
+const MAX_ENDING_PARTS: usize = 3;
 
-/// A search stops at this many candidates, which are then an ambiguity whatever they hold.
-const MOST_CANDIDATES: usize = 8;
+/// A search stops at this many candidates, and reports them as ambiguous without comparing their
+/// contents.
+const MAX_CANDIDATES: usize = 8;
 
 /// The last three, two and one parts of `path`, as far as it has that many.
 pub(super) fn endings(path: &str) -> Vec<&str> {
     let starts = path.match_indices(['/', '\\']).map(|(slash, _)| slash + 1);
     let mut endings: Vec<&str> =
-        [0].into_iter().chain(starts).rev().take(LONGEST_ENDING).map(|at| &path[at..]).collect();
+        [0].into_iter().chain(starts).rev().take(MAX_ENDING_PARTS).map(|at| &path[at..]).collect();
     endings.reverse();
     endings
 }
@@ -40,7 +41,8 @@ impl Assets {
         }
         let in_bounds = bounds.own.ancestors().take_while(|folder| bounds.admit(folder, Kind::Image).is_ok());
         for (levels_up, folder) in in_bounds.enumerate() {
-            // Away from the model, the file's name alone proves too little: its folder's name must match too.
+            // Far from the model, a matching file name is not enough: the name of its folder must
+            // match too.
             let with_folder = endings.iter().filter(|ending| ending.contains('/') && !ending.contains(".."));
             let mut files = with_folder.filter_map(|ending| folders.find_in_any_case(folder, ending));
             if let Some(file) = files.find_map(|file| self.admit_candidate(&file)) {
@@ -60,7 +62,7 @@ impl Assets {
         if file.is_file() { self.admit(file, Kind::Image).ok() } else { None }
     }
 
-    /// The images in `indexes` that have the first of `endings` which any has.
+    /// The images in `indexes` that match the longest of `endings` with any match.
     fn best_matches(&self, endings: &[&str], indexes: &[Arc<Index>]) -> Vec<PathBuf> {
         let mut found = Vec::new();
         for &ending in endings {
@@ -70,7 +72,7 @@ impl Assets {
                 if !found.contains(&file) {
                     found.push(file);
                 }
-                if found.len() == MOST_CANDIDATES {
+                if found.len() == MAX_CANDIDATES {
                     break;
                 }
             }
@@ -86,13 +88,13 @@ impl Assets {
 pub(super) fn are_copies(candidates: &[PathBuf]) -> bool {
     match candidates {
         [_] => true,
-        [first, others @ ..] if candidates.len() < MOST_CANDIDATES => std::fs::read(first)
+        [first, others @ ..] if candidates.len() < MAX_CANDIDATES => std::fs::read(first)
             .is_ok_and(|bytes| others.iter().all(|other| std::fs::read(other).is_ok_and(|other| other == bytes))),
         _ => false,
     }
 }
 
-/// Names the candidates, of which there are several, from the folder that holds them all.
+/// The message for an ambiguous reference. It lists the candidates relative to their common folder.
 pub(super) fn describe_ambiguity(reference: &str, candidates: &[PathBuf]) -> String {
     let holds_all = |folder: &&Path| candidates.iter().all(|file| file.starts_with(folder));
     let common = candidates[0].ancestors().find(holds_all).unwrap_or(Path::new(""));

@@ -49,7 +49,7 @@ fn write(shapes: &[Shape], sink: &mut dyn Sink) -> Result<()> {
         };
         let position = spaced(shape.translation);
         let quaternion = spaced([rotation.w, rotation.x, rotation.y, rotation.z]);
-        let mass = shape.mass.map_or(0.0, |solid| solid.mass);
+        let mass = shape.mass.map_or(0.0, |properties| properties.mass);
         geoms += &format!(
             "      <geom name=\"{name}\" {attributes} pos=\"{position}\" quat=\"{quaternion}\" mass=\"{mass}\"/>\n"
         );
@@ -61,6 +61,8 @@ fn write(shapes: &[Shape], sink: &mut dyn Sink) -> Result<()> {
     Ok(sink.main()?.write_all(xml.as_bytes())?)
 }
 
+/// Numbers are printed without exponents, like those in the XML, which the OBJ format's writer
+/// would not do.
 fn hull_as_obj(hull: &Hull) -> String {
     let mut text = Vec::new();
     for vertex in hull.vertices.iter() {

@@ -1,4 +1,4 @@
-//! Takes to clips.
+//! Converts takes (animation stacks) to clips.
 
 use std::collections::BTreeSet;
 
@@ -9,13 +9,17 @@ use crate::budget::Budget;
 use crate::text::excerpt;
 use crate::{Error, Result};
 
+/// The property that holds a blend shape channel's weight, in percent.
 const WEIGHT_PROPERTY: &str = "DeformPercent";
+/// Curves are resampled at the file's frame rate, clamped to this range of frames per second.
+const MIN_SAMPLE_RATE: f64 = 30.0;
+const MAX_SAMPLE_RATE: f64 = 120.0;
 
-/// `None` for a take that moves nothing, as the default one of a still model. `holders` are the nodes with meshes.
+/// Returns `None` for a take that animates nothing, such as the default take of a static model.
 pub fn read(
     file: &ufbx::Scene,
     stack: &ufbx::AnimStack,
-    holders: &[(NodeId, &ufbx::Mesh)],
+    mesh_nodes: &[(NodeId, &ufbx::Mesh)],
     budget: &Budget,
     warnings: &mut Warnings,
 ) -> Result<Option<Clip>> {
@@ -23,7 +27,7 @@ pub fn read(
         temp_allocator: load::allocator(budget),
         result_allocator: load::allocator(budget),
         trim_start_time: true,
-        resample_rate: file.settings.frames_per_second.clamp(30.0, 120.0),
+        resample_rate: file.settings.frames_per_second.clamp(MIN_SAMPLE_RATE, MAX_SAMPLE_RATE),
         key_reduction_enabled: true,
         ..Default::default()
     };
@@ -36,14 +40,18 @@ pub fn read(
         channels.extend(channel(index, Property::Rotation, rotations)?);
         channels.extend(channel(index, Property::Scale, vectors(&node.scale_keys))?);
     }
-    for &(node, mesh) in holders {
+    for &(node, mesh) in mesh_nodes {
         channels.extend(morph_channel(&baked, node, mesh, budget)?);
     }
-    channels.iter().try_for_each(|channel| budget.spend(channel.times.len() + channel.values.len(), 4).map(drop))?;
+    for channel in &channels {
+        budget.spend(channel.times.len() + channel.values.len(), size_of::<f32>())?;
+    }
     let end = if baked.playback_duration > 0.0 { baked.playback_duration as f32 } else { f32::INFINITY };
-    channels.iter_mut().for_each(|channel| cut(channel, end));
+    for channel in &mut channels {
+        trim_to_take(channel, end);
+    }
 
-    let changes = |it: &&ufbx::BakedProp| !it.constant_value && it.name != WEIGHT_PROPERTY;
+    let changes = |property: &&ufbx::BakedProp| !property.constant_value && property.name != WEIGHT_PROPERTY;
     let others = baked.elements.iter().flat_map(|element| &element.props).filter(changes);
     let others = Vec::from_iter(others.map(|property| &*property.name).collect::<BTreeSet<&str>>()).join(", ");
     let name = stack.element.name.to_string();
@@ -63,9 +71,10 @@ fn channel<V: IntoIterator<Item = f64>>(
     property: Property,
     keys: impl Iterator<Item = (f64, V)>,
 ) -> Result<Option<Channel>> {
-    let (mut times, mut values) = (Vec::<f32>::new(), Vec::new());
+    let mut times = Vec::<f32>::new();
+    let mut values = Vec::new();
     for (time, value) in keys {
-        // The two keys of a step may round to one time.
+        // The two keys of a step may round to the same time, and times must ascend strictly.
         times.push((time as f32).max(times.last().map_or(f32::MIN, |last| last.next_up())));
         values.extend(value.into_iter().map(|number| number as f32));
     }
@@ -75,25 +84,31 @@ fn channel<V: IntoIterator<Item = f64>>(
     Ok((!times.is_empty()).then(|| Channel::linear(node, property, times.into(), values.into())))
 }
 
-/// Curves may reach beyond their take, which plays from 0 to `end`.
-fn cut(channel: &mut Channel, end: f32) {
+/// Limits `channel` to its take, which plays from 0 to `end` seconds. Curves may have keys outside
+/// that.
+fn trim_to_take(channel: &mut Channel, end: f32) {
     if channel.times.iter().all(|time| (0.0..=end).contains(time)) {
         return;
     }
     let mut times: Vec<f32> = channel.times.iter().map(|time| time.clamp(0.0, end)).collect();
     times.dedup();
-    let (mut value, mut values) = (vec![0.0; channel.width()], Vec::new());
-    times.iter().for_each(|&time| values.extend(channel.sample(time, &mut value).iter().map(|&it| it as f32)));
-    (channel.times, channel.values) = (times.into(), values.into());
+    let mut value = vec![0.0; channel.width()];
+    let mut values = Vec::new();
+    for &time in &times {
+        values.extend(channel.sample(time, &mut value).iter().map(|&number| number as f32));
+    }
+    channel.times = times.into();
+    channel.values = values.into();
 }
 
-/// The weights of all of a mesh's morph targets, at every time when one of them changes its course.
+/// A channel for the weights of all of a mesh's morph targets, with a key wherever any of them
+/// changes slope.
 fn morph_channel(baked: &ufbx::BakedAnim, node: NodeId, mesh: &ufbx::Mesh, budget: &Budget) -> Result<Option<Channel>> {
     let shapes = morphs::shapes(mesh);
     let curve = |shape: &morphs::Shape| {
-        let element = baked.elements.iter().find(|it| it.element_id == shape.channel.element.element_id)?;
+        let element = baked.elements.iter().find(|element| element.element_id == shape.channel.element.element_id)?;
         Some(element.props.iter().find(|property| property.name == WEIGHT_PROPERTY)?.keys.as_ref())
-            .filter(|it| !it.is_empty())
+            .filter(|keys| !keys.is_empty())
     };
     let curves: Vec<Option<&[ufbx::BakedVec3]>> = shapes.iter().map(curve).collect();
     let mut times = Vec::new();

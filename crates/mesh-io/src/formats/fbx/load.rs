@@ -1,32 +1,35 @@
-//! Calls the parser, and words what it reports.
+//! Calls `ufbx`, and turns its errors and warnings into ours.
 
 use std::borrow::Cow;
 
 use mesh_core::{Axis, Code, Warnings};
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, LoadOpts, WarningType};
 
+use super::text_checks::{blank_out_nuls, check_blocks};
 use crate::budget::Budget;
-use crate::cursor::{Cursor, Scalar};
-use crate::text::{DECIMAL_COMMA_HINT, without_byte_order_mark};
+use crate::text::without_byte_order_mark;
 use crate::{Error, ErrorKind, Result};
 
 const BINARY_MARK: &str = "Kaydara FBX Binary";
+/// How many bytes are searched for a header.
+const SNIFF_BYTES: usize = 4096;
 
 pub fn looks_like(text: &str) -> bool {
     text.starts_with(BINARY_MARK) || text.starts_with("; FBX") || text.contains("FBXHeaderExtension:")
 }
 
-/// To the parser, a limit of zero is none.
+/// Limits `ufbx` to what is left of `budget`. It takes a limit of zero for no limit.
 pub fn allocator(budget: &Budget) -> ufbx::AllocatorOpts {
     ufbx::AllocatorOpts { memory_limit: budget.left().max(1).try_into().unwrap_or(usize::MAX), ..Default::default() }
 }
 
-/// Everything but geometry, animation and embedded files.
+/// Parses everything but geometry, animation and embedded files.
 pub fn outline(bytes: &[u8], budget: &Budget) -> Result<ufbx::SceneRoot> {
     parse(bytes, budget, LoadOpts { ignore_all_content: true, ..LoadOpts::default() })
 }
 
-/// With `match_units`, the scene is in metres and in the usual right-handed frame of its up axis.
+/// Parses a whole file. With `match_units`, the result is in metres and right-handed, with the
+/// file's up axis.
 pub fn load(bytes: &[u8], budget: &Budget, match_units: bool) -> Result<ufbx::SceneRoot> {
     let mut options = LoadOpts {
         geometry_transform_handling: ufbx::GeometryTransformHandling::ModifyGeometry,
@@ -40,7 +43,7 @@ pub fn load(bytes: &[u8], budget: &Budget, match_units: bool) -> Result<ufbx::Sc
     if match_units {
         let outline = outline(bytes, budget)?;
         options.target_unit_meters = 1.0;
-        options.target_axes = up(&outline).map(usual_frame).unwrap_or(outline.settings.axes);
+        options.target_axes = up(&outline).map(standard_axes).unwrap_or(outline.settings.axes);
         options.handedness_conversion_axis = ufbx::MirrorAxis::X;
         // Blender keeps its vertices in metres and scales the roots to the file's unit, so undoing that leaves no scale.
         options.space_conversion = match outline.metadata.exporter {
@@ -60,8 +63,8 @@ pub fn up(scene: &ufbx::Scene) -> Option<Axis> {
     }
 }
 
-/// The frame that a quarter turn takes to glTF's.
-fn usual_frame(up: Axis) -> CoordinateAxes {
+/// The right-handed axes with this up axis that a quarter turn takes to glTF's.
+fn standard_axes(up: Axis) -> CoordinateAxes {
     use CoordinateAxis::{NegativeY, PositiveX, PositiveY, PositiveZ};
     let [right, up, front] = match up {
         Axis::X => [NegativeY, PositiveX, PositiveZ],
@@ -73,11 +76,11 @@ fn usual_frame(up: Axis) -> CoordinateAxes {
 
 fn parse(bytes: &[u8], budget: &Budget, options: LoadOpts) -> Result<ufbx::SceneRoot> {
     let mut bytes = Cow::from(without_byte_order_mark(bytes));
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(SNIFF_BYTES)]);
     if !looks_like(&head) {
         return Err(Error::new(
             ErrorKind::UnknownFormat,
-            "this is no FBX file: it has neither the binary nor the text header",
+            "this is not an FBX file: it has neither the binary nor the text header",
         ));
     }
     if !head.starts_with(BINARY_MARK) {
@@ -87,11 +90,13 @@ fn parse(bytes: &[u8], budget: &Budget, options: LoadOpts) -> Result<ufbx::Scene
         }
         // Only a line feed ends a comment for the parser.
         if !bytes.contains(&b'\n') {
-            bytes.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            for byte in bytes.to_mut().iter_mut().filter(|byte| **byte == b'\r') {
+                *byte = b'\n';
+            }
         }
     }
-    ufbx::load_memory(&bytes, within(budget, options)).map_err(|cause| match error(&cause, budget) {
-        error if error.kind == ErrorKind::Invalid => match place_of_fault(&bytes, budget) {
+    ufbx::load_memory(&bytes, with_limits(budget, options)).map_err(|cause| match error(&cause, budget) {
+        error if error.kind == ErrorKind::Invalid => match place_of_error(&bytes, budget) {
             Some(place) => error.at(place),
             None if cause.type_ == ErrorType::Unknown => {
                 Error::invalid("the FBX objects do not fit together, as when nodes form a cycle; export it again")
@@ -102,10 +107,10 @@ fn parse(bytes: &[u8], budget: &Budget, options: LoadOpts) -> Result<ufbx::Scene
     })
 }
 
-/// The parser names no place, but it reports its progress, so a second attempt shows about where it stops. `None` if
-/// the fault shows only once everything is read.
-fn place_of_fault(bytes: &[u8], budget: &Budget) -> Option<String> {
-    const MOST_REPORTS: u64 = 1 << 20;
+/// `ufbx` gives no place for an error, but it reports its progress, so a second attempt shows
+/// roughly where it stops. `None` if the error appears only after everything is read.
+fn place_of_error(bytes: &[u8], budget: &Budget) -> Option<String> {
+    const MAX_PROGRESS_REPORTS: u64 = 1 << 20;
     let mut reached = 0;
     let mut note = |progress: &ufbx::Progress| {
         reached = progress.bytes_read as usize;
@@ -113,78 +118,25 @@ fn place_of_fault(bytes: &[u8], budget: &Budget) -> Option<String> {
     };
     let options = LoadOpts {
         progress_cb: ufbx::ProgressCb::Mut(&mut note),
-        progress_interval_hint: 1 + bytes.len() as u64 / MOST_REPORTS,
-        ..within(budget, LoadOpts::default())
+        progress_interval_hint: 1 + bytes.len() as u64 / MAX_PROGRESS_REPORTS,
+        ..with_limits(budget, LoadOpts::default())
     };
     ufbx::load_memory(bytes, options).err()?;
     let before = bytes.get(..reached).filter(|before| before.len() < bytes.len())?;
-    Some(match bytes.starts_with(BINARY_MARK.as_bytes()) {
-        true => format!("near byte {reached}"),
-        false => format!("near line {}", 1 + memchr::memchr_iter(b'\n', before).count()),
+    Some(if bytes.starts_with(BINARY_MARK.as_bytes()) {
+        format!("near byte {reached}")
+    } else {
+        format!("near line {}", 1 + memchr::memchr_iter(b'\n', before).count())
     })
 }
 
-fn within<'a>(budget: &Budget, options: LoadOpts<'a>) -> LoadOpts<'a> {
-    let (temp_allocator, result_allocator) = (allocator(budget), allocator(budget));
-    LoadOpts { file_format: ufbx::FileFormat::Fbx, temp_allocator, result_allocator, ..options }
-}
-
-/// The parser takes a NUL for the end of the file. One in a comment or after the last statement becomes a space.
-fn blank_out_nuls(text: &mut [u8]) -> Result<()> {
-    let end = text.iter().rposition(|&byte| byte > b' ').unwrap_or(0);
-    let (mut line, mut in_string, mut in_comment) = (1, false, false);
-    for (at, byte) in text.iter_mut().enumerate() {
-        match *byte {
-            b'\n' | b'\r' => (in_string, in_comment) = (false, false),
-            b'"' => in_string = !in_string,
-            b';' => in_comment |= !in_string,
-            0 if in_comment || at > end => *byte = b' ',
-            // Zeros are what a crash leaves of a part of a file.
-            0 => {
-                return Err(
-                    Error::invalid("a NUL byte stands outside a comment; export it again").at(format!("line {line}"))
-                );
-            }
-            _ => {}
-        }
-        line += usize::from(*byte == b'\n');
+fn with_limits<'a>(budget: &Budget, options: LoadOpts<'a>) -> LoadOpts<'a> {
+    LoadOpts {
+        file_format: ufbx::FileFormat::Fbx,
+        temp_allocator: allocator(budget),
+        result_allocator: allocator(budget),
+        ..options
     }
-    Ok(())
-}
-
-/// The parser takes the end of a text for the end of every open block, and so would accept half a file. It also reads
-/// an array that is longer than it declares, as one with decimal commas is.
-fn check_blocks(bytes: &[u8]) -> Result<()> {
-    let (mut cursor, mut depth) = (Cursor::new(bytes), 0usize);
-    let (mut declared, mut commas) = (None, 0);
-    while !cursor.rest().is_empty() {
-        cursor.start_row();
-        let (line, mut in_string) = (cursor.line(), false);
-        for (at, &byte) in line.iter().enumerate() {
-            match byte {
-                b'"' => in_string = !in_string,
-                _ if in_string => {}
-                b',' => commas += 1,
-                b';' => break,
-                b'*' => {
-                    (declared, commas) =
-                        (Cursor::new(&line[at + 1..line.len().min(at + 24)]).count(Scalar::I32, "").ok(), 0)
-                }
-                b'{' => depth += 1,
-                b'}' => {
-                    depth = depth.saturating_sub(1);
-                    // A comma may follow the last number.
-                    if let Some(declared) = declared.take().filter(|&declared| commas > declared) {
-                        return Err(
-                            cursor.invalid(format!("an array of {declared} has more numbers{DECIMAL_COMMA_HINT}"))
-                        );
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-    if depth > 0 { Err(cursor.expected("the '}' that closes a block", &[])) } else { Ok(()) }
 }
 
 pub fn error(cause: &ufbx::Error, budget: &Budget) -> Error {

@@ -1,4 +1,5 @@
-//! Materials, by way of the metallic-roughness values that `ufbx` derives from each shading model.
+//! Converts materials, using the metallic-roughness values that `ufbx` derives from each shading
+//! model.
 
 use std::path::PathBuf;
 
@@ -26,7 +27,8 @@ pub fn locate(file: &ufbx::TextureFile, assets: &Assets) -> Result<PathBuf> {
 
 /// Material `i` of the file becomes material `i` of the scene.
 pub fn read(file: &ufbx::Scene, scene: &mut Scene, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) {
-    let (mut images, mut table) = (vec![None; file.texture_files.len()], textures::TextureTable::default());
+    let mut images = vec![None; file.texture_files.len()];
+    let mut table = textures::TextureTable::default();
     for source in &file.materials {
         let place = format!("material '{}'", source.element.name);
         let material = material(file, source, |texture| {
@@ -73,35 +75,43 @@ fn material(
         (TextureRole::Opacity, &[&pbr.opacity, &classic.transparency_color, &classic.transparency_factor]),
     ];
     let mut material = Material::named(&*source.element.name);
-    let (mut taken, mut unmodelled) = (Vec::new(), Vec::new());
+    let mut taken = Vec::new();
+    let mut unmodelled = Vec::new();
     for (role, maps) in slots {
         let enabled = maps.iter().filter(|map| map.texture_enabled).find_map(|map| map.texture.as_deref());
         let Some(texture) = enabled else { continue };
-        let mut files = texture.file_textures.iter().filter(|it| it.has_file);
+        let mut files = texture.file_textures.iter().filter(|layer| layer.has_file);
         let Some(first) = files.next() else { continue };
-        unmodelled.extend(files.next().map(|_| "the further layers of an FBX texture".to_owned()));
+        if files.next().is_some() {
+            unmodelled.push("the further layers of an FBX texture".to_owned());
+        }
         material.textures.push(texture_slot(file, role, first, add_texture(first)));
         taken.push(texture.element.element_id);
     }
-    let others = source.textures.iter().filter(|it| !taken.contains(&it.texture.element.element_id));
-    unmodelled.extend(others.map(|it| format!("the FBX texture for {}", it.material_prop)));
+    let others = source.textures.iter().filter(|slot| !taken.contains(&slot.texture.element.element_id));
+    unmodelled.extend(others.map(|slot| format!("the FBX texture for {}", slot.material_prop)));
 
     let has = |role| material.slot(role).is_some();
-    let finite = |number: f64| Some(number).filter(|&it| (it as f32).is_finite());
-    let scalar = |map: &MaterialMap| finite(map.value_vec4.x).filter(|_| map.has_value);
+    let finite = |number: f64| (number as f32).is_finite().then_some(number);
+    let scalar = |map: &MaterialMap| if map.has_value { finite(map.value_vec4.x) } else { None };
     let color = |map: &MaterialMap| {
         let ufbx::Vec4 { x, y, z, .. } = map.value_vec4;
         let [x, y, z] = if map.value_components == 1 { [x; 3] } else { [x, y, z] }.map(finite);
         map.has_value.then_some(DVec3::new(x?, y?, z?))
     };
-    // A texture takes the place of its colour, where in the model it would be multiplied by it.
+    // In FBX a texture replaces its colour, whereas the model multiplies the two.
     let tint = |role, map, factor, default: DVec3| {
         let color = if has(role) { DVec3::ONE } else { color(map).unwrap_or(default) };
         color * scalar(factor).unwrap_or(1.0)
     };
     let mapped = |role| has(role).then_some(1.0);
-    let stated =
-        source.element.props.props.iter().find(|it| it.name == "Opacity").and_then(|it| finite(it.value_vec4.x));
+    let stated = source
+        .element
+        .props
+        .props
+        .iter()
+        .find(|property| property.name == "Opacity")
+        .and_then(|property| finite(property.value_vec4.x));
     let transparency = scalar(&classic.transparency_factor).unwrap_or(0.0)
         * color(&classic.transparency_color).map_or(1.0, |color| color.element_sum() / 3.0);
     let opacity = mapped(TextureRole::Opacity).or(scalar(&pbr.opacity));
@@ -120,15 +130,16 @@ fn material(
 fn texture_slot(file: &ufbx::Scene, role: TextureRole, texture: &ufbx::Texture, id: TextureId) -> TextureSlot {
     let set_of = |mesh: &ufbx::Mesh| mesh.uv_sets.iter().position(|set| *set.name == *texture.uv_set);
     let placed = matrix(&texture.texture_to_uv);
-    let transform = if texture.has_uv_transform && placed.to_cols_array().iter().all(|&it| (it as f32).is_finite()) {
-        // V runs upward in the file, so the model's origin is the file's (0, 1).
-        let corner = placed.transform_point3(DVec3::Y);
-        let ufbx::Transform { rotation, scale, .. } = texture.uv_transform;
-        let rotation = 2.0 * libm::atan2(rotation.z, rotation.w);
-        UvTransform { scale: DVec2::new(scale.x, scale.y), rotation, offset: DVec2::new(corner.x, 1.0 - corner.y) }
-    } else {
-        UvTransform::IDENTITY
-    };
+    let transform =
+        if texture.has_uv_transform && placed.to_cols_array().iter().all(|&number| (number as f32).is_finite()) {
+            // V runs upward in the file, so the model's origin is the file's (0, 1).
+            let corner = placed.transform_point3(DVec3::Y);
+            let ufbx::Transform { rotation, scale, .. } = texture.uv_transform;
+            let rotation = 2.0 * libm::atan2(rotation.z, rotation.w);
+            UvTransform { scale: DVec2::new(scale.x, scale.y), rotation, offset: DVec2::new(corner.x, 1.0 - corner.y) }
+        } else {
+            UvTransform::IDENTITY
+        };
     TextureSlot {
         uv_set: (&file.meshes).into_iter().find_map(set_of).unwrap_or(0),
         transform,

@@ -1,4 +1,4 @@
-//! A geometry to a mesh, with a surface for each material and kind of element.
+//! Converts an FBX geometry to a mesh, with a surface for each material and kind of element.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Code, MaterialId, Mesh, Stream, Surface, Topology, Warnings, counted};
@@ -9,7 +9,8 @@ use crate::budget::Budget;
 use crate::faces::{Faces, share_equal_vertices};
 use crate::{Error, ReadOptions, Result, far};
 
-/// Returns the mesh and the origin that its positions are relative to. `materials` has one for each of its slots.
+/// Returns the mesh, and the origin that its positions are relative to. `materials` has an entry
+/// for each material slot.
 pub fn read(
     source: &ufbx::Mesh,
     node_name: &str,
@@ -23,6 +24,7 @@ pub fn read(
         return Err(Error::invalid("a position is not a finite 32-bit number"));
     }
     let sets = source.uv_sets.len() + source.color_sets.len();
+    // Each corner takes two indices, and up to four floats for each set.
     budget.spend(3 * source.num_triangles, 8 + 16 * sets)?;
     let point_count = points.len();
     let far::Narrowed { positions, precise, origin } = far::narrow(points, far::Stored::Binary, options);
@@ -43,12 +45,14 @@ pub fn read(
 
     let mut surfaces = Vec::new();
     for part in &source.material_parts {
-        let (mut faces, mut lines, mut dots) = (Faces::default(), Vec::new(), Vec::new());
+        let mut faces = Faces::default();
+        let mut lines = Vec::new();
+        let mut point_corners = Vec::new();
         for &number in &part.face_indices {
             let ufbx::Face { index_begin: first, num_indices: count } = source.faces[number as usize];
             let corners = first as usize..(first + count) as usize;
             match count {
-                1 => dots.push(first),
+                1 => point_corners.push(first),
                 2 => lines.extend([first, first + 1]),
                 _ => faces.add(number as usize, corners, &source.vertex_indices, &whole.positions),
             }
@@ -57,7 +61,7 @@ pub fn read(
         let kinds = [
             (Topology::Triangles, faces.runs(), faces.corners),
             (Topology::Lines, Stream::default(), lines),
-            (Topology::Points, Stream::default(), dots),
+            (Topology::Points, Stream::default(), point_corners),
         ];
         for (topology, polygons, corners) in kinds.into_iter().filter(|(.., corners)| !corners.is_empty()) {
             let mut surface = Surface { material, topology, polygons, ..whole.clone() };
@@ -67,7 +71,9 @@ pub fn read(
     }
     if surfaces.len() > 1 {
         let mut is_used = vec![false; point_count];
-        surfaces.iter().flat_map(|it| it.position_indices.iter()).for_each(|&index| is_used[index as usize] = true);
+        for &index in surfaces.iter().flat_map(|surface| surface.position_indices.iter()) {
+            is_used[index as usize] = true;
+        }
         if let unused @ 1.. = is_used.iter().filter(|&&is_used| !is_used).count() {
             let message =
                 format!("it becomes several surfaces, which leaves out {}", counted(unused, "unused position"));
@@ -81,16 +87,18 @@ pub fn read(
     } else if surfaces.is_empty() && point_count > 0 {
         let position_indices = (0..point_count as u32).collect();
         let mut cloud = Surface { topology: Topology::Points, position_indices, ..whole };
-        cloud.morphs.iter_mut().for_each(|morph| morph.normals = Stream::default());
+        for morph in &mut cloud.morphs {
+            morph.normals = Stream::default();
+        }
         surfaces.push(cloud);
     }
     let morph_weights = shapes.iter().map(|shape| shape.weight(shape.channel.weight)).collect();
     Ok((Mesh { name, surfaces, morph_weights, ..Mesh::default() }, origin))
 }
 
-/// Gives `surface` the indices and the vertices of the file's `corners`.
+/// Fills in the indices and vertex attributes of `surface` from these `corners` of the file's mesh.
 fn fill_corners(surface: &mut Surface, source: &ufbx::Mesh, corners: &[u32]) {
-    fn each<S: Copy + Default, T>(
+    fn per_corner<S: Copy + Default, T>(
         corners: &[u32],
         indices: &[u32],
         values: &[S],
@@ -100,11 +108,14 @@ fn fill_corners(surface: &mut Surface, source: &ufbx::Mesh, corners: &[u32]) {
         let corners = if values.is_empty() { &[] } else { corners };
         corners.iter().map(|corner| convert(value(corner).unwrap_or_default())).collect()
     }
-    let directions = |it: &ufbx::VertexVec3| each(corners, &it.indices, &it.values, |it| vector(it).as_vec3());
+    let directions = |attribute: &ufbx::VertexVec3| {
+        per_corner(corners, &attribute.indices, &attribute.values, |value| vector(value).as_vec3())
+    };
     surface.position_indices = look_up(&source.vertex_indices, corners).into();
     surface.vertex_indices = Some((0..corners.len() as u32).collect());
     surface.normals = directions(&source.vertex_normal);
-    let (tangents, bitangents) = (directions(&source.vertex_tangent), directions(&source.vertex_bitangent));
+    let tangents = directions(&source.vertex_tangent);
+    let bitangents = directions(&source.vertex_bitangent);
     if !surface.normals.is_empty() {
         // The file's bitangent points up the image, as does the one that a positive sign implies.
         let signed = |((normal, tangent), bitangent): ((&Vec3, &Vec3), &Vec3)| {
@@ -112,13 +123,15 @@ fn fill_corners(surface: &mut Surface, source: &ufbx::Mesh, corners: &[u32]) {
         };
         surface.tangents = surface.normals.iter().zip(tangents.iter()).zip(bitangents.iter()).map(signed).collect();
     }
-    let uv = |it: ufbx::Vec2| Vec2::new(it.x as f32, (1.0 - it.y) as f32);
-    let uvs = source.uv_sets.iter().map(|set| each(corners, &set.vertex_uv.indices, &set.vertex_uv.values, uv));
+    let uv = |uv: ufbx::Vec2| Vec2::new(uv.x as f32, (1.0 - uv.y) as f32);
+    let uvs = source.uv_sets.iter().map(|set| per_corner(corners, &set.vertex_uv.indices, &set.vertex_uv.values, uv));
     surface.uv_sets = uvs.collect();
     while surface.uv_sets.pop_if(|set| set.is_empty()).is_some() {}
-    let color = |it: ufbx::Vec4| Vec4::from([it.x, it.y, it.z, it.w].map(|channel| channel as f32));
-    let colors =
-        source.color_sets.iter().map(|it| each(corners, &it.vertex_color.indices, &it.vertex_color.values, color));
+    let color = |rgba: ufbx::Vec4| Vec4::from([rgba.x, rgba.y, rgba.z, rgba.w].map(|channel| channel as f32));
+    let colors = source
+        .color_sets
+        .iter()
+        .map(|set| per_corner(corners, &set.vertex_color.indices, &set.vertex_color.values, color));
     surface.color_sets = colors.filter(|set| !set.is_empty()).collect();
     // The file gives a morph's normals by position.
     for morph in surface.morphs.iter_mut().filter(|morph| !morph.normals.is_empty()) {

@@ -1,7 +1,8 @@
 //! FBX, as text or binary, which `ufbx` parses. It is read and not written.
 //!
-//! FBX places a node by pivots, offsets and several kinds of scale inheritance. `ufbx` folds those into plain
-//! transforms, adding a helper node where it must, and bakes the curves of each take into linear keys.
+//! FBX places a node with pivots, offsets and several kinds of scale inheritance. `ufbx` folds
+//! those into plain transforms, adding helper nodes where needed, and bakes the curves of each take
+//! into linear keys.
 
 mod clips;
 mod load;
@@ -10,6 +11,7 @@ mod meshes;
 mod morphs;
 mod read;
 mod skins;
+mod text_checks;
 
 use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::{Capabilities, Carry, NodeId};
@@ -31,7 +33,8 @@ pub const FBX: Description = Description {
     ..Description::new("fbx", &["fbx"])
 };
 
-/// On the scene and on materials: what the model has no place for.
+/// Kept with the scene and with materials: the names of features that the model cannot hold, for
+/// warnings.
 struct Unmodelled(Vec<String>);
 
 impl Carry for Unmodelled {
@@ -44,16 +47,16 @@ impl Carry for Unmodelled {
     }
 }
 
-fn vector(it: ufbx::Vec3) -> DVec3 {
-    DVec3::new(it.x, it.y, it.z)
+fn vector(source: ufbx::Vec3) -> DVec3 {
+    DVec3::new(source.x, source.y, source.z)
 }
 
-fn rotation(it: ufbx::Quat) -> DQuat {
-    DQuat::from_xyzw(it.x, it.y, it.z, it.w)
+fn rotation(source: ufbx::Quat) -> DQuat {
+    DQuat::from_xyzw(source.x, source.y, source.z, source.w)
 }
 
-fn matrix(it: &ufbx::Matrix) -> DAffine3 {
-    let ufbx::Matrix { m00, m10, m20, m01, m11, m21, m02, m12, m22, m03, m13, m23 } = *it;
+fn matrix(source: &ufbx::Matrix) -> DAffine3 {
+    let ufbx::Matrix { m00, m10, m20, m01, m11, m21, m02, m12, m22, m03, m13, m23 } = *source;
     DAffine3::from_cols_array(&[m00, m10, m20, m01, m11, m21, m02, m12, m22, m03, m13, m23])
 }
 

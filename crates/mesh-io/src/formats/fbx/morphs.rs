@@ -7,20 +7,23 @@ use super::vector;
 use crate::budget::Budget;
 use crate::{Error, Result};
 
+/// One target shape of a blend channel.
 pub struct Shape<'a> {
     pub channel: &'a ufbx::BlendChannel,
+    /// Index into the channel's keyframes.
     key: usize,
 }
 
-/// In the order of the mesh's morph targets.
+/// The shapes of all blend channels, in the order of the mesh's morph targets.
 pub fn shapes(mesh: &ufbx::Mesh) -> Vec<Shape<'_>> {
     let channels = mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels);
     channels.flat_map(|channel| (0..channel.keyframes.len()).map(move |key| Shape { channel, key })).collect()
 }
 
-/// The channel weights at which one shape is reached, ascending, each with that shape; at 0 it is the base.
+/// The channel weights at which each shape is fully applied, ascending, with that shape's key.
+/// `None` is the base mesh, at 0.
 pub fn stops(channel: &ufbx::BlendChannel) -> Vec<(f64, Option<usize>)> {
-    let keys = channel.keyframes.iter().enumerate().map(|(key, it)| (it.target_weight, Some(key)));
+    let keys = channel.keyframes.iter().enumerate().map(|(key, keyframe)| (keyframe.target_weight, Some(key)));
     let mut stops: Vec<_> = keys.chain([(0.0, None)]).filter(|(weight, _)| weight.is_finite()).collect();
     stops.sort_by(|a, b| a.0.total_cmp(&b.0));
     stops.dedup_by(|a, b| a.0 == b.0);
@@ -28,7 +31,7 @@ pub fn stops(channel: &ufbx::BlendChannel) -> Vec<(f64, Option<usize>)> {
 }
 
 impl Shape<'_> {
-    /// This shape's share when its channel is at `weight`.
+    /// This shape's morph weight when its channel is at `weight`.
     pub fn weight(&self, weight: f64) -> f64 {
         let stops = stops(self.channel);
         let mut spans = stops.windows(2);
@@ -42,7 +45,7 @@ impl Shape<'_> {
         }
     }
 
-    /// With the offsets of its normals by position.
+    /// The shape as a morph target. Its normal offsets are indexed by position, not yet by vertex.
     pub fn morph(&self, position_count: usize, budget: &Budget) -> Result<Morph> {
         let shape = &self.channel.keyframes[self.key].shape;
         let is_last = self.key + 1 == self.channel.keyframes.len();
@@ -54,7 +57,9 @@ impl Shape<'_> {
             budget.spend(position_count, size_of::<Vec3>())?;
             let mut all = vec![Vec3::ZERO; position_count];
             for (&position, &offset) in shape.offset_vertices.iter().zip(offsets) {
-                all.get_mut(position as usize).into_iter().for_each(|it| *it += vector(offset).as_vec3());
+                if let Some(total) = all.get_mut(position as usize) {
+                    *total += vector(offset).as_vec3();
+                }
             }
             if !all.iter().all(|offset| offset.is_finite()) {
                 return Err(Error::invalid(format!("blend shape '{name}' has an offset that is not finite")));
@@ -65,7 +70,7 @@ impl Shape<'_> {
         Ok(Morph {
             name: name.to_string(),
             positions: spread(&shape.position_offsets)?,
-            normals: has_normals.then(|| spread(&shape.normal_offsets)).transpose()?.unwrap_or_default(),
+            normals: if has_normals { spread(&shape.normal_offsets)? } else { Default::default() },
             ..Morph::default()
         })
     }

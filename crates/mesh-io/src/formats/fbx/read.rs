@@ -1,4 +1,4 @@
-//! The parsed file to a scene: its nodes, and the meshes that they hold.
+//! Converts the parsed file to a scene: its nodes, and the meshes that they hold.
 
 use foldhash::HashMap;
 use glam::DVec3;
@@ -14,7 +14,9 @@ use crate::{Assets, Error, ReadOptions, Result, Source, cursor};
 pub fn follow_references(source: &Source, assets: &Assets) {
     let budget = Budget::for_stored(source.size(), &Limits::DEFAULT);
     let Ok(file) = cursor::load(source).and_then(|bytes| load::outline(&bytes, &budget)) else { return };
-    file.texture_files.iter().for_each(|texture| drop(materials::locate(texture, assets)));
+    for texture in &file.texture_files {
+        drop(materials::locate(texture, assets));
+    }
 }
 
 pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
@@ -23,13 +25,15 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     load::report_warnings(&file, warnings);
     warn_of_other_geometry(&file, warnings);
 
-    let mut scene =
-        Scene { nodes: file.nodes.iter().skip(1).map(|it| node(it)).collect::<Result<_>>()?, ..Scene::default() };
+    let mut scene = Scene {
+        nodes: file.nodes.iter().skip(1).map(|source| node(source)).collect::<Result<_>>()?,
+        ..Scene::default()
+    };
     materials::read(&file, &mut scene, assets, options, warnings);
-    let holders = place_meshes(&file, &mut scene, &budget, options, warnings)?;
+    let mesh_nodes = place_meshes(&file, &mut scene, &budget, options, warnings)?;
     skins::add_unweighted_bones(&file, &mut scene);
     for stack in &file.anim_stacks {
-        let clip = clips::read(&file, stack, &holders, &budget, warnings);
+        let clip = clips::read(&file, stack, &mesh_nodes, &budget, warnings);
         scene.clips.extend(clip.map_err(|error| error.at(format!("take '{}'", stack.element.name)))?);
     }
     let unit_meters = if options.match_units { 1.0 } else { file.settings.unit_meters };
@@ -38,13 +42,18 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     Ok(scene)
 }
 
+/// Whether `ufbx` added `node`, to hold a geometric transform or an inherited scale.
+fn is_helper(node: &ufbx::Node) -> bool {
+    node.is_geometry_transform_helper || node.is_scale_helper
+}
+
 fn node(source: &ufbx::Node) -> Result<Node> {
     let local = &source.local_transform;
     let trs =
         Trs { translation: vector(local.translation), rotation: rotation(local.rotation), scale: vector(local.scale) };
-    let name = match source.parent.as_ref().filter(|_| source.is_geometry_transform_helper || source.is_scale_helper) {
-        Some(parent) => format!("{}_{}", parent.element.name, source.element.name),
-        None => source.element.name.to_string(),
+    let name = match &source.parent {
+        Some(parent) if is_helper(source) => format!("{}_{}", parent.element.name, source.element.name),
+        _ => source.element.name.to_string(),
     };
     if !(trs.translation.as_vec3().is_finite() && trs.rotation.is_finite() && trs.scale.as_vec3().is_finite()) {
         return Err(Error::invalid("its transform is not finite").at(format!("node '{name}'")));
@@ -53,17 +62,18 @@ fn node(source: &ufbx::Node) -> Result<Node> {
     Ok(Node { name, transform: LocalTransform::Trs(trs), children, ..Node::default() })
 }
 
-/// The file's own node, for a helper that was put under it to hold its mesh.
+/// The file's own node that a helper node belongs to. Any other node is its own owner.
 fn owner(mut node: &ufbx::Node) -> &ufbx::Node {
-    while let Some(parent) =
-        node.parent.as_deref().filter(|_| node.is_geometry_transform_helper || node.is_scale_helper)
+    while is_helper(node)
+        && let Some(parent) = node.parent.as_deref()
     {
         node = parent;
     }
     node
 }
 
-/// Returns each node that shows a mesh, with that mesh.
+/// Reads the meshes and skins into `scene`. Returns each node that has a mesh, with the file's
+/// mesh.
 fn place_meshes<'a>(
     file: &'a ufbx::Scene,
     scene: &mut Scene,
@@ -71,13 +81,14 @@ fn place_meshes<'a>(
     options: &ReadOptions,
     warnings: &mut Warnings,
 ) -> Result<Vec<(NodeId, &'a ufbx::Mesh)>> {
-    let (mut built, mut holders) = (HashMap::<_, (MeshId, DVec3)>::default(), Vec::new());
+    let mut built = HashMap::<_, (MeshId, DVec3)>::default();
+    let mut mesh_nodes = Vec::new();
     for source in &file.nodes {
-        let Some((mut holder, mesh)) = node_index(source).zip(source.mesh.as_deref()) else { continue };
-        let name = scene.nodes[holder].name.clone();
+        let Some((mut mesh_node, mesh)) = node_index(source).zip(source.mesh.as_deref()) else { continue };
+        let name = scene.nodes[mesh_node].name.clone();
         // Instances of a geometry may each have their own materials.
         let materials: Vec<MaterialId> =
-            owner(source).materials.iter().map(|it| MaterialId(it.element.typed_id as usize)).collect();
+            owner(source).materials.iter().map(|material| MaterialId(material.element.typed_id as usize)).collect();
         let key = (mesh.element.typed_id, materials);
         let (index, origin) = match built.get(&key) {
             Some(&known) => known,
@@ -90,23 +101,23 @@ fn place_meshes<'a>(
                 *built.entry(key).or_insert((scene.meshes.add(read), origin))
             }
         };
-        // A skin may need the holder as a joint of its own, and cannot list a node twice.
+        // A skin may need the mesh's node as an extra bone, and cannot list a node twice.
         let mut clusters = mesh.skin_deformers.iter().flat_map(|skin| &skin.clusters);
-        let is_own_bone = clusters.any(|cluster| cluster.bone_node.as_deref().and_then(node_index) == Some(holder));
+        let is_own_bone = clusters.any(|cluster| cluster.bone_node.as_deref().and_then(node_index) == Some(mesh_node));
         if origin != DVec3::ZERO || is_own_bone {
             let transform = LocalTransform::Trs(Trs { translation: origin, ..Trs::IDENTITY });
-            holder = scene.add_node(Some(holder), Node { name: name.clone(), transform, ..Node::default() });
+            mesh_node = scene.add_node(Some(mesh_node), Node { name: name.clone(), transform, ..Node::default() });
         }
-        scene.nodes[holder].mesh = Some(index);
-        if let Some(skin) = skins::skin(mesh, holder, origin).map_err(|error| error.at(format!("mesh '{name}'")))? {
+        scene.nodes[mesh_node].mesh = Some(index);
+        if let Some(skin) = skins::skin(mesh, mesh_node, origin).map_err(|error| error.at(format!("mesh '{name}'")))? {
             let same =
                 |known: &mesh_core::Skin| (&known.bones, &known.inverse_binds) == (&skin.bones, &skin.inverse_binds);
             let known = scene.skins.iter().position(same).map(SkinId);
-            scene.nodes[holder].skin = Some(known.unwrap_or_else(|| scene.skins.add(skin)));
+            scene.nodes[mesh_node].skin = Some(known.unwrap_or_else(|| scene.skins.add(skin)));
         }
-        holders.push((holder, mesh));
+        mesh_nodes.push((mesh_node, mesh));
     }
-    Ok(holders)
+    Ok(mesh_nodes)
 }
 
 fn warn_of_other_geometry(file: &ufbx::Scene, warnings: &mut Warnings) {

@@ -1,5 +1,5 @@
-//! Skin deformers. A skin's joints are the bones of its clusters, and then the mesh's own node if some position has no
-//! weight, since FBX leaves such a position to that node.
+//! Skin deformers. A skin's bones are those of its clusters, followed by the mesh's own node if
+//! some position has no weight, since in FBX such a position moves with that node.
 
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
@@ -13,32 +13,38 @@ struct Binding<'a> {
     deformer: &'a ufbx::SkinDeformer,
     /// Each bone once, with its first cluster.
     bones: Vec<(NodeId, &'a ufbx::SkinCluster)>,
-    joint_of_cluster: Vec<Option<u16>>,
+    /// For each cluster, its index into `bones`.
+    bone_of_cluster: Vec<Option<u16>>,
 }
 
 impl<'a> Binding<'a> {
     fn of(mesh: &'a ufbx::Mesh) -> Result<Option<Self>> {
-        let Some(deformer) = mesh.skin_deformers.iter().find(|it| !it.clusters.is_empty()) else { return Ok(None) };
+        let Some(deformer) = mesh.skin_deformers.iter().find(|skin| !skin.clusters.is_empty()) else { return Ok(None) };
         if deformer.clusters.len() >= usize::from(u16::MAX) {
             return Err(Error::new(ErrorKind::TooLarge, format!("a skin has {} bones", deformer.clusters.len())));
         }
-        let (mut bones, mut joints) = (Vec::new(), HashMap::default());
-        let joint = |cluster: &'a ufbx::SkinCluster| {
+        let mut bones = Vec::new();
+        let mut bone_of_node = HashMap::default();
+        let bone_index = |cluster: &'a ufbx::SkinCluster| {
             let node = node_index(cluster.bone_node.as_ref()?)?;
-            Some(*joints.entry(node).or_insert_with(|| {
+            Some(*bone_of_node.entry(node).or_insert_with(|| {
                 bones.push((node, cluster));
                 bones.len() as u16 - 1
             }))
         };
-        let joint_of_cluster = (&deformer.clusters).into_iter().map(joint).collect();
-        Ok(Some(Self { deformer, bones, joint_of_cluster }))
+        let bone_of_cluster = (&deformer.clusters).into_iter().map(bone_index).collect();
+        Ok(Some(Self { deformer, bones, bone_of_cluster }))
     }
 
     fn influences(&self, position: usize) -> impl Iterator<Item = (u16, f32)> {
-        let row =
-            self.deformer.vertices.get(position).map_or(0..0, |it| it.weight_begin..it.weight_begin + it.num_weights);
+        let row = self
+            .deformer
+            .vertices
+            .get(position)
+            .map_or(0..0, |vertex| vertex.weight_begin..vertex.weight_begin + vertex.num_weights);
         let all = row.map(|at| &self.deformer.weights[at as usize]);
-        let all = all.filter_map(|it| Some((self.joint_of_cluster[it.cluster_index as usize]?, it.weight as f32)));
+        let all =
+            all.filter_map(|entry| Some((self.bone_of_cluster[entry.cluster_index as usize]?, entry.weight as f32)));
         all.filter(|&(_, weight)| weight > 0.0 && weight.is_finite())
     }
 }
@@ -52,66 +58,70 @@ pub fn weights(mesh: &ufbx::Mesh, budget: &Budget, place: &str, warnings: &mut W
         warnings.add_at(Code::IgnoredInput, place, "its dual-quaternion skinning is read as linear");
     }
     let per_position = binding.deformer.max_weights_per_vertex.max(1).next_multiple_of(4);
-    let slots = budget.spend(mesh.vertices.len(), 6 * per_position)? / 6;
-    let (mut joints, mut values) = (vec![0; slots], vec![0.0; slots]);
-    for (position, (joints, values)) in joints.chunks_mut(per_position).zip(values.chunks_mut(per_position)).enumerate()
-    {
+    const SLOT_BYTES: usize = size_of::<u16>() + size_of::<f32>();
+    let slots = budget.spend(mesh.vertices.len(), SLOT_BYTES * per_position)? / SLOT_BYTES;
+    let mut bones = vec![0; slots];
+    let mut values = vec![0.0; slots];
+    for (position, (bones, values)) in bones.chunks_mut(per_position).zip(values.chunks_mut(per_position)).enumerate() {
         let mut used = 0;
-        for (joint, weight) in binding.influences(position) {
-            let slot = joints[..used].iter().position(|&known| known == joint).unwrap_or(used);
-            (joints[slot], used) = (joint, used.max(slot + 1));
+        for (bone, weight) in binding.influences(position) {
+            let slot = bones[..used].iter().position(|&known| known == bone).unwrap_or(used);
+            bones[slot] = bone;
+            used = used.max(slot + 1);
             values[slot] += weight;
         }
         if used == 0 {
-            (joints[0], values[0]) = (binding.bones.len() as u16, 1.0);
+            bones[0] = binding.bones.len() as u16;
+            values[0] = 1.0;
         }
     }
-    Ok(Some(Weights { per_position, bones: joints.into(), values: values.into() }))
+    Ok(Some(Weights { per_position, bones: bones.into(), values: values.into() }))
 }
 
-/// The skin of `mesh` under the node `holder`, for positions that are relative to `origin`.
-pub fn skin(mesh: &ufbx::Mesh, holder: NodeId, origin: DVec3) -> Result<Option<Skin>> {
+/// The skin of `mesh` on `mesh_node`, for positions that are relative to `origin`.
+pub fn skin(mesh: &ufbx::Mesh, mesh_node: NodeId, origin: DVec3) -> Result<Option<Skin>> {
     let Some(binding) = Binding::of(mesh)? else { return Ok(None) };
-    let joint = |&(node, cluster): &(NodeId, &ufbx::SkinCluster)| {
+    let bone = |&(node, cluster): &(NodeId, &ufbx::SkinCluster)| {
         (node, matrix(&cluster.geometry_to_bone) * DAffine3::from_translation(origin))
     };
-    let needs_holder = (0..mesh.vertices.len()).any(|position| binding.influences(position).next().is_none());
-    let (joints, inverse_binds): (Vec<NodeId>, Vec<DAffine3>) =
-        binding.bones.iter().map(joint).chain(needs_holder.then_some((holder, DAffine3::IDENTITY))).unzip();
+    let needs_mesh_node = (0..mesh.vertices.len()).any(|position| binding.influences(position).next().is_none());
+    let (bones, inverse_binds): (Vec<NodeId>, Vec<DAffine3>) =
+        binding.bones.iter().map(bone).chain(needs_mesh_node.then_some((mesh_node, DAffine3::IDENTITY))).unzip();
     if !inverse_binds.iter().flat_map(DAffine3::to_cols_array).all(|number| (number as f32).is_finite()) {
         return Err(Error::invalid("a bind matrix is not finite"));
     }
-    Ok(Some(Skin { name: binding.deformer.element.name.to_string(), bones: joints, inverse_binds, ..Skin::default() }))
+    Ok(Some(Skin { name: binding.deformer.element.name.to_string(), bones, inverse_binds, ..Skin::default() }))
 }
 
-/// Makes joints of the bones that no cluster names, such as sockets and the ends of chains, so that they outlive a
-/// format that keeps only joints. One below a joint joins that joint's skin; the others get a skin of their own.
+/// Adds the bones that no cluster names, such as sockets and chain ends, to a skin, so that they
+/// survive in formats that keep only a skin's bones. Each is added to its parent's skin; those
+/// without one get a new skin.
 pub fn add_unweighted_bones(file: &ufbx::Scene, scene: &mut Scene) {
-    let mut places = HashMap::default();
+    let mut skin_and_bind_of = HashMap::default();
     for (index, skin) in scene.skins.iter().enumerate() {
-        skin.bones
-            .iter()
-            .zip(&skin.inverse_binds)
-            .for_each(|(&node, &bind)| _ = places.entry(node).or_insert((index, bind)));
+        for (&node, &inverse_bind) in skin.bones.iter().zip(&skin.inverse_binds) {
+            skin_and_bind_of.entry(node).or_insert((index, inverse_bind));
+        }
     }
-    let (parents, mut loose) = (scene.parents(), Vec::new());
+    let parents = scene.parents();
+    let mut without_skin = Vec::new();
     // The file lists parents before their children.
     for bone in file.nodes.iter().filter(|node| node.bone.is_some()).filter_map(|node| node_index(node)) {
-        if places.contains_key(&bone) {
+        if skin_and_bind_of.contains_key(&bone) {
             continue;
         }
-        let above = parents[bone].and_then(|parent| places.get(&parent).copied());
-        match above.filter(|&(skin, _)| scene.skins[skin].bones.len() < usize::from(u16::MAX)) {
-            Some((skin, above)) => {
-                let inverse_bind = inverse_or_identity(&scene.nodes[bone].transform.matrix()) * above;
+        let parent_bind = parents[bone].and_then(|parent| skin_and_bind_of.get(&parent).copied());
+        match parent_bind.filter(|&(skin, _)| scene.skins[skin].bones.len() < usize::from(u16::MAX)) {
+            Some((skin, parent_bind)) => {
+                let inverse_bind = inverse_or_identity(&scene.nodes[bone].transform.matrix()) * parent_bind;
                 scene.skins[skin].bones.push(bone);
                 scene.skins[skin].inverse_binds.push(inverse_bind);
-                places.insert(bone, (skin, inverse_bind));
+                skin_and_bind_of.insert(bone, (skin, inverse_bind));
             }
-            None => loose.push(bone),
+            None => without_skin.push(bone),
         }
     }
-    if !loose.is_empty() {
-        scene.skins.push(Skin::bound_at(loose, &scene.world_transforms()));
+    if !without_skin.is_empty() {
+        scene.skins.push(Skin::bound_at(without_skin, &scene.world_transforms()));
     }
 }

@@ -1,4 +1,5 @@
-//! What travels from the reader to the writer.
+//! OBJ-specific data that the reader keeps with the scene, so that the writer can reproduce the
+//! file.
 
 use mesh_core::glam::{Vec2, Vec3};
 use mesh_core::{Carried, Carry, ImageId, Material, Reference, Stream, Warnings};
@@ -6,21 +7,22 @@ use mesh_core::{Carried, Carry, ImageId, Material, Reference, Stream, Warnings};
 use super::FAMILY;
 use crate::extra_digits::ExtraDigits;
 
-/// On the scene: the file's lists, whose order and unused entries the writer restores.
+/// Kept with the scene: the file's numbered lists, whose order and unused entries the writer
+/// restores.
 pub struct FileLists {
     pub surface_count: usize,
     pub position_count: usize,
     /// With V running down, as in the model.
     pub uvs: Stream<Vec2>,
-    /// V as the file had it, which has more digits near 0 than its complement.
+    /// V as the file had it. Near 0 this has more digits than `1 - V` can hold.
     pub upward_vs: Vec<f32>,
     pub normals: Stream<Vec3>,
-    /// Empty unless the output is to replace the file, and 32 bits lack some of its digits.
+    /// Empty unless the output will replace the file and 32-bit floats would lose digits.
     pub uv_digits: ExtraDigits,
     pub normal_digits: ExtraDigits,
     /// The comments before the first statement, as whole lines.
     pub header_comments: Vec<u8>,
-    /// Those further on, which are kept only where the output is to replace the file.
+    /// The other comments, which are kept only if the output will replace the file.
     pub later_comments: Vec<u8>,
     pub libraries: Libraries,
 }
@@ -28,16 +30,18 @@ pub struct FileLists {
 /// The material libraries of a file, as they were read.
 #[derive(Default)]
 pub struct Libraries {
-    /// What followed each `mtllib`.
+    /// The argument of each `mtllib` statement.
     pub lines: Vec<String>,
-    /// The names that led nowhere, which are all that is left of those libraries.
+    /// The libraries that were not found. Their names are written back.
     pub missing: Vec<String>,
     pub comments: Vec<String>,
-    /// The materials that the scene had then, to tell whether the files still describe it.
+    /// The scene's materials just after reading, to tell later whether the libraries still describe
+    /// them.
     pub materials: Vec<Material>,
-    /// Whether some file is not UTF-8, so that its names would not match those of an OBJ that is written now.
+    /// Whether a library is not UTF-8, so that its names would not match those in a newly written
+    /// OBJ.
     pub has_other_encoding: bool,
-    /// What reading them left out.
+    /// The warnings from reading the libraries.
     pub warnings: Warnings,
 }
 
@@ -51,10 +55,10 @@ impl Libraries {
     }
 }
 
-/// For each row of a stream, its number in one of the file's lists.
+/// For each row of a surface's stream, its index in one of the file's lists.
 #[derive(Clone)]
 pub enum Numbers {
-    /// Rows 0 to this count have their own numbers.
+    /// This many rows, where row `i` has index `i`.
     Own(usize),
     Listed(Stream<u32>),
 }
@@ -76,16 +80,16 @@ impl Numbers {
     }
 }
 
-/// On a surface.
+/// Kept with a surface: where in the file it came from.
 pub struct SurfaceOrigin {
-    /// Which `o` statement it came under, and that statement's name.
+    /// The number of its `o` statement, and that statement's name.
     pub object: (usize, String),
     pub group: String,
-    /// The name that it was given from those.
+    /// The surface's name when it was read, to tell whether it has been renamed.
     pub name: String,
     /// For positions, UVs and normals.
     pub numbers: [Numbers; 3],
-    /// The position and vertex indices, to tell whether the numbers still apply.
+    /// The position and vertex indices when it was read, to tell whether `numbers` still apply.
     pub indices: [Stream<u32>; 2],
 }
 
@@ -96,10 +100,10 @@ pub enum Statement {
     Map { keyword: String, options: String, image: ImageId },
 }
 
-/// On a material.
+/// Kept with a material: its statements in the library.
 #[derive(Clone, PartialEq)]
 pub struct MaterialOrigin {
-    /// `None` for a material that only `usemtl` named.
+    /// `None` for a material that `usemtl` named and no library defines.
     pub statements: Option<Vec<Statement>>,
     /// The keywords that have no place in the model.
     pub unmodelled: Vec<String>,

@@ -5,6 +5,7 @@ use mesh_core::Topology;
 
 use super::block::{Block, Item, Run};
 
+/// One run of a surface's elements.
 pub struct Part<'a> {
     pub block: &'a Block,
     pub run: &'a Run,
@@ -12,9 +13,10 @@ pub struct Part<'a> {
     pub smoothing: Option<u32>,
 }
 
+/// What the runs of one surface have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key<'a> {
-    /// Counted, since two objects may have one name.
+    /// The object's number and name. Two objects may have the same name.
     pub object: (usize, &'a str),
     pub group: &'a str,
     pub material: &'a str,
@@ -23,6 +25,7 @@ pub struct Key<'a> {
     pub lists: [bool; 3],
 }
 
+/// The runs that will become one surface.
 pub struct Plan<'a> {
     pub key: Key<'a>,
     pub parts: Vec<Part<'a>>,
@@ -35,21 +38,30 @@ pub struct Grouped<'a> {
     pub libraries: Vec<&'a str>,
 }
 
-/// `totals` are the lengths of the file's lists; indices into an empty one are dropped.
+/// `totals` are the lengths of the file's lists. Indices into an empty list are ignored.
 pub fn group(blocks: &[Block], totals: [usize; 3]) -> Grouped<'_> {
     let mut grouped = Grouped::default();
     let mut numbers = HashMap::default();
-    let (mut object, mut group, mut material, mut smoothing) = ((0, ""), "", "", None);
+    let mut object = (0, "");
+    let mut group = "";
+    let mut material = "";
+    let mut smoothing = None;
     let mut group_is_used = false;
     for block in blocks {
         for item in &block.items {
             match item {
                 Item::Object(name) => {
                     object = (object.0 + 1, name);
-                    // Some exporters name the group first.
-                    group = if group_is_used { "" } else { group };
+                    // Some exporters name the group before its object, so a group without elements
+                    // stays in force.
+                    if group_is_used {
+                        group = "";
+                    }
                 }
-                Item::Group(name) => (group, group_is_used) = (name, false),
+                Item::Group(name) => {
+                    group = name;
+                    group_is_used = false;
+                }
                 Item::Material(name) => material = name,
                 Item::Library(name) => grouped.libraries.push(name),
                 Item::Smoothing(number) => smoothing = Some(*number),

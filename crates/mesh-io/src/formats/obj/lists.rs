@@ -9,14 +9,15 @@ use super::carried::Numbers;
 
 pub struct List<T> {
     pub values: Stream<T>,
-    /// For each surface, where its rows lie: at these numbers, after this offset.
+    /// For each surface, where its rows are in `values`: their indices, and an offset to add to
+    /// those.
     pub places: Vec<(Numbers, usize)>,
-    /// Whether entries have the numbers that they had in the source.
+    /// Whether the entries have the same indices as in the source file.
     pub restored: bool,
 }
 
-/// One surface's rows, and the numbers that its rows had when read.
-pub struct Share<'a, T> {
+/// One surface's rows for a list, and the indices that they had in the source file.
+pub struct Contribution<'a, T> {
     pub rows: Stream<T>,
     pub numbers: Option<&'a Numbers>,
     /// Whether equal rows may share an entry.
@@ -24,17 +25,20 @@ pub struct Share<'a, T> {
 }
 
 impl<T: Pod + Send + Sync> List<T> {
-    /// Puts rows back at their old numbers in `original`, if they still fit there, and else one surface after another.
-    pub fn join(shares: &[Share<T>], original: Option<Stream<T>>) -> Self {
-        original.and_then(|original| Self::restore(shares, original)).unwrap_or_else(|| Self::append(shares))
+    /// Puts the rows back at their old indices in `original` if that causes no conflict. Otherwise
+    /// lists one surface after another.
+    pub fn join(contributions: &[Contribution<T>], original: Option<Stream<T>>) -> Self {
+        original
+            .and_then(|original| Self::restore(contributions, original))
+            .unwrap_or_else(|| Self::append(contributions))
     }
 
-    fn restore(shares: &[Share<T>], mut values: Stream<T>) -> Option<Self> {
+    fn restore(contributions: &[Contribution<T>], mut values: Stream<T>) -> Option<Self> {
         let mut claimed = vec![false; values.len()];
         let mut places = Vec::new();
-        for share in shares {
-            let numbers = share.numbers.filter(|numbers| numbers.count() == share.rows.len())?;
-            for (row, value) in share.rows.iter().enumerate() {
+        for contribution in contributions {
+            let numbers = contribution.numbers.filter(|numbers| numbers.count() == contribution.rows.len())?;
+            for (row, value) in contribution.rows.iter().enumerate() {
                 let number = numbers.get(row);
                 let was_claimed = std::mem::replace(claimed.get_mut(number)?, true);
                 if bytemuck::bytes_of(&values[number]) != bytemuck::bytes_of(value) {
@@ -49,39 +53,44 @@ impl<T: Pod + Send + Sync> List<T> {
         Some(Self { values, places, restored: true })
     }
 
-    fn append(shares: &[Share<T>]) -> Self {
-        let (mut values, mut places) = (Stream::default(), Vec::new());
-        for share in shares {
+    fn append(contributions: &[Contribution<T>]) -> Self {
+        let mut values = Stream::default();
+        let mut places = Vec::new();
+        for contribution in contributions {
             let offset = values.len();
-            if share.merge {
-                let merged =
-                    Numbering::from_firsts(first_equal_rows(share.rows.len(), &[Rows::of_floats(&share.rows)]));
-                values.edit().extend(merged.kept.iter().map(|&row| share.rows[row as usize]));
+            if contribution.merge {
+                let merged = Numbering::from_firsts(first_equal_rows(
+                    contribution.rows.len(),
+                    &[Rows::of_floats(&contribution.rows)],
+                ));
+                values.edit().extend(merged.kept.iter().map(|&row| contribution.rows[row as usize]));
                 places.push((Numbers::Listed(merged.numbers.into()), offset));
             } else {
                 match offset {
-                    0 => values = share.rows.clone(),
-                    _ => values.edit().extend_from_slice(&share.rows),
+                    0 => values = contribution.rows.clone(),
+                    _ => values.edit().extend_from_slice(&contribution.rows),
                 }
-                places.push((Numbers::Own(share.rows.len()), offset));
+                places.push((Numbers::Own(contribution.rows.len()), offset));
             }
         }
         Self { values, places, restored: false }
     }
 
-    /// Lets surfaces of the same object share their equal entries, in a list that has one surface after another.
+    /// Merges equal entries between the surfaces of one object, in a list that was not restored.
     pub fn share_within(&mut self, objects: &[Option<usize>], as_rows: fn(&[T]) -> Rows) {
-        let (mut owners, mut groups) = (Vec::new(), Vec::new());
+        let mut owners = Vec::new();
+        let mut groups = Vec::new();
         for (surface, ((numbers, _), object)) in self.places.iter().zip(objects).enumerate() {
             owners.resize(owners.len() + numbers.count(), surface);
             groups.resize(owners.len(), object.map_or(surface, |object| objects.len() + object) as u32);
         }
         let mut firsts = first_equal_rows(owners.len(), &[as_rows(&self.values), Rows::of_indices(&groups)]);
-        // Entries that one surface keeps apart stay apart.
-        (0..)
-            .zip(&mut firsts)
-            .filter(|(row, first)| owners[**first as usize] == owners[*row as usize])
-            .for_each(|(row, first)| *first = row);
+        // Equal entries within one surface stay separate.
+        for (row, first) in (0..).zip(&mut firsts) {
+            if owners[*first as usize] == owners[row as usize] {
+                *first = row;
+            }
+        }
         let merged = Numbering::from_firsts(firsts);
         self.values = merged.kept.iter().map(|&row| self.values[row as usize]).collect();
         for (numbers, offset) in &mut self.places {
@@ -89,7 +98,7 @@ impl<T: Pod + Send + Sync> List<T> {
         }
     }
 
-    /// The index, from 1, of a surface's row.
+    /// The one-based OBJ index of a surface's row.
     #[inline]
     pub fn index(&self, surface: usize, row: u32) -> u32 {
         let (numbers, offset) = &self.places[surface];

@@ -1,7 +1,8 @@
 //! Wavefront OBJ and MTL.
 //!
-//! Blocks of lines are parsed in parallel (`scan`), sorted into surfaces (`group`), and each surface gets its own
-//! share of the file's numbered lists (`surface`). Those numbers travel with it, so that the writer can put the lists
+//! The file is cut into `blocks` of lines, which are parsed in parallel (`parse`, `scan`) and
+//! sorted into surfaces (`group`). Each surface gets its own part of the file's numbered lists
+//! (`surface`) and remembers the indices it had there, so that the writer can put the lists
 //! together again in their old order (`lists`).
 
 mod block;
@@ -9,7 +10,9 @@ mod blocks;
 mod carried;
 mod comments;
 mod group;
+mod hierarchy;
 mod lists;
+mod parse;
 mod read;
 mod read_mtl;
 mod scan;
@@ -58,7 +61,8 @@ pub fn looks_like(text: &str) -> bool {
     })
 }
 
-/// The text of a statement up to any comment. A `#` inside a name, as in "Material #25", starts none.
+/// The text of a statement up to any comment. A `#` inside a name, as in "Material #25", does not
+/// start a comment.
 fn without_comment(text: &str) -> &str {
     let is_gap = |neighbour: Option<char>| neighbour.is_none_or(char::is_whitespace);
     let mut hashes = text.match_indices('#').map(|(at, _)| at);
@@ -66,7 +70,7 @@ fn without_comment(text: &str) -> &str {
     text[..comment.unwrap_or(text.len())].trim()
 }
 
-/// `name` as text that stays one name on one line.
+/// `name` without the characters that would end the line, start a comment or continue the line.
 fn safe_name(name: &str) -> String {
     let mut safe = crate::text::on_one_line(name);
     if without_comment(&safe) != safe {

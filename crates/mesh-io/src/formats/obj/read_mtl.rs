@@ -1,4 +1,4 @@
-//! Material libraries. Nothing in one is fatal: what cannot be used is a warning.
+//! Reads MTL material libraries. Nothing in one is fatal: what cannot be used causes a warning.
 
 use std::path::{Path, PathBuf};
 
@@ -18,8 +18,10 @@ use crate::{Assets, ReadOptions, decode_text};
 /// Keywords that take numbers, in their usual spelling.
 const NUMERIC: [&str; 12] = ["Ka", "Kd", "Ks", "Ke", "Tf", "Ns", "Ni", "d", "Tr", "Pr", "Pm", "illum"];
 
-/// Those that the model's own fields hold.
+/// The numeric keywords that map to fields of [`Material`].
 pub const IN_MODEL: [&str; 6] = ["Kd", "Ke", "d", "Tr", "Pr", "Pm"];
+/// The specular exponent `Ns` of a material with roughness 0, as Blender maps them.
+pub const MAX_SPECULAR_EXPONENT: f64 = 1000.0;
 
 fn map_role(keyword: &str) -> Option<TextureRole> {
     Some(match keyword.to_ascii_lowercase().as_str() {
@@ -48,10 +50,18 @@ pub fn read<'a>(
     warnings: &mut Warnings,
 ) -> (Vec<Option<MaterialId>>, Libraries) {
     let mut found = Libraries::default();
-    let (materials, images) = Default::default();
-    let mut reader =
-        Reader { scene, assets, options, found: &mut found, materials, images, textures: TextureTable::default() };
-    let (mut missing, mut seen_lines, mut seen_files) = (Vec::new(), HashSet::default(), HashSet::default());
+    let mut reader = Reader {
+        scene,
+        assets,
+        options,
+        found: &mut found,
+        materials: HashMap::default(),
+        images: HashMap::default(),
+        textures: TextureTable::default(),
+    };
+    let mut missing = Vec::new();
+    let mut seen_lines = HashSet::default();
+    let mut seen_files = HashSet::default();
     for line in libraries.iter().filter(|line| seen_lines.insert(**line)) {
         reader.found.lines.push((*line).to_owned());
         let paths = reader.find_libraries(line, &mut missing);
@@ -87,7 +97,7 @@ struct Reader<'a> {
     options: &'a ReadOptions,
     found: &'a mut Libraries,
     materials: HashMap<String, MaterialId>,
-    /// By the file found, or else by the reference.
+    /// Keyed by the image's file, or by its reference if no file was found.
     images: HashMap<PathBuf, ImageId>,
     textures: TextureTable,
 }
@@ -98,28 +108,34 @@ impl Reader<'_> {
         self.scene.materials.add(material)
     }
 
-    /// The files of one `mtllib` line, which may be one name with spaces, several names, or stale.
+    /// The files of one `mtllib` line, which may hold one name with spaces, several names, or an
+    /// outdated name.
     fn find_libraries(&mut self, line: &str, missing: &mut Vec<String>) -> Vec<PathBuf> {
         let assets = self.assets;
         let find = |name: &str| assets.find_moved_data(name.trim_matches('"'));
-        let mut names = vec![String::new()];
+        let mut names = Vec::new();
+        let mut name = String::new();
         for word in line.split_inclusive(char::is_whitespace) {
-            names.last_mut().into_iter().for_each(|name| name.push_str(word));
+            name.push_str(word);
             if word.trim_end_matches([' ', '\t', '"']).to_ascii_lowercase().ends_with(".mtl") {
-                names.push(String::new());
+                names.push(std::mem::take(&mut name));
             }
         }
+        names.push(name);
         let names: Vec<&str> = names.iter().map(|name| name.trim()).filter(|name| !name.is_empty()).collect();
         if let Ok(path) = assets.find_data(line) {
             return vec![path];
         }
-        let (mut paths, mut errors) = (Vec::new(), Vec::new());
+        let mut paths = Vec::new();
+        let mut errors = Vec::new();
         for name in names {
             match find(name) {
                 Ok(path) => paths.push(path),
                 Err(error) => {
                     let words: Vec<PathBuf> = name.split_whitespace().filter_map(|word| find(word).ok()).collect();
-                    errors.extend(words.is_empty().then_some((name, error)));
+                    if words.is_empty() {
+                        errors.push((name, error));
+                    }
                     paths.extend(words);
                 }
             }
@@ -179,7 +195,7 @@ impl Reader<'_> {
             }
         }
         self.found.has_other_encoding |= std::str::from_utf8(&bytes).is_err();
-        // A file without materials is no library, and nothing of it may reach the output.
+        // A file without materials is not a library, so none of its text may reach the output.
         if !drafts.is_empty() {
             self.found.comments.extend(if self.options.for_replacing {
                 comments::all(&text)
@@ -223,7 +239,7 @@ impl Reader<'_> {
                 return self.found.warnings.add_at(
                     Code::IgnoredInput,
                     place,
-                    format!("'{}' is no value for {keyword}", excerpt(&arguments)),
+                    format!("'{}' is not a valid value for {keyword}", excerpt(&arguments)),
                 );
             }
             (None, _) => {}
@@ -240,7 +256,7 @@ impl Reader<'_> {
     }
 }
 
-/// All the words of `text` as finite numbers, if there are any and they are.
+/// The words of `text` as numbers. `None` if there are no words, or one is not a finite number.
 fn numbers(text: &str) -> Option<Vec<f64>> {
     let number = |word: &str| word.parse::<f64>().ok().filter(|number| (*number as f32).is_finite());
     text.split_whitespace().map(number).collect::<Option<Vec<_>>>().filter(|numbers| !numbers.is_empty())
@@ -250,17 +266,17 @@ fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
-/// Maya writes a map's options after its file.
+/// Moves a map's options before its file name. Maya writes them after it.
 fn with_options_first(arguments: &str) -> String {
     let trailing =
         [" -bm ", " -s ", " -o ", " -mm ", " -clamp "].into_iter().filter_map(|option| arguments.find(option)).min();
-    match trailing.filter(|_| !arguments.starts_with('-')) {
-        Some(at) => format!("{} {}", arguments[at..].trim(), arguments[..at].trim()),
-        None => arguments.to_owned(),
+    match trailing {
+        Some(at) if !arguments.starts_with('-') => format!("{} {}", arguments[at..].trim(), arguments[..at].trim()),
+        _ => arguments.to_owned(),
     }
 }
 
-/// What the options of a map say.
+/// The values of a texture map's options.
 struct Mapping {
     transform: UvTransform,
     strength: f64,
@@ -269,18 +285,22 @@ struct Mapping {
 
 /// Applies a map's options to `texture`, and returns their text and the file name, which may hold spaces.
 fn split_options<'a>(arguments: &'a str, texture: &mut Mapping) -> (&'a str, &'a str) {
-    let (mut rest, mut scale, mut offset) = (arguments, DVec2::ONE, DVec2::ZERO);
+    let mut rest = arguments;
+    let mut scale = DVec2::ONE;
+    let mut offset = DVec2::ZERO;
     loop {
         let (option, mut after) = first_word(rest);
         let mut values = Vec::new();
         match option {
             "-s" | "-o" | "-t" | "-mm" | "-bm" | "-boost" | "-texres" => {
-                // The last word is the file's, even if it looks like a number.
-                while let (Some(number), false) =
-                    (numbers(first_word(after).0), first_word(after).1.is_empty() || values.len() == 3)
+                // The last word is the file name, even if it looks like a number.
+                while values.len() < 3
+                    && let (word, remainder) = first_word(after)
+                    && !remainder.is_empty()
+                    && let Some(number) = numbers(word)
                 {
                     values.extend(number);
-                    after = first_word(after).1;
+                    after = remainder;
                 }
             }
             "-clamp" | "-blendu" | "-blendv" | "-cc" | "-imfchan" | "-type" => {
@@ -302,7 +322,8 @@ fn split_options<'a>(arguments: &'a str, texture: &mut Mapping) -> (&'a str, &'a
     (arguments[..arguments.len() - rest.len()].trim(), rest.trim_matches('"'))
 }
 
-/// The standard values. `tobj` gets them as normalised text, with the three numbers that it needs for a grey.
+/// Parses the standard values with `tobj`. It gets normalised text, in which a grey colour has all
+/// three numbers.
 fn typed_values(statements: &[(String, Vec<f64>)]) -> tobj::Material {
     let mut text = "newmtl material\n".to_owned();
     for (keyword, values) in
@@ -314,8 +335,8 @@ fn typed_values(statements: &[(String, Vec<f64>)]) -> tobj::Material {
     tobj::load_mtl_buf(&mut text.as_bytes()).ok().and_then(|(mut materials, _)| materials.pop()).unwrap_or_default()
 }
 
-/// By way of text, so that 0.64 does not become 0.6399999856948853.
-fn widen(value: f32) -> f64 {
+/// Converts through decimal text, so that 0.64 does not become 0.6399999856948853.
+fn to_f64_by_digits(value: f32) -> f64 {
     value.to_string().parse().unwrap_or(value.into())
 }
 
@@ -335,12 +356,14 @@ impl Draft {
         let has = |role| material.slot(role).is_some();
         // A map is multiplied by its factor, which exporters often leave out or at zero.
         let factor = |color: Option<[f32; 3]>, role| {
-            color.map(|it| DVec3::from(it.map(widen))).filter(|color| *color != DVec3::ZERO || !has(role))
+            color
+                .map(|channels| DVec3::from(channels.map(to_f64_by_digits)))
+                .filter(|color| *color != DVec3::ZERO || !has(role))
         };
         let mapped = |role| has(role).then_some(1.0);
 
         let place = format!("material '{}'", material.name);
-        let opacity = match (typed.dissolve.map(widen), scalar("Tr")) {
+        let opacity = match (typed.dissolve.map(to_f64_by_digits), scalar("Tr")) {
             (Some(opacity), _) => opacity,
             (None, Some(1.0)) => {
                 warnings.add_at(Code::Suspicious, &place, "'Tr 1' would make it invisible, and is read as opaque");
@@ -351,8 +374,10 @@ impl Draft {
         if opacity <= 0.0 {
             warnings.add_at(Code::Suspicious, &place, "its opacity is zero, so it is invisible");
         }
-        let from_exponent =
-            typed.shininess.map(widen).map(|exponent| 1.0 - (exponent.clamp(0.0, 1000.0) / 1000.0).sqrt());
+        let from_exponent = typed
+            .shininess
+            .map(to_f64_by_digits)
+            .map(|exponent| 1.0 - (exponent.clamp(0.0, MAX_SPECULAR_EXPONENT) / MAX_SPECULAR_EXPONENT).sqrt());
         let base_color = factor(typed.diffuse, TextureRole::BaseColor).unwrap_or(DVec3::ONE).extend(opacity);
         let emissive = factor(typed.emissive, TextureRole::Emissive)
             .or(mapped(TextureRole::Emissive).map(DVec3::splat))
@@ -361,7 +386,7 @@ impl Draft {
         let metallic = scalar("Pm").or(mapped(TextureRole::Metallic)).unwrap_or(0.0);
         let alpha_mode = if opacity < 1.0 || has(TextureRole::Opacity) { AlphaMode::Blend } else { AlphaMode::Opaque };
 
-        // An ambient map that repeats the diffuse one is no occlusion map.
+        // An ambient map that repeats the diffuse map is not an occlusion map.
         let diffuse = scene.texture_of(&material, TextureRole::BaseColor).map(|texture| texture.image);
         material
             .textures

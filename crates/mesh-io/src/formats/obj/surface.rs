@@ -34,11 +34,11 @@ pub fn join<T: bytemuck::Pod + Send + Sync>(slices: &[&[T]]) -> Vec<T> {
     joined
 }
 
-/// A surface's elements as indices into the file's lists.
+/// A surface's triangles, lines or points, as indices into the file's lists.
 pub struct Elements {
     topology: Topology,
     pub positions: Vec<u32>,
-    /// For UVs and normals.
+    /// The indices for UVs, then for normals.
     attributes: [Corners; 2],
     polygons: Vec<u32>,
     smoothing_groups: Vec<u32>,
@@ -50,21 +50,25 @@ enum Corners {
     Own(Vec<u32>),
 }
 
-/// How one run's faces or lines are cut up.
-struct Cuts {
-    /// The run's corner for each new corner; `None` where they are the same.
+/// How one run's polygons are split into triangles, or its polylines into segments.
+struct Triangulation {
+    /// For each new corner, the run's corner that it came from; `None` if nothing was split.
     picks: Option<Vec<u32>>,
-    /// The number of new elements that each old one gave.
+    /// The number of triangles or segments that each polygon or polyline became.
     pieces: Vec<u32>,
 }
 
-fn cut(part: &Part, positions: &[Vec3]) -> Cuts {
-    let (run, indices) = (part.run, part.block.corners_of(part.run, POSITION));
+fn triangulate(part: &Part, positions: &[Vec3]) -> Triangulation {
+    let run = part.run;
+    let indices = part.block.corners_of(run, POSITION);
     if run.sizes.is_empty() || run.topology == Topology::Points {
-        return Cuts { picks: None, pieces: Vec::new() };
+        return Triangulation { picks: None, pieces: Vec::new() };
     }
-    let (mut picks, mut pieces, mut first) = (Vec::new(), Vec::new(), 0);
-    let (mut corners, mut triangles) = (Vec::<DVec3>::new(), Vec::new());
+    let mut picks = Vec::new();
+    let mut pieces = Vec::new();
+    let mut first = 0;
+    let mut corners = Vec::<DVec3>::new();
+    let mut triangles = Vec::new();
     for &size in &part.block.sizes[run.sizes.clone()] {
         if run.topology == Topology::Lines {
             picks.extend((first + 1..first + size).flat_map(|corner| [corner - 1, corner]));
@@ -81,18 +85,19 @@ fn cut(part: &Part, positions: &[Vec3]) -> Cuts {
         }
         first += size;
     }
-    Cuts { picks: Some(picks), pieces }
+    Triangulation { picks: Some(picks), pieces }
 }
 
 impl Elements {
     pub fn gather(plan: &Plan, positions: &[Vec3]) -> Self {
-        let (parts, topology) = (&plan.parts, plan.key.topology);
-        let cuts: Vec<Cuts> = parts.iter().par_map(|part| cut(part, positions)).collect();
+        let parts = &plan.parts;
+        let topology = plan.key.topology;
+        let split: Vec<Triangulation> = parts.iter().par_map(|part| triangulate(part, positions)).collect();
         let joined = |list: usize| {
-            let corners = |(part, cuts): (&Part<'_>, &Cuts)| {
-                cuts.picks.as_ref().map(|picks| look_up(part.block.corners_of(part.run, list), picks))
+            let corners = |(part, split): (&Part<'_>, &Triangulation)| {
+                split.picks.as_ref().map(|picks| look_up(part.block.corners_of(part.run, list), picks))
             };
-            let picked: Vec<Option<Vec<u32>>> = parts.iter().zip(&cuts).par_map(corners).collect();
+            let picked: Vec<Option<Vec<u32>>> = parts.iter().zip(&split).par_map(corners).collect();
             let slices = parts
                 .iter()
                 .zip(&picked)
@@ -111,17 +116,18 @@ impl Elements {
             }
         };
 
-        let has_polygons = cuts.iter().any(|cuts| cuts.pieces.iter().any(|&pieces| pieces > 1));
+        let has_polygons = split.iter().any(|split| split.pieces.iter().any(|&pieces| pieces > 1));
         let has_groups = topology == Topology::Triangles && parts.iter().any(|part| part.smoothing.is_some());
-        let (mut polygons, mut smoothing_groups) = (Vec::new(), Vec::new());
-        for (part, cuts) in parts.iter().zip(&cuts) {
-            let count = cuts.picks.as_ref().map_or(part.run.corner_count, Vec::len) / topology.corners();
+        let mut polygons = Vec::new();
+        let mut smoothing_groups = Vec::new();
+        for (part, split) in parts.iter().zip(&split) {
+            let count = split.picks.as_ref().map_or(part.run.corner_count, Vec::len) / topology.corners();
             if has_groups {
                 smoothing_groups.resize(smoothing_groups.len() + count, part.smoothing.unwrap_or(0));
             }
             if has_polygons {
-                let whole = std::iter::repeat_n(&1, if cuts.picks.is_none() { count } else { 0 });
-                for &pieces in cuts.pieces.iter().chain(whole) {
+                let whole = std::iter::repeat_n(&1, if split.picks.is_none() { count } else { 0 });
+                for &pieces in split.pieces.iter().chain(whole) {
                     polygons.resize(polygons.len() + pieces as usize, polygons.len() as u32);
                 }
             }
@@ -148,8 +154,8 @@ impl Elements {
         }
     }
 
-    /// The surface, and where its rows lie in the file's lists. It takes the positions that it uses and `unused`,
-    /// or with `None` all of them.
+    /// Returns the surface, and the indices of its rows in the file's lists. The surface gets the
+    /// positions that it uses plus those in `unused`, or every position if that is `None`.
     pub fn build(mut self, lists: &Lists, unused: Option<&[u32]>) -> (Surface, [Numbers; 3]) {
         let position_numbers = match unused {
             Some(unused) => {
@@ -192,21 +198,23 @@ impl Elements {
         }
 
         let colors = if lists.colors.is_empty() { Stream::default() } else { fetch(&lists.colors, &numbers[POSITION]) };
-        let colors = colors
-            .iter()
-            .any(|color| !color.is_nan())
-            .then(|| colors.map(|it| if it.is_nan() { Vec4::ONE } else { it }));
+        let mut color_sets = Vec::new();
+        if colors.iter().any(|color| !color.is_nan()) {
+            color_sets.push(colors.map(|color| if color.is_nan() { Vec4::ONE } else { color }));
+        }
+        let uvs = fetch(&lists.uvs, &numbers[UV]);
         let surface = Surface {
             topology: self.topology,
             positions: fetch(&lists.positions, &position_numbers),
-            precise_positions: match lists.precise_positions.is_empty() {
-                true => Stream::default(),
-                false => fetch(&lists.precise_positions, &position_numbers),
+            precise_positions: if lists.precise_positions.is_empty() {
+                Stream::default()
+            } else {
+                fetch(&lists.precise_positions, &position_numbers)
             },
             position_indices: self.positions.into(),
             normals: fetch(&lists.normals, &numbers[NORMAL]),
-            uv_sets: Some(fetch(&lists.uvs, &numbers[UV])).into_iter().filter(|uvs| !uvs.is_empty()).collect(),
-            color_sets: colors.into_iter().collect(),
+            uv_sets: if uvs.is_empty() { Vec::new() } else { vec![uvs] },
+            color_sets,
             vertex_indices: vertex_indices.map(Into::into),
             smoothing_groups: self.smoothing_groups.into(),
             polygons: self.polygons.into(),

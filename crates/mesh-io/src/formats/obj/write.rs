@@ -1,4 +1,4 @@
-//! A scene to a file: the three lists, then the elements of each surface.
+//! Writes a scene: the lists of positions, UVs and normals, then the elements of each surface.
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -11,7 +11,7 @@ use mesh_geom::{Rows, polygon};
 
 use super::block::{NORMAL, POSITION, UV};
 use super::carried::{FileLists, SurfaceOrigin};
-use super::lists::{List, Share};
+use super::lists::{Contribution, List};
 use super::{safe_name, write_mtl};
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions, number};
 
@@ -55,7 +55,8 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
 /// Formats `count` items in parallel, and writes each batch while the next is formatted.
 fn write_lines(out: &mut dyn Write, count: usize, format: impl Fn(&mut Vec<u8>, Range<usize>) + Sync) -> Result<()> {
     let tasks = count.div_ceil(LINES_PER_TASK).min(8 * rayon::current_num_threads());
-    let (mut ready, mut next) = (vec![Vec::new(); tasks], vec![Vec::new(); tasks]);
+    let mut ready = vec![Vec::new(); tasks];
+    let mut next = vec![Vec::new(); tasks];
     let fill = |texts: &mut [Vec<u8>], first: usize| {
         texts.iter_mut().enumerate().par_each(|(task, text)| {
             let start = (first + task * LINES_PER_TASK).min(count);
@@ -95,7 +96,9 @@ fn colors_by_position(surface: &Surface) -> Option<Stream<Vec3>> {
     let mut found = vec![Vec3::ONE; surface.positions.len()];
     let corners = surface.position_indices.iter().zip(vertices.iter());
     let mut corners = corners.map(|(&position, &vertex)| (position as usize, colors[vertex as usize].truncate()));
-    corners.clone().for_each(|(position, color)| found[position] = color);
+    for (position, color) in corners.clone() {
+        found[position] = color;
+    }
     corners.all(|(position, color)| found[position] == color).then(|| found.into())
 }
 
@@ -110,21 +113,26 @@ fn is_unchanged(surface: &Surface, origin: &SurfaceOrigin, list: usize) -> bool 
 /// The object whose other surfaces may share positions with this one, as they did in the OBJ that it came from.
 fn sharing_object(surface: &Surface) -> Option<usize> {
     let is_split = surface.positions.len() == surface.position_indices.len();
-    surface.carried.get::<SurfaceOrigin>().filter(|_| !is_split).map(|origin| origin.object.0)
+    if is_split { None } else { surface.carried.get::<SurfaceOrigin>().map(|origin| origin.object.0) }
 }
 
 struct Lists {
-    /// Without values if there are precise ones.
+    /// Its `values` are empty if `precise_positions` holds them.
     positions: List<Vec3>,
     precise_positions: Stream<DVec3>,
-    /// In step with the positions, or empty. Some readers refuse a mix, so a position without a colour is white.
+    /// One for each position, or empty. Some readers need a colour on all positions or none, so
+    /// missing ones are white.
     colors: Stream<Vec3>,
     uvs: List<Vec2>,
     normals: List<Vec3>,
 }
 
-fn shares<'a, T>(surfaces: &'a [Cow<Surface>], list: usize, rows: impl Fn(&Surface) -> Stream<T>) -> Vec<Share<'a, T>> {
-    let share = |surface: &'a Cow<Surface>| Share {
+fn contributions<'a, T>(
+    surfaces: &'a [Cow<Surface>],
+    list: usize,
+    rows: impl Fn(&Surface) -> Stream<T>,
+) -> Vec<Contribution<'a, T>> {
+    let contribution = |surface: &'a Cow<Surface>| Contribution {
         rows: rows(surface),
         numbers: surface
             .carried
@@ -133,33 +141,35 @@ fn shares<'a, T>(surfaces: &'a [Cow<Surface>], list: usize, rows: impl Fn(&Surfa
             .map(|origin| &origin.numbers[list]),
         merge: list != POSITION && surface.vertex_indices.is_some(),
     };
-    surfaces.iter().map(share).collect()
+    surfaces.iter().map(contribution).collect()
 }
 
-/// The list of positions, each surface's being `positions_of` it, and their colours.
+/// Joins the `positions_of` each surface into one list, and returns it with a colour for each entry
+/// if any has one.
 fn join_positions<T: bytemuck::Pod + Send + Sync>(
     surfaces: &[Cow<Surface>],
     original: Option<&FileLists>,
     positions_of: fn(&Surface) -> Stream<T>,
     as_rows: fn(&[T]) -> Rows,
 ) -> (List<T>, Stream<Vec3>) {
-    let position_shares = shares(surfaces, POSITION, positions_of);
+    let position_rows = contributions(surfaces, POSITION, positions_of);
     let blank = original.map(|lists| bytemuck::zeroed_vec(lists.position_count).into());
-    let mut positions = List::join(&position_shares, blank);
+    let mut positions = List::join(&position_rows, blank);
     let mut colors = Stream::default();
     if surfaces.iter().any(|surface| !surface.color_sets.is_empty()) {
-        let color_shares = shares(surfaces, POSITION, |surface| {
+        let color_rows = contributions(surfaces, POSITION, |surface| {
             let colors = colors_by_position(surface).filter(|colors| !colors.is_empty());
             colors.unwrap_or_else(|| vec![Vec3::ONE; surface.positions.len()].into())
         });
         let blank = positions.restored.then(|| vec![Vec3::ZERO; positions.values.len()].into());
-        let joined = List::join(&color_shares, blank);
+        let joined = List::join(&color_rows, blank);
         if joined.restored != positions.restored {
-            positions = List::join(&position_shares, None);
+            positions = List::join(&position_rows, None);
         }
         colors = joined.values;
     }
-    let is_single_index = surfaces.iter().all(|it| it.vertex_indices.is_none() && !it.vertex_rows().is_empty());
+    let is_single_index =
+        surfaces.iter().all(|surface| surface.vertex_indices.is_none() && !surface.vertex_rows().is_empty());
     if !positions.restored && colors.is_empty() && surfaces.len() > 1 && !is_single_index {
         positions.share_within(&surfaces.iter().map(|surface| sharing_object(surface)).collect::<Vec<_>>(), as_rows);
     }
@@ -170,14 +180,14 @@ impl Lists {
     fn join(surfaces: &[Cow<Surface>], original: Option<&FileLists>) -> Self {
         let mut precise_positions = Stream::default();
         let (positions, colors) = if surfaces.iter().any(|surface| surface.has_precise_positions()) {
-            let (list, colors) = join_positions(surfaces, original, Surface::all_positions, |it| Rows::of_bits(it));
+            let (list, colors) = join_positions(surfaces, original, Surface::all_positions, |rows| Rows::of_bits(rows));
             precise_positions = list.values;
             (List { values: Stream::default(), places: list.places, restored: list.restored }, colors)
         } else {
-            join_positions(surfaces, original, |surface| surface.positions.clone(), |it| Rows::of_floats(it))
+            join_positions(surfaces, original, |surface| surface.positions.clone(), |rows| Rows::of_floats(rows))
         };
-        let uvs = shares(surfaces, UV, |surface| surface.uv_sets.first().cloned().unwrap_or_default());
-        let normals = shares(surfaces, NORMAL, |surface| surface.normals.clone());
+        let uvs = contributions(surfaces, UV, |surface| surface.uv_sets.first().cloned().unwrap_or_default());
+        let normals = contributions(surfaces, NORMAL, |surface| surface.normals.clone());
         Self {
             positions,
             precise_positions,
@@ -201,7 +211,10 @@ impl Lists {
                 text.push(b'\n');
             }
         })?;
-        let upward_vs = source.filter(|_| self.uvs.restored).map_or(&[][..], |lists| &lists.upward_vs);
+        let upward_vs = match source {
+            Some(lists) if self.uvs.restored => &lists.upward_vs[..],
+            _ => &[],
+        };
         write_lines(out, self.uvs.values.len(), |text, range| {
             for row in range {
                 let uv = self.uvs.values[row];
@@ -227,7 +240,8 @@ impl Lists {
     }
 }
 
-/// `upward_v` is V as the source had it, which near 0 has digits that its complement lacks.
+/// Appends U and the flipped V. `upward_v` is V as the source had it, which near 0 has digits that
+/// `1 - V` lacks.
 #[inline]
 fn write_uv(text: &mut Vec<u8>, uv: Vec2, upward_v: Option<f32>) {
     number::write_each(text, [uv.x]);
@@ -238,9 +252,11 @@ fn write_uv(text: &mut Vec<u8>, uv: Vec2, upward_v: Option<f32>) {
     }
 }
 
-/// The statements in force.
+/// The object, group, material and smoothing group that are in force.
 #[derive(Default)]
 struct State {
+    /// Whether the object is one from the source OBJ, and its number there or else its mesh's
+    /// index.
     object: Option<(bool, usize)>,
     group: String,
     material: String,
@@ -248,6 +264,7 @@ struct State {
 }
 
 impl State {
+    /// Writes the `o`, `g` and `usemtl` statements that start `surface`.
     fn begin(
         &mut self,
         out: &mut dyn Write,
@@ -295,12 +312,13 @@ struct Elements<'a> {
 }
 
 impl Elements<'_> {
-    /// A surface without groups ends any group in force.
+    /// The smoothing group of an element. A surface without groups turns off any group that is in
+    /// force.
     fn smoothing(&self, element: usize) -> Option<u32> {
         self.surface.smoothing_groups.get(element).copied().or(self.smoothing_before.map(|_| 0))
     }
 
-    /// Indices into the three lists, with 0 for one that is not used.
+    /// A corner's one-based indices into the three lists, with 0 for a list that is not used.
     #[inline]
     fn corner(&self, corner: usize) -> [u32; 3] {
         let (surface, lists) = (self.surface, self.lists);
@@ -356,7 +374,11 @@ impl Elements<'_> {
         let triangles: Vec<_> = triangles.map(triangle).collect();
         match polygon::outline(&triangles) {
             Some(outline) => statement(text, b'f', &outline),
-            None => triangles.iter().for_each(|triangle| statement(text, b'f', triangle)),
+            None => {
+                for triangle in &triangles {
+                    statement(text, b'f', triangle);
+                }
+            }
         }
     }
 }

@@ -1,18 +1,23 @@
-//! The material library. Materials that came from one keep their statements; others are built from the model.
+//! Writes the MTL material library. Materials that were read from one keep their statements; others
+//! are built from the model.
 
 use foldhash::HashMap;
 use mesh_core::glam::DVec3;
-use mesh_core::{AlphaMode, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UniqueNames, Warnings};
+use mesh_core::{
+    AlphaMode, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UniqueNames, UvTransform, Warnings,
+};
 
 use super::carried::{FileLists, Libraries, MaterialOrigin, Statement};
-use super::read_mtl::IN_MODEL;
+use super::read_mtl::{IN_MODEL, MAX_SPECULAR_EXPONENT};
 use super::{comments, safe_name};
 use crate::text::REENCODED;
 use crate::textures::TextureFiles;
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
+/// The specular reflectance of a non-metal, as glTF defines it.
+const DIELECTRIC_SPECULAR: f64 = 0.04;
 
 pub struct Library {
-    /// What follows each `mtllib`.
+    /// The argument of each `mtllib` statement.
     pub files: Vec<String>,
     /// What `usemtl` calls each material.
     pub names: Vec<String>,
@@ -22,7 +27,9 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let none = Libraries::default();
     let source = scene.carried.get::<FileLists>().map(|lists| &lists.libraries);
     // Other files may share the library, so an edit in place that changes no material leaves it alone.
-    if let Some(source) = source.filter(|_| options.keep_material_libraries && options.reference_textures)
+    if options.keep_material_libraries
+        && options.reference_textures
+        && let Some(source) = source
         && source.still_describe(&scene.materials)
     {
         warnings.retain(|warning| warning.code != Code::IgnoredInput || !source.warnings.has_had(warning));
@@ -89,12 +96,14 @@ struct Writer<'a> {
     sink: &'a mut dyn Sink,
     warnings: &'a mut Warnings,
     files: TextureFiles,
-    /// By image, and the channel taken from it.
+    /// The path of each image that has been placed, keyed by the image and the channel extracted
+    /// from it.
     paths: HashMap<(ImageId, Option<usize>), Option<String>>,
     lines: Vec<String>,
 }
 
 fn words(values: &[f64]) -> String {
+    // Adding zero turns -0 into 0.
     values.iter().map(|&value| (value as f32 + 0.0).to_string()).collect::<Vec<_>>().join(" ")
 }
 
@@ -108,7 +117,7 @@ impl Writer<'_> {
         match statement {
             Statement::Plain { keyword, arguments } => self.line(&[keyword, arguments]),
             Statement::Map { keyword, options, image } => {
-                // The reference to a missing texture is all that is left of it.
+                // A missing texture keeps its original reference.
                 let path = self.path(*image, None)?.unwrap_or_else(|| self.scene.images[*image].reference.clone());
                 self.line(&[keyword, options, &path]);
             }
@@ -118,9 +127,9 @@ impl Writer<'_> {
 
     fn build(&mut self, material: &Material) -> Result<()> {
         let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { material.base_color.w };
-        let exponent = 1000.0 * (1.0 - material.roughness) * (1.0 - material.roughness);
+        let exponent = MAX_SPECULAR_EXPONENT * (1.0 - material.roughness) * (1.0 - material.roughness);
         let color = material.base_color.truncate();
-        let specular = DVec3::splat(0.04).lerp(color, material.metallic);
+        let specular = DVec3::splat(DIELECTRIC_SPECULAR).lerp(color, material.metallic);
         let mut values = vec![
             ("Kd", color.to_array().to_vec()),
             ("Ks", specular.to_array().to_vec()),
@@ -131,7 +140,8 @@ impl Writer<'_> {
             ("Pm", vec![material.metallic]),
         ];
         for (keyword, numbers) in &material.phong {
-            // These come from a file's extras, and must not pass for another kind of statement.
+            // These keywords may come from glTF extras, and must not be mistaken for another kind
+            // of statement.
             let is_value = keyword.bytes().all(|byte| byte.is_ascii_alphabetic())
                 && !["", "newmtl", "bump", "norm", "disp", "decal", "refl"]
                     .contains(&keyword.to_ascii_lowercase().as_str());
@@ -140,7 +150,9 @@ impl Writer<'_> {
                 values.push((keyword, numbers.clone()));
             }
         }
-        values.iter().for_each(|(keyword, numbers)| self.line(&[keyword, &words(numbers)]));
+        for (keyword, numbers) in &values {
+            self.line(&[keyword, &words(numbers)]);
+        }
 
         let place = format!("material '{}'", material.name);
         if material.alpha_mode == AlphaMode::Mask {
@@ -149,7 +161,8 @@ impl Writer<'_> {
         let scene = self.scene;
         for texture in scene.textures_of(material) {
             let maps: &[(&str, Option<usize>)] = match texture.role {
-                // A zero factor hides its map, where MTL readers would take it for unset.
+                // A zero factor hides its map, but MTL readers would treat the factor as unset and
+                // show the map.
                 TextureRole::BaseColor if color == DVec3::ZERO => continue,
                 TextureRole::Emissive if material.emissive == DVec3::ZERO => continue,
                 TextureRole::BaseColor if material.alpha_mode == AlphaMode::Opaque => &[("map_Kd", None)],
@@ -162,7 +175,7 @@ impl Writer<'_> {
                 TextureRole::Metallic => &[("map_Pm", None)],
                 TextureRole::Roughness => &[("map_Pr", None)],
                 TextureRole::Opacity => &[("map_d", None)],
-                // The extension that it belongs to is warned of.
+                // The loss is reported for the glTF extension that the texture belongs to.
                 _ => continue,
             };
             if texture.uv_set > 0 {
@@ -189,12 +202,12 @@ impl Writer<'_> {
         let mut image = Some(self.scene.images[index].clone()).filter(|image| !image.data.is_empty());
         if let (Some(channel), Some(whole)) = (channel, &image) {
             let grey = crate::textures::decode(whole, mesh_image::ColorSpace::Linear)
-                .and_then(|it| it.channel(channel).to_png());
+                .and_then(|picture| picture.channel(channel).to_png());
             let name = ["occlusion", "roughness", "metallic"][channel];
             if let Err(cause) = &grey {
                 self.warnings.add(
                     Code::LostMaterial,
-                    format!("the {name} of image {index} cannot be taken out for MTL: {cause}"),
+                    format!("the {name} channel of image {index} cannot be extracted for MTL: {cause}"),
                 );
             }
             image = grey.ok().map(|data| Image { name: name.to_owned(), data: data.into(), ..Image::default() });
@@ -207,14 +220,21 @@ impl Writer<'_> {
 }
 
 fn options(texture: TextureUse) -> String {
-    let (scale, offset) = (texture.transform.scale, texture.transform.offset);
+    let UvTransform { scale, offset, .. } = texture.transform;
     let upward_offset = [offset.x, 1.0 - scale.y - offset.y, 0.0];
     let is_bump = matches!(texture.role, TextureRole::Normal | TextureRole::Bump);
-    let options = [
-        (scale.to_array() != [1.0; 2]).then(|| format!("-s {}", words(&[scale.x, scale.y, 1.0]))),
-        (upward_offset != [0.0; 3]).then(|| format!("-o {}", words(&upward_offset))),
-        (is_bump && texture.strength != 1.0).then(|| format!("-bm {}", words(&[texture.strength]))),
-        texture.clamp.then(|| "-clamp on".to_owned()),
-    ];
-    options.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    let mut options = Vec::new();
+    if scale.to_array() != [1.0; 2] {
+        options.push(format!("-s {}", words(&[scale.x, scale.y, 1.0])));
+    }
+    if upward_offset != [0.0; 3] {
+        options.push(format!("-o {}", words(&upward_offset)));
+    }
+    if is_bump && texture.strength != 1.0 {
+        options.push(format!("-bm {}", words(&[texture.strength])));
+    }
+    if texture.clamp {
+        options.push("-clamp on".to_owned());
+    }
+    options.join(" ")
 }

@@ -1,4 +1,4 @@
-//! The JSON file beside PhysX streams, which gives each its name, its place and its materials.
+//! The JSON manifest beside PhysX streams, which gives the name, pose and materials of each.
 
 use std::path::{Path, PathBuf};
 
@@ -26,7 +26,7 @@ fn stream_name(stem: &str, number: usize, count: usize) -> String {
     if count == 1 { format!("{stem}.physx") } else { format!("{stem}.{number}.physx") }
 }
 
-/// `stored` are the same `shapes` in the coordinates of their streams.
+/// The manifest's text. `stored` holds the same `shapes` in the coordinates of their streams.
 pub fn to_text(shapes: &[Shape], stored: &[Shape], stem: &str) -> String {
     let mut manifest = Manifest { shapes: Vec::new(), compounds: CompoundInfo::all(shapes) };
     for (number, shape) in stored.iter().enumerate() {
@@ -35,7 +35,8 @@ pub fn to_text(shapes: &[Shape], stored: &[Shape], stem: &str) -> String {
     serde_json::to_string_pretty(&manifest).expect("its keys are all text") + "\n"
 }
 
-/// Moves `shape`, which was read from a stream, to where the manifest beside that stream says, if there is one.
+/// Gives `shape`, which was read from a stream, the pose from the manifest beside that stream, if
+/// there is one.
 pub fn place(shape: &mut Shape, assets: &Assets) {
     let Some(stem) = assets.input_stem() else { return };
     let file = format!("{stem}.physx");
@@ -53,7 +54,8 @@ pub fn place(shape: &mut Shape, assets: &Assets) {
     }
 }
 
-/// The files that an earlier output at `main` left. A loader would take them for part of the new output.
+/// The files of an earlier output at `main`. They must be removed, or a loader would take them for
+/// part of the new one.
 pub fn earlier_files(main: &Path, new_files: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let stem = main.file_stem().unwrap_or_default().to_string_lossy();
     let manifest = main.with_file_name(format!("{stem}.json"));
@@ -62,7 +64,7 @@ pub fn earlier_files(main: &Path, new_files: &[PathBuf]) -> Result<Vec<PathBuf>>
         files.extend((0..count).map(|number| main.with_file_name(stream_name(&stem, number, count))));
         files.push(manifest);
     } else if manifest.is_file() && new_files.contains(&manifest) {
-        let message = format!("the manifest would replace '{stem}.json', which is no manifest; choose another name");
+        let message = format!("the manifest would replace '{stem}.json', which is not a manifest; choose another name");
         return Err(Error::new(ErrorKind::OutputCollision, message));
     }
     files.retain(|file| file.is_file());

@@ -4,20 +4,23 @@
 
 mod manifest;
 mod read;
+mod read_convex;
+mod read_trimesh;
 mod write_convex;
 mod write_trimesh;
 
-use bytemuck::Pod;
 use glam::{DMat3, DQuat, DVec3, Vec3};
 use mesh_core::{Remedy, Scene, Setting};
 use mesh_geom::mass;
 use mesh_shapes::{Geometry, Hull, MassProperties, Shape};
 
+use crate::binary::Append;
 use crate::formats::description::Description;
 use crate::formats::detect::Confidence;
 use crate::{Assets, Contents, Error, PhysxVersion, Result, Sink, Source};
 pub use read::read_stream;
 
+// The flags of a triangle mesh stream.
 const HAS_MATERIALS: u32 = 0x1;
 const HAS_REMAP: u32 = 0x2;
 const INDICES_8: u32 = 0x4;
@@ -29,7 +32,7 @@ const HAS_MASS: u32 = 0x200;
 const EDGE_SHIFT: u32 = 3;
 
 /// A mesh of up to this many triangles has no tree.
-const MOST_WITHOUT_TREE: usize = 15;
+const MAX_TRIANGLES_WITHOUT_TREE: usize = 15;
 
 pub(crate) const PHYSX: Description = Description {
     contents: Contents::Colliders,
@@ -47,7 +50,8 @@ fn read(source: &Source, assets: &Assets) -> Result<Scene> {
     Ok(Scene::from_shapes(vec![shape]))
 }
 
-/// One shape goes to the main file, and several to a numbered file each. A manifest says what a stream cannot.
+/// One shape goes to the main file, and several to a numbered file each. Poses and material names
+/// go to a manifest.
 fn write(shapes: &[Shape], release: PhysxVersion, sink: &mut dyn Sink) -> Result<()> {
     let stem = sink.location().map(|(_, stem)| stem.to_owned());
     let stored: Vec<Shape> = shapes.iter().map(centered).collect();
@@ -56,7 +60,7 @@ fn write(shapes: &[Shape], release: PhysxVersion, sink: &mut dyn Sink) -> Result
         let file = if stored.len() == 1 { sink.main() } else { sink.part(&format!("{number}.physx")) };
         file?.write_all(&bytes)?;
     }
-    // Standard output has no room for a manifest, so there the names of materials are not worth an error.
+    // Standard output cannot take a manifest, so material names alone do not require one there.
     let needs_manifest = |shape: &Shape| shape.is_moved() || (shape.materials.len() > 1 && stem.is_some());
     if stored.len() > 1 || stored.iter().any(needs_manifest) {
         let text = manifest::to_text(shapes, &stored, stem.as_deref().unwrap_or_default());
@@ -84,8 +88,10 @@ pub fn write_stream(shape: &Shape, release: PhysxVersion) -> Result<Vec<u8>> {
 /// Whether the stream of `shape` gives its inertia to within about 1%. It is stored about the origin in `f32`, so
 /// that of a small hull far from there is lost in rounding.
 fn keeps_inertia(shape: &Shape) -> bool {
+    const MAX_RELATIVE_ERROR: f64 = 0.01;
     let (Geometry::Convex(_), Some(mass)) = (&shape.geometry, &shape.mass) else { return true };
-    mass.mass * DVec3::from(mass.center).length_squared() * f64::from(f32::EPSILON) < 0.01 * mass.principal_moments[2]
+    let rounding_error = mass.mass * DVec3::from(mass.center).length_squared() * f64::from(f32::EPSILON);
+    rounding_error < MAX_RELATIVE_ERROR * mass.principal_moments[2]
 }
 
 /// `shape` about its own centre of mass if it is a hull whose stream would otherwise lose its inertia. Its
@@ -110,29 +116,17 @@ pub fn centered<'a>(shape: &Shape<'a>) -> Shape<'a> {
     shape
 }
 
-#[derive(Default)]
-struct Out(Vec<u8>);
+/// Appends a chunk header. The 1 between the family and the tag means little-endian.
+fn write_header(out: &mut Vec<u8>, family: &[u8; 3], tag: &[u8; 4], version: u32) {
+    out.array(&[&family[..], &[1], tag].concat());
+    out.value(version);
+}
 
-impl Out {
-    fn value<T: Pod>(&mut self, value: T) {
-        self.array(&[value]);
-    }
-
-    fn array<T: Pod>(&mut self, values: &[T]) {
-        self.0.extend_from_slice(bytemuck::cast_slice(values));
-    }
-
-    fn header(&mut self, family: &[u8; 3], tag: &[u8; 4], version: u32) {
-        self.array(&[&family[..], &[1], tag].concat());
-        self.value(version);
-    }
-
-    /// For density 1, with the inertia about the origin.
-    fn mass(&mut self, mass: &MassProperties) {
-        let center = DVec3::from(mass.center);
-        let inertia = (DMat3::from_cols_array_2d(&mass.inertia) / mass.mass + mass::of_point(center)) * mass.volume;
-        self.value(mass.volume as f32);
-        self.value(inertia.as_mat3().to_cols_array());
-        self.value(center.as_vec3());
-    }
+/// Appends the mass, the inertia about the origin and the centre of mass, for density 1.
+fn write_mass(out: &mut Vec<u8>, mass: &MassProperties) {
+    let center = DVec3::from(mass.center);
+    let inertia = (DMat3::from_cols_array_2d(&mass.inertia) / mass.mass + mass::of_point(center)) * mass.volume;
+    out.value(mass.volume as f32);
+    out.value(inertia.as_mat3().to_cols_array());
+    out.value(center.as_vec3());
 }

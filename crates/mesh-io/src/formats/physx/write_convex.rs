@@ -1,35 +1,47 @@
-//! Version 14, or 13 for release 4.
+//! Writes a convex mesh stream: version 14, or 13 for PhysX 4.
 
 use glam::{DVec3, Vec3};
 use mesh_core::{Aabb, Remedy, Setting};
 use mesh_geom::hull::directed_edges;
 use mesh_shapes::{Hull, MassProperties};
 
-use super::{Out, PhysxVersion};
+use super::{PhysxVersion, write_header, write_mass};
+use crate::binary::Append;
 use crate::{Error, Result};
 
-const MOST: usize = 255;
+/// The most vertices, and the most polygons, in a hull. Both are indexed by a byte.
+const MAX_ELEMENTS: usize = 255;
 
-/// PhysX gives a hull of more vertices a table of where to start looking for the farthest one.
-const MOST_WITHOUT_MAP: usize = 32;
+/// A hull with more vertices gets a support map: a cube map of where to start the search for a
+/// support vertex.
+const MAX_VERTICES_WITHOUT_MAP: usize = 32;
+/// Samples along each side of a face of the support map.
 const MAP_RESOLUTION: usize = 16;
 
+/// A flag in the edge count: the stream lists the two vertices of each edge.
 pub const HAS_EDGE_VERTICES: u32 = 0x8000;
 
 /// The vertices that lie farthest along `direction`, and against it.
 fn extremes(vertices: &[Vec3], direction: Vec3) -> [u8; 2] {
-    let (mut top, mut bottom) = ((f64::MIN, 0), (f64::MAX, 0));
-    for it in vertices.iter().map(|vertex| vertex.as_dvec3().dot(direction.as_dvec3())).zip(0..=u8::MAX) {
-        (top, bottom) = (if it.0 > top.0 { it } else { top }, if it.0 < bottom.0 { it } else { bottom });
+    let mut highest = (f64::MIN, 0);
+    let mut lowest = (f64::MAX, 0);
+    for (index, vertex) in (0..=u8::MAX).zip(vertices) {
+        let height = vertex.as_dvec3().dot(direction.as_dvec3());
+        if height > highest.0 {
+            highest = (height, index);
+        }
+        if height < lowest.0 {
+            lowest = (height, index);
+        }
     }
-    [top.1, bottom.1]
+    [highest.1, lowest.1]
 }
 
 pub fn stream(hull: &Hull, mass: &MassProperties, release: PhysxVersion) -> Result<Vec<u8>> {
     let vertices: &[Vec3] = bytemuck::cast_slice(&hull.vertices);
-    if vertices.len().max(hull.polygons.len()) > MOST {
+    if vertices.len().max(hull.polygons.len()) > MAX_ELEMENTS {
         let size = format!("{} vertices and {} polygons", vertices.len(), hull.polygons.len());
-        return Err(Error::cannot_hold(format!("has {size}, and a PhysX hull holds {MOST} of each"))
+        return Err(Error::cannot_hold(format!("has {size}, and a PhysX hull holds {MAX_ELEMENTS} of each"))
             .with_remedy(Remedy::Lower(Setting::MaxVertices))
             .with_remedy(Remedy::Lower(Setting::MaxPolygons)));
     }
@@ -37,10 +49,10 @@ pub fn stream(hull: &Hull, mass: &MassProperties, release: PhysxVersion) -> Resu
     let edges: Vec<[u32; 2]> = sides.keys().copied().filter(|[from, to]| from < to).collect();
     let leaving = |vertex: u32| sides.range([vertex, 0]..=[vertex, u32::MAX]);
 
-    let mut out = Out::default();
-    out.header(b"NXS", b"CVXM", if release == PhysxVersion::V4 { 13 } else { 14 });
+    let mut out = Vec::new();
+    write_header(&mut out, b"NXS", b"CVXM", if release == PhysxVersion::V4 { 13 } else { 14 });
     out.value(0u32);
-    out.header(b"ICE", b"CLHL", 9);
+    write_header(&mut out, b"ICE", b"CLHL", 9);
     out.value([
         vertices.len() as u32,
         edges.len() as u32 | HAS_EDGE_VERTICES,
@@ -54,22 +66,25 @@ pub fn stream(hull: &Hull, mass: &MassProperties, release: PhysxVersion) -> Resu
         out.value(polygon.first_corner as u16);
         out.value([polygon.corner_count as u8, extremes(vertices, polygon.normal.into())[1]]);
     }
-    out.0.extend(hull.corners.iter().map(|&corner| corner as u8));
-    out.0.extend(edges.iter().flat_map(|&[from, to]| [sides[&[from, to]] as u8, sides[&[to, from]] as u8]));
-    out.0.extend(
+    out.extend(hull.corners.iter().map(|&corner| corner as u8));
+    out.extend(edges.iter().flat_map(|&[from, to]| [sides[&[from, to]] as u8, sides[&[to, from]] as u8]));
+    out.extend(
         (0..vertices.len() as u32).flat_map(|vertex| leaving(vertex).take(3).map(|(_, &polygon)| polygon as u8)),
     );
-    edges.iter().for_each(|edge| out.value(edge.map(|vertex| vertex as u16)));
+    for edge in &edges {
+        out.value(edge.map(|vertex| vertex as u16));
+    }
     let bounds = Aabb::of(vertices);
     out.value(0f32);
     out.value([bounds.min, bounds.max]);
-    out.mass(mass);
+    write_mass(&mut out, mass);
 
-    out.value(if vertices.len() > MOST_WITHOUT_MAP { 1f32 } else { -1.0 });
-    if vertices.len() > MOST_WITHOUT_MAP {
+    // A positive number says that a support map follows.
+    out.value(if vertices.len() > MAX_VERTICES_WITHOUT_MAP { 1f32 } else { -1.0 });
+    if vertices.len() > MAX_VERTICES_WITHOUT_MAP {
         support_map(&mut out, vertices);
         let degrees: Vec<u8> = (0..vertices.len() as u32).map(|vertex| leaving(vertex).count() as u8).collect();
-        out.header(b"ICE", b"VALE", 2);
+        write_header(&mut out, b"ICE", b"VALE", 2);
         out.value([vertices.len() as u32, sides.len() as u32, degrees.iter().copied().max().unwrap_or(0).into()]);
         out.array(&degrees);
         for vertex in 0..vertices.len() as u32 {
@@ -79,43 +94,54 @@ pub fn stream(hull: &Hull, mass: &MassProperties, release: PhysxVersion) -> Resu
                 corners.iter().position(|&corner| corner == vertex).map(|at| corners[(at + 1) % corners.len()])
             };
             let first = leaving(vertex).next().map(|([_, to], _)| *to);
-            out.0.extend(std::iter::successors(first, next).take(degrees[vertex as usize].into()).map(|it| it as u8));
+            out.extend(
+                std::iter::successors(first, next)
+                    .take(degrees[vertex as usize].into())
+                    .map(|neighbour| neighbour as u8),
+            );
         }
     }
+    // No signed distance field.
     if release != PhysxVersion::V4 {
         out.value(-1f32);
     }
     let (radius, half_extents) = inner_shapes(hull, mass.center.into(), &bounds);
     out.value(radius as f32);
     out.value(half_extents.as_vec3());
-    Ok(out.0)
+    Ok(out)
 }
 
-fn support_map(out: &mut Out, vertices: &[Vec3]) {
+fn support_map(out: &mut Vec<u8>, vertices: &[Vec3]) {
     const CELLS: usize = MAP_RESOLUTION * MAP_RESOLUTION;
-    out.header(b"ICE", b"SUPM", 0);
-    out.header(b"ICE", b"GAUS", 0);
+    write_header(out, b"ICE", b"SUPM", 0);
+    write_header(out, b"ICE", b"GAUS", 0);
     out.value([MAP_RESOLUTION as u32, 6 * CELLS as u32]);
     let direction = |sample: usize| {
-        let [u, v] = [sample % CELLS / MAP_RESOLUTION, sample % MAP_RESOLUTION].map(|step| step as f32 / 7.5 - 1.0);
+        let half_span = (MAP_RESOLUTION - 1) as f32 / 2.0;
+        let [u, v] =
+            [sample % CELLS / MAP_RESOLUTION, sample % MAP_RESOLUTION].map(|step| step as f32 / half_span - 1.0);
         let mut parts = [if (sample / CELLS).is_multiple_of(2) { 1.0 } else { -1.0 }, u, v];
         parts.rotate_right(sample / CELLS / 2);
         Vec3::from(parts)
     };
     let samples = Vec::from_iter((0..6 * CELLS).map(|sample| extremes(vertices, direction(sample))));
-    (0..2).for_each(|side| out.0.extend(samples.iter().map(|sample| sample[side])));
+    out.extend(samples.iter().map(|[highest, _]| highest));
+    out.extend(samples.iter().map(|[_, lowest]| lowest));
 }
 
-/// A sphere and a box about the centre of mass that lie inside the hull. The box is the sphere's cube, drawn out
-/// along the longest axis, so that PhysX can tell a needle, which its GPU code refuses.
+/// The radius of a sphere and the half extents of a box, both centred on the centre of mass and
+/// inside the hull. The box is the sphere's inscribed cube, stretched along the longest axis so
+/// that PhysX can detect a needle-shaped hull, which its GPU code refuses.
 fn inner_shapes(hull: &Hull, center: DVec3, bounds: &Aabb) -> (f64, DVec3) {
-    /// Keeps them inside after rounding.
+    /// Keeps both shapes inside the hull after rounding to `f32`.
     const MARGIN: f64 = 1.0 - 1e-5;
-    let planes = hull.polygons.iter().map(|it| (Vec3::from(it.normal).as_dvec3(), f64::from(it.offset)));
+    let planes = hull.polygons.iter().map(|polygon| (Vec3::from(polygon.normal).as_dvec3(), f64::from(polygon.offset)));
     let planes: Vec<(DVec3, f64)> =
         planes.map(|(normal, offset)| (normal.abs(), -normal.dot(center) - offset)).collect();
-    let radius = planes.iter().map(|&(_, depth)| depth).fold(f64::MAX, f64::min).max(1e-30) * MARGIN;
-    let (mut half_extents, long) = (DVec3::splat(radius / 3f64.sqrt()), (bounds.max - bounds.min).max_position());
+    const MIN_RADIUS: f64 = 1e-30;
+    let radius = planes.iter().map(|&(_, depth)| depth).fold(f64::MAX, f64::min).max(MIN_RADIUS) * MARGIN;
+    let mut half_extents = DVec3::splat(radius / 3f64.sqrt());
+    let long = (bounds.max - bounds.min).max_position();
     let room = planes
         .iter()
         .map(|&(normal, depth)| (depth - normal.dot(half_extents)) / normal[long])

@@ -1,7 +1,9 @@
+//! The header, which declares each element and its properties.
+
 use crate::cursor::{Cursor, Encoding, Scalar};
 use crate::{Result, decode_text};
 
-/// Each type's first name is the one that is written.
+/// The two names of each number type. The first is the one that is written.
 pub const TYPES: [(Scalar, [&str; 2]); 10] = [
     (Scalar::I8, ["char", "int8"]),
     (Scalar::U8, ["uchar", "uint8"]),
@@ -18,7 +20,7 @@ pub const TYPES: [(Scalar, [&str; 2]); 10] = [
 pub struct Property {
     pub name: String,
     pub scalar: Scalar,
-    /// The type of a list's length.
+    /// For a list property, the type of its length.
     pub length: Option<Scalar>,
 }
 
@@ -48,11 +50,13 @@ fn name(cursor: &mut Cursor) -> Result<String> {
     }
 }
 
-/// Leaves the cursor at the body, and set to its encoding.
+/// Parses the header. Leaves the cursor at the first element's data, and set to the file's
+/// encoding.
 pub fn parse(cursor: &mut Cursor) -> Result<Header> {
     cursor.require("ply")?;
     let ends_lines_with_return = cursor.rest().starts_with(b"\r") && !cursor.rest().starts_with(b"\r\n");
-    let (mut header, mut encoding) = (Header::default(), None);
+    let mut header = Header::default();
+    let mut encoding = None;
     loop {
         cursor.start_row();
         let word = cursor.word();
@@ -67,7 +71,8 @@ pub fn parse(cursor: &mut Cursor) -> Result<Header> {
                 });
             }
             b"element" => {
-                let (name, count) = (name(cursor)?, cursor.count(Scalar::I32, "the element's count")?);
+                let name = name(cursor)?;
+                let count = cursor.count(Scalar::I32, "the element's count")?;
                 header.elements.push(Element { name, count, properties: Vec::new() });
             }
             b"property" => {
@@ -85,7 +90,7 @@ pub fn parse(cursor: &mut Cursor) -> Result<Header> {
                 header.comments.push(format!("{} {}", decode_text(keyword), decode_text(cursor.line())));
                 continue;
             }
-            // Some exporters sign the header without the keyword.
+            // Some exporters write their name into the header without the `comment` keyword.
             [b'a'..=b'z' | b'#', ..] if header.elements.is_empty() => {
                 header.comments.push(format!("comment {} {}", decode_text(word), decode_text(cursor.line())));
                 continue;
@@ -95,7 +100,8 @@ pub fn parse(cursor: &mut Cursor) -> Result<Header> {
         cursor.end_row();
     }
     let encoding = encoding.ok_or_else(|| cursor.invalid("the header has no 'format' line"))?;
-    // There a line feed after the carriage return is the body's first byte.
+    // If lines end with a carriage return alone, a line feed after the last one is the first byte
+    // of the data.
     if ends_lines_with_return && cursor.rest().starts_with(b"\r") {
         cursor.leave_row_after(b"\r");
     } else {

@@ -1,11 +1,15 @@
 //! PLY, as text or binary of either byte order.
 //!
-//! The `header` names elements and their properties, `body` reads them as columns of numbers, and `read` gives the
-//! known columns their meanings. Any other number on a vertex becomes a custom attribute.
+//! The `header` declares elements and their properties, `columns` reads their numbers, and `read`
+//! gives the known properties their meanings. Any other number on a vertex becomes a custom
+//! attribute.
 
-mod body;
+mod columns;
 mod header;
 mod read;
+mod read_faces;
+mod read_vertices;
+mod table;
 mod write;
 
 use mesh_core::{Capabilities, Carry};
@@ -52,11 +56,13 @@ const COLORS: [[&str; 4]; 3] = [
     ["diffuse_red", "diffuse_green", "diffuse_blue", "diffuse_alpha"],
 ];
 
-/// On the scene: the choices of the file that it came from.
+/// Kept with the scene: how the source file stored its data, so that the writer can do the same.
 #[derive(Default)]
 struct Origin {
     is_text: bool,
+    /// Whether UVs were stored with the faces, as `texcoord` lists.
     has_corner_uvs: bool,
+    /// Whether colours had more than 8 bits.
     has_fine_colors: bool,
     has_double_positions: bool,
     /// Empty unless the file had them as doubles.

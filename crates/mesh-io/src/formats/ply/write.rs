@@ -1,4 +1,5 @@
-//! All surfaces share one list of vertices, with every property that any of them has.
+//! Writes a scene. All surfaces share one list of vertices, which has every property that any of
+//! them has.
 
 use std::fmt::Write as _;
 
@@ -19,24 +20,24 @@ use crate::text::on_one_line;
 use crate::textures::TextureFiles;
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions, number};
 
-/// A surface with one index list.
+/// A surface prepared for writing, with a single index list.
 struct Part {
     surface: Surface,
     first_vertex: u32,
     /// Empty unless UVs are written with the faces.
     corner_uvs: Vec<Vec2>,
-    /// The number of its texture, or -1.
+    /// The index of its texture, or -1.
     texture: i32,
     /// The corners of all its faces, and where each face starts among them.
     corners: Vec<u32>,
     starts: Vec<u32>,
 }
 
-/// One number of a custom attribute.
-struct Custom<'a> {
+/// One component of a custom attribute, which PLY stores as a property of its own.
+struct CustomProperty<'a> {
     property: String,
     attribute: &'a Attribute,
-    lane: usize,
+    component_index: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -54,11 +55,15 @@ impl Encoder {
             (false, Scalar::F32) => out.extend((value as f32).to_le_bytes()),
             (false, _) => out.extend_from_slice(&(value as i64).to_le_bytes()[..scalar.size()]),
         }
-        out.extend(self.is_text.then_some(b' '));
+        if self.is_text {
+            out.push(b' ');
+        }
     }
 
     fn floats<const N: usize>(self, out: &mut Vec<u8>, values: [f32; N]) {
-        values.into_iter().for_each(|value| self.put(out, Scalar::F32, value.into()));
+        for value in values {
+            self.put(out, Scalar::F32, value.into());
+        }
     }
 
     fn put_each<const N: usize>(self, out: &mut Vec<u8>, scalar: Scalar, values: [f64; N]) {
@@ -67,7 +72,7 @@ impl Encoder {
         }
     }
 
-    /// V runs upward in the file.
+    /// Appends a UV, with V flipped to run up.
     fn uv(self, out: &mut Vec<u8>, uv: Vec2) {
         self.floats(out, [uv.x]);
         if self.is_text {
@@ -78,8 +83,13 @@ impl Encoder {
         }
     }
 
+    /// In text, turns the space after the last value into a line end.
     fn end_row(self, out: &mut [u8]) {
-        out.last_mut().filter(|_| self.is_text).into_iter().for_each(|space| *space = b'\n');
+        if self.is_text
+            && let Some(space) = out.last_mut()
+        {
+            *space = b'\n';
+        }
     }
 }
 
@@ -93,7 +103,8 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let has_uvs = scene.surfaces().any(|surface| surface.uv_set(0).is_some());
     let only_faces = scene.surfaces().all(|surface| surface.topology == Topology::Triangles);
     let uvs_on_faces = has_uvs && only_faces && (origin.has_corner_uvs || numbers_textures);
-    let mut parts: Vec<Part> = scene.surfaces().map(|it| Part::new(it, texture(it), uvs_on_faces)).collect();
+    let mut parts: Vec<Part> =
+        scene.surfaces().map(|surface| Part::new(surface, texture(surface), uvs_on_faces)).collect();
     let mut vertex_count = 0;
     for part in &mut parts {
         part.first_vertex = vertex_count as u32;
@@ -112,26 +123,35 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let color_type = if is_fine { Scalar::F32 } else { Scalar::U8 };
     let float_type = |is_double: bool| if is_double { Scalar::F64 } else { Scalar::F32 };
     let position_type =
-        float_type(origin.has_double_positions || scene.surfaces().any(|it| needs_doubles(it, encoder)));
-    let (normal_type, uv_type) = (float_type(!origin.normals.is_empty()), float_type(!origin.uvs.is_empty()));
+        float_type(origin.has_double_positions || scene.surfaces().any(|surface| needs_doubles(surface, encoder)));
+    let normal_type = float_type(!origin.normals.is_empty());
+    let uv_type = float_type(!origin.uvs.is_empty());
     let customs = customs(&parts, warnings);
     let face_count: usize = parts.iter().map(|part| part.starts.len() - 1).sum();
     let lines = || parts.iter().filter(|part| part.surface.topology == Topology::Lines);
     let edge_count: usize = lines().map(|part| part.surface.element_count()).sum();
 
     let mut header = format!("ply\nformat {} 1.0\n", if encoder.is_text { "ascii" } else { "binary_little_endian" });
-    origin.comments.iter().for_each(|line| _ = writeln!(header, "{}", on_one_line(line)));
-    texture_paths.iter().for_each(|path| _ = writeln!(header, "comment TextureFile {path}"));
+    for line in &origin.comments {
+        _ = writeln!(header, "{}", on_one_line(line));
+    }
+    for path in &texture_paths {
+        _ = writeln!(header, "comment TextureFile {path}");
+    }
     _ = writeln!(header, "element vertex {vertex_count}");
     let mut declare = |scalar: Scalar, names: &[&str]| {
         let spelled = TYPES.iter().find(|(known, _)| *known == scalar).map_or("", |(_, names)| names[0]);
-        names.iter().for_each(|name| _ = writeln!(header, "property {spelled} {name}"));
+        for name in names {
+            _ = writeln!(header, "property {spelled} {name}");
+        }
     };
     declare(position_type, &POSITION);
     declare(normal_type, if has_normals { &NORMALS[0] } else { &[] });
     declare(uv_type, if has_uvs && !uvs_on_faces { &UVS[0] } else { &[] });
     declare(color_type, &COLORS[0][..channels]);
-    customs.iter().for_each(|custom| declare(custom.scalar(), &[&custom.property]));
+    for custom in &customs {
+        declare(custom.scalar(), &[&custom.property]);
+    }
     if face_count > 0 {
         _ = writeln!(header, "element face {face_count}\nproperty list uchar int vertex_indices");
         header += if uvs_on_faces { "property list uchar float texcoord\n" } else { "" };
@@ -144,7 +164,10 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     writeln!(out, "{header}end_header")?;
 
     for Part { surface, .. } in &parts {
-        let own: Vec<_> = customs.iter().map(|it| surface.custom.iter().find(|own| alike(own, it.attribute))).collect();
+        let own: Vec<_> = customs
+            .iter()
+            .map(|custom| surface.custom.iter().find(|own| is_same_attribute(own, custom.attribute)))
+            .collect();
         write_rows(out, surface.positions.len(), |row, vertex| {
             encoder.put_each(row, position_type, surface.position(vertex).into());
             if has_normals {
@@ -163,9 +186,11 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
             }
             let color = surface.color_sets.first().and_then(|set| set.get(vertex)).copied().unwrap_or(Vec4::ONE);
             let color = if is_fine { color } else { (color * 255.0).round() };
-            color.to_array()[..channels].iter().for_each(|&value| encoder.put(row, color_type, value.into()));
+            for &value in &color.to_array()[..channels] {
+                encoder.put(row, color_type, value.into());
+            }
             for (custom, own) in customs.iter().zip(&own) {
-                encoder.put(row, custom.scalar(), own.map_or(0.0, |own| own.value(vertex, custom.lane)));
+                encoder.put(row, custom.scalar(), own.map_or(0.0, |own| own.value(vertex, custom.component_index)));
             }
             encoder.end_row(row);
         })?;
@@ -174,11 +199,14 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         write_rows(out, part.starts.len() - 1, |row, face| {
             let corners = &part.corners[part.starts[face] as usize..part.starts[face + 1] as usize];
             encoder.put(row, Scalar::U8, corners.len() as f64);
-            corners.iter().for_each(|&corner| encoder.put(row, Scalar::I32, part.vertex(corner as usize)));
+            for &corner in corners {
+                encoder.put(row, Scalar::I32, part.vertex(corner as usize));
+            }
             if uvs_on_faces {
                 encoder.put(row, Scalar::U8, 2.0 * corners.len() as f64);
-                let uv = |&corner: &u32| part.corner_uvs.get(corner as usize).copied().unwrap_or(Vec2::Y);
-                corners.iter().for_each(|corner| encoder.uv(row, uv(corner)));
+                for &corner in corners {
+                    encoder.uv(row, part.corner_uvs.get(corner as usize).copied().unwrap_or(Vec2::Y));
+                }
             }
             if numbers_textures {
                 encoder.put(row, Scalar::I32, part.texture.into());
@@ -188,14 +216,15 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     }
     for part in lines() {
         write_rows(out, part.surface.element_count(), |row, line| {
-            (0..2).for_each(|end| encoder.put(row, Scalar::I32, part.vertex(2 * line + end)));
+            encoder.put_each(row, Scalar::I32, [part.vertex(2 * line), part.vertex(2 * line + 1)]);
             encoder.end_row(row);
         })?;
     }
     Ok(())
 }
 
-/// The shortest text of a far float may lie millimetres from it, so text needs doubles even for those.
+/// Whether positions must be written as doubles. Far from the origin, the shortest text of a float
+/// may be millimetres from its value, so text needs doubles even where floats are exact.
 fn needs_doubles(surface: &Surface, encoder: Encoder) -> bool {
     let is_rounded = |row: usize| surface.position(row) != surface.positions[row].as_dvec3();
     surface.has_precise_positions() && (encoder.is_text || (0..surface.positions.len()).any(is_rounded))
@@ -203,8 +232,9 @@ fn needs_doubles(surface: &Surface, encoder: Encoder) -> bool {
 
 impl Part {
     fn new(source: &Surface, texture: i32, uvs_on_faces: bool) -> Self {
-        let (mut surface, mut corner_uvs) = (source.clone(), Vec::new());
-        if let Some(uvs) = source.uv_set(0).filter(|_| uvs_on_faces) {
+        let mut surface = source.clone();
+        let mut corner_uvs = Vec::new();
+        if uvs_on_faces && let Some(uvs) = source.uv_set(0) {
             corner_uvs = look_up(uvs, source.corner_vertices());
             surface.uv_sets.clear();
             if surface.vertex_indices.is_some() {
@@ -226,25 +256,35 @@ impl Part {
     }
 }
 
-/// The corners of the surface's polygons, whole where they still fit together, and where each polygon starts.
+/// The corners of the surface's faces, and where each face starts among them. The triangles of a
+/// polygon are joined again if they still fit together.
 fn faces(surface: &Surface) -> (Vec<u32>, Vec<u32>) {
-    /// Twice this fits the byte that counts a face's texture coordinates.
-    const MOST_CORNERS: usize = 127;
-    let (count, mut first) = (surface.triangles().len(), 0);
-    let (mut corners, mut starts) = (Vec::with_capacity(3 * count), vec![0]);
+    /// Twice this must fit the byte that counts a face's texture coordinates.
+    const MAX_CORNERS: usize = 127;
+    let count = surface.triangles().len();
+    let mut corners = Vec::with_capacity(3 * count);
+    let mut starts = vec![0];
+    let mut first = 0;
     let key = |corner: usize| (surface.position_indices[corner], surface.corner_vertices()[corner]);
     while first < count {
-        let same =
-            surface.polygons.get(first..).unwrap_or_default().iter().take_while(|&&it| it == surface.polygons[first]);
+        let same = surface
+            .polygons
+            .get(first..)
+            .unwrap_or_default()
+            .iter()
+            .take_while(|&&polygon| polygon == surface.polygons[first]);
         let run = first..first + same.count().max(1);
         let own = 3 * run.start..3 * run.end;
-        let whole = (2..=MOST_CORNERS - 2).contains(&run.len()).then(|| {
-            polygon::outline(&run.clone().map(|it| [0, 1, 2].map(|corner| key(3 * it + corner))).collect::<Vec<_>>())
-        });
-        if let Some(outline) = whole.flatten() {
-            corners.extend(
-                outline.iter().filter_map(|&wanted| own.clone().find(|&it| key(it) == wanted)).map(|it| it as u32),
-            );
+        let mut outline = None;
+        if (2..=MAX_CORNERS - 2).contains(&run.len()) {
+            let triangles: Vec<_> =
+                run.clone().map(|triangle| [0, 1, 2].map(|corner| key(3 * triangle + corner))).collect();
+            outline = polygon::outline(&triangles);
+        }
+        if let Some(outline) = outline {
+            for wanted in outline {
+                corners.extend(own.clone().find(|&corner| key(corner) == wanted).map(|corner| corner as u32));
+            }
             starts.push(corners.len() as u32);
         } else {
             starts.extend((1..=run.len()).map(|triangle| (corners.len() + 3 * triangle) as u32));
@@ -271,15 +311,18 @@ fn warn_of_joining(parts: &[Part], warnings: &mut Warnings) {
     }
 }
 
-/// The path of each base colour texture, and each material's number among them or -1.
+/// Places the base colour textures. Returns their paths, and for each material its index among them
+/// or -1.
 fn place_textures(
     scene: &Scene,
     sink: &mut dyn Sink,
     options: &WriteOptions,
     warnings: &mut Warnings,
 ) -> Result<(Vec<String>, Vec<i32>)> {
-    let (mut files, mut images, mut paths, mut numbers) =
-        (TextureFiles::new(scene, options), vec![None; scene.images.len()], Vec::new(), Vec::new());
+    let mut files = TextureFiles::new(scene, options);
+    let mut images = vec![None; scene.images.len()];
+    let mut paths = Vec::new();
+    let mut numbers = Vec::new();
     let mut reduced = 0;
     for material in &scene.materials {
         let texture = scene.texture_of(material, TextureRole::BaseColor).filter(|texture| {
@@ -302,7 +345,10 @@ fn place_textures(
     }
     if reduced > 0 {
         let materials = counted(reduced, "material");
-        warnings.add(Code::LostMaterial, format!("of {materials}, PLY holds at most a base colour texture, in a file"));
+        warnings.add(
+            Code::LostMaterial,
+            format!("PLY holds only a base colour texture, in a file, so the rest of {materials} is left out"),
+        );
     }
     Ok((paths, numbers))
 }
@@ -312,39 +358,43 @@ fn is_only_a_texture(material: &Material) -> bool {
     numbers == (DVec4::ONE, 0.0, 1.0, DVec3::ZERO) && material.textures.len() == 1 && material.phong.is_empty()
 }
 
-fn alike(a: &Attribute, b: &Attribute) -> bool {
+fn is_same_attribute(a: &Attribute, b: &Attribute) -> bool {
     (&a.name, a.component, a.shape, a.normalized) == (&b.name, b.component, b.shape, b.normalized)
 }
 
-/// A property for each number of each custom attribute, named so that none takes another's meaning.
-fn customs<'a>(parts: &'a [Part], warnings: &mut Warnings) -> Vec<Custom<'a>> {
+/// A property for each component of each custom attribute, named so that it cannot be taken for a
+/// standard one.
+fn customs<'a>(parts: &'a [Part], warnings: &mut Warnings) -> Vec<CustomProperty<'a>> {
     let mut names = UniqueNames::ignoring_case();
     let reserved = [&POSITION[..], &NORMALS[0], &UVS[0], &COLORS[0]].concat();
-    reserved.into_iter().for_each(|name| drop(names.claim(name)));
-    let mut customs: Vec<Custom> = Vec::new();
+    for name in reserved {
+        names.claim(name);
+    }
+    let mut customs: Vec<CustomProperty> = Vec::new();
     for attribute in parts.iter().flat_map(|part| &part.surface.custom) {
         let Shape::Vector(width) = attribute.shape else {
             warnings.add(Code::LostAttribute, format!("PLY cannot hold attribute {}, a matrix", attribute.name));
             continue;
         };
-        if customs.iter().any(|known| alike(known.attribute, attribute)) {
+        if customs.iter().any(|known| is_same_attribute(known.attribute, attribute)) {
             continue;
         }
         let bare = attribute.name.strip_prefix('_').filter(|rest| !rest.is_empty()).unwrap_or(&attribute.name);
         let word = on_one_line(bare).replace(char::is_whitespace, "_");
-        for lane in 0..width {
-            let wanted = if width == 1 && !word.is_empty() { word.clone() } else { format!("{word}_{lane}") };
+        for component_index in 0..width {
+            let wanted =
+                if width == 1 && !word.is_empty() { word.clone() } else { format!("{word}_{component_index}") };
             let property = names.claim(&wanted);
             if word != bare || property != wanted {
                 warnings.add(Code::Renamed, format!("attribute {} is written as '{property}'", attribute.name));
             }
-            customs.push(Custom { property, attribute, lane });
+            customs.push(CustomProperty { property, attribute, component_index });
         }
     }
     customs
 }
 
-impl Custom<'_> {
+impl CustomProperty<'_> {
     fn scalar(&self) -> Scalar {
         match self.attribute.component {
             _ if self.attribute.normalized => Scalar::F32,

@@ -1,19 +1,23 @@
-//! The two conventions that put 15 bits of colour in the spare bytes of a binary facet.
+//! The two conventions for storing a 15-bit colour in the attribute bytes of a binary facet.
 
 use glam::{Vec3, Vec4};
 
 const TOP_BIT: u16 = 1 << 15;
+/// The largest value of a 5-bit channel.
 const FULL: f32 = 31.0;
 
 #[derive(Clone, Copy)]
 pub enum Convention {
-    /// The header names a default colour. Red is lowest, and the top bit asks for the default.
+    /// Materialise Magics. The header names a default colour. Red is in the lowest bits, and the
+    /// top bit selects the default.
     Magics {
         default: Vec4,
-        /// Many writers name a colour and leave every facet at zero, which they do not mean as black.
+        /// Whether every facet's bits are zero. Many writers do that and mean the default colour,
+        /// not black.
         is_blank: bool,
     },
-    /// Also SolidView's. Blue is lowest, and the top bit says that there is a colour.
+    /// VisCAM and SolidView. Blue is in the lowest bits, and the top bit says that there is a
+    /// colour.
     VisCam,
 }
 
@@ -26,7 +30,7 @@ impl Convention {
         }
     }
 
-    /// Of red, green and blue.
+    /// The bit positions of red, green and blue.
     fn shifts(self) -> [u16; 3] {
         match self {
             Self::Magics { .. } => [0, 5, 10],

@@ -25,7 +25,8 @@ pub const STL: Description = Description {
     ..Description::new("stl", &["stl"])
 };
 
-/// Binary STL has no signature, and its header may start like any other file. But its size follows from its count.
+/// Binary STL has no signature, and its header may start with anything. But its size follows from
+/// its facet count.
 fn recognize(head: &Head) -> Confidence {
     let has_binary_size = is_binary_size(head.bytes, head.file_size);
     let first_word = head.first_statement().split_whitespace().next().unwrap_or_default();
@@ -55,14 +56,14 @@ fn is_written_as_text(scene: &Scene, options: &WriteOptions) -> bool {
     options.text.or(scene.carried.get::<Origin>().map(|origin| origin.is_text)).unwrap_or(false)
 }
 
-/// On the scene.
+/// Kept with the scene: how the source file stored its data, so that the writer can do the same.
 #[derive(Default)]
 struct Origin {
     is_text: bool,
-    /// That of a binary file, which may hold a unit, a colour or a licence.
+    /// The header of a binary file, which may hold a unit, a colour or a licence.
     header: Option<[u8; HEADER_SIZE]>,
     colors: Option<colors::Convention>,
-    /// The spare bytes of a facet, where they are the same in all and hold no colour.
+    /// The attribute bytes of a facet, if they are the same in every facet and hold no colour.
     attribute: u16,
 }
 

@@ -1,3 +1,5 @@
+//! Reads binary and text STL.
+
 use glam::{DVec3, Vec3};
 use mesh_core::{Carried, Code, Scene, Surface, Warnings, counted};
 use mesh_geom::GRAIN;
@@ -10,20 +12,24 @@ use crate::faces::{Faces, share_equal_vertices};
 use crate::{Error, ErrorKind, ReadOptions, Result, Source, decode_text, far};
 
 const FIRST_FACET: usize = HEADER_SIZE + 4;
+/// How many bytes are examined to tell text from binary.
+const SNIFF_BYTES: usize = 1024;
 
 fn declared_count(head: &[u8]) -> Option<u64> {
     Some(u32::from_le_bytes(*head.get(HEADER_SIZE..)?.first_chunk()?).into())
 }
 
-/// Whether a file that starts with `head` is just as long as a binary STL would be. Its header may say anything.
+/// Whether a file that starts with `head` has exactly the size of a binary STL with the facet count
+/// that it declares.
 pub fn is_binary_size(head: &[u8], size: u64) -> bool {
     let fits = declared_count(head).is_some_and(|count| size == FIRST_FACET as u64 + count * FACET_SIZE as u64);
-    // Four letters count over 150 million facets, which a text of 8 GB could hit upon.
+    // Four letters read as a count of over 150 million facets, which a text file of 8 GB could
+    // match by chance.
     fits && (size < 1 << 32 || head.contains(&0))
 }
 
 pub fn read(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
-    let head = source.slice(0, 1024)?;
+    let head = source.slice(0, SNIFF_BYTES)?;
     let text = decode_text(&head).trim_start().to_ascii_lowercase();
     let has_facets = ["facet", "endsolid"].iter().any(|word| text.contains(word));
     let is_text =
@@ -37,9 +43,11 @@ pub fn read(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> 
     Ok(scene)
 }
 
-/// The winding says where a facet faces, and its normal only repeats that.
+/// Whether a facet's stored normal points against its winding. The winding decides which way the
+/// facet faces.
 fn contradicts(normal: Vec3, [a, b, c]: [Vec3; 3]) -> bool {
-    normal.normalize_or_zero().dot((b - a).cross(c - a).normalize_or_zero()) < -0.5
+    const COS_120_DEGREES: f32 = -0.5;
+    normal.normalize_or_zero().dot((b - a).cross(c - a).normalize_or_zero()) < COS_120_DEGREES
 }
 
 fn warn_of_normals(count: usize, warnings: &mut Warnings) {
@@ -75,11 +83,14 @@ fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) 
         warnings.add_at(Code::IgnoredInput, format!("byte {end}"), message);
     }
 
-    let (mut triangles, mut attributes) = (vec![[Vec3::ZERO; 3]; count], vec![0u16; count]);
+    let mut triangles = vec![[Vec3::ZERO; 3]; count];
+    let mut attributes = vec![0u16; count];
     let read_block = |(block, (triangles, attributes)): (usize, (&mut [[Vec3; 3]], &mut [u16]))| {
         let start = FIRST_FACET + block * GRAIN * FACET_SIZE;
-        let (bytes, mut contradicted) = (source.slice(start as u64, triangles.len() * FACET_SIZE)?, 0);
+        let bytes = source.slice(start as u64, triangles.len() * FACET_SIZE)?;
+        let mut contradicted = 0;
         for (index, facet) in bytes.as_chunks::<FACET_SIZE>().0.iter().enumerate() {
+            // A facet is four vectors, which take 48 bytes, and two attribute bytes.
             let [normal, corners @ ..]: [Vec3; 4] = bytemuck::pod_read_unaligned(&facet[..48]);
             if !corners.iter().all(|corner| corner.is_finite()) && !options.keep_non_finite {
                 return Err(
@@ -87,7 +98,8 @@ fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) 
                 );
             }
             contradicted += usize::from(contradicts(normal, corners));
-            (triangles[index], attributes[index]) = (corners, u16::from_le_bytes([facet[48], facet[49]]));
+            triangles[index] = corners;
+            attributes[index] = u16::from_le_bytes([facet[48], facet[49]]);
         }
         Ok(contradicted)
     };
@@ -95,7 +107,8 @@ fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) 
     warn_of_normals(blocks.par_map(read_block).sum::<Result<usize>>()?, warnings);
 
     let mut surface = Surface::from_triangles(triangles.into_flattened(), (0..3 * count as u32).collect());
-    let (header, colors) = (head.first_chunk().copied(), Convention::of(&head[..HEADER_SIZE], &attributes));
+    let header = head.first_chunk().copied();
+    let colors = Convention::of(&head[..HEADER_SIZE], &attributes);
     let mut origin = Origin { header, colors, ..Origin::default() };
     if let Some(convention) = colors {
         surface.color_sets.push(attributes.iter().map(|&bits| convention.decode(bits)).collect());
@@ -111,8 +124,10 @@ fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) 
 
 fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     let cursor = &mut Cursor::new(bytes);
-    // Each solid is its name and where its first facet and each next one start among the points.
-    let (mut points, mut solids, mut contradicted) = (Vec::<DVec3>::new(), Vec::new(), 0);
+    let mut points = Vec::<DVec3>::new();
+    // For each solid: its name, and where each facet starts in `points` and the last ends.
+    let mut solids = Vec::new();
+    let mut contradicted = 0;
     while solids.is_empty() || !cursor.peek_word().is_empty() {
         cursor.require("solid")?;
         let stored_name = cursor.line();
@@ -139,9 +154,10 @@ fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Re
     let far::Narrowed { positions, precise, origin } = far::narrow(points, far::Stored::Text, options);
     let surface = |(name, starts): (String, Vec<usize>)| {
         let rows = starts[0]..starts[starts.len() - 1];
-        let (own, precise_positions) =
-            (&positions[rows.clone()], precise.get(rows).unwrap_or_default().to_vec().into());
-        let (mut faces, indices) = (Faces::default(), Vec::from_iter(0..own.len() as u32));
+        let own = &positions[rows.clone()];
+        let precise_positions = precise.get(rows).unwrap_or_default().to_vec().into();
+        let indices = Vec::from_iter(0..own.len() as u32);
+        let mut faces = Faces::default();
         for (number, facet) in starts.windows(2).enumerate() {
             faces.add(number, facet[0] - starts[0]..facet[1] - starts[0], &indices, own);
         }
@@ -158,16 +174,17 @@ fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Re
     Ok(scene)
 }
 
-/// Returns whether the facet's normal contradicts its winding.
+/// Appends a facet's vertices to `points`, and returns whether its normal contradicts its winding.
 fn read_facet(cursor: &mut Cursor, points: &mut Vec<DVec3>, options: &ReadOptions) -> Result<bool> {
     let normal = if cursor.take("normal") { cursor.point(Scalar::F32, "a normal")? } else { DVec3::ZERO };
     cursor.require("outer")?;
     cursor.require("loop")?;
     let start = points.len();
     while cursor.take("vertex") {
-        points.push(match options.keep_non_finite {
-            true => cursor.point(Scalar::F32, "a coordinate")?,
-            false => cursor.position(Scalar::F32)?,
+        points.push(if options.keep_non_finite {
+            cursor.point(Scalar::F32, "a coordinate")?
+        } else {
+            cursor.position(Scalar::F32)?
         });
     }
     cursor.require("endloop")?;
@@ -175,5 +192,6 @@ fn read_facet(cursor: &mut Cursor, points: &mut Vec<DVec3>, options: &ReadOption
         return Err(cursor.invalid("a facet has fewer than 3 vertices"));
     };
     cursor.require("endfacet")?;
-    Ok(points.len() == start + 3 && contradicts(normal.as_vec3(), corners.map(|it| (it - corners[0]).as_vec3())))
+    Ok(points.len() == start + 3
+        && contradicts(normal.as_vec3(), corners.map(|corner| (corner - corners[0]).as_vec3())))
 }

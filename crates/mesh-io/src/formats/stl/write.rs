@@ -1,3 +1,5 @@
+//! Writes binary and text STL.
+
 use glam::{DVec3, Vec3};
 use mesh_core::{Code, Remedy, Scene, Setting, Surface, Warning, Warnings};
 
@@ -25,7 +27,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     }
     let new = Origin::default();
     let origin = scene.carried.get::<Origin>().unwrap_or(&new);
-    // A header that starts with "solid" would pass for text in some programs.
+    // Some programs take a file for text if its header starts with "solid".
     match origin
         .header
         .filter(|header| options.replaces_source || origin.colors.is_some() || !header.starts_with(b"solid"))
@@ -52,7 +54,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     Ok(())
 }
 
-/// Zero where there is no area.
+/// The unit normal of a triangle, or zero if it has no area.
 fn normal([a, b, c]: [DVec3; 3]) -> Vec3 {
     // Adding zero turns -0 into 0.
     (b - a).cross(c - a).normalize_or_zero().as_vec3() + 0.0

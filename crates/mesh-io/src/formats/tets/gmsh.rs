@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use mesh_core::{Code, Warnings};
 
 use super::node_numbers::NodeNumbers;
-use super::{Volume, tag};
+use super::{MIN_NODE_BYTES, Volume, tag};
 use crate::cursor::Scalar::{self, *};
 use crate::cursor::{Cursor, Encoding};
 use crate::text::excerpt;
@@ -12,7 +12,7 @@ use crate::{Result, decode_text};
 
 const TETRAHEDRON: &str = "tetrahedron";
 
-/// Each kind of cell, with the type number and the node count of each of its orders.
+/// Each kind of cell, with Gmsh's element type number and the node count for each of its orders.
 #[rustfmt::skip]
 const ELEMENT_TYPES: [(&str, &[(i64, usize)]); 8] = [
     (TETRAHEDRON, &[
@@ -33,7 +33,7 @@ const ELEMENT_TYPES: [(&str, &[(i64, usize)]); 8] = [
 
 struct Reader<'a> {
     cursor: Cursor<'a>,
-    /// The type of version 4's counts and numbers.
+    /// The type in which version 4 stores counts and node numbers.
     size: Scalar,
     numbers: NodeNumbers,
     volume: Volume,
@@ -108,7 +108,7 @@ impl Reader<'_> {
         self.cursor.unsupported(format!("MSH {} is not read, only 2.2 and 4.1; {way_out}", excerpt(version)))
     }
 
-    /// Reads a part that is text even in a binary file.
+    /// Runs `read` on a part of the file that is text even in a binary file.
     fn as_text<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let encoding = std::mem::replace(&mut self.cursor.encoding, Encoding::Text);
         let result = read(self);
@@ -116,14 +116,16 @@ impl Reader<'_> {
         result
     }
 
+    /// Reads a count that is on a text line of its own.
     fn count_line(&mut self, what: &str) -> Result<usize> {
         let count = self.as_text(|this| this.cursor.count(I32, &format!("the number of {what}")))?;
         self.cursor.line();
+        // Even the shortest row takes four bytes.
         self.cursor.require_room(count, 4, what)?;
         Ok(count)
     }
 
-    /// Returns the major version.
+    /// Reads `$MeshFormat`, and returns the major version.
     fn format(&mut self) -> Result<u8> {
         self.cursor.encoding = Encoding::Text;
         let version = match self.cursor.word() {
@@ -143,7 +145,7 @@ impl Reader<'_> {
             let is_big = self.cursor.rest().starts_with(&[0, 0, 0, 1]);
             self.cursor.encoding = if is_big { Encoding::BigEndian } else { Encoding::LittleEndian };
             if self.cursor.integer(I32, "the byte order")? != 1 {
-                return Err(self.cursor.invalid("the mark of the byte order is not 1"));
+                return Err(self.cursor.invalid("the byte order mark is not 1"));
             }
         }
         Ok(version)
@@ -227,7 +229,7 @@ impl Reader<'_> {
             self.cursor.integer(I32, "a block's entity")?;
             let parameters = if self.cursor.integer(I32, "a block's parametric flag")? == 0 { 0 } else { dimension };
             let count = self.cursor.count(self.size, "the number of nodes")?;
-            self.cursor.require_room(count, 8, "nodes")?;
+            self.cursor.require_room(count, MIN_NODE_BYTES, "nodes")?;
             (0..count).try_for_each(|_| self.numbers.define(&mut self.cursor, self.size))?;
             self.volume.nodes.reserve(count);
             for _ in 0..count {
@@ -244,7 +246,7 @@ impl Reader<'_> {
         let mut known = ELEMENT_TYPES.iter().flat_map(|(kind, orders)| orders.iter().map(move |order| (*kind, order)));
         match known.find(|(_, order)| order.0 == number) {
             Some((kind, order)) => Ok((kind, order.1)),
-            // A line of text ends of itself.
+            // In text, the end of the line shows where an unknown element ends.
             None if self.cursor.is_text() => Ok(("unknown cell", 0)),
             None => Err(self.cursor.unsupported(format!("element type {number} is unknown; save the mesh as text"))),
         }
@@ -289,7 +291,9 @@ impl Reader<'_> {
                 let [group, entity] = tags;
                 match self.element_nodes(kind == TETRAHEDRON, nodes, I32)? {
                     // Version 2 repeats an element for each further group that it is in.
-                    Some(it) if self.volume.corners.ends_with(&it) && self.volume.regions.last() != Some(&group) => {
+                    Some(corners)
+                        if self.volume.corners.ends_with(&corners) && self.volume.regions.last() != Some(&group) =>
+                    {
                         self.has_overlapping_groups = true;
                     }
                     Some(corners) => self.add_tetrahedron(corners, group, entity),
@@ -307,7 +311,7 @@ impl Reader<'_> {
             let group = self.groups.get(&entity).copied().unwrap_or(0);
             let (kind, nodes) = self.element_type()?;
             let count = self.cursor.count(self.size, "the number of elements")?;
-            self.cursor.require_room(count, (1 + nodes) * self.cursor.least_size(self.size), "elements")?;
+            self.cursor.require_room(count, (1 + nodes) * self.cursor.min_size(self.size), "elements")?;
             let are_tetrahedra = kind == TETRAHEDRON;
             if !are_tetrahedra {
                 self.volume.count_others(kind, count);

@@ -1,11 +1,12 @@
 //! Medit's text `.mesh`: keywords, each followed by a count and that many rows.
 
 use super::node_numbers::NodeNumbers;
-use super::{Volume, tag};
+use super::{MIN_NODE_BYTES, Volume, tag};
 use crate::Result;
 use crate::cursor::{Cursor, Scalar::*};
 
-/// Each keyword, without the suffix of its order, and the kind of cell.
+/// The keyword for each other kind of cell, without its suffix for the order, and the cell's name
+/// in messages.
 const OTHER_CELLS: [(&str, &str); 7] = [
     ("edges", "line"),
     ("triangles", "triangle"),
@@ -49,6 +50,7 @@ pub fn read(bytes: &[u8]) -> Result<Volume> {
             _ => {
                 if let Some((_, cell)) = OTHER_CELLS.iter().find(|(known, _)| *known == kind) {
                     let count = cursor.count(I32, "the number of cells")?;
+                    // The shortest cell is an edge, with three numbers of two bytes each.
                     cursor.require_room(count, 6, "cells")?;
                     volume.count_others(cell, count);
                 } else if kind.starts_with("solat") {
@@ -74,7 +76,7 @@ fn read_vertices(cursor: &mut Cursor, volume: &mut Volume) -> Result<()> {
         return Err(cursor.invalid("there is a second list of vertices"));
     }
     let count = cursor.count(I32, "the number of vertices")?;
-    cursor.require_room(count, 8, "vertices")?;
+    cursor.require_room(count, MIN_NODE_BYTES, "vertices")?;
     volume.nodes.reserve(count);
     for _ in 0..count {
         volume.read_node(cursor, F64)?;
@@ -86,6 +88,7 @@ fn read_vertices(cursor: &mut Cursor, volume: &mut Volume) -> Result<()> {
 fn read_tetrahedra(cursor: &mut Cursor, order: usize, volume: &mut Volume) -> Result<()> {
     let nodes = (order + 1) * (order + 2) * (order + 3) / 6;
     let count = cursor.count(I32, "the number of tetrahedra")?;
+    // A row has at least five numbers of two bytes each.
     cursor.require_room(count, 10, "tetrahedra")?;
     let numbers = NodeNumbers::consecutive(1, volume.nodes.len());
     volume.corners.reserve(4 * count);

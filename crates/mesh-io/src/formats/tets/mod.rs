@@ -19,6 +19,8 @@ use crate::text::excerpt;
 use crate::{Error, ErrorKind, Format, ReadOptions, Result, far};
 
 pub const FAMILY: &str = "tets";
+/// The fewest bytes that a node takes: four numbers in text, each a digit and a separator.
+const MIN_NODE_BYTES: usize = 8;
 
 /// What the tetrahedral formats have in common. They are read and not written.
 const fn description(name: &'static str, extensions: &'static [&'static str]) -> Description {
@@ -63,12 +65,13 @@ pub const VTK: Description = Description {
     ..description("vtk", &["vtk"])
 };
 
-/// What a reader found.
+/// A tetrahedral mesh as a reader found it.
 #[derive(Default)]
 pub struct Volume {
     nodes: Vec<DVec3>,
+    /// Four indices into `nodes` for each tetrahedron.
     corners: Vec<u32>,
-    /// Empty, or one for each tetrahedron.
+    /// The region of each tetrahedron, or empty.
     regions: Vec<i32>,
     region_names: Vec<(i32, String)>,
     /// Cells that are not tetrahedra: each kind's name and count.
@@ -77,9 +80,10 @@ pub struct Volume {
     fields: Vec<String>,
 }
 
+/// Reads the number of a region, a physical group or an entity.
 fn tag(cursor: &mut Cursor, what: &str) -> Result<i32> {
     let tag = cursor.integer(Scalar::I32, what)?;
-    i32::try_from(tag).map_err(|_| cursor.invalid(format!("{what} is {tag}, which is past 32 bits")))
+    i32::try_from(tag).map_err(|_| cursor.invalid(format!("{what} is {tag}, which does not fit in 32 bits")))
 }
 
 impl Volume {
@@ -96,7 +100,8 @@ impl Volume {
         }
     }
 
-    /// Takes the regions from real numbers. Unless all are whole, they are numbered from 1 and named by value.
+    /// Sets the regions from real numbers. If any is not an integer, the distinct values are
+    /// numbered from 1 and named by value.
     fn set_regions(&mut self, values: &[f64]) {
         self.regions = values.iter().map(|&value| value as i32).collect();
         if values.iter().zip(&self.regions).any(|(&value, &tag)| value != f64::from(tag)) {

@@ -1,42 +1,42 @@
-//! From the numbers that a file gives its nodes to their indices.
+//! Maps the numbers that a file gives its nodes to their indices.
 
 use foldhash::HashMap;
 
 use crate::Result;
 use crate::cursor::{Cursor, Scalar};
 
-/// Numbers usually run on from the first, which needs no table.
+/// Node numbers are usually consecutive, and only those after the first gap need a table.
 #[derive(Default)]
 pub struct NodeNumbers {
     first: i64,
-    /// How many of the first nodes do so.
-    run: u32,
+    /// How many nodes are numbered consecutively from `first`.
+    consecutive_count: u32,
     later: HashMap<i64, u32>,
 }
 
 impl NodeNumbers {
     pub fn consecutive(first: i64, count: usize) -> Self {
-        Self { first, run: count as u32, later: HashMap::default() }
+        Self { first, consecutive_count: count as u32, later: HashMap::default() }
     }
 
     #[inline(always)]
     fn find(&self, number: i64) -> Option<u32> {
         let offset = number.wrapping_sub(self.first) as u64;
-        if offset < u64::from(self.run) { Some(offset as u32) } else { self.later.get(&number).copied() }
+        if offset < u64::from(self.consecutive_count) { Some(offset as u32) } else { self.later.get(&number).copied() }
     }
 
     /// Reads the number of the next node.
     pub fn define(&mut self, cursor: &mut Cursor, scalar: Scalar) -> Result<()> {
         let number = cursor.integer(scalar, "a node's number")?;
-        if self.run == 0 {
+        if self.consecutive_count == 0 {
             self.first = number;
         }
-        if self.later.is_empty() && number.wrapping_sub(self.first) == i64::from(self.run) {
-            self.run += 1;
+        if self.later.is_empty() && number.wrapping_sub(self.first) == i64::from(self.consecutive_count) {
+            self.consecutive_count += 1;
         } else if self.find(number).is_some() {
             return Err(cursor.invalid(format!("two nodes have the number {number}")));
         } else {
-            self.later.insert(number, self.run + self.later.len() as u32);
+            self.later.insert(number, self.consecutive_count + self.later.len() as u32);
         }
         Ok(())
     }
@@ -54,10 +54,14 @@ impl NodeNumbers {
 
     #[cold]
     fn missing(&self, number: i64) -> String {
-        let known = match self.run {
+        let known = match self.consecutive_count {
             0 => "no nodes come before it".to_owned(),
-            run if self.later.is_empty() => {
-                format!("the nodes are {} to {}", self.first, self.first.saturating_add(i64::from(run) - 1))
+            consecutive_count if self.later.is_empty() => {
+                format!(
+                    "the nodes are {} to {}",
+                    self.first,
+                    self.first.saturating_add(i64::from(consecutive_count) - 1)
+                )
             }
             _ => "no node has that number".to_owned(),
         };

@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use super::Volume;
 use super::node_numbers::NodeNumbers;
+use super::{MIN_NODE_BYTES, Volume};
 use crate::cursor::{self, Cursor, Scalar::*};
 use crate::{Assets, Error, ErrorKind, Result, Source};
 
 /// The other file of the pair, and whether it is the one with the nodes.
 pub fn partner(assets: &Assets) -> Result<(PathBuf, bool)> {
-    let (Some(stem), Some(has_nodes)) = (
-        assets.input_stem(),
-        ["node", "ele"].iter().position(|extension| assets.input_has_extension(extension)).map(|found| found == 1),
-    ) else {
-        return Err(Error::new(ErrorKind::Reference, "a TetGen mesh is two files; give its .node or .ele by name"));
+    let has_nodes = assets.input_has_extension("ele");
+    let stem = match assets.input_stem() {
+        Some(stem) if has_nodes || assets.input_has_extension("node") => stem,
+        _ => {
+            return Err(Error::new(ErrorKind::Reference, "a TetGen mesh is two files; give its .node or .ele by name"));
+        }
     };
     let found = assets.find_data(&format!("{stem}.{}", if has_nodes { "node" } else { "ele" }));
     let explain =
@@ -33,12 +34,14 @@ pub fn read(source: &Source, assets: &Assets) -> Result<Volume> {
         error
     };
     let mut volume = Volume::default();
-    let numbers = read_nodes(&cursor::load(nodes)?, &mut volume).map_err(|it| within(partner_has_nodes, it))?;
-    read_elements(&cursor::load(elements)?, &numbers, &mut volume).map_err(|it| within(!partner_has_nodes, it))?;
+    let numbers = read_nodes(&cursor::load(nodes)?, &mut volume).map_err(|error| within(partner_has_nodes, error))?;
+    read_elements(&cursor::load(elements)?, &numbers, &mut volume)
+        .map_err(|error| within(!partner_has_nodes, error))?;
     Ok(volume)
 }
 
-/// The cursor after a file's first line, and that line's count and the two numbers that may follow it.
+/// Reads a file's first line. Returns the cursor after it, the row count, and the two optional
+/// numbers that follow the count.
 fn header<'a>(bytes: &'a [u8], what: &str, defaults: [usize; 2]) -> Result<(Cursor<'a>, usize, [usize; 2])> {
     let mut cursor = Cursor::new(bytes);
     cursor.comments = true;
@@ -51,7 +54,7 @@ fn header<'a>(bytes: &'a [u8], what: &str, defaults: [usize; 2]) -> Result<(Curs
         }
     }
     cursor.end_row();
-    cursor.require_room(count, 8, what)?;
+    cursor.require_room(count, MIN_NODE_BYTES, what)?;
     Ok((cursor, count, sizes))
 }
 

@@ -6,7 +6,8 @@ use crate::cursor::{Cursor, Encoding};
 use crate::text::excerpt;
 use crate::{Result, decode_text};
 
-/// A cell array holds the regions if its name has one of these in it. Earlier ones win.
+/// A cell array holds the regions if its name contains one of these words. Earlier words take
+/// priority.
 const REGION_WORDS: [&str; 10] =
     ["physical", "region", "material", "domain", "entityid", ":ref", "cell_scalars", "label", "tag", "geometrical"];
 
@@ -19,8 +20,10 @@ struct Reader<'a> {
     offsets: Vec<usize>,
     nodes: Vec<u32>,
     is_tetrahedron: Vec<bool>,
-    /// Whether arrays are now about cells, and how many rows they have.
-    attributes: (bool, usize),
+    /// Whether the arrays that follow hold cell data rather than point data.
+    in_cell_data: bool,
+    /// The number of rows in each array that follows.
+    data_rows: usize,
     /// The cell arrays that may be the regions: the rank of the name, the name and the values.
     candidates: Vec<(usize, String, Vec<f64>)>,
 }
@@ -48,7 +51,8 @@ pub fn read(bytes: &[u8]) -> Result<Volume> {
         offsets: vec![0],
         nodes: Vec::new(),
         is_tetrahedron: Vec::new(),
-        attributes: (false, 0),
+        in_cell_data: false,
+        data_rows: 0,
         candidates: Vec::new(),
     };
     while reader.section()? {}
@@ -84,7 +88,7 @@ impl<'a> Reader<'a> {
             self.cursor.line();
         }
         self.cursor.encoding = self.encoding;
-        self.cursor.require_room(count, self.cursor.least_size(scalar), "values")?;
+        self.cursor.require_room(count, self.cursor.min_size(scalar), "values")?;
         let result = read(&mut self.cursor, &mut self.volume)?;
         self.cursor.encoding = Encoding::Text;
         // Notes about an array run up to an empty line.
@@ -112,14 +116,15 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Returns false at the end of the file.
+    /// Reads one section. Returns false at the end of the file.
     fn section(&mut self) -> Result<bool> {
         let word = self.cursor.word();
         match &word.to_ascii_uppercase()[..] {
             b"" => return Ok(false),
             b"POINTS" if !self.volume.nodes.is_empty() => return Err(self.cursor.invalid("POINTS comes twice")),
             b"POINTS" => {
-                let (count, scalar) = (self.cursor.count(I32, "the number of points")?, self.scalar()?);
+                let count = self.cursor.count(I32, "the number of points")?;
+                let scalar = self.scalar()?;
                 self.data(count.saturating_mul(3), scalar, |cursor, volume| {
                     volume.nodes = Vec::with_capacity(count);
                     (0..count).try_for_each(|_| volume.read_node(cursor, scalar))
@@ -128,7 +133,8 @@ impl<'a> Reader<'a> {
             b"CELLS" => self.cells()?,
             b"CELL_TYPES" => self.cell_types()?,
             kind @ (b"POINT_DATA" | b"CELL_DATA") => {
-                self.attributes = (kind == b"CELL_DATA", self.cursor.count(I32, "the number of rows")?);
+                self.in_cell_data = kind == b"CELL_DATA";
+                self.data_rows = self.cursor.count(I32, "the number of rows")?;
             }
             b"FIELD" => {
                 self.cursor.word();
@@ -163,11 +169,13 @@ impl<'a> Reader<'a> {
             }
             self.cursor.require("CONNECTIVITY")?;
             let scalar = self.scalar()?;
-            self.nodes = self.data(size, scalar, |cursor, it| (0..size).map(|_| node(cursor, it, scalar)).collect())?;
+            self.nodes =
+                self.data(size, scalar, |cursor, volume| (0..size).map(|_| node(cursor, volume, scalar)).collect())?;
             return Ok(());
         }
         (self.offsets, self.nodes) = self.data(size, I32, |cursor, volume| {
-            let (mut offsets, mut nodes) = (vec![0], Vec::with_capacity(size.saturating_sub(count)));
+            let mut offsets = vec![0];
+            let mut nodes = Vec::with_capacity(size.saturating_sub(count));
             for _ in 0..count {
                 for _ in 0..cursor.count(I32, "the number of a cell's points")? {
                     nodes.push(node(cursor, volume, I32)?);
@@ -181,7 +189,8 @@ impl<'a> Reader<'a> {
 
     fn cell_types(&mut self) -> Result<()> {
         let count = self.cursor.count(I32, "the number of cell types")?;
-        let (offsets, nodes) = (std::mem::take(&mut self.offsets), std::mem::take(&mut self.nodes));
+        let offsets = std::mem::take(&mut self.offsets);
+        let nodes = std::mem::take(&mut self.nodes);
         let cells = offsets.len().saturating_sub(1);
         if count != cells || !self.is_tetrahedron.is_empty() {
             return Err(self.cursor.invalid(format!("there are {count} cell types for {cells} cells")));
@@ -203,7 +212,8 @@ impl<'a> Reader<'a> {
 
     fn attribute(&mut self, kind: &[u8]) -> Result<()> {
         let unknown = self.cursor.clone();
-        let (name, rows) = (self.cursor.word(), self.attributes.1);
+        let name = self.cursor.word();
+        let rows = self.data_rows;
         let width = match kind {
             b"SCALARS" => {
                 let scalar = self.scalar()?;
@@ -232,7 +242,7 @@ impl<'a> Reader<'a> {
         self.field_array(name, rows, width)
     }
 
-    /// An array whose type comes next, and may be one that holds no numbers.
+    /// Reads an array whose type comes next. The type may also be a string or a bit.
     fn field_array(&mut self, name: &[u8], rows: usize, width: usize) -> Result<()> {
         let count = rows.saturating_mul(width);
         if self.cursor.take("string") || self.cursor.take("utf8_string") {
@@ -249,11 +259,13 @@ impl<'a> Reader<'a> {
     }
 
     fn array(&mut self, name: &[u8], rows: usize, width: usize, scalar: Scalar) -> Result<()> {
-        let (name, count) = (decode_text(name).into_owned(), rows.saturating_mul(width));
+        let name = decode_text(name).into_owned();
+        let count = rows.saturating_mul(width);
         let lowered = name.to_ascii_lowercase();
         let rank = REGION_WORDS.iter().position(|word| lowered.contains(word));
-        match rank.filter(|_| self.attributes.0 && width == 1 && rows == self.is_tetrahedron.len()) {
-            Some(rank) => {
+        let has_one_value_per_cell = self.in_cell_data && width == 1 && rows == self.is_tetrahedron.len();
+        match rank {
+            Some(rank) if has_one_value_per_cell => {
                 let read = |cursor: &mut Cursor, _: &mut Volume| {
                     (0..count).map(|_| cursor.real(scalar, "an array's value")).collect::<Result<Vec<f64>>>()
                 };
@@ -263,7 +275,7 @@ impl<'a> Reader<'a> {
                     return Ok(());
                 }
             }
-            None => self.data(count, scalar, |cursor, _| cursor.skip_values(count, scalar, "an array's values"))?,
+            _ => self.data(count, scalar, |cursor, _| cursor.skip_values(count, scalar, "an array's values"))?,
         }
         self.volume.fields.push(name);
         Ok(())
@@ -276,7 +288,8 @@ impl<'a> Reader<'a> {
         self.candidates.sort_by_key(|(rank, ..)| *rank);
         let mut candidates = self.candidates.into_iter();
         if let Some((_, _, values)) = candidates.next() {
-            let of_tetrahedra = values.into_iter().zip(self.is_tetrahedron).filter(|it| it.1).map(|it| it.0);
+            let of_tetrahedra =
+                values.into_iter().zip(self.is_tetrahedron).filter_map(|(value, keep)| keep.then_some(value));
             self.volume.set_regions(&of_tetrahedra.collect::<Vec<_>>());
         }
         self.volume.fields.extend(candidates.map(|(_, name, _)| name));
@@ -284,11 +297,15 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// In text each string is a line. In binary it follows its length, whose top two bits say how long that is itself.
+/// In text each string is a line. In binary each follows its length, whose top two bits give the
+/// size of the length itself.
 fn skip_strings(cursor: &mut Cursor, count: usize) -> Result<()> {
     cursor.require_room(count, 1, "strings")?;
     if cursor.is_text() {
-        (0..=count).for_each(|_| _ = cursor.line());
+        // One more than the count, for the rest of the header line.
+        for _ in 0..=count {
+            cursor.line();
+        }
         return Ok(());
     }
     for _ in 0..count {

@@ -1,4 +1,5 @@
-//! Clips: evenly spaced frames, each with a whole local transform for every bone that the clip covers.
+//! Animation clips: evenly spaced frames, each with a full local transform for every bone that the
+//! clip covers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,11 +8,15 @@ use mesh_core::{Aabb, Channel, Clip, Limits, NodeId, Property, Remedy, Scene, Se
 
 use super::frame;
 use super::record::{ClipEncoding, ClipRecord, Name, Version};
-use super::wire::{Cursor, Put};
+use super::wire::ReadWire;
+use crate::binary::{Append, Reader};
 use crate::{Error, ErrorKind, Result};
 
+/// The mask of a pose that stores everything: three translation axes, the rotation and three scale
+/// axes.
 const ALL_COMPONENTS: u8 = 0x7f;
-const QUANTUM: f32 = 65535.0;
+/// The stored value for the top of a range.
+const QUANTIZED_MAX: f32 = 65535.0;
 
 #[derive(Clone, Copy)]
 struct Pose {
@@ -28,29 +33,27 @@ impl Pose {
 
 const IDENTITY: Pose = Pose { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
-/// The bones that a clip covers.
-pub fn parse_bones(cursor: &mut Cursor, bone_count: usize) -> Result<Vec<i16>> {
-    let bones: Vec<i16> = cursor.counted("a clip's bone count")?;
+/// Reads the indices of the bones that a clip covers.
+pub fn parse_bones(reader: &mut Reader, bone_count: usize) -> Result<Vec<i16>> {
+    let bones: Vec<i16> = reader.counted("a clip's bone count")?;
     let mut seen = vec![false; bone_count];
     for &bone in &bones {
-        if usize::try_from(bone)
-            .ok()
-            .and_then(|bone| seen.get_mut(bone))
-            .is_none_or(|seen| std::mem::replace(seen, true))
-        {
-            return Err(
-                cursor.error(format!("a clip names bone {bone}, which is repeated or not among the {bone_count}"))
-            );
+        match usize::try_from(bone).ok().and_then(|bone| seen.get_mut(bone)) {
+            Some(seen) if !*seen => *seen = true,
+            _ => {
+                let message = format!("a clip names bone {bone}, which is repeated or not among the {bone_count}");
+                return Err(reader.error(message));
+            }
         }
     }
     Ok(bones)
 }
 
-pub fn parse_frames(cursor: &mut Cursor, name: Name, encoding: ClipEncoding, bones: Vec<i16>) -> Result<ClipRecord> {
+pub fn parse_frames(reader: &mut Reader, name: Name, encoding: ClipEncoding, bones: Vec<i16>) -> Result<ClipRecord> {
     let ranges =
-        if encoding == ClipEncoding::Quantized { cursor.value("a clip's ranges")? } else { Default::default() };
-    let used_components = if encoding == ClipEncoding::Floats { 0 } else { cursor.value("a clip's mask")? };
-    let frame_count = cursor.count(bones.len(), "the frame count")?;
+        if encoding == ClipEncoding::Quantized { reader.value("a clip's ranges")? } else { Default::default() };
+    let used_components = if encoding == ClipEncoding::Floats { 0 } else { reader.value("a clip's mask")? };
+    let frame_count = reader.count(bones.len(), "the frame count")?;
     let mut record = ClipRecord {
         name,
         encoding,
@@ -61,59 +64,59 @@ pub fn parse_frames(cursor: &mut Cursor, name: Name, encoding: ClipEncoding, bon
         frame_count,
         frames: Stream::default(),
     };
-    let start = cursor.position();
+    let start = reader.position();
     for _ in 0..frame_count * record.bones.len() {
-        read_pose(cursor, &record, IDENTITY)?;
+        read_pose(reader, &record, IDENTITY)?;
     }
-    record.frames = cursor.since(start).to_vec().into();
+    record.frames = reader.since(start).to_vec().into();
     Ok(record)
 }
 
-fn read_pose(cursor: &mut Cursor, clip: &ClipRecord, previous: Pose) -> Result<Pose> {
+fn read_pose(reader: &mut Reader, clip: &ClipRecord, previous: Pose) -> Result<Pose> {
     const WHAT: &str = "a clip's frame";
-    let mask: u8 = cursor.value(WHAT)?;
+    let mask: u8 = reader.value(WHAT)?;
     let has = |bit: usize| mask >> bit & 1 == 1;
     let pose = if clip.encoding == ClipEncoding::Floats {
         Pose {
-            translation: if has(0) { cursor.value(WHAT)? } else { IDENTITY.translation },
-            rotation: if has(1) { cursor.value(WHAT)? } else { IDENTITY.rotation },
-            scale: if has(2) { cursor.value(WHAT)? } else { IDENTITY.scale },
+            translation: if has(0) { reader.value(WHAT)? } else { IDENTITY.translation },
+            rotation: if has(1) { reader.value(WHAT)? } else { IDENTITY.rotation },
+            scale: if has(2) { reader.value(WHAT)? } else { IDENTITY.scale },
         }
     } else {
-        let vector = |cursor: &mut Cursor, mut vector: Vec3, first_bit: usize, [offset, size]: [Vec3; 2]| {
+        let vector = |reader: &mut Reader, mut vector: Vec3, first_bit: usize, [offset, size]: [Vec3; 2]| {
             for axis in (0..3).filter(|axis| has(first_bit + axis)) {
                 vector[axis] = match clip.encoding {
                     ClipEncoding::Quantized => {
-                        offset[axis] + size[axis] * f32::from(cursor.value::<u16>(WHAT)?) / QUANTUM
+                        offset[axis] + size[axis] * f32::from(reader.value::<u16>(WHAT)?) / QUANTIZED_MAX
                     }
-                    _ => cursor.value(WHAT)?,
+                    _ => reader.value(WHAT)?,
                 };
             }
             Ok::<_, Error>(vector)
         };
         Pose {
-            translation: vector(cursor, previous.translation, 0, clip.ranges[0])?,
+            translation: vector(reader, previous.translation, 0, clip.ranges[0])?,
             rotation: if has(3) {
-                frame::dequantize(cursor.value(WHAT)?).unwrap_or_default()
+                frame::dequantize(reader.value(WHAT)?).unwrap_or_default()
             } else {
                 previous.rotation
             },
-            scale: vector(cursor, previous.scale, 4, clip.ranges[1])?,
+            scale: vector(reader, previous.scale, 4, clip.ranges[1])?,
         }
     };
-    if pose.is_finite() { Ok(pose) } else { Err(cursor.error("a clip's frame is not finite")) }
+    if pose.is_finite() { Ok(pose) } else { Err(reader.error("a clip's frame is not finite")) }
 }
 
-/// Three channels for each bone, whose number is its node's.
+/// Translation, rotation and scale channels for each bone. A bone's index is also its node's.
 pub fn decode(record: &ClipRecord, fps: f64) -> Result<Vec<Channel>> {
     if record.frame_count == 0 || record.bones.is_empty() {
         return Ok(Vec::new());
     }
-    let cursor = &mut Cursor::new(&record.frames);
+    let reader = &mut Reader::new(&record.frames);
     let mut tracks: Vec<(Pose, [Vec<f32>; 3])> = vec![(IDENTITY, Default::default()); record.bones.len()];
     for _ in 0..record.frame_count {
         for (previous, [translations, rotations, scales]) in &mut tracks {
-            let mut pose = read_pose(cursor, record, *previous)?;
+            let mut pose = read_pose(reader, record, *previous)?;
             // Not every player takes the shorter arc by itself.
             if !rotations.is_empty() && pose.rotation.dot(previous.rotation) < 0.0 {
                 pose.rotation = -pose.rotation;
@@ -146,7 +149,7 @@ fn frame_time(frame: usize, fps: f64) -> f32 {
     (frame as f64 / fps) as f32
 }
 
-/// Refuses clips that take too many frames in all, before any is sampled.
+/// Refuses clips that would exceed the limit on frames, before any is sampled.
 pub fn require_within_limit(scene: &Scene, fps: f64) -> Result<()> {
     let mut left = scene.limits.frames;
     for clip in &scene.clips {
@@ -154,8 +157,8 @@ pub fn require_within_limit(scene: &Scene, fps: f64) -> Result<()> {
         let rate = clip.carried.get::<ClipRecord>().and_then(|old| old.rate).map_or(fps, f64::from);
         let frames = Limits::frames_of(clip.frame_count(rate.max(fps).max(1.0)), bones);
         left = left.checked_sub(frames).ok_or_else(|| {
-            let (size, limit) =
-                (format!("{:?} seconds of {}", clip.duration(), counted(bones, "bone")), scene.limits.frames);
+            let size = format!("{:?} seconds of {}", clip.duration(), counted(bones, "bone"));
+            let limit = scene.limits.frames;
             let message = format!("{size} take the clips past the limit of {limit} frames");
             Error::new(ErrorKind::TooLarge, message)
                 .with_remedy(Remedy::Lower(Setting::Fps))
@@ -166,7 +169,7 @@ pub fn require_within_limit(scene: &Scene, fps: f64) -> Result<()> {
     Ok(())
 }
 
-/// Samples `clip` from time 0. `bone_of` gives a node's bone, with the transform that it has where no channel moves it.
+/// Samples `clip` from time 0. `bone_of` gives a node's bone index and rest transform.
 pub fn encode(
     clip: &Clip,
     name: Name,
@@ -174,8 +177,9 @@ pub fn encode(
     fps: f64,
     bone_of: impl Fn(NodeId) -> Option<(i16, Trs)>,
 ) -> Result<ClipRecord> {
-    let (old, encoding) = (clip.carried.get::<ClipRecord>(), version.clip_encoding());
-    // A stored rate is a whole number, and the frames must be just that far apart.
+    let old = clip.carried.get::<ClipRecord>();
+    let encoding = version.clip_encoding();
+    // The stored rate is an integer, so the frames must be sampled at that integer rate.
     let rate =
         (version == Version::Anim(12)).then(|| old.and_then(|old| old.rate).unwrap_or(fps.round().max(1.0) as i32));
     let fps = rate.map_or(fps, f64::from);
@@ -201,7 +205,9 @@ pub fn encode(
     let frame_count = clip.frame_count(fps);
     let sample = |frame: usize, (rest, channels): &(Trs, Vec<&Channel>)| {
         let mut trs = *rest;
-        channels.iter().for_each(|channel| channel.pose(frame_time(frame, fps), &mut trs));
+        for channel in channels {
+            channel.pose(frame_time(frame, fps), &mut trs);
+        }
         Pose {
             translation: trs.translation.as_vec3(),
             rotation: trs.unit_rotation().as_quat(),
@@ -212,9 +218,8 @@ pub fn encode(
         (0..frame_count).flat_map(|frame| tracks.values().map(move |track| sample(frame, track))).collect();
 
     if !poses.iter().all(Pose::is_finite) {
-        return Err(
-            Error::new(ErrorKind::TooLarge, "it moves beyond 32-bit numbers").at(format!("clip '{}'", clip.name))
-        );
+        return Err(Error::new(ErrorKind::TooLarge, "a transform is too large for 32-bit floats")
+            .at(format!("clip '{}'", clip.name)));
     }
     let range = |part: fn(&Pose) -> Vec3| match Aabb::around(poses.iter().map(part)) {
         bounds if bounds.is_empty() => [Vec3::ZERO; 2],
@@ -222,7 +227,9 @@ pub fn encode(
     };
     let ranges = [range(|pose| pose.translation), range(|pose| pose.scale)];
     let mut frames = Vec::new();
-    poses.iter().for_each(|pose| write_pose(&mut frames, pose, encoding, ranges));
+    for pose in &poses {
+        write_pose(&mut frames, pose, encoding, ranges);
+    }
     let bones = tracks.into_keys().collect();
     Ok(ClipRecord {
         name,
@@ -236,7 +243,8 @@ pub fn encode(
     })
 }
 
-/// Writes every component, which means the same however a reader fills in those left out.
+/// Writes every component, so that the result does not depend on how a reader fills in omitted
+/// ones.
 fn write_pose(out: &mut Vec<u8>, pose: &Pose, encoding: ClipEncoding, ranges: [[Vec3; 2]; 2]) {
     if encoding == ClipEncoding::Floats {
         out.value(0b111u8);
@@ -247,7 +255,7 @@ fn write_pose(out: &mut Vec<u8>, pose: &Pose, encoding: ClipEncoding, ranges: [[
     }
     let vector = |out: &mut Vec<u8>, vector: Vec3, [offset, size]: [Vec3; 2]| match encoding {
         ClipEncoding::Quantized => {
-            out.value(((vector - offset) / size * QUANTUM).round().to_array().map(|it| it as u16))
+            out.value(((vector - offset) / size * QUANTIZED_MAX).round().to_array().map(|part| part as u16))
         }
         _ => out.value(vector),
     };

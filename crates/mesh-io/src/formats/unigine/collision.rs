@@ -5,15 +5,17 @@ use mesh_core::glam::Vec3;
 use mesh_geom::{Edges, GRAIN};
 use rayon::prelude::*;
 
-use super::wire::Put;
+use super::wire::AppendWire;
+use crate::binary::Append;
 
-/// Neighbours whose unit normals agree better than this are flat.
-const FLAT: f32 = 0.999_999;
+/// An edge is flat if the dot product of its triangles' unit normals is at least this.
+const FLAT_COSINE: f32 = 0.999_999;
 
 /// How far behind its neighbour's plane a triangle must reach for their edge to be convex.
-const LEAST_DEPTH: f32 = 1e-6;
+const MIN_DEPTH: f32 = 1e-6;
 
-/// Below this depth nodes are split at the median, since an engine's traversal stack is finite.
+/// Nodes deeper than this are split at the median, not the midpoint, since the engine's traversal
+/// stack is finite.
 const MIDPOINT_DEPTH: usize = 32;
 
 pub fn build(positions: &[Vec3], triangles: &[[u32; 3]], leaf_size: usize) -> Vec<u8> {
@@ -28,16 +30,26 @@ pub fn build(positions: &[Vec3], triangles: &[[u32; 3]], leaf_size: usize) -> Ve
     let mut out = Vec::new();
     out.counted(&edge_bytes(positions, triangles));
     out.count(items.len());
-    items.iter().for_each(|item| out.int(3 * i64::from(item.triangle)));
+    for item in &items {
+        out.int(3 * i64::from(item.triangle));
+    }
     out.count(nodes.len());
     for (index, node) in (0..).zip(&nodes) {
         out.value(node.axis);
-        let children = if node.right_step == 0 { [-1, -1] } else { [index + 1, index + node.right_step as i64] };
-        children.into_iter().for_each(|child| out.int(child));
-        node.range.into_iter().for_each(|end| out.count(end));
+        let children = if node.right_offset == 0 { [-1, -1] } else { [index + 1, index + node.right_offset as i64] };
+        for child in children {
+            out.int(child);
+        }
+        for end in node.range {
+            out.count(end);
+        }
     }
-    nodes.iter().for_each(|node| out.value([node.bounds.min, node.bounds.max]));
-    nodes.iter().for_each(|node| out.value(node.split));
+    for node in &nodes {
+        out.value([node.bounds.min, node.bounds.max]);
+    }
+    for node in &nodes {
+        out.value(node.split);
+    }
     out
 }
 
@@ -48,7 +60,7 @@ fn edge_bytes(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u8> {
     let normal = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a).normalize_or_zero();
     let is_convex = |earlier: u32, later: u32| {
         let (plane, far) = (normal(corners(earlier)), corners(later)[(later as usize + 2) % 3]);
-        plane.dot(normal(corners(later))) < FLAT && plane.dot(far - corners(earlier)[0]) < -LEAST_DEPTH
+        plane.dot(normal(corners(later))) < FLAT_COSINE && plane.dot(far - corners(earlier)[0]) < -MIN_DEPTH
     };
     let is_active = |side: u32| edges.twin(side).is_none_or(|twin| is_convex(side.min(twin), side.max(twin)));
     let byte =
@@ -64,8 +76,8 @@ struct Item {
 struct Node {
     axis: u8,
     split: f32,
-    /// How far ahead the right child is; 0 in a leaf.
-    right_step: usize,
+    /// The right child's index minus this node's; 0 in a leaf. The left child is the next node.
+    right_offset: usize,
     range: [usize; 2],
     bounds: Aabb,
 }
@@ -78,12 +90,13 @@ fn subdivide(
     corners: &(impl Fn(u32) -> [Vec3; 3] + Sync),
     nodes: &mut Vec<Node>,
 ) {
-    let Some((axis, split, middle)) = (items.len() >= leaf_size).then(|| partition(items, depth)).flatten() else {
+    let division = if items.len() >= leaf_size { partition(items, depth) } else { None };
+    let Some((axis, split, middle)) = division else {
         let bounds = Aabb::around(items.iter().flat_map(|item| corners(item.triangle)));
-        return nodes.push(Node { axis: 0, split: 0.0, right_step: 0, range: [first, first + items.len()], bounds });
+        return nodes.push(Node { axis: 0, split: 0.0, right_offset: 0, range: [first, first + items.len()], bounds });
     };
-    let this = nodes.len();
-    nodes.push(Node { axis: axis as u8, split, right_step: 0, range: [0, 0], bounds: Aabb::EMPTY });
+    let index = nodes.len();
+    nodes.push(Node { axis: axis as u8, split, right_offset: 0, range: [0, 0], bounds: Aabb::EMPTY });
     let (left, right) = items.split_at_mut(middle);
     let mut right_nodes = Vec::new();
     let in_parallel = right.len() > GRAIN;
@@ -95,12 +108,13 @@ fn subdivide(
         build_left();
         build_right();
     }
-    nodes[this].right_step = nodes.len() - this;
-    nodes[this].bounds = nodes[this + 1].bounds.union(right_nodes[0].bounds);
+    nodes[index].right_offset = nodes.len() - index;
+    nodes[index].bounds = nodes[index + 1].bounds.union(right_nodes[0].bounds);
     nodes.append(&mut right_nodes);
 }
 
-/// Moves the centroids below a plane to the front: its axis, its place and their number. `None` if all coincide.
+/// Chooses a splitting plane and moves the items below it to the front. Returns the plane's axis,
+/// its coordinate and the number of items below it, or `None` if all centroids coincide.
 fn partition(items: &mut [Item], depth: usize) -> Option<(usize, f32, usize)> {
     let extent = Aabb::around(items.iter().map(|item| item.centroid));
     let axis = (extent.max - extent.min).max_position();
@@ -125,19 +139,20 @@ fn partition(items: &mut [Item], depth: usize) -> Option<(usize, f32, usize)> {
 #[cfg(test)]
 mod tests {
     use super::super::parse;
-    use super::super::wire::Cursor;
+    use super::super::wire::ReadWire;
     use super::*;
+    use crate::binary::Reader;
 
-    /// Holds a block to the rules of the format, and returns its edge bytes.
+    /// Checks a block against the rules of the format, and returns its edge bytes.
     fn check(block: &[u8], positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u8> {
-        let cursor = &mut Cursor::new(block);
-        let edge_bytes: Vec<u8> = cursor.counted("").unwrap();
-        let order: Vec<usize> = (0..cursor.size("").unwrap()).map(|_| cursor.size("").unwrap() / 3).collect();
-        let count = cursor.size("").unwrap();
+        let reader = &mut Reader::new(block);
+        let edge_bytes: Vec<u8> = reader.counted("").unwrap();
+        let order: Vec<usize> = (0..reader.size("").unwrap()).map(|_| reader.size("").unwrap() / 3).collect();
+        let count = reader.size("").unwrap();
         let nodes: Vec<(u8, [i64; 4])> =
-            (0..count).map(|_| (cursor.value("").unwrap(), [0; 4].map(|_| cursor.int("").unwrap()))).collect();
-        let (boxes, splits) = (cursor.array::<[Vec3; 2]>(count, "").unwrap(), cursor.array::<f32>(count, "").unwrap());
-        assert_eq!(cursor.left(), 0);
+            (0..count).map(|_| (reader.value("").unwrap(), [0; 4].map(|_| reader.int("").unwrap()))).collect();
+        let (boxes, splits) = (reader.array::<[Vec3; 2]>(count, "").unwrap(), reader.array::<f32>(count, "").unwrap());
+        assert_eq!(reader.left(), 0);
         let mut sorted = order.clone();
         sorted.sort_unstable();
         assert!(sorted.into_iter().eq(0..triangles.len()));

@@ -1,4 +1,5 @@
-//! Records to a scene. Bone `i` becomes node `i`, and each surface a mesh and a node of its name.
+//! Converts records to a scene. Bone `i` becomes node `i`, and each surface becomes a mesh and a
+//! node with its name.
 
 use mesh_core::glam::{DQuat, DVec3, Vec3, Vec4};
 use mesh_core::{
@@ -10,9 +11,10 @@ use super::record::{BoneRecord, BoundsRecord, FileRecord, Pose, SurfaceRecord, T
 use super::{clip, frame, split};
 use crate::{Error, Result, decode_text};
 
+/// The stored value of a skin weight of 1.
 pub const FULL_WEIGHT: f32 = 65535.0;
 
-/// A scene of `bones` alone, each at one of `poses`.
+/// A scene that holds only `bones`, each at its entry of `poses`.
 pub fn skeleton(bones: &[BoneRecord], poses: impl Iterator<Item = Pose>) -> Result<Scene> {
     let mut scene = Scene { nodes: bones.iter().zip(poses).map(node).collect(), ..Scene::default() };
     for (index, bone) in bones.iter().enumerate().filter(|(_, bone)| bone.parent != -1) {
@@ -34,7 +36,7 @@ pub fn scene(file: FileRecord, fps: f64) -> Result<Scene> {
         scene.clips.push(Clip { name: name(&record.name), channels, carried: Carried::new(record.clone()) });
     }
     if file.version == Version::Anim(12) {
-        // It stores no pose, so its first frame stands in for one.
+        // This version stores no rest pose, so the first frame is used as one.
         for (bone, channel) in scene.clips[0].channels.iter().filter_map(|channel| Some((channel.node?, channel))) {
             if let LocalTransform::Trs(trs) = &mut scene.nodes[bone].transform {
                 channel.pose(0.0, trs);
@@ -97,8 +99,8 @@ fn surface(record: &SurfaceRecord) -> Surface {
         positions: base.positions.clone(),
         weights,
         position_indices: record.coordinate_indices.clone(),
-        normals: base.frames.map(|it| frame::decode(it, record.short_frames).0),
-        tangents: base.frames.map(|it| frame::decode(it, record.short_frames).1),
+        normals: base.frames.map(|packed| frame::decode(packed, record.short_frames).0),
+        tangents: base.frames.map(|packed| frame::decode(packed, record.short_frames).1),
         uv_sets,
         color_sets: if colors.is_empty() { Vec::new() } else { vec![colors] },
         vertex_indices: (!single_index).then(|| record.triangle_indices.clone()),
@@ -113,11 +115,11 @@ pub fn weight_values(record: &WeightRecord) -> [f32; 4] {
     record.weights.map(|weight| f32::from(weight) / FULL_WEIGHT)
 }
 
-/// A file holds whole shapes, and the model offsets from the base.
+/// Converts a morph target from the file's absolute values to offsets from the base shape.
 pub fn morph(surface: &SurfaceRecord, target: &TargetRecord) -> Morph {
     let base = &surface.targets[0];
     let frame_offsets = |part: fn((Vec3, Vec4)) -> Vec3| -> Stream<Vec3> {
-        let decode = |&it: &[i16; 4]| part(frame::decode(it, surface.short_frames));
+        let decode = |&packed: &[i16; 4]| part(frame::decode(packed, surface.short_frames));
         target.frames.iter().zip(base.frames.iter()).map(|(moved, base)| decode(moved) - decode(base)).collect()
     };
     Morph {

@@ -1,9 +1,10 @@
-//! Records to bytes.
+//! Serializes records to bytes.
 
 use super::parse::index_size;
 use super::record::{ClipEncoding, ClipRecord, FileRecord, Pose, SurfaceRecord, Version};
 use super::split;
-use super::wire::Put;
+use super::wire::AppendWire;
+use crate::binary::Append;
 
 pub fn file(file: &FileRecord) -> Vec<u8> {
     let version = file.version;
@@ -51,7 +52,9 @@ pub fn file(file: &FileRecord) -> Vec<u8> {
         Version::Mesh(_) | Version::Anim(_) => {
             if version.has_named_clips() {
                 out.count(file.clips.len());
-                file.clips.iter().for_each(|clip| out.counted(&clip.name));
+                for clip in &file.clips {
+                    out.counted(&clip.name);
+                }
             }
             headers(&mut out, file, &tag);
             out.array(&poses);
@@ -66,11 +69,13 @@ pub fn file(file: &FileRecord) -> Vec<u8> {
     out
 }
 
-/// The surfaces' headers, and what else there is up to the first tag.
+/// Writes the surface headers, the memory estimate and the tag that ends the first section.
 fn headers(out: &mut Vec<u8>, file: &FileRecord, tag: &[u8]) {
     if file.version.has_surfaces() {
         out.count(file.surfaces.len());
-        file.surfaces.iter().for_each(|surface| header(out, surface, file.version));
+        for surface in &file.surfaces {
+            header(out, surface, file.version);
+        }
     }
     if file.version.has_blobs() {
         out.value(file.memory_estimate);
@@ -80,7 +85,10 @@ fn headers(out: &mut Vec<u8>, file: &FileRecord, tag: &[u8]) {
 
 fn surfaces(out: &mut Vec<u8>, file: &FileRecord, tag: &[u8]) {
     if !file.version.has_blobs() {
-        return file.surfaces.iter().for_each(|surface| geometry(out, surface, file.version));
+        for surface in &file.surfaces {
+            geometry(out, surface, file.version);
+        }
+        return;
     }
     let mut offsets = Vec::new();
     for blob in file.surfaces.iter().flat_map(|surface| &surface.geometry) {
@@ -89,7 +97,9 @@ fn surfaces(out: &mut Vec<u8>, file: &FileRecord, tag: &[u8]) {
     }
     out.array(tag);
     if file.version.has_collision() {
-        file.surfaces.iter().flat_map(|surface| &surface.collision).for_each(|blob| out.blob(blob));
+        for blob in file.surfaces.iter().flat_map(|surface| &surface.collision) {
+            out.blob(blob);
+        }
         out.array(tag);
     }
     out.array(&offsets);
@@ -149,10 +159,14 @@ pub fn geometry(out: &mut Vec<u8>, surface: &SurfaceRecord, version: Version) {
         out.count(surface.weights.len());
         for record in surface.weights.iter() {
             out.value(record.count);
-            (0..usize::from(record.count)).for_each(|slot| out.value([record.bones[slot], record.weights[slot]]));
+            for slot in 0..usize::from(record.count) {
+                out.value([record.bones[slot], record.weights[slot]]);
+            }
         }
     }
-    surface.uvs.iter().for_each(|uvs| out.counted(uvs));
+    for uvs in &surface.uvs {
+        out.counted(uvs);
+    }
     out.counted(&surface.colors);
 
     let base = &surface.targets[0];
@@ -164,8 +178,16 @@ pub fn geometry(out: &mut Vec<u8>, surface: &SurfaceRecord, version: Version) {
         }
         match index_size(limit) {
             1 => out.extend(indices.iter().map(|&index| index as u8)),
-            2 => indices.iter().for_each(|&index| out.value(index as u16)),
-            _ if surface.compact_indices => indices.iter().for_each(|&index| out.int(index.into())),
+            2 => {
+                for &index in indices.iter() {
+                    out.value(index as u16);
+                }
+            }
+            _ if surface.compact_indices => {
+                for &index in indices.iter() {
+                    out.int(index.into());
+                }
+            }
             _ => out.array(indices),
         }
     }

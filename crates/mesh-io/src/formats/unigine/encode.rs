@@ -1,4 +1,5 @@
-//! A scene to records, reusing each old value that still decodes to what the model holds.
+//! Converts a scene to records. A value from the source file is reused if it still decodes to what
+//! the scene holds.
 
 use std::sync::OnceLock;
 
@@ -19,32 +20,37 @@ use crate::{Error, ErrorKind, Result};
 
 pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings: &mut Warnings) -> Result<FileRecord> {
     let old = scene.carried.get::<FileRecord>();
-    let joints = scene.skins.first().filter(|_| version.has_bones()).map_or(&[][..], |skin| &skin.bones);
-    if joints.len() > i16::MAX as usize {
-        let message = format!("there are {} bones, and UNIGINE files hold {}", joints.len(), i16::MAX);
+    let bone_nodes = match scene.skins.first() {
+        Some(skin) if version.has_bones() => &skin.bones[..],
+        _ => &[],
+    };
+    if bone_nodes.len() > i16::MAX as usize {
+        let message = format!("there are {} bones, and UNIGINE files hold {}", bone_nodes.len(), i16::MAX);
         return Err(Error::new(ErrorKind::CannotHold, message));
     }
     let mut bone_of = vec![None; scene.nodes.len()];
-    (0..).zip(joints).for_each(|(bone, &node)| bone_of[node] = Some(bone));
+    for (bone, &node) in (0..).zip(bone_nodes) {
+        bone_of[node] = Some(bone);
+    }
 
     let clips = if version.has_named_clips() || matches!(version, Version::Anim(_)) { clips } else { &[] };
     let given = clips.iter().map(|clip| (&clip.name, clip.carried.get::<ClipRecord>().map(|old| &old.name)));
     let bone_and_rest = |node: NodeId| Some(((*bone_of.get(node.index())?)?, scene.nodes[node].transform.trs()));
     let records = (clips.iter().zip(names(given, "clip")))
-        .par_map(|(it, name)| clip::encode(it, name, version, fps, bone_and_rest))
+        .par_map(|(source, name)| clip::encode(source, name, version, fps, bone_and_rest))
         .collect::<Result<Vec<ClipRecord>>>()?;
     let size = if clips.is_empty() { 0.0 } else { missed_keys::size(scene) };
     for (clip, record) in clips.iter().zip(&records) {
         missed_keys::warn(size, clip, record.rate.map_or(fps, f64::from), warnings);
     }
 
-    let sources: Vec<&Surface> = scene.surfaces().filter(|_| version.has_surfaces()).collect();
-    let given = sources.iter().map(|it| (&it.name, it.carried.get::<SurfaceRecord>().map(|old| &old.name)));
+    let sources: Vec<&Surface> = if version.has_surfaces() { scene.surfaces().collect() } else { Vec::new() };
+    let given = sources.iter().map(|source| (&source.name, source.carried.get::<SurfaceRecord>().map(|old| &old.name)));
     let leaf_size = old.map_or(DEFAULT_LEAF_SIZE, |old| old.leaf_size);
     let surfaces: Vec<SurfaceRecord> = sources
         .iter()
         .zip(names(given, "surface"))
-        .par_map(|(it, name)| surface(it, name, version, leaf_size))
+        .par_map(|(source, name)| surface(source, name, version, leaf_size))
         .collect();
     warn_of_losses(&sources, &surfaces, version, warnings);
 
@@ -56,11 +62,11 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
         Some(old) => old.memory_estimate,
         None => surfaces.iter().map(memory_estimate).sum(),
     };
-    let stored_bounds =
-        scene.stored_bounds.filter(|_| old.is_none_or(|old| old.version.has_surfaces() == version.has_surfaces()));
-    let bones = bones(scene, joints, &bone_of);
+    let bounds_apply = old.is_none_or(|old| old.version.has_surfaces() == version.has_surfaces());
+    let stored_bounds = if bounds_apply { scene.stored_bounds } else { None };
+    let bones = bones(scene, bone_nodes, &bone_of);
     let mut renamed =
-        joints.iter().map(|&joint| &scene.nodes[joint].name).zip(bones.iter().map(|bone| decode::name(&bone.name)));
+        bone_nodes.iter().map(|&node| &scene.nodes[node].name).zip(bones.iter().map(|bone| decode::name(&bone.name)));
     if let Some((old, new)) = renamed.find(|(old, new)| !old.is_empty() && *old != new) {
         warnings.add(
             Code::Renamed,
@@ -72,9 +78,9 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
     let bind_poses = if is_skinned { split::bind_poses(scene, &bones, old) } else { Vec::new() };
     let poses = || bones.iter().map(|bone| bone.pose);
     if !(poses().chain(bind_poses.iter().copied()).flatten().all(f32::is_finite)
-        && shapes.all(|it| it.positions.iter().all(|it| it.is_finite())))
+        && shapes.all(|target| target.positions.iter().all(|position| position.is_finite())))
     {
-        return Err(Error::new(ErrorKind::TooLarge, "a bone or a morph target lies beyond 32-bit numbers"));
+        return Err(Error::new(ErrorKind::TooLarge, "a bone or a morph target is too large for 32-bit floats"));
     }
     let mut file = FileRecord {
         omits_rest_poses: old.is_some_and(|old| old.omits_rest_poses) && poses().eq(bind_poses.iter().copied()),
@@ -87,7 +93,9 @@ pub fn file(scene: &Scene, clips: &[Clip], version: Version, fps: f64, warnings:
         memory_estimate,
         ..FileRecord::new(version)
     };
-    old.into_iter().for_each(|old| split::carry_over(old, &mut file, warnings));
+    if let Some(old) = old {
+        split::carry_over(old, &mut file, warnings);
+    }
     Ok(file)
 }
 
@@ -95,8 +103,8 @@ fn warn_of_losses(sources: &[&Surface], records: &[SurfaceRecord], version: Vers
     if !version.has_lightmaps() && records.iter().any(|record| !mesh_core::Carry::contents(record).is_empty()) {
         warnings.add(Code::LostData, format!("{version} cannot hold lightmap settings; .mesh does from version 12"));
     }
-    let beyond_bytes = |color: &Vec4| color.min_element() < 0.0 || color.max_element() > 1.0;
-    if sources.iter().filter_map(|surface| surface.color_sets.first()).any(|colors| colors.iter().any(beyond_bytes)) {
+    let out_of_range = |color: &Vec4| color.min_element() < 0.0 || color.max_element() > 1.0;
+    if sources.iter().filter_map(|surface| surface.color_sets.first()).any(|colors| colors.iter().any(out_of_range)) {
         warnings.add(Code::LostAttribute, ".mesh holds colours from 0 to 1, so others are clamped");
     }
 }
@@ -108,17 +116,27 @@ pub fn name(text: &str, old: Option<&Name>) -> Name {
     }
 }
 
-/// The engine finds things by name, so new names are made distinct. Names that it wrote itself stay as they are.
+/// The engine finds things by name, so new names are made unique. Names from the source file stay
+/// as they are.
 fn names<'a>(given: impl Iterator<Item = (&'a String, Option<&'a Name>)> + Clone, kind: &str) -> Vec<Name> {
     let is_kept = |text: &str, old: Option<&Name>| old.is_some_and(|old| decode::name(old) == text);
     let mut unique = UniqueNames::default();
-    given.clone().filter(|&(text, old)| is_kept(text, old)).for_each(|(text, _)| drop(unique.claim(text)));
-    let named = |(index, (text, old)): (usize, (&String, Option<&Name>))| match () {
-        () if is_kept(text, old) => name(text, old),
-        () if text.is_empty() => name(&unique.claim(&format!("{kind}_{index}")), None),
-        () => name(&unique.claim(&text.replace('\0', "_")), None),
-    };
-    given.enumerate().map(named).collect()
+    for (text, old) in given.clone() {
+        if is_kept(text, old) {
+            unique.claim(text);
+        }
+    }
+    let mut names = Vec::new();
+    for (index, (text, old)) in given.enumerate() {
+        names.push(if is_kept(text, old) {
+            name(text, old)
+        } else if text.is_empty() {
+            name(&unique.claim(&format!("{kind}_{index}")), None)
+        } else {
+            name(&unique.claim(&text.replace('\0', "_")), None)
+        });
+    }
+    names
 }
 
 fn bounds(stored: Option<Bounds>, surfaces: &[&Surface]) -> BoundsRecord {
@@ -132,22 +150,23 @@ pub fn pose(mesh_core::Trs { translation: t, rotation: r, scale: s }: mesh_core:
     [t.x, t.y, t.z, r.x, r.y, r.z, r.w, s.x, s.y, s.z].map(|number| number as f32)
 }
 
-fn bones(scene: &Scene, joints: &[NodeId], bone_of: &[Option<i16>]) -> Vec<BoneRecord> {
+fn bones(scene: &Scene, bone_nodes: &[NodeId], bone_of: &[Option<i16>]) -> Vec<BoneRecord> {
     let parents = scene.parents();
-    let nodes = joints.iter().map(|&joint| &scene.nodes[joint]);
+    let nodes = bone_nodes.iter().map(|&node| &scene.nodes[node]);
     let given = nodes.map(|node| (&node.name, node.carried.get::<BoneRecord>().map(|old| &old.name)));
-    let bone = |(&joint, name): (&NodeId, Name)| {
-        let parent = parents[joint].and_then(|parent| bone_of[parent]).unwrap_or(-1);
-        BoneRecord { name, parent, pose: pose(scene.nodes[joint].transform.trs()) }
+    let bone = |(&node, name): (&NodeId, Name)| {
+        let parent = parents[node].and_then(|parent| bone_of[parent]).unwrap_or(-1);
+        BoneRecord { name, parent, pose: pose(scene.nodes[node].transform.trs()) }
     };
-    joints.iter().zip(names(given, "bone")).map(bone).collect()
+    bone_nodes.iter().zip(names(given, "bone")).map(bone).collect()
 }
 
 fn surface(surface: &Surface, surface_name: Name, version: Version, leaf_size: usize) -> SurfaceRecord {
     let old = surface.carried.get::<SurfaceRecord>();
     let short_frames = version.has_short_frames();
     let old_frames = old.filter(|old| old.short_frames == short_frames).map_or(&[][..], |old| &old.targets[0].frames);
-    // Encoding a decoded frame anew may move it by a step, so one whose vertex was renumbered is found by its value.
+    // Re-encoding a decoded frame may change its last bit, so the stored frame is reused. If
+    // vertices were reordered, it is looked up by value.
     let key =
         |(normal, tangent): (Vec3, Vec4)| (normal.to_array().map(f32::to_bits), tangent.to_array().map(f32::to_bits));
     let by_value = OnceLock::<HashMap<_, _>>::new();
@@ -162,19 +181,22 @@ fn surface(surface: &Surface, surface_name: Name, version: Version, leaf_size: u
     });
     let base_name = old.map_or(vec![0], |old| old.targets[0].name.clone());
     let mut targets = vec![TargetRecord { name: base_name, positions: surface.positions.clone(), frames }];
-    for (index, morph) in surface.morphs.iter().enumerate().filter(|_| version.has_bones()) {
+    let morphs = if version.has_bones() { &surface.morphs[..] } else { &[] };
+    for (index, morph) in morphs.iter().enumerate() {
         let same_base = |old: &&SurfaceRecord| {
             let (old, new) = (&old.targets[0], &targets[0]);
             old.positions == new.positions && old.frames == new.frames
         };
         let kept = old
             .filter(same_base)
-            .and_then(|old| old.targets.get(index + 1).filter(|it| decode::morph(old, it) == *morph));
+            .and_then(|old| old.targets.get(index + 1).filter(|target| decode::morph(old, target) == *morph));
         targets.push(kept.cloned().unwrap_or_else(|| target(surface, morph, index, short_frames)));
     }
 
-    let colors =
-        surface.color_sets.first().map(|set| set.map(|color| (color * 255.0).round().to_array().map(|it| it as u8)));
+    let colors = surface
+        .color_sets
+        .first()
+        .map(|set| set.map(|color| (color * 255.0).round().to_array().map(|channel| channel as u8)));
     let mut record = SurfaceRecord {
         name: surface_name,
         lightmap: old.map_or(DEFAULT_LIGHTMAP, |old| old.lightmap),
@@ -184,7 +206,7 @@ fn surface(surface: &Surface, surface_name: Name, version: Version, leaf_size: u
         weights: surface
             .weights
             .as_ref()
-            .map(|it| weights(it, old.map_or(&[], |old| &old.weights)))
+            .map(|new| weights(new, old.map_or(&[], |old| &old.weights)))
             .unwrap_or_default(),
         uvs: [0, 1].map(|set| surface.uv_sets.get(set).cloned().unwrap_or_default()),
         colors: colors.unwrap_or_default(),
@@ -234,20 +256,25 @@ fn weights(weights: &Weights, old: &[WeightRecord]) -> Stream<WeightRecord> {
 fn quantize_weights(weights: &Weights, position: usize) -> WeightRecord {
     let influences = || weights.of(position).filter(|&(_, weight)| weight > 0.0).take(4);
     let total: f32 = influences().map(|(_, weight)| weight).sum();
-    let (mut record, mut running, mut given) = (WeightRecord::default(), 0.0, 0);
+    let mut record = WeightRecord::default();
+    let mut running = 0.0;
+    let mut assigned = 0;
     for (bone, weight) in influences() {
         running += weight;
-        let due = (running / total * FULL_WEIGHT).round() as u16;
-        if due > given {
+        let rounded_total = (running / total * FULL_WEIGHT).round() as u16;
+        if rounded_total > assigned {
             let slot = usize::from(record.count);
-            (record.bones[slot], record.weights[slot]) = (bone, due - given);
-            (record.count, given) = (record.count + 1, due);
+            record.bones[slot] = bone;
+            record.weights[slot] = rounded_total - assigned;
+            record.count += 1;
+            assigned = rounded_total;
         }
     }
     record
 }
 
-/// Compressors differ, so the old block is kept where it holds the same bytes.
+/// LZ4 compressors differ in their output, so the source's block is reused if it unpacks to the
+/// same bytes.
 fn geometry_blob(record: &SurfaceRecord, old: Option<&SurfaceRecord>, version: Version) -> Blob {
     let mut raw = Vec::new();
     emit::geometry(&mut raw, record, version);
@@ -263,7 +290,8 @@ fn collision_blob(surface: &Surface, old: Option<&SurfaceRecord>, leaf_size: usi
     kept.unwrap_or_else(|| Blob::pack(collision::build(&surface.positions, surface.triangles(), leaf_size)))
 }
 
-/// The engine's formula is unknown; this one is fitted to its files, at about three tree nodes to four triangles.
+/// Bytes of engine memory for a surface. The engine's formula is unknown: the factors here are
+/// fitted to its files, with about three tree nodes for every four triangles.
 fn memory_estimate(surface: &SurfaceRecord) -> i64 {
     let targets: usize =
         surface.targets.iter().map(|target| 24 * target.positions.len() + 12 * target.frames.len()).sum();

@@ -5,10 +5,11 @@
 
 use mesh_core::glam::{Mat3, Quat, Vec3, Vec4};
 
+/// The stored value of 1.0.
 const UNIT: f32 = 32767.0;
 
-/// The engine keeps `w` this far from zero, which has no sign.
-const LEAST_W: i16 = 32;
+/// The engine keeps `w` at least this far from zero, so that it always has a sign.
+const MIN_W: i16 = 32;
 
 pub fn quantize(value: f32) -> i16 {
     (value * UNIT).round() as i16
@@ -28,7 +29,9 @@ pub fn decode(frame: [i16; 4], short: bool) -> (Vec3, Vec4) {
     } else {
         dequantize(frame)
     };
-    rotation.map_or((Vec3::ZERO, Vec3::ZERO.extend(sign)), |it| (it * Vec3::Z, (it * Vec3::X).extend(sign)))
+    rotation.map_or((Vec3::ZERO, Vec3::ZERO.extend(sign)), |rotation| {
+        (rotation * Vec3::Z, (rotation * Vec3::X).extend(sign))
+    })
 }
 
 pub fn encode(normal: Vec3, tangent: Vec4, short: bool) -> [i16; 4] {
@@ -38,7 +41,7 @@ pub fn encode(normal: Vec3, tangent: Vec4, short: bool) -> [i16; 4] {
     let rotation = Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)).normalize();
     let [x, y, z, w] = if rotation.w < 0.0 { -rotation } else { rotation }.to_array().map(quantize);
     let sign = if tangent.w < 0.0 { 1 } else { -1 };
-    if short { [x, y, z, 127 * sign] } else { [x, y, z, w.max(LEAST_W)].map(|part| part * sign) }
+    if short { [x, y, z, 127 * sign] } else { [x, y, z, w.max(MIN_W)].map(|part| part * sign) }
 }
 
 #[cfg(test)]

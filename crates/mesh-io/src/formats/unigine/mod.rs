@@ -1,9 +1,10 @@
 //! UNIGINE `.mesh` (ms10 to ms15), `.anim` (an10 to an12), `.mesh_skinned` (sk10) and `.skeleton` (sn10).
 //! `docs/unigine.md` has the layouts.
 //!
-//! Bytes become *records*, which hold the file's own numbers, and records become the scene. Each record travels
-//! with the object made from it. When the scene is encoded again, any old value that still decodes to what the model
-//! holds is used in place of a new one, so an unedited file comes back byte for byte.
+//! Bytes are parsed into *records*, which hold the file's own numbers, and records are decoded into
+//! the scene. Each record is kept in the `carried` data of the object made from it. When the scene
+//! is encoded again, any stored value that still decodes to what the scene holds is reused, so an
+//! unedited file comes back byte for byte.
 
 mod clip;
 mod collision;
@@ -131,7 +132,8 @@ pub fn write_mesh(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, wa
     Ok(sink.main()?.write_all(&emit::file(&file))?)
 }
 
-/// A mesh that names no skeleton file yet gets one beside it, as `STEM.skeleton`.
+/// Writes a `.mesh_skinned`, and also `STEM.skeleton` if the mesh does not yet link to a skeleton
+/// file.
 pub fn write_skinned(
     scene: &Scene,
     sink: &mut dyn Sink,
@@ -140,7 +142,7 @@ pub fn write_skinned(
 ) -> Result<()> {
     let mut file = encode::file(scene, &[], Version::Skinned(10), options.fps, warnings)?;
     let is_new = source_version(scene) != Some(file.version) && !file.link.is_set() && !file.bones.is_empty();
-    if let Some((_, stem)) = sink.location().filter(|_| is_new) {
+    if is_new && let Some((_, stem)) = sink.location() {
         file.link.path = encode::name(&format!("{stem}.skeleton"), None);
         let skeleton = FileRecord { bones: file.bones.clone(), ..FileRecord::new(Version::Skeleton(10)) };
         sink.part("skeleton")?.write_all(&emit::file(&skeleton))?;

@@ -1,4 +1,4 @@
-//! A file's contents in its own numbers.
+//! Records: the contents of a file, in the file's own number formats.
 
 use std::fmt;
 
@@ -31,12 +31,12 @@ impl Version {
         self.has_surfaces() || self == Self::Anim(10)
     }
 
-    /// One of the formats that keep mesh, skeleton and clip apart. They count bones in four bytes.
+    /// Whether this is one of the formats that keep mesh, skeleton and clip in separate files.
     pub fn is_split(self) -> bool {
         matches!(self, Self::Skinned(_) | Self::Skeleton(_) | Self::Anim(12))
     }
 
-    /// Names a skeleton file.
+    /// Whether the file names a skeleton file.
     pub fn has_link(self) -> bool {
         matches!(self, Self::Skinned(_) | Self::Anim(12))
     }
@@ -45,7 +45,7 @@ impl Version {
         matches!(self, Self::Mesh(14..))
     }
 
-    /// Bones come and go together with weights and morph targets.
+    /// Whether the file can hold bones, skin weights and morph targets.
     pub fn has_bones(self) -> bool {
         self != Self::Mesh(15)
     }
@@ -62,12 +62,12 @@ impl Version {
         matches!(self, Self::Mesh(12..))
     }
 
-    /// Geometry lies in compressed blobs.
+    /// Whether geometry is stored in compressed blocks.
     pub fn has_blobs(self) -> bool {
         matches!(self, Self::Mesh(14..) | Self::Skinned(_))
     }
 
-    /// A frame is three numbers and a sign.
+    /// Whether a tangent frame is stored as three numbers and a sign, instead of a full quaternion.
     pub fn has_short_frames(self) -> bool {
         self == Self::Mesh(10)
     }
@@ -111,7 +111,8 @@ pub struct FileRecord {
     pub clips: Vec<ClipRecord>,
     pub surfaces: Vec<SurfaceRecord>,
     pub memory_estimate: i64,
-    /// In sk10, whose bones stand in their rest pose; else empty.
+    /// The bind pose of each bone in sk10, where `bones` holds the rest pose. Empty in other
+    /// versions.
     pub bind_poses: Vec<Pose>,
     /// Whether an sk10 has an empty list of rest poses, which leaves its bones in the bind pose.
     pub omits_rest_poses: bool,
@@ -152,12 +153,12 @@ impl Link {
     }
 }
 
-/// What a skeleton file holds besides bones, as bits that are only passed on.
+/// What a skeleton file holds besides bones. It is kept for round trips and never interpreted.
 #[derive(Clone, Default)]
 pub struct Tables {
     /// Blend masks, time profiles and weight profiles.
     pub profiles: [Vec<(Name, Vec<u32>)>; 3],
-    /// A mode and a length each.
+    /// A retargeting mode and a bone length for each entry.
     pub retargeting: Vec<[u32; 2]>,
 }
 
@@ -201,18 +202,19 @@ pub struct ClipRecord {
 #[derive(Clone, Default)]
 pub struct SurfaceRecord {
     pub name: Name,
-    /// UV channel, and size as a power of two above 32.
+    /// The lightmap's UV channel, and its resolution as `log2(size / 32)`.
     pub lightmap: [i8; 2],
     pub bounds: BoundsRecord,
     pub short_frames: bool,
-    /// The base shape first.
+    /// The base shape, followed by the morph targets.
     pub targets: Vec<TargetRecord>,
     pub weights: Stream<WeightRecord>,
     pub uvs: [Stream<Vec2>; 2],
     pub colors: Stream<[u8; 4]>,
     pub coordinate_indices: Stream<u32>,
     pub triangle_indices: Stream<u32>,
-    /// Whether indices past 16 bits are of variable length, as the vendor's page has it for ms15.
+    /// Whether indices wider than 16 bits have a variable length, as UNIGINE's documentation
+    /// describes for ms15.
     pub compact_indices: bool,
     pub geometry: Option<Blob>,
     pub collision: Option<Blob>,
@@ -296,7 +298,7 @@ impl Carry for SurfaceRecord {
 
     fn contents(&self) -> Vec<String> {
         // Settings matter only where they are not the defaults or left at zero.
-        let set = ![DEFAULT_LIGHTMAP, [0, 0]].contains(&self.lightmap);
-        set.then(|| "lightmap settings".to_owned()).into_iter().collect()
+        let is_set = ![DEFAULT_LIGHTMAP, [0, 0]].contains(&self.lightmap);
+        if is_set { vec!["lightmap settings".to_owned()] } else { Vec::new() }
     }
 }

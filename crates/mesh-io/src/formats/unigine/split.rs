@@ -1,16 +1,17 @@
-//! What only the split formats have: a bind pose apart from the rest pose, a link to a skeleton file, and that file's
-//! tables.
+//! Data of the split formats, which keep mesh, skeleton and clip in separate files: a bind pose
+//! that differs from the rest pose, a link to a skeleton file, and that file's tables.
 
 use glam::{DAffine3, Vec3};
 use mesh_core::{Code, NodeId, Scene, Skin, Trs, Warnings, inverse_or_identity};
 
 use super::record::{BoneRecord, FileRecord, Link, Pose, Tables, Version};
-use super::wire::{Cursor, Put};
+use super::wire::{AppendWire, ReadWire};
 use super::{decode, encode};
 use crate::Result;
+use crate::binary::Reader;
 
-pub fn parse_link(cursor: &mut Cursor) -> Result<Link> {
-    Ok(Link { guid: cursor.long_name()?, path: cursor.long_name()? })
+pub fn parse_link(reader: &mut Reader) -> Result<Link> {
+    Ok(Link { guid: reader.long_name()?, path: reader.long_name()? })
 }
 
 pub fn emit_link(out: &mut Vec<u8>, link: &Link) {
@@ -18,14 +19,15 @@ pub fn emit_link(out: &mut Vec<u8>, link: &Link) {
     out.long_counted(&link.path);
 }
 
-pub fn parse_tables(cursor: &mut Cursor) -> Result<Tables> {
+pub fn parse_tables(reader: &mut Reader) -> Result<Tables> {
     let mut tables = Tables::default();
     for list in &mut tables.profiles {
-        for _ in 0..cursor.long_count(8, "the number of masks or profiles")? {
-            list.push((cursor.long_name()?, cursor.long_counted("the length of a mask or a profile")?));
+        // Each entry takes at least its two 4-byte counts.
+        for _ in 0..reader.long_count(8, "the number of masks or profiles")? {
+            list.push((reader.long_name()?, reader.long_counted("the length of a mask or a profile")?));
         }
     }
-    tables.retargeting = cursor.long_counted("the number of retargeting modes")?;
+    tables.retargeting = reader.long_counted("the number of retargeting modes")?;
     Ok(tables)
 }
 
@@ -40,17 +42,18 @@ pub fn emit_tables(out: &mut Vec<u8>, tables: &Tables) {
     out.long_counted(&tables.retargeting);
 }
 
-/// The skin that is bound where the bones stand at `poses`.
+/// The skin whose bind pose is `poses`.
 pub fn skin_bound_at(bones: &[BoneRecord], poses: &[Pose]) -> Result<Skin> {
     let worlds = decode::skeleton(bones, poses.iter().copied())?.world_transforms();
     Ok(Skin::bound_at((0..bones.len()).map(NodeId).collect(), &worlds))
 }
 
-/// The pose of each bone in which the scene's skin deforms nothing.
+/// The local bind pose of each bone: the pose in which the scene's skin does not deform the mesh.
 pub fn bind_poses(scene: &Scene, bones: &[BoneRecord], old: Option<&FileRecord>) -> Vec<Pose> {
     let Some(skin) = scene.skins.first() else { return Vec::new() };
     let fits = |poses: &Vec<Pose>| {
-        poses.len() == bones.len() && skin_bound_at(bones, poses).is_ok_and(|it| it.inverse_binds == skin.inverse_binds)
+        poses.len() == bones.len()
+            && skin_bound_at(bones, poses).is_ok_and(|bound| bound.inverse_binds == skin.inverse_binds)
     };
     if let Some(old) = old.map(|old| old.bind_poses.clone()).filter(fits) {
         return old;
@@ -65,7 +68,8 @@ pub fn bind_poses(scene: &Scene, bones: &[BoneRecord], old: Option<&FileRecord>)
     bones.iter().zip(&skin.inverse_binds).map(local).collect()
 }
 
-/// Gives `new` the link and the tables of `old`, as far as it holds them and they still fit its bones.
+/// Copies the link and the tables from `old` to `new`, if its version holds them and they still fit
+/// its bones. Warns about the rest.
 pub fn carry_over(old: &FileRecord, new: &mut FileRecord, warnings: &mut Warnings) {
     let version = new.version;
     let pairs = || old.bones.iter().zip(&new.bones);
@@ -89,7 +93,7 @@ pub fn carry_over(old: &FileRecord, new: &mut FileRecord, warnings: &mut Warning
         new.tables.retargeting = if same_lengths { old.tables.retargeting.clone() } else { Vec::new() };
     }
     let kept = mesh_core::Carry::contents(new);
-    let lost: Vec<String> = mesh_core::Carry::contents(old).into_iter().filter(|it| !kept.contains(it)).collect();
+    let lost: Vec<String> = mesh_core::Carry::contents(old).into_iter().filter(|kind| !kept.contains(kind)).collect();
     if !lost.is_empty() {
         let cause = if version == old.version {
             "the changed bones no longer fit".into()

@@ -1,14 +1,15 @@
-//! An element's rows, as a column for each property.
+//! Reads an element's rows, as a column of numbers for each property.
 
 use super::header::{Element, Property};
 use crate::cursor::{Cursor, Scalar};
 use crate::{Error, ErrorKind, Result};
 
-/// Numbers in the narrowest form that holds their type.
+/// A column's numbers, in the narrowest type that holds them.
 pub enum Values {
     Single(Vec<f32>),
     Double(Vec<f64>),
-    /// Vertex numbers that have been checked; a strip's -1 is [`mesh_geom::NONE`].
+    /// Vertex indices that are known to be in range. The -1 that ends a strip is
+    /// [`mesh_geom::NONE`].
     Indices(Vec<u32>),
 }
 
@@ -16,7 +17,8 @@ pub struct Column {
     pub name: String,
     pub scalar: Scalar,
     pub values: Values,
-    /// For a list: where each row starts among the values, and where the last ends.
+    /// For a list property: where each row starts in `values`, and where the last ends. Empty
+    /// otherwise.
     pub starts: Vec<u32>,
 }
 
@@ -51,7 +53,7 @@ impl Column {
     }
 }
 
-fn names_vertices(element: &str, property: &Property) -> bool {
+fn holds_vertex_indices(element: &str, property: &Property) -> bool {
     matches!(
         (element, &property.name.to_ascii_lowercase()[..], property.length),
         ("face" | "tristrips", "vertex_indices" | "vertex_index", Some(_)) | ("edge", "vertex1" | "vertex2", None)
@@ -63,19 +65,21 @@ pub fn read(cursor: &mut Cursor, element: &Element, vertex_count: usize) -> Resu
         return Ok(Vec::new());
     }
     let kind = element.name.to_ascii_lowercase();
-    let row_size = element.properties.iter().map(|it| cursor.least_size(it.length.unwrap_or(it.scalar))).sum();
+    let row_size =
+        element.properties.iter().map(|property| cursor.min_size(property.length.unwrap_or(property.scalar))).sum();
     cursor.require_room(element.count, row_size, &format!("'{}' elements", element.name))?;
     let column = |property: &Property| {
-        // Text may have more digits than its type, which matters for coordinates far from the origin and for 1 - V.
+        // Text may have more digits than its declared type. They matter for far coordinates and for
+        // `1 - V`.
         let keeps_digits = cursor.is_text() && property.scalar == Scalar::F32;
         let values = match property.scalar {
-            _ if names_vertices(&kind, property) => Values::Indices(Vec::with_capacity(element.count)),
+            _ if holds_vertex_indices(&kind, property) => Values::Indices(Vec::with_capacity(element.count)),
             scalar if !keeps_digits && (scalar.size() < 4 || scalar == Scalar::F32) => {
                 Values::Single(Vec::with_capacity(element.count))
             }
             _ => Values::Double(Vec::with_capacity(element.count)),
         };
-        let starts = property.length.map(|_| 0).into_iter().collect();
+        let starts = if property.length.is_some() { vec![0] } else { Vec::new() };
         (
             Column { name: property.name.clone(), scalar: property.scalar, values, starts },
             format!("'{}'", property.name),
