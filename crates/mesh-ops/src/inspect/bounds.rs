@@ -1,6 +1,6 @@
-//! Measures boxes and tight spheres, and sets the bounds that a file stores.
+//! Measures bounding boxes and tight bounding spheres, and sets the bounds that a file stores.
 //!
-//! Only positions that some element uses count. Clips are not played.
+//! Only positions that some element uses count. Animation is ignored.
 
 use glam::Vec3;
 use mesh_core::{Aabb, Bounds, Scene, Sphere, Stream};
@@ -9,14 +9,16 @@ use mesh_geom::parallel::Jobs;
 use crate::posed::{self, Space};
 use crate::{Error, Result, Selection};
 
-/// The points of each chosen surface, with its number: one set for each time that it appears.
+/// The points of the selected surfaces: the surface's index and a set of points for each of its
+/// instances.
 pub struct Points(Vec<(usize, Stream<Vec3>)>);
 
 impl Points {
     /// Gathers the points. It is an error if there are none.
     pub fn of(scene: &Scene, selection: &Selection, space: Space) -> Result<Self> {
         let surfaces = posed::surfaces(scene, selection, space)?;
-        let mut points: Vec<_> = surfaces.iter().par_map(|it| (it.number, it.surface.used_positions())).collect();
+        let mut points: Vec<_> =
+            surfaces.iter().par_map(|placed| (placed.number, placed.surface.used_positions())).collect();
         points.retain(|(_, points)| !points.is_empty());
         points.sort_by_key(|&(number, _)| number);
         if points.is_empty() { Err(Error::no_geometry()) } else { Ok(Self(points)) }
@@ -27,7 +29,7 @@ impl Points {
         bounds_of(&self.0)
     }
 
-    /// The number and the bounds of each surface.
+    /// The index and the bounds of each surface.
     pub fn by_surface(&self) -> Vec<(usize, Bounds)> {
         self.0.chunk_by(|a, b| a.0 == b.0).par_map(|sets| (sets[0].0, bounds_of(sets))).collect()
     }
@@ -47,16 +49,21 @@ pub struct Overrides {
     pub sphere: Option<Sphere>,
 }
 
-/// Gives the chosen surfaces fresh stored bounds, or those of `overrides`; and the scene bounds that hold them all.
+/// Sets the stored bounds of the selected surfaces, to measured ones or to `overrides`, and the
+/// scene's to hold them all.
 pub fn store(scene: &mut Scene, selection: &Selection, overrides: Overrides) -> Result<()> {
     scene.stored_bounds = None;
-    selection.surfaces(scene).into_iter().for_each(|surface| surface.stored_bounds = None);
+    for surface in selection.surfaces(scene) {
+        surface.stored_bounds = None;
+    }
     if overrides.aabb.is_none() && overrides.sphere.is_none() {
         return Ok(());
     }
     let points = Points::of(scene, &Selection::ALL, Space::World)?;
-    let overridden =
-        |it: Bounds| Bounds { aabb: overrides.aabb.unwrap_or(it.aabb), sphere: overrides.sphere.unwrap_or(it.sphere) };
+    let overridden = |measured: Bounds| Bounds {
+        aabb: overrides.aabb.unwrap_or(measured.aabb),
+        sphere: overrides.sphere.unwrap_or(measured.sphere),
+    };
     let mut surfaces = Selection::ALL.surfaces(scene);
     for (number, measured) in points.by_surface().into_iter().filter(|&(number, _)| selection.contains(number)) {
         surfaces[number].stored_bounds = Some(overridden(measured));

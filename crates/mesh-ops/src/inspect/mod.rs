@@ -1,4 +1,4 @@
-//! Analyses, which change nothing.
+//! Analyses of a scene: bounds, checks, comparison, text dumps, previews and ray casts.
 
 pub mod bounds;
 pub mod check;

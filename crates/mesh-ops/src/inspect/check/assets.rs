@@ -1,4 +1,4 @@
-//! The rule about textures.
+//! The rule about missing textures.
 
 use mesh_core::Image;
 
@@ -9,7 +9,7 @@ fn is_missing(image: &Image) -> bool {
     !image.reference.is_empty() && image.path.is_none() && image.data.is_empty()
 }
 
-/// Reports each missing image once, at the first surface that shows it.
+/// Reports each missing image once, at the first surface that uses it.
 pub fn check(Context { scene, options, .. }: &Context, found: &mut Collector) {
     let mut unreported: Vec<bool> = scene.images.iter().map(is_missing).collect();
     let mut report = |image: usize, surface: Option<usize>, found: &mut Collector| {
@@ -24,13 +24,16 @@ pub fn check(Context { scene, options, .. }: &Context, found: &mut Collector) {
         for texture in scene.textures_of(material) {
             report(texture.image.index(), Some(number), found);
         }
-        let mut mapped = scene.textures_of(material).filter(|it| it.role.is_basic() && !surface.triangles().is_empty());
+        let mut mapped =
+            scene.textures_of(material).filter(|texture| texture.role.is_basic() && !surface.triangles().is_empty());
         if let Some(texture) = mapped.find(|texture| surface.uv_set(texture.uv_set).is_none()) {
             let message = format!("it lacks UV set {}, which material '{}' needs", texture.uv_set, material.name);
             found.add(Rule::MissingTexture, Some(number), || Details { message, ..Details::default() });
         }
     }
     if options.surfaces.is_all() {
-        (0..scene.images.len()).for_each(|image| report(image, None, found));
+        for image in 0..scene.images.len() {
+            report(image, None, found);
+        }
     }
 }

@@ -10,23 +10,26 @@ use crate::geometry::vertices::{self, Vertices};
 
 const RULES: [Rule; 5] = [Rule::DuplicateVertices, Rule::NonFinite, Rule::Normals, Rule::Tangents, Rule::Weights];
 
-/// A normal whose cosine to a triangle's is below this points behind it, by more than smoothing explains.
-const BEHIND: f64 = -0.25;
+/// A normal points behind a triangle if its cosine to the face normal is below this, which
+/// smoothing does not explain.
+const MIN_NORMAL_COSINE: f64 = -0.25;
 
 /// The largest cosine between a tangent and its normal: about 6 degrees from a right angle.
-const MOST_LEAN: f32 = 0.1;
+const MAX_TANGENT_COSINE: f32 = 0.1;
 
 /// How far weights may sum from 1. Rounding to 16 bits stays well within it.
 const SUM_TOLERANCE: f64 = 1e-3;
 
-/// `backward` are the triangles that face the wrong way, and so say nothing of the normals.
+/// `backward` lists the triangles that face the wrong way, which are no evidence about the normals.
 pub fn check(context: &Context, number: usize, backward: &[u32], found: &mut Collector) {
     if !RULES.into_iter().any(|rule| found.wants(rule)) {
         return;
     }
     let original = context.world.surface(number);
     let mut is_backward = vec![false; original.triangles().len()];
-    backward.iter().for_each(|&triangle| is_backward[triangle as usize] = true);
+    for &triangle in backward {
+        is_backward[triangle as usize] = true;
+    }
     let mut textures = original.material.iter().flat_map(|&material| &context.scene.materials[material].textures);
     let normal_map = textures.find(|texture| texture.role == TextureRole::Normal);
     let linter = Linter { context, number, original, vertices: Vertices::of(original), is_backward, normal_map };
@@ -48,7 +51,7 @@ struct Linter<'a> {
 }
 
 impl Linter<'_> {
-    /// The rows that a vertex has in the original: that of its position, and its own.
+    /// The position index and the vertex index that `vertex` has in the original surface.
     fn rows(&self, vertex: u32) -> [u32; 2] {
         let corner = self.vertices.first_corner(vertex);
         [self.original.position_indices[corner], self.original.corner_vertices()[corner]]
@@ -64,26 +67,29 @@ impl Linter<'_> {
         Details { element: Some(Element::Vertex(row)), ..self.at_position(position, message, Some(remedy)) }
     }
 
-    /// The vertices that every triangle which has a say objects to. `objects` gives a triangle's say on its corners.
-    fn outvoted(&self, objects: impl Fn([u32; 3]) -> Option<[bool; 3]>) -> Vec<u32> {
+    /// The vertices that all their triangles reject. `rejects` gives a verdict for each corner of a
+    /// triangle, or `None` to abstain.
+    fn rejected_by_all_triangles(&self, rejects: impl Fn([u32; 3]) -> Option<[bool; 3]>) -> Vec<u32> {
         let mut verdicts: Vec<Option<bool>> = vec![None; self.vertices.count()];
-        for (&triangle, _) in self.vertices.surface.triangles().iter().zip(&self.is_backward).filter(|(_, it)| !**it) {
-            for (vertex, objects) in triangle.into_iter().zip(objects(triangle).into_iter().flatten()) {
-                *verdicts[vertex as usize].get_or_insert(true) &= objects;
+        for (&triangle, _) in
+            self.vertices.surface.triangles().iter().zip(&self.is_backward).filter(|(_, is_backward)| !**is_backward)
+        {
+            for (vertex, rejects) in triangle.into_iter().zip(rejects(triangle).into_iter().flatten()) {
+                *verdicts[vertex as usize].get_or_insert(true) &= rejects;
             }
         }
         indices_where(verdicts.len(), |vertex| verdicts[vertex as usize] == Some(true))
     }
 
-    fn facing(&self, triangle: [u32; 3]) -> Option<DVec3> {
+    fn face_normal(&self, triangle: [u32; 3]) -> Option<DVec3> {
         let [a, b, c] = triangle.map(|vertex| self.vertices.surface.positions[vertex as usize].as_dvec3());
         (b - a).cross(c - a).try_normalize()
     }
 
-    /// The set that tangents are made from, if the surface has it.
+    /// The UV set that tangents are computed from, if the surface has it and has triangles.
     fn tangent_set(&self) -> Option<usize> {
         let set = self.normal_map.map_or(0, |texture| texture.uv_set);
-        self.original.uv_set(set).filter(|_| !self.original.triangles().is_empty()).map(|_| set)
+        (self.original.uv_set(set).is_some() && !self.original.triangles().is_empty()).then_some(set)
     }
 
     fn duplicates(&self, found: &mut Collector) {
@@ -124,18 +130,22 @@ impl Linter<'_> {
             found.add(Rule::Normals, Some(self.number), || self.at_vertex(vertex, message(), Remedy::Repair));
         }
         let points_behind = |triangle: [u32; 3]| {
-            let facing = self.facing(triangle)?;
-            Some(triangle.map(|vertex| normals[vertex as usize].as_dvec3().normalize_or_zero().dot(facing) < BEHIND))
+            let face_normal = self.face_normal(triangle)?;
+            Some(triangle.map(|vertex| {
+                normals[vertex as usize].as_dvec3().normalize_or_zero().dot(face_normal) < MIN_NORMAL_COSINE
+            }))
         };
-        let remedy = Remedy::GenNormals { tangents: self.tangent_set().filter(|_| !self.original.tangents.is_empty()) };
-        for vertex in self.outvoted(points_behind) {
+        let tangents = if self.original.tangents.is_empty() { None } else { self.tangent_set() };
+        let remedy = Remedy::GenNormals { tangents };
+        for vertex in self.rejected_by_all_triangles(points_behind) {
             let message = "its normal points behind its triangles";
             found.add(Rule::Normals, Some(self.number), || self.at_vertex(vertex, message.to_owned(), remedy));
         }
     }
 
     fn tangents(&self, found: &mut Collector) {
-        let (Surface { normals, tangents, uv_sets, .. }, set) = (&self.vertices.surface, self.tangent_set());
+        let Surface { normals, tangents, uv_sets, .. } = &self.vertices.surface;
+        let set = self.tangent_set();
         let remedy = set.map_or(Remedy::Repair, Remedy::GenTangents);
         if tangents.is_empty() {
             if self.normal_map.is_some() && set.is_some() && self.context.options.expects_tangents {
@@ -159,21 +169,25 @@ impl Linter<'_> {
                 found.add(Rule::Tangents, Some(self.number), || self.at_vertex(vertex, message.to_owned(), remedy));
             }
         };
-        let leans = |vertex: u32| {
+        let is_skewed = |vertex: u32| {
             let [normal, tangent] = [normals[vertex as usize], tangents[vertex as usize].truncate()];
-            normal.normalize_or_zero().dot(tangent.normalize_or_zero()).abs() > MOST_LEAN
+            normal.normalize_or_zero().dot(tangent.normalize_or_zero()).abs() > MAX_TANGENT_COSINE
         };
-        add(indices_where(normals.len(), leans), "its tangent is not at right angles to its normal");
+        add(indices_where(normals.len(), is_skewed), "its tangent is not at right angles to its normal");
 
         // Only a normal map says which UVs the sign must agree with.
         if self.normal_map.is_some_and(|texture| texture.transform.scale.element_product() > 0.0) {
             let contradicts = |triangle: [u32; 3]| {
                 let [a, b, c] = triangle.map(|vertex| uv_sets[set][vertex as usize].as_dvec2());
                 // V runs down, so a chart that is not mirrored has a negative area.
-                let area = self.facing(triangle).and(Some((b - a).perp_dot(c - a))).filter(|area| area.is_normal())?;
+                let area =
+                    self.face_normal(triangle).and(Some((b - a).perp_dot(c - a))).filter(|area| area.is_normal())?;
                 Some(triangle.map(|vertex| area * f64::from(tangents[vertex as usize].w) > 0.0))
             };
-            add(self.outvoted(contradicts), "its tangent's sign contradicts the UVs, which inverts the normal map");
+            add(
+                self.rejected_by_all_triangles(contradicts),
+                "its tangent's sign contradicts the UVs, which inverts the normal map",
+            );
         }
     }
 
@@ -182,7 +196,8 @@ impl Linter<'_> {
         if !self.context.world.is_skinned(self.number) {
             return;
         }
-        for vertex in indices_where(self.vertices.position_count, |it| weight_fault(weights, it).is_some()) {
+        for vertex in indices_where(self.vertices.position_count, |position| weight_fault(weights, position).is_some())
+        {
             found.add(Rule::Weights, Some(self.number), || {
                 let can_normalize = weights.of(vertex as usize).any(|(_, weight)| weight > 0.0);
                 let message = weight_fault(weights, vertex).map(WeightFault::message).unwrap_or_default();
@@ -204,7 +219,7 @@ impl WeightFault {
         match self {
             Self::Unweighted => "it has no weight, so no bone moves it".to_owned(),
             Self::Negative(weight) => format!("it has a weight of {weight}"),
-            Self::Repeats(joint) => format!("it has two weights for bone {joint} of its skin"),
+            Self::Repeats(bone) => format!("it has two weights for bone {bone} of its skin"),
             Self::Sum(sum) => format!("its weights sum to {sum:.4}"),
         }
     }
@@ -212,20 +227,25 @@ impl WeightFault {
 
 fn weight_fault(weights: &Weights, position: u32) -> Option<WeightFault> {
     let all = || weights.of(position as usize);
-    let sum = Some(all().map(|(_, weight)| f64::from(weight)).sum::<f64>()).filter(|sum| sum.is_finite())?;
+    let sum: f64 = all().map(|(_, weight)| f64::from(weight)).sum();
+    if !sum.is_finite() {
+        return None;
+    }
     if let Some((_, weight)) = all().find(|&(_, weight)| weight < 0.0) {
         return Some(WeightFault::Negative(weight));
     }
-    if let Some((_, (joint, _))) = all().enumerate().find(|&(at, (joint, _))| all().take(at).any(|it| it.0 == joint)) {
-        return Some(WeightFault::Repeats(joint));
+    for (index, (bone, _)) in all().enumerate() {
+        if all().take(index).any(|(earlier, _)| earlier == bone) {
+            return Some(WeightFault::Repeats(bone));
+        }
     }
-    ((sum - 1.0).abs() > SUM_TOLERANCE).then_some(if sum == 0.0 {
-        WeightFault::Unweighted
-    } else {
-        WeightFault::Sum(sum)
-    })
+    if sum == 0.0 {
+        return Some(WeightFault::Unweighted);
+    }
+    ((sum - 1.0).abs() > SUM_TOLERANCE).then_some(WeightFault::Sum(sum))
 }
 
+/// The length of `direction`, as text for a message.
 fn length(direction: Vec3) -> String {
     match direction.as_dvec3().length() {
         0.0 => "0".to_owned(),

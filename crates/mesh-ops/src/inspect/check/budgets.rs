@@ -23,30 +23,32 @@ pub fn check(Context { scene, options, .. }: &Context, found: &mut Collector) {
     }
 }
 
-/// The largest share of `count` with three digits that stays within `budget`.
+/// The largest ratio with three significant digits that takes `count` to at most `budget`.
 fn ratio_within(budget: usize, count: usize) -> f64 {
-    let (budget, count, mut scale) = (budget as u128, count as u128, 1000);
+    let [budget, count] = [budget as u128, count as u128];
+    let mut scale = 1000;
     while budget * scale / count < 100 {
         scale *= 10;
     }
     (budget * scale / count) as f64 / scale as f64
 }
 
-/// Whether the skin moves some mesh, and no element of one needs more than `budget` bones.
+/// Whether the skin deforms some mesh, and no single element of those meshes needs more than
+/// `budget` bones.
 fn can_split(scene: &Scene, skin: usize, budget: usize) -> bool {
     let fits = |surface: &Surface| {
         let Some(weights) = &surface.weights else { return false };
-        let mut joints = Vec::new();
+        let mut bones = Vec::new();
         surface.position_indices.chunks(surface.topology.corners()).all(|element| {
-            joints.clear();
-            joints.extend(element.iter().flat_map(|&position| weights.of(position as usize)).map(|(joint, _)| joint));
-            joints.sort_unstable();
-            joints.dedup();
-            joints.len() <= budget
+            bones.clear();
+            bones.extend(element.iter().flat_map(|&position| weights.of(position as usize)).map(|(bone, _)| bone));
+            bones.sort_unstable();
+            bones.dedup();
+            bones.len() <= budget
         })
     };
     let mut meshes: Vec<MeshId> =
-        scene.nodes.iter().filter(|it| it.skin == Some(SkinId(skin))).filter_map(|it| it.mesh).collect();
+        scene.nodes.iter().filter(|node| node.skin == Some(SkinId(skin))).filter_map(|node| node.mesh).collect();
     meshes.sort_unstable();
     meshes.dedup();
     budget > 0 && !meshes.is_empty() && meshes.into_iter().all(|mesh| scene.meshes[mesh].surfaces.iter().all(fits))

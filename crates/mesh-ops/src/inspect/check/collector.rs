@@ -17,7 +17,7 @@ pub struct Collector<'a> {
     options: &'a Options,
     counts: [usize; Rule::ALL.len()],
     findings: Vec<Finding>,
-    /// The weld, in world units, that closes every crack.
+    /// The weld tolerance, in world units, that closes every crack found.
     pub weld: f64,
 }
 
@@ -42,7 +42,9 @@ impl<'a> Collector<'a> {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        self.counts.iter_mut().zip(other.counts).for_each(|(count, more)| *count += more);
+        for (count, more) in self.counts.iter_mut().zip(other.counts) {
+            *count += more;
+        }
         self.findings.extend(other.findings);
         self.weld = self.weld.max(other.weld);
     }

@@ -1,54 +1,56 @@
+//! The problems that `check` reports, and the operations that fix them.
+
 use glam::DVec3;
 
 use super::Rule;
 
-/// One fault.
+/// One problem.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Finding {
     /// The rule that found it.
     pub rule: Rule,
-    /// Its number among all the scene's; `None` for a fault of the scene.
+    /// The surface's index among all the scene's; `None` for a problem with the whole scene.
     pub surface: Option<usize>,
-    /// `None` for a fault of a whole surface.
+    /// The part of the surface that has the problem; `None` if it is the whole surface.
     pub element: Option<Element>,
-    /// What shows it: a point, an edge's ends or a triangle's corners. They are in the world, where the mesh first
-    /// appears. There are none for a fault that has no finite place.
+    /// Where the problem is: a point, an edge's ends or a triangle's corners, in world space at the
+    /// mesh's first instance. Empty if it has no finite position.
     pub points: Vec<DVec3>,
-    /// What is wrong, with the element as "it".
+    /// What is wrong. The message calls the element "it".
     pub message: String,
-    /// `None` where it takes a person.
+    /// The operation that fixes it; `None` if it must be fixed by hand.
     pub remedy: Option<Remedy>,
 }
 
-/// Part of a surface, numbered from 0 within it.
+/// A part of a surface, with its zero-based index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(tag = "kind", content = "number", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Element {
-    /// A row of the positions.
+    /// An index into the positions.
     Position(u32),
-    /// A row of the attributes.
+    /// An index into the vertex attributes.
     Vertex(u32),
-    /// One of the triangle with this number.
+    /// An edge of the triangle with this index.
     Edge(u32),
-    /// With polygons cut up.
+    /// A triangle, counted after polygons are triangulated.
     Triangle(u32),
-    /// An image that its material uses, numbered within the scene.
+    /// An image that the surface's material uses, by its index in the scene.
     Image(u32),
 }
 
-/// The operation that mends a [`Finding`].
+/// The operation that fixes a [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[expect(missing_docs, reason = "the fields are told of with their variant")]
+#[expect(missing_docs, reason = "the fields are described with their variant")]
 pub enum Remedy {
     /// [`weld`](crate::geometry::weld) with no tolerance.
     Weld,
     /// [`repair`](crate::geometry::repair) with its defaults.
     Repair,
-    /// That, welding within this many units.
+    /// `repair`, welding within this distance in world units.
     CloseCracks(f64),
-    /// That, with [`Orient::Solids`](crate::geometry::repair::Orient::Solids).
+    /// `repair` with [`Orient::Solids`](crate::geometry::repair::Orient::Solids).
     TurnSolids,
     /// New normals for the surface, and then tangents from this UV set, if it has some.
     GenNormals { tangents: Option<usize> },
@@ -65,7 +67,7 @@ pub enum Remedy {
 }
 
 impl Finding {
-    /// The middle of its points.
+    /// The average of the finding's points.
     pub fn position(&self) -> Option<DVec3> {
         let sum: DVec3 = self.points.iter().sum();
         (!self.points.is_empty()).then(|| sum / self.points.len() as f64)

@@ -1,8 +1,9 @@
-//! A linter for meshes. It changes nothing, and judges each mesh once, however often it is shown.
+//! A linter for meshes. It changes nothing, and checks each mesh once, however many instances it
+//! has.
 //!
-//! Topology is found by equal positions, so a seam in UVs, normals or materials is no hole. It is judged as
-//! [`repair`](crate::geometry::repair) would leave it, so a fault is reported once, under its cause: the crack at a T-junction is
-//! not also three open edges.
+//! Triangles are connected by equal positions, so a seam in UVs, normals or materials is not a
+//! hole. Topology is checked as [`repair`](crate::geometry::repair) would leave it, so each problem
+//! is reported once, under its cause: the crack at a T-junction is not also three open edges.
 
 mod assets;
 mod attributes;
@@ -28,19 +29,21 @@ use world::World;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// By default, all.
+    /// The rules to apply. By default, all.
     pub rules: Vec<Rule>,
-    /// The surfaces to report on. Their neighbours still close their edges, and budgets hold for the whole scene.
+    /// The surfaces to report on. Other surfaces still close their edges, and budgets apply to the
+    /// whole scene.
     pub surfaces: Selection,
     /// How many findings to keep for each rule. The rest are only counted.
     pub most_findings: usize,
-    /// The UV set that must not overlap. By default it is set 1 where a surface has it and else set 0, unless it tiles.
+    /// The UV set that must not overlap. By default it is set 1 if a surface has it and otherwise
+    /// set 0, and a set that tiles is skipped.
     pub uv_set: Option<usize>,
     /// Whether a surface with a normal map must have tangents.
     pub expects_tangents: bool,
-    /// In the scene, each mesh counted once.
+    /// The most triangles allowed in the scene, with each mesh counted once.
     pub max_triangles: Option<usize>,
-    /// In one skin.
+    /// The most bones allowed in one skin.
     pub max_bones: Option<usize>,
 }
 
@@ -64,7 +67,7 @@ impl Default for Options {
 pub struct Report {
     /// Each rule that found something, in the order of [`Rule::ALL`], with the number of all its findings.
     pub counts: Vec<(Rule, usize)>,
-    /// The first of each rule, in the same order and then by surface.
+    /// The first findings of each rule, in the same order and then by surface.
     pub findings: Vec<Finding>,
 }
 
@@ -73,7 +76,7 @@ struct Context<'a> {
     scene: &'a Scene,
     options: &'a Options,
     world: World<'a>,
-    /// For each mesh, the most that a length grows on the way to the world.
+    /// For each mesh, the largest scale factor from its space to world space.
     scales: Vec<f64>,
 }
 
@@ -84,9 +87,11 @@ pub fn check(scene: &Scene, options: &Options) -> Report {
     let needs_groups = topology::RULES.into_iter().chain([Rule::Normals, Rule::Tangents]).any(|rule| found.wants(rule));
     let frames = if needs_groups { mesh_groups::frames(scene, &options.surfaces, &|_| 0.0) } else { Vec::new() };
     let mut backward = vec![Vec::new(); scene.surfaces().count()];
-    for (of_frame, places) in frames.into_iter().par_map(|it| topology::check(context, &it)) {
+    for (of_frame, places) in frames.into_iter().par_map(|frame| topology::check(context, &frame)) {
         found.absorb(of_frame);
-        places.into_iter().for_each(|place| backward[place.surface].push(place.triangle));
+        for place in places {
+            backward[place.surface].push(place.triangle);
+        }
     }
 
     let of_surface = |number: usize| {
@@ -96,7 +101,9 @@ pub fn check(scene: &Scene, options: &Options) -> Report {
         found
     };
     let chosen: Vec<usize> = options.surfaces.numbers(backward.len()).collect();
-    chosen.into_iter().par_map(of_surface).for_each(|it| found.absorb(it));
+    for surface_findings in chosen.into_iter().par_map(of_surface) {
+        found.absorb(surface_findings);
+    }
     assets::check(context, &mut found);
     budgets::check(context, &mut found);
     found.finish()

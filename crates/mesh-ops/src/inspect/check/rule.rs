@@ -1,6 +1,8 @@
+//! The rules, with the names that users see.
+
 macro_rules! rules {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
-        /// A kind of fault. Its name is stable, since scripts deny and allow rules by it.
+        /// A kind of problem. Its name is stable, since scripts deny and allow rules by name.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Rule {
@@ -26,13 +28,13 @@ rules! {
     DuplicateVertices = "duplicate-vertices",
     /// The end of an open edge lies on another open edge.
     TJunctions = "t-junctions",
-    /// More than two sheets meet at an edge, or sheets meet at a point alone.
+    /// More than two triangles meet at an edge, or separate fans of triangles meet at a vertex.
     NonManifold = "non-manifold",
-    /// An edge has one triangle.
+    /// An edge belongs to only one triangle.
     OpenEdges = "open-edges",
-    /// A triangle faces against its neighbours.
+    /// A triangle's winding is opposite to its neighbours'.
     Winding = "winding",
-    /// A closed solid faces inward, and is no cavity.
+    /// A closed solid faces inward, and is not a cavity in another.
     InsideOut = "inside-out",
     /// A triangle has no area, or repeats another.
     Degenerate = "degenerate",
@@ -40,7 +42,8 @@ rules! {
     NonFinite = "non-finite",
     /// A normal is not of unit length, or points behind its triangles.
     Normals = "normals",
-    /// A tangent makes no frame with its normal, or a normal map has none.
+    /// A tangent is not a unit vector at right angles to its normal, or a surface with a normal map
+    /// has no tangents.
     Tangents = "tangents",
     /// Skin weights do not sum to 1, are negative or repeat a bone.
     Weights = "weights",

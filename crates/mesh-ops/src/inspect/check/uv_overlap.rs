@@ -13,25 +13,32 @@ use super::{Context, Element, Remedy, Rule};
 use crate::geometry::mesh_groups::Place;
 use crate::texture::gen_uv::overlap::{self, Point};
 
-/// Triangles that reach no further into each other only touch: UVs are often stored in 16 bits.
-const DEPTH: f64 = 2e-5;
+/// Triangles that overlap by less than this, in UV units, only touch. UVs are often stored in 16
+/// bits.
+const MIN_OVERLAP_DEPTH: f64 = 2e-5;
 
 /// UVs that lie further than this outside the unit square repeat their texture.
 const TILING_MARGIN: f32 = 0.01;
 
-/// The boxes of long thin triangles all overlap, so the search is given only so many steps for each triangle.
-const STEPS_EACH: usize = 256;
-const TRIANGLES_TOGETHER: usize = 4096;
+/// The boxes of long thin triangles all overlap, so the search is limited to this many steps for
+/// each triangle.
+const STEPS_PER_TRIANGLE: usize = 256;
+const TRIANGLES_PER_TASK: usize = 4096;
 
 pub fn check(context: &Context, number: usize, found: &mut Collector) {
-    let (surface, named) = (context.world.surface(number), context.options.uv_set);
+    let surface = context.world.surface(number);
+    let named = context.options.uv_set;
     let set = named.unwrap_or(usize::from(surface.uv_set(1).is_some()));
-    let Some(uvs) = surface.uv_set(set).filter(|_| found.wants(Rule::UvOverlap)) else { return };
+    if !found.wants(Rule::UvOverlap) {
+        return;
+    }
+    let Some(uvs) = surface.uv_set(set) else { return };
     let layout = Layout::new(surface, uvs);
     if named.is_none() && layout.tiles() {
         return;
     }
-    // Set 0 may be painted on even where no material says so, and an atlas is better added beside it.
+    // Set 0 may have a texture even if no material says so, so by default a new atlas goes into set
+    // 1.
     let target = if named.is_none() { 1 } else { set };
     let mut textures = surface.material.iter().flat_map(|&material| &context.scene.materials[material].textures);
     let remedy = textures.all(|texture| texture.uv_set != target).then_some(Remedy::GenUv(target));
@@ -53,7 +60,7 @@ pub fn check(context: &Context, number: usize, found: &mut Collector) {
 struct Layout<'a> {
     surface: &'a Surface,
     uvs: &'a [Vec2],
-    /// Those that have an area in it.
+    /// The triangles that have an area in UV space.
     triangles: Vec<u32>,
 }
 
@@ -68,9 +75,9 @@ impl Sides {
         }))
     }
 
-    /// Whether no side has all of `points` outside it, or nearly.
-    fn admit(&self, points: &[DVec2]) -> bool {
-        self.0.iter().all(|(inward, offset)| points.iter().any(|&point| inward.dot(point) - offset > DEPTH))
+    /// False if `points` all lie outside one side, or less than [`MIN_OVERLAP_DEPTH`] inside it.
+    fn may_overlap(&self, points: &[DVec2]) -> bool {
+        self.0.iter().all(|(inward, offset)| points.iter().any(|&point| inward.dot(point) - offset > MIN_OVERLAP_DEPTH))
     }
 }
 
@@ -84,7 +91,7 @@ impl<'a> Layout<'a> {
         layout
     }
 
-    /// Counter-clockwise.
+    /// A triangle's UVs, in counter-clockwise order.
     fn corners(&self, triangle: u32) -> [DVec2; 3] {
         let vertices = self.surface.corner_vertices().as_chunks::<3>().0[triangle as usize];
         let [a, b, c] = vertices.map(|vertex| self.uvs[vertex as usize].as_dvec2());
@@ -99,70 +106,78 @@ impl<'a> Layout<'a> {
         self.triangles.iter().map(|&triangle| self.bounds(triangle)).fold(Aabb::EMPTY, Aabb::union)
     }
 
-    /// A layout that is only moved by whole tiles, as by a flip of V, does not.
+    /// Whether the layout spans more than one tile. One that is only shifted by whole tiles, as by
+    /// a flip of V, does not.
     fn tiles(&self) -> bool {
         let Aabb { min, max } = self.extent();
         (max - (min + TILING_MARGIN).floor()).max_element() > 1.0 + TILING_MARGIN
     }
 
-    /// The two faces of a wall are one place on the model, and so are repeats.
-    fn are_one_place(&self, a: u32, b: u32) -> bool {
-        let [a, b] =
-            [a, b].map(|it| self.surface.triangles()[it as usize].map(|at| self.surface.positions[at as usize]));
+    /// Whether two triangles are the front and back of one face, or duplicates. Such triangles may
+    /// share texels.
+    fn have_same_positions(&self, a: u32, b: u32) -> bool {
+        let [a, b] = [a, b]
+            .map(|triangle| self.surface.triangles()[triangle as usize].map(|at| self.surface.positions[at as usize]));
         a.iter().all(|corner| b.contains(corner))
     }
 
-    /// Each triangle that overlaps another, with one such; and whether the search reached its end.
+    /// Each triangle that overlaps another, paired with one that it overlaps; and whether the
+    /// search was complete.
     fn overlaps(&self) -> (Vec<[u32; 2]>, bool) {
         let tree = Bvh::build(self.triangles.len(), 4, |at| self.bounds(self.triangles[at]));
         let search = |places: &[u32]| {
-            let (steps, mut pairs, mut is_complete) = (Cell::new(STEPS_EACH * TRIANGLES_TOGETHER), Vec::new(), true);
+            let steps = Cell::new(STEPS_PER_TRIANGLE * TRIANGLES_PER_TASK);
+            let mut pairs = Vec::new();
+            let mut is_complete = true;
             for triangle in places.iter().map(|&at| self.triangles[at as usize]) {
-                steps.set(steps.get() + STEPS_EACH);
+                steps.set(steps.get() + STEPS_PER_TRIANGLE);
                 pairs.extend(self.overlapping(triangle, &tree, &steps).map(|other| [triangle, other]));
                 is_complete &= steps.get() > 0;
             }
             (pairs, is_complete)
         };
-        let (pairs, ends): (Vec<_>, Vec<bool>) = tree.order.chunks(TRIANGLES_TOGETHER).par_map(search).unzip();
+        let (pairs, ends): (Vec<_>, Vec<bool>) = tree.order.chunks(TRIANGLES_PER_TASK).par_map(search).unzip();
         let mut pairs = pairs.concat();
         pairs.par_sort_unstable();
         (pairs, !ends.contains(&false))
     }
 
     fn overlapping(&self, triangle: u32, tree: &Bvh, steps: &Cell<usize>) -> Option<u32> {
-        let (corners, own, found) = (self.corners(triangle), self.bounds(triangle), Cell::new(None));
+        let corners = self.corners(triangle);
+        let own = self.bounds(triangle);
+        let found = Cell::new(None);
         let sides = Sides::of(corners);
         let reaches = |bounds: &Aabb| {
             steps.set(steps.get().saturating_sub(usize::from(found.get().is_none())));
             let (low, high) = (bounds.min.truncate(), bounds.max.truncate());
             let meets = low.cmplt(own.max.truncate()).all() && high.cmpgt(own.min.truncate()).all();
             let rectangle = || [low, high, low.with_x(high.x), low.with_y(high.y)].map(|corner| corner.as_dvec2());
-            meets && found.get().is_none() && steps.get() > 0 && sides.admit(&rectangle())
+            meets && found.get().is_none() && steps.get() > 0 && sides.may_overlap(&rectangle())
         };
         tree.visit(reaches, |at| {
             steps.set(steps.get().saturating_sub(1));
             let other = self.triangles[at];
-            let overlaps = |others: [DVec2; 3]| sides.admit(&others) && Sides::of(others).admit(&corners);
-            if found.get().is_none() && !self.are_one_place(triangle, other) && overlaps(self.corners(other)) {
+            let overlaps = |others: [DVec2; 3]| sides.may_overlap(&others) && Sides::of(others).may_overlap(&corners);
+            if found.get().is_none() && !self.have_same_positions(triangle, other) && overlaps(self.corners(other)) {
                 found.set(Some(other));
             }
         });
         found.get()
     }
 
-    /// The exact test, which cannot say where.
+    /// An exact test for whether any triangles overlap. It cannot say which.
     fn covers_twice(&self) -> bool {
         let Aabb { min, max } = self.extent();
         let (low, high) = (min.truncate().as_dvec2(), max.truncate().as_dvec2());
         let scale = overlap::MAX_STEPS / (high - low).max_element();
-        let snapped = self.triangles.iter().map(|&it| self.corners(it).map(|uv| overlap::snap((uv - low) * scale)));
+        let snapped =
+            self.triangles.iter().map(|&triangle| self.corners(triangle).map(|uv| overlap::snap((uv - low) * scale)));
         let sides =
             snapped.filter(|&[a, b, c]| overlap::turn(a, b, c) > 0).flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]);
         let mut sides: Vec<[Point; 2]> = sides.collect();
         let edge = |&[from, to]: &[Point; 2]| [from.min(to), from.max(to)];
         sides.par_sort_unstable_by_key(edge);
         let meetings = sides.chunk_by(|a, b| edge(a) == edge(b));
-        overlap::covers_twice(meetings.filter(|it| !matches!(it, [a, b] if a != b)).flatten().copied())
+        overlap::covers_twice(meetings.filter(|sides| !matches!(sides, [a, b] if a != b)).flatten().copied())
     }
 }

@@ -1,8 +1,8 @@
 //! The distance between two surfaces, from each to the other.
 //!
-//! The mean is sampled on a regular subdivision, as in Cignoni, Rocchini and Scopigno, "Metro" (1998). The maximum is
-//! then closed in on by splitting the cells that could still hold it: the distance to one triangle is convex, so over
-//! a cell it is largest at a corner.
+//! The mean is sampled on a regular subdivision, as in Cignoni, Rocchini and Scopigno, "Metro"
+//! (1998). The maximum is then refined by splitting the cells that could still hold it: the
+//! distance to one triangle is convex, so over a cell it is largest at a corner.
 
 use std::cell::Cell as Counter;
 use std::collections::BinaryHeap;
@@ -14,31 +14,33 @@ use mesh_geom::bvh::Bvh;
 use mesh_geom::distance_squared_to_triangle;
 use mesh_geom::parallel::{Jobs, ranges};
 
-use super::findings::short;
+use super::findings::format_amount;
 use super::view::Elements;
 use super::{Context, Place};
 
-/// Samples are spread by area, with at least one on each triangle.
+/// The number of samples to aim for. They are spread by area, with at least one on each triangle.
 const SAMPLES: f64 = 16384.0;
-/// Samples that are taken together, since they are near each other.
-const RUN: usize = 16;
-/// The tests of a point against a triangle that may be made in any case, and for each sample.
-const TESTS: usize = 1 << 23;
+/// Neighbouring samples are taken together in runs, which share cached tree nodes.
+const SAMPLES_PER_RUN: usize = 16;
+/// The budget of point-to-triangle tests is this many, plus `TESTS_PER_SAMPLE` for each sample.
+const BASE_TESTS: usize = 1 << 23;
 const TESTS_PER_SAMPLE: usize = 64;
-const MOST_SPLITS: usize = 1 << 13;
-/// The search ends when the maximum is known to this share.
+const MAX_SPLITS: usize = 1 << 13;
+/// The search ends when the maximum is known to within this fraction.
 const ACCURACY: f64 = 1e-3;
+/// The upper bound is printed only if it exceeds the maximum found by more than this factor.
+const NOTABLE_BOUND: f64 = 1.05;
 
 /// How far the triangles of each side are from those of the other, in scene units.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct SurfaceDistance {
     /// The larger of the two maxima: the Hausdorff distance.
     pub max: f64,
-    /// Over the area of both sides.
+    /// The mean distance over the area of both sides.
     pub mean: f64,
     /// From the points of A to the surface of B.
     pub a_to_b: OneWay,
-    /// The other way.
+    /// From the points of B to the surface of A.
     pub b_to_a: OneWay,
 }
 
@@ -47,9 +49,10 @@ pub struct SurfaceDistance {
 pub struct OneWay {
     /// The largest distance that was found.
     pub max: f64,
-    /// What no point exceeds; `None` if the search had to end before it saw every triangle.
+    /// An upper bound on the distance; `None` if the search ran out of budget before it saw every
+    /// triangle.
     pub at_most: Option<f64>,
-    /// By area.
+    /// The mean distance, weighted by area.
     pub mean: f64,
     /// Where `max` is; `None` if every triangle has a partner.
     pub place: Option<Place>,
@@ -57,20 +60,24 @@ pub struct OneWay {
 
 impl fmt::Display for OneWay {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let doubt = match self.at_most {
+        let uncertainty = match self.at_most {
             None => " or more".to_owned(),
-            Some(most) if most > 1.05 * self.max => format!(" (at most {})", short(most)),
+            Some(bound) if bound > NOTABLE_BOUND * self.max => format!(" (at most {})", format_amount(bound)),
             Some(_) => String::new(),
         };
-        write!(formatter, "mean {}, max {}{doubt}", short(self.mean), short(self.max))?;
-        self.place.iter().try_for_each(|place| write!(formatter, "; {place}"))
+        write!(formatter, "mean {}, max {}{uncertainty}", format_amount(self.mean), format_amount(self.max))?;
+        match &self.place {
+            Some(place) => write!(formatter, "; {place}"),
+            None => Ok(()),
+        }
     }
 }
 
 type Triangle = [Vec3; 3];
 
 fn triangle(elements: &Elements, element: u32) -> Option<Triangle> {
-    Some([0, 1, 2].map(|corner| elements.get(element).point(corner))).filter(|it| it.iter().all(|it| it.is_finite()))
+    let corners = [0, 1, 2].map(|corner| elements.get(element).point(corner));
+    corners.iter().all(|corner| corner.is_finite()).then_some(corners)
 }
 
 fn area(triangle: Triangle) -> f64 {
@@ -78,30 +85,38 @@ fn area(triangle: Triangle) -> f64 {
     (b - a).cross(c - a).length() / 2.0
 }
 
-pub(super) fn measure(context: &Context, elements: &[Elements; 2], left: &[Vec<u32>; 2]) -> Option<SurfaceDistance> {
-    if left.iter().all(Vec::is_empty) {
+pub(super) fn measure(
+    context: &Context,
+    elements: &[Elements; 2],
+    unpaired: &[Vec<u32>; 2],
+) -> Option<SurfaceDistance> {
+    if unpaired.iter().all(Vec::is_empty) {
         return None;
     }
     let all = elements.each_ref().map(|all| {
-        ranges(all.count(), mesh_geom::GRAIN).par_concat(|range| range.filter_map(|it| triangle(all, it as u32)))
+        ranges(all.count(), mesh_geom::GRAIN)
+            .par_concat(|range| range.filter_map(|element| triangle(all, element as u32)))
     });
     if all.iter().any(Vec::is_empty) {
         return None;
     }
-    let areas = all.each_ref().map(|all| all.iter().map(|&it| area(it)).sum::<f64>());
+    let areas = all.each_ref().map(|all| all.iter().map(|&corners| area(corners)).sum::<f64>());
     let way = |side: usize| {
-        let from: Vec<_> = left[side].iter().filter_map(|&it| Some((it, triangle(&elements[side], it)?))).collect();
+        let from: Vec<_> =
+            unpaired[side].iter().filter_map(|&element| Some((element, triangle(&elements[side], element)?))).collect();
         if from.is_empty() {
             return OneWay { at_most: Some(0.0), ..OneWay::default() };
         }
         let theirs = &all[1 - side];
-        let target = Target { tree: Bvh::build(theirs.len(), 4, |it| Aabb::around(theirs[it])), triangles: theirs };
+        let target =
+            Target { tree: Bvh::build(theirs.len(), 4, |index| Aabb::around(theirs[index])), triangles: theirs };
         let mut search = Search { target, farthest: (0.0, from[0].0, from[0].1[0]), cells: BinaryHeap::new() };
-        let (integral, is_whole) = search.sample(&from);
-        if is_whole {
+        let (integral, is_complete) = search.sample(&from);
+        if is_complete {
             search.try_corners();
         }
-        let at_most = Some(search.refine(context.length)).filter(|_| is_whole);
+        let bound = search.refine(context.length);
+        let at_most = is_complete.then_some(bound);
         let (max, element, point) = search.farthest;
         let place = Some(elements[side].get(element).place(context, side, point.as_dvec3()));
         OneWay { max, at_most, mean: if areas[side] > 0.0 { integral / areas[side] } else { 0.0 }, place }
@@ -122,7 +137,7 @@ struct Cell {
     corners: Triangle,
     element: u32,
     distance: f64,
-    /// What the distance cannot exceed anywhere in it.
+    /// An upper bound on the distance anywhere in the cell.
     bound: f64,
 }
 
@@ -150,7 +165,7 @@ fn center(corners: Triangle) -> Vec3 {
     (corners.iter().map(|corner| corner.as_dvec3()).sum::<DVec3>() / 3.0).as_vec3()
 }
 
-/// Cell `number` of a triangle that is cut into `cuts` squared.
+/// Cell `number` of a triangle that is divided into `cuts * cuts` cells.
 fn subdivision(triangle: Triangle, cuts: usize, number: usize) -> Triangle {
     let [a, b, c] = triangle.map(|corner| corner.as_dvec3());
     let (row, column) = (number / cuts, number % cuts);
@@ -165,9 +180,9 @@ fn subdivision(triangle: Triangle, cuts: usize, number: usize) -> Triangle {
 
 impl Target<'_> {
     fn nearest(&self, point: Vec3, tests: &Counter<usize>) -> (Triangle, f64) {
-        let (nearest, squared) = self.tree.nearest(point, 0.0, |it| {
+        let (nearest, squared) = self.tree.nearest(point, 0.0, |index| {
             tests.set(tests.get() + 1);
-            distance_squared_to_triangle(point, self.triangles[it])
+            distance_squared_to_triangle(point, self.triangles[index])
         });
         (self.triangles[nearest], squared.sqrt())
     }
@@ -181,21 +196,21 @@ impl Target<'_> {
 
 struct Search<'a> {
     target: Target<'a>,
-    /// The distance, the element and the point.
+    /// The largest distance found so far, with its element and point.
     farthest: (f64, u32, Vec3),
-    /// Those that may hold a farther point.
+    /// The cells that may hold a farther point.
     cells: BinaryHeap<Cell>,
 }
 
 impl Search<'_> {
-    fn see(&mut self, distance: f64, element: u32, point: Vec3) {
+    fn record(&mut self, distance: f64, element: u32, point: Vec3) {
         if distance > self.farthest.0 {
             self.farthest = (distance, element, point);
         }
     }
 
     fn keep(&mut self, cell: Cell) {
-        self.see(cell.distance, cell.element, center(cell.corners));
+        self.record(cell.distance, cell.element, center(cell.corners));
         if cell.bound > self.farthest.0 {
             self.cells.push(cell);
         }
@@ -206,63 +221,81 @@ impl Search<'_> {
         let total: f64 = from.iter().map(|&(_, triangle)| area(triangle)).sum();
         let cuts = |triangle| ((area(triangle) / total * SAMPLES).sqrt().ceil() as usize).max(1);
         let mut starts = vec![0];
-        from.iter().for_each(|&(_, triangle)| starts.push(starts[starts.len() - 1] + cuts(triangle).pow(2)));
+        for &(_, triangle) in from {
+            starts.push(starts[starts.len() - 1] + cuts(triangle).pow(2));
+        }
         let count = starts[from.len()];
         let take_run = |target: &Target, run: usize| {
             let tests = Counter::new(0);
             let cell = |sample: usize| {
                 let at = starts.partition_point(|&start| start <= sample) - 1;
-                let ((element, triangle), cuts) = (from[at], cuts(from[at].1));
+                let (element, triangle) = from[at];
+                let cuts = cuts(triangle);
                 let cell = target.cell(subdivision(triangle, cuts, sample - starts[at]), element, &tests);
                 (cell, area(triangle) / (cuts * cuts) as f64)
             };
-            ((run * RUN..count.min((run + 1) * RUN)).map(cell).collect::<Vec<_>>(), tests.get())
+            ((run * SAMPLES_PER_RUN..count.min((run + 1) * SAMPLES_PER_RUN)).map(cell).collect::<Vec<_>>(), tests.get())
         };
 
-        // In the order of their reversed bits, the runs so far are always spread over the whole surface.
-        let runs = count.div_ceil(RUN);
+        // Runs are taken in bit-reversed order, so that they cover the surface evenly even if the
+        // budget runs out.
+        let runs = count.div_ceil(SAMPLES_PER_RUN);
         let bits = runs.next_power_of_two().trailing_zeros().max(1);
-        let mut order = (0..1usize << bits).map(|it| it.reverse_bits() >> (usize::BITS - bits)).filter(|&it| it < runs);
-        let (mut taken, mut tests, mut integral, mut covered) = (0, 0, 0.0, 0.0);
-        while taken < runs && tests < TESTS + TESTS_PER_SAMPLE * count {
+        let mut order =
+            (0..1usize << bits).map(|run| run.reverse_bits() >> (usize::BITS - bits)).filter(|&run| run < runs);
+        let mut taken = 0;
+        let mut tests = 0;
+        let mut integral = 0.0;
+        let mut covered = 0.0;
+        while taken < runs && tests < BASE_TESTS + TESTS_PER_SAMPLE * count {
+            // Batches grow, so that the budget is checked often at first and costs little later.
             let batch: Vec<usize> = order.by_ref().take((taken / 2).clamp(4, 4096)).collect();
-            for (cells, made) in batch.iter().par_map(|&run| take_run(&self.target, run)) {
+            for (cells, run_tests) in batch.iter().par_map(|&run| take_run(&self.target, run)) {
                 for (cell, area) in cells {
-                    (integral, covered) = (integral + cell.distance * area, covered + area);
+                    integral += cell.distance * area;
+                    covered += area;
                     self.keep(cell);
                 }
-                (taken, tests) = (taken + 1, tests + made);
+                taken += 1;
+                tests += run_tests;
             }
         }
         (if covered > 0.0 { integral * total / covered } else { 0.0 }, taken == runs)
     }
 
-    /// The maximum is often at a vertex. Most are soon found to be no farther than what is known.
+    /// Measures the corners of the cells, since the maximum is often at a vertex. Most searches end
+    /// early, at a triangle within the known maximum.
     fn try_corners(&mut self) {
-        let (Target { tree, triangles }, known) = (&self.target, self.farthest.0);
+        let Target { tree, triangles } = &self.target;
+        let known = self.farthest.0;
         let measure = |cell: &Cell| {
             cell.corners.map(|point| {
                 let to = |triangle: usize| distance_squared_to_triangle(point, triangles[triangle]);
                 (tree.nearest(point, known * known, to).1.sqrt(), cell.element, point)
             })
         };
-        let farther = self.cells.as_slice().chunks(RUN).par_concat(|cells| {
+        let farther = self.cells.as_slice().chunks(SAMPLES_PER_RUN).par_concat(|cells| {
             cells.iter().filter(|cell| cell.bound > known).flat_map(measure).filter(|&(distance, ..)| distance > known)
         });
-        farther.into_iter().for_each(|(distance, element, point)| self.see(distance, element, point));
+        for (distance, element, point) in farther {
+            self.record(distance, element, point);
+        }
     }
 
-    /// Returns what the maximum cannot exceed.
+    /// Splits the most promising cells, and returns an upper bound on the maximum.
     fn refine(&mut self, tolerance: f64) -> f64 {
         let tests = Counter::new(0);
-        for _ in 0..MOST_SPLITS {
+        for _ in 0..MAX_SPLITS {
             let Some(cell) = self.cells.pop() else { break };
-            cell.corners.into_iter().for_each(|it| self.see(self.target.nearest(it, &tests).1, cell.element, it));
-            if cell.bound <= (self.farthest.0 * (1.0 + ACCURACY)).max(tolerance) || tests.get() > TESTS {
+            for corner in cell.corners {
+                self.record(self.target.nearest(corner, &tests).1, cell.element, corner);
+            }
+            if cell.bound <= (self.farthest.0 * (1.0 + ACCURACY)).max(tolerance) || tests.get() > BASE_TESTS {
                 return cell.bound.max(self.farthest.0);
             }
-            (0..4)
-                .for_each(|part| self.keep(self.target.cell(subdivision(cell.corners, 2, part), cell.element, &tests)));
+            for part in 0..4 {
+                self.keep(self.target.cell(subdivision(cell.corners, 2, part), cell.element, &tests));
+            }
         }
         self.cells.peek().map_or(0.0, |cell| cell.bound).max(self.farthest.0)
     }

@@ -1,4 +1,4 @@
-//! What a comparison has to say, and the words for it.
+//! The differences and notes that a comparison finds, and helpers for their messages.
 
 use std::fmt;
 
@@ -15,7 +15,7 @@ pub const SIDES: [&str; 2] = ["A", "B"];
 pub struct Finding {
     /// A stable name for what it is about, such as `position`, `uv` or `clip`.
     pub kind: &'static str,
-    /// All of it in words.
+    /// The whole finding, in words.
     pub message: String,
     /// How many elements, bones or other things it is about.
     pub count: usize,
@@ -27,20 +27,20 @@ pub struct Finding {
     pub b: Option<Place>,
 }
 
-/// A point of an element.
+/// A point on an element of a surface.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Place {
-    /// Its name.
+    /// The surface's name.
     pub surface: String,
-    /// Among all the scene's surfaces.
+    /// The surface's index among all the scene's surfaces.
     pub surface_number: usize,
     /// The name of the node that shows the surface.
     pub node: Option<String>,
     /// `triangle`, `line`, `point` or `tetrahedron`.
     pub element: &'static str,
-    /// Within the surface.
+    /// The element's index within the surface.
     pub element_number: usize,
-    /// In the world.
+    /// The point in world space.
     pub position: [f64; 3],
 }
 
@@ -93,7 +93,7 @@ impl Findings {
     }
 
     /// Adds what is a difference only in an exact comparison.
-    pub fn if_exact(&mut self, finding: Finding) {
+    pub fn add_if_exact(&mut self, finding: Finding) {
         if self.exact {
             self.differences.push(finding);
         } else {
@@ -101,33 +101,35 @@ impl Findings {
         }
     }
 
-    /// Notes that `what` is not compared, since the format of side `unable` has no place for it.
-    pub fn unheld(&mut self, kind: &'static str, what: &str, unable: usize) {
-        let message = format!("only {} has {what}, which {} cannot hold", SIDES[1 - unable], self.formats[unable]);
+    /// Notes that `what` is not compared, since the format of side `limited_side` cannot hold it.
+    pub fn note_unsupported(&mut self, kind: &'static str, what: &str, limited_side: usize) {
+        let message =
+            format!("only {} has {what}, which {} cannot hold", SIDES[1 - limited_side], self.formats[limited_side]);
         self.notes.push(Finding::new(kind, message));
     }
 }
 
-/// A deviation, to the few digits that matter.
-pub fn short(amount: f64) -> String {
+/// A deviation, to four significant digits.
+pub fn format_amount(amount: f64) -> String {
     Rounding::to(4).text(&[amount], 0.0)
 }
 
-/// A point or a colour, as the command line takes one.
+/// A point or a colour, as comma-separated numbers.
 pub fn numbers(row: &[f64]) -> String {
     Rounding::to(7).text(row, 0.0).replace(' ', ",")
 }
 
-/// An object by its name, or by its number if it has none.
-pub fn called(noun: &str, number: usize, name: &str) -> String {
+/// How a message names an object: by its name, or by its index if it has none.
+pub fn label(noun: &str, number: usize, name: &str) -> String {
     if name.is_empty() { format!("{noun} {number}") } else { format!("{noun} '{name}'") }
 }
 
-pub fn node_called(noun: &str, scene: &Scene, node: NodeId) -> String {
-    called(if scene.nodes[node].name.is_empty() { "node" } else { noun }, node.index(), &scene.nodes[node].name)
+pub fn node_label(noun: &str, scene: &Scene, node: NodeId) -> String {
+    label(if scene.nodes[node].name.is_empty() { "node" } else { noun }, node.index(), &scene.nodes[node].name)
 }
 
-/// The largest of some deviations, with where it is and how many there are. The first wins a tie.
+/// The largest of several deviations, with its location and the number of deviations. The first
+/// wins a tie.
 #[derive(Clone, Copy)]
 pub struct Worst<T> {
     pub count: usize,

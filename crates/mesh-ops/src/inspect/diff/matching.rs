@@ -1,7 +1,8 @@
-//! Gives each element of A at most one of B, so that duplicates count.
+//! Pairs each element of A with at most one of B, so that duplicates count.
 //!
-//! Cheap steps come first: the same number, then the same bits. What remains is looked up in a tree, first among the
-//! elements that agree in everything, then by place alone, then turned over.
+//! Cheap steps come first: the same index, then the same bits. The remaining elements are looked up
+//! in a k-d tree: first among those that agree in everything, then by position alone, then with
+//! reversed winding.
 
 use std::collections::VecDeque;
 
@@ -12,15 +13,16 @@ use mesh_geom::parallel::{Jobs, ranges};
 use mesh_geom::{Buckets, GRAIN, NONE};
 use rayon::prelude::*;
 
-use super::corners::Judge;
+use super::corners::CornerComparer;
 use super::separation;
 use super::tree::{DIMENSIONS, Key, LENGTHS, Next, Tree};
 use super::view::{Element, Elements};
 
-/// For each corner of one element, the corner of the other.
+/// For each corner of one element, the matching corner of the other.
 pub type Order = [u8; 4];
 
-/// The ways to list an element's corners that keep its orientation, or that reverse it. A line has none to keep.
+/// The permutations of an element's corners that keep its orientation, or that reverse it. A line
+/// has no orientation.
 pub fn orders(topology: Topology, reversed: bool) -> &'static [Order] {
     const fn swapped<const N: usize>(mut orders: [Order; N]) -> [Order; N] {
         let mut at = 0;
@@ -47,7 +49,7 @@ pub fn orders(topology: Topology, reversed: bool) -> &'static [Order] {
     }
 }
 
-/// The farthest that a corner of `a` is from its corner of `b`.
+/// The largest distance from a corner of `a` to the matching corner of `b`.
 pub fn distance(a: Element, b: Element, order: &Order) -> f64 {
     let apart = |corner: usize| separation(a.point(corner).as_dvec3(), b.point(order[corner].into()).as_dvec3());
     a.corners().map(apart).fold(0.0, f64::max)
@@ -55,7 +57,7 @@ pub fn distance(a: Element, b: Element, order: &Order) -> f64 {
 
 /// What two elements must share to be paired.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Demand {
+enum Criterion {
     Everything,
     Place,
     PlaceReversed,
@@ -70,159 +72,203 @@ pub struct Matching {
     /// Pairs that face opposite ways. They are not among the partners.
     pub reversed: Vec<[u32; 2]>,
     /// The elements of each side that are in no pair, in order.
-    pub left: [Vec<u32>; 2],
+    pub unpaired: [Vec<u32>; 2],
 }
 
-/// Finds pairs among the elements that are left.
+/// Finds pairs among the unpaired elements.
 type Step<'a> = &'a dyn Fn(&[Vec<u32>; 2]) -> Vec<[u32; 2]>;
 
 struct Matcher<'a> {
     elements: &'a [Elements<'a>; 2],
-    judge: &'a Judge<'a>,
+    comparer: &'a CornerComparer<'a>,
     tolerance: f64,
 }
 
-pub fn pair(elements: &[Elements; 2], judge: &Judge, tolerance: f64) -> Matching {
-    let (matcher, counts) = (Matcher { elements, judge, tolerance }, elements.each_ref().map(Elements::count));
+pub fn pair(elements: &[Elements; 2], comparer: &CornerComparer, tolerance: f64) -> Matching {
+    let matcher = Matcher { elements, comparer, tolerance };
+    let counts = elements.each_ref().map(Elements::count);
     let in_order = (0..counts[0].min(counts[1]) as u32).into_par_iter().with_min_len(GRAIN);
     let gaps: Vec<Option<bool>> =
-        in_order.map(|it| matcher.fit(it, it, Demand::Everything).map(|gap| gap == 0.0)).collect();
+        in_order.map(|element| matcher.fit(element, element, Criterion::Everything).map(|gap| gap == 0.0)).collect();
     if counts[0] == counts[1] && !gaps.contains(&None) {
         return Matching { partners: (0..counts[0] as u32).collect(), is_clean: true, ..Matching::default() };
     }
     let is_settled = |element: u32| gaps.get(element as usize) == Some(&Some(true));
     let mut matching = Matching {
-        partners: (0..counts[0] as u32).map(|it| if is_settled(it) { it } else { NONE }).collect(),
-        left: counts.map(|count| (0..count as u32).filter(|&it| !is_settled(it)).collect()),
+        partners: (0..counts[0] as u32).map(|element| if is_settled(element) { element } else { NONE }).collect(),
+        unpaired: counts.map(|count| (0..count as u32).filter(|&element| !is_settled(element)).collect()),
         ..Matching::default()
     };
     let steps: [Step; 5] = [
-        &|left| matcher.by_bits(left, Demand::Everything, false),
-        &|left| matcher.by_bits(left, Demand::Everything, true),
-        &|left| matcher.by_search(left, Demand::Everything),
-        &|left| matcher.by_bits(left, Demand::Place, false),
-        &|left| matcher.by_search(left, Demand::Place),
+        &|unpaired| matcher.by_hash(unpaired, Criterion::Everything, false),
+        &|unpaired| matcher.by_hash(unpaired, Criterion::Everything, true),
+        &|unpaired| matcher.by_search(unpaired, Criterion::Everything),
+        &|unpaired| matcher.by_hash(unpaired, Criterion::Place, false),
+        &|unpaired| matcher.by_search(unpaired, Criterion::Place),
     ];
-    let take = |left: &mut [Vec<u32>; 2], step: Step| {
-        let pairs = if left.iter().any(Vec::is_empty) { return Vec::new() } else { step(left) };
-        for (side, left) in left.iter_mut().enumerate() {
+    let take = |unpaired: &mut [Vec<u32>; 2], step: Step| {
+        if unpaired.iter().any(Vec::is_empty) {
+            return Vec::new();
+        }
+        let pairs = step(unpaired);
+        for (side, unpaired) in unpaired.iter_mut().enumerate() {
             let mut is_taken = vec![false; counts[side]];
-            pairs.iter().for_each(|pair| is_taken[pair[side] as usize] = true);
-            left.retain(|&element| !is_taken[element as usize]);
+            for pair in &pairs {
+                is_taken[pair[side] as usize] = true;
+            }
+            unpaired.retain(|&element| !is_taken[element as usize]);
         }
         pairs
     };
     for step in steps {
-        take(&mut matching.left, step).into_iter().for_each(|[a, b]| matching.partners[a as usize] = b);
+        for [a, b] in take(&mut matching.unpaired, step) {
+            matching.partners[a as usize] = b;
+        }
     }
     if !orders(elements[0].topology, true).is_empty() {
-        matching.reversed = take(&mut matching.left, &|left| matcher.by_search(left, Demand::PlaceReversed));
+        matching.reversed =
+            take(&mut matching.unpaired, &|unpaired| matcher.by_search(unpaired, Criterion::PlaceReversed));
     }
     matching
 }
 
-/// Sums over the corners, so that their order does not matter.
-fn hash_of_place(element: Element) -> u64 {
-    let of_point = |point: Vec3| (point + 0.0).to_array().into_iter().fold(0, |hash, it| mix(hash, it.to_bits()));
+/// A hash of an element's positions. It sums over the corners, so that their order does not matter.
+fn hash_of_positions(element: Element) -> u64 {
+    // Adding zero turns -0 into 0.
+    let of_point = |point: Vec3| (point + 0.0).to_array().into_iter().fold(0, |hash, value| mix(hash, value.to_bits()));
     element.corners().map(|corner| of_point(element.point(corner))).fold(0, u64::wrapping_add)
 }
 
 impl Matcher<'_> {
-    /// How far apart two elements are, if they meet `demand`.
-    fn fit(&self, a: u32, b: u32, demand: Demand) -> Option<f64> {
+    /// The distance between two elements, if they meet `criterion`.
+    fn fit(&self, a: u32, b: u32, criterion: Criterion) -> Option<f64> {
         let (a, b) = (self.elements[0].get(a), self.elements[1].get(b));
-        orders(self.elements[0].topology, demand == Demand::PlaceReversed).iter().find_map(|order| {
+        orders(self.elements[0].topology, criterion == Criterion::PlaceReversed).iter().find_map(|order| {
             let gap = distance(a, b, order);
-            (gap <= self.tolerance && (demand != Demand::Everything || self.judge.agree(a, b, order))).then_some(gap)
+            (gap <= self.tolerance && (criterion != Criterion::Everything || self.comparer.agree(a, b, order)))
+                .then_some(gap)
         })
     }
 
     /// Pairs, in their order, the elements with the same corners, and the same attributes if `with_attributes`.
-    fn by_bits(&self, left: &[Vec<u32>; 2], demand: Demand, with_attributes: bool) -> Vec<[u32; 2]> {
+    fn by_hash(&self, unpaired: &[Vec<u32>; 2], criterion: Criterion, with_attributes: bool) -> Vec<[u32; 2]> {
         let hash = |side: usize, element: u32| {
             let element = self.elements[side].get(element);
-            hash_of_place(element) ^ if with_attributes { self.judge.hash(side, element) } else { 0 }
+            hash_of_positions(element) ^ if with_attributes { self.comparer.hash(side, element) } else { 0 }
         };
-        let of_side = |side: usize| left[side].par_iter().with_min_len(GRAIN).map(move |&it| hash(side, it));
+        let of_side =
+            |side: usize| unpaired[side].par_iter().with_min_len(GRAIN).map(move |&element| hash(side, element));
         let hashes: Vec<u64> = of_side(0).chain(of_side(1)).collect();
         let firsts = first_equal(hashes.len(), |item| hashes[item], |a, b| hashes[a] == hashes[b]);
-        let (groups, split) = (Buckets::new(&firsts, firsts.len()), left[0].len());
+        let groups = Buckets::new(&firsts, firsts.len());
+        let split = unpaired[0].len();
         let pairs_of = |group: usize| {
             let members = groups.get(group);
             let (ours, theirs) = members.split_at(members.partition_point(|&item| (item as usize) < split));
-            // Two elements that are alone in their place belong together, whatever their attributes.
-            let demand = if members.len() == 2 { Demand::Place } else { demand };
-            let pairs = ours.iter().zip(theirs).map(|(&a, &b)| [left[0][a as usize], left[1][b as usize - split]]);
-            pairs.filter(move |&[a, b]| self.fit(a, b, demand).is_some())
+            // If only two elements have these positions, they belong together whatever their
+            // attributes.
+            let criterion = if members.len() == 2 { Criterion::Place } else { criterion };
+            let pairs =
+                ours.iter().zip(theirs).map(|(&a, &b)| [unpaired[0][a as usize], unpaired[1][b as usize - split]]);
+            pairs.filter(move |&[a, b]| self.fit(a, b, criterion).is_some())
         };
         ranges(split, GRAIN).par_concat(|groups| groups.flat_map(&pairs_of))
     }
 
-    /// The corners of its box, which no order of its corners changes, and what its attributes sum to.
-    fn key(&self, side: usize, element: u32, demand: Demand) -> Key {
-        let (element, mut key) = (self.elements[side].get(element), [0.0; DIMENSIONS]);
+    /// An element's key in the k-d tree: its bounding box, which does not depend on the order of
+    /// its corners, and the signature of its attributes.
+    fn key(&self, side: usize, element: u32, criterion: Criterion) -> Key {
+        let element = self.elements[side].get(element);
+        let mut key = [0.0; DIMENSIONS];
         let finite = |value: f32| if value.is_finite() { value } else { 0.0 };
         let bounds = Aabb::around(element.corners().map(|corner| element.point(corner).map(finite)));
         bounds.min.write_to_slice(&mut key);
         bounds.max.write_to_slice(&mut key[3..]);
-        if demand == Demand::Everything {
-            key[LENGTHS..].copy_from_slice(&self.judge.signature(element).map(finite));
+        if criterion == Criterion::Everything {
+            key[LENGTHS..].copy_from_slice(&self.comparer.signature(element).map(finite));
         }
         key
     }
 
-    fn by_search(&self, left: &[Vec<u32>; 2], demand: Demand) -> Vec<[u32; 2]> {
+    fn by_search(&self, unpaired: &[Vec<u32>; 2], criterion: Criterion) -> Vec<[u32; 2]> {
         /// Enough to see every candidate in a small heap of coincident elements, and to bound the time in a large one.
-        const STEPS: usize = 1 << 25;
-        const LEAST_STEPS: usize = 256;
+        const TOTAL_STEPS: usize = 1 << 25;
+        const MIN_STEPS: usize = 256;
         /// Of the candidates that fit, the nearest among this many is taken.
-        const CHOICE: usize = 16;
+        const MAX_CANDIDATES: usize = 16;
         let mut radii = [self.tolerance; DIMENSIONS];
-        radii[LENGTHS..].copy_from_slice(&self.judge.signature_radii());
-        let items = left[1].par_iter().with_min_len(GRAIN).map(|&it| (self.key(1, it, demand), it)).collect();
+        radii[LENGTHS..].copy_from_slice(&self.comparer.signature_radii());
+        let items = unpaired[1]
+            .par_iter()
+            .with_min_len(GRAIN)
+            .map(|&element| (self.key(1, element, criterion), element))
+            .collect();
         let mut tree = Tree::new(items, radii);
         let nearest = |tree: &Tree, a: u32| {
-            let (mut best, mut seen) = ((f64::INFINITY, NONE), 0);
-            tree.search(&self.key(0, a, demand), &mut (STEPS / left[0].len()).max(LEAST_STEPS), |slot| {
-                let Some(gap) = self.fit(a, tree.item(slot), demand) else { return Next::Continue };
-                (best, seen) = (if gap < best.0 { (gap, slot as u32) } else { best }, seen + 1);
-                if gap == 0.0 || seen == CHOICE { Next::Stop } else { Next::Within(best.0) }
+            let mut best = (f64::INFINITY, NONE);
+            let mut seen = 0;
+            tree.search(&self.key(0, a, criterion), &mut (TOTAL_STEPS / unpaired[0].len()).max(MIN_STEPS), |slot| {
+                let Some(gap) = self.fit(a, tree.item(slot), criterion) else { return Next::Continue };
+                if gap < best.0 {
+                    best = (gap, slot as u32);
+                }
+                seen += 1;
+                if gap == 0.0 || seen == MAX_CANDIDATES { Next::Stop } else { Next::Within(best.0) }
             });
             best.1
         };
 
-        // All choose at once, and those whose choice is taken choose again.
-        let mut slots: Vec<u32> = left[0].par_iter().with_min_len(256).map(|&a| nearest(&tree, a)).collect();
-        let (mut beaten, mut unlucky) = (Vec::new(), Vec::new());
+        // All elements choose a partner in parallel. Those whose choice is already taken then
+        // choose again.
+        let mut slots: Vec<u32> = unpaired[0].par_iter().with_min_len(256).map(|&a| nearest(&tree, a)).collect();
+        let mut displaced = Vec::new();
+        let mut without_partner = Vec::new();
         for (at, &slot) in slots.iter().enumerate().filter(|(_, slot)| **slot != NONE) {
-            if tree.is_present(slot as usize) { tree.set_present(slot as usize, false) } else { beaten.push(at) }
+            if tree.is_present(slot as usize) { tree.set_present(slot as usize, false) } else { displaced.push(at) }
         }
-        for at in beaten {
-            slots[at] = nearest(&tree, left[0][at]);
-            if slots[at] == NONE { unlucky.push(at) } else { tree.set_present(slots[at] as usize, false) }
+        for at in displaced {
+            slots[at] = nearest(&tree, unpaired[0][at]);
+            if slots[at] == NONE { without_partner.push(at) } else { tree.set_present(slots[at] as usize, false) }
         }
-        if !unlucky.is_empty() && (0..tree.count()).any(|slot| tree.is_present(slot)) {
-            self.make_room(&mut tree, &left[0], &mut slots, unlucky, demand);
+        if !without_partner.is_empty() && (0..tree.count()).any(|slot| tree.is_present(slot)) {
+            self.augment(&mut tree, &unpaired[0], &mut slots, without_partner, criterion);
         }
-        let paired = left[0].iter().zip(slots).filter(|&(_, slot)| slot != NONE);
+        let paired = unpaired[0].iter().zip(slots).filter(|&(_, slot)| slot != NONE);
         paired.map(|(&a, slot)| [a, tree.item(slot as usize)]).collect()
     }
 
     /// Where elements are closer together than the tolerance, one may have taken the only partner of another. This
     /// moves such elements on to other partners, along the augmenting paths of Kuhn's method.
-    fn make_room(&self, tree: &mut Tree, ours: &[u32], slots: &mut [u32], unlucky: Vec<usize>, demand: Demand) {
-        let mut steps = (1 << 24) + 64 * ours.len();
-        let (mut holders, mut reached_from) = (vec![NONE; tree.count()], vec![0; tree.count()]);
+    fn augment(
+        &self,
+        tree: &mut Tree,
+        ours: &[u32],
+        slots: &mut [u32],
+        without_partner: Vec<usize>,
+        criterion: Criterion,
+    ) {
+        // The search is bounded, so that a large heap of coincident elements takes linear time.
+        const BASE_STEPS: usize = 1 << 24;
+        const STEPS_PER_ELEMENT: usize = 64;
+        let mut steps = BASE_STEPS + STEPS_PER_ELEMENT * ours.len();
+        let mut holders = vec![NONE; tree.count()];
+        let mut reached_from = vec![0; tree.count()];
         for (at, &slot) in slots.iter().enumerate().filter(|(_, slot)| **slot != NONE) {
             holders[slot as usize] = at as u32;
             tree.set_present(slot as usize, true);
         }
-        for start in unlucky {
-            let (mut waiting, mut visited, mut free) = (VecDeque::from([start]), Vec::new(), None);
-            while let Some(at) = waiting.pop_front().filter(|_| free.is_none()) {
+        for start in without_partner {
+            let mut waiting = VecDeque::from([start]);
+            let mut visited = Vec::new();
+            let mut free = None;
+            while free.is_none()
+                && let Some(at) = waiting.pop_front()
+            {
                 let known = visited.len();
-                tree.search(&self.key(0, ours[at], demand), &mut steps, |slot| {
-                    visited.extend(self.fit(ours[at], tree.item(slot), demand).map(|_| slot));
+                tree.search(&self.key(0, ours[at], criterion), &mut steps, |slot| {
+                    if self.fit(ours[at], tree.item(slot), criterion).is_some() {
+                        visited.push(slot);
+                    }
                     Next::Continue
                 });
                 for &slot in &visited[known..] {
@@ -231,13 +277,17 @@ impl Matcher<'_> {
                     if holders[slot] == NONE { free = Some(slot) } else { waiting.push_back(holders[slot] as usize) }
                 }
             }
-            // What a failed search saw leads nowhere, and stays out of the tree.
-            visited.iter().filter(|_| free.is_some()).for_each(|&slot| tree.set_present(slot, true));
+            // The slots that a failed search visited lead nowhere, so they stay out of the tree.
+            if free.is_some() {
+                for &slot in &visited {
+                    tree.set_present(slot, true);
+                }
+            }
             while let Some(slot) = free {
                 let at = reached_from[slot];
                 holders[slot] = at as u32;
-                free =
-                    Some(std::mem::replace(&mut slots[at], slot as u32)).filter(|&it| it != NONE).map(|it| it as usize);
+                let previous = std::mem::replace(&mut slots[at], slot as u32);
+                free = (previous != NONE).then_some(previous as usize);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Compares the materials that paired elements show, by their look and whatever their names.
+//! Compares the materials of paired elements by their appearance, whatever their names.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
@@ -9,12 +9,13 @@ use glam::DVec3;
 use mesh_core::{AlphaMode, Material, MaterialId, Scene, TextureRole, TextureUse, UvTransform, counted};
 use mesh_geom::dedup::mix;
 
-use super::findings::{Finding, Findings, SIDES, called, numbers};
+use super::findings::{Finding, Findings, SIDES, label, numbers};
 use super::geometry::PiecePair;
-use super::textures::{self, Likeness, Map, Part};
+use super::textures::{self, Comparison, Map, Part};
 use super::{Context, gap};
 
-/// What two materials differ in, with the amount, and what could not be compared.
+/// The differences between two materials, as kind, message and amount; and notes on what could not
+/// be compared.
 #[derive(Default)]
 struct Verdict {
     differences: Vec<(&'static str, String, Option<f64>)>,
@@ -23,32 +24,35 @@ struct Verdict {
 
 type Pair = [Option<MaterialId>; 2];
 
-pub struct Looks<'a> {
+pub struct MaterialComparer<'a> {
     context: &'a Context<'a>,
-    /// Textures are decoded once for each pair of materials.
+    /// Cached, so that textures are decoded once for each pair of materials.
     verdicts: Mutex<BTreeMap<Pair, Arc<OnceLock<Verdict>>>>,
-    /// For each material of A, the last of B that it was asked about and the answer, which spares most of the locking.
+    /// For each material of A, the last material of B that it was compared with, and in bit 0
+    /// whether they agree. This avoids most of the locking.
     recent: Vec<AtomicUsize>,
 }
 
-/// The textures of a material by what they do, however a format packs them.
+/// The textures of a material by their purpose, however a format packs them into images.
 fn maps<'a>(scene: &'a Scene, material: &'a Material) -> [(&'static str, Option<Map<'a>>); 8] {
     use TextureRole::*;
     let map = |texture: TextureUse<'a>, part| Map { texture, image: &scene.images[texture.image], part };
     let any = |roles: &[TextureRole], part| {
-        roles.iter().find_map(|&role| scene.texture_of(material, role)).map(|it| map(it, part))
+        roles.iter().find_map(|&role| scene.texture_of(material, role)).map(|texture| map(texture, part))
     };
     let color = scene.texture_of(material, BaseColor);
-    let opacity = scene.texture_of(material, Opacity).filter(|it| Some(it.image) != color.map(|color| color.image));
-    let opacity = opacity.map(|it| map(it, Part::Opacity)).or(any(&[BaseColor], Part::Channel(3)));
+    let opacity =
+        scene.texture_of(material, Opacity).filter(|texture| Some(texture.image) != color.map(|color| color.image));
+    let opacity = opacity.map(|texture| map(texture, Part::Opacity)).or(any(&[BaseColor], Part::Channel(3)));
     // A factor of zero hides its map.
+    let if_visible = |is_visible: bool, map: Option<Map<'a>>| if is_visible { map } else { None };
     [
-        ("base colour", any(&[BaseColor], Part::Color).filter(|_| material.base_color.truncate() != DVec3::ZERO)),
-        ("opacity", opacity.filter(|_| material.alpha_mode != AlphaMode::Opaque)),
+        ("base colour", if_visible(material.base_color.truncate() != DVec3::ZERO, any(&[BaseColor], Part::Color))),
+        ("opacity", if_visible(material.alpha_mode != AlphaMode::Opaque, opacity)),
         ("normal", any(&[Normal, Bump], Part::Normal)),
         ("metalness", any(&[MetallicRoughness, Metallic], Part::Channel(2))),
         ("roughness", any(&[MetallicRoughness, Roughness], Part::Channel(1))),
-        ("emission", any(&[Emissive], Part::Color).filter(|_| material.emissive != DVec3::ZERO)),
+        ("emission", if_visible(material.emissive != DVec3::ZERO, any(&[Emissive], Part::Color))),
         ("occlusion", any(&[Occlusion], Part::Channel(0))),
         ("specular", any(&[SpecularColor], Part::Color)),
     ]
@@ -64,7 +68,7 @@ fn factors(material: &Material) -> [(&'static str, Vec<f64>); 5] {
     ]
 }
 
-impl<'a> Looks<'a> {
+impl<'a> MaterialComparer<'a> {
     pub(super) fn new(context: &'a Context) -> Self {
         let recent = (0..=context.sides[0].scene.materials.len()).map(|_| AtomicUsize::new(usize::MAX)).collect();
         Self { context, verdicts: Mutex::default(), recent }
@@ -72,7 +76,7 @@ impl<'a> Looks<'a> {
 
     fn with_verdict<T>(&self, pair: Pair, read: impl FnOnce(&Verdict) -> T) -> T {
         let cell = Arc::clone(self.verdicts.lock().unwrap_or_else(PoisonError::into_inner).entry(pair).or_default());
-        read(cell.get_or_init(|| self.judge(pair)))
+        read(cell.get_or_init(|| self.compare(pair)))
     }
 
     pub fn agree(&self, pair: Pair) -> bool {
@@ -86,17 +90,21 @@ impl<'a> Looks<'a> {
         agree
     }
 
-    /// Mostly the same for materials that agree, and different for others.
+    /// A hash that is usually equal for materials that agree, and usually different for others.
     pub fn hash(&self, side: usize, material: Option<MaterialId>) -> u64 {
-        let (scene, is_held) = (self.context.sides[side].scene, self.context.unable(|it| it.materials).is_none());
-        let Some(material) = material.filter(|_| is_held).map(|it| &scene.materials[it]) else { return 0 };
+        if self.context.side_lacking(|format| format.materials).is_some() {
+            return 0;
+        }
+        let scene = self.context.sides[side].scene;
+        let Some(material) = material.map(|material| &scene.materials[material]) else { return 0 };
         let sizes = scene.textures_of(material).map(|texture| scene.images[texture.image].data.len() as u32);
         material.base_color.as_vec4().to_array().map(f32::to_bits).into_iter().chain(sizes).fold(0, mix)
     }
 
-    fn judge(&self, pair: Pair) -> Verdict {
-        let (mut verdict, sides) = (Verdict::default(), &self.context.sides);
-        if pair == [None; 2] || self.context.unable(|format| format.materials).is_some() {
+    fn compare(&self, pair: Pair) -> Verdict {
+        let mut verdict = Verdict::default();
+        let sides = &self.context.sides;
+        if pair == [None; 2] || self.context.side_lacking(|format| format.materials).is_some() {
             return verdict;
         }
         let plain = Material::named("");
@@ -104,17 +112,19 @@ impl<'a> Looks<'a> {
         let [ours, theirs] = [0, 1].map(|side| maps(sides[side].scene, materials[side]));
         let all_maps = ours.into_iter().zip(theirs).map(|((slot, a), (_, b))| (slot, [a, b]));
         if sides.iter().any(|side| side.storage.only_base_texture) {
-            all_maps.take(1).for_each(|(slot, maps)| self.compare_maps(slot, maps, materials, &mut verdict));
+            for (slot, maps) in all_maps.take(1) {
+                self.compare_maps(slot, maps, materials, &mut verdict);
+            }
             return verdict;
         }
 
-        // A writer leaves out the glow of a texture that is missing.
-        let lacks_glow = [ours, theirs]
+        // A writer drops the emissive factor of a missing texture.
+        let lacks_emission = [ours, theirs]
             .iter()
             .flatten()
-            .any(|(slot, map)| *slot == "emission" && map.is_some_and(|it| it.is_missing()));
+            .any(|(slot, map)| *slot == "emission" && map.is_some_and(|map| map.is_missing()));
         for ((what, a), (_, b)) in factors(materials[0]).into_iter().zip(factors(materials[1])) {
-            if !(what == "emission" && lacks_glow) {
+            if !(what == "emission" && lacks_emission) {
                 self.compare_numbers(&format!("the {what}"), [&a, &b], &mut verdict);
             }
         }
@@ -128,14 +138,16 @@ impl<'a> Looks<'a> {
             let [a, b] = modes.map(|mode| format!("{mode:?}").to_lowercase());
             verdict.differences.push(("material", format!("the alpha mode is {a} in A and {b} in B"), None));
         }
-        all_maps.for_each(|(slot, maps)| self.compare_maps(slot, maps, materials, &mut verdict));
+        for (slot, maps) in all_maps {
+            self.compare_maps(slot, maps, materials, &mut verdict);
+        }
         if sides[0].format.family == sides[1].format.family {
             self.compare_extras(materials, &mut verdict);
         }
         verdict
     }
 
-    /// What only their own format understands: its presence, and its textures.
+    /// Compares format-specific data: which extras are present, and their textures.
     fn compare_extras(&self, materials: [&Material; 2], verdict: &mut Verdict) {
         let extras = materials.map(|material| material.carried.lost_in(""));
         for side in 0..2 {
@@ -163,9 +175,9 @@ impl<'a> Looks<'a> {
 
     fn compare_maps(&self, slot: &str, maps: [Option<Map>; 2], materials: [&Material; 2], verdict: &mut Verdict) {
         match textures::compare(maps, self.context.options.attribute_tolerance) {
-            Likeness::Same => {}
-            Likeness::Unknown(cause) => verdict.notes.push(format!("the {slot} texture is not compared: {cause}")),
-            Likeness::Differs(how, amount) => {
+            Comparison::Same => {}
+            Comparison::Unknown(cause) => verdict.notes.push(format!("the {slot} texture is not compared: {cause}")),
+            Comparison::Differs(how, amount) => {
                 verdict.differences.push(("texture", format!("the {slot} texture {how}"), amount))
             }
         }
@@ -180,8 +192,10 @@ impl<'a> Looks<'a> {
                 ("clamping", vec![f64::from(u8::from(texture.clamp))]),
             ]
         });
-        let is_plain = self.context.sides.iter().any(|side| side.storage.only_base_texture);
-        for ((what, a), (_, b)) in settings[0].iter().zip(&settings[1]).filter(|_| !is_plain) {
+        if self.context.sides.iter().any(|side| side.storage.only_base_texture) {
+            return;
+        }
+        for ((what, a), (_, b)) in settings[0].iter().zip(&settings[1]) {
             self.compare_numbers(&format!("the {what} of the {slot} texture"), [a, b], verdict);
         }
     }
@@ -192,20 +206,20 @@ impl<'a> Looks<'a> {
             pairs.entry(pair.pieces.map(|piece| piece.surface.material)).or_insert((pair, 0)).1 += pair.count;
         }
         let has_some = |side: usize| pairs.keys().any(|pair| pair[side].is_some());
-        if let Some(side) = self.context.unable(|format| format.materials) {
+        if let Some(side) = self.context.side_lacking(|format| format.materials) {
             if has_some(1 - side) && !has_some(side) {
-                findings.unheld("material", "materials", side);
+                findings.note_unsupported("material", "materials", side);
             }
         } else if let Some(side) = self.context.sides.iter().position(|side| side.storage.only_base_texture)
             && has_some(1 - side)
             && !self.context.sides[1 - side].storage.only_base_texture
         {
-            findings.unheld("material", "more of a material than a base colour texture", side);
+            findings.note_unsupported("material", "more of a material than a base colour texture", side);
         }
         for (pair, (PiecePair { first, .. }, count)) in pairs {
             let [a, b] = [0, 1].map(|side| {
                 let materials = &self.context.sides[side].scene.materials;
-                pair[side].map_or("no material".to_owned(), |it| called("material", it.index(), &materials[it].name))
+                pair[side].map_or("no material".to_owned(), |id| label("material", id.index(), &materials[id].name))
             });
             let name = if a == b { a } else { format!("{a} against {b}") };
             self.with_verdict(pair, |verdict| {

@@ -1,8 +1,9 @@
 //! Compares what two scenes mean, whatever their formats and the order of their vertices and elements.
 //!
-//! Each scene is taken into world space as a viewer shows it. Elements are paired by where their corners lie, and
-//! each pair is compared corner by corner. Bones are paired by name or by place, and clips compared by their effect.
-//! What the format of one side cannot hold is noted, and is no difference.
+//! Each scene is transformed into world space, as a viewer shows it. Elements are paired by the
+//! positions of their corners, and each pair is compared corner by corner. Bones are paired by name
+//! or by position, and clips are compared by their effect. Data that one side's format cannot hold
+//! gives a note, not a difference.
 
 mod clips;
 mod corners;
@@ -33,11 +34,11 @@ use view::View;
 /// One of the two things to compare.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
-    /// As it was read.
+    /// The scene as it was read.
     pub scene: &'a Scene,
-    /// What its format could have held.
+    /// What its file format can hold.
     pub format: Capabilities,
-    /// What its format holds and rounds.
+    /// How its file format rounds and reduces data.
     pub storage: Storage,
     /// The collision shapes that the scene shows, if it shows any.
     pub shapes: &'a [Shape],
@@ -46,13 +47,14 @@ pub struct Side<'a> {
 /// What a format does to the data that it holds. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Storage {
-    /// The most degrees by which rounding turns a normal or a tangent.
+    /// The largest angle, in degrees, by which rounding turns a normal or a tangent.
     pub direction_error: f64,
-    /// The most by which rounding changes a vertex colour.
+    /// The largest amount by which rounding changes a channel of a vertex colour.
     pub color_error: f64,
-    /// Frames per second, where clips are evenly spaced frames rather than keys.
+    /// Frames per second, if clips are stored as evenly spaced frames rather than as keys.
     pub frame_rate: Option<f64>,
-    /// Whether the pose of its bones outside the clips means nothing.
+    /// Whether the file stores no rest pose, so that its bones' transforms mean nothing outside a
+    /// clip.
     pub lacks_pose: bool,
     /// Whether a material is no more than a base colour texture.
     pub only_base_texture: bool,
@@ -62,14 +64,15 @@ pub struct Storage {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// How far apart two points may be. A share is of the smaller scene, and is raised to what 32-bit coordinates
-    /// can tell apart, unless it is 0.
+    /// How far apart two points may be. A percentage is of the smaller scene's bounding-box
+    /// diagonal, and unless it is 0 it is raised to the precision of 32-bit coordinates.
     pub tolerance: Length,
-    /// Degrees, for normals, tangents and bones.
+    /// The tolerance in degrees for normals, tangents and bone rotations.
     pub angle_tolerance: f64,
-    /// For numbers without a unit: UVs, colours, weights, scales and the numbers of materials.
+    /// The tolerance for numbers without a unit: UVs, colours, weights, scales and material
+    /// factors.
     pub attribute_tolerance: f64,
-    /// Whether names, structure and attributes on one side only count.
+    /// Whether names, structure and attributes that only one side has count as differences.
     pub exact: bool,
 }
 
@@ -85,11 +88,11 @@ impl Default for Options {
 pub struct Report {
     /// The tolerance in scene units.
     pub tolerance: f64,
-    /// None if the two mean the same.
+    /// Empty if the two scenes are equivalent.
     pub differences: Vec<Finding>,
-    /// What was not compared, or did not count.
+    /// What was not compared, or did not count as a difference.
     pub notes: Vec<Finding>,
-    /// Present where the triangles differ and both sides have some.
+    /// The distance between the surfaces, if the triangles differ and both sides have some.
     pub surface_distance: Option<SurfaceDistance>,
 }
 
@@ -99,22 +102,23 @@ struct Context<'a> {
     options: &'a Options,
     /// The tolerance in scene units.
     length: f64,
-    /// The diagonal that a share is taken of.
+    /// The bounding-box diagonal of the smaller scene.
     size: f64,
-    /// The point of the world that all coordinates are measured from.
+    /// The world-space point that all coordinates are relative to.
     origin: DVec3,
 }
 
 impl Context<'_> {
-    /// The first side whose format fails `holds`.
-    fn unable(&self, holds: impl Fn(&Capabilities) -> bool) -> Option<usize> {
+    /// The first side whose format cannot hold a feature. `holds` tests a format for it.
+    fn side_lacking(&self, holds: impl Fn(&Capabilities) -> bool) -> Option<usize> {
         self.sides.iter().position(|side| !holds(&side.format))
     }
 }
 
 /// Compares `a` with `b`, which messages call A and B.
 pub fn diff(a: Side, b: Side, options: &Options) -> Result<Report> {
-    let (sides, origin) = ([a, b], view::origin([a.scene, b.scene]));
+    let sides = [a, b];
+    let origin = view::origin([a.scene, b.scene]);
     let (first, second) = rayon::join(|| View::of(&a, &b, origin), || View::of(&b, &a, origin));
     let views = [first?, second?];
     let size = views.iter().map(|view| view.size).filter(|&size| size > 0.0).reduce(f64::min).unwrap_or(0.0);
@@ -124,10 +128,11 @@ pub fn diff(a: Side, b: Side, options: &Options) -> Result<Report> {
     };
     let context = Context { sides, options, length, size, origin };
 
-    let (mut findings, mut of_bones) = (Findings::new(&context), Findings::new(&context));
-    let rig = skeleton::compare(&context, &views, &mut of_bones);
+    let mut findings = Findings::new(&context);
+    let mut bone_findings = Findings::new(&context);
+    let rig = skeleton::compare(&context, &views, &mut bone_findings);
     let (pieces, surface_distance) = geometry::compare(&context, &views, &rig, &mut findings);
-    findings.append(of_bones);
+    findings.append(bone_findings);
     clips::compare(&context, &views, &rig, &pieces, &mut findings);
     structure::compare_shapes(&context, &mut findings);
     if options.exact {
@@ -136,7 +141,8 @@ pub fn diff(a: Side, b: Side, options: &Options) -> Result<Report> {
     Ok(Report { tolerance: length, differences: findings.differences, notes: findings.notes, surface_distance })
 }
 
-/// How far apart two numbers are. NaN is as far from any number as can be, and no distance from itself.
+/// The absolute difference of two numbers. NaN is infinitely far from any number, and equal to
+/// itself.
 fn gap(a: f64, b: f64) -> f64 {
     match (a - b).abs() {
         _ if a == b || (a.is_nan() && b.is_nan()) => 0.0,
@@ -150,7 +156,7 @@ fn separation(a: DVec3, b: DVec3) -> f64 {
     if a == b { 0.0 } else { DVec3::new(gap(a.x, b.x), gap(a.y, b.y), gap(a.z, b.z)).length() }
 }
 
-/// The degrees between two directions. What has no direction equals only itself.
+/// The angle between two directions, in degrees. A zero or non-finite vector equals only itself.
 fn degrees(a: DVec3, b: DVec3) -> f64 {
     if a == b {
         return 0.0;
@@ -164,11 +170,14 @@ fn degrees(a: DVec3, b: DVec3) -> f64 {
 
 /// Pairs the items whose name occurs once on each side. Returns the pairs, and the other items of each side.
 fn pair_by_name(names: [Vec<&str>; 2]) -> (Vec<[usize; 2]>, [Vec<usize>; 2]) {
-    let mut holders = foldhash::HashMap::<&str, [Vec<usize>; 2]>::default();
+    let mut items_by_name = foldhash::HashMap::<&str, [Vec<usize>; 2]>::default();
     for (side, names) in names.iter().enumerate() {
-        names.iter().enumerate().for_each(|(item, name)| holders.entry(name).or_default()[side].push(item));
+        for (item, name) in names.iter().enumerate() {
+            items_by_name.entry(name).or_default()[side].push(item);
+        }
     }
-    let is_paired = |name: &str| !name.is_empty() && holders[name].iter().all(|items| items.len() == 1);
-    let pairs = names[0].iter().filter(|name| is_paired(name)).map(|name| holders[name].each_ref().map(|it| it[0]));
-    (pairs.collect(), names.each_ref().map(|names| (0..names.len()).filter(|&it| !is_paired(names[it])).collect()))
+    let is_paired = |name: &str| !name.is_empty() && items_by_name[name].iter().all(|items| items.len() == 1);
+    let pairs =
+        names[0].iter().filter(|name| is_paired(name)).map(|name| items_by_name[name].each_ref().map(|items| items[0]));
+    (pairs.collect(), names.each_ref().map(|names| (0..names.len()).filter(|&item| !is_paired(names[item])).collect()))
 }

@@ -1,20 +1,23 @@
 //! Pairs the bones of two scenes, and compares their tree and their stored pose.
 //!
-//! A node that a clip moves counts as a bone too, since formats without a hierarchy make it one.
+//! A node that a clip moves counts as a bone too, since formats without a hierarchy turn it into
+//! one.
 
 use glam::DAffine3;
 use mesh_core::{NodeId, Scene, counted};
 use mesh_geom::NONE;
 
-use super::findings::{Finding, Findings, SIDES, Worst, node_called, short};
+use super::findings::{Finding, Findings, SIDES, Worst, format_amount, node_label};
 use super::view::View;
 use super::{Context, degrees, pair_by_name, separation};
 use crate::hierarchy::flatten::Skeleton;
 
+/// How the bones of the two scenes correspond.
 pub struct Rig {
-    /// The nodes that stand for each other.
+    /// The nodes of A and B that correspond.
     pub pairs: Vec<[NodeId; 2]>,
-    /// For each node, the bone that it moves with, or [`NONE`]. The number of a pair is that of both its bones.
+    /// For each node, the number of the bone that it moves with, or [`NONE`]. Paired bones share
+    /// the index of their pair.
     pub bones: [Vec<u32>; 2],
     /// Whether weights can be compared.
     pub has_weights: bool,
@@ -22,14 +25,18 @@ pub struct Rig {
     pub has_one_pose: bool,
 }
 
-/// The most degrees by which an axis of `a` points away from that of `b`.
-pub fn turn(a: &DAffine3, b: &DAffine3) -> f64 {
+/// The largest angle, in degrees, between an axis of `a` and the same axis of `b`.
+pub fn rotation_between(a: &DAffine3, b: &DAffine3) -> f64 {
     let axes = (0..3).map(|axis| [a, b].map(|matrix| matrix.matrix3.col(axis)));
-    // An axis without length points nowhere, and is a matter of scale.
-    axes.filter(|axes| !axes.iter().any(|it| it.length() < 1e-9)).map(|[a, b]| degrees(a, b)).fold(0.0, f64::max)
+    /// A shorter axis has no direction, and is compared as a scale instead.
+    const MIN_AXIS_LENGTH: f64 = 1e-9;
+    axes.filter(|axes| !axes.iter().any(|axis| axis.length() < MIN_AXIS_LENGTH))
+        .map(|[a, b]| degrees(a, b))
+        .fold(0.0, f64::max)
 }
 
-/// The joints, the nodes that clips move, and those above them that a flat skeleton would keep.
+/// The skin bones, the nodes that clips move, and those of their ancestors that a flattened
+/// skeleton would keep.
 fn candidates(scene: &Scene) -> Vec<NodeId> {
     let skeleton = Skeleton::of(scene);
     let mut nodes: Vec<NodeId> = scene.nodes.ids().filter(|&node| skeleton.is_bone(node)).collect();
@@ -37,7 +44,7 @@ fn candidates(scene: &Scene) -> Vec<NodeId> {
     nodes
 }
 
-/// By name, then by place, and then in order if as many remain on each side.
+/// Pairs bones by name, then by position, and then in order if equally many remain on each side.
 fn pair(context: &Context, views: &[View; 2], nodes: &[Vec<NodeId>; 2]) -> Vec<[NodeId; 2]> {
     /// How many unpaired bones are tried for each, which keeps the time linear.
     const LOOKAHEAD: usize = 1 << 10;
@@ -61,71 +68,84 @@ fn pair(context: &Context, views: &[View; 2], nodes: &[Vec<NodeId>; 2]) -> Vec<[
 
 pub(super) fn compare(context: &Context, views: &[View; 2], findings: &mut Findings) -> Rig {
     let scenes = context.sides.map(|side| side.scene);
-    let is_joint = scenes.map(|scene| scene.mark(scene.bones()));
+    let is_skin_bone = scenes.map(|scene| scene.mark(scene.bones()));
     let is_moved = scenes.map(Scene::moved_by_clips);
     let mut pairs = pair(context, views, &scenes.map(candidates));
-    pairs.retain(|pair| (0..2).any(|side| is_joint[side][pair[side]] || is_moved[side][pair[side]]));
-    let unable = context.unable(|format| format.influences > 0);
+    pairs.retain(|pair| (0..2).any(|side| is_skin_bone[side][pair[side]] || is_moved[side][pair[side]]));
+    let limited_side = context.side_lacking(|format| format.influences > 0);
 
     let mut next = pairs.len() as u32..;
     let mut bones = [0, 1].map(|side| vec![NONE; scenes[side].nodes.len()]);
-    let mut above = bones.clone();
-    let mut lone = [Vec::new(), Vec::new()];
+    let mut bone_above = bones.clone();
+    let mut unpaired = [Vec::new(), Vec::new()];
     for (side, scene) in scenes.into_iter().enumerate() {
-        (0..).zip(&pairs).for_each(|(number, pair)| bones[side][pair[side]] = number);
+        for (number, pair) in (0..).zip(&pairs) {
+            bones[side][pair[side]] = number;
+        }
         for node in scene.descend(&scene.roots()) {
-            // glTF needs a joint for what no bone moves, and a still root at the origin is as good as none.
-            let is_world = above[side][node] == NONE
+            // glTF needs a bone for vertices that no bone moves, so a static root at the origin
+            // does not count.
+            let is_world = bone_above[side][node] == NONE
                 && !is_moved[side][node]
                 && !pairs.is_empty()
                 && !scene.nodes[node].children.is_empty()
                 && views[side].worlds[node] == DAffine3::from_translation(-context.origin);
-            if bones[side][node] == NONE && is_joint[side][node] && !is_world {
+            if bones[side][node] == NONE && is_skin_bone[side][node] && !is_world {
                 bones[side][node] = next.next().unwrap_or(NONE);
-                lone[side].push(node);
+                unpaired[side].push(node);
             } else if bones[side][node] == NONE {
-                bones[side][node] = above[side][node];
+                bones[side][node] = bone_above[side][node];
             }
-            scene.nodes[node].children.iter().for_each(|&child| above[side][child] = bones[side][node]);
+            for &child in &scene.nodes[node].children {
+                bone_above[side][child] = bones[side][node];
+            }
         }
     }
-    for (side, lone) in lone.iter().enumerate().filter(|(_, lone)| !lone.is_empty()) {
-        let (count, first) = (counted(lone.len(), "bone"), node_called("bone", scenes[side], lone[0]));
-        match unable.filter(|&unable| unable != side) {
-            Some(unable) => findings.unheld("skeleton", &count, unable),
+    for (side, unpaired) in unpaired.iter().enumerate().filter(|(_, unpaired)| !unpaired.is_empty()) {
+        let count = counted(unpaired.len(), "bone");
+        let first = node_label("bone", scenes[side], unpaired[0]);
+        match limited_side.filter(|&limited_side| limited_side != side) {
+            Some(limited_side) => findings.note_unsupported("skeleton", &count, limited_side),
             None => {
-                let what = if lone.len() == 1 { first } else { format!("{count}, such as {first}") };
+                let what = if unpaired.len() == 1 { first } else { format!("{count}, such as {first}") };
                 let message = format!("only {} has {what}", SIDES[side]);
-                findings.differences.push(Finding::new("skeleton", message).times(lone.len()));
+                findings.differences.push(Finding::new("skeleton", message).times(unpaired.len()));
             }
         }
     }
 
-    let joints: Vec<[NodeId; 2]> = pairs.iter().copied().filter(|&[a, b]| is_joint[0][a] && is_joint[1][b]).collect();
-    let adopted: Vec<_> = pairs.iter().filter(|&&[a, b]| above[0][a] != above[1][b]).collect();
-    if let Some([first, _]) = adopted.first() {
-        let (count, first) = (counted(adopted.len(), "bone"), node_called("bone", scenes[0], *first));
+    let skin_bones: Vec<[NodeId; 2]> =
+        pairs.iter().copied().filter(|&[a, b]| is_skin_bone[0][a] && is_skin_bone[1][b]).collect();
+    let reparented: Vec<_> = pairs.iter().filter(|&&[a, b]| bone_above[0][a] != bone_above[1][b]).collect();
+    if let Some([first, _]) = reparented.first() {
+        let count = counted(reparented.len(), "bone");
+        let first = node_label("bone", scenes[0], *first);
         let message = format!("the parent of {count} differs, such as {first}");
-        findings.differences.push(Finding::new("skeleton", message).times(adopted.len()));
+        findings.differences.push(Finding::new("skeleton", message).times(reparented.len()));
     }
     let has_poses = !context.sides.iter().any(|side| side.storage.lacks_pose);
-    let has_one_pose = has_poses && compare_poses(context, views, &joints, findings);
-    Rig { has_weights: unable.is_none() && !pairs.is_empty(), has_one_pose, pairs, bones }
+    let has_one_pose = has_poses && compare_poses(context, views, &skin_bones, findings);
+    Rig { has_weights: limited_side.is_none() && !pairs.is_empty(), has_one_pose, pairs, bones }
 }
 
-/// Returns whether they are the same. A bone's scale shows in its mesh and its children, and may be baked into them.
-fn compare_poses(context: &Context, views: &[View; 2], joints: &[[NodeId; 2]], findings: &mut Findings) -> bool {
+/// Returns whether the rest poses are the same. Scale is not compared, since it may be baked into
+/// the mesh and the children.
+fn compare_poses(context: &Context, views: &[View; 2], skin_bones: &[[NodeId; 2]], findings: &mut Findings) -> bool {
     type Measure = fn(&DAffine3, &DAffine3) -> f64;
     let measures: [(Measure, f64, &str, &str); 2] = [
         (|a, b| separation(a.translation, b.translation), context.length, "position", ""),
-        (turn, context.options.angle_tolerance, "rotation", " degrees"),
+        (rotation_between, context.options.angle_tolerance, "rotation", " degrees"),
     ];
     let known = findings.differences.len();
     for (measure, tolerance, what, unit) in measures {
-        let all = joints.iter().map(|&[a, b]| Worst::one(measure(&views[0].worlds[a], &views[1].worlds[b]), a));
-        if let Some(Worst { count, amount, at }) = all.filter(|it| it.amount > tolerance).reduce(Worst::join) {
-            let (bones, bone) = (counted(count, "bone"), node_called("bone", context.sides[0].scene, at));
-            let message = format!("the stored {what} of {bones} differs, by up to {}{unit} at {bone}", short(amount));
+        let all = skin_bones.iter().map(|&[a, b]| Worst::one(measure(&views[0].worlds[a], &views[1].worlds[b]), a));
+        if let Some(Worst { count, amount, at }) =
+            all.filter(|deviation| deviation.amount > tolerance).reduce(Worst::join)
+        {
+            let bones = counted(count, "bone");
+            let bone = node_label("bone", context.sides[0].scene, at);
+            let message =
+                format!("the stored {what} of {bones} differs, by up to {}{unit} at {bone}", format_amount(amount));
             findings.differences.push(Finding::new("skeleton", message).times(count).by(amount));
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use mesh_core::{NodeId, Scene, counted};
 
-use super::findings::{Finding, Findings, SIDES, Worst, called, node_called, numbers, short};
+use super::findings::{Finding, Findings, SIDES, Worst, format_amount, label, node_label, numbers};
 use super::geometry::PiecePair;
 use super::view::{View, noun, stretch};
 use super::{Context, gap, separation};
@@ -27,25 +27,29 @@ fn nodes(scene: &Scene) -> Vec<String> {
 
 fn surfaces(scene: &Scene) -> Vec<String> {
     let all = scene.meshes.iter().flat_map(|mesh| mesh.surfaces.iter().map(move |surface| (mesh, surface)));
-    all.map(|(mesh, it)| format!("{} surface '{}' in mesh '{}'", noun(it.topology), it.name, mesh.name)).collect()
+    all.map(|(mesh, surface)| format!("{} surface '{}' in mesh '{}'", noun(surface.topology), surface.name, mesh.name))
+        .collect()
 }
 
 /// Reports the entries that only one list has, and returns the pairs of the others.
 fn compare_lists(lists: [Vec<String>; 2], findings: &mut Findings) -> Vec<[usize; 2]> {
-    let mut free = BTreeMap::<&String, VecDeque<usize>>::new();
-    lists[1].iter().enumerate().for_each(|(at, entry)| free.entry(entry).or_default().push_back(at));
-    let (mut pairs, mut lone) = (Vec::new(), [Vec::new(), Vec::new()]);
+    let mut unclaimed = BTreeMap::<&String, VecDeque<usize>>::new();
+    for (at, entry) in lists[1].iter().enumerate() {
+        unclaimed.entry(entry).or_default().push_back(at);
+    }
+    let mut pairs = Vec::new();
+    let mut unpaired = [Vec::new(), Vec::new()];
     for (at, entry) in lists[0].iter().enumerate() {
-        match free.get_mut(entry).and_then(VecDeque::pop_front) {
+        match unclaimed.get_mut(entry).and_then(VecDeque::pop_front) {
             Some(other) => pairs.push([at, other]),
-            None => lone[0].push(at),
+            None => unpaired[0].push(at),
         }
     }
-    lone[1].extend(free.into_values().flatten());
-    lone[1].sort_unstable();
-    for (side, lone) in lone.iter().enumerate() {
+    unpaired[1].extend(unclaimed.into_values().flatten());
+    unpaired[1].sort_unstable();
+    for (side, unpaired) in unpaired.iter().enumerate() {
         let finding = |&at: &usize| Finding::new("structure", format!("only {} has {}", SIDES[side], lists[side][at]));
-        findings.differences.extend(lone.iter().map(finding));
+        findings.differences.extend(unpaired.iter().map(finding));
     }
     pairs
 }
@@ -53,66 +57,93 @@ fn compare_lists(lists: [Vec<String>; 2], findings: &mut Findings) -> Vec<[usize
 pub(super) fn compare(context: &Context, views: &[View; 2], pieces: &[PiecePair], findings: &mut Findings) {
     let scenes = context.sides.map(|side| side.scene);
     let nodes = compare_lists(scenes.map(nodes), findings);
-    compare_placing(context, views, &nodes, findings);
+    compare_world_transforms(context, views, &nodes, findings);
 
+    // Whether a format holds the list, the list's entries, and whether their order counts.
     type List = (fn(&mesh_core::Capabilities) -> bool, fn(&Scene) -> Vec<String>, bool);
     // Engines address surfaces, bones, targets and clips by number, so their order counts.
     let lists: [List; 7] = [
-        (|it| it.geometry, surfaces, true),
-        (|it| it.influences > 0, |it| quoted("bone", it.bones().iter().map(|&bone| &it.nodes[bone].name)), true),
+        (|format| format.geometry, surfaces, true),
         (
-            |it| it.morphs,
-            |it| quoted("morph target", it.meshes.iter().flat_map(|it| it.morphs()).map(|it| &it.name)),
+            |format| format.influences > 0,
+            |scene| quoted("bone", scene.bones().iter().map(|&bone| &scene.nodes[bone].name)),
             true,
         ),
-        (|it| it.clips, |it| quoted("clip", it.clips.iter().map(|clip| &clip.name)), true),
-        (|it| it.materials, |it| quoted("material", it.materials.iter().map(|material| &material.name)), false),
-        (|it| it.hierarchy, |it| quoted("further scene", it.root_sets.iter().skip(1).map(|set| &set.name)), false),
-        (|it| it.hierarchy, |it| it.carried.lost_in(""), false),
+        (
+            |format| format.morphs,
+            |scene| quoted("morph target", scene.meshes.iter().flat_map(|mesh| mesh.morphs()).map(|morph| &morph.name)),
+            true,
+        ),
+        (|format| format.clips, |scene| quoted("clip", scene.clips.iter().map(|clip| &clip.name)), true),
+        (
+            |format| format.materials,
+            |scene| quoted("material", scene.materials.iter().map(|material| &material.name)),
+            false,
+        ),
+        (
+            |format| format.hierarchy,
+            |scene| quoted("further scene", scene.root_sets.iter().skip(1).map(|set| &set.name)),
+            false,
+        ),
+        (|format| format.hierarchy, |scene| scene.carried.lost_in(""), false),
     ];
-    for (_, list, is_ordered) in lists.into_iter().filter(|(holds, ..)| context.unable(holds).is_none()) {
+    for (_, list, is_ordered) in lists.into_iter().filter(|(holds, ..)| context.side_lacking(holds).is_none()) {
         let entries = scenes.map(list);
         let pairs = compare_lists(entries.clone(), findings);
         let is_whole = entries.iter().all(|entries| entries.len() == pairs.len());
-        if let Some([a, b]) = pairs.into_iter().find(|[a, b]| a != b).filter(|_| is_ordered && is_whole) {
+        if is_ordered
+            && is_whole
+            && let Some([a, b]) = pairs.into_iter().find(|[a, b]| a != b)
+        {
             let message = format!("{} is number {a} in A and {b} in B", entries[0][a]);
             findings.differences.push(Finding::new("structure", message));
         }
     }
 
-    // Two objects may have traded names, or elements.
-    let (mut seen, has_materials) = (BTreeSet::new(), context.unable(|format| format.materials).is_none());
+    // Two objects may have swapped names, or elements.
+    let mut seen = BTreeSet::new();
+    let has_materials = context.side_lacking(|format| format.materials).is_none();
     for PiecePair { pieces, count, first } in pieces {
         let names = [0, 1].map(|side| {
-            let (piece, scene) = (pieces[side], scenes[side]);
+            let piece = pieces[side];
+            let scene = scenes[side];
             let node = piece.node.map(|node| &scene.nodes[node].name);
-            let material = piece.surface.material.filter(|_| has_materials).map(|it| &scene.materials[it].name);
+            let material = match piece.surface.material {
+                Some(material) if has_materials => Some(&scene.materials[material].name),
+                _ => None,
+            };
             [Some(&piece.surface.name), node, material].map(|name| name.map_or("", |name| name))
         });
-        let Some(at) = (0..3).find(|&at| names[0][at] != names[1][at]).filter(|_| seen.insert(names)) else { continue };
-        let (what, elements) = (["surface", "node", "material"][at], counted(*count, "element"));
+        let Some(at) = (0..3).find(|&at| names[0][at] != names[1][at]) else { continue };
+        if !seen.insert(names) {
+            continue;
+        }
+        let what = ["surface", "node", "material"][at];
+        let elements = counted(*count, "element");
         let message = format!("the {what} of {elements} is '{}' in A and '{}' in B", names[0][at], names[1][at]);
         let place = |side: usize| first[side].place(context, side, first[side].center());
         findings.differences.push(Finding::new("name", message).times(*count).at(0, place(0)).at(1, place(1)));
     }
 }
 
-fn compare_placing(context: &Context, views: &[View; 2], nodes: &[[usize; 2]], findings: &mut Findings) {
+fn compare_world_transforms(context: &Context, views: &[View; 2], nodes: &[[usize; 2]], findings: &mut Findings) {
     let deviation = |&[a, b]: &[usize; 2]| {
         let [x, y] = [views[0].worlds[a], views[1].worlds[b]];
         let moved = separation(x.translation, y.translation);
-        let bent = (0..3).map(|axis| separation(x.matrix3.col(axis), y.matrix3.col(axis))).fold(0.0, f64::max);
+        let axis_change = (0..3).map(|axis| separation(x.matrix3.col(axis), y.matrix3.col(axis))).fold(0.0, f64::max);
         let allowed = context.options.attribute_tolerance.max(context.options.angle_tolerance.to_radians());
-        (moved > context.length || bent > allowed * stretch(&x)).then(|| Worst::one(moved.max(bent), a))
+        (moved > context.length || axis_change > allowed * stretch(&x)).then(|| Worst::one(moved.max(axis_change), a))
     };
     if let Some(Worst { count, amount, at }) = nodes.iter().filter_map(deviation).reduce(Worst::join) {
-        let (nodes, node) = (counted(count, "node"), node_called("node", context.sides[0].scene, NodeId(at)));
-        let message = format!("the world transform of {nodes} differs, by up to {} at {node}", short(amount));
+        let nodes = counted(count, "node");
+        let node = node_label("node", context.sides[0].scene, NodeId(at));
+        let message = format!("the world transform of {nodes} differs, by up to {} at {node}", format_amount(amount));
         findings.differences.push(Finding::new("structure", message).times(count).by(amount));
     }
 }
 
-/// A box and the hull of a box show the same triangles, and so do two solids of different density.
+/// Compares the kinds and properties of collision shapes, which their triangles do not show: a box
+/// looks like its hull, whatever its density.
 pub(super) fn compare_shapes(context: &Context, findings: &mut Findings) {
     let [ours, theirs] = context.sides.map(|side| side.shapes);
     if ours.is_empty() || theirs.is_empty() {
@@ -124,13 +155,13 @@ pub(super) fn compare_shapes(context: &Context, findings: &mut Findings) {
     }
     let has_one_format = context.sides[0].format.name == context.sides[1].format.name;
     for (number, (a, b)) in ours.iter().zip(theirs).enumerate() {
-        let name = called("shape", number, &a.name);
+        let name = label("shape", number, &a.name);
         if a.kind != b.kind {
             let finding = Finding::new("shape", format!("{name} is a {} in A and a {} in B", a.kind, b.kind));
             if has_one_format {
                 findings.differences.push(finding)
             } else {
-                findings.if_exact(finding)
+                findings.add_if_exact(finding)
             }
             continue;
         }

@@ -1,9 +1,10 @@
-//! Compares textures by their pixels, so that a new encoding or packing is no difference.
+//! Compares textures by their pixels, so that a new encoding or packing does not count as a
+//! difference.
 
 use mesh_core::{Image, TextureRole, TextureUse, counted};
 use mesh_image::{ColorSpace, Difference, Picture};
 
-use super::findings::{SIDES, short};
+use super::findings::{SIDES, format_amount};
 
 /// What a material takes from an image.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -11,7 +12,7 @@ pub enum Part {
     Color,
     Normal,
     Channel(usize),
-    /// Its alpha if it has any, else its brightness.
+    /// The image's alpha if it has any, and otherwise its brightness.
     Opacity,
     Whole,
 }
@@ -23,11 +24,11 @@ pub struct Map<'a> {
     pub part: Part,
 }
 
-pub enum Likeness {
+pub enum Comparison {
     Same,
-    /// How, and by what share of a channel's range.
+    /// How the textures differ, and by what fraction of a channel's range.
     Differs(String, Option<f64>),
-    /// Why.
+    /// Why the textures cannot be compared.
     Unknown(String),
 }
 
@@ -59,35 +60,35 @@ impl Map<'_> {
     }
 }
 
-/// `tolerance` is a share of a channel's range.
-pub fn compare(maps: [Option<Map>; 2], tolerance: f64) -> Likeness {
+/// `tolerance` is a fraction of a channel's range.
+pub fn compare(maps: [Option<Map>; 2], tolerance: f64) -> Comparison {
     match maps {
-        [None, None] => return Likeness::Same,
+        [None, None] => return Comparison::Same,
         [Some(a), Some(b)] if a.is_missing() && b.is_missing() => {
             let [a, b] = [a, b].map(|map| map.image.reference.rsplit(['/', '\\']).next().unwrap_or_default());
             if a != b {
-                return Likeness::Differs(format!("is '{a}' in A and '{b}' in B, and both are missing"), None);
+                return Comparison::Differs(format!("is '{a}' in A and '{b}' in B, and both are missing"), None);
             }
-            return Likeness::Unknown("its file is missing".to_owned());
+            return Comparison::Unknown("its file is missing".to_owned());
         }
-        [Some(a), Some(b)] if a.part == b.part && a.image.data == b.image.data => return Likeness::Same,
+        [Some(a), Some(b)] if a.part == b.part && a.image.data == b.image.data => return Comparison::Same,
         _ => {}
     }
     let missing = maps.iter().position(|map| map.is_some_and(|map| map.is_missing()));
-    let decode = |side: usize| maps[side].map_or(Some(Picture::white(ColorSpace::Linear)), |it| it.pixels());
+    let decode = |side: usize| maps[side].map_or(Some(Picture::white(ColorSpace::Linear)), |map| map.pixels());
     let is_blank = |side: usize| decode(side).is_some_and(|picture| picture.pixels.len() == 1);
     match missing {
         // A writer leaves out a texture that it cannot find, or puts one pixel in its place.
         Some(side) if is_blank(1 - side) => {
-            return Likeness::Unknown(format!("its file is missing in {}", SIDES[side]));
+            return Comparison::Unknown(format!("its file is missing in {}", SIDES[side]));
         }
-        Some(side) => return Likeness::Differs(format!("is missing in {}", SIDES[side]), None),
+        Some(side) => return Comparison::Differs(format!("is missing in {}", SIDES[side]), None),
         None => {}
     }
-    let lone = maps.iter().position(Option::is_none).map(|side| format!("is only in {}", SIDES[1 - side]));
+    let one_sided = maps.iter().position(Option::is_none).map(|side| format!("is only in {}", SIDES[1 - side]));
     let (Some(a), Some(b)) = (decode(0), decode(1)) else {
-        return Likeness::Differs(
-            lone.unwrap_or("has other bytes, in an encoding that is not decoded".to_owned()),
+        return Comparison::Differs(
+            one_sided.unwrap_or("has different bytes, in an encoding that is not decoded".to_owned()),
             None,
         );
     };
@@ -98,27 +99,29 @@ pub fn compare(maps: [Option<Map>; 2], tolerance: f64) -> Likeness {
             .any(|(map, pixels)| map.texture.role == TextureRole::Bump && pixels.is_mostly_grey())
         && (a.size(), &a.pixels) != (b.size(), &b.pixels)
     {
-        return Likeness::Unknown("one is a height map and the other a normal map".to_owned());
+        return Comparison::Unknown("one is a height map and the other a normal map".to_owned());
     }
-    match (compare_pixels(a, b, tolerance), lone) {
-        (Likeness::Differs(_, amount), Some(lone)) => Likeness::Differs(lone, amount),
-        (likeness, _) => likeness,
+    match (compare_pixels(a, b, tolerance), one_sided) {
+        (Comparison::Differs(_, amount), Some(one_sided)) => Comparison::Differs(one_sided, amount),
+        (comparison, _) => comparison,
     }
 }
 
-fn compare_pixels(a: Picture, b: Picture, tolerance: f64) -> Likeness {
+fn compare_pixels(a: Picture, b: Picture, tolerance: f64) -> Comparison {
     let is_resized = a.size() != b.size();
     let sizes = format!("is {}x{} in A and {}x{} in B", a.width, a.height, b.width, b.height);
-    // Packing two maps into one image enlarges the smaller, so a new size alone is no difference.
+    // Packing two maps into one image enlarges the smaller, so a new size alone is not a
+    // difference.
     let Some(Difference { pixels, max_amount, max_at: [x, y], .. }) = mesh_image::compare(a, b, tolerance) else {
-        return Likeness::Differs(sizes, None);
+        return Comparison::Differs(sizes, None);
     };
     if pixels == 0 {
-        Likeness::Same
+        Comparison::Same
     } else if is_resized {
-        Likeness::Differs(sizes, Some(max_amount))
+        Comparison::Differs(sizes, Some(max_amount))
     } else {
-        let how = format!("differs in {}, by up to {} at pixel {x},{y}", counted(pixels, "pixel"), short(max_amount));
-        Likeness::Differs(how, Some(max_amount))
+        let how =
+            format!("differs in {}, by up to {} at pixel {x},{y}", counted(pixels, "pixel"), format_amount(max_amount));
+        Comparison::Differs(how, Some(max_amount))
     }
 }

@@ -3,9 +3,14 @@
 
 use mesh_geom::GRAIN;
 
-/// The first coordinates of a key are lengths, and the others attributes.
+/// The first six coordinates of a key are lengths (a bounding box), and the others are attributes.
 pub const LENGTHS: usize = 6;
 pub const DIMENSIONS: usize = 9;
+/// The relative rounding error of the attribute coordinates, which are sums.
+const ATTRIBUTE_ROUNDING: f64 = 1e-6;
+
+/// A search's stack holds a range for each level of a tree of up to 2^32 items, and two children.
+const STACK_SIZE: usize = 34;
 
 /// No coordinate is NaN or infinite.
 pub type Key = [f32; DIMENSIONS];
@@ -13,7 +18,7 @@ pub type Key = [f32; DIMENSIONS];
 struct Slot {
     key: Key,
     item: u32,
-    /// The items still present in the range that this slot is the middle of.
+    /// The number of items still present in this slot's subtree.
     present_below: u32,
     is_present: bool,
     axis: u8,
@@ -28,7 +33,7 @@ pub struct Tree {
 /// What a search does after it has seen an item.
 pub enum Next {
     Continue,
-    /// Goes on only among items whose lengths are this near.
+    /// Continues only among items whose lengths are within this distance.
     Within(f64),
     Stop,
 }
@@ -70,14 +75,18 @@ impl Tree {
         }
     }
 
-    /// Shows `visit` the slots of the items near `key`, nearer ones mostly first. Each node takes one of `steps`.
+    /// Calls `visit` with the slot of each item near `key`, roughly nearest first. Each node
+    /// visited uses up one of `steps`.
     pub fn search(&self, key: &Key, steps: &mut usize, mut visit: impl FnMut(usize) -> Next) {
         let mut radii = self.radii;
-        // Attributes are summed into a key, and rounded on the way.
-        (LENGTHS..DIMENSIONS).for_each(|axis| radii[axis] += 1e-6 * (1.0 + f64::from(key[axis]).abs()));
+        for axis in LENGTHS..DIMENSIONS {
+            radii[axis] += ATTRIBUTE_ROUNDING * (1.0 + f64::from(key[axis]).abs());
+        }
         let offset = |slot: &Slot, axis: usize| f64::from(key[axis]) - f64::from(slot.key[axis]);
-        // Each range waits with the axis and the distance that part it from the key.
-        let (mut stack, mut height) = ([(0, self.slots.len() as u32, 0, 0.0); 34], 1);
+        // Each entry is a range of slots, with the axis and the distance that separate it from the
+        // key.
+        let mut stack = [(0, self.slots.len() as u32, 0, 0.0); STACK_SIZE];
+        let mut height = 1;
         while height > 0 && *steps > 0 {
             height -= 1;
             let (start, end, axis, away) = stack[height];
@@ -94,31 +103,39 @@ impl Tree {
                     Next::Stop => return,
                 }
             }
-            let (across, halves) = (offset(slot, slot.axis.into()), [(start, middle), (middle + 1, end)]);
+            let across = offset(slot, slot.axis.into());
+            let halves = [(start, middle), (middle + 1, end)];
             let (near, far) = (halves[usize::from(across > 0.0)], halves[usize::from(across <= 0.0)]);
-            (stack[height], stack[height + 1]) =
-                ((far.0, far.1, slot.axis, across.abs()), (near.0, near.1, axis, away));
+            stack[height] = (far.0, far.1, slot.axis, across.abs());
+            stack[height + 1] = (near.0, near.1, axis, away);
             height += 2;
         }
     }
 }
 
 fn build(slots: &mut [Slot], radii: &[f64; DIMENSIONS]) {
+    /// How many items are sampled to choose the axis with the widest spread.
     const SAMPLE: usize = 16;
     let count = slots.len();
     if count <= 1 {
-        return slots.iter_mut().for_each(|slot| slot.present_below = 1);
+        if let [only] = slots {
+            only.present_below = 1;
+        }
+        return;
     }
     let (mut low, mut high) = (slots[0].key, slots[0].key);
     for slot in slots.iter().step_by(count.div_ceil(SAMPLE)) {
         for (axis, &value) in slot.key.iter().enumerate() {
-            (low[axis], high[axis]) = (low[axis].min(value), high[axis].max(value));
+            low[axis] = low[axis].min(value);
+            high[axis] = high[axis].max(value);
         }
     }
+    // A radius may be zero.
     let spread = |axis: usize| (f64::from(high[axis]) - f64::from(low[axis])) / radii[axis].max(1e-100);
     let axis = (0..DIMENSIONS).max_by(|&a, &b| spread(a).total_cmp(&spread(b))).unwrap_or(0);
     let (below, middle, above) = slots.select_nth_unstable_by(count / 2, |a, b| a.key[axis].total_cmp(&b.key[axis]));
-    (middle.axis, middle.present_below) = (axis as u8, count as u32);
+    middle.axis = axis as u8;
+    middle.present_below = count as u32;
     if count > GRAIN {
         rayon::join(|| build(below, radii), || build(above, radii));
     } else {

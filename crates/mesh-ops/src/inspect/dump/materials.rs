@@ -1,4 +1,4 @@
-//! Materials and images.
+//! Dumps materials and images.
 
 use mesh_core::{Image, Material, Scene, TextureRole, UvTransform};
 
@@ -22,22 +22,29 @@ fn role(role: TextureRole) -> &'static str {
 
 pub fn material(text: &mut Text, scene: &Scene, number: usize, material: &Material) {
     text.line(0, format_args!("material {number} {}", quoted(&material.name)));
-    let plain = Material::named("");
-    let factors = |it: &Material| {
-        [it.base_color.to_array().into(), vec![it.metallic], vec![it.roughness], it.emissive.to_array().into()]
+    let default = Material::named("");
+    let factors = |material: &Material| {
+        [
+            material.base_color.to_array().into(),
+            vec![material.metallic],
+            vec![material.roughness],
+            material.emissive.to_array().into(),
+        ]
     };
     let labelled = ["base-color", "metallic", "roughness", "emissive"].into_iter().zip(factors(material));
-    for ((label, row), _) in labelled.zip(factors(&plain)).filter(|((_, row), plain)| row != plain) {
+    for ((label, row), _) in labelled.zip(factors(&default)).filter(|((_, row), default)| row != default) {
         text.numbers(1, label, &row, 1.0);
     }
-    if material.alpha_mode != plain.alpha_mode {
+    if material.alpha_mode != default.alpha_mode {
         text.line(1, format_args!("alpha: {}", format!("{:?}", material.alpha_mode).to_lowercase()));
     }
-    material.phong.iter().for_each(|(keyword, row)| text.numbers(1, &format!("mtl {}", quoted(keyword)), row, 1.0));
+    for (keyword, row) in &material.phong {
+        text.numbers(1, &format!("mtl {}", quoted(keyword)), row, 1.0);
+    }
     for texture in scene.textures_of(material) {
         let UvTransform { scale, rotation, offset } = texture.transform;
-        let setting = |label: &str, row: &[f64], plain: f64| {
-            row.iter().any(|&it| it != plain).then(|| format!(" {label} {}", text.rounding.text(row, 1.0)))
+        let setting = |label: &str, row: &[f64], default: f64| {
+            row.iter().any(|&value| value != default).then(|| format!(" {label} {}", text.rounding.text(row, 1.0)))
         };
         let settings = [
             setting("scale", &scale.to_array(), 1.0),
@@ -46,7 +53,8 @@ pub fn material(text: &mut Text, scene: &Scene, number: usize, material: &Materi
             setting("strength", &[texture.strength], 1.0),
             texture.clamp.then(|| " clamp".to_owned()),
         ];
-        let (role, settings) = (role(texture.role), String::from_iter(settings.into_iter().flatten()));
+        let role = role(texture.role);
+        let settings = String::from_iter(settings.into_iter().flatten());
         text.line(1, format_args!("texture {role}: image {} uv{}{settings}", texture.image, texture.uv_set));
     }
     super::extras(text, 1, &material.carried);
@@ -62,14 +70,19 @@ pub fn image(text: &mut Text, number: usize, image: &Image) {
     }
 }
 
-/// Makes `scene` the same whether or not the files beside it were found. If its materials are `in_library`, only the
-/// names that its surfaces use remain.
+/// Removes what `scene` got from external files, so that its dump does not depend on whether they
+/// were found. If its materials are `in_library`, such as an MTL file, only the names that its
+/// surfaces use remain.
 pub fn forget_side_files(scene: &mut Scene, in_library: bool) {
-    scene.images.iter_mut().filter(|image| image.path.is_some()).for_each(|image| image.data = Default::default());
+    for image in scene.images.iter_mut().filter(|image| image.path.is_some()) {
+        image.data = Default::default();
+    }
     if in_library {
         let old = std::mem::take(&mut scene.materials);
         let mut numbers = vec![None; old.len()];
-        for material in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).flat_map(|it| &mut it.material) {
+        for material in
+            scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.surfaces).flat_map(|surface| &mut surface.material)
+        {
             *material =
                 *numbers[*material].get_or_insert_with(|| scene.materials.add(Material::named(&old[*material].name)));
         }

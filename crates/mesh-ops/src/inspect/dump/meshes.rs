@@ -1,8 +1,8 @@
-//! Meshes, with every stream of their surfaces.
+//! Dumps meshes, with every attribute of their surfaces.
 
 use mesh_core::{Aabb, Attribute, Mesh, Surface};
 
-use super::rounding::size_of;
+use super::rounding::magnitude;
 use super::text::{Spread, Text, median, quoted};
 
 fn integer(out: &mut String, number: impl itoa::Integer) {
@@ -12,34 +12,39 @@ fn integer(out: &mut String, number: impl itoa::Integer) {
 pub fn attributes(text: &mut Text, prefix: &str, attributes: &[Attribute]) {
     let rounding = text.rounding;
     for attribute in attributes {
-        let sizes = (0..attribute.count()).map(|row| size_of(attribute.row(row)));
+        let sizes = (0..attribute.count()).map(|row| magnitude(attribute.row(row)));
         let usual = median(sizes.filter(|&size| size > 0.0).collect());
         text.rows(&format!("{prefix}attribute {}", quoted(&attribute.name)), attribute.count(), true, |out, row| {
-            let size = size_of(attribute.row(row)).max(usual);
-            // A whole number may be an identifier, of which every digit counts.
-            attribute.row(row).for_each(|value| match value as i64 {
-                whole if whole as f64 == value && whole.unsigned_abs() <= u32::MAX.into() => integer(out, whole),
-                _ => rounding.write(out, &[value], size),
-            });
+            let size = magnitude(attribute.row(row)).max(usual);
+            for value in attribute.row(row) {
+                match value as i64 {
+                    // An integer may be an identifier, so it is not rounded.
+                    whole if whole as f64 == value && whole.unsigned_abs() <= u32::MAX.into() => integer(out, whole),
+                    _ => rounding.write(out, &[value], size),
+                }
+            }
         });
     }
 }
 
-/// `spreads` are those of the mesh's surfaces, the first of which has the number `first`.
+/// `spreads` has an entry for each of the mesh's surfaces. `first` is the scene-wide index of its
+/// first surface.
 pub fn mesh(text: &mut Text, number: usize, mesh: &Mesh, first: usize, spreads: &[Spread]) {
     text.line(0, format_args!("mesh {number} {}", quoted(&mesh.name)));
     if mesh.morph_weights.iter().any(|&weight| weight != 0.0) {
         text.numbers(1, "morph-weights", &mesh.morph_weights, 1.0);
     }
-    for (number, (it, &spread)) in (first..).zip(mesh.surfaces.iter().zip(spreads)) {
-        text.line(1, format_args!("surface {number} {}", quoted(&it.name)));
-        surface(text, it, spread);
+    for (number, (source, &spread)) in (first..).zip(mesh.surfaces.iter().zip(spreads)) {
+        text.line(1, format_args!("surface {number} {}", quoted(&source.name)));
+        surface(text, source, spread);
     }
 }
 
 fn surface(text: &mut Text, surface: &Surface, spread: Spread) {
     let rounding = text.rounding;
-    surface.material.iter().for_each(|material| text.line(2, format_args!("material: {material}")));
+    if let Some(material) = surface.material {
+        text.line(2, format_args!("material: {material}"));
+    }
     let bounds = Aabb::around(surface.positions.iter().copied().filter(|position| position.is_finite()));
     if !bounds.is_empty() {
         let mut corners = String::new();
@@ -55,8 +60,8 @@ fn surface(text: &mut Text, surface: &Surface, spread: Spread) {
     text.vectors("position", &surface.positions, spread);
     if let Some(weights) = surface.weights.as_ref().map(crate::geometry::weights::sorted) {
         text.rows("weights", weights.count(), true, |out, position| {
-            for (joint, weight) in weights.of(position) {
-                integer(out, joint);
+            for (bone, weight) in weights.of(position) {
+                integer(out, bone);
                 out.push_str(" *");
                 rounding.write(out, &[weight.into()], 1.0);
             }
@@ -64,8 +69,12 @@ fn surface(text: &mut Text, surface: &Surface, spread: Spread) {
     }
     text.vectors("normal", &surface.normals, Spread::UNIT);
     text.vectors("tangent", &surface.tangents, Spread::UNIT);
-    surface.uv_sets.iter().enumerate().for_each(|(set, uvs)| text.vectors(&format!("uv{set}"), uvs, Spread::UNIT));
-    surface.color_sets.iter().enumerate().for_each(|(set, it)| text.vectors(&format!("color{set}"), it, Spread::UNIT));
+    for (set, uvs) in surface.uv_sets.iter().enumerate() {
+        text.vectors(&format!("uv{set}"), uvs, Spread::UNIT);
+    }
+    for (set, colors) in surface.color_sets.iter().enumerate() {
+        text.vectors(&format!("color{set}"), colors, Spread::UNIT);
+    }
     attributes(text, "", &surface.custom);
     elements(text, surface);
     for (target, morph) in surface.morphs.iter().enumerate() {
@@ -78,13 +87,18 @@ fn surface(text: &mut Text, surface: &Surface, spread: Spread) {
 }
 
 fn elements(text: &mut Text, surface: &Surface) {
-    let (label, corners) = (crate::inspect::diff::noun(surface.topology), surface.topology.corners());
-    let vertices = surface.vertex_indices.as_ref().filter(|it| **it != surface.position_indices);
-    let vertices = vertices.filter(|_| !surface.vertex_rows().is_empty());
+    let label = crate::inspect::diff::noun(surface.topology);
+    let corners = surface.topology.corners();
+    let vertices = surface
+        .vertex_indices
+        .as_ref()
+        .filter(|indices| **indices != surface.position_indices && !surface.vertex_rows().is_empty());
     text.rows(label, surface.element_count(), false, |out, element| {
         for corner in element * corners..(element + 1) * corners {
             integer(out, surface.position_indices[corner]);
-            vertices.iter().for_each(|it| out.extend(["/", itoa::Buffer::new().format(it[corner])]));
+            if let Some(vertices) = vertices {
+                out.extend(["/", itoa::Buffer::new().format(vertices[corner])]);
+            }
         }
         if let Some(&region) = surface.regions.get(element) {
             out.push_str(" region");
@@ -94,7 +108,8 @@ fn elements(text: &mut Text, surface: &Surface) {
             out.push_str(" smoothing");
             integer(out, group);
         }
-        if element > 0 && surface.polygons.get(element).is_some_and(|&it| it == surface.polygons[element - 1]) {
+        if element > 0 && surface.polygons.get(element).is_some_and(|&polygon| polygon == surface.polygons[element - 1])
+        {
             out.push_str(" joined");
         }
     });

@@ -20,9 +20,9 @@ use text::{Spread, Text};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// Significant digits of a row's size, from 1 to 9.
+    /// Significant digits, from 1 to 9, counted from the largest number in a row.
     pub digits: u8,
-    /// Whether each stream is one line, with a checksum of the lines that it would have had.
+    /// Whether to print each attribute as one line, with a checksum of its rows.
     pub summary: bool,
 }
 
@@ -32,56 +32,72 @@ impl Default for Options {
     }
 }
 
-/// What a collision shape has besides the triangles that show it.
+/// The data of a collision shape, apart from the triangles that display it.
 #[derive(Clone, Debug)]
 pub struct Shape {
-    /// Such as `convex`.
+    /// The kind of shape, such as `convex`.
     pub kind: &'static str,
-    /// What it is called; empty if nothing.
+    /// The shape's name; may be empty.
     pub name: String,
     /// Its sizes and mass properties, each with its label.
     pub properties: Vec<(&'static str, Vec<f64>)>,
 }
 
-/// Names what only the source's format understands.
+/// Lists the format-specific data that an object carries.
 fn extras(text: &mut Text, depth: usize, carried: &Carried) {
-    carried.lost_in("").iter().for_each(|extra| text.line(depth, format_args!("extra: {}", quoted(extra))));
+    for extra in carried.lost_in("") {
+        text.line(depth, format_args!("extra: {}", quoted(&extra)));
+    }
 }
 
-/// The text of `scene`, and of the collision `shapes` that it shows, in pieces of whole lines.
+/// The dump of `scene` and its collision `shapes`, as pieces of text that each hold whole lines.
 pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> Vec<String> {
     let mut text = Text::new(options);
     let surfaces: Vec<_> = scene.surfaces().collect();
     let spreads: Vec<Spread> = surfaces.iter().par_map(|surface| Spread::of(&surface.positions)).collect();
-    let (sizes, firsts) = (nodes::Sizes::of(scene, &spreads), scene.first_surfaces());
+    let sizes = nodes::Sizes::of(scene, &spreads);
+    let firsts = scene.first_surfaces();
 
-    let (nodes, triangles) = (scene.nodes.len(), scene.triangle_count());
+    let nodes = scene.nodes.len();
+    let triangles = scene.triangle_count();
     text.line(0, format_args!("model: nodes {nodes} surfaces {} triangles {triangles}", surfaces.len()));
     extras(&mut text, 1, &scene.carried);
     for (number, set) in scene.root_sets.entries() {
         let shown = if Some(number) == scene.shown_root_set() { " shown" } else { "" };
         text.line(0, format_args!("scene {number} {}{shown}", quoted(&set.name)));
-        set.nodes.iter().for_each(|node| text.line(1, format_args!("root: {node}")));
+        for node in &set.nodes {
+            text.line(1, format_args!("root: {node}"));
+        }
     }
     for (number, shape) in shapes.iter().enumerate() {
         text.line(0, format_args!("shape {number} {} {}", quoted(&shape.name), shape.kind));
         for (label, row) in &shape.properties {
-            // A centre is rounded as the positions are.
-            let size = firsts.get(number).and_then(|&first| spreads.get(first)).filter(|_| *label == "center-of-mass");
-            text.numbers(1, label, row, size.map_or(0.0, |spread| spread.size));
+            // A centre of mass is rounded like the shape's positions.
+            let spread = firsts.get(number).and_then(|&first| spreads.get(first));
+            let size = match spread {
+                Some(spread) if *label == "center-of-mass" => spread.size,
+                _ => 0.0,
+            };
+            text.numbers(1, label, row, size);
         }
     }
-    scene
-        .parents()
-        .into_iter()
-        .enumerate()
-        .for_each(|(node, parent)| nodes::node(&mut text, scene, node, parent, &sizes));
-    scene.materials.iter().enumerate().for_each(|(number, it)| materials::material(&mut text, scene, number, it));
-    scene.images.iter().enumerate().for_each(|(number, image)| materials::image(&mut text, number, image));
-    scene.skins.iter().enumerate().for_each(|(number, skin)| nodes::skin(&mut text, scene, number, skin, &sizes));
+    for (node, parent) in scene.parents().into_iter().enumerate() {
+        nodes::node(&mut text, scene, node, parent, &sizes);
+    }
+    for (number, material) in scene.materials.iter().enumerate() {
+        materials::material(&mut text, scene, number, material);
+    }
+    for (number, image) in scene.images.iter().enumerate() {
+        materials::image(&mut text, number, image);
+    }
+    for (number, skin) in scene.skins.iter().enumerate() {
+        nodes::skin(&mut text, scene, number, skin, &sizes);
+    }
     for (number, (mesh, &first)) in scene.meshes.iter().zip(&firsts).enumerate() {
         meshes::mesh(&mut text, number, mesh, first, &spreads[first..]);
     }
-    scene.clips.iter().enumerate().for_each(|(number, clip)| nodes::clip(&mut text, scene, number, clip, &sizes));
+    for (number, clip) in scene.clips.iter().enumerate() {
+        nodes::clip(&mut text, scene, number, clip, &sizes);
+    }
     text.pieces
 }

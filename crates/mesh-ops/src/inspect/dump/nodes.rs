@@ -1,33 +1,38 @@
-//! Nodes, and the skins and clips that refer to them.
+//! Dumps nodes, and the skins and clips that refer to them.
 
 use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::{Clip, Interpolation, LocalTransform, MeshId, NodeId, Property, Scene, Skin, SkinId, Trs};
 
-use super::rounding::size_of;
+use super::rounding::magnitude;
 use super::text::{Spread, Text, median, quoted};
 
-/// How large the model is in the coordinates of each node, which tells a translation from noise.
+/// The model's size in each node's own space and in its parent's. Translations are rounded relative
+/// to it, so that noise prints as 0.
 pub struct Sizes {
     own: Vec<f64>,
     of_parent: Vec<f64>,
 }
 
 impl Sizes {
-    /// `spreads` are those of all the surfaces.
+    /// `spreads` has an entry for each of the scene's surfaces.
     pub fn of(scene: &Scene, spreads: &[Spread]) -> Self {
-        let (worlds, firsts, scales) =
-            (scene.world_transforms(), scene.first_surfaces(), crate::length::mesh_scales(scene));
+        let worlds = scene.world_transforms();
+        let firsts = scene.first_surfaces();
+        let scales = crate::length::mesh_scales(scene);
         let of_meshes = scene.meshes.iter().enumerate().flat_map(|(number, mesh)| {
             let scale = scales[number];
             spreads[firsts[number]..][..mesh.surfaces.len()].iter().map(move |spread| spread.size * scale)
         });
         let size = match median(of_meshes.collect()) {
-            0.0 => size_of(worlds.iter().flat_map(|world| world.translation.to_array())),
+            0.0 => magnitude(worlds.iter().flat_map(|world| world.translation.to_array())),
             size => size,
         };
-        let within = |world: &DAffine3| size_of([size / size_of(world.matrix3.to_cols_array())]);
+        let within = |world: &DAffine3| magnitude([size / magnitude(world.matrix3.to_cols_array())]);
         let own: Vec<f64> = worlds.iter().map(within).collect();
-        Self { of_parent: scene.parents().into_iter().map(|it| it.map_or(size, |parent| own[parent])).collect(), own }
+        Self {
+            of_parent: scene.parents().into_iter().map(|parent| parent.map_or(size, |parent| own[parent])).collect(),
+            own,
+        }
     }
 }
 
@@ -37,18 +42,22 @@ fn matrix(text: &Text, matrix: &DAffine3, size: f64) -> String {
 }
 
 pub fn node(text: &mut Text, scene: &Scene, number: usize, parent: Option<NodeId>, sizes: &Sizes) {
-    let (node, size) = (&scene.nodes[number], sizes.of_parent[number]);
+    let node = &scene.nodes[number];
+    let size = sizes.of_parent[number];
     text.line(0, format_args!("node {number} {}", quoted(&node.name)));
     for (label, link) in [
         ("parent", parent.map(NodeId::index)),
         ("mesh", node.mesh.map(MeshId::index)),
         ("skin", node.skin.map(SkinId::index)),
     ] {
-        link.iter().for_each(|link| text.line(1, format_args!("{label}: {link}")));
+        if let Some(link) = link {
+            text.line(1, format_args!("{label}: {link}"));
+        }
     }
     let parts = match node.transform {
         LocalTransform::Trs(trs) => Some(trs),
-        LocalTransform::Matrix(matrix) => Trs::exactly(&matrix).filter(|_| matrix.is_finite()),
+        LocalTransform::Matrix(matrix) if matrix.is_finite() => Trs::exactly(&matrix),
+        LocalTransform::Matrix(_) => None,
     };
     match parts {
         Some(Trs { translation, rotation, scale }) => {
@@ -58,9 +67,9 @@ pub fn node(text: &mut Text, scene: &Scene, number: usize, parent: Option<NodeId
                 ("rotation", &rotation.to_array(), &DQuat::IDENTITY.to_array(), 1.0),
                 ("scale", &scale.to_array(), &DVec3::ONE.to_array(), 0.0),
             ];
-            for (label, row, plain, least) in rows {
-                if text.rounding.text(row, least) != text.rounding.text(plain, least) {
-                    text.numbers(1, label, row, least);
+            for (label, row, default, min_size) in rows {
+                if text.rounding.text(row, min_size) != text.rounding.text(default, min_size) {
+                    text.numbers(1, label, row, min_size);
                 }
             }
         }
@@ -80,8 +89,8 @@ pub fn node(text: &mut Text, scene: &Scene, number: usize, parent: Option<NodeId
 
 pub fn skin(text: &mut Text, scene: &Scene, number: usize, skin: &Skin, sizes: &Sizes) {
     text.line(0, format_args!("skin {number} {}", quoted(&skin.name)));
-    for (joint, (&node, inverse_bind)) in skin.bones.iter().zip(&skin.inverse_binds).enumerate() {
-        text.line(1, format_args!("joint {joint}: node {node} {}", quoted(&scene.nodes[node].name)));
+    for (bone, (&node, inverse_bind)) in skin.bones.iter().zip(&skin.inverse_binds).enumerate() {
+        text.line(1, format_args!("joint {bone}: node {node} {}", quoted(&scene.nodes[node].name)));
         text.line(2, format_args!("inverse-bind: {}", matrix(text, inverse_bind, sizes.own[node])));
     }
 }
@@ -91,7 +100,7 @@ pub fn clip(text: &mut Text, scene: &Scene, number: usize, clip: &Clip, sizes: &
     text.line(0, format_args!("clip {number} {}", quoted(&clip.name)));
     text.numbers(1, "duration", &[clip.duration().into()], 1.0);
     for channel in &clip.channels {
-        let (property, least) = match channel.property {
+        let (property, min_size) = match channel.property {
             Property::Translation => ("translation", channel.node.map_or(0.0, |node| sizes.of_parent[node])),
             Property::Rotation => ("rotation", 1.0),
             Property::Scale => ("scale", 0.0),
@@ -112,7 +121,7 @@ pub fn clip(text: &mut Text, scene: &Scene, number: usize, clip: &Clip, sizes: &
             for value in channel.values[key * width..][..width].chunks(channel.width().max(1)) {
                 let value: Vec<f64> = value.iter().map(|&number| number.into()).collect();
                 out.push_str(" |");
-                rounding.write(out, &value, size_of(value.iter().copied()).max(least));
+                rounding.write(out, &value, magnitude(value.iter().copied()).max(min_size));
             }
         });
     }

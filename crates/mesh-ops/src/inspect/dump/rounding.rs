@@ -1,28 +1,30 @@
 //! Numbers as short decimal text that is the same on every system.
 //!
-//! The numbers of a row share their last place, which goes by the row's size. So the noise beside a real coordinate
-//! becomes 0, and a tiny model keeps its digits.
+//! All numbers in a row are rounded to the same decimal place, which depends on the largest. So
+//! noise beside a real coordinate becomes 0, and a tiny model keeps its digits.
 
 use std::sync::LazyLock;
 
-/// Powers of ten are known from this far below 1 to this far above.
-const RANGE: i32 = f64::MAX_10_EXP;
+/// `POWERS` runs from ten to the minus this up to ten to the plus this.
+const MAX_EXPONENT: i32 = f64::MAX_10_EXP;
 
 static POWERS: LazyLock<Vec<f64>> =
-    LazyLock::new(|| (-RANGE..=RANGE).map(|power| format!("1e{power}").parse().unwrap_or(1.0)).collect());
+    LazyLock::new(|| (-MAX_EXPONENT..=MAX_EXPONENT).map(|power| format!("1e{power}").parse().unwrap_or(1.0)).collect());
 
-/// A 32-bit float has no more.
-const MOST_DIGITS: i32 = 9;
+/// Nine significant digits identify any 32-bit float.
+const MAX_DIGITS: i32 = 9;
+/// Many sizes are just under a power of ten through rounding. They count as that power if this
+/// factor takes them there.
+const DECADE_MARGIN: f64 = 1.07;
 
-/// The exponent of the leading digit of a size. Many sizes are a power of ten but for rounding, so the step from one
-/// to the next is put a little below.
+/// The decimal exponent of the leading digit of `size`.
 fn decade(size: f64) -> i32 {
-    POWERS.partition_point(|&power| power <= size * 1.07) as i32 - 1 - RANGE
+    POWERS.partition_point(|&power| power <= size * DECADE_MARGIN) as i32 - 1 - MAX_EXPONENT
 }
 
-/// The largest finite number of a row, without its sign.
-pub fn size_of(row: impl IntoIterator<Item = f64>) -> f64 {
-    row.into_iter().map(f64::abs).filter(|it| it.is_finite()).fold(0.0, f64::max)
+/// The largest finite absolute value in a row.
+pub fn magnitude(row: impl IntoIterator<Item = f64>) -> f64 {
+    row.into_iter().map(f64::abs).filter(|value| value.is_finite()).fold(0.0, f64::max)
 }
 
 /// A number of significant digits.
@@ -31,19 +33,21 @@ pub struct Rounding(i32);
 
 impl Rounding {
     pub fn to(digits: u8) -> Self {
-        Self(i32::from(digits).clamp(1, MOST_DIGITS))
+        Self(i32::from(digits).clamp(1, MAX_DIGITS))
     }
 
-    /// The numbers of a row, whose size counts as at least `least`.
-    pub fn text(self, row: &[f64], least: f64) -> String {
+    /// The numbers of a row as text, rounded relative to its magnitude or to `min_size`, whichever
+    /// is larger.
+    pub fn text(self, row: &[f64], min_size: f64) -> String {
         let mut text = String::new();
-        self.write(&mut text, row, size_of(row.iter().copied()).max(least));
+        self.write(&mut text, row, magnitude(row.iter().copied()).max(min_size));
         text.trim_start().to_owned()
     }
 
-    /// Adds each number after a space, rounded as one of this `size` would be.
+    /// Appends each number after a space, rounded to the decimal place at which a number as large
+    /// as `size` would be.
     pub fn write(self, out: &mut String, row: &[f64], size: f64) {
-        let places = self.0 - 1 - decade(if size > 0.0 { size } else { size_of(row.iter().copied()) });
+        let places = self.0 - 1 - decade(if size > 0.0 { size } else { magnitude(row.iter().copied()) });
         for &value in row {
             out.push(' ');
             match value {
@@ -56,23 +60,25 @@ impl Rounding {
 }
 
 fn write_finite(out: &mut String, value: f64, places: i32) {
-    let scaled = |places: i32| (value.abs() * POWERS[(places + RANGE) as usize]).round_ties_even() as u64;
-    let mut places = places.clamp(-RANGE, RANGE);
+    let scaled = |places: i32| (value.abs() * POWERS[(places + MAX_EXPONENT) as usize]).round_ties_even() as u64;
+    let mut places = places.clamp(-MAX_EXPONENT, MAX_EXPONENT);
     let mut whole = scaled(places);
-    if whole >= 10u64.pow(MOST_DIGITS as u32) {
-        places = (MOST_DIGITS - 1 - decade(value.abs())).clamp(-RANGE, places);
+    if whole >= 10u64.pow(MAX_DIGITS as u32) {
+        places = (MAX_DIGITS - 1 - decade(value.abs())).clamp(-MAX_EXPONENT, places);
         whole = scaled(places);
     }
     if whole == 0 {
         return out.push('0');
     }
     while whole.is_multiple_of(10) {
-        (whole, places) = (whole / 10, places - 1);
+        whole /= 10;
+        places -= 1;
     }
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(whole);
-    let zeros = |out: &mut String, count: i32| (0..count).for_each(|_| out.push('0'));
+    let zeros = |out: &mut String, count: i32| out.extend(std::iter::repeat_n('0', count as usize));
     out.push_str(if value < 0.0 { "-" } else { "" });
+    // By the number of digits before the point. Very small and very large numbers get an exponent.
     match digits.len() as i32 - places {
         before @ (..-6 | 11..) => {
             out.extend([&digits[..1], if digits.len() > 1 { "." } else { "" }, &digits[1..], "e"]);
@@ -103,7 +109,7 @@ mod tests {
         assert_eq!(text(&[123456.0, 1e30, f64::NAN, f64::NEG_INFINITY]), "0 1e30 nan -inf");
         assert_eq!(text(&[123456.0, -49.0]), "123500 0");
         assert_eq!([0.99999994, 1.0].map(|size| text(&[size, 0.12345])), ["1 0.123", "1 0.123"]);
-        assert_eq!([f64::MAX, 5e-324].map(|it| text(&[it])), ["1.798e308", "0"]);
+        assert_eq!([f64::MAX, 5e-324].map(|value| text(&[value])), ["1.798e308", "0"]);
     }
 
     #[test]

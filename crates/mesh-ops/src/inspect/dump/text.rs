@@ -1,4 +1,4 @@
-//! The lines of a dump.
+//! Collects the lines of a dump.
 
 use std::fmt::{self, Write};
 use std::ops::Range;
@@ -7,9 +7,10 @@ use mesh_geom::GRAIN;
 use mesh_geom::parallel::{Jobs, ranges};
 
 use super::Options;
-use super::rounding::{Rounding, size_of};
+use super::rounding::{Rounding, magnitude};
 
-/// `name` in quotes, with nothing that would end the line, move a terminal's cursor or reorder the text.
+/// `name` in quotes, with escapes for characters that would end the line, move a terminal's cursor
+/// or reorder the text.
 pub fn quoted(name: &str) -> String {
     let mut text = String::from('"');
     for character in name.chars() {
@@ -24,7 +25,8 @@ pub fn quoted(name: &str) -> String {
     text + "\""
 }
 
-/// Where the rows of a stream lie, and how far from there most are. A few changed rows barely move either.
+/// The median point of a stream, and the median distance from it. They set the rounding, and barely
+/// move when a few rows change.
 #[derive(Clone, Copy, Default)]
 pub struct Spread {
     center: [f64; 3],
@@ -49,17 +51,17 @@ impl Spread {
         let along = |axis: usize| median(points.iter().map(|point| point[axis].into()).collect());
         let center: Vec<f64> = (0..3).par_map(along).collect();
         let around = Self { center: [center[0], center[1], center[2]], size: 0.0 };
-        let sizes = points.iter().map(|point| around.size_of(&point.as_dvec3().to_array()));
+        let sizes = points.iter().map(|point| around.magnitude(&point.as_dvec3().to_array()));
         Self { size: median(sizes.filter(|&size| size > 0.0).collect()), ..around }
     }
 
-    fn size_of(&self, row: &[f64]) -> f64 {
-        size_of(row.iter().enumerate().map(|(at, value)| value - self.center.get(at).unwrap_or(&0.0))).max(self.size)
+    fn magnitude(&self, row: &[f64]) -> f64 {
+        magnitude(row.iter().enumerate().map(|(at, value)| value - self.center.get(at).unwrap_or(&0.0))).max(self.size)
     }
 }
 
 pub struct Text {
-    /// Each holds whole lines. One string would be copied again and again as it grew.
+    /// Each piece holds whole lines. A single string would be copied again and again as it grew.
     pub pieces: Vec<String>,
     pub rounding: Rounding,
     summary: bool,
@@ -71,25 +73,26 @@ impl Text {
     }
 
     fn open_piece(&mut self) -> &mut String {
-        const FULL: usize = 1 << 14;
-        if self.pieces.last().is_none_or(|piece| piece.len() >= FULL) {
+        const PIECE_BYTES: usize = 1 << 14;
+        if self.pieces.last().is_none_or(|piece| piece.len() >= PIECE_BYTES) {
             self.pieces.push(String::new());
         }
-        self.pieces.last_mut().expect("there is one now")
+        self.pieces.last_mut().expect("a piece was just pushed if there was none")
     }
 
     pub fn line(&mut self, depth: usize, line: fmt::Arguments) {
         _ = writeln!(self.open_piece(), "{:1$}{line}", "", 2 * depth);
     }
 
-    /// A line of numbers, whose size counts as at least `least`.
-    pub fn numbers(&mut self, depth: usize, label: &str, row: &[f64], least: f64) {
-        let numbers = self.rounding.text(row, least);
+    /// Adds a line of numbers, rounded as by [`Rounding::text`].
+    pub fn numbers(&mut self, depth: usize, label: &str, row: &[f64], min_size: f64) {
+        let numbers = self.rounding.text(row, min_size);
         self.line(depth, format_args!("{label}: {numbers}"));
     }
 
-    /// A line for each of `count` rows, or one for all in a summary. Rows that others refer to are `numbered`; the rest
-    /// are not, so that taking one out changes no other line.
+    /// Adds a line for each of `count` rows, or in a summary one line for all. Only rows that
+    /// others refer to by index are `numbered`, so that removing any other row changes no other
+    /// line.
     pub fn rows(&mut self, label: &str, count: usize, numbered: bool, row: impl Fn(&mut String, usize) + Sync) {
         let start = format!("    {label}");
         let lines = |numbers: Range<usize>| {
@@ -117,12 +120,14 @@ impl Text {
                 hasher
             };
             let mut whole = crc32fast::Hasher::new();
-            ranges(count, GRAIN).par_map(hash).for_each(|part| whole.combine(&part));
+            for part in ranges(count, GRAIN).par_map(hash) {
+                whole.combine(&part);
+            }
             self.line(2, format_args!("{label}: rows {count} crc32 {:08x}", whole.finalize()));
         }
     }
 
-    /// The numbered rows of a stream of vectors.
+    /// Adds a numbered line for each vector in `rows`.
     pub fn vectors<T: Copy + Sync + Into<[f32; N]>, const N: usize>(
         &mut self,
         label: &str,
@@ -132,7 +137,7 @@ impl Text {
         let rounding = self.rounding;
         self.rows(label, rows.len(), true, |out, row| {
             let row = rows[row].into().map(f64::from);
-            rounding.write(out, &row, spread.size_of(&row));
+            rounding.write(out, &row, spread.magnitude(&row));
         });
     }
 }

@@ -1,4 +1,4 @@
-//! Draws a band of rows, on its own.
+//! Draws one horizontal band of the picture. Bands are independent, so they are drawn in parallel.
 
 use std::ops::Range;
 
@@ -16,10 +16,19 @@ pub const SAMPLES: usize = 3;
 /// Rows of pixels in a band.
 pub const ROWS: usize = 16;
 
-/// An item's number, and a triangle's within it.
+/// The index of an item, and of a triangle within it.
 type Id = [u32; 2];
+/// How far behind the scene an overlay may be and still be drawn, in samples: half a pixel.
+const OVERLAY_DEPTH_BIAS: f32 = 0.5 * SAMPLES as f32;
 
-/// What reaches into a band.
+/// The brightness of the scene seen through an overlay, as a factor on the sum of its channels.
+const OVERLAY_TRANSMISSION: f32 = 0.55;
+
+/// The depth bias of a stroke, in radii. Without it, a sloping surface would hide part of a stroke
+/// that lies on it.
+const STROKE_DEPTH_BIAS: f32 = 3.0;
+
+/// The triangles and strokes that overlap a band.
 #[derive(Clone, Default)]
 pub struct Contents {
     triangles: Vec<Id>,
@@ -27,6 +36,7 @@ pub struct Contents {
     strokes: Vec<u32>,
 }
 
+/// Sorts everything on the stage into the bands that it overlaps.
 pub fn contents(stage: &Stage) -> Vec<Contents> {
     let all_rows = 0..stage.options.size[1] * SAMPLES;
     let mut bands = vec![Contents::default(); stage.options.size[1].div_ceil(ROWS)];
@@ -40,41 +50,47 @@ pub fn contents(stage: &Stage) -> Vec<Contents> {
                 let [a, b, c] = item.corners(triangle);
                 if (a + b + c).is_finite() {
                     let bands = &mut bands[reach(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y))];
-                    bands.iter_mut().for_each(|band| list(band).push([number as u32, triangle as u32]));
+                    for band in bands {
+                        list(band).push([number as u32, triangle as u32]);
+                    }
                 }
             }
         }
     };
     sort(&stage.items, |band| &mut band.triangles);
     sort(&stage.overlays, |band| &mut band.overlays);
-    for (number, stroke) in stage.strokes.iter().enumerate().filter(|(_, it)| (it.ends[0] + it.ends[1]).is_finite()) {
+    for (number, stroke) in
+        stage.strokes.iter().enumerate().filter(|(_, stroke)| (stroke.ends[0] + stroke.ends[1]).is_finite())
+    {
         let [a, b] = stroke.ends.map(|end| end.y);
-        bands[reach(a.min(b) - stroke.radius, a.max(b) + stroke.radius)]
-            .iter_mut()
-            .for_each(|it| it.strokes.push(number as u32));
+        for band in &mut bands[reach(a.min(b) - stroke.radius, a.max(b) + stroke.radius)] {
+            band.strokes.push(number as u32);
+        }
     }
     bands
 }
 
+/// The nearest triangle at a sample.
 #[derive(Clone, Copy)]
 struct Hit {
     depth: f32,
     id: Option<Id>,
-    /// Whether another triangle of the same material is there too.
+    /// In a UV layout, whether another triangle of the same material covers the sample too.
     overlaps: bool,
 }
 
 struct Band<'a> {
     stage: &'a Stage<'a>,
-    /// In samples, as is the width.
+    /// The band's rows of samples. `width` is in samples too.
     rows: Range<usize>,
     width: usize,
 }
 
 pub fn draw(stage: &Stage, contents: &Contents, number: usize, pixels: &mut [[u8; 4]]) {
-    let (top, columns) = (number * ROWS * SAMPLES, stage.options.size[0]);
+    let top = number * ROWS * SAMPLES;
+    let columns = stage.options.size[0];
     let band = Band { stage, rows: top..top + pixels.len() / columns * SAMPLES, width: columns * SAMPLES };
-    // Multiplied by their opacity, with nothing behind them yet.
+    // Linear colours with premultiplied alpha. The background is added last.
     let mut samples = vec![Vec4::ZERO; band.rows.len() * band.width];
     let mut hits = band.nearest(&stage.items, &contents.triangles);
     band.each_hit(&stage.items, &hits, |face, column, row, at| {
@@ -84,10 +100,11 @@ pub fn draw(stage: &Stage, contents: &Contents, number: usize, pixels: &mut [[u8
         let over = band.nearest(&stage.overlays, &contents.overlays);
         band.each_hit(&stage.overlays, &over, |face, column, row, at| {
             let color = face.overlay_color(column, row);
-            // Where the scene stands out of the overlay it stays bare, since that is what one looks for.
-            if over[at].depth <= hits[at].depth + 0.5 * SAMPLES as f32 {
+            // Where the scene sticks out of the overlay it is left untinted, since that is what the
+            // user looks for.
+            if over[at].depth <= hits[at].depth + OVERLAY_DEPTH_BIAS {
                 // The scene's own shading shows through as if through tinted glass.
-                let under = samples[at].truncate().element_sum() * face.tint() * 0.55;
+                let under = samples[at].truncate().element_sum() * face.tint() * OVERLAY_TRANSMISSION;
                 samples[at] = under.min(Vec3::ONE).extend(samples[at].w).lerp(color.with_w(1.0), color.w);
             }
         });
@@ -96,10 +113,9 @@ pub fn draw(stage: &Stage, contents: &Contents, number: usize, pixels: &mut [[u8
         let color = stroke.color.extend(1.0).max(Vec4::ZERO).min(Vec4::ONE);
         raster::stroke(stroke.ends, stroke.radius, &band.rows, band.width, |column, row, depth| {
             let at = band.at(column, row);
-            // A stroke on a slope is wider than the surface under it is level.
-            let is_seen = depth - 3.0 * stroke.radius <= hits[at].depth;
+            let is_seen = depth - STROKE_DEPTH_BIAS * stroke.radius <= hits[at].depth;
             samples[at] = samples[at].lerp(color, if is_seen { 1.0 } else { stroke.when_hidden });
-            hits[at].depth = hits[at].depth.min(depth + 3.0 * stroke.radius);
+            hits[at].depth = hits[at].depth.min(depth + STROKE_DEPTH_BIAS * stroke.radius);
         });
     }
     let background = ColorSpace::Srgb.to_linear(stage.options.background);
@@ -119,13 +135,15 @@ impl<'a> Band<'a> {
         (row - self.rows.start) * self.width + column
     }
 
-    /// What each sample shows. Of triangles at one depth, the first wins.
+    /// The nearest triangle at each sample. Of triangles at equal depth, the first wins.
     fn nearest(&self, items: &'a [Item], triangles: &[Id]) -> Vec<Hit> {
         let mut hits = vec![Hit { depth: f32::INFINITY, id: None, overlaps: false }; self.rows.len() * self.width];
         let mode = self.stage.options.mode;
         for &id in triangles {
-            let (item, triangle) = (&items[id[0] as usize], id[1] as usize);
-            let material = item.surface.material.filter(|_| item.creases.is_empty());
+            let item = &items[id[0] as usize];
+            let triangle = id[1] as usize;
+            // Only overlays have creases, and their materials are ignored.
+            let material = if item.creases.is_empty() { item.surface.material } else { None };
             let is_see_through = matches!(mode, Mode::Shaded | Mode::BaseColor)
                 && material.is_some_and(|material| self.stage.materials[material].alpha_mode != AlphaMode::Opaque);
             let face = is_see_through.then(|| Face::new(self.stage, item, triangle));
@@ -135,21 +153,24 @@ impl<'a> Band<'a> {
                     hit.overlaps |= items[under as usize].surface.material == material;
                     hit.id = Some(id);
                 } else if depth < hit.depth && face.as_ref().is_none_or(|face| face.covers(column, row)) {
-                    (hit.depth, hit.id) = (depth, Some(id));
+                    hit.depth = depth;
+                    hit.id = Some(id);
                 }
             });
         }
         hits
     }
 
-    /// Calls `visit` with the face, the column, the row and the number of each sample that shows a triangle.
+    /// Calls `visit` with the face, column, row and index of each sample that shows a triangle.
     fn each_hit(&self, items: &'a [Item], hits: &[Hit], mut visit: impl FnMut(&Face, usize, usize, usize)) {
         for (row, hits) in self.rows.clone().zip(hits.chunks(self.width)) {
             let mut start = 0;
             for run in hits.chunk_by(|a, b| a.id == b.id) {
                 if let Some([item, triangle]) = run[0].id {
                     let face = Face::new(self.stage, &items[item as usize], triangle as usize);
-                    (start..start + run.len()).for_each(|column| visit(&face, column, row, self.at(column, row)));
+                    for column in start..start + run.len() {
+                        visit(&face, column, row, self.at(column, row));
+                    }
                 }
                 start += run.len();
             }

@@ -5,14 +5,20 @@ use mesh_image::srgb_to_linear;
 
 use crate::inspect::check::Rule;
 
-/// Steps round the hues by the golden ratio, so that near numbers look unlike however many there are.
+/// The colour of piece `number`. Hues advance by the golden ratio, so that neighbouring numbers
+/// always look different.
 pub fn of_piece(number: usize) -> Vec3 {
-    let hue = ((0.58 + number as f64 * 0.618_033_988_749_895).fract() * 6.0) as f32;
+    const FIRST_HUE: f64 = 0.58;
+    const GOLDEN_RATIO_FRACTION: f64 = 0.618_033_988_749_895;
+    // The sRGB channels stay within this range, which gives pastel colours.
+    const CHANNEL_MIN: f32 = 0.27;
+    const CHANNEL_RANGE: f32 = 0.68;
+    let hue = ((FIRST_HUE + number as f64 * GOLDEN_RATIO_FRACTION).fract() * 6.0) as f32;
     let channel = |center: f32| (2.0 - (hue - center).abs().min(6.0 - (hue - center).abs())).clamp(0.0, 1.0);
-    (Vec3::new(channel(0.0), channel(2.0), channel(4.0)) * 0.68 + 0.27).map(srgb_to_linear)
+    (Vec3::new(channel(0.0), channel(2.0), channel(4.0)) * CHANNEL_RANGE + CHANNEL_MIN).map(srgb_to_linear)
 }
 
-/// A fault has the same colour in every picture.
+/// The sRGB colour that marks a rule's findings, which is the same in every picture.
 pub fn of_rule(rule: Rule) -> [u8; 4] {
     let color: u32 = match rule {
         Rule::DuplicateVertices => 0xff66f0,

@@ -1,8 +1,8 @@
-//! Draws a scene without a GPU, as a viewer shows it before any clip plays.
+//! Renders a scene in software, in the pose that it has before any animation plays.
 //!
-//! The projection is parallel, and fitted to what is shown. Each band of rows first finds the triangle under each of
-//! its samples and then shades only those, so hidden triangles cost little. Nothing in a picture depends on the number
-//! of threads or on the CPU.
+//! The projection is orthographic, and fitted to what is shown. Each band of rows first finds the
+//! nearest triangle at each sample and then shades only those, so hidden triangles cost little. A
+//! picture does not depend on the number of threads or on the CPU.
 
 mod band;
 mod camera;
@@ -27,16 +27,17 @@ use stage::Stage;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mode {
-    /// Its base colour, lit.
+    /// The base colour, lit.
     #[default]
     Shaded,
-    /// Its base colour alone: factor, texture and vertex colours.
+    /// The base colour without lighting: factor, texture and vertex colours.
     BaseColor,
-    /// The edges of the triangles in sight.
+    /// The edges of the visible triangles.
     Wireframe,
-    /// Its world-space normal, with -1 to 1 as black to red, green and blue.
+    /// The world-space normal, with X, Y and Z from -1 to 1 shown as red, green and blue from 0 to
+    /// 1.
     Normals,
-    /// Where its triangles lie in the UV set with this number. Those of one material that overlap are red.
+    /// The layout of the UV set with this index. Overlapping triangles of one material are red.
     Uv(usize),
 }
 
@@ -50,11 +51,12 @@ pub struct Options {
     pub size: [usize; 2],
     /// The scene's axis that is to point up.
     pub up: Axis,
-    /// Degrees round from the front, towards +X. The front is +Z where Y is up, and -Y where Z is.
+    /// Degrees around the up axis from the front, towards +X. The front is +Z if Y is up, and -Y if
+    /// Z is up.
     pub azimuth: f64,
     /// Degrees above the horizon.
     pub elevation: f64,
-    /// sRGB and opacity.
+    /// The background colour, as sRGB and alpha.
     pub background: [u8; 4],
 }
 
@@ -68,28 +70,32 @@ impl Default for Options {
 /// What is drawn with a scene.
 #[derive(Clone, Copy, Default)]
 pub struct Extras<'a> {
-    /// The pixels of the scene's images, by their numbers. One that is missing counts as white.
+    /// The decoded images of the scene, by index. A missing one counts as white.
     pub images: &'a [Option<Picture>],
-    /// Scenes that are drawn translucent over it, each appearance of a mesh in a colour of its own.
+    /// Scenes to draw translucently on top, such as collision shapes, with a colour for each mesh
+    /// instance.
     pub overlays: &'a [Scene],
-    /// Faults to point out, with their counts in a legend.
+    /// Findings of `check` to mark, with their counts in a legend.
     pub findings: Option<&'a check::Report>,
 }
 
 /// Draws the chosen surfaces of `scene`. Overlays and findings do not apply to a UV layout.
 pub fn draw(scene: &Scene, selection: &Selection, extras: Extras, options: &Options) -> Result<Picture> {
+    // The legend's distance from the left and bottom edges, in pixels.
+    const LEGEND_LEFT: usize = 6;
+    const LEGEND_BOTTOM: usize = 4;
     let mut picture = picture::blank(options.size, options.background)?;
     let stage = Stage::new(scene, selection, extras, options)?;
     let bands = picture.pixels.chunks_mut(band::ROWS * options.size[0]);
     bands.zip(band::contents(&stage)).enumerate().par_each(|(number, (pixels, contents))| {
         band::draw(&stage, &contents, number, pixels);
     });
-    for (line, &(rule, count)) in extras.findings.iter().flat_map(|it| it.counts.iter().rev()).enumerate() {
-        let top = picture.height.saturating_sub((line + 1) * picture::LINE + 4);
+    for (line, &(rule, count)) in extras.findings.iter().flat_map(|report| report.counts.iter().rev()).enumerate() {
+        let top = picture.height.saturating_sub((line + 1) * picture::LINE + LEGEND_BOTTOM);
         picture::write(
             &mut picture,
             &format!("{count} {}", rule.name()),
-            [6, top],
+            [LEGEND_LEFT, top],
             options.size[0],
             color::of_rule(rule),
         );

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mesh_core::glam::{Vec2, Vec3, Vec3Swizzles};
 
-/// The samples from `start` up to but without `end`, among those of `within`.
+/// The samples whose centres lie from `start` up to but not including `end`, limited to `within`.
 pub fn between(start: f32, end: f32, within: &Range<usize>) -> Range<usize> {
     let first_from = |at: f32| {
         let below = (at - 0.5) as usize;
@@ -13,15 +13,16 @@ pub fn between(start: f32, end: f32, within: &Range<usize>) -> Range<usize> {
     first_from(start).max(within.start)..first_from(end).min(within.end)
 }
 
-/// Calls `visit` with the column, the row and the depth of each sample. Triangles that share an edge cross it at the
-/// same places, so between them they cover each sample once.
+/// Calls `visit` with the column, row and depth of each sample that the triangle covers. Triangles
+/// that share an edge compute the same crossings, so together they cover each sample exactly once.
 pub fn triangle(mut corners: [Vec3; 3], rows: &Range<usize>, width: usize, mut visit: impl FnMut(usize, usize, f32)) {
     corners.sort_by(|a, b| a.y.total_cmp(&b.y));
     let [top, middle, bottom] = corners;
     for row in between(top.y, bottom.y, rows) {
         let y = row as f32 + 0.5;
         let cross = |from: Vec3, to: Vec3| from.xz() + (to - from).xz() * ((y - from.y) / (to.y - from.y));
-        let (long, short) = (cross(top, bottom), if y < middle.y { cross(top, middle) } else { cross(middle, bottom) });
+        let long = cross(top, bottom);
+        let short = if y < middle.y { cross(top, middle) } else { cross(middle, bottom) };
         let (left, right) = if long.x < short.x { (long, short) } else { (short, long) };
         for column in between(left.x, right.x, &(0..width)) {
             visit(column, row, left.y + (right.y - left.y) * ((column as f32 + 0.5 - left.x) / (right.x - left.x)));
@@ -37,6 +38,8 @@ pub fn stroke(
     width: usize,
     mut visit: impl FnMut(usize, usize, f32),
 ) {
+    /// Keeps the division defined for a dot, whose ends coincide.
+    const MIN_LENGTH_SQUARED: f32 = 1e-12;
     let along = (to - from).xy();
     for row in between(from.y.min(to.y) - radius, from.y.max(to.y) + radius, rows) {
         let y = row as f32 + 0.5;
@@ -44,18 +47,18 @@ pub fn stroke(
         let [a, b] = if along.y.abs() > radius { [x_at(y - radius), x_at(y + radius)] } else { [from.x, to.x] };
         for column in between(a.min(b) - radius, a.max(b) + radius, &(0..width)) {
             let offset = Vec2::new(column as f32 + 0.5, y) - from.xy();
-            let share = (offset.dot(along) / along.length_squared().max(1e-12)).clamp(0.0, 1.0);
-            if (offset - along * share).length_squared() <= radius * radius {
-                visit(column, row, from.z + (to.z - from.z) * share);
+            let fraction = (offset.dot(along) / along.length_squared().max(MIN_LENGTH_SQUARED)).clamp(0.0, 1.0);
+            if (offset - along * fraction).length_squared() <= radius * radius {
+                visit(column, row, from.z + (to.z - from.z) * fraction);
             }
         }
     }
 }
 
-/// Tells where a sample lies within a triangle.
+/// Computes the barycentric coordinates of samples in a projected triangle.
 pub struct Barycentric {
     corners: [Vec2; 3],
-    /// Twice the area; negative if the front is seen.
+    /// Twice the area in samples; negative if the triangle faces the viewer.
     pub doubled_area: f32,
 }
 
@@ -73,7 +76,7 @@ impl Barycentric {
         if weights.element_sum() > 0.0 { weights / weights.element_sum() } else { Vec3::X }
     }
 
-    /// How far each corner is from the side across from it.
+    /// The distance from each corner to the opposite side.
     pub fn heights(&self) -> Vec3 {
         let [a, b, c] = self.corners;
         self.doubled_area.abs() / Vec3::new(b.distance(c), c.distance(a), a.distance(b))

@@ -6,14 +6,21 @@ use super::picture::{self, LETTER, LINE};
 use super::{Options, Picture};
 use crate::Result;
 
+/// The space around a tile's text, in pixels.
 const MARGIN: usize = 4;
+/// A background whose linear channels sum to more than this gets dark text.
+const LIGHT_BACKGROUND: f32 = 0.9;
+
+/// The colour of the note on a tile that could not be drawn.
+const ERROR_COLOR: [u8; 4] = [0xff, 0x4d, 0x4d, 0xff];
 
 /// One cell of a [`sheet`].
 #[derive(Clone, Debug)]
 pub struct Tile {
     /// `None` for something that could not be drawn.
     pub picture: Option<Picture>,
-    /// The first line under it. A path that is too long loses its first folders, and then its first letters.
+    /// The first line of text under the picture. A path that is too long loses its first folders,
+    /// then its first letters.
     pub label: String,
     /// The second line.
     pub note: String,
@@ -30,18 +37,19 @@ pub fn sheet(
     let [width, height] = options.size;
     let cell = height + 2 * (LINE + MARGIN);
     let mut sheet = picture::blank([columns * width, count.div_ceil(columns) * cell], options.background)?;
-    let is_light = ColorSpace::Srgb.to_linear(options.background).truncate().element_sum() > 0.9;
+    let is_light = ColorSpace::Srgb.to_linear(options.background).truncate().element_sum() > LIGHT_BACKGROUND;
     let [strong, faint] = if is_light { [0x18, 0x58] } else { [0xf0, 0xa8] }.map(|grey| [grey, grey, grey, 0xff]);
     for (number, Tile { picture, label, note }) in tiles.take(count).enumerate() {
-        let (left, top) = (number % columns * width, number / columns * cell);
-        for (y, row) in picture.iter().flat_map(|it| it.pixels.chunks(it.width)).take(height).enumerate() {
-            sheet.pixels[(top + y) * sheet.width + left..][..width]
-                .iter_mut()
-                .zip(row)
-                .for_each(|(to, from)| *to = *from);
+        let left = number % columns * width;
+        let top = number / columns * cell;
+        for (y, row) in picture.iter().flat_map(|picture| picture.pixels.chunks(picture.width)).take(height).enumerate()
+        {
+            for (to, from) in sheet.pixels[(top + y) * sheet.width + left..][..width].iter_mut().zip(row) {
+                *to = *from;
+            }
         }
         let room = width.saturating_sub(2 * MARGIN) / LETTER;
-        let note_color = if picture.is_some() { faint } else { [0xff, 0x4d, 0x4d, 0xff] };
+        let note_color = if picture.is_some() { faint } else { ERROR_COLOR };
         for (line, (text, color)) in [(shortened(&label, room), strong), (note, note_color)].into_iter().enumerate() {
             let indent = (width - text.chars().count().min(room) * LETTER) / 2;
             picture::write(

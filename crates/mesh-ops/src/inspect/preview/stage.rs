@@ -1,4 +1,4 @@
-//! Everything that is to be drawn, projected.
+//! Gathers everything that will be drawn, and projects it.
 
 use mesh_core::glam::{DMat3, DVec3, Vec2, Vec3, Vec4};
 use mesh_core::{Material, MaterialId, Preparation, Remedy, Scene, Stream, Surface, TextureRole, Topology};
@@ -13,16 +13,17 @@ use crate::inspect::check::Finding;
 use crate::posed::{self, Space};
 use crate::{Error, Result, Selection};
 
+/// The side of a pixel, in samples.
 const PIXEL: f32 = SAMPLES as f32;
 
-/// Neighbours whose normals agree better than this are one face of a hull.
+/// An edge is not a crease if the dot product of its triangles' normals is at least this.
 const COPLANAR: f64 = 0.99999;
 
-/// One appearance of a surface.
+/// One instance of a surface.
 pub struct Item {
-    /// In world space; for a UV layout, with its UVs for positions.
+    /// The surface in world space. For a UV layout, its positions are its UVs.
     pub surface: Surface,
-    /// Its positions, projected.
+    /// The surface's positions, projected to samples.
     pub points: Stream<Vec3>,
     /// The colour of an overlay, or of a UV layout.
     pub tint: Vec3,
@@ -46,7 +47,8 @@ impl Item {
 
     /// The world-space normal of a triangle.
     pub fn face_normal(&self, triangle: usize) -> DVec3 {
-        let [a, b, c] = self.surface.triangles()[triangle].map(|it| self.surface.positions[it as usize].as_dvec3());
+        let [a, b, c] =
+            self.surface.triangles()[triangle].map(|index| self.surface.positions[index as usize].as_dvec3());
         (b - a).cross(c - a).normalize_or_zero()
     }
 
@@ -68,7 +70,7 @@ pub struct Stroke {
     pub ends: [Vec3; 2],
     pub radius: f32,
     pub color: Vec3,
-    /// How much of it shows through what is in front.
+    /// Its opacity where it is behind a surface.
     pub when_hidden: f32,
 }
 
@@ -85,7 +87,9 @@ pub struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     pub fn new(scene: &'a Scene, selection: &Selection, extras: Extras<'a>, options: &'a Options) -> Result<Self> {
-        let (mut items, mut overlays, mut frame) = (Vec::new(), Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut overlays = Vec::new();
+        let mut frame = Vec::new();
         let origin = scene.far_origin();
         let rotation = if let Mode::Uv(set) = options.mode {
             items = layouts(scene, selection, set)?;
@@ -120,15 +124,15 @@ impl<'a> Stage<'a> {
         let side = |ends| Stroke { ends, radius: PIXEL / 2.0, color: Vec3::splat(0.4), when_hidden: 1.0 };
         strokes.extend(outline(&frame).map(side));
         if frame.is_empty() {
-            strokes.extend(
-                extras.findings.iter().flat_map(|it| it.findings.iter().rev()).flat_map(|it| mark(it, origin, &camera)),
-            );
+            for finding in extras.findings.iter().flat_map(|report| report.findings.iter().rev()) {
+                strokes.extend(mark(finding, origin, &camera));
+            }
         }
         let textures = extras.images.iter().par_map(|image| Mipmaps::new(image.as_ref()?)).collect();
         Ok(Self { options, scene, materials: &scene.materials, textures, camera, items, overlays, strokes })
     }
 
-    /// The base colour texture of a material, if its pixels are at hand.
+    /// The base colour texture of a material, if its image was decoded.
     pub fn texture_of(&self, material: &'a Material) -> Option<(mesh_core::TextureUse<'a>, &Mipmaps<'a>)> {
         let usage = self.scene.texture_of(material, TextureRole::BaseColor)?;
         Some((usage, self.textures.get(usage.image.index())?.as_ref()?))
@@ -150,7 +154,7 @@ fn in_world(scene: &Scene, selection: &Selection) -> Result<Vec<Surface>> {
     Ok(surfaces)
 }
 
-/// V runs down.
+/// A UV as a point to draw. V runs down the picture.
 fn on_page(uv: Vec2) -> Vec3 {
     Vec3::new(uv.x, -uv.y, 0.0)
 }
@@ -158,13 +162,16 @@ fn on_page(uv: Vec2) -> Vec3 {
 fn layouts(scene: &Scene, selection: &Selection, set: usize) -> Result<Vec<Item>> {
     let chosen = scene.surfaces().enumerate().filter(|&(number, _)| selection.contains(number));
     let layout = |(_, surface): (usize, &Surface)| {
+        if surface.topology != Topology::Triangles {
+            return None;
+        }
         let flat = Surface {
             material: surface.material,
-            positions: surface.uv_set(set).filter(|_| surface.topology == Topology::Triangles)?.map(on_page),
+            positions: surface.uv_set(set)?.map(on_page),
             position_indices: surface.corner_vertices().clone(),
             ..Surface::default()
         };
-        // The first hues are far from the red of overlaps.
+        // Red is reduced, so that no layout looks like an overlap.
         Some(Item::new(flat, color::of_piece(surface.material.map_or(0, MaterialId::index)) * Vec3::new(0.5, 1.0, 1.0)))
     };
     let items: Vec<Item> = chosen.filter_map(layout).collect();
@@ -200,7 +207,7 @@ fn outline(corners: &[Vec3]) -> impl Iterator<Item = [Vec3; 2]> + '_ {
 fn mark(finding: &Finding, origin: DVec3, camera: &Camera) -> Vec<Stroke> {
     let color = ColorSpace::Srgb.to_linear(color::of_rule(finding.rule)).truncate();
     let corners = Vec::from_iter(finding.points.iter().map(|point| camera.project(point - origin)));
-    // What would be lost among the pixels gets a dot.
+    // A finding too small to see gets a dot.
     let is_tiny = outline(&corners).all(|[a, b]| (a - b).truncate().length() < 2.0 * PIXEL);
     let radius = PIXEL * if is_tiny { 2.5 } else { 1.1 };
     outline(&corners).map(|ends| Stroke { ends, radius, color, when_hidden: 0.3 }).collect()
