@@ -1,7 +1,7 @@
 //! Compares the vertex attributes at the corners of two paired elements.
 
 use glam::{DVec3, Vec3};
-use mesh_core::{Attribute, Morph, Surface};
+use mesh_core::{Attribute, Morph, SkinId, Surface, Weights};
 use mesh_geom::NONE;
 use mesh_geom::dedup::mix;
 
@@ -221,18 +221,18 @@ impl<'a> CornerComparer<'a> {
         let bones = &self.rig.bones[side];
         let skins = &self.context.sides[side].scene.skins;
         let skinned = piece.skin.zip(piece.surface.weights.as_ref());
-        let all = move || {
+        let all = move |skinned: Option<(SkinId, &'a Weights)>| {
             skinned.into_iter().flat_map(move |(skin, weights)| {
                 weights.of(position).map(move |(skin_bone, weight)| (skin, usize::from(skin_bone), f64::from(weight)))
             })
         };
-        let total: f64 = all().map(|(_, _, weight)| weight).sum();
+        let total: f64 = all(skinned).map(|(_, _, weight)| weight).sum();
         // Without weights, the position moves with its node.
         let carrier = match piece.node {
             Some(node) if skinned.is_none() => bones[node],
             _ => NONE,
         };
-        let shares = all().take(if total == 0.0 { 0 } else { usize::MAX });
+        let shares = all(if total == 0.0 { None } else { skinned });
         let shares = shares.map(move |(skin, skin_bone, weight)| {
             (bones[skins[skin].bones[skin_bone]], weight / total, Some(skin_bone))
         });

@@ -139,7 +139,7 @@ fn faults_are_named_with_their_place() {
         ("0.5 0.5", "0,5 0,5", "decimal comma"),
         ("0.5 0.5", "inf 0.5", "vertex 1 | a position is not a finite"),
         ("vertex 4", "vertex 2000000000", "too short for its 2000000000 'vertex' elements"),
-        ("float nx", "real nx", "line 8 | 'real' stands where a number type should"),
+        ("float nx", "real nx", "line 8 | expected a number type, but found 'real'"),
         ("float x", "float w", "no 'vertex' element with x, y and z"),
     ];
     let scratch = Scratch::new();

@@ -74,7 +74,10 @@ fn both_kinds_of_facet_colour_are_read() {
 #[test]
 fn faults_are_named_with_their_place() {
     let cases = [
-        (text().replace("vertex 1 0 0", "vertex 1,5 0 0").into_bytes(), "line 5 | '1,5' stands where a coordinate"),
+        (
+            text().replace("vertex 1 0 0", "vertex 1,5 0 0").into_bytes(),
+            "line 5 | expected a coordinate, but found '1,5'",
+        ),
         (text().replace("      vertex 0 1 0\n", "").into_bytes(), "line 6 | a facet has fewer than 3"),
         (format!("solid\n{FACET}").into_bytes(), "the file ends before 'facet' or 'endsolid'"),
         (binary(b"solid", &[0, 0])[..150].to_vec(), "byte 80 | the file is too short for its 2 facets"),

@@ -106,7 +106,7 @@ fn faults_are_named_with_their_place() {
         assert_contains(&scratch.error(&format!("info {name}")), cause);
     }
     scratch.write("a.node", "4 3\n1 0 0 0\n2 1 0 0\n3 0 x 0\n4 0 0 1\n");
-    assert_contains(&scratch.error("info a.ele"), "a.node, line 4 | 'x' stands where a coordinate should");
+    assert_contains(&scratch.error("info a.ele"), "a.node, line 4 | expected a coordinate, but found 'x'");
 }
 
 #[test]

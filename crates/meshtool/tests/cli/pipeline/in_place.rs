@@ -83,7 +83,7 @@ fn an_obj_keeps_its_comments_its_digits_and_its_shared_library() {
     assert_eq!((scratch.text("in/a.obj"), scratch.text("in/shared.mtl")), (text.to_owned(), library.to_owned()));
     assert_eq!(scratch.listing("in"), ["a.obj", "shared.mtl"]);
 
-    assert_contains(&scratch.error("rename in/a.obj --material a=b --in-place"), "'high' is no value");
+    assert_contains(&scratch.error("rename in/a.obj --material a=b --in-place"), "'high' is not a valid value");
     scratch.ok("rename in/a.obj --material a=b --in-place --allow ignored-input");
     assert_eq!(scratch.text("in/a.mtl"), "# Licensed alike\n# red\nnewmtl b\nKd 1 0 0\nmap_Kd gone.png\n");
     scratch.ok("transform in/a.obj --scale 2 --in-place");

@@ -245,10 +245,12 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
+    /// Reads the colours of a ZBrush `#MRGB` comment, each a mask and RGB in hexadecimal.
     fn polypaint(&mut self, colors: &[u8]) -> Scanned<()> {
-        for entry in colors.trim_ascii().chunks(8) {
+        const DIGITS_PER_COLOR: usize = 8;
+        for entry in colors.trim_ascii().chunks(DIGITS_PER_COLOR) {
             let value = std::str::from_utf8(entry).ok().and_then(|hex| u32::from_str_radix(hex, 16).ok());
-            let Some([mask, red, green, blue]) = value.filter(|_| entry.len() == 8).map(u32::to_be_bytes) else {
+            let (Some([mask, red, green, blue]), DIGITS_PER_COLOR) = (value.map(u32::to_be_bytes), entry.len()) else {
                 return self.fail("an #MRGB colour is not eight hexadecimal digits".to_owned());
             };
             if mask != u8::MAX {

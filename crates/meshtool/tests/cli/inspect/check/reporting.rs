@@ -53,8 +53,8 @@ fn text_counts_every_finding_and_shows_the_first() {
     surface 0 'box', an edge of triangle 5, at (1, 0.5, 1): no other triangle shares it
     no command fixes this; if it is intended, use --allow open-edges
   error: winding: 2 findings
-    surface 0 'box', triangle 0, at (0.66667, 0.66667, 0): it faces against most of its part
-    surface 0 'box', triangle 1, at (0.33333, 0.33333, 0): it faces against most of its part
+    surface 0 'box', triangle 0, at (0.66667, 0.66667, 0): its winding is opposite to most of its connected part
+    surface 0 'box', triangle 1, at (0.33333, 0.33333, 0): its winding is opposite to most of its connected part
     fix: meshtool repair in.obj --in-place
   --max-findings N shows more
 ";
