@@ -254,7 +254,8 @@ impl<'a> Cursor<'a> {
     pub fn integer(&mut self, scalar: Scalar, what: &str) -> Result<i64> {
         if self.is_text() {
             self.skip_blanks();
-            let (mut end, mut value) = (self.at, 0);
+            let mut end = self.at;
+            let mut value = 0;
             // 18 digits always fit in an `i64`.
             number::scan_digits(self.bytes, &mut end, &mut value);
             if (1..=18).contains(&(end - self.at)) && self.bytes.get(end).is_none_or(|&byte| byte <= b' ') {

@@ -24,7 +24,8 @@ impl Short {
     pub fn scan(text: &[u8], at: &mut usize) -> Option<Self> {
         let negative = text.get(*at) == Some(&b'-');
         let start = *at + usize::from(negative);
-        let (mut end, mut digits) = (start, 0);
+        let mut end = start;
+        let mut digits = 0;
         scan_digits(text, &mut end, &mut digits);
         let whole = end - start;
         let mut places = 0;

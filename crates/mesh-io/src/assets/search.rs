@@ -30,7 +30,8 @@ pub(super) fn endings(path: &str) -> Vec<&str> {
 impl Assets {
     /// The images within bounds that a search finds for `reference`, with links resolved.
     pub fn candidates(&self, reference: &str) -> Vec<PathBuf> {
-        let (bounds, folders) = (self.bounds(), &self.roots.folders);
+        let bounds = self.bounds();
+        let folders = &self.roots.folders;
         let reference = reference.replace('\\', "/").to_lowercase();
         let endings = endings(&reference);
 
@@ -102,6 +103,7 @@ pub(super) fn describe_ambiguity(reference: &str, candidates: &[PathBuf]) -> Str
     for file in candidates {
         names.push(format!("'{}'", file.strip_prefix(common).unwrap_or(file).to_string_lossy().replace('\\', "/")));
     }
-    let (reference, names) = (path_excerpt(reference), names.join(" or "));
+    let reference = path_excerpt(reference);
+    let names = names.join(" or ");
     format!("'{reference}' is ambiguous: it could be {names}")
 }

@@ -22,7 +22,8 @@ pub const MUJOCO: Description = Description {
 
 fn write(shapes: &[Shape], sink: &mut dyn Sink) -> Result<()> {
     let stem = escaped(sink.location().map_or("model", |(_, stem)| stem));
-    let (mut assets, mut geoms) = (String::new(), String::new());
+    let mut assets = String::new();
+    let mut geoms = String::new();
     for (number, shape) in shapes.iter().enumerate() {
         let name = format!("{}_{number}", escaped(&shape.name));
         let mut rotation = DQuat::from_array(shape.rotation);

@@ -61,7 +61,8 @@ fn material(
     source: &ufbx::Material,
     mut add_texture: impl FnMut(&ufbx::Texture) -> TextureId,
 ) -> Material {
-    let (pbr, classic) = (&source.pbr, &source.fbx);
+    let pbr = &source.pbr;
+    let classic = &source.fbx;
     let is_classic = matches!(source.shader_type, ShaderType::Unknown | ShaderType::FbxLambert | ShaderType::FbxPhong);
     let slots: [(TextureRole, &[&MaterialMap]); 9] = [
         (TextureRole::BaseColor, &[&pbr.base_color, &classic.diffuse_color]),

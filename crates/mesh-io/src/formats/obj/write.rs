@@ -321,7 +321,8 @@ impl Elements<'_> {
     /// A corner's one-based indices into the three lists, with 0 for a list that is not used.
     #[inline]
     fn corner(&self, corner: usize) -> [u32; 3] {
-        let (surface, lists) = (self.surface, self.lists);
+        let surface = self.surface;
+        let lists = self.lists;
         let vertex = surface.corner_vertices()[corner];
         [
             lists.positions.index(self.index, surface.position_indices[corner]),

@@ -59,7 +59,8 @@ fn edge_bytes(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u8> {
     let corners = |side: u32| triangles[side as usize / 3].map(|index| positions[index as usize]);
     let normal = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a).normalize_or_zero();
     let is_convex = |earlier: u32, later: u32| {
-        let (plane, far) = (normal(corners(earlier)), corners(later)[(later as usize + 2) % 3]);
+        let plane = normal(corners(earlier));
+        let far = corners(later)[(later as usize + 2) % 3];
         plane.dot(normal(corners(later))) < FLAT_COSINE && plane.dot(far - corners(earlier)[0]) < -MIN_DEPTH
     };
     let is_active = |side: u32| edges.twin(side).is_none_or(|twin| is_convex(side.min(twin), side.max(twin)));

@@ -243,7 +243,8 @@ pub struct Blob {
 
 impl Blob {
     pub fn pack(raw: Vec<u8>) -> Self {
-        let (raw_size, compressed) = (raw.len(), lz4_flex::block::compress(&raw));
+        let raw_size = raw.len();
+        let compressed = lz4_flex::block::compress(&raw);
         Self { raw_size, stored: if compressed.len() < raw_size { compressed } else { raw }.into() }
     }
 

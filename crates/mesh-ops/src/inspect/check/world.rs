@@ -1,11 +1,11 @@
-//! Takes single points to where a viewer first shows them.
+//! Transforms the points of findings to world space, at each mesh's first instance.
 
 use glam::{DVec3, Vec3};
 use mesh_core::{Placement, Scene, Surface, WorldView};
 
 use crate::geometry::mesh_groups::Place;
 
-/// The first appearance of each surface, by the surface's number.
+/// The first instance of each surface, by the surface's index.
 pub struct World<'a> {
     view: WorldView<'a>,
     surfaces: Vec<(&'a Surface, Placement<'a>)>,
@@ -25,7 +25,7 @@ impl<'a> World<'a> {
         self.surfaces[number].0
     }
 
-    /// Whether a skin places the surface.
+    /// Whether a skin deforms the surface.
     pub fn is_skinned(&self, number: usize) -> bool {
         self.surfaces[number].1.skin.is_some()
     }
@@ -40,16 +40,18 @@ impl<'a> World<'a> {
         triangle.map(|position| self.position(place.surface, position)).into()
     }
 
-    /// `point` is in the mesh's coordinates, at a corner of the triangle or on a side.
+    /// The world position of `point`, which is in the mesh's space and on a corner or a side of the triangle.
     pub fn on_triangle(&self, place: Place, point: Vec3) -> DVec3 {
-        let (surface, shown) = (self.surface(place.surface), self.corners(place));
+        let surface = self.surface(place.surface);
+        let shown = self.corners(place);
         let stored = surface.triangles()[place.triangle as usize].map(|at| surface.positions[at as usize].as_dvec3());
+        let point = point.as_dvec3();
         let on_side = |side: usize| {
-            let (from, to, point) = (stored[side], stored[(side + 1) % 3], point.as_dvec3());
+            let [from, to] = [stored[side], stored[(side + 1) % 3]];
             let along = ((point - from).dot(to - from) / from.distance_squared(to)).clamp(0.0, 1.0);
             (from.lerp(to, along).distance(point), shown[side].lerp(shown[(side + 1) % 3], along))
         };
-        let nearest = (1..3).map(on_side).fold(on_side(0), |best, it| if it.0 < best.0 { it } else { best });
+        let nearest = (1..3).map(on_side).fold(on_side(0), |best, next| if next.0 < best.0 { next } else { best });
         nearest.1
     }
 }

@@ -9,84 +9,100 @@ use mesh_geom::parallel::Jobs;
 use super::{Context, Place, Side};
 use crate::{Result, posed};
 
-/// One appearance of a surface, in world space.
+/// One instance of a surface, in world space.
 pub struct Piece {
-    /// Among all the scene's surfaces.
+    /// The surface's index among all the scene's surfaces.
     pub number: usize,
     pub node: Option<NodeId>,
-    /// The skin that places it, if one does.
+    /// The skin that deforms the surface, if any.
     pub skin: Option<SkinId>,
     pub surface: Surface,
-    /// The positions before skinning, if it moved them.
+    /// The positions before skinning, if skinning moved them.
     pub bound: Option<Stream<Vec3>>,
-    /// Its morph targets, by a key that their counterparts have too.
+    /// The index of each morph target, by a key that its counterpart in the other scene has too.
     pub morphs: BTreeMap<MorphKey, usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MorphKey {
-    /// The number of its name among those that both scenes have.
+    /// The index of the target's name among the names that both scenes have.
     Name(usize),
-    /// Its place among the piece's other targets.
+    /// The target's position among the piece's targets that are not matched by name.
     Rank(usize),
 }
 
 pub struct View {
+    /// The world transform of each node, relative to the comparison's origin.
     pub worlds: Vec<DAffine3>,
-    /// The matrices of each skin's joints.
+    /// The matrices of each skin's bones.
     pub skins: Vec<Vec<DAffine3>>,
     pub shown: Vec<Piece>,
-    /// What lies outside the default scene.
+    /// The pieces that are not in the default scene.
     pub hidden: Vec<Piece>,
-    /// The diagonal of what is shown, or else of the nodes.
+    /// The bounding-box diagonal of the shown pieces, or of the nodes if there are none.
     pub size: f64,
     /// How far rounding to 32 bits may have moved a point.
     pub rounding: f64,
 }
 
-/// The most that `matrix` lengthens an axis.
+/// The largest factor by which `matrix` scales an axis.
 pub fn stretch(matrix: &DAffine3) -> f64 {
     (0..3).map(|axis| matrix.matrix3.col(axis).length()).fold(0.0, f64::max)
 }
 
-/// The point to measure from. A model that a node puts far away would lose its digits in world space.
+/// The point that coordinates are measured from. A model that a node places far away would lose
+/// precision in world space.
 pub fn origin(scenes: [&Scene; 2]) -> DVec3 {
-    const FAR: f64 = 64.0;
+    /// A model is far if its node is this many times its own size from the origin.
+    const FAR_RATIO: f64 = 64.0;
     let far_node = |scene: &Scene| {
-        let Placement { world, mesh, .. } = scene.world().placements().next().filter(|it| it.skin.is_none())?;
-        let reach = scene.meshes[mesh].surfaces.iter().map(posed::largest_coordinate).fold(0.0, f64::max);
-        Some(world.translation).filter(|it| it.is_finite() && it.length() > FAR * reach * stretch(&world))
+        let Placement { world, mesh, .. } =
+            scene.world().placements().next().filter(|placement| placement.skin.is_none())?;
+        let extent = scene.meshes[mesh].surfaces.iter().map(posed::largest_coordinate).fold(0.0, f64::max);
+        Some(world.translation)
+            .filter(|offset| offset.is_finite() && offset.length() > FAR_RATIO * extent * stretch(&world))
     };
     scenes.into_iter().find_map(far_node).unwrap_or_default()
 }
 
 fn finite_box(points: &[Vec3]) -> Aabb {
     let chunks = points.chunks(4 * mesh_geom::GRAIN);
-    chunks.par_map(|it| Aabb::around(it.iter().copied().filter(|it| it.is_finite()))).fold(Aabb::EMPTY, Aabb::union)
+    let finite_bounds = |chunk: &[Vec3]| Aabb::around(chunk.iter().copied().filter(|point| point.is_finite()));
+    chunks.par_map(finite_bounds).fold(Aabb::EMPTY, Aabb::union)
 }
 
-fn reach(bounds: Aabb) -> f64 {
+/// The largest absolute coordinate in `bounds`.
+fn extent(bounds: Aabb) -> f64 {
     if bounds.is_empty() { 0.0 } else { bounds.min.abs().max(bounds.max.abs()).max_element().into() }
 }
 
 fn morph_names(scene: &Scene) -> Vec<&str> {
-    let mut names: Vec<&str> = scene.surfaces().flat_map(|it| &it.morphs).map(|it| &it.name[..]).collect();
+    let mut names: Vec<&str> =
+        scene.surfaces().flat_map(|surface| &surface.morphs).map(|morph| &morph.name[..]).collect();
     names.sort_unstable();
     names.dedup();
     names
 }
 
-/// `scene` with all that its default scene leaves out as the default scene.
+/// A copy of `scene` that shows only what its default scene leaves out. `None` if nothing is left
+/// out.
 fn hidden_part(scene: &Scene) -> Option<Scene> {
-    let (shown, mut is_placed) = (scene.mark(scene.shown_nodes()), vec![false; scene.meshes.len()]);
-    scene.nodes.iter().filter_map(|node| node.mesh).for_each(|mesh| is_placed[mesh] = true);
+    let shown = scene.mark(scene.shown_nodes());
+    let mut is_placed = vec![false; scene.meshes.len()];
+    for mesh in scene.nodes.iter().filter_map(|node| node.mesh) {
+        is_placed[mesh] = true;
+    }
     let is_library = !is_placed.contains(&true);
     let hides = |node: usize| !shown[node] && scene.nodes[node].mesh.is_some();
     if is_library || !(is_placed.contains(&false) || (0..scene.nodes.len()).any(hides)) {
         return None;
     }
     let mut rest = scene.clone();
-    rest.nodes.iter_mut().zip(shown).filter(|(_, shown)| *shown).for_each(|(node, _)| node.mesh = None);
+    for (node, is_shown) in rest.nodes.iter_mut().zip(shown) {
+        if is_shown {
+            node.mesh = None;
+        }
+    }
     for mesh in scene.meshes.ids().filter(|&mesh| !is_placed[mesh]) {
         rest.add_node(None, mesh_core::Node { mesh: Some(mesh), ..Default::default() });
     }
@@ -98,11 +114,13 @@ fn hidden_part(scene: &Scene) -> Option<Scene> {
 impl View {
     pub(super) fn of(side: &Side, other: &Side, origin: DVec3) -> Result<Self> {
         let scene = side.scene;
-        let (mut names, theirs) = (morph_names(scene), morph_names(other.scene));
+        let mut names = morph_names(scene);
+        let theirs = morph_names(other.scene);
         names.retain(|name| !name.is_empty() && theirs.binary_search(name).is_ok());
-        let maker = Maker { origin, names, keeps_frames: other.format.texture_transforms, nodes: scene.nodes.len() };
-        let (shown, stored_reach) = maker.pieces(scene)?;
-        let hidden = hidden_part(scene).map(|rest| maker.pieces(&rest)).transpose()?.unwrap_or_default().0;
+        let builder =
+            PieceBuilder { origin, names, keeps_tangents: other.format.texture_transforms, nodes: scene.nodes.len() };
+        let (shown, stored_extent) = builder.pieces(scene)?;
+        let hidden = hidden_part(scene).map(|rest| builder.pieces(&rest)).transpose()?.unwrap_or_default().0;
 
         let worlds = scene.world_about(origin).transforms().to_vec();
         let boxes = shown.iter().par_map(|piece| finite_box(&piece.surface.used_positions()));
@@ -110,35 +128,41 @@ impl View {
         if bounds.is_empty() {
             bounds = finite_box(&worlds.iter().map(|world| world.translation.as_vec3()).collect::<Vec<_>>());
         }
-        let rounding = f64::from(f32::EPSILON) * (stored_reach + reach(bounds));
+        let rounding = f64::from(f32::EPSILON) * (stored_extent + extent(bounds));
         let skins = scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect();
         Ok(Self { worlds, skins, shown, hidden, size: bounds.diagonal(), rounding })
     }
 }
 
-struct Maker<'a> {
+struct PieceBuilder<'a> {
     origin: DVec3,
-    /// The names of morph targets that both scenes have, in order.
+    /// The names of morph targets that both scenes have, sorted.
     names: Vec<&'a str>,
-    /// Whether the other side can turn UVs without making new tangents.
-    keeps_frames: bool,
-    /// How many nodes the scene has of its own.
+    /// Whether the other side's format has texture transforms, and so needs no new tangents for
+    /// rotated UVs.
+    keeps_tangents: bool,
+    /// The number of nodes in the original scene. [`hidden_part`] adds more.
     nodes: usize,
 }
 
-impl Maker<'_> {
-    /// Also returns the largest stored coordinate, at the scale of the world.
+impl PieceBuilder<'_> {
+    /// Returns the pieces, and the largest stored coordinate scaled to world units.
     fn pieces(&self, scene: &Scene) -> Result<(Vec<Piece>, f64)> {
         let world = scene.world_about(self.origin);
         let placements = posed::placements(&world)?;
         let surfaces: Vec<&Surface> = scene.surfaces().collect();
-        let reaches: Vec<f64> = surfaces.iter().par_map(|it| reach(finite_box(&it.used_positions()))).collect();
-        let appearances: Vec<(&Placement, usize)> =
-            placements.iter().flat_map(|it| world.surfaces_of(it.mesh).map(move |(number, _)| (it, number))).collect();
-        let rigid = appearances.iter().filter(|(placement, _)| placement.skin.is_none());
-        let stored_reach = rigid.map(|&(it, number)| reaches[number] * stretch(&it.world)).fold(0.0, f64::max);
-        let pieces = appearances.iter().par_map(|&(it, number)| self.piece(&world, it, number, surfaces[number]));
-        Ok((pieces.collect::<Result<_>>()?, stored_reach))
+        let extents: Vec<f64> =
+            surfaces.iter().par_map(|surface| extent(finite_box(&surface.used_positions()))).collect();
+        let instances: Vec<(&Placement, usize)> = placements
+            .iter()
+            .flat_map(|placement| world.surfaces_of(placement.mesh).map(move |(number, _)| (placement, number)))
+            .collect();
+        let rigid = instances.iter().filter(|(placement, _)| placement.skin.is_none());
+        let stored_extent =
+            rigid.map(|&(placement, number)| extents[number] * stretch(&placement.world)).fold(0.0, f64::max);
+        let pieces =
+            instances.iter().par_map(|&(placement, number)| self.piece(&world, placement, number, surfaces[number]));
+        Ok((pieces.collect::<Result<_>>()?, stored_extent))
     }
 
     fn piece(&self, world: &WorldView, at: &Placement, number: usize, source: &Surface) -> Result<Piece> {
@@ -149,16 +173,18 @@ impl Maker<'_> {
         let skin = posed::move_into_world(&mut surface, world, &Placement { morph_weights: &[], ..*at })?;
         let bound = (skin.is_some() && unposed.identity() != surface.positions.identity()).then_some(unposed);
         for (set, uvs) in surface.uv_sets.iter_mut().enumerate() {
-            let Some(transform) = surface.material.and_then(|it| scene.materials[it].shared_transform(set)) else {
+            let Some(transform) = surface.material.and_then(|material| scene.materials[material].shared_transform(set))
+            else {
                 continue;
             };
             let matrix = transform.matrix();
             uvs.update(|_, uv| matrix.transform_point2(uv.as_dvec2()).as_vec2());
-            if set == 0 && !self.keeps_frames && (transform.rotation != 0.0 || transform.scale.min_element() < 0.0) {
+            if set == 0 && !self.keeps_tangents && (transform.rotation != 0.0 || transform.scale.min_element() < 0.0) {
                 surface.tangents = Stream::default();
             }
         }
-        let (mut morphs, mut ranks) = (BTreeMap::new(), 0..);
+        let mut morphs = BTreeMap::new();
+        let mut ranks = 0..;
         for (target, morph) in surface.morphs.iter().enumerate() {
             let named = self.names.binary_search(&&morph.name[..]).ok().map(MorphKey::Name);
             let key = named.filter(|key| !morphs.contains_key(key)).or_else(|| ranks.next().map(MorphKey::Rank));
@@ -168,7 +194,7 @@ impl Maker<'_> {
     }
 }
 
-/// The elements of one topology, numbered through all the pieces.
+/// The elements of one topology, numbered consecutively across all pieces.
 pub struct Elements<'a> {
     pub topology: Topology,
     pub pieces: &'a [Piece],
@@ -181,7 +207,7 @@ pub struct Elements<'a> {
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
     pub piece: &'a Piece,
-    /// Within the piece.
+    /// The element's index within the piece.
     pub number: usize,
 }
 
@@ -210,7 +236,7 @@ impl<'a> Elements<'a> {
         Element { piece: &self.pieces[owner], number: (element - self.starts[owner]) as usize }
     }
 
-    /// A number of these elements in words.
+    /// A count of these elements for a message, such as "3 triangles".
     pub fn counted(&self, count: usize) -> String {
         match self.topology {
             Topology::Tetrahedra if count != 1 => format!("{count} tetrahedra"),

@@ -139,14 +139,16 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// Every appearance of the chosen surfaces, with their attributes.
+/// Every instance of the selected surfaces in world space, with its attributes.
 fn in_world(scene: &Scene, selection: &Selection) -> Result<Vec<Surface>> {
     let view = scene.world();
     let mut surfaces = Vec::new();
     for placement in posed::placements(&view)? {
         for (_, surface) in view.surfaces_of(placement.mesh).filter(|&(number, _)| selection.contains(number)) {
             let mut surface = Surface { tangents: Stream::default(), ..surface.clone() };
-            surface.morphs.iter_mut().for_each(|morph| morph.tangents = Stream::default());
+            for morph in &mut surface.morphs {
+                morph.tangents = Stream::default();
+            }
             posed::bake_into_world(&mut surface, &view, &placement)?;
             surfaces.push(surface);
         }

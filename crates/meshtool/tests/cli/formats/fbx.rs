@@ -122,7 +122,7 @@ fn faults_and_writing_are_refused() {
     scratch.write("a.fbx", text.replace("a: 0,1,2,-4,1,4,-3", "a: 0,1,2,\x1b"));
     assert_contains(&scratch.error("info a.fbx"), "invalid-input | near line 27 |");
     scratch.write("a.fbx", "Not Found");
-    assert_contains(&scratch.error("info a.fbx"), "no FBX file");
+    assert_contains(&scratch.error("info a.fbx"), "not an FBX file");
     for output in ["-o b.fbx", "--in-place", "--out-dir out"] {
         assert_contains(&scratch.run(&format!("convert fbx/crane.fbx {output}")).stderr, "read but not written");
     }

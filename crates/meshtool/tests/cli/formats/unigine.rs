@@ -149,7 +149,7 @@ fn other_products_are_named() {
         (b"MFEM mesh v1.0\n", "MFEM"),
         (b"version 1.00\n", "Roblox"),
         (b"ms16....", "ms16 is not among"),
-        (b"\x01\x02\x03\x04\x05", "no UNIGINE file"),
+        (b"\x01\x02\x03\x04\x05", "not a UNIGINE file"),
     ];
     for (bytes, name) in cases {
         assert_contains(&Scratch::with("a.mesh", bytes).error("info a.mesh"), name);

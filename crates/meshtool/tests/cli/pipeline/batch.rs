@@ -38,7 +38,7 @@ fn content_decides_the_format_and_pipes_work() {
     assert_eq!(scratch.pipe("convert - -o - --to obj", &glb).text(), TRIANGLE);
     scratch.write("wrong.obj", &glb);
     assert_eq!(scratch.json("info wrong.obj")["format"], "glb");
-    assert_contains(&scratch.error("info wrong.obj --from mesh"), "no UNIGINE file");
+    assert_contains(&scratch.error("info wrong.obj --from mesh"), "not a UNIGINE file");
     let text = scratch.ok("convert props/crate.obj -o - --to gltf").stdout;
     assert_eq!(scratch.pipe("info - --json", &text).lines()[0]["warnings"], json!([]));
 }
