@@ -33,7 +33,7 @@ impl<'a> Collector<'a> {
     pub fn add(&mut self, rule: Rule, surface: Option<usize>, describe: impl FnOnce() -> Details) {
         if self.wants(rule) && surface.is_none_or(|surface| self.options.surfaces.contains(surface)) {
             self.counts[rule as usize] += 1;
-            if self.counts[rule as usize] <= self.options.most_findings {
+            if self.counts[rule as usize] <= self.options.max_findings {
                 let Details { element, mut points, message, remedy } = describe();
                 points.retain(|point| point.as_vec3().is_finite());
                 self.findings.push(Finding { rule, surface, element, points, message, remedy });
@@ -54,7 +54,7 @@ impl<'a> Collector<'a> {
         let mut kept = [0; Rule::ALL.len()];
         self.findings.retain(|finding| {
             kept[finding.rule as usize] += 1;
-            kept[finding.rule as usize] <= self.options.most_findings
+            kept[finding.rule as usize] <= self.options.max_findings
         });
         for finding in &mut self.findings {
             if let Some(Remedy::CloseCracks(weld)) = &mut finding.remedy {

@@ -35,7 +35,7 @@ pub struct Options {
     /// whole scene.
     pub surfaces: Selection,
     /// How many findings to keep for each rule. The rest are only counted.
-    pub most_findings: usize,
+    pub max_findings: usize,
     /// The UV set that must not overlap. By default it is set 1 if a surface has it and otherwise
     /// set 0, and a set that tiles is skipped.
     pub uv_set: Option<usize>,
@@ -52,7 +52,7 @@ impl Default for Options {
         Self {
             rules: Rule::ALL.to_vec(),
             surfaces: Selection::ALL,
-            most_findings: 100,
+            max_findings: 100,
             uv_set: None,
             expects_tangents: true,
             max_triangles: None,

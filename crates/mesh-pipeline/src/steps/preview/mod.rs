@@ -84,7 +84,7 @@ impl Preview {
         let mut options = check_options(scene, format);
         options.rules.retain(|rule| self.marked_rules.contains(rule));
         options.surfaces = selection.clone();
-        options.most_findings = MAX_MARKS;
+        options.max_findings = MAX_MARKS;
         check::check(scene, &options)
     }
 

@@ -72,8 +72,8 @@ impl Check {
         let mut options = check_options(scene, context.source_format);
         options.rules.retain(|&rule| self.levels.of(rule, flags).is_some());
         options.surfaces = Selection::of_surfaces(scene, &self.surfaces.patterns())?;
-        options.most_findings =
-            self.max_findings.unwrap_or(if flags.json { options.most_findings } else { SHOWN_AS_TEXT });
+        options.max_findings =
+            self.max_findings.unwrap_or(if flags.json { options.max_findings } else { SHOWN_AS_TEXT });
         options.uv_set = self.uv_set.map(usize::from);
         options.max_triangles = self.max_triangles;
         options.max_bones = self.max_bones;

@@ -32,7 +32,7 @@ fn scene_of(triangles: &[Triangle], random: &mut Rng) -> Scene {
 
 fn lint(scene: &Scene) -> Report {
     let mut options = Options::default();
-    options.most_findings = usize::MAX;
+    options.max_findings = usize::MAX;
     check(scene, &options)
 }
 
