@@ -83,5 +83,5 @@ fn capsule(radius: f32, half_height: f32) -> Surface {
             indices.extend([a, b, c, a, c, d]);
         }
     }
-    Surface::from_triangles(positions.into(), indices)
+    Surface::from_triangles(positions, indices)
 }
