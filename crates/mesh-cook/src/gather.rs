@@ -11,9 +11,10 @@ use mesh_core::{
 };
 use mesh_geom::UnionFind;
 use mesh_geom::dedup::{first_equal_positions, look_up};
+use mesh_ops::proxy_names;
 use mesh_ops::{Selection, posed};
 
-use crate::{Error, Kind, Options, Result, proxy_names};
+use crate::{Error, Kind, Options, Result};
 
 /// What one shape is cooked from, in the shape's own coordinates.
 #[derive(Clone)]
@@ -194,7 +195,7 @@ impl Sorter<'_> {
                 let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
                 sources.push(Source {
                     name: name.to_owned(),
-                    kind: proxy.and(proxy_names::parse(name)).map_or(options.kind, |proxy| proxy.kind),
+                    kind: proxy.and(proxy_names::parse(name)).map_or(options.kind, |proxy| proxy.kind.into()),
                     translation: placed.frame.translation + origin,
                     rotation: DQuat::from_mat3(&placed.frame.matrix3).normalize(),
                     surfaces: Vec::new(),
@@ -243,7 +244,7 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     let mut split = Vec::new();
     for source in sources {
         let proxy = if options.authored { proxy_names::parse(&source.name) } else { None };
-        if proxy.is_some_and(|proxy| proxy.splits && proxy.kind == Kind::Convex) {
+        if proxy.is_some_and(|proxy| proxy.splits && proxy.kind == proxy_names::Kind::Convex) {
             split.extend(connected_parts(source));
         } else {
             split.push(source);
@@ -317,4 +318,16 @@ fn connected_parts(source: Source) -> Vec<Source> {
         Source { name: source.name.clone(), surfaces: vec![surface], origins: Vec::new(), ..source }
     };
     parts.iter().map(part).collect()
+}
+
+impl From<proxy_names::Kind> for Kind {
+    fn from(kind: proxy_names::Kind) -> Self {
+        match kind {
+            proxy_names::Kind::Trimesh => Self::Trimesh,
+            proxy_names::Kind::Convex => Self::Convex,
+            proxy_names::Kind::Box => Self::Box,
+            proxy_names::Kind::Sphere => Self::Sphere,
+            proxy_names::Kind::Capsule => Self::Capsule,
+        }
+    }
 }

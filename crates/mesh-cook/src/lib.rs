@@ -29,7 +29,6 @@ mod options;
 #[cfg(feature = "cook")]
 mod proxies;
 #[cfg(feature = "cook")]
-mod proxy_names;
 #[cfg(feature = "cook")]
 mod report;
 #[cfg(feature = "cook")]

@@ -4,9 +4,10 @@
 use foldhash::{HashMap, HashSet};
 use glam::DQuat;
 use mesh_core::{Error, LocalTransform, Material, Mesh, Node, Remedy, Scene, Setting, Trs, UniqueNames};
+use mesh_ops::proxy_names;
 use mesh_shapes::{Geometry, Shape};
 
-use crate::{proxy_names, tessellate};
+use crate::tessellate;
 
 /// How the meshes that stand for colliders are named.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

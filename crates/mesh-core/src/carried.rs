@@ -20,6 +20,16 @@ pub trait Carry: Any + Send + Sync {
         Vec::new()
     }
 
+    /// The values in it that change how its object looks, by name, for comparing two objects of one family.
+    fn values(&self) -> Vec<(String, Vec<f64>)> {
+        Vec::new()
+    }
+
+    /// Whether this data, on a node, also applies to the node's descendants, which must therefore stay under it.
+    fn is_inherited(&self) -> bool {
+        false
+    }
+
     /// Whether an object that carries this may be shared with an otherwise equal one that carries `other`.
     fn matches(&self, _other: &Carried) -> bool {
         true
@@ -61,6 +71,16 @@ impl Carried {
     /// See [`Carry::opaque`].
     pub fn opaque(&self) -> Vec<String> {
         self.0.as_deref().map(Carry::opaque).unwrap_or_default()
+    }
+
+    /// See [`Carry::values`].
+    pub fn values(&self) -> Vec<(String, Vec<f64>)> {
+        self.0.as_deref().map(Carry::values).unwrap_or_default()
+    }
+
+    /// See [`Carry::is_inherited`].
+    pub(crate) fn is_inherited(&self) -> bool {
+        self.0.as_deref().is_some_and(Carry::is_inherited)
     }
 
     /// Whether each of the two [`matches`](Carry::matches) the other.

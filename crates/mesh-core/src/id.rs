@@ -21,7 +21,7 @@ pub trait Id: Copy + Ord + Hash + fmt::Debug {
 }
 
 /// An [`Id`] of any type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reference {
     /// The list that it points into.
     pub kind: ObjectKind,

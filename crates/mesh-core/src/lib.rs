@@ -35,7 +35,7 @@ mod trs;
 pub use glam;
 pub use mesh_geom::{Aabb, Sphere};
 
-pub use animation::{Channel, Clip, Interpolation, Property, Skin};
+pub use animation::{Channel, Clip, Interpolation, LengthKind, Pointer, Property, Skin};
 pub use axis::{Axis, AxisTurn};
 pub use bounds::Bounds;
 pub use capabilities::Capabilities;
@@ -63,6 +63,6 @@ pub use scene::{
     Usage, WorldView,
 };
 pub use stream::Stream;
-#[doc(hidden)]
-pub use trs::inverse_or_identity;
 pub use trs::{LocalTransform, Trs};
+#[doc(hidden)]
+pub use trs::{inverse_or_identity, orthogonalize};

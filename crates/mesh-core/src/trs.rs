@@ -88,6 +88,30 @@ pub fn inverse_or_identity(matrix: &DAffine3) -> DAffine3 {
     Some(matrix.inverse()).filter(DAffine3::is_finite).unwrap_or(DAffine3::IDENTITY)
 }
 
+/// Finds the rotation `V` for which the columns of `matrix * V` are at right angles, and returns that product and `V`.
+/// The lengths of those columns are the singular values. This is the one-sided Jacobi method (Hestenes, 1958).
+pub fn orthogonalize(matrix: &DMat3) -> (DMat3, DMat3) {
+    /// How often the method goes over the three pairs of columns.
+    const SWEEPS: usize = 12;
+    /// Two columns whose squared cosine is below this are orthogonal.
+    const ORTHOGONAL_COSINE_SQUARED: f64 = 1e-24;
+    let mut columns = DVec3::AXES.map(|axis| *matrix * axis);
+    let mut turned = DVec3::AXES;
+    for (a, b) in [(0, 1), (0, 2), (1, 2)].into_iter().cycle().take(3 * SWEEPS) {
+        let [first, second] = [a, b].map(|at| columns[at].length_squared());
+        let product = columns[a].dot(columns[b]);
+        if product * product > ORTHOGONAL_COSINE_SQUARED * first * second {
+            let ratio = (second - first) / (2.0 * product);
+            let tangent = ratio.signum() / (ratio.abs() + (1.0 + ratio * ratio).sqrt());
+            let cosine = (1.0 + tangent * tangent).sqrt().recip();
+            for axes in [&mut columns, &mut turned] {
+                (axes[a], axes[b]) = ((axes[a] - axes[b] * tangent) * cosine, (axes[b] + axes[a] * tangent) * cosine);
+            }
+        }
+    }
+    (DMat3::from_cols(columns[0], columns[1], columns[2]), DMat3::from_cols(turned[0], turned[1], turned[2]))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

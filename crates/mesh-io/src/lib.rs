@@ -41,7 +41,7 @@ use mesh_core::Scene;
 
 pub use assets::{Assets, Folders, Roots};
 
-pub use formats::gltf::{has_thickness, meshes_off_their_grid, prune_metadata};
+pub use formats::gltf::{meshes_off_their_grid, prune_metadata};
 
 pub use formats::unigine::unigine_version;
 pub use formats::{Contents, Format, physx};

@@ -22,6 +22,8 @@ pub mod hierarchy;
 pub mod inspect;
 mod length;
 pub mod posed;
+#[doc(hidden)]
+pub mod proxy_names;
 pub mod scene;
 mod select;
 pub mod texture;

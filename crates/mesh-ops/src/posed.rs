@@ -235,6 +235,15 @@ pub(crate) fn bake_into_world(surface: &mut Surface, view: &WorldView, placement
     Ok(())
 }
 
+/// Refuses to rotate or scale `surface` by `matrix` if it has Gaussian splats that would not follow.
+pub(crate) fn require_known_splats(surface: &Surface, matrix: &DAffine3) -> Result<()> {
+    if !surface.has_unknown_splats() || matrix.matrix3.abs_diff_eq(glam::DMat3::IDENTITY, IDENTITY_TOLERANCE) {
+        return Ok(());
+    }
+    let cause = "has Gaussian splats that are incomplete or in an unknown form, and cannot be rotated or scaled";
+    Err(Error::refused(format!("surface '{}' {cause}", surface.name)))
+}
+
 /// Refuses a surface that an edit has taken out of the range of `f32`.
 pub(crate) fn require_finite(surface: &Surface) -> Result<()> {
     let mut streams = [&surface.positions].into_iter().chain(surface.morphs.iter().map(|morph| &morph.positions));

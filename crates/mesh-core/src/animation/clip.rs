@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, DVec4};
 
-use crate::{Carried, NodeId, Stream, Trs};
+use crate::{Carried, NodeId, Pointer, Stream, Trs};
 
 /// An animation clip.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,11 @@ pub enum Property {
     Scale,
     /// For each key, a number for each morph target.
     MorphWeights,
-    /// Known only to the format it came from.
+    /// For each key, the weight of the morph target with this index.
+    MorphWeight(usize),
+    /// For each key, 0 if the node is [hidden](crate::Node::hidden) and 1 if not.
+    Visibility,
+    /// What the channel's [`pointer`](Channel::pointer) names. Without one, only its format knows what it is.
     Other,
 }
 
@@ -40,7 +44,7 @@ impl Property {
             Self::Translation => trs.translation.as_vec3().to_array().into(),
             Self::Rotation => trs.unit_rotation().as_quat().to_array().into(),
             Self::Scale => trs.scale.as_vec3().to_array().into(),
-            Self::MorphWeights | Self::Other => Vec::new(),
+            _ => Vec::new(),
         }
     }
 }
@@ -63,6 +67,8 @@ pub struct Channel {
     pub node: Option<NodeId>,
     /// The animated property.
     pub property: Property,
+    /// For [`Property::Other`]: the object and the property that are animated.
+    pub pointer: Option<Pointer>,
     /// How values between keys are found.
     pub interpolation: Interpolation,
     /// The time of each key in seconds, ascending. There is at least one.
@@ -99,10 +105,15 @@ impl Channel {
         if Property::TRS.contains(&self.property) { self.node } else { None }
     }
 
+    /// The node, if this channel animates any of its morph weights.
+    pub fn morphed_node(&self) -> Option<NodeId> {
+        if matches!(self.property, Property::MorphWeights | Property::MorphWeight(_)) { self.node } else { None }
+    }
+
     /// A linear channel.
     pub fn linear(node: NodeId, property: Property, times: Stream<f32>, values: Stream<f32>) -> Self {
         let carried = Carried::default();
-        Self { node: Some(node), property, interpolation: Interpolation::Linear, times, values, carried }
+        Self { node: Some(node), property, pointer: None, interpolation: Interpolation::Linear, times, values, carried }
     }
 
     /// Values in one key: three for a cubic channel, else one.
@@ -122,7 +133,7 @@ impl Channel {
             Property::Translation => trs.translation = DVec3::from_slice(self.sample(time, &mut value[..3])),
             Property::Scale => trs.scale = DVec3::from_slice(self.sample(time, &mut value[..3])),
             Property::Rotation => trs.rotation = DQuat::from_slice(self.sample(time, &mut value)),
-            Property::MorphWeights | Property::Other => {}
+            _ => {}
         }
     }
 

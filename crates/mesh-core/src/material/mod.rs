@@ -13,7 +13,7 @@ pub use texture::{AlternativeImage, Filter, Image, Sampler, Texture, Wrap};
 use crate::{Carried, MaterialId, VariantId};
 
 /// A physically based material. The fields are the metallic-roughness core, which converts between formats; the
-/// factors of glTF's material extensions are carried.
+/// factors of glTF's material extensions are carried, except for the lengths, which an edit may have to scale.
 #[derive(Clone, Debug)]
 pub struct Material {
     /// The name; empty if it has none.
@@ -28,6 +28,12 @@ pub struct Material {
     pub emissive: DVec3,
     /// How the opacity is applied.
     pub alpha_mode: AlphaMode,
+    /// The thickness of the volume under the surface, in the coordinates of the mesh; 0 for a thin wall.
+    pub thickness: f64,
+    /// The distance in scene units over which the volume tints light fully; `None` if it is clear.
+    pub attenuation_distance: Option<f64>,
+    /// Lower levels of detail, the finest first. A viewer may show one of these materials in place of this one.
+    pub levels: Vec<MaterialId>,
     /// The texture slots that are filled. [`Scene::textures_of`](crate::Scene::textures_of) finds their images.
     pub textures: Vec<TextureSlot>,
     /// Values of the older Phong model, such as `Ka`, by their MTL keywords.
@@ -46,6 +52,9 @@ impl Material {
             roughness: 1.0,
             emissive: DVec3::ZERO,
             alpha_mode: AlphaMode::Opaque,
+            thickness: 0.0,
+            attenuation_distance: None,
+            levels: Vec::new(),
             textures: Vec::new(),
             phong: Vec::new(),
             carried: Carried::default(),

@@ -1,9 +1,11 @@
 //! Meshes and their surfaces, with the routines that move all the streams of a surface together.
 
 mod attribute;
+mod harmonics;
 mod join;
 pub(crate) mod precise;
 mod remap;
+mod splats;
 mod surface;
 mod transform;
 mod validate;

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use mesh_geom::dedup::{Used, look_up};
 
-use crate::{Attribute, Bounds, Carried, MaterialId, Stream, VariantMapping};
+use crate::{Attribute, Bounds, Carried, Material, MaterialId, Stream, TextureRole, VariantMapping};
 
 /// What the indices of a [`Surface`] describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
@@ -187,6 +187,21 @@ impl Surface {
             list(custom.name.clone(), true);
         }
         names
+    }
+
+    /// The ids of every material that it may be shown with: its own and those of its variants, each followed by its
+    /// lower levels of detail. `materials` are the scene's.
+    pub fn possible_materials<'a>(&'a self, materials: &'a [Material]) -> impl Iterator<Item = MaterialId> + 'a {
+        let direct = self.material.into_iter().chain(self.variants.iter().map(|mapping| mapping.material));
+        direct.flat_map(|material| std::iter::once(material).chain(materials[material].levels.iter().copied()))
+    }
+
+    /// The UV set that its tangents belong to: that of its normal map, else that of another texture in tangent space,
+    /// else 0. `materials` are the scene's.
+    pub fn tangent_uv_set(&self, materials: &[Material]) -> usize {
+        use TextureRole::{Anisotropy, Bump, ClearcoatNormal, Normal};
+        let slot_for = |role| self.possible_materials(materials).find_map(|material| materials[material].slot(role));
+        [Normal, Bump, ClearcoatNormal, Anisotropy].into_iter().find_map(slot_for).map_or(0, |slot| slot.uv_set)
     }
 
     /// UV set `set`, unless it is missing or empty.

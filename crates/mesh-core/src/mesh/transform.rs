@@ -161,6 +161,7 @@ impl Surface {
         for stream in offsets.chain([&mut self.positions, &mut self.normals]) {
             stream.update(|_, vector| turn.vec3(vector));
         }
+        self.transform_splats(|_| turn.matrix().matrix3);
         self.precise_positions.update(|_, position| turn.dvec3(position));
         self.tangents.update(|_, tangent| turn.vec3(tangent.truncate()).extend(tangent.w));
         self.stored_bounds = self.stored_bounds.map(|bounds| bounds.turned(turn));
@@ -174,7 +175,7 @@ impl Surface {
     /// Copies each vertex whose normal and tangent several positions share. Returns a function from a vertex to its
     /// position.
     fn split_shared_frames(&mut self) -> impl Fn(usize) -> usize + Sync + use<> {
-        let has_frames = !(self.normals.is_empty() && self.tangents.is_empty());
+        let has_frames = !(self.normals.is_empty() && self.tangents.is_empty()) || self.has_splats();
         let corners = self.position_indices.clone();
         let owners = (has_frames && self.vertex_indices.is_some()).then(|| self.split_vertices(&corners));
         // An unused vertex has no position, and any will do.
@@ -189,9 +190,10 @@ impl Surface {
         }
     }
 
-    /// Transforms the normals and tangents. `matrices` gives the matrix for the tangent of a vertex, and that for its
+    /// Transforms the normals, tangents and splats. `matrices` gives the matrix for the tangent of a vertex, and that for its
     /// normal.
     fn transform_frames(&mut self, matrices: impl Fn(usize) -> (DMat3, DMat3) + Sync, mirrored: bool) {
+        self.transform_splats(|vertex| matrices(vertex).0);
         for morph in &mut self.morphs {
             morph.normals.update(|row, offset| {
                 transform_direction(&matrices(row).1, self.normals.get(row).copied().unwrap_or(offset), offset)

@@ -27,7 +27,7 @@ impl Appender {
             images: Catalog::of(&scene.images),
             samplers: Catalog::of(&scene.samplers),
             textures: Catalog::of(&scene.textures),
-            materials: Catalog::of(&scene.materials),
+            materials: Catalog::of_some(&scene.materials, &shareable_materials(scene)),
             variants: Catalog::of(&scene.variants),
         }
     }
@@ -70,11 +70,36 @@ impl Appender {
 
         let new_ids = self.textures.add_all(&mut scene.textures, std::mem::take(&mut other.textures));
         other.remap(|texture: TextureId| Some(new_ids[texture]));
-        let new_ids = self.materials.add_all(&mut scene.materials, std::mem::take(&mut other.materials));
+        let new_ids = self.add_materials(scene, other);
         other.remap(|material: MaterialId| Some(new_ids[material]));
         let new_ids = self.variants.add_all(&mut scene.variants, std::mem::take(&mut other.variants));
         other.remap(|variant: VariantId| Some(new_ids[variant]));
     }
+
+    /// Moves the materials of `other` to `scene`, and returns the id that each has there.
+    fn add_materials(&mut self, scene: &mut Scene, other: &mut Scene) -> Vec<MaterialId> {
+        let is_shareable = shareable_materials(other);
+        let known = scene.materials.len();
+        let mut new_ids = Vec::new();
+        for (material, is_shareable) in std::mem::take(&mut other.materials).into_iter().zip(is_shareable) {
+            new_ids.push(if is_shareable {
+                self.materials.add(&mut scene.materials, material, known)
+            } else {
+                scene.materials.add(material)
+            });
+        }
+        for level in scene.materials[known..].iter_mut().flat_map(|material| &mut material.levels) {
+            *level = new_ids[*level];
+        }
+        new_ids
+    }
+}
+
+/// For each material, whether its values say all about it. They do not if it is animated or has levels of detail.
+fn shareable_materials(scene: &Scene) -> Vec<bool> {
+    let is_animated =
+        scene.materials.mark(scene.channels().filter_map(|channel| channel.pointer.as_ref()?.object.id()));
+    scene.materials.entries().map(|(id, material)| !is_animated[id] && material.levels.is_empty()).collect()
 }
 
 /// An object that two scenes can share.
@@ -93,8 +118,12 @@ struct Catalog<I>(HashMap<u64, Vec<I>>);
 
 impl<I: Id> Catalog<I> {
     fn of<T: Shareable>(list: &List<I, T>) -> Self {
+        Self::of_some(list, &vec![true; list.len()])
+    }
+
+    fn of_some<T: Shareable>(list: &List<I, T>, is_listed: &[bool]) -> Self {
         let mut by_hash = HashMap::<u64, Vec<I>>::default();
-        for (id, object) in list.entries() {
+        for (id, object) in list.entries().filter(|(id, _)| is_listed[id.index()]) {
             by_hash.entry(object.content_hash()).or_default().push(id);
         }
         Self(by_hash)
@@ -160,8 +189,6 @@ impl Shareable for Texture {
 }
 
 impl Shareable for Material {
-    const KEEPS_OWN_DUPLICATES: bool = true;
-
     fn content_hash(&self) -> u64 {
         let textures = Vec::from_iter(self.textures.iter().map(|slot| slot.texture));
         let factors = [self.base_color.element_sum(), self.base_color.x, self.base_color.y, self.roughness];
@@ -173,6 +200,7 @@ impl Shareable for Material {
         let factors = |it: &Self| (it.base_color, it.metallic, it.roughness, it.emissive, it.alpha_mode);
         self.name == other.name
             && factors(self) == factors(other)
+            && (self.thickness, self.attenuation_distance) == (other.thickness, other.attenuation_distance)
             && self.textures == other.textures
             && self.phong == other.phong
             && self.carried.matches(&other.carried)

@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use crate::{NodeId, RootSetId, Scene};
+use crate::{NodeId, Property, RootSetId, Scene};
 
 impl Scene {
     /// The parent of each node.
@@ -78,12 +78,42 @@ impl Scene {
         (shown.index() < self.root_sets.len()).then_some(shown)
     }
 
-    /// The nodes that a viewer shows, a node before its children.
-    pub fn shown_nodes(&self) -> Vec<NodeId> {
-        match self.shown_root_set() {
+    /// The nodes of the root set that a viewer shows, hidden ones included, a node before its children.
+    pub fn loaded_nodes(&self) -> Vec<NodeId> {
+        let mut nodes = match self.shown_root_set() {
             Some(set) => self.descend(&self.root_sets[set].nodes),
             None => self.descend(&self.roots()),
+        };
+        let is_in_level = self.mark(self.descend(&self.level_nodes()));
+        nodes.retain(|&node| !is_in_level[node]);
+        nodes
+    }
+
+    /// The nodes that a viewer shows before any clip plays, a node before its children.
+    pub fn shown_nodes(&self) -> Vec<NodeId> {
+        let hidden: Vec<NodeId> = self.nodes.ids().filter(|&node| self.nodes[node].hidden).collect();
+        let is_hidden = self.mark(self.descend(&hidden));
+        let mut nodes = self.loaded_nodes();
+        nodes.retain(|&node| !is_hidden[node]);
+        nodes
+    }
+
+    /// For each node, whether a viewer turns it on and off with its descendants: it is hidden, a clip hides or shows
+    /// it, it is one of several levels of detail, or it carries a setting that they inherit. An edit may not take
+    /// anything out from under such a node.
+    pub fn switches(&self) -> Vec<bool> {
+        let animated = self.channels().filter(|channel| channel.property == Property::Visibility);
+        let mut is_switch = self.mark(animated.filter_map(|channel| channel.node).chain(self.level_nodes()));
+        for (id, node) in self.nodes.entries() {
+            is_switch[id] |= node.hidden || !node.levels.is_empty() || node.carried.is_inherited();
         }
+        is_switch
+    }
+
+    /// For each node, whether it is one of the [`switches`](Self::switches) or lies under one.
+    pub fn switched_nodes(&self) -> Vec<bool> {
+        let is_switch = self.switches();
+        self.mark(self.descend(&Vec::from_iter(self.nodes.ids().filter(|&node| is_switch[node]))))
     }
 
     /// Each node's transform to the world, in the stored pose.

@@ -5,6 +5,7 @@ mod camera;
 mod colliders;
 pub mod far;
 mod hierarchy;
+mod levels;
 mod node;
 mod playback;
 mod prune;

@@ -26,6 +26,11 @@ pub struct Node {
     pub transform: LocalTransform,
     /// The child nodes.
     pub children: Vec<NodeId>,
+    /// Whether a viewer leaves out the meshes and lights of this node and of its descendants. A clip may change that.
+    pub hidden: bool,
+    /// Lower levels of detail, the finest first. A viewer may show one of these nodes in place of this one, under this
+    /// one's parent. Each belongs to one node, has no parent itself, and is in no root set.
+    pub levels: Vec<NodeId>,
     /// The mesh that this node shows.
     pub mesh: Option<MeshId>,
     /// The skin that deforms the mesh. With one, the bones place the mesh and this node's transform does not.

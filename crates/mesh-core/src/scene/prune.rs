@@ -60,7 +60,7 @@ impl Scene {
     pub fn remove_orphans(&mut self, before: &Usage) {
         // Users come before what they use.
         let keep = not_orphaned(&before.materials, self.used::<MaterialId>());
-        self.retain(|scene| &mut scene.materials, &keep, || Material::named(""));
+        self.retain_materials_and_levels(&keep);
         let keep = not_orphaned(&before.textures, self.used::<TextureId>());
         self.retain(|scene| &mut scene.textures, &keep, Texture::default);
         let keep = not_orphaned(&before.samplers, self.used_by_materials::<SamplerId>());
@@ -81,7 +81,7 @@ impl Scene {
     /// data.
     pub fn retain_materials(&mut self, keep: &[bool]) {
         let was_shown = self.shown_images();
-        self.retain(|scene| &mut scene.materials, keep, || Material::named(""));
+        self.retain_materials_and_levels(keep);
         let keep = not_orphaned(&was_shown, self.shown_images());
         if !self.has_pinned_indices() {
             return self.retain_images(&keep);
@@ -100,6 +100,20 @@ impl Scene {
         self.retain(|scene| &mut scene.images, keep, Image::default);
     }
 
+    /// Removes the materials whose flag in `keep` is not set, and the lower levels of detail that only they had.
+    fn retain_materials_and_levels(&mut self, keep: &[bool]) {
+        let is_shown = self.materials.mark(self.surfaces().flat_map(|it| it.possible_materials(&self.materials)));
+        let mut keep = keep.to_vec();
+        for (id, material) in self.materials.entries() {
+            if !keep[id] {
+                for &level in &material.levels {
+                    keep[level] &= is_shown[level];
+                }
+            }
+        }
+        self.retain(|scene| &mut scene.materials, &keep, || Material::named(""));
+    }
+
     fn shown_images(&self) -> Vec<bool> {
         self.images.mark(self.materials.iter().flat_map(|it| self.textures_of(it)).map(|texture| texture.image))
     }
@@ -111,6 +125,9 @@ impl Scene {
         }
         if self.has_pinned_indices() {
             blank_out(list(self), keep, blank);
+            self.retain_channels(|channel| {
+                channel.pointer.as_ref().and_then(|pointer| pointer.object.id::<I>()).is_none_or(|id| keep[id.index()])
+            });
         } else {
             let new_ids = compact(list(self), keep);
             self.remap(|id: I| new_ids[id.index()]);

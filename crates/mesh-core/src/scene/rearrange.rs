@@ -159,6 +159,7 @@ impl Scene {
             return;
         }
         self.retain_channels(|channel| channel.node.is_none_or(|node| keep[node]));
+        self.promote_levels(keep);
         let new_ids = if self.has_pinned_indices() {
             blank_out(&mut self.nodes, keep, Node::default)
         } else {

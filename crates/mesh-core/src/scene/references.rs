@@ -34,18 +34,16 @@ macro_rules! references {
 
 references! {
     Scene: nodes, root_sets, default_root_set, meshes, materials, textures, skins, clips, joints;
-    Node: children, mesh, skin, camera, light;
+    Node: children, levels, mesh, skin, camera, light;
     RootSet: nodes;
     Mesh: surfaces;
     Surface: material, variants;
     VariantMapping: material, variants;
-    Material: textures, carried;
+    Material: textures, levels, carried;
     TextureSlot: texture;
     Texture: image, alternatives, sampler;
     AlternativeImage: image;
     Skin: bones;
-    Clip: channels;
-    Channel: node;
     Joint: parent, child;
 }
 
@@ -87,6 +85,33 @@ impl<T: HoldsReferences> HoldsReferences for Vec<T> {
     }
 }
 
+impl HoldsReferences for Clip {
+    fn visit(&self, visit: &mut impl FnMut(Reference)) {
+        self.channels.visit(visit);
+    }
+
+    fn remap(&mut self, new_index: &impl Fn(Reference) -> Option<usize>) -> bool {
+        let was_empty = self.channels.is_empty();
+        self.channels.remap(new_index);
+        was_empty || !self.channels.is_empty()
+    }
+}
+
+impl HoldsReferences for Channel {
+    /// The pointer is not visited, since being animated is no use of a material, a camera or a light.
+    fn visit(&self, visit: &mut impl FnMut(Reference)) {
+        self.node.visit(visit);
+    }
+
+    fn remap(&mut self, new_index: &impl Fn(Reference) -> Option<usize>) -> bool {
+        if let Some(pointer) = &mut self.pointer {
+            let Some(index) = new_index(pointer.object) else { return false };
+            pointer.object.index = index;
+        }
+        self.node.remap(new_index)
+    }
+}
+
 impl HoldsReferences for Carried {
     fn visit(&self, visit: &mut impl FnMut(Reference)) {
         for reference in self.references() {
@@ -101,7 +126,7 @@ impl HoldsReferences for Carried {
 }
 
 impl Scene {
-    /// Calls `visit` with every reference that any object holds.
+    /// Calls `visit` with every reference that any object holds, except for the [pointers](crate::Pointer) of channels.
     pub fn visit_references(&self, mut visit: impl FnMut(Reference)) {
         HoldsReferences::visit(self, &mut visit);
     }
@@ -158,7 +183,8 @@ impl Scene {
                 found.get_or_insert(reference);
             }
         });
-        found
+        let mut animated = self.channels().filter_map(|channel| Some(channel.pointer.as_ref()?.object));
+        found.or_else(|| animated.find(|object| object.index >= self.count(object.kind)))
     }
 
     /// The number of objects of one kind.

@@ -27,7 +27,7 @@ impl<T> SharedEdits<T> {
 }
 
 impl Scene {
-    /// Rotates the geometry, nodes, instances, bind poses and clips by `turn`, without rounding.
+    /// Rotates the geometry, nodes, instances, bind poses and clips by `turn`. Only Gaussian splats are rounded.
     pub fn turn(&mut self, turn: AxisTurn) {
         if turn.matrix() == glam::DAffine3::IDENTITY {
             return;
@@ -45,7 +45,7 @@ impl Scene {
                 Property::Translation => edit_keys(&mut channel.values, |key| turn.vec3(key.into()).into()),
                 Property::Scale => edit_keys(&mut channel.values, |key| turn.factors(key)),
                 Property::Rotation => edit_keys(&mut channel.values, |key| turn.quat(Quat::from_array(key)).into()),
-                Property::MorphWeights | Property::Other => {}
+                _ => {}
             }
         }
         self.restore_own_axes(turn);

@@ -55,6 +55,7 @@ fn validate_channel(channel: &Channel) -> Result<(), String> {
     let width = match channel.property {
         Property::Translation | Property::Scale => 3,
         Property::Rotation => 4,
+        Property::MorphWeight(_) | Property::Visibility => 1,
         Property::MorphWeights | Property::Other => channel.width(),
     };
     if channel.values.len() != channel.times.len() * channel.values_per_key() * width {

@@ -22,6 +22,12 @@ const RADIUS_TOLERANCE: f64 = 1e-6;
 /// The bounds of the chosen surfaces throughout the chosen clips.
 pub fn clip_bounds(scene: &Scene, selection: &Selection, clips: &Selection) -> Result<Bounds> {
     let mut whole = posed::stripped(scene, selection);
+    // What a clip shows at any time counts throughout.
+    for channel in clips.numbers(scene.clips.len()).flat_map(|clip| &scene.clips[clip].channels) {
+        if let (Some(node), mesh_core::Property::Visibility) = (channel.node, channel.property) {
+            whole.nodes[node].hidden &= channel.values.iter().all(|&is_visible| is_visible == 0.0);
+        }
+    }
     selection.surfaces(&mut whole).into_iter().par_each(|surface| {
         surface.color_sets = Vec::new();
         surface.vertex_indices = None;

@@ -4,6 +4,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::{Code, LocalTransform, MeshId, Placement, Property, Scene, Surface, Warnings, WorldView};
 use mesh_geom::parallel::Jobs;
 
+use crate::hierarchy::lengths::{self, Factors};
 use crate::hierarchy::{flatten, placing, recenter, transform};
 use crate::{Result, Selection, posed, select};
 
@@ -49,7 +50,11 @@ pub struct Pose {
 pub(crate) fn apply_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
     match pose.base {
         Base::Stored => {}
-        Base::Clip(clip, time) => scene.play(&scene.clips[clip].clone(), time),
+        Base::Clip(clip, time) => {
+            let clip = scene.clips[clip].clone();
+            scene.play(&clip, time);
+            scene.play_visibility(&clip, time);
+        }
         Base::Rest => {
             for (node, local) in flatten::bind_locals(scene) {
                 scene.nodes[node].transform = LocalTransform::Trs(local);
@@ -110,9 +115,13 @@ pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<(
     if let Base::Clip(clip, _) = pose.base
         && scene.clips[clip].channels.iter().any(|channel| channel.property == Property::Other)
     {
-        warnings.add(Code::LostAnimation, "only the clip's transforms and morph weights are posed");
+        warnings.add(Code::LostAnimation, "only the clip's transforms, morph weights and visibility are posed");
     }
     scene.clips.clear();
+    scene.with_levels_attached(|scene| bake_stored_pose(scene, warnings))
+}
+
+fn bake_stored_pose(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
     if scene.has_far_part() {
         recenter::widen_positions(scene);
     }
@@ -143,6 +152,13 @@ fn deform(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
         let weights = scene.morph_weights_of(node).iter().enumerate().filter(|(_, weight)| **weight != 0.0);
         (scene.nodes[node].skin, weights.map(|(target, weight)| (target, weight.to_bits())).collect::<Vec<_>>())
     })?;
+    let worlds = scene.world_transforms();
+    let of_skins: Vec<Factors> = scene.skins.iter().map(|skin| Factors::of_skin(&skin.matrices(&worlds))).collect();
+    let skins: Vec<_> = users.iter().map(|&(_, node)| scene.nodes[node?].skin).collect();
+    lengths::scale_volumes(scene, |mesh, _, surface| match skins[mesh] {
+        Some(skin) if surface.weights.is_some() => of_skins[skin],
+        _ => Factors::ONE,
+    });
     let mut meshes = std::mem::take(&mut scene.meshes);
     let view = scene.world();
     let results = meshes.iter_mut().zip(users).enumerate().par_map(|(index, (mesh, (_, node)))| {

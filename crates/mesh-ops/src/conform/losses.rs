@@ -23,8 +23,10 @@ pub fn warn_of_animation(scene: &Scene, format: &Capabilities, warnings: &mut Wa
         lose(warnings, Code::LostAnimation, format, some(scene.clips.len(), "clip"));
     } else if !format.other_channels {
         let lost = scene.clips.iter().flat_map(|clip| &clip.channels).filter_map(|channel| match channel.property {
-            Property::MorphWeights => Some("the animation of morph weights".to_owned()),
-            Property::Other => Some("the animation of properties other than transforms".to_owned()),
+            Property::MorphWeights | Property::MorphWeight(_) => Some("the animation of morph weights".to_owned()),
+            Property::Visibility | Property::Other => {
+                Some("the animation of properties other than transforms".to_owned())
+            }
             _ => None,
         });
         lose(warnings, Code::LostAnimation, format, lost);

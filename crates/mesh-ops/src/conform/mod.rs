@@ -6,7 +6,9 @@ mod losses;
 mod rest_pose;
 
 use glam::DVec3;
-use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, Surface, Topology, UvTransform, Warnings, counted};
+use mesh_core::{
+    Capabilities, Code, Material, Preparation, Remedy, Scene, Surface, Topology, UvTransform, Warnings, counted,
+};
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::{gen_normals, gen_tangents, sanitize, weights};
@@ -104,7 +106,7 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
         let flat = scene.flat_without_normals;
         scene.meshes.iter_mut().par_each(|mesh| {
             gen_normals::supply_missing(mesh.surfaces.iter_mut().collect(), flat);
-            mesh.surfaces.iter_mut().par_each(supply_frames);
+            mesh.surfaces.iter_mut().par_each(|surface| supply_frames(surface, &scene.materials));
         });
     }
     if format.needs_drawable {
@@ -121,12 +123,12 @@ fn bake_hierarchy(scene: &mut Scene, format: &Capabilities, warnings: &mut Warni
     }
 }
 
-fn supply_frames(surface: &mut Surface) {
+fn supply_frames(surface: &mut Surface, materials: &[Material]) {
     // Only a surface without triangles can still lack normals.
     if surface.normals.is_empty() {
         surface.normals = vec![glam::Vec3::Z; surface.vertex_count()].into();
     }
-    gen_tangents::supply_missing(surface);
+    gen_tangents::supply_missing(surface, materials);
 }
 
 fn limit_influences(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) {

@@ -2,11 +2,14 @@
 
 use mesh_core::{Axis, AxisTurn, Remedy, Scene, Setting};
 
-use crate::{Error, Result, Selection};
+use crate::{Error, Result, Selection, posed};
 
 /// Rotates the whole scene, or only the selected surfaces, each in its own space. Skinned ones are refused.
 pub fn flip_yz(scene: &mut Scene, selection: &Selection, inverse: bool) -> Result<()> {
     let turn = if inverse { AxisTurn::between(Axis::Z, Axis::Y) } else { AxisTurn::between(Axis::Y, Axis::Z) };
+    for (_, surface) in scene.surfaces().enumerate().filter(|&(number, _)| selection.contains(number)) {
+        posed::require_known_splats(surface, &turn.matrix())?;
+    }
     if selection.is_all() {
         scene.turn(turn);
         return Ok(());

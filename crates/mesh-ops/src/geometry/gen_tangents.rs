@@ -5,7 +5,7 @@
 //! taken from a port of the reference, because it is local to each vertex and can therefore run in parallel.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
-use mesh_core::{Scene, Stream, Surface};
+use mesh_core::{Material, Scene, Stream, Surface};
 use mesh_geom::dedup::{first_equal_rows, look_up};
 use mesh_geom::fans::{self, Fans, Output, Star, next_corner, previous_corner};
 use mesh_geom::parallel::Jobs;
@@ -26,8 +26,8 @@ const MAX_TILT: f32 = 1e-3;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The UV set that the normal map uses.
-    pub uv_set: usize,
+    /// The UV set to follow; with `None`, the one that each surface's normal map uses.
+    pub uv_set: Option<usize>,
     /// Splits a vertex across an edge where the tangents differ by more than this many degrees.
     pub angle: Option<f64>,
     /// Whether to invert the sign of the bitangent.
@@ -55,16 +55,18 @@ pub fn gen_tangents(scene: &mut Scene, selection: &Selection, options: &Options)
     let mut report = Report::default();
     let flat = scene.flat_without_normals;
     selection.unshare(scene);
+    let materials = scene.materials.clone();
+    let uv_set_of = |surface: &Surface| options.uv_set.unwrap_or_else(|| surface.tangent_uv_set(&materials));
     let mut meshes = selection.by_mesh(scene);
     for surfaces in &mut meshes {
         surfaces.retain(|surface| !surface.triangles().is_empty());
-        let unmapped = surfaces.extract_if(.., |surface| surface.uv_set(options.uv_set).is_none());
+        let unmapped = surfaces.extract_if(.., |surface| surface.uv_set(uv_set_of(surface)).is_none());
         report.skipped.extend(unmapped.map(|surface| surface.name.clone()));
     }
     let supply =
         |mesh: &mut Vec<&mut Surface>| gen_normals::supply_missing(mesh.iter_mut().map(|it| &mut **it).collect(), flat);
     report.normals_generated = meshes.iter_mut().par_map(supply).sum();
-    for (added, substituted) in meshes.into_iter().flatten().par_map(|it| for_surface(it, options)) {
+    for (added, substituted) in meshes.into_iter().flatten().par_map(|it| for_surface(it, uv_set_of(it), options)) {
         report.generated += 1;
         report.vertices_added += added;
         report.substituted += substituted;
@@ -73,26 +75,28 @@ pub fn gen_tangents(scene: &mut Scene, selection: &Selection, options: &Options)
 }
 
 /// Generates tangents for a surface that has normals but no tangents. Without UVs, arbitrary ones will do.
-pub(crate) fn supply_missing(surface: &mut Surface) {
-    if surface.tangents.is_empty() && surface.uv_set(0).is_some() && !surface.triangles().is_empty() {
-        for_surface(surface, &Options::default());
+/// `materials` are those of its scene.
+pub(crate) fn supply_missing(surface: &mut Surface, materials: &[Material]) {
+    let uv_set = surface.tangent_uv_set(materials);
+    if surface.tangents.is_empty() && surface.uv_set(uv_set).is_some() && !surface.triangles().is_empty() {
+        for_surface(surface, uv_set, &Options::default());
     } else if surface.tangents.is_empty() {
         surface.tangents = surface.normals.map(|normal| sanitize::any_tangent(normal).extend(1.0));
     }
 }
 
 /// Returns how many vertices were added, and how many tangents substituted.
-fn for_surface(surface: &mut Surface, options: &Options) -> (usize, usize) {
+fn for_surface(surface: &mut Surface, uv_set: usize, options: &Options) -> (usize, usize) {
     let sanitized = sanitize::normals(surface);
     let source = surface.clone();
-    let shape = Shape::new(&source, &source.positions, &source.normals, options.uv_set);
-    let (points, point_count) = weld(&source, options.uv_set);
+    let shape = Shape::new(&source, &source.positions, &source.normals, uv_set);
+    let (points, point_count) = weld(&source, uv_set);
     let min_cosine = options.angle.map(fans::cosine_limit);
     let fans = fans::build(&points, point_count, |star, scratch, output| {
         shape.resolve(star, &points, min_cosine, scratch, output);
     });
     let morph_offsets: Vec<Option<Vec<Vec3>>> =
-        source.morphs.iter().par_map(|morph| morph_tangents(&source, morph, &fans, options.uv_set)).collect();
+        source.morphs.iter().par_map(|morph| morph_tangents(&source, morph, &fans, uv_set)).collect();
     drop((shape, points));
     let before = source.vertex_count();
     drop(source);

@@ -1,6 +1,7 @@
 //! Moves geometry through space, and between the spaces of nodes.
 
 pub(crate) mod flatten;
+pub(crate) mod lengths;
 pub(crate) mod placing;
 pub(crate) mod recenter;
 pub(crate) mod similarity;

@@ -55,8 +55,9 @@ pub fn split_shared_meshes<K: Eq + Hash>(
 /// Makes the clips drive the morph targets of the nodes `to` as they do those of `from`.
 pub fn copy_morph_channels(scene: &mut Scene, from: NodeId, to: &[NodeId]) {
     for clip in &mut scene.clips {
-        let driving = |it: &&Channel| (it.node, it.property) == (Some(from), Property::MorphWeights);
-        if let Some(channel) = clip.channels.iter().find(driving).cloned() {
+        let driving: Vec<Channel> =
+            clip.channels.iter().filter(|it| it.morphed_node() == Some(from)).cloned().collect();
+        for channel in driving {
             clip.channels.extend(to.iter().map(|&node| Channel { node: Some(node), ..channel.clone() }));
         }
     }
@@ -75,7 +76,7 @@ pub fn move_mesh_to_children(scene: &mut Scene, node: NodeId, transforms: impl I
     let children: Vec<NodeId> =
         transforms.map(|it| scene.add_child(node, Node { transform: it, ..child.clone() })).collect();
     copy_morph_channels(scene, node, &children);
-    scene.retain_channels(|it| (it.node, it.property) != (Some(node), Property::MorphWeights));
+    scene.retain_channels(|it| it.morphed_node() != Some(node));
 }
 
 /// Gives each instance of the meshes that are `wanted` a node of its own.
@@ -134,7 +135,7 @@ pub fn remove_unused_morphing(scene: &mut Scene) {
             node.morph_weights.clear();
         }
     }
-    scene.retain_channels(|it| it.property != Property::MorphWeights || it.node.is_some_and(|node| morphs[node]));
+    scene.retain_channels(|it| it.morphed_node().is_none_or(|node| morphs[node]));
 }
 
 /// Rearranges the morph weights of `mesh`, of its nodes and of their channels: target `i` takes those of `sources[i]`.
@@ -153,6 +154,16 @@ pub fn gather_morph_weights(scene: &mut Scene, mesh: MeshId, sources: &[usize]) 
     {
         channel.values = channel.values.chunks(channel.width().max(1)).flat_map(|key| gather(key, sources)).collect();
     }
+    let single_target = |channel: &Channel| match channel.property {
+        Property::MorphWeight(target) if channel.node.is_some_and(|node| shows[node]) => Some(target),
+        _ => None,
+    };
+    scene.retain_channels(|channel| single_target(channel).is_none_or(|target| sources.contains(&target)));
+    for channel in scene.channels_mut() {
+        if let Some(target) = single_target(channel).and_then(|old| sources.iter().position(|&source| source == old)) {
+            channel.property = Property::MorphWeight(target);
+        }
+    }
 }
 
 /// The transform from a mesh's new coordinates back to its old ones: a uniform scale, so that normals stay right, and
@@ -169,16 +180,34 @@ impl MeshFrame {
     }
 }
 
+/// What becomes of a named node whose mesh gets a new frame.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NamedNodes {
+    /// It takes the frame into its own transform, if nothing in the scene relies on that.
+    MayMove,
+    /// It keeps its transform, on which a game may rely, and hands the mesh to a child called `NAME_mesh`.
+    Stay,
+}
+
+fn mesh_holder_name(parent: &Node) -> String {
+    format!("{}_mesh", parent.name)
+}
+
 /// Folds the frame of each mesh into the nodes, instances and skins that place it. Meshes that share a skin must have
 /// the same frame.
-pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>]) {
+pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>], named_nodes: NamedNodes) {
     let mut needs_own_transform: Vec<bool> =
         scene.nodes.iter().map(|node| node.relies_on_own_axes() || !node.children.is_empty()).collect();
-    let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
-    let moved = channels.filter(|it| it.property != Property::MorphWeights).filter_map(|channel| channel.node);
-    for node in moved.chain(scene.bones()) {
+    for node in scene.channels().filter_map(Channel::moved_node).chain(scene.bones()) {
         needs_own_transform[node] = true;
     }
+    if named_nodes == NamedNodes::Stay {
+        for ((id, node), parent) in scene.nodes.entries().zip(scene.parents()) {
+            let is_holder = parent.is_some_and(|parent| node.name == mesh_holder_name(&scene.nodes[parent]));
+            needs_own_transform[id] |= !node.name.is_empty() && !is_holder;
+        }
+    }
+    let mut holders = vec![None; scene.nodes.len()];
     let mut skin_frames = vec![None; scene.skins.len()];
     for (index, needs_own_transform) in scene.nodes.ids().zip(needs_own_transform) {
         let node = &mut scene.nodes[index];
@@ -186,7 +215,9 @@ pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>]) {
         match (node.skin, &mut node.instances) {
             (Some(skin), _) => skin_frames[skin] = Some(frame),
             (None, Some(instances)) => fold_into_instances(instances, frame),
-            (None, None) if needs_own_transform => fold_into_new_child(scene, index, frame),
+            (None, None) if needs_own_transform => {
+                holders[index] = Some(fold_into_new_child(scene, index, frame, named_nodes))
+            }
             (None, None) => match &mut node.transform {
                 LocalTransform::Matrix(matrix) => *matrix *= frame.trs().matrix(),
                 LocalTransform::Trs(trs) => {
@@ -195,6 +226,9 @@ pub fn fold_mesh_frames(scene: &mut Scene, frames: &[Option<MeshFrame>]) {
                 }
             },
         }
+    }
+    for channel in scene.channels_mut() {
+        channel.node = channel.morphed_node().and_then(|node| holders[node]).or(channel.node);
     }
     for (skin, frame) in scene.skins.iter_mut().zip(skin_frames) {
         let Some(frame) = frame else { continue };
@@ -212,18 +246,15 @@ fn fold_into_instances(instances: &mut Instances, frame: MeshFrame) {
 }
 
 /// Children, clips and cameras rely on the node's own transform, so the frame goes below it.
-fn fold_into_new_child(scene: &mut Scene, parent: NodeId, frame: MeshFrame) {
+fn fold_into_new_child(scene: &mut Scene, parent: NodeId, frame: MeshFrame, named_nodes: NamedNodes) -> NodeId {
     let node = &mut scene.nodes[parent];
-
-    let mesh = node.mesh.take();
-    let morph_weights = std::mem::take(&mut node.morph_weights);
-    let child = scene.add_node(
-        Some(parent),
-        Node { mesh, morph_weights, transform: LocalTransform::Trs(frame.trs()), ..Node::default() },
-    );
-    for channel in scene.clips.iter_mut().flat_map(|clip| &mut clip.channels) {
-        if (channel.node, channel.property) == (Some(parent), Property::MorphWeights) {
-            channel.node = Some(child);
-        }
-    }
+    let is_named = named_nodes == NamedNodes::Stay && !node.name.is_empty();
+    let child = Node {
+        name: if is_named { mesh_holder_name(node) } else { String::new() },
+        mesh: node.mesh.take(),
+        morph_weights: std::mem::take(&mut node.morph_weights),
+        transform: LocalTransform::Trs(frame.trs()),
+        ..Node::default()
+    };
+    scene.add_node(Some(parent), child)
 }

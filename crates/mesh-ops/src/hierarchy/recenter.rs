@@ -6,7 +6,7 @@ use mesh_core::far::{COARSE_DISTANCE, Extent, FARTHEST};
 use mesh_core::{Mesh, Scene, Surface};
 use mesh_geom::parallel::Jobs;
 
-use crate::hierarchy::placing::{self, MeshFrame};
+use crate::hierarchy::placing::{self, MeshFrame, NamedNodes};
 
 /// Lets the surfaces be moved far from their origin without rounding. [`recenter_meshes`] should follow.
 pub(crate) fn widen_positions(scene: &mut Scene) {
@@ -51,7 +51,7 @@ pub(crate) fn recenter_meshes(scene: &mut Scene) {
             frames[index] = Some(MeshFrame { center, scale: 1.0 });
         }
     }
-    placing::fold_mesh_frames(scene, &frames);
+    placing::fold_mesh_frames(scene, &frames, NamedNodes::MayMove);
 }
 
 /// A building at the edge of a city model is not far from the city's centre, and would still be rounded there.

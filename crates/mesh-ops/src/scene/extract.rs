@@ -1,8 +1,9 @@
 //! Keeps or drops surfaces, nodes, clips, morph targets and attributes. What only the dropped things used goes too.
 
-use mesh_core::{Attribute, ErrorKind, Mesh, MeshId, Node, Scene, SkinId, Stream, Surface, Usage};
+use mesh_core::{Attribute, ErrorKind, Mesh, MeshId, Node, NodeId, Scene, SkinId, Stream, Surface, Usage};
 
 use crate::animation::skin;
+use crate::hierarchy::lengths::{self, Factors};
 use crate::hierarchy::placing;
 use crate::{Error, Result, Selection};
 
@@ -12,7 +13,7 @@ use crate::{Error, Result, Selection};
 pub struct Options {
     /// Patterns of surfaces.
     pub surfaces: Vec<String>,
-    /// Patterns of nodes. Each node comes with its descendants.
+    /// Patterns of nodes. Each node comes with its descendants and its lower levels of detail.
     pub nodes: Vec<String>,
     /// Patterns of clips.
     pub clips: Vec<String>,
@@ -45,6 +46,10 @@ impl Options {
 ///
 /// Every pattern refers to the scene as it is before anything is dropped.
 pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
+    scene.with_levels_attached(|scene| extract_attached(scene, options))
+}
+
+fn extract_attached(scene: &mut Scene, options: &Options) -> Result<()> {
     let names = attribute_names(scene);
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     let attributes = options.chosen(&options.attributes, |it| Selection::by_patterns(it, &names, "attribute"))?;
@@ -76,7 +81,9 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
     }
     let mut keep = None;
     if let Some(chosen) = &nodes {
-        let below = scene.mark(scene.descend(&chosen.ids(&scene.nodes).collect::<Vec<_>>()));
+        let mut named: Vec<NodeId> = chosen.ids(&scene.nodes).collect();
+        named.extend(chosen.ids(&scene.nodes).flat_map(|node| scene.nodes[node].levels.iter().copied()));
+        let below = scene.mark(scene.descend(&named));
         keep = Some(below.into_iter().map(|below| below != options.drop).collect());
     }
     remove_dependents(scene, &used_skins, keep, options.drop)?;
@@ -84,7 +91,7 @@ pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// The scene with one surface, and only the nodes, bones, clips and materials that it needs.
+/// The scene with one surface, and only the nodes, bones, clips and materials that it needs. It is not hidden.
 pub fn alone(scene: &Scene, surface: usize) -> Result<Scene> {
     let mut scene = scene.clone();
     let mut before = Usage::of(&scene);
@@ -97,7 +104,10 @@ pub fn alone(scene: &Scene, surface: usize) -> Result<Scene> {
     let keep =
         scene.nodes.iter().map(|it| it.mesh.is_some_and(|mesh| !scene.meshes[mesh].surfaces.is_empty())).collect();
     let all_skins = vec![true; scene.skins.len()];
-    remove_dependents(&mut scene, &all_skins, Some(keep), false)?;
+    scene.with_levels_attached(|scene| remove_dependents(scene, &all_skins, Some(keep), false))?;
+    for node in &mut scene.nodes {
+        node.hidden = false;
+    }
     scene.remove_orphans(&before);
     Ok(scene)
 }
@@ -142,7 +152,8 @@ fn keep_attributes(scene: &mut Scene, keeps: impl Fn(&str) -> bool) {
                 morph.tangents = Stream::default();
             }
         }
-        let is_textured = surface.material.is_some_and(|material| !scene.materials[material].textures.is_empty());
+        let is_textured =
+            surface.possible_materials(&scene.materials).any(|material| !scene.materials[material].textures.is_empty());
         let uvs = keep_sets(&mut surface.uv_sets, |set| keeps(&format!("uv{set}")), is_textured);
         let colors = keep_sets(&mut surface.color_sets, |set| keeps(&format!("color{set}")), false);
         surface.custom.retain(|attribute| keeps(&attribute.name));
@@ -188,17 +199,19 @@ fn renumber_offsets(offsets: &mut Attribute, prefix: &str, numbers: &[Option<usi
 /// Leaves skinned meshes as the stored pose shows them.
 fn unskin(scene: &mut Scene) {
     let worlds = scene.world_transforms();
-    let mut done = vec![false; scene.meshes.len()];
+    let mut baked = vec![None; scene.meshes.len()];
     for (node, world) in scene.nodes.iter_mut().zip(&worlds) {
         let Some((mesh, skin)) = node.mesh.zip(node.skin.take()) else { continue };
         let back = mesh_core::inverse_or_identity(world);
         let matrices: Vec<_> = scene.skins[skin].matrices(&worlds).into_iter().map(|matrix| back * matrix).collect();
-        if !std::mem::replace(&mut done[mesh], true) {
+        if baked[mesh].is_none() {
+            baked[mesh] = Some(Factors::of_skin(&matrices));
             for surface in &mut scene.meshes[mesh].surfaces {
                 surface.skin(&matrices);
             }
         }
     }
+    lengths::scale_volumes(scene, |mesh, _, _| baked[mesh].unwrap_or(Factors::ONE));
     for surface in scene.surfaces_mut() {
         surface.weights = None;
     }
@@ -212,8 +225,8 @@ fn remove_dependents(scene: &mut Scene, used_skins: &[bool], keep: Option<Vec<bo
             |scene: &Scene| scene.nodes.iter().filter_map(|node| node.mesh).collect::<foldhash::HashSet<_>>();
         let placed = meshes_of(scene);
         for (node, _) in scene.nodes.iter_mut().zip(keep).filter(|(_, keep)| !**keep) {
-            let Node { name, transform, children, carried, .. } = std::mem::take(node);
-            *node = Node { name, transform, children, carried, ..Node::default() };
+            let Node { name, transform, children, hidden, levels, carried, .. } = std::mem::take(node);
+            *node = Node { name, transform, children, hidden, levels, carried, ..Node::default() };
         }
         scene.joints.retain(|joint| keep[joint.parent] && keep[joint.child]);
         let still_placed = meshes_of(scene);

@@ -1,10 +1,13 @@
 //! Puts positions on a grid of 16-bit integers, for formats that can store those. The nodes, instances and skins
-//! that place a mesh take up the scale and the offset, so the scene looks the same to within half a step.
+//! that place a mesh take up the scale and the offset, so the scene looks the same to within half a step. A named
+//! node keeps its transform, and gets a child for that.
 
 use glam::Vec3;
 use mesh_core::{Aabb, Mesh, Scene};
 
-use crate::hierarchy::placing::{self, MeshFrame};
+use crate::hierarchy::lengths;
+use crate::hierarchy::placing::{self, MeshFrame, NamedNodes};
+use crate::proxy_names;
 
 /// The grid steps from the centre of a mesh to its farthest side.
 const STEPS: f64 = i16::MAX as f64;
@@ -22,10 +25,10 @@ fn grid_over(bounds: Aabb) -> Option<MeshFrame> {
     (!bounds.is_empty() && step > MIN_STEP).then_some(MeshFrame { center, scale: step })
 }
 
-/// Quantises every mesh that a node places and that is `wanted`, unless `keeps_scale` says that one of its materials
-/// depends on its units.
-pub fn quantize(scene: &mut Scene, wanted: &[bool], keeps_scale: impl Fn(&mesh_core::Material) -> bool) {
-    let grids = grids(scene, wanted, keeps_scale);
+/// Quantises every mesh that a node places and that is `wanted`. Those that depend on their own units stay as they
+/// are: one with a volume thickness or with Gaussian splats. So does a collision proxy, which must stay on its node.
+pub fn quantize(scene: &mut Scene, wanted: &[bool]) {
+    let grids = grids(scene, wanted);
     for (mesh, grid) in scene.meshes.iter_mut().zip(&grids) {
         let Some(MeshFrame { center, scale: step }) = *grid else { continue };
         for surface in &mut mesh.surfaces {
@@ -35,14 +38,17 @@ pub fn quantize(scene: &mut Scene, wanted: &[bool], keeps_scale: impl Fn(&mesh_c
             }
         }
     }
-    placing::fold_mesh_frames(scene, &grids);
+    placing::fold_mesh_frames(scene, &grids, NamedNodes::Stay);
 }
 
 /// A grid for each mesh. All skinned meshes have the same one, since they may share skins.
-fn grids(scene: &Scene, wanted: &[bool], keeps_scale: impl Fn(&mesh_core::Material) -> bool) -> Vec<Option<MeshFrame>> {
+fn grids(scene: &Scene, wanted: &[bool]) -> Vec<Option<MeshFrame>> {
     let bounds = |mesh: &Mesh| mesh.surfaces.iter().map(|it| Aabb::of(&it.positions)).fold(Aabb::EMPTY, Aabb::union);
+    let is_thick = lengths::thick_materials(scene);
     let must_stay =
-        |mesh: &Mesh| mesh.surfaces.iter().filter_map(|it| it.material).any(|it| keeps_scale(&scene.materials[it]));
+        |mesh: &Mesh| mesh.surfaces.iter().any(|it| it.has_splats() || lengths::uses_any(scene, it, &is_thick));
+    let proxies = scene.nodes.iter().filter(|node| proxy_names::parse(&node.name).is_some());
+    let is_proxy = scene.meshes.mark(proxies.filter_map(|node| node.mesh));
     // A mesh that is on a grid already would only lose precision.
     let is_whole = |position: &Vec3| position.round() == *position && position.abs().max_element() <= STEPS as f32;
     let is_done = |mesh: &Mesh| mesh.surfaces.iter().all(|surface| surface.positions.iter().all(is_whole));
@@ -62,7 +68,7 @@ fn grids(scene: &Scene, wanted: &[bool], keeps_scale: impl Fn(&mesh_core::Materi
     let grid = |(index, mesh): (usize, &Mesh)| {
         if is_skinned[index] && wants_skinned {
             skinned
-        } else if !is_skinned[index] && is_placed[index] && wanted[index] {
+        } else if !is_skinned[index] && is_placed[index] && wanted[index] && !is_proxy[index] {
             grid_of(&[mesh])
         } else {
             None

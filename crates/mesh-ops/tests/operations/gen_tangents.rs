@@ -90,7 +90,7 @@ fn the_uv_set_the_sign_and_the_angle_can_be_chosen() {
     let mut source = plane(1);
     source.uv_sets.push(source.uv_sets[0].map(|uv| uv.perp()));
     assert_eq!(
-        with_tangents(&source, &with!(Options::default(), uv_set: 1, flip: true, angle: None)).1[0],
+        with_tangents(&source, &with!(Options::default(), uv_set: Some(1), flip: true, angle: None)).1[0],
         Vec4::new(0.0, 1.0, 0.0, -1.0)
     );
     source.uv_sets[0].edit()[3].y += 1.0;

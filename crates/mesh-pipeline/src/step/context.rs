@@ -70,6 +70,10 @@ impl Context<'_> {
         if let Some(names) = self.unknown_extensions(scene) {
             self.warnings.add(Code::Suspicious, format!("any coordinates in {names} stay as they were"));
         }
+        if scene.surfaces().any(|surface| surface.has_unknown_splats()) {
+            self.warnings
+                .add(Code::Suspicious, "its Gaussian splats are in an unknown form, and only their centres move");
+        }
     }
 
     /// For a step that removes or reorders objects: warns that unknown extensions may refer to the wrong ones.

@@ -73,8 +73,9 @@ impl Step for Boundary {
         let tets = report.boundary.tets;
         match &self.uvs {
             Some(TetUvs::Unwrap(path, atlas)) => {
-                report.uv = Some(gen_uv::gen_uv(scene, &Selection::ALL, atlas, context.warnings, context.progress)?);
-                asset.sidecars.push((path.clone(), boundary::write_uvs(scene, tets, atlas.uv_set)));
+                let uv = gen_uv::gen_uv(scene, &Selection::ALL, atlas, context.warnings, context.progress)?;
+                asset.sidecars.push((path.clone(), boundary::write_uvs(scene, tets, uv.uv_set)));
+                report.uv = Some(uv);
             }
             Some(TetUvs::Read(path, uv_set)) => {
                 let bytes = std::fs::read(path).with_context(|| reading(path))?;

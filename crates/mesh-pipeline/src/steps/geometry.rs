@@ -95,7 +95,10 @@ impl Step for GenTangents {
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
         let report = gen_tangents::gen_tangents(&mut asset.scene, &selection, &self.options);
         for name in &report.skipped {
-            let message = format!("it has no UV set {}, so it gets no tangents", self.options.uv_set);
+            let message = match self.options.uv_set {
+                Some(set) => format!("it has no UV set {set}, so it gets no tangents"),
+                None => "it has no UVs for a normal map, so it gets no tangents".to_owned(),
+            };
             context.warnings.add_at(Code::Skipped, format!("surface '{name}'"), message);
         }
         Ok(report)

@@ -82,7 +82,7 @@ fn conform_meshes(
         Vec::new()
     };
     if meshes_to_quantize.contains(&true) {
-        mesh_ops::scene::quantize::quantize(scene, &meshes_to_quantize, mesh_io::has_thickness);
+        mesh_ops::scene::quantize::quantize(scene, &meshes_to_quantize);
     }
     Ok(offset)
 }

@@ -16,9 +16,9 @@ pub const ENTRY: Entry = Entry::of::<GenTangents>(
 
 #[derive(clap::Args)]
 struct GenTangents {
-    /// The UV set that the normal map uses
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    uv_set: usize,
+    /// The UV set to follow [default: the one that the normal map uses, or 0]
+    #[arg(long, value_name = "N")]
+    uv_set: Option<usize>,
     /// Split a vertex where neighbouring tangents differ by more than this [default: only at mirror seams]
     #[arg(long, value_name = "DEGREES", value_parser = values::angle)]
     angle: Option<f64>,

@@ -27,7 +27,7 @@ pub enum Mode {
 /// The flags of every command that unwraps, apart from the mode, whose default differs.
 #[derive(Default, PartialEq, clap::Args)]
 pub struct AtlasFlags {
-    /// The UV set to write; lightmaps use 1 [default: 0]
+    /// The UV set to write; lightmaps use 1 [default: 0, or a new set if a texture uses that]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..8))]
     uv_set: Option<u8>,
     /// Width and height of the atlas [default: 1024]
@@ -61,7 +61,7 @@ fn uv_extent(text: &str) -> Result<f64, String> {
 
 impl AtlasFlags {
     pub fn uv_set(&self) -> usize {
-        self.uv_set.map_or(Options::default().uv_set, usize::from)
+        self.uv_set.map_or(0, usize::from)
     }
 
     /// Whether any flag is given that affects the layout of an atlas.
@@ -82,7 +82,7 @@ impl AtlasFlags {
             Mode::Box => gen_uv::Mode::Box,
             Mode::Triangles => gen_uv::Mode::Triangles,
         };
-        options.uv_set = self.uv_set();
+        options.uv_set = self.uv_set.map(usize::from);
         options.scope = match (self.per_surface, self.per_file) {
             (true, _) => Scope::Surface,
             (_, true) => Scope::Scene,
@@ -102,8 +102,9 @@ pub fn atlas_line(report: &Report) -> String {
         1 => (String::new(), ""),
         count => (format!(" in {count} atlases"), "at worst "),
     };
+    let set = if report.uv_set == 0 { String::new() } else { format!(" in UV set {}", report.uv_set) };
     format!(
-        "{}{atlases}; {worst}coverage {:.1}%, stretch {:.4}; {} added",
+        "{}{atlases}{set}; {worst}coverage {:.1}%, stretch {:.4}; {} added",
         counted(report.charts, "chart"),
         100.0 * report.coverage,
         report.stretch,

@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use super::FAMILY;
 use super::accessors::Kind;
+use super::extensions::INTERACTION;
 use super::json::{At, Object, Patch, name_in};
+use super::material_values;
 use super::modes::Mode;
 
 /// Carried by the scene: the top level of the document.
@@ -151,6 +153,14 @@ impl Carry for Document {
 impl Carry for Original {
     fn matches(&self, other: &Carried) -> bool {
         self.json == *Original::json(other)
+    }
+
+    fn is_inherited(&self) -> bool {
+        INTERACTION.iter().any(|name| self.json["extensions"].get(name).is_some())
+    }
+
+    fn values(&self) -> Vec<(String, Vec<f64>)> {
+        material_values::other_values(&self.json)
     }
 
     fn family(&self) -> &'static str {

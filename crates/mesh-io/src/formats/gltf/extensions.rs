@@ -8,14 +8,20 @@ pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+/// The extensions that say whether a node and its descendants respond to the pointer of a mouse.
+pub const INTERACTION: [&str; 2] = ["KHR_node_hoverability", "KHR_node_selectability"];
 pub const LIGHTS: &str = "KHR_lights_punctual";
+pub const LOD: &str = "MSFT_lod";
 pub const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 pub const NGONS: &str = "FB_ngon_encoding";
 pub const QUANTIZATION: &str = "KHR_mesh_quantization";
 pub const SPECULAR: &str = "KHR_materials_specular";
 pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
+pub const SPLATS: &str = "KHR_gaussian_splatting";
 pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub const VARIANTS: &str = "KHR_materials_variants";
+pub const VISIBILITY: &str = "KHR_node_visibility";
+pub const VOLUME: &str = "KHR_materials_volume";
 pub const XMP: &str = "KHR_xmp_json_ld";
 
 /// Whether an extension is only a way to store data, such as a compression, which reading undoes.
@@ -30,7 +36,10 @@ pub fn is_about_materials(name: &str) -> bool {
 /// Whether an extension is known to refer to accessors, views, textures and images only in ways that the writer
 /// follows.
 pub fn is_understood(name: &str) -> bool {
-    is_encoding(name) || is_about_materials(name) || [INSTANCING, LIGHTS, NGONS, XMP].contains(&name)
+    is_encoding(name)
+        || is_about_materials(name)
+        || [INSTANCING, LIGHTS, NGONS, SPLATS, VISIBILITY, XMP].contains(&name)
+        || INTERACTION.contains(&name)
 }
 
 /// What a document uses beyond core glTF.

@@ -13,6 +13,8 @@ mod container;
 mod draco;
 mod extensions;
 mod json;
+mod levels;
+mod material_values;
 #[cfg_attr(not(feature = "meshopt"), path = "without_meshopt.rs")]
 mod meshopt;
 #[cfg(feature = "meshopt")]
@@ -20,6 +22,7 @@ mod meshopt_filters;
 mod metadata;
 mod modes;
 mod pack;
+mod pointers;
 mod pool;
 
 mod read;
@@ -48,7 +51,6 @@ pub use container::{Container, declared_size};
 pub use metadata::prune_metadata;
 pub use pool::Pool;
 pub use read::read;
-pub use read_materials::has_thickness;
 pub use requantize::meshes_off_their_grid;
 pub use write::write;
 

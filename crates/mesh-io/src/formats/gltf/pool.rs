@@ -5,12 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use mesh_core::{Carried, Code, ObjectKind, Property, Scene, Warnings};
+use mesh_core::{Carried, Channel, Code, ObjectKind, Property, Scene, Warnings};
 use serde_json::{Value, json};
 
 use super::carried::{ChannelOriginal, Document, Original, Primitive};
-use super::extensions::{self, INSTANCING, LIGHTS, NGONS, VARIANTS};
+use super::extensions::{self, ANIMATION_POINTER, INSTANCING, LIGHTS, LOD, NGONS, SPLATS, VARIANTS, VISIBILITY};
 use super::json::{DistinctList, Object, Patch, items_of};
+use super::levels;
 
 #[derive(Default)]
 pub struct Pool {
@@ -87,7 +88,10 @@ fn add_members(root: &mut Object, scenes: &[Scene], notices: &[Value]) {
 
 /// Whether an extension stays right when the objects of its document get other indices.
 fn survives_renumbering(name: &str) -> bool {
-    extensions::is_about_materials(name) || extensions::is_encoding(name) || [INSTANCING, LIGHTS, NGONS].contains(&name)
+    extensions::is_about_materials(name)
+        || extensions::is_encoding(name)
+        || [ANIMATION_POINTER, INSTANCING, LIGHTS, NGONS, SPLATS, VISIBILITY].contains(&name)
+        || extensions::INTERACTION.contains(&name)
 }
 
 /// Blanks the index of an accessor or a buffer view, which the writer then makes anew.
@@ -101,9 +105,25 @@ fn forget(reference: Option<&mut Value>) {
 fn strip_extensions(json: &mut Value, lost: &mut BTreeSet<String>) {
     let Some(json) = json.as_object_mut() else { return };
     json.within("extensions", |all| {
-        lost.extend(all.keys().filter(|name| !survives_renumbering(name)).cloned());
-        all.retain(|name, _| survives_renumbering(name));
+        all.retain(|name, extension| {
+            if name == SPLATS {
+                // An extension of its own may hold the index of compressed data.
+                strip_extensions(extension, lost);
+            }
+            let survives = survives_renumbering(name) || (name == LOD && levels::is_in_model(extension));
+            if !survives {
+                lost.insert(name.clone());
+            }
+            survives
+        });
     });
+}
+
+/// Whether what `channel` animates comes along.
+fn keeps_target(channel: &Channel) -> bool {
+    let Some(pointer) = &channel.pointer else { return channel.property != Property::Other };
+    let extension = pointer.path.strip_prefix("extensions/").and_then(|rest| rest.split('/').next());
+    extension.is_none_or(survives_renumbering)
 }
 
 /// Strips the extensions of the JSON that an object carries, and forgets the member at the JSON pointer `stale`.
@@ -147,7 +167,7 @@ fn detach(scene: &mut Scene, lost: &mut BTreeSet<String>) {
         surface.carried = Carried::new(Primitive { positions: None, ..primitive });
     }
     for clip in &mut scene.clips {
-        clip.channels.retain(|channel| channel.property != Property::Other);
+        clip.channels.retain(keeps_target);
         for channel in &mut clip.channels {
             let Some(mut original) = channel.carried.get::<ChannelOriginal>().cloned() else { continue };
             strip_extensions(&mut original.json, lost);

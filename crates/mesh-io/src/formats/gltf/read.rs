@@ -1,15 +1,17 @@
 //! Reads a glTF document into a scene. This file has the top level, the nodes and the skins.
 
 use mesh_core::glam::{DAffine3, DMat4, DQuat, Mat4, Quat};
-use mesh_core::{Carried, Code, Component, Instances, List, LocalTransform, Node, RootSet, Scene, Skin, Trs, Warnings};
+use mesh_core::{
+    Carried, Code, Component, Instances, List, LocalTransform, Node, Property, RootSet, Scene, Skin, Trs, Warnings,
+};
 use serde_json::Value;
 
 use super::accessors::Accessors;
 use super::buffers::Buffers;
 use super::carried::{Document, Original, OriginalCounts};
-use super::extensions::{self, ExtensionScan, LIGHTS, VARIANTS};
+use super::extensions::{self, ExtensionScan, LIGHTS, VARIANTS, VISIBILITY};
 use super::json::{At, index_in, items_of, take_id, take_list};
-use super::{cameras, container, read_clips, read_materials, read_meshes, textures, variants};
+use super::{cameras, container, levels, read_clips, read_materials, read_meshes, textures, variants};
 use crate::budget::Budget;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source};
 
@@ -62,8 +64,16 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     if !scene.root_sets.is_empty() {
         scene.default_root_set = default_root_set;
     }
-    scene.clips = read_clips::clips(&root, &mut accessors)?;
-    scene.carried = Carried::new(document(&root, &mut accessors)?);
+    scene.clips = read_clips::clips(&root, &scene, &mut accessors)?;
+    // Whether these two extensions are understood depends on how a file uses them.
+    let mut followed = Vec::new();
+    if levels::take_levels(&mut scene) {
+        followed.push(extensions::LOD);
+    }
+    if scene.channels().all(|channel| channel.property != Property::Other || channel.pointer.is_some()) {
+        followed.push(extensions::ANIMATION_POINTER);
+    }
+    scene.carried = Carried::new(document(&root, &followed, &mut accessors)?);
     Ok(scene)
 }
 
@@ -109,6 +119,10 @@ pub fn local_transform(node: &At) -> Result<LocalTransform> {
     }))
 }
 
+pub fn is_hidden(node: &Value) -> bool {
+    node["extensions"][VISIBILITY]["visible"] == false
+}
+
 fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Result<Node> {
     json.object()?;
     let attributes = json.extension(extensions::INSTANCING).and_then(|instancing| instancing.get("attributes"));
@@ -120,6 +134,8 @@ fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Resul
         name: json.name(),
         transform: local_transform(json)?,
         children: json.ids("children", root.count("nodes"))?,
+        hidden: is_hidden(json.value),
+        levels: Vec::new(),
         mesh: json.id_at("mesh", root.count("meshes"))?,
         skin: json.id_at("skin", root.count("skins"))?,
         morph_weights: json.numbers("weights")?,
@@ -174,7 +190,9 @@ fn skin(number: usize, json: &At, node_count: usize, accessors: &mut Accessors) 
     Ok(Skin { name: json.name(), bones, inverse_binds, carried: Original::carry(number, json.value) })
 }
 
-fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
+/// `followed` names the extensions that are understood in this document, besides those that always are.
+fn document(root: &At, followed: &[&str], accessors: &mut Accessors) -> Result<Document> {
+    let is_unknown = |name: &&String| !extensions::is_understood(name) && !followed.contains(&name.as_str());
     let scan = ExtensionScan::of(root.value);
     let list = |key: &str| root.value[key].as_array().cloned().unwrap_or_default();
     let kept = |(key, value): (&String, &Value)| {
@@ -198,7 +216,7 @@ fn document(root: &At, accessors: &mut Accessors) -> Result<Document> {
         accessors: list("accessors"),
         views: list("bufferViews"),
         buffer: buffer.map(|(key, value)| (key.clone(), value.clone())).collect(),
-        unknown_extensions: scan.extensions.iter().filter(|name| !extensions::is_understood(name)).cloned().collect(),
+        unknown_extensions: scan.extensions.iter().filter(is_unknown).cloned().collect(),
         contents: contents(root, &scan),
         original_counts: OriginalCounts {
             textures: root.count("textures"),

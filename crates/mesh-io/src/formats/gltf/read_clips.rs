@@ -1,12 +1,12 @@
 //! Animations.
 
 use mesh_core::glam::Vec4;
-use mesh_core::{Carried, Channel, Clip, Component, Interpolation, NodeId, Property};
+use mesh_core::{Carried, Channel, Clip, Component, Interpolation, NodeId, Pointer, Property, Scene};
 
 use super::accessors::Accessors;
 use super::carried::{ChannelOriginal, Original};
-use super::extensions;
 use super::json::At;
+use super::{extensions, pointers};
 use crate::Result;
 
 pub const PATHS: [(&str, Property); 4] = [
@@ -19,14 +19,14 @@ pub const PATHS: [(&str, Property); 4] = [
 pub const INTERPOLATIONS: [(&str, Interpolation); 3] =
     [("LINEAR", Interpolation::Linear), ("STEP", Interpolation::Step), ("CUBICSPLINE", Interpolation::Cubic)];
 
-pub fn clips(root: &At, accessors: &mut Accessors) -> Result<Vec<Clip>> {
+pub fn clips(root: &At, scene: &Scene, accessors: &mut Accessors) -> Result<Vec<Clip>> {
     let mut clips = Vec::new();
     for (number, json) in root.items("animations")?.iter().enumerate() {
         let samplers = json.items("samplers")?;
         let mut channels = Vec::new();
         for channel_json in json.items("channels")? {
             let sampler = &samplers[channel_json.need("sampler")?.index(samplers.len())?];
-            channels.push(channel(&channel_json, sampler, root.count("nodes"), accessors)?);
+            channels.push(channel(&channel_json, sampler, scene, accessors)?);
         }
         clips.push(Clip { name: json.name(), channels, carried: Original::carry(number, json.value) });
     }
@@ -36,16 +36,24 @@ pub fn clips(root: &At, accessors: &mut Accessors) -> Result<Vec<Clip>> {
 /// The node and property that a target names, directly or by a pointer.
 pub fn target(target: &At, node_count: usize) -> Result<Option<(NodeId, Property)>> {
     let property = |path: &str| PATHS.iter().find(|(name, _)| *name == path).map(|&(_, property)| property);
-    let Some(pointer) = target.extension(extensions::ANIMATION_POINTER) else {
+    if target.extension(extensions::ANIMATION_POINTER).is_none() {
         return Ok(target.id_at("node", node_count)?.zip(property(target.need("path")?.text()?)));
-    };
-    let parts = pointer.need("pointer")?.text()?.strip_prefix("/nodes/").and_then(|rest| rest.split_once('/'));
-    Ok(parts
-        .and_then(|(node, path)| node.parse().ok().filter(|&node| node < node_count).map(NodeId).zip(property(path))))
+    }
+    Ok(pointer(target)?.as_ref().and_then(pointers::node_property).filter(|(node, _)| node.index() < node_count))
 }
 
-fn channel(json: &At, sampler: &At, node_count: usize, accessors: &mut Accessors) -> Result<Channel> {
-    let target = target(&json.need("target")?, node_count)?;
+fn pointer(target: &At) -> Result<Option<Pointer>> {
+    let Some(extension) = target.extension(extensions::ANIMATION_POINTER) else { return Ok(None) };
+    Ok(pointers::parse(extension.need("pointer")?.text()?))
+}
+
+fn channel(json: &At, sampler: &At, scene: &Scene, accessors: &mut Accessors) -> Result<Channel> {
+    let target = target(&json.need("target")?, scene.nodes.len())?;
+    let pointer = match target {
+        Some(_) => None,
+        None => pointer(&json.need("target")?)?.filter(|it| it.object.index < scene.count(it.object.kind)),
+    };
+    let is_length = pointer.as_ref().is_some_and(|pointer| pointer.length.is_some());
     let property = target.map_or(Property::Other, |(_, property)| property);
     let name = sampler.get("interpolation").map_or(Ok("LINEAR"), |name| name.text())?;
     let known = INTERPOLATIONS.iter().find(|(known, _)| *known == name);
@@ -63,15 +71,17 @@ fn channel(json: &At, sampler: &At, node_count: usize, accessors: &mut Accessors
     let original = ChannelOriginal {
         json: json.value.clone(),
         sampler: sampler.value.clone(),
-        output: (property == Property::Other).then(|| accessors.attribute(&output, "")).transpose()?,
+        output: (property == Property::Other && !is_length).then(|| accessors.attribute(&output, "")).transpose()?,
     };
     let node = target.map(|(node, _)| node);
     let values = accessors.finite(&output, &[])?;
-    let mut channel = Channel { node, property, interpolation, times, values, carried: Carried::new(original) };
+    let mut channel =
+        Channel { node, property, pointer, interpolation, times, values, carried: Carried::new(original) };
 
     let width = match property {
         Property::Translation | Property::Scale => 3,
         Property::Rotation => 4,
+        Property::MorphWeight(_) | Property::Visibility => 1,
         Property::MorphWeights | Property::Other => channel.width().max(1),
     };
     if channel.values.len() != channel.times.len() * channel.values_per_key() * width {

@@ -9,7 +9,7 @@ use super::buffers::{Buffers, decode_data_uri, decode_path, find_uri};
 use super::carried::Original;
 use super::extensions::{self, EMISSIVE_STRENGTH, SPECULAR_GLOSSINESS};
 use super::json::{At, items_of};
-use super::slots;
+use super::{material_values, slots};
 use crate::{Assets, ReadOptions, Result};
 
 pub fn images(
@@ -69,7 +69,10 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     let specular_glossiness = if core.is_none() { json.extension(SPECULAR_GLOSSINESS) } else { None };
     let core = core.unwrap_or(At::root(&Value::Null));
     let strength = json.extension(EMISSIVE_STRENGTH).map_or(Ok(1.0), |it| it.number_or("emissiveStrength", 1.0))?;
+    let (thickness, attenuation_distance) = material_values::volume_in(&json.value["extensions"]);
     let mut material = Material {
+        thickness,
+        attenuation_distance,
         base_color: core.numbers_or("baseColorFactor", [1.0; 4])?.into(),
         metallic: core.number_or("metallicFactor", 1.0)?,
         roughness: core.number_or("roughnessFactor", 1.0)?,
@@ -113,9 +116,4 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     slots::clear_indices(&mut carried);
     material.carried = Carried::new(Original { number, json: carried.into(), contents });
     Ok(material)
-}
-
-/// Whether `material` holds a length in its mesh's own units, which must then keep their scale.
-pub fn has_thickness(material: &Material) -> bool {
-    Original::json(&material.carried)["extensions"]["KHR_materials_volume"]["thicknessFactor"].as_f64() > Some(0.0)
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::accessors::Accessors;
 use super::carried::{Original, Primitive};
+use super::extensions::ExtensionScan;
 use super::json::{At, index_in, items_of};
 use super::modes::{self, MODES};
 use super::{draco, extensions, variants};
@@ -132,8 +133,7 @@ impl Reader<'_, '_> {
         }
         surface.validate().map_err(|cause| primitive.error(cause))?;
 
-        let extensions = primitive.value["extensions"].as_object();
-        let watched = extensions.is_some_and(|all| !all.keys().all(|name| extensions::is_understood(name)));
+        let watched = !ExtensionScan::of(primitive.value).extensions.iter().all(|name| extensions::is_understood(name));
         let positions = watched.then(|| surface.positions.clone());
         let mut json = primitive.value.clone();
         surface.variants = variants::take_mappings(&mut json, self.root.value);

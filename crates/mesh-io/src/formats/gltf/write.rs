@@ -14,11 +14,11 @@ use serde_json::{Value, json};
 use super::accessors::Kind;
 use super::carried::{Document, Original, patchable};
 use super::container::{self, Container};
-use super::extensions::{self, DRACO, ExtensionScan, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, VARIANTS};
+use super::extensions::{self, DRACO, ExtensionScan, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, VARIANTS, VISIBILITY};
 use super::json::{At, Object, Patch, index_in, items_of, number, numbers};
 use super::pack::{Packer, Usage};
 use super::write_images::ImageStore;
-use super::{cameras, read, variants, write_clips, write_materials, write_meshes};
+use super::{cameras, levels, read, variants, write_clips, write_materials, write_meshes};
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
 pub fn encode_path(path: &str) -> String {
@@ -153,6 +153,10 @@ fn node(node: &Node, is_stand_in: bool, packer: &mut Packer) -> Object {
         set_transform(&mut json, &node.transform);
     }
     json.set_ids("children", &node.children);
+    if node.hidden != (!is_stand_in && read::is_hidden(old)) {
+        json.within("extensions", |all| all.within(VISIBILITY, |extension| extension.set("visible", !node.hidden)));
+    }
+    levels::put_levels(&mut json, &node.levels);
     json.set_id("mesh", node.mesh);
     json.set_id("skin", node.skin);
     json.set_list("weights", node.morph_weights.iter().copied().map(number));

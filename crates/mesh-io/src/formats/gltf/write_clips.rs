@@ -6,8 +6,10 @@ use serde_json::{Value, json};
 
 use super::accessors::Kind;
 use super::carried::{ChannelOriginal, Original, patchable};
+use super::extensions::ANIMATION_POINTER;
 use super::json::{At, Object, Patch, index_in};
 use super::pack::{Packer, Usage};
+use super::pointers;
 use super::read_clips::{self, INTERPOLATIONS, PATHS};
 
 pub fn clip(clip: &Clip, packer: &mut Packer) -> Object {
@@ -32,7 +34,12 @@ pub fn clip(clip: &Clip, packer: &mut Packer) -> Object {
         channels[index] = patchable(old);
         channels[index].set("sampler", number);
         let target = channel.node.map(|node| (node, channel.property));
-        if read_clips::target(&At::root(&old["target"]), usize::MAX).ok() != Some(target) && target.is_some() {
+        if let Some(pointer) = pointers::text_of(channel) {
+            channels[index].within("target", |target| {
+                target.set("path", "pointer");
+                target.within("extensions", |all| all.within(ANIMATION_POINTER, |it| it.set("pointer", pointer)));
+            });
+        } else if read_clips::target(&At::root(&old["target"]), usize::MAX).ok() != Some(target) && target.is_some() {
             let path = PATHS.iter().find(|(_, property)| *property == channel.property).map(|(path, _)| path);
             channels[index].set("target", json!({"node": channel.node, "path": path}));
         }
@@ -58,6 +65,10 @@ fn sampler(channel: &Channel, packer: &mut Packer) -> Object {
     let width = if Property::TRS.contains(&channel.property) { channel.width() } else { 1 };
     let output = match original.and_then(|original| original.output.as_ref()) {
         Some(rows) => packer.accessor(&rows.data, Kind::of(rows), Usage::Other, &old["output"]),
+        None if channel.property == Property::Visibility => {
+            let flags = channel.values.map(|value| u8::from(value != 0.0));
+            packer.accessor(&flags, Kind::plain(Component::U8, 1), Usage::Other, &old["output"])
+        }
         None => {
             // The tangents of a spline are not of unit length.
             let is_unit = channel.property == Property::Rotation && channel.interpolation != Interpolation::Cubic;

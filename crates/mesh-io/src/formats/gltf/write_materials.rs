@@ -11,9 +11,9 @@ use serde_json::json;
 use super::carried::{Document, Original, OriginalCounts, patchable};
 use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM};
 use super::json::{DistinctList, Object, Patch, number, numbers};
-use super::slots;
 use super::textures::{write_sampler, write_texture};
 use super::write_images::{ImageStore, encodable};
+use super::{levels, material_values, slots};
 use crate::Result;
 use crate::textures::decode;
 
@@ -45,6 +45,8 @@ pub fn materials(
             None => writer.build(material)?,
         };
         json.set_name(&material.name);
+        material_values::put_volume(&mut json, material);
+        levels::put_levels(&mut json, &material.levels);
         materials.push(json);
     }
     root.set_list("materials", materials);

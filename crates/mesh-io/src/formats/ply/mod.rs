@@ -65,6 +65,8 @@ struct Origin {
     /// Whether colours had more than 8 bits.
     has_fine_colors: bool,
     has_double_positions: bool,
+    /// Whether it declared normals that were all zero. Some viewers of Gaussian splats need those properties.
+    has_zero_normals: bool,
     /// Empty unless the file had them as doubles.
     normals: ExtraDigits,
     uvs: ExtraDigits,

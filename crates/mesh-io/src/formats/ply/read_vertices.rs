@@ -56,6 +56,7 @@ pub fn read_vertices(
         // Writers that always declare normals fill in zeros where they have none.
         if surface.normals.iter().all(|&normal| normal == Vec3::ZERO) {
             surface.normals = Stream::default();
+            origin.has_zero_normals = true;
         } else if has_doubles(&normals) {
             let stored = rows.clone().map(|row| vector(&normals, row));
             origin.normals = ExtraDigits::new(surface.normals.to_vec(), stored.collect());

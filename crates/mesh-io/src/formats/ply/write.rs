@@ -115,7 +115,9 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     }
     warn_of_joining(&parts, warnings);
 
-    let has_normals = parts.iter().any(|part| !part.surface.normals.is_empty());
+    let has_normals = parts
+        .iter()
+        .any(|part| !part.surface.normals.is_empty() || (origin.has_zero_normals && part.surface.has_splats()));
     let colors = || parts.iter().filter_map(|part| part.surface.color_sets.first()).flat_map(|set| set.iter());
     let channels = colors().map(|color| if color.w == 1.0 { 3 } else { 4 }).max().unwrap_or(0);
     let is_fine =

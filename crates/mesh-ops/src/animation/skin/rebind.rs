@@ -5,6 +5,7 @@ use mesh_core::{LocalTransform, NodeId, Scene};
 use mesh_geom::parallel::Jobs;
 
 use crate::animation::pose::{self, Pose};
+use crate::hierarchy::lengths::{self, Factors};
 use crate::hierarchy::{flatten, placing};
 use crate::{Error, Result, Selection, posed};
 
@@ -33,6 +34,12 @@ pub fn rebind(scene: &mut Scene, pose: &Pose, shape: Shape) -> Result<()> {
         scene.nodes[node].skin.map(|skin| (skin, placing::matrix_key(&worlds[node])))
     })?;
     let bones: Vec<Vec<DAffine3>> = scene.skins.iter().map(|skin| skin.matrices(&worlds)).collect();
+    let skins: Vec<_> = users.iter().map(|&(_, node)| Some((node?, scene.nodes[node?].skin?))).collect();
+    lengths::scale_volumes(scene, |mesh, _, surface| match skins[mesh] {
+        Some((_, skin)) if shape == Shape::Posed && surface.weights.is_some() => Factors::of_skin(&bones[skin]),
+        Some((node, _)) => Factors::of_positions(lengths::mean_scale(&worlds[node])),
+        None => Factors::ONE,
+    });
     let results = scene.meshes.iter_mut().zip(users).par_map(|(mesh, (_, node))| {
         let Some((node, skin)) = node.and_then(|node| Some((node, scene.nodes[node].skin?))) else { return Ok(()) };
         for surface in &mut mesh.surfaces {
@@ -69,9 +76,12 @@ fn store_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
     Ok(())
 }
 
-/// Viewers ignore the transform of a skinned mesh's node and some engines do not, so it must have none.
+/// Viewers ignore the transform of a skinned mesh's node and some engines do not, so it must have none. A mesh that
+/// can be hidden or is a level of detail stays under the node that decides that.
 fn free_meshes(scene: &mut Scene, worlds: &[DAffine3]) {
-    let is_off = |&node: &NodeId| scene.nodes[node].skin.is_some() && worlds[node] != DAffine3::IDENTITY;
+    let is_switched = scene.switched_nodes();
+    let is_off =
+        |&node: &NodeId| scene.nodes[node].skin.is_some() && worlds[node] != DAffine3::IDENTITY && !is_switched[node];
     let mut off: Vec<NodeId> = scene.nodes.ids().filter(is_off).collect();
     if off.is_empty() {
         return;

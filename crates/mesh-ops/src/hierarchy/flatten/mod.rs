@@ -51,6 +51,10 @@ fn warn_of_unshown(scene: &Scene, placements: &[Placement], warnings: &mut Warni
     match shown.iter().filter(|&&shown| !shown).count() {
         0 if scene.root_sets.len() > 1 => warnings.add(Code::LostGeometry, "only the default scene is kept"),
         0 => {}
+        count if scene.switches().contains(&true) => warnings.add(
+            Code::LostGeometry,
+            format!("only what is visible at full detail is kept, which leaves out {}", counted(count, "mesh")),
+        ),
         count => warnings.add(
             Code::LostGeometry,
             format!("only the default scene is kept, which leaves out {}", counted(count, "mesh")),

@@ -7,9 +7,9 @@ use glam::DAffine3;
 use mesh_core::{LocalTransform, MeshId, Node, NodeId, Scene, Skin, Warnings};
 
 use super::rebase::{Goal, rebase};
-use crate::Result;
 use crate::geometry::weights;
 use crate::hierarchy::placing;
+use crate::{Error, Result};
 
 /// Moves all geometry into world space, and removes the groups that then do nothing.
 pub fn bake(scene: &mut Scene, warnings: &mut Warnings) -> Result<()> {
@@ -71,6 +71,10 @@ fn skin_to_carriers(scene: &mut Scene) -> Result<()> {
     for (mesh, (_, node)) in scene.meshes.iter_mut().zip(users) {
         if node.is_some_and(|node| carrier(&scene.nodes[node], node).is_some()) {
             for it in &mut mesh.surfaces {
+                if it.has_splats() {
+                    let cause = "has Gaussian splats that a clip moves, and no viewer skins those";
+                    return Err(Error::refused(format!("surface '{}' {cause}", it.name)));
+                }
                 it.weights = Some(weights::rigid(0, it.positions.len()));
             }
         }
@@ -88,12 +92,14 @@ fn skin_to_carriers(scene: &mut Scene) -> Result<()> {
 fn remove_groups(scene: &mut Scene) {
     let moves = moving_nodes(scene);
     let leads_to_bone = scene.with_ancestors(scene.mark(scene.bones()));
-    let stays_parent = |(node, moves): (&Node, bool)| {
+    let is_switch = scene.switches();
+    let is_switched = scene.switched_nodes();
+    let stays_parent = |(id, node): (NodeId, &Node)| {
         // The bones of a skin need a common root.
         let is_fork = node.children.iter().filter(|&&child| leads_to_bone[child]).count() > 1;
-        moves || is_fork || node.transform.matrix() != DAffine3::IDENTITY
+        moves[id] || is_switch[id] || is_fork || node.transform.matrix() != DAffine3::IDENTITY
     };
-    let stays_parent: Vec<bool> = scene.nodes.iter().zip(moves).map(stays_parent).collect();
+    let stays_parent: Vec<bool> = scene.nodes.entries().map(stays_parent).collect();
     let mut parents = vec![None; scene.nodes.len()];
     for node in scene.descend(&scene.roots()) {
         let above = if stays_parent[node] { Some(node) } else { parents[node] };
@@ -105,7 +111,7 @@ fn remove_groups(scene: &mut Scene) {
     for (index, node) in scene.nodes.iter().enumerate() {
         keep[index] |= node.mesh.is_some() || node.children.is_empty();
         let is_skinned = |mesh: MeshId| scene.meshes[mesh].surfaces.iter().all(|surface| surface.weights.is_some());
-        if !stays_parent[index] && node.skin.is_some() && node.mesh.is_some_and(is_skinned) {
+        if !stays_parent[index] && !is_switched[index] && node.skin.is_some() && node.mesh.is_some_and(is_skinned) {
             parents[index] = None;
         }
     }

@@ -12,6 +12,7 @@ use glam::{DAffine3, DVec3};
 use mesh_core::far::{COARSE_DISTANCE, Extent};
 use mesh_core::{Code, MeshId, Node, NodeId, Remedy, Scene, Setting, Warnings};
 
+use crate::hierarchy::lengths::{self, Factors};
 use crate::hierarchy::recenter;
 use crate::posed::{self, Placed};
 use crate::{Error, Result, Selection};
@@ -81,8 +82,13 @@ pub fn rows(matrix: &DAffine3) -> [f64; 16] {
     glam::DMat4::from(*matrix).transpose().to_cols_array().map(|number| number + 0.0)
 }
 
-/// Moves the scene or part of it, with every stream, bind pose and clip.
+/// Moves the scene or part of it, with every stream, bind pose, clip and level of detail. A scale also applies to the
+/// lengths that materials, cameras and lights hold, but not to a light's intensity.
 pub fn transform(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -> Result<Report> {
+    scene.with_levels_attached(|scene| transform_attached(scene, options, warnings))
+}
+
+fn transform_attached(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -> Result<Report> {
     let meshes = scene.meshes.len();
     if scene.has_far_part() {
         recenter::widen_positions(scene);
@@ -179,6 +185,7 @@ fn move_geometry(
             rebase::rebase(scene, Goal::Geometry(rest), &moves)?;
         }
         shift_roots(scene, for_nodes)?;
+        lengths::scale_all(scene, Factors::of_world(&matrix));
     }
     if narrowed != DAffine3::IDENTITY || options.geodetic.is_some() {
         let change = surfaces::Change { matrix: narrowed, geodetic: options.geodetic.as_ref(), shifts_tiles: is_whole };
@@ -257,6 +264,17 @@ fn move_nodes(scene: &mut Scene, nodes: &Selection, options: &Options, warnings:
             warnings.add_at(Code::Skipped, format!("node '{}'", node.name), message);
         }
     }
+    for (owner, node) in scene.nodes.entries() {
+        for &level in &node.levels {
+            moves[level] = moves[level].or(moves[owner]);
+        }
+    }
+    let mut factors = vec![Factors::ONE; moves.len()];
+    for node in scene.descend(&scene.roots()) {
+        let above = parents[node].map_or(Factors::ONE, |parent| factors[parent]);
+        factors[node] = moves[node].map_or(above, |change| above.and(Factors::of_world(&change)));
+    }
+    lengths::scale_nodes(scene, &factors)?;
     rebase::rebase(scene, Goal::Nodes, &moves)?;
     for surface in scene.surfaces_mut() {
         surface.stored_bounds = None;

@@ -9,6 +9,7 @@ use mesh_core::{Channel, LocalTransform, Node, NodeId, Property, Scene, SkinId, 
 use mesh_geom::parallel::Jobs;
 
 use super::steps::frame;
+use crate::hierarchy::lengths::{self, Factors};
 use crate::hierarchy::placing::{self, matrix_key};
 use crate::hierarchy::similarity::Similarity;
 use crate::{Result, Selection, posed};
@@ -24,12 +25,6 @@ const ROUNDING: f64 = 1e-12;
 
 /// A matrix this close to the identity is not applied to the geometry.
 const NEGLIGIBLE_CHANGE: f64 = 1e-14;
-
-/// How often the Jacobi method goes over the three pairs of columns.
-const JACOBI_SWEEPS: usize = 12;
-
-/// Two columns whose squared cosine is below this are orthogonal.
-const ORTHOGONAL_COSINE_SQUARED: f64 = 1e-24;
 
 /// Where a change of coordinates should end up.
 #[derive(Clone, Copy)]
@@ -96,25 +91,11 @@ fn uniform_scale(matrix: &DAffine3) -> DAffine3 {
     DAffine3::from_scale(DVec3::new(size.copysign(determinant), size, size))
 }
 
-/// Splits `matrix` into one without shear and, applied before it, `uniform` times a rotation. This is the one-sided
-/// Jacobi method for singular values (Hestenes, 1958).
+/// Splits `matrix` into one without shear and, applied before it, `uniform` times a rotation.
 fn split_off_stretch(matrix: &DAffine3, uniform: &DAffine3) -> (DAffine3, DAffine3) {
-    let mut columns = DVec3::AXES.map(|axis| matrix.matrix3 * axis);
-    let mut turned = DVec3::AXES;
-    for (a, b) in [(0, 1), (0, 2), (1, 2)].into_iter().cycle().take(3 * JACOBI_SWEEPS) {
-        let [first, second] = [a, b].map(|at| columns[at].length_squared());
-        let product = columns[a].dot(columns[b]);
-        if product * product > ORTHOGONAL_COSINE_SQUARED * first * second {
-            let ratio = (second - first) / (2.0 * product);
-            let tangent = ratio.signum() / (ratio.abs() + (1.0 + ratio * ratio).sqrt());
-            let cosine = (1.0 + tangent * tangent).sqrt().recip();
-            for axes in [&mut columns, &mut turned] {
-                (axes[a], axes[b]) = ((axes[a] - axes[b] * tangent) * cosine, (axes[b] + axes[a] * tangent) * cosine);
-            }
-        }
-    }
-    let stretch = DAffine3::from_cols(columns[0], columns[1], columns[2], matrix.translation);
-    let rotation = DAffine3::from_cols(turned[0], turned[1], turned[2], DVec3::ZERO).matrix3.transpose();
+    let (columns, turned) = mesh_core::orthogonalize(&matrix.matrix3);
+    let stretch = DAffine3::from_mat3_translation(columns, matrix.translation);
+    let rotation = turned.transpose();
     (stretch * uniform.inverse(), *uniform * DAffine3::from_mat3(rotation))
 }
 
@@ -410,6 +391,9 @@ pub fn rebase(scene: &mut Scene, goal: Goal, moves: &[Option<DAffine3>]) -> Resu
 
 /// Each mesh has a matrix for its surfaces without weights, and one for those with.
 pub fn transform_meshes(scene: &mut Scene, matrices: &[[DAffine3; 2]]) -> Result<()> {
+    lengths::scale_volumes(scene, |mesh, _, surface| {
+        Factors::of_positions(lengths::mean_scale(&matrices[mesh][usize::from(surface.weights.is_some())]))
+    });
     let moves = |matrix: &DAffine3| !matrix.abs_diff_eq(DAffine3::IDENTITY, NEGLIGIBLE_CHANGE);
     let each = scene.meshes.iter().zip(matrices).flat_map(|(mesh, matrices)| {
         mesh.surfaces.iter().map(|surface| matrices[usize::from(surface.weights.is_some())])
@@ -419,6 +403,7 @@ pub fn transform_meshes(scene: &mut Scene, matrices: &[[DAffine3; 2]]) -> Result
     moved.unshare(scene);
     let work: Vec<_> = moved.surfaces(scene).into_iter().zip(each.into_iter().filter(moves)).collect();
     let results = work.into_iter().par_map(|(surface, matrix)| {
+        posed::require_known_splats(surface, &matrix)?;
         surface.transform(&matrix);
         surface.stored_bounds = None;
         posed::require_finite(surface)

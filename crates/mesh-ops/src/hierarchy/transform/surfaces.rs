@@ -5,6 +5,7 @@ use mesh_core::{Code, MeshId, Node, NodeId, Remedy, Scene, Setting, Surface, War
 use mesh_geom::parallel::Jobs;
 
 use super::Geodetic;
+use crate::hierarchy::lengths::{self, Factors};
 use crate::hierarchy::placing::{self, matrix_key};
 use crate::posed::{self, Space};
 use crate::{Error, Result, Selection};
@@ -95,6 +96,15 @@ pub fn change(
         _ => Frame { world: DAffine3::IDENTITY, shift: DVec3::ZERO, bones: None },
     };
     let frames: Vec<Option<Frame>> = users.iter().map(|&(mesh, node)| touched[mesh].then(|| frame_of(node))).collect();
+    if morphs.is_none() {
+        let factors = Factors::of_world(&change.matrix).and(Factors::of_positions(lengths::mean_scale(&change.matrix)));
+        lengths::scale_volumes(
+            scene,
+            |mesh, at, surface| {
+                if is_chosen(users[mesh].0, (at, surface)) { factors } else { Factors::ONE }
+            },
+        );
+    }
     let mut work = Vec::new();
     for ((mesh, &(original, _)), frame) in scene.meshes.iter_mut().zip(&users).zip(&frames) {
         let Some(frame) = frame else { continue };
@@ -111,6 +121,7 @@ pub fn change(
 }
 
 fn change_surface(surface: &mut Surface, targets: Option<Vec<usize>>, frame: &Frame, change: &Change) -> Result<()> {
+    posed::require_known_splats(surface, &change.matrix)?;
     let skin = surface.weights.clone().zip(frame.bones.as_ref());
     let undone = frame.world.inverse();
     if skin.is_none() && !undone.is_finite() {

@@ -192,6 +192,42 @@ fn record_worst<const N: usize>(
     }
 }
 
+/// The channels of `clip` other than those of transforms and of all morph weights, sorted by what they animate, in words.
+fn other_channels(scene: &mesh_core::Scene, clip: &Clip) -> Vec<(String, Channel)> {
+    let mut others = Vec::new();
+    for channel in &clip.channels {
+        let target = match (channel.property, &channel.pointer) {
+            (Property::Visibility, _) => "visibility".to_owned(),
+            (Property::MorphWeight(target), _) => match channel.node.and_then(|node| scene.nodes[node].mesh) {
+                Some(_) => format!("morph weight {target}"),
+                None => format!("morph weight {target} of a node without a mesh"),
+            },
+            (Property::Other, Some(pointer)) => format!("{} of a {}", pointer.path, pointer.object.kind.noun()),
+            (Property::Other, None) => "an unknown property".to_owned(),
+            _ => continue,
+        };
+        let mut channel = channel.clone();
+        // A thickness depends on the scale of the mesh, so its keys count relative to the stored one.
+        if let Some(pointer) = channel.pointer.as_ref().filter(|it| it.length == Some(mesh_core::LengthKind::Thickness))
+            && let Some(material) = pointer.object.id::<mesh_core::MaterialId>()
+            && scene.materials[material].thickness > 0.0
+        {
+            channel.values.update(|_, value| (f64::from(value) / scene.materials[material].thickness) as f32);
+        }
+        others.push((target, channel));
+    }
+    others.sort_by(|(a, _), (b, _)| a.cmp(b));
+    // An edit that copies a material, a camera or a light copies its channels too.
+    others.dedup_by(|(a, x), (b, y)| {
+        let is_near = |(p, q): (&f32, &f32)| (p - q).abs() <= 4.0 * f32::EPSILON * p.abs();
+        a == b
+            && x.pointer.is_some()
+            && (&x.times, x.values.len()) == (&y.times, y.values.len())
+            && x.values.iter().zip(y.values.iter()).all(is_near)
+    });
+    others
+}
+
 impl Comparer<'_> {
     /// The frame times and the seconds between frames, if exactly one side stores sampled frames.
     fn frame_times(&self, clips: [&Clip; 2]) -> Option<(Vec<f32>, f64)> {
@@ -221,12 +257,15 @@ impl Comparer<'_> {
         let mut all = self.motion(clips, frames.as_ref().map(|frames| &frames.0[..]));
         if self.has_other_channels {
             self.morph_weights(clips, &mut all);
-            let others = clips.map(|clip| {
-                clip.channels.iter().filter(|channel| channel.property == Property::Other).collect::<Vec<_>>()
-            });
+            let others = [0, 1].map(|side| other_channels(self.context.sides[side].scene, clips[side]));
             if others[0].len() == others[1].len() {
-                for (a, b) in others[0].iter().zip(&others[1]) {
-                    self.other_property([a, b], &mut all);
+                for ((ours, a), (theirs, b)) in others[0].iter().zip(&others[1]) {
+                    if ours == theirs {
+                        self.other_property([a, b], &mut all);
+                    } else {
+                        let message = format!("{name} animates {ours} in A and {theirs} in B");
+                        findings.differences.push(Finding::new("clip", message));
+                    }
                 }
             } else {
                 let [a, b] = others.map(|channels| channels.len());

@@ -42,7 +42,7 @@ pub(super) fn compare<'a>(
         let shown = views.each_ref().map(|view| Elements::of(&view.shown, topology));
         let hidden = views.each_ref().map(|view| Elements::of(&view.hidden, topology));
         for (elements, is_hidden) in [(shown, false), (hidden, true)] {
-            let outside = if is_hidden { " outside the default scene" } else { "" };
+            let outside = if is_hidden { " hidden or outside the default scene" } else { "" };
             let limited_side = context.side_lacking(|format| holds(format) && (format.hierarchy || !is_hidden));
             // If these are the only elements, excusing them would make any two files equal.
             let is_all = |side: usize| {

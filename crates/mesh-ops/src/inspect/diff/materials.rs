@@ -33,6 +33,32 @@ pub struct MaterialComparer<'a> {
     recent: Vec<AtomicUsize>,
 }
 
+/// The pairs of materials that two pieces are shown with, each after the words that say when: their own, those in each
+/// variant, and those at each lower level of detail. A format of another family has only the first.
+pub(super) fn looks(context: &Context, pair: &PiecePair) -> Vec<(String, Pair)> {
+    let own = pair.pieces.map(|piece| piece.surface.material);
+    let mut looks = vec![(String::new(), own)];
+    if context.sides[0].format.family != context.sides[1].format.family {
+        return looks;
+    }
+    let mut by_variant = BTreeMap::<&str, Pair>::new();
+    let mut by_level = BTreeMap::<usize, Pair>::new();
+    for side in 0..2 {
+        let scene = context.sides[side].scene;
+        for mapping in &pair.pieces[side].surface.variants {
+            for &variant in &mapping.variants {
+                by_variant.entry(&scene.variants[variant].name).or_insert(own)[side] = Some(mapping.material);
+            }
+        }
+        for (rank, &level) in own[side].iter().flat_map(|&material| &scene.materials[material].levels).enumerate() {
+            by_level.entry(rank + 1).or_insert(own)[side] = Some(level);
+        }
+    }
+    looks.extend(by_variant.into_iter().map(|(name, pair)| (format!(" in variant '{name}'"), pair)));
+    looks.extend(by_level.into_iter().map(|(rank, pair)| (format!(" at level of detail {rank}"), pair)));
+    looks
+}
+
 /// The textures of a material by their purpose, however a format packs them into images.
 fn maps<'a>(scene: &'a Scene, material: &'a Material) -> [(&'static str, Option<Map<'a>>); 8] {
     use TextureRole::*;
@@ -147,13 +173,16 @@ impl<'a> MaterialComparer<'a> {
         verdict
     }
 
-    /// Compares format-specific data: which extras are present, and their textures.
+    /// Compares format-specific data: which extras are present, their values and their textures.
     fn compare_extras(&self, materials: [&Material; 2], verdict: &mut Verdict) {
         let extras = materials.map(|material| material.carried.lost_in(""));
         for side in 0..2 {
             for extra in extras[side].iter().filter(|extra| !extras[1 - side].contains(extra)) {
                 verdict.differences.push(("material", format!("only {} has {extra}", SIDES[side]), None));
             }
+        }
+        if extras[0].iter().all(|extra| extras[1].contains(extra)) && extras[0].len() == extras[1].len() {
+            self.compare_values(materials, verdict);
         }
         let mut others = [0, 1].map(|side| {
             let scene = self.context.sides[side].scene;
@@ -162,6 +191,20 @@ impl<'a> MaterialComparer<'a> {
         });
         while let maps @ ([Some(_), _] | [_, Some(_)]) = others.each_mut().map(Iterator::next) {
             self.compare_maps("extra", maps, materials, verdict);
+        }
+    }
+
+    /// Compares the values in the extensions of two materials that have the same extensions.
+    fn compare_values(&self, materials: [&Material; 2], verdict: &mut Verdict) {
+        let values = materials.map(|material| BTreeMap::from_iter(material.carried.values()));
+        for side in 0..2 {
+            for (name, ours) in &values[side] {
+                match values[1 - side].get(name).filter(|theirs| theirs.len() == ours.len()) {
+                    Some(theirs) if side == 0 => self.compare_numbers(name, [ours, theirs], verdict),
+                    Some(_) => {}
+                    None => verdict.differences.push(("material", format!("only {} has {name}", SIDES[side]), None)),
+                }
+            }
         }
     }
 
@@ -201,11 +244,13 @@ impl<'a> MaterialComparer<'a> {
     }
 
     pub fn report(&self, pieces: &[PiecePair], findings: &mut Findings) {
-        let mut pairs = BTreeMap::<Pair, (&PiecePair, usize)>::new();
+        let mut pairs = BTreeMap::<(String, Pair), (&PiecePair, usize)>::new();
         for pair in pieces {
-            pairs.entry(pair.pieces.map(|piece| piece.surface.material)).or_insert((pair, 0)).1 += pair.count;
+            for look in looks(self.context, pair) {
+                pairs.entry(look).or_insert((pair, 0)).1 += pair.count;
+            }
         }
-        let has_some = |side: usize| pairs.keys().any(|pair| pair[side].is_some());
+        let has_some = |side: usize| pairs.keys().any(|(_, pair)| pair[side].is_some());
         if let Some(side) = self.context.side_lacking(|format| format.materials) {
             if has_some(1 - side) && !has_some(side) {
                 findings.note_unsupported("material", "materials", side);
@@ -216,12 +261,12 @@ impl<'a> MaterialComparer<'a> {
         {
             findings.note_unsupported("material", "more of a material than a base colour texture", side);
         }
-        for (pair, (PiecePair { first, .. }, count)) in pairs {
+        for ((occasion, pair), (PiecePair { first, .. }, count)) in pairs {
             let [a, b] = [0, 1].map(|side| {
                 let materials = &self.context.sides[side].scene.materials;
                 pair[side].map_or("no material".to_owned(), |id| label("material", id.index(), &materials[id].name))
             });
-            let name = if a == b { a } else { format!("{a} against {b}") };
+            let name = if a == b { a } else { format!("{a} against {b}") } + &occasion;
             self.with_verdict(pair, |verdict| {
                 for (kind, message, amount) in &verdict.differences {
                     let finding = Finding::new(kind, format!("{name}, on {}: {message}", counted(count, "element")));

@@ -5,6 +5,7 @@
 //! or by position, and clips are compared by their effect. Data that one side's format cannot hold
 //! gives a note, not a difference.
 
+mod attachments;
 mod clips;
 mod corners;
 mod distance;
@@ -18,6 +19,9 @@ mod structure;
 mod textures;
 mod tree;
 mod view;
+mod volumes;
+
+use std::borrow::Cow;
 
 use glam::DVec3;
 use mesh_core::{Capabilities, Scene};
@@ -117,6 +121,9 @@ impl Context<'_> {
 
 /// Compares `a` with `b`, which messages call A and B.
 pub fn diff(a: Side, b: Side, options: &Options) -> Result<Report> {
+    let attached = [a.scene, b.scene].map(with_levels_in_place);
+    let a = Side { scene: &attached[0], ..a };
+    let b = Side { scene: &attached[1], ..b };
     let sides = [a, b];
     let origin = view::origin([a.scene, b.scene]);
     let (first, second) = rayon::join(|| View::of(&a, &b, origin), || View::of(&b, &a, origin));
@@ -134,11 +141,21 @@ pub fn diff(a: Side, b: Side, options: &Options) -> Result<Report> {
     let (pieces, surface_distance) = geometry::compare(&context, &views, &rig, &mut findings);
     findings.append(bone_findings);
     clips::compare(&context, &views, &rig, &pieces, &mut findings);
+    attachments::compare(&context, &views, &mut findings);
+    volumes::compare(&context, &pieces, &mut findings);
     structure::compare_shapes(&context, &mut findings);
     if options.exact {
         structure::compare(&context, &views, &pieces, &mut findings);
     }
     Ok(Report { tolerance: length, differences: findings.differences, notes: findings.notes, surface_distance })
+}
+
+/// `scene` with each lower level of detail under the parent that a viewer shows it under.
+fn with_levels_in_place(scene: &Scene) -> Cow<'_, Scene> {
+    if scene.level_nodes().is_empty() {
+        return Cow::Borrowed(scene);
+    }
+    Cow::Owned(scene.clone().with_levels_attached(|attached| attached.clone()))
 }
 
 /// The absolute difference of two numbers. NaN is infinitely far from any number, and equal to
@@ -149,6 +166,11 @@ fn gap(a: f64, b: f64) -> f64 {
         gap if gap.is_nan() => f64::INFINITY,
         gap => gap,
     }
+}
+
+/// Whether two lengths differ by more than the share `tolerance` of the smaller. Infinity equals only itself.
+fn lengths_differ(a: f64, b: f64, tolerance: f64) -> bool {
+    a != b && gap(a, b) > tolerance * a.abs().min(b.abs())
 }
 
 /// The distance between two points, by [`gap`].

@@ -17,6 +17,8 @@ pub struct Piece {
     /// The skin that deforms the surface, if any.
     pub skin: Option<SkinId>,
     pub surface: Surface,
+    /// The transform from the mesh's coordinates to the world; for a skin, that of its first bone.
+    pub to_world: DAffine3,
     /// The positions before skinning, if skinning moved them.
     pub bound: Option<Stream<Vec3>>,
     /// The index of each morph target, by a key that its counterpart in the other scene has too.
@@ -37,7 +39,7 @@ pub struct View {
     /// The matrices of each skin's bones.
     pub skins: Vec<Vec<DAffine3>>,
     pub shown: Vec<Piece>,
-    /// The pieces that are not in the default scene.
+    /// The pieces that are hidden, lower levels of detail, or not in the default scene.
     pub hidden: Vec<Piece>,
     /// The bounding-box diagonal of the shown pieces, or of the nodes if there are none.
     pub size: f64,
@@ -99,6 +101,8 @@ fn hidden_part(scene: &Scene) -> Option<Scene> {
     }
     let mut rest = scene.clone();
     for (node, is_shown) in rest.nodes.iter_mut().zip(shown) {
+        node.hidden = false;
+        node.levels.clear();
         if is_shown {
             node.mesh = None;
         }
@@ -190,7 +194,15 @@ impl PieceBuilder<'_> {
             let key = named.filter(|key| !morphs.contains_key(key)).or_else(|| ranks.next().map(MorphKey::Rank));
             morphs.extend(key.map(|key| (key, target)));
         }
-        Ok(Piece { number, node: at.node.filter(|node| node.index() < self.nodes), skin, surface, bound, morphs })
+        Ok(Piece {
+            number,
+            node: at.node.filter(|node| node.index() < self.nodes),
+            skin,
+            surface,
+            to_world: world.rough_transform(at),
+            bound,
+            morphs,
+        })
     }
 }
 

@@ -105,7 +105,7 @@ pub fn clip(text: &mut Text, scene: &Scene, number: usize, clip: &Clip, sizes: &
             Property::Rotation => ("rotation", 1.0),
             Property::Scale => ("scale", 0.0),
             Property::MorphWeights => ("morph-weights", 1.0),
-            Property::Other => ("other", 0.0),
+            Property::MorphWeight(_) | Property::Visibility | Property::Other => ("other", 0.0),
         };
         let interpolation = match channel.interpolation {
             Interpolation::Step => "step",

@@ -80,7 +80,7 @@ impl Builder {
             uv_sets: vec![self.vertices.iter().map(|vertex| vertex.uv.as_vec2()).collect()],
             ..Surface::from_triangles(positions, self.indices)
         };
-        gen_tangents::supply_missing(&mut surface);
+        gen_tangents::supply_missing(&mut surface, &[]);
         dedupe::separately(&mut surface);
         surface.drop_unused();
         surface

@@ -2,10 +2,17 @@
 //! unless the two move something differently.
 
 use foldhash::HashMap;
-use mesh_core::{Channel, Clip, Code, NodeId, Property, Scene, UniqueNames, Warnings};
+use mesh_core::{Channel, Clip, Code, NodeId, Pointer, Property, Scene, UniqueNames, Warnings};
 
 /// Clips whose lengths differ by less than this many seconds are equally long.
 const SAME_DURATION: f32 = 1e-3;
+
+/// What a channel animates.
+type Target = (Option<NodeId>, Property, Option<Pointer>);
+
+fn target(channel: &Channel) -> Target {
+    (channel.node, channel.property, channel.pointer.clone())
+}
 
 /// What is known of the clips that the merged scene has so far.
 #[derive(Default)]
@@ -19,7 +26,7 @@ struct Known {
     number: usize,
     duration: f32,
     /// The place of each channel, by what it animates.
-    channels: HashMap<(Option<NodeId>, Property), usize>,
+    channels: HashMap<Target, usize>,
 }
 
 impl Clips {
@@ -34,7 +41,7 @@ impl Clips {
 
     fn remember(&mut self, number: usize, clip: &Clip) {
         self.by_name.entry(clip.name.clone()).or_insert_with(|| {
-            let targets = clip.channels.iter().map(|channel| (channel.node, channel.property));
+            let targets = clip.channels.iter().map(target);
             Known { number, duration: clip.duration(), channels: targets.zip(0..).collect() }
         });
     }
@@ -47,9 +54,9 @@ impl Clips {
                 && known.agrees_with(&clip, &scene.clips[known.number])
             {
                 let channels = &mut scene.clips[known.number].channels;
-                clip.channels.retain(|channel| !known.channels.contains_key(&(channel.node, channel.property)));
+                clip.channels.retain(|channel| !known.channels.contains_key(&target(channel)));
                 for channel in clip.channels {
-                    known.channels.insert((channel.node, channel.property), channels.len());
+                    known.channels.insert(target(&channel), channels.len());
                     channels.push(channel);
                 }
                 continue;
@@ -71,7 +78,7 @@ impl Known {
     /// Whether `new` can become part of `clip`, which this describes.
     fn agrees_with(&self, new: &Clip, clip: &Clip) -> bool {
         let agrees = |new: &Channel| {
-            let old = self.channels.get(&(new.node, new.property)).map(|&place| &clip.channels[place]);
+            let old = self.channels.get(&target(new)).map(|&place| &clip.channels[place]);
             old.is_none_or(|old| {
                 (old.interpolation, &old.times, &old.values) == (new.interpolation, &new.times, &new.values)
             })

@@ -1,9 +1,11 @@
 //! Joins scenes into one, and surfaces into one.
 
 mod clips;
+mod groups;
 mod scenes;
 mod skeletons;
 mod surfaces;
 
+pub use groups::Grouping;
 pub use scenes::append;
-pub use surfaces::{Grouping, join_surfaces};
+pub use surfaces::join_surfaces;

@@ -45,7 +45,8 @@ pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings
 fn give_root_set(scene: &mut Scene) {
     scene.place_meshes();
     if scene.root_sets.is_empty() {
-        let nodes = scene.roots();
+        let is_level = scene.mark(scene.level_nodes());
+        let nodes = scene.roots().into_iter().filter(|&root| !is_level[root]).collect();
         scene.root_sets.push(RootSet { nodes, ..RootSet::default() });
     }
 }

@@ -132,6 +132,7 @@ impl Skeletons {
                 self.parents[*node].zip(found.get(node).and_then(|&earlier| self.parents[earlier]))
                 && !found.contains_key(&new)
                 && scene.nodes[new].name == scene.nodes[old].name
+                && scene.nodes[new].hidden == scene.nodes[old].hidden
                 && taken.insert(old)
             {
                 found.insert(new, old);

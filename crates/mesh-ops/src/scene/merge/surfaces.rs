@@ -6,28 +6,18 @@
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
 use mesh_core::{
-    Code, LocalTransform, MaterialId, Mesh, MeshId, Morph, Node, NodeId, Placement, Property, Remedy, Scene, Setting,
-    Skin, SkinId, Surface, Topology, Trs, Warnings, WorldView,
+    Channel, Code, LocalTransform, MaterialId, Mesh, Morph, Node, NodeId, Placement, Remedy, Scene, Setting, Skin,
+    SkinId, Surface, Trs, Warnings, WorldView,
 };
 
+use super::groups::{Address, Grouping, groups, variant_materials};
 use crate::geometry::{gen_normals, gen_tangents, weights};
+use crate::hierarchy::lengths::{self, Factors};
 use crate::hierarchy::{flatten, placing, transform};
 use crate::{Error, Result, Selection, posed};
 
-/// Which surfaces become one. Points, lines and triangles always stay apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Grouping {
-    /// Those of the same material.
-    ByMaterial,
-    /// All of them, with the material of the first.
-    Single,
-}
-
 /// Widens the tolerance within which two inverse bind matrices of one bone count as the same.
 const BIND_SLACK: f64 = 10.0;
-
-/// A mesh, and the place of a surface in it.
-type Address = (MeshId, usize);
 
 /// Surfaces in world space that one node can show.
 #[derive(Default)]
@@ -38,6 +28,8 @@ struct Batch {
     bone_numbers: HashMap<NodeId, usize>,
     /// The node whose weights and channels drive the morph targets; `Some(None)` if there are targets and all rest.
     driver: Option<Option<NodeId>>,
+    /// The scale that was baked into the parts, if their material has a thickness, which must follow it.
+    thickness_scale: Option<f64>,
 }
 
 /// Joins the selected surfaces that `grouping` puts together.
@@ -52,7 +44,7 @@ pub fn join_surfaces(
 ) -> Result<()> {
     scene.place_meshes();
     selection.unshare(scene);
-    let groups = groups(scene, selection, grouping);
+    let groups = groups(scene, selection, grouping, warnings);
     let had_material = scene.used::<MaterialId>();
     let had_skin = scene.used::<SkinId>();
     let mut replaced = HashMap::<Address, Option<Surface>>::default();
@@ -77,6 +69,7 @@ pub fn join_surfaces(
         }
     }
     let origin = baker.origin;
+    let thickness_scales: Vec<f64> = batches.iter().map(|batch| batch.thickness_scale.unwrap_or(1.0)).collect();
     for batch in batches {
         let surface = join(scene, batch.parts, grouping, name, warnings)?;
         add(scene, surface, batch.skin, batch.driver.flatten(), origin);
@@ -90,33 +83,15 @@ pub fn join_surfaces(
     let has_material = scene.used::<MaterialId>();
     scene.retain_skins(|skin, _| has_skin[skin] || had_skin.get(skin.index()) == Some(&false));
     scene.retain_materials(&had_material.iter().zip(has_material).map(|(had, has)| has || !had).collect::<Vec<_>>());
+    let first_new_mesh = scene.meshes.len() - thickness_scales.len();
+    lengths::scale_volumes(scene, |mesh, _, _| match mesh.index().checked_sub(first_new_mesh) {
+        Some(batch) => Factors::of_positions(thickness_scales[batch]),
+        None => Factors::ONE,
+    });
     placing::remove_unused_nodes(scene, &emptied);
     scene.stored_bounds = None;
     scene.rebuilt = true;
     Ok(())
-}
-
-fn groups(scene: &Scene, selection: &Selection, grouping: Grouping) -> Vec<Vec<Address>> {
-    // A mesh that another set of roots shows must stay whole.
-    let is_shown = scene.mark(scene.shown_nodes());
-    let mut is_free = vec![None; scene.meshes.len()];
-    for (node, is_shown) in scene.nodes.iter().zip(is_shown) {
-        if let Some(mesh) = node.mesh {
-            *is_free[mesh].get_or_insert(true) &= is_shown;
-        }
-    }
-    let mut groups = Vec::new();
-    let mut numbers = HashMap::<(Option<MaterialId>, Topology, Option<MeshId>), usize>::default();
-    for ((index, mesh), first) in scene.meshes.entries().zip(scene.first_surfaces()) {
-        for (at, surface) in mesh.surfaces.iter().enumerate().filter(|(at, _)| selection.contains(first + at)) {
-            let material = if grouping == Grouping::ByMaterial { surface.material } else { None };
-            let key = (material, surface.topology, (is_free[index] != Some(true)).then_some(index));
-            let number = *numbers.entry(key).or_insert(groups.len());
-            groups.resize(groups.len().max(number + 1), Vec::new());
-            groups[number].push((index, at));
-        }
-    }
-    groups
 }
 
 /// Every appearance of a mesh, and the numbers of those of each mesh.
@@ -147,6 +122,8 @@ struct Baker<'a> {
     /// The bone or animated node that each node moves with.
     carriers: Vec<Option<NodeId>>,
     has_morph_channel: Vec<bool>,
+    /// For each material, whether it has a thickness.
+    is_thick: Vec<bool>,
     /// Whether each node, or one above it, is stored at a scale near 0 from which a clip grows it.
     is_collapsed: Vec<bool>,
 }
@@ -163,8 +140,7 @@ impl<'a> Baker<'a> {
                 carriers[child] = carriers[node];
             }
         }
-        let channels = scene.clips.iter().flat_map(|clip| &clip.channels);
-        let morphed = channels.filter(|it| it.property == Property::MorphWeights).filter_map(|it| it.node);
+        let morphed = scene.channels().filter_map(Channel::morphed_node);
         let view = scene.world();
         let frames = transform::skin_frames(scene);
         Self {
@@ -175,6 +151,7 @@ impl<'a> Baker<'a> {
             frames,
             carriers,
             has_morph_channel: scene.mark(morphed),
+            is_thick: lengths::thick_materials(scene),
             is_collapsed,
         }
     }
@@ -212,6 +189,15 @@ impl<'a> Baker<'a> {
         Ok((surface, bones))
     }
 
+    /// The scale that [`bake`](Self::bake) applies to `source`, if it has a material with a thickness.
+    fn thickness_scale(&self, source: &Surface, placement: &Placement) -> Option<f64> {
+        let matrix = match placement.skin {
+            Some(skin) if source.weights.is_some() => &self.frames[skin],
+            _ => &placement.world,
+        };
+        lengths::uses_any(self.scene, source, &self.is_thick).then(|| lengths::mean_scale(matrix))
+    }
+
     fn batches(&self, group: &[Address], placements: &Placements, grouping: Grouping) -> Result<Vec<Batch>> {
         let mut batches: Vec<Batch> = Vec::new();
         let mut appearances = Vec::new();
@@ -221,7 +207,9 @@ impl<'a> Baker<'a> {
         appearances.sort_unstable();
         for (number, at) in appearances {
             let placement = &placements.all[number];
-            let (mut surface, bones) = self.bake(&self.scene.meshes[placement.mesh].surfaces[at], placement)?;
+            let source = &self.scene.meshes[placement.mesh].surfaces[at];
+            let (mut surface, bones) = self.bake(source, placement)?;
+            let thickness_scale = self.thickness_scale(source, placement);
             let is_driven =
                 |&node: &NodeId| self.has_morph_channel[node] || placement.morph_weights.iter().any(|&it| it != 0.0);
             let driver = (!surface.morphs.is_empty()).then(|| placement.node.filter(is_driven));
@@ -231,6 +219,8 @@ impl<'a> Baker<'a> {
                 (grouping == Grouping::Single || batch.skin.bones.is_empty() == bones.is_empty())
                     && batch.driver.zip(driver).is_none_or(|(a, b)| a == b)
                     && batch.agrees_with(&bones, reach)
+                    && (grouping == Grouping::Single
+                        || batch.thickness_scale.zip(thickness_scale).is_none_or(|(a, b)| lengths::is_same_scale(a, b)))
             };
             let number = batches.iter().position(takes).unwrap_or(batches.len());
             batches.resize_with(batches.len().max(number + 1), Batch::default);
@@ -240,6 +230,7 @@ impl<'a> Baker<'a> {
                 weights::renumber(weights, &numbers);
             }
             batch.driver = batch.driver.or(driver);
+            batch.thickness_scale = batch.thickness_scale.or(thickness_scale);
             batch.parts.push(surface);
         }
         for batch in batches.iter_mut().filter(|batch| batch.driver == Some(None)) {
@@ -306,7 +297,7 @@ fn join(
     }
     if parts.iter().any(|part| !part.tangents.is_empty()) {
         for part in parts.iter_mut().filter(|part| !part.normals.is_empty()) {
-            gen_tangents::supply_missing(part);
+            gen_tangents::supply_missing(part, &scene.materials);
         }
     }
     let mut joined = Surface::joined(&parts);
@@ -322,6 +313,10 @@ fn join(
             Code::LostMaterial,
             format!("one surface has one material, so '{}' is lost", scene.materials[lost].name),
         );
+    }
+    if parts.iter().any(|part| variant_materials(part) != variant_materials(&joined)) {
+        warnings
+            .add(Code::LostMaterial, "one surface has one material in each variant, so those of the first are used");
     }
     let material = match grouping {
         Grouping::ByMaterial => joined.material.map(|it| &scene.materials[it].name[..]),

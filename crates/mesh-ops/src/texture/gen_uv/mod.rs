@@ -19,7 +19,7 @@ mod straighten;
 use std::sync::Mutex;
 
 use glam::{DVec3, Vec2};
-use mesh_core::{Code, Remedy, Scene, Setting, Stream, Surface, Warning, Warnings};
+use mesh_core::{Code, Material, Remedy, Scene, Setting, Stream, Surface, Warning, Warnings};
 use mesh_geom::fans;
 use mesh_geom::parallel::Jobs;
 
@@ -60,8 +60,9 @@ pub enum Scope {
 pub struct Options {
     /// How the surface is cut into charts.
     pub mode: Mode,
-    /// The index of the UV set to replace or add.
-    pub uv_set: usize,
+    /// The index of the UV set to replace or add. With `None` it is 0, unless a texture is mapped by that set; then a
+    /// set is added.
+    pub uv_set: Option<usize>,
     /// What shares an atlas.
     pub scope: Scope,
     /// The side of the page in texels, from 1 to [`MAX_RESOLUTION`].
@@ -81,7 +82,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             mode: Mode::Charts,
-            uv_set: 0,
+            uv_set: None,
             scope: Scope::Mesh,
             resolution: 1024,
             padding: 2,
@@ -118,6 +119,8 @@ pub struct AtlasReport {
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// The index of the UV set that was written.
+    pub uv_set: usize,
     /// The number of charts in all the atlases.
     pub charts: usize,
     /// The lowest coverage of any atlas.
@@ -148,6 +151,7 @@ pub fn gen_uv(
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Report> {
     selection.unshare(scene);
+    let materials = scene.materials.clone();
     let targets = targets(scene, selection, options, warnings);
     if targets.is_empty() {
         return Err(Error::no_geometry());
@@ -175,14 +179,15 @@ pub fn gen_uv(
         return Err(Error { message: place + &error.message, ..error });
     }
 
+    let uv_set = options.uv_set.unwrap_or_else(|| default_uv_set(&targets, &materials));
     let mut vertices_added = 0;
     let mut reports = Vec::new();
     for (target, atlas) in targets.into_iter().zip(atlases.into_iter().flatten()) {
         let mut labels = &atlas.labels[..];
         for (surface, _) in target.surfaces {
-            invalidate_dependent_data(surface, options.uv_set, warnings);
+            invalidate_dependent_data(surface, uv_set, &materials, warnings);
             let own = labels.split_off(..surface.position_indices.len()).unwrap_or_default();
-            vertices_added += set_uvs(surface, options.uv_set, own, &atlas.uvs);
+            vertices_added += set_uvs(surface, uv_set, own, &atlas.uvs);
         }
         reports.push(AtlasReport { name: target.name, ..atlas.report });
     }
@@ -190,6 +195,7 @@ pub fn gen_uv(
         warn_of_result(report, warnings);
     }
     Ok(Report {
+        uv_set,
         charts: reports.iter().map(|atlas| atlas.charts).sum(),
         coverage: reports.iter().map(|atlas| atlas.coverage).fold(1.0, f64::min),
         stretch: reports.iter().map(|atlas| atlas.stretch).fold(1.0, f64::max),
@@ -197,6 +203,22 @@ pub fn gen_uv(
         vertices_added,
         atlases: reports,
     })
+}
+
+/// Whether `surface` has `uv_set`, and a texture that is mapped by it.
+fn maps_texture(surface: &Surface, uv_set: usize, materials: &[Material]) -> bool {
+    let mut slots = surface.possible_materials(materials).flat_map(|material| &materials[material].textures);
+    surface.uv_set(uv_set).is_some() && slots.any(|slot| slot.uv_set == uv_set)
+}
+
+/// Set 0, unless that maps a texture; else the first set that no surface has. An engine expects one set for all.
+fn default_uv_set(targets: &[Target], materials: &[Material]) -> usize {
+    let surfaces = || targets.iter().flat_map(|target| &target.surfaces).map(|(surface, _)| &**surface);
+    if surfaces().any(|surface| maps_texture(surface, 0, materials)) {
+        surfaces().map(|surface| surface.uv_sets.len()).max().unwrap_or(0)
+    } else {
+        0
+    }
 }
 
 fn targets<'a>(
@@ -253,10 +275,13 @@ fn warn_of_result(atlas: &AtlasReport, warnings: &mut Warnings) {
     warnings.push(Warning { place, ..warning });
 }
 
-/// Warns of the tangents, and drops the morph offsets, that were made for the UVs which are about to be replaced.
-fn invalidate_dependent_data(surface: &mut Surface, uv_set: usize, warnings: &mut Warnings) {
+/// Warns of the textures and tangents, and drops the morph offsets, that were made for the UVs about to be replaced.
+fn invalidate_dependent_data(surface: &mut Surface, uv_set: usize, materials: &[Material], warnings: &mut Warnings) {
     let place = format!("surface '{}'", surface.name);
-    if uv_set == 0 && !surface.tangents.is_empty() {
+    if maps_texture(surface, uv_set, materials) {
+        warnings.add_at(Code::Suspicious, &place, format!("its textures were made for the old UVs of set {uv_set}"));
+    }
+    if uv_set == surface.tangent_uv_set(materials) && !surface.tangents.is_empty() {
         warnings.add_at(
             Code::Suspicious,
             &place,

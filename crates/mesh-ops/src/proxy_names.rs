@@ -1,6 +1,19 @@
 //! The names by which artists mark collision proxies for Unreal and Godot.
 
-use crate::Kind;
+/// The shape that the name of a proxy asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The triangles as they are.
+    Trimesh,
+    /// A convex hull.
+    Convex,
+    /// A box.
+    Box,
+    /// A sphere.
+    Sphere,
+    /// A capsule.
+    Capsule,
+}
 
 /// Unreal's prefixes.
 const PREFIXES: [(&str, Kind); 4] =
@@ -17,6 +30,7 @@ const SUFFIXES: [(&str, Kind, bool); 5] = [
 
 /// What the name of a collision proxy says.
 pub struct Proxy<'a> {
+    /// The shape to make of the mesh.
     pub kind: Kind,
     /// The name of the render mesh that the proxy belongs to.
     pub owner: &'a str,
