@@ -13,8 +13,12 @@ pub struct ReadOptions {
     /// Whether the output is to replace this file. Digits and comments that another output can do without are then
     /// kept, and whatever cannot be kept gets a warning.
     pub for_replacing: bool,
-    /// Whether to convert a file that declares its units to metres, and to the usual frame of its up axis.
-    pub match_units: bool,
+    /// Whether a file that declares its axes is converted to the usual right-handed frame of its up axis.
+    pub standard_axes: bool,
+    /// Whether a file that declares its unit is converted to metres.
+    pub to_meters: bool,
+    /// The unit of such a file in metres, in place of the one that it declares.
+    pub meters_per_unit: Option<f64>,
     /// Whether OBJ, glTF, STL and PLY hand over vertex data that is not finite, rather than refuse or replace it. Only
     /// checking and repairing can take such a scene.
     pub keep_non_finite: bool,
@@ -29,7 +33,9 @@ impl Default for ReadOptions {
             load_images: true,
             recenter: false,
             for_replacing: false,
-            match_units: false,
+            standard_axes: true,
+            to_meters: false,
+            meters_per_unit: None,
             keep_non_finite: false,
             limits: Limits::default(),
         }

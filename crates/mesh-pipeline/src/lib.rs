@@ -36,6 +36,7 @@ pub mod inputs;
 mod options;
 mod pipeline;
 mod single_file;
+mod space;
 mod step;
 pub mod steps;
 mod task;
@@ -47,10 +48,11 @@ pub use mesh_ops;
 pub use options::{Destination, InputOptions, OutputOptions, WarningPolicy};
 pub use pipeline::Pipeline;
 pub use single_file::{load, save};
+pub use space::{Hint, HintKind, SpaceOptions, SpaceRule};
 pub use step::{
     Asset, ColliderUse, Context, Inputs, Needs, NonFinite, OutputHints, Parts, Product, Stage, Step, Summary, Verdict,
 };
-pub use task::{Outcome, SpaceMismatch, Status};
+pub use task::{Outcome, Status};
 
 /// The result of loading, of saving and of every step.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

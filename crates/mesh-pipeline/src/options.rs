@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mesh_core::Axis;
 use mesh_io::{Folders, Format, ReadOptions, Roots, WriteOptions};
 
 /// How each input is read.
@@ -18,8 +17,6 @@ pub struct InputOptions {
     pub asset_roots: Vec<PathBuf>,
     /// Files whose animation clips are added to each input, with bones matched by name.
     pub attached_clips: Vec<PathBuf>,
-    /// The up axis of the inputs, whatever they or their format say.
-    pub up: Option<Axis>,
     /// What is known of the contents of folders. All inputs share it, so that each folder is listed once.
     folders: Arc<Folders>,
 }
@@ -76,10 +73,6 @@ pub struct OutputOptions {
     pub format: Option<Format>,
     /// What the writers are told.
     pub write: WriteOptions,
-    /// Whether to rotate each scene to the output's up axis, and to convert a declared unit to metres.
-    pub match_axes: bool,
-    /// The up axis to rotate to, in place of the output format's own.
-    pub up: Option<Axis>,
     /// Whether to write nothing, and only find out which files would change.
     pub check_only: bool,
 }

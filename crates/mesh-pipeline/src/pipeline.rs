@@ -6,6 +6,7 @@ use mesh_core::{Preparation, Remedy, Scene};
 use mesh_io::{Contents, Format, ReadOptions};
 
 use crate::options::{Destination, InputOptions, OutputOptions, WarningPolicy};
+use crate::space::SpaceOptions;
 use crate::step::{ColliderUse, Inputs, Needs, NonFinite, Parts, Product, Stage, Step};
 use crate::{Error, Result};
 
@@ -19,6 +20,8 @@ pub struct Pipeline {
     pub steps: Vec<Stage>,
     /// Where and how the result is written.
     pub output: OutputOptions,
+    /// Which up axes and units are converted.
+    pub space: SpaceOptions,
     /// Which warnings fail an input.
     pub warnings: WarningPolicy,
     /// Whether the report of the only step is the report of the whole, rather than an item of the list `steps`.
@@ -91,10 +94,6 @@ impl Pipeline {
         self.needs().any(|needs| needs.writes_fixed_file)
     }
 
-    pub(crate) fn sets_up_axis(&self) -> bool {
-        self.needs().any(|needs| needs.sets_up_axis)
-    }
-
     /// The format that an input of `source` is written in; `None` if nothing is written.
     pub(crate) fn output_format(&self, source: Format) -> Option<Format> {
         match self.output.destination {
@@ -127,7 +126,6 @@ impl Pipeline {
         options.load_images =
             (writes && (output_holds_textures || is_merged)) || self.needs().any(|needs| needs.images);
         options.for_replacing = self.output.destination == Destination::InPlace;
-        options.match_units = self.output.match_axes || self.needs().any(|needs| needs.meters);
         options.keep_non_finite = match self.steps.first().map(|step| step.needs.non_finite) {
             Some(NonFinite::Removed) => true,
             Some(NonFinite::Tolerated) => self.steps.len() == 1 && !writes,

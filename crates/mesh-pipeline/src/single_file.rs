@@ -8,13 +8,15 @@ use mesh_io::{Assets, Format};
 use crate::inputs::{self, Input, Loaded};
 use crate::{Destination, Error, ErrorKind, InputOptions, Outcome, Pipeline, Result, batch, task};
 
-/// Reads the file at `path`, in any format, with its textures.
+/// Reads the file at `path`, in any format, with its textures. [`Scene::space`] has its up axis and its unit, if it
+/// states them.
 pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
     let (path, options) = (path.as_ref(), InputOptions::default());
-    inputs::read(path, None, &Assets::new(path, options.reference_roots(None)), &options.read)
+    inputs::read(inputs::open(path, None)?, &Assets::new(path, options.reference_roots(None)), &options.read)
 }
 
-/// Writes `scene` to `path`, in the format of its extension. The warnings tell what that format could not hold.
+/// Writes `scene` to `path`, in the format of its extension. Its up axis and its unit are converted if both it and
+/// the format state them. The warnings tell what the format could not hold.
 pub fn save(scene: Scene, path: impl AsRef<Path>) -> Result<Warnings> {
     let mut pipeline = Pipeline::new();
     pipeline.write_to(path.as_ref())?;

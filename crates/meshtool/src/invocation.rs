@@ -83,7 +83,8 @@ impl Invocation {
         pipeline.warnings = shared.report.policy();
         // Once for the order of the steps, on which the checks of the flags rely, and once more with the format.
         pipeline.validate()?;
-        set_input(&mut pipeline, &input, &output)?;
+        pipeline.space = request.space.unwrap_or(output.space.options());
+        set_input(&mut pipeline, &input)?;
         set_output(&mut pipeline, &output);
         if pipeline.output.destination == Destination::Nowhere
             && (entry.writes == Writes::Always || request.needs_output || output.to.is_some())
@@ -98,7 +99,7 @@ impl Invocation {
     }
 }
 
-fn set_input(pipeline: &mut Pipeline, flags: &InputFlags, output: &OutputFlags) -> Result<(), Usage> {
+fn set_input(pipeline: &mut Pipeline, flags: &InputFlags) -> Result<(), Usage> {
     match (matches!(pipeline.inputs(), Inputs::None { .. }), flags.inputs.is_empty()) {
         (false, true) => return refuse("name an INPUT, or begin with a `make` step"),
         (true, false) => return refuse("`make` takes no input; `merge` adds its result to another file"),
@@ -112,7 +113,6 @@ fn set_input(pipeline: &mut Pipeline, flags: &InputFlags, output: &OutputFlags) 
     options.asset_roots.clone_from(&flags.asset_root);
     options.attached_clips =
         inputs::expand(&flags.attach_anim, None, Wanted::Meshes).into_iter().map(|file| file.path).collect();
-    options.up = output.up_in;
     options.read.fps = flags.fps;
     options.read.recenter = flags.recenter;
     flags.limits.apply(&mut options.read.limits);
@@ -130,8 +130,6 @@ fn set_output(pipeline: &mut Pipeline, flags: &OutputFlags) {
         _ if flags.in_place => Destination::InPlace,
         _ => Destination::Nowhere,
     };
-    options.match_axes = flags.match_axes || flags.up_in.is_some() || flags.up_out.is_some();
-    options.up = flags.up_out;
     options.check_only = flags.check;
     options.write.fps = pipeline.input.read.fps;
     options.write.text = flags.encoding.map(|encoding| encoding == Encoding::Text);

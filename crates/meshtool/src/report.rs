@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use mesh_core::counted;
 use mesh_pipeline::batch::{Depfile, Observer, Progress};
 use mesh_pipeline::files::{Change, Effect, PathText};
-use mesh_pipeline::{Destination, ErrorKind, Outcome, Status, Verdict, Warning};
+use mesh_pipeline::{Destination, ErrorKind, Hint, Outcome, Status, Verdict, Warning};
 use serde_json::json;
 
 use crate::commands::Style;
@@ -41,8 +41,8 @@ pub struct Reporter<'a> {
     total: usize,
     failed: usize,
     differing: usize,
-    /// The hint about axes and units is given once.
-    has_hinted: bool,
+    /// Printed at the end, each once.
+    hints: Vec<BatchHint>,
     /// Why standard output takes no more.
     closed: Option<io::Error>,
 }
@@ -66,7 +66,7 @@ impl<'a> Reporter<'a> {
             total: 0,
             failed: 0,
             differing: 0,
-            has_hinted: false,
+            hints: Vec::new(),
             closed: None,
         }
     }
@@ -163,6 +163,10 @@ impl<'a> Reporter<'a> {
         for (key, value) in &outcome.summary.fields {
             line[key] = value.clone();
         }
+        if !outcome.hints.is_empty() {
+            let hint = |hint: &Hint| json!({"code": hint.kind, "message": self.dialect.hint(hint), "place": hint.place.as_deref().unwrap_or(path)});
+            line["hints"] = outcome.hints.iter().map(hint).collect();
+        }
         if let Some(offset) = outcome.offset {
             line["offset"] = json!(offset.to_array());
         }
@@ -174,6 +178,12 @@ impl<'a> Reporter<'a> {
         self.bar.finish_and_clear();
         if let Some(error) = self.closed.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             return Err(error).context("standard output cannot be written");
+        }
+        if !self.flags.quiet {
+            for BatchHint { text, first, others } in std::mem::take(&mut self.hints) {
+                let inputs = if others == 0 { first } else { format!("{first} and {others} more") };
+                self.note(&labelled(Level::Hint, &printable(&format!("{inputs}: {text}"))));
+            }
         }
         let differ = if self.differing == 1 { "differs" } else { "differ" };
         let troubles = [(self.failed, "failed"), (self.differing, differ)].into_iter().filter(|&(count, _)| count > 0);
@@ -193,6 +203,14 @@ impl<'a> Reporter<'a> {
         }
         Ok(passed)
     }
+}
+
+/// One hint, with the inputs that got it.
+struct BatchHint {
+    text: String,
+    first: String,
+    /// How many further inputs got it.
+    others: usize,
 }
 
 impl Observer for Reporter<'_> {
@@ -233,12 +251,15 @@ impl Observer for Reporter<'_> {
         if self.flags.verbose {
             self.note(&printable(&format!("{}: {:.1} ms", input.shown(), elapsed.as_secs_f64() * 1e3)));
         }
-        if let Some(mismatch) = outcome.space_mismatch
-            && !self.flags.quiet
-            && !self.has_hinted
-        {
-            self.has_hinted = true;
-            self.note(&labelled(Level::Hint, &self.dialect.space_hint(mismatch)));
+        for hint in &outcome.hints {
+            let text = self.dialect.hint(hint);
+            match self.hints.iter_mut().find(|known| known.text == text) {
+                Some(known) => known.others += 1,
+                None => {
+                    let first = hint.place.clone().unwrap_or_else(|| input.shown().into_owned());
+                    self.hints.push(BatchHint { text, first, others: 0 });
+                }
+            }
         }
         if let Some(depfile) = &mut self.depfile {
             depfile.add(outcome);

@@ -66,7 +66,7 @@ fn convert(format: Format, bytes: Vec<u8>, assets: &Assets, choice: usize) {
     let (source, warnings) = (Source::from(bytes), &mut Warnings::default());
     _ = Format::detect(&source, Path::new(""));
     let mut options = ReadOptions::default();
-    (options.recenter, options.match_units) = (choice.is_multiple_of(3), choice.is_multiple_of(5));
+    (options.recenter, options.to_meters) = (choice.is_multiple_of(3), choice.is_multiple_of(5));
     // Low, so that a slow run or a large allocation shows a claim that no limit caught.
     let limits = &mut options.limits;
     (limits.decoded_bytes, limits.depth, limits.instanced_bytes, limits.frames) = (1 << 20, 64, 1 << 20, 1000);

@@ -15,9 +15,9 @@ impl Space {
     /// A space of which nothing is known.
     pub const UNKNOWN: Self = Self { up: None, meters_per_unit: None };
 
-    /// A space with a known up axis and an unknown unit.
-    pub const fn with_up(up: Axis) -> Self {
-        Self { up: Some(up), meters_per_unit: None }
+    /// The space in metres with this up axis.
+    pub const fn meters(up: Axis) -> Self {
+        Self { up: Some(up), meters_per_unit: Some(1.0) }
     }
 
     /// This space, with each unknown part taken from `fallback`.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mesh_core::{Capabilities, Remedy, Scene, Setting, Space, Warnings};
+use mesh_core::{Axis, Capabilities, Remedy, Scene, Setting, Space, Warnings};
 
 use crate::formats::detect::{Confidence, Head};
 use crate::{Assets, ReadOptions, Result, Sink, Source, WriteOptions};
@@ -42,8 +42,12 @@ pub struct Description {
     /// The file extensions that stand for it, in lower case.
     pub extensions: &'static [&'static str],
     pub contents: Contents,
-    /// The up axis and the unit of a file that does not state its own.
+    /// The up axis and the unit that its specification gives all its files.
     pub space: Space,
+    /// Whether each file declares an up axis and a unit of its own.
+    pub declares_space: bool,
+    /// The up axis that most of its files have, though nothing says so.
+    pub usual_up: Option<Axis>,
     pub text: Text,
     /// False if each triangle has its own corners, so that equal vertices are no fault.
     pub shares_vertices: bool,
@@ -75,6 +79,8 @@ impl Description {
             extensions,
             contents: Contents::Scene,
             space: Space::UNKNOWN,
+            declares_space: false,
+            usual_up: None,
             text: Text::Never,
             shares_vertices: true,
             recognize: |_| Confidence::None,

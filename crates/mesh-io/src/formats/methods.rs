@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Capabilities, Component, Scene, Space, Warnings};
+use mesh_core::{Axis, Capabilities, Component, Scene, Space, Warnings};
 
 use crate::formats::description::Text;
 use crate::formats::detect;
@@ -40,9 +40,19 @@ impl Format {
         self.description().contents
     }
 
-    /// The up axis and the unit by the format's convention.
+    /// The up axis and the unit that the format's specification gives all its files.
     pub fn space(self) -> Space {
         self.description().space
+    }
+
+    /// Whether each file declares an up axis and a unit of its own, as in FBX.
+    pub fn declares_space(self) -> bool {
+        self.description().declares_space
+    }
+
+    /// The up axis that most files have, in a format that does not state one.
+    pub fn usual_up(self) -> Option<Axis> {
+        self.description().usual_up
     }
 
     /// Whether a file that is written with `options` is text.

@@ -13,7 +13,7 @@ use crate::{Contents, Error, Result, Sink};
 
 pub const MUJOCO: Description = Description {
     contents: Contents::Colliders,
-    space: Space::with_up(Axis::Z),
+    space: Space::meters(Axis::Z),
     text: Text::Always,
     write: Ok(|scene, sink, _, _| write(&scene.collision_shapes()?, sink)),
     earlier_files: Some(|main, _| Ok(earlier_hull_files(main))),

@@ -13,7 +13,7 @@ pub use find::{Found, SkippedFolders, Wanted, expand, find, has_wildcard};
 pub(crate) use pairing::pair;
 pub use pairing::side_without;
 pub use read::Loaded;
-pub(crate) use read::{read, read_into};
+pub(crate) use read::{open, read};
 pub use shard::Shard;
 
 use crate::Error;

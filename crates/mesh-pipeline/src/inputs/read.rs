@@ -19,21 +19,8 @@ pub struct Loaded {
     pub warnings: Warnings,
 }
 
-/// Reads `path`, or standard input for `-`. Without a `format`, the content and the extension tell it.
-pub fn read(path: &Path, format: Option<Format>, assets: &Assets, options: &ReadOptions) -> Result<Loaded> {
-    let mut warnings = Warnings::default();
-    let loaded = read_into(path, format, assets, options, &mut warnings)?;
-    Ok(Loaded { warnings, ..loaded })
-}
-
-/// As [`read`], but adds to `warnings`, so that those which came before an error are not lost.
-pub fn read_into(
-    path: &Path,
-    format: Option<Format>,
-    assets: &Assets,
-    options: &ReadOptions,
-    warnings: &mut Warnings,
-) -> Result<Loaded> {
+/// Opens `path`, or standard input for `-`. Without a `format`, the content and the extension tell it.
+pub fn open(path: &Path, format: Option<Format>) -> Result<(Source, Format)> {
     let source = if path == Path::new("-") {
         let mut bytes = Vec::new();
         std::io::stdin().read_to_end(&mut bytes)?;
@@ -42,5 +29,12 @@ pub fn read_into(
         Source::open(path).with_context(|| "it cannot be read")?
     };
     let format = format.map_or_else(|| Format::detect(&source, path), Ok)?;
-    Ok(Loaded { scene: format.read(&source, assets, options, warnings)?, format, warnings: Warnings::default() })
+    Ok((source, format))
+}
+
+/// Reads a file that [`open`] returned.
+pub fn read((source, format): (Source, Format), assets: &Assets, options: &ReadOptions) -> Result<Loaded> {
+    let mut warnings = Warnings::default();
+    let scene = format.read(&source, assets, options, &mut warnings)?;
+    Ok(Loaded { scene, format, warnings })
 }

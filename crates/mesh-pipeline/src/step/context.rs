@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use mesh_cook::ProxyNaming;
-use mesh_core::{Axis, Capabilities, Code, Remedy, Scene, Setting, Space, Warning, Warnings};
-use mesh_io::{Assets, Format, ReadOptions};
+use mesh_core::{Axis, Capabilities, Code, Scene, Space, Warnings};
+use mesh_io::{Assets, Format, ReadOptions, Source};
 
 use crate::Result;
 use crate::files::PathText;
 use crate::inputs::{self, Dependencies, Input, Loaded, Task};
 use crate::options::{InputOptions, OutputOptions, WarningPolicy};
+use crate::space::{Hint, Spaces};
 
 /// The surroundings of a step. It changes nothing here but the warnings.
 pub struct Context<'a> {
@@ -29,8 +30,8 @@ pub struct Context<'a> {
     pub progress: &'a (dyn Fn(f64) + Sync),
     /// The warnings about this input so far.
     pub warnings: &'a mut Warnings,
-    /// The up axis and the unit of the input, as it or its format states them.
-    pub(crate) source_space: Space,
+    pub(crate) spaces: Spaces,
+    pub(crate) hints: &'a mut Vec<Hint>,
     pub(crate) read_options: &'a ReadOptions,
     pub(crate) dependencies: &'a mut Dependencies,
 }
@@ -41,21 +42,22 @@ impl Context<'_> {
         self.output_format?.capabilities(scene, &self.output.write)
     }
 
-    /// The up axis of the input, as the user, the file or its format states it.
-    pub fn input_up(&self) -> Option<Axis> {
-        self.input.up.or(self.source_space.up)
+    /// Rotates `scene` to the output's up axis, if both are known. Doing so twice changes nothing.
+    pub fn match_axes(&mut self, scene: &mut Scene) {
+        if let Some(up) = self.spaces.pending_up(scene) {
+            self.warn_of_unmoved_data(scene);
+            scene.set_up_axis(up);
+        }
     }
 
-    /// Rotates `scene` to the output's up axis, if that was asked for. Doing so twice changes nothing.
-    pub fn match_axes(&mut self, scene: &mut Scene) {
-        let wanted = self.output.up.or(self.output_format.and_then(|format| format.space().up));
-        if self.output.match_axes
-            && let Some((current, wanted)) = scene.space.up.zip(wanted)
-            && current != wanted
-        {
-            self.warn_of_unmoved_data(scene);
-            scene.set_up_axis(wanted);
-        }
+    /// The up axis that `scene` is yet to be rotated to; `None` if it is written as it is.
+    pub fn pending_up(&self, scene: &Scene) -> Option<Axis> {
+        self.spaces.pending_up(scene)
+    }
+
+    /// For a step that has turned the whole scene to another up axis: keeps it from being rotated a second time.
+    pub fn take_charge_of_axes(&mut self, scene: &mut Scene) {
+        self.spaces.leave_axes_to_step(scene);
     }
 
     /// The names of the extensions that the output gets back without their being understood.
@@ -89,14 +91,67 @@ impl Context<'_> {
         self.warnings.withdraw(&[Code::MissingMaterial, Code::MissingTexture]);
     }
 
-    /// Reads one of the task's inputs as it is. Its warnings join the task's, with its path as their place.
+    /// Reads one of the task's inputs to be treated on its own, as a tile of a contact sheet is.
     pub fn read_input(&mut self, input: &Input) -> Result<Loaded> {
-        if let Some(error) = &input.error {
-            return Err(error.clone());
+        let file = self.open(input)?;
+        self.spaces = self.spaces.for_another_input(file.1);
+        let given = self.spaces.given_for_input(file.1, false);
+        let mut loaded = self.read(input, file, given)?;
+        self.spaces.adopt(&mut loaded.scene, given, self.warnings)?;
+        Ok(loaded)
+    }
+
+    /// Reads an input that is to be compared with the main one, in that one's space. `given` overrides its own.
+    /// Also returns what was known of its own space.
+    pub fn read_counterpart(&mut self, input: &Input, given: Space) -> Result<(Loaded, Space)> {
+        let mut loaded = self.read(input, self.open(input)?, given)?;
+        let known = self.spaces.align(&mut loaded.scene, loaded.format, given, false, self.warnings)?;
+        Ok((loaded, known))
+    }
+
+    /// Reads an input that is to be merged with the main one, in that one's space.
+    pub(crate) fn read_to_merge(&mut self, input: &Input) -> Result<Scene> {
+        let file = self.open(input)?;
+        let given = self.spaces.given_for_input(file.1, true);
+        let Loaded { mut scene, format, .. } = self.read(input, file, given)?;
+        let known = self.spaces.align(&mut scene, format, given, true, self.warnings)?;
+        if format != self.source_format {
+            for hint in self.spaces.hints_for(known, format) {
+                self.hints.push(Hint { place: Some(input.path.shown().into_owned()), ..hint });
+            }
         }
+        Ok(scene)
+    }
+
+    /// Reads a file that an option names, as meshes in the input's space and without textures.
+    pub fn read_companion(&mut self, path: &Path) -> Result<Loaded> {
+        let file = inputs::open(path, None)?;
+        let given = self.spaces.given_for_companion(file.1);
+        let mut options = self.read_options.clone();
+        options.load_images = false;
+        self.spaces.adapt(&mut options, given);
+        let assets = Assets::new(path, self.input.reference_roots(None));
+        let mut loaded = inputs::read(file, &assets, &options)?;
+        self.dependencies.add(path, None, &assets);
+        mesh_cook::colliders_to_meshes(&mut loaded.scene, ProxyNaming::Viewer)?;
+        self.spaces.align(&mut loaded.scene, loaded.format, given, false, self.warnings)?;
+        Ok(loaded)
+    }
+
+    fn open(&self, input: &Input) -> Result<(Source, Format)> {
+        match &input.error {
+            Some(error) => Err(error.clone()),
+            None => inputs::open(&input.path, self.input.format),
+        }
+    }
+
+    /// The input's warnings join the task's, with its path as their place.
+    fn read(&mut self, input: &Input, file: (Source, Format), given: Space) -> Result<Loaded> {
         let (path, found_in) = (&input.path, input.found_in.as_deref());
         let assets = Assets::new(path, self.input.reference_roots(found_in));
-        let mut loaded = inputs::read(path, self.input.format, &assets, self.read_options)?;
+        let mut options = self.read_options.clone();
+        self.spaces.adapt(&mut options, given);
+        let mut loaded = inputs::read(file, &assets, &options)?;
         self.dependencies.add(path, found_in, &assets);
         for warning in std::mem::take(&mut loaded.warnings).iter() {
             let place = match &warning.place {
@@ -106,31 +161,5 @@ impl Context<'_> {
             self.warnings.push(warning.clone().at(place));
         }
         Ok(loaded)
-    }
-
-    /// Reads a file that an option names, as meshes with the input's up axis and without textures. `contents` says
-    /// what it holds, for a warning.
-    pub fn read_companion(&mut self, path: &Path, contents: &str) -> Result<Loaded> {
-        let mut options = self.read_options.clone();
-        options.load_images = false;
-        let assets = Assets::new(path, self.input.reference_roots(None));
-        let mut loaded = inputs::read(path, None, &assets, &options)?;
-        self.dependencies.add(path, None, &assets);
-        mesh_cook::colliders_to_meshes(&mut loaded.scene, ProxyNaming::Viewer)?;
-        self.align_with_input(&mut loaded.scene, path, contents);
-        Ok(loaded)
-    }
-
-    /// Rotates `scene`, which was read from `path`, to the input's up axis if axes are to be matched, and else warns.
-    pub(crate) fn align_with_input(&mut self, scene: &mut Scene, path: &Path, contents: &str) {
-        let Some((own, input)) = scene.space.up.zip(self.source_space.up).filter(|(own, input)| own != input) else {
-            return;
-        };
-        if self.output.match_axes {
-            scene.set_up_axis(self.input.up.unwrap_or(input));
-        } else {
-            let warning = Warning::new(Code::Suspicious, format!("{contents} are {own}-up and the input {input}-up"));
-            self.warnings.push(warning.at(path.shown()).with_remedy(Remedy::Use(Setting::MatchAxes)));
-        }
     }
 }

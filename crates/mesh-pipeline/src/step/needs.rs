@@ -17,10 +17,6 @@ pub struct Needs {
     pub non_finite: NonFinite,
     /// Whether it needs the bytes of textures even if the output does not.
     pub images: bool,
-    /// Whether it needs a file that declares its unit converted to metres.
-    pub meters: bool,
-    /// Whether it sees to the up axis itself, so that a mismatch with the output's is not worth reporting.
-    pub sets_up_axis: bool,
     /// The files that it reads besides the inputs. No output may replace them.
     pub files: Vec<PathBuf>,
     /// Whether it writes to a path of its own, and can therefore serve only one input.

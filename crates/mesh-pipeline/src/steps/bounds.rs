@@ -122,7 +122,7 @@ impl Step for Bounds {
                 .push(SurfaceBounds { name: names[index].clone(), bounds: MeasuredBounds::new(bounds, origin) });
         }
         if let Some(path) = &self.sectors {
-            let sectors = context.read_companion(path, "the sectors").and_then(|file| Sectors::of(&file.scene));
+            let sectors = context.read_companion(path).and_then(|file| Sectors::of(&file.scene));
             let sectors = sectors.with_context(|| format!("the sectors of '{}'", path.shown()))?;
             report.objects = Some(sectors.locate(scene, &selection)?);
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mesh_core::{Axis, Capabilities, ErrorContext};
+use mesh_core::{Capabilities, ErrorContext, Space};
 use mesh_io::Format;
 use mesh_ops::inspect::diff::{self, Options, Side, Storage};
 
@@ -15,10 +15,9 @@ use crate::{Asset, ColliderUse, Context, Inputs, Needs, Result, Step};
 pub struct Diff {
     /// The tolerances.
     pub options: Options,
-    /// Whether the counterpart is rotated to the input's up axis, and declared units are converted to metres.
-    pub match_axes: bool,
-    /// The up axes of the input and of its counterpart, in place of their own.
-    pub up_axes: [Option<Axis>; 2],
+    /// The up axis and the unit of the counterpart, in place of its own. Those of the input are in the pipeline's
+    /// [`space`](crate::Pipeline::space).
+    pub other_space: Space,
 }
 
 /// What [`Diff`] found.
@@ -30,12 +29,9 @@ pub struct DiffReport {
     /// The differences.
     #[serde(flatten)]
     pub comparison: diff::Report,
-    /// The up axes of the two, if they differ and were not matched.
+    /// What was known of the spaces of the input and of its counterpart. What only one states was not converted.
     #[serde(skip)]
-    pub unmatched_axes: Option<(Axis, Axis)>,
-    /// Whether their units differ and were not matched.
-    #[serde(skip)]
-    pub unmatched_units: bool,
+    pub spaces: [Space; 2],
 }
 
 impl Step for Diff {
@@ -46,18 +42,11 @@ impl Step for Diff {
         let mut report = DiffReport::default();
         let Some(other) = context.task.others.first() else { return Ok(report) };
         report.other = Some(other.path.clone());
-        let loaded = context.read_input(other).with_context(|| format!("reading '{}'", other.path.shown()))?;
-        let (a, mut b) = (Inspected::new(asset.scene.clone())?, Inspected::new(loaded.scene)?);
-
-        let up_a = self.up_axes[0].or(a.scene.space.up);
-        b.scene.space.up = self.up_axes[1].or(b.scene.space.up);
-        if !self.match_axes {
-            let [unit_a, unit_b] = [&a, &b].map(|side| side.scene.space.meters_per_unit.unwrap_or(1.0) as f32);
-            report.unmatched_axes = up_a.zip(b.scene.space.up).filter(|(a, b)| a != b);
-            report.unmatched_units = unit_a != unit_b;
-        } else if let Some(up) = up_a {
-            b.scene.set_up_axis(up);
-        }
+        let read = context.read_counterpart(other, self.other_space);
+        let (loaded, other_space) = read.with_context(|| format!("reading '{}'", other.path.shown()))?;
+        report.spaces = [asset.scene.space, other_space];
+        let a = Inspected::new(asset.scene.clone())?;
+        let b = Inspected::new(loaded.scene)?;
 
         let (format_a, format_b, fps) = (context.source_format, loaded.format, context.input.read.fps);
         report.comparison =
@@ -67,7 +56,7 @@ impl Step for Diff {
 
     fn needs(&self) -> Needs {
         let colliders = ColliderUse::Inspects;
-        Needs { inputs: Inputs::Pairs, colliders, images: true, meters: self.match_axes, ..Needs::default() }
+        Needs { inputs: Inputs::Pairs, colliders, images: true, ..Needs::default() }
     }
 }
 

@@ -106,6 +106,12 @@ impl Step for Transform {
         if self.nodes.is_empty() || self.flatten {
             context.warn_of_unmoved_data(&asset.scene);
         }
+        if moves_whole_scene(&options)
+            && let Some((up, wanted)) = asset.scene.space.up.zip(context.pending_up(&asset.scene))
+            && turns_onto(&report, up, wanted)
+        {
+            context.take_charge_of_axes(&mut asset.scene);
+        }
         Ok(report)
     }
 
@@ -114,12 +120,22 @@ impl Step for Transform {
     }
 }
 
+fn moves_whole_scene(options: &Options) -> bool {
+    let is_everything = matches!(&options.part, Part::Surfaces(surfaces, None) if surfaces.is_all());
+    is_everything && options.space == Space::World
+}
+
+/// Whether the transform took the axis `from` to the axis `to`, and so did what converting the up axis would do.
+fn turns_onto(report: &Report, from: Axis, to: Axis) -> bool {
+    const TOLERANCE: f64 = 1e-6;
+    let matrix = DMat4::from_cols_array(&report.matrix).transpose();
+    let turned = matrix.transform_vector3(DVec3::AXES[from as usize]).normalize_or_zero();
+    turned.abs_diff_eq(DVec3::AXES[to as usize], TOLERANCE)
+}
+
 /// Refuses what would leave colliders behind. In a scene without meshes, measures the colliders for a fit or an origin.
 fn fit_to_colliders(options: &mut Options, scene: &Scene) -> Result<()> {
-    let moves_whole_nodes = match &options.part {
-        Part::Nodes(_) => true,
-        Part::Surfaces(surfaces, morphs) => surfaces.is_all() && morphs.is_none() && options.space == Space::World,
-    };
+    let moves_whole_nodes = matches!(options.part, Part::Nodes(_)) || moves_whole_scene(options);
     if options.geodetic.is_some() || !moves_whole_nodes {
         return Err(Error::refused(
             "colliders move only with the whole scene or with their nodes; transform it before cooking",
@@ -152,10 +168,13 @@ impl Step for FlipYz {
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
         flip_yz(&mut asset.scene, &selection, self.inverse)?;
         context.warn_of_unmoved_data(&asset.scene);
+        if selection.is_all() {
+            context.take_charge_of_axes(&mut asset.scene);
+        }
         Ok(())
     }
 
     fn needs(&self) -> Needs {
-        Needs { sets_up_axis: true, ..Needs::keeping_colliders() }
+        Needs::keeping_colliders()
     }
 }

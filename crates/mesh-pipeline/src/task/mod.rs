@@ -1,5 +1,6 @@
 //! One input from start to end: read, apply the steps, write.
 
+mod clips;
 mod conform;
 mod outcome;
 mod write;
@@ -8,14 +9,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use mesh_cook::ProxyNaming;
-use mesh_core::{ErrorContext, Scene, Space, Warnings};
+use mesh_core::{ErrorContext, Scene, Warnings};
 use mesh_io::{Assets, Format};
-pub use outcome::{Outcome, SpaceMismatch, Status};
+pub use outcome::{Outcome, Status};
 use serde_json::Value;
 use write::Writer;
 
 use crate::files::{Claims, PathText, Staging};
-use crate::inputs::{self, Input, Loaded, Task};
+use crate::inputs::{self, Input, Task};
+use crate::space::Spaces;
 use crate::step::{Asset, ColliderUse, Context, Inputs, Stage, Summary, Verdict};
 use crate::{Error, ErrorKind, Pipeline, Result};
 
@@ -48,14 +50,20 @@ pub fn save(scene: Scene, path: &Path, pipeline: &Pipeline) -> Result<Warnings> 
     let claims = &Claims::default();
     let surroundings = Surroundings { index: 0, pipeline, claims, progress: &|_| {}, before_commit: &|_| Ok(()) };
     let mut outcome = Outcome::default();
-    process(Loaded { scene, ..nothing() }, HashSet::new(), &task, &surroundings, &mut outcome)?;
+    process(scene, NO_FORMAT, HashSet::new(), &task, &surroundings, &mut outcome)?;
     Ok(outcome.warnings)
 }
 
-/// What a step starts from that reads no input. What it makes has the conventions of glTF.
-fn nothing() -> Loaded {
-    let scene = Scene { space: Format::Glb.space(), ..Scene::default() };
-    Loaded { scene, format: Format::Glb, warnings: Warnings::default() }
+/// What a scene counts as that was read from no file. Whatever a step makes has the conventions of glTF.
+const NO_FORMAT: Format = Format::Glb;
+
+fn spaces(pipeline: &Pipeline, task: &Task, source_format: Format) -> Spaces {
+    let mut other_formats = Vec::new();
+    if matches!(pipeline.inputs(), Inputs::All | Inputs::Pairs) {
+        other_formats.extend(task.others.iter().filter_map(|it| pipeline.input.format.or(Format::of_path(&it.path))));
+    }
+    let has_companions = pipeline.shared_inputs().next().is_some();
+    Spaces::new(pipeline.space, source_format, pipeline.output_format(source_format), other_formats, has_companions)
 }
 
 fn read_and_process(task: &Task, surroundings: &Surroundings, outcome: &mut Outcome) -> Result<()> {
@@ -69,18 +77,24 @@ fn read_and_process(task: &Task, surroundings: &Surroundings, outcome: &mut Outc
         Inputs::Each | Inputs::All | Inputs::Pairs => true,
     };
     if !reads_input {
-        return process(nothing(), HashSet::new(), task, surroundings, outcome);
+        let scene = Scene { space: NO_FORMAT.space(), ..Scene::default() };
+        return process(scene, NO_FORMAT, HashSet::new(), task, surroundings, outcome);
     }
     let assets = Assets::new(&input.path, pipeline.input.reference_roots(input.found_in.as_deref()));
-    let options = pipeline.read_options();
-    let loaded = inputs::read_into(&input.path, pipeline.input.format, &assets, &options, &mut outcome.warnings)?;
+    let (source, format) = inputs::open(&input.path, pipeline.input.format)?;
+    let mut options = pipeline.read_options();
+    let spaces = spaces(pipeline, task, format);
+    spaces.adapt(&mut options, spaces.given_for_input(format, *pipeline.inputs() == Inputs::All));
+    let scene = format.read(&source, &assets, &options, &mut outcome.warnings)?;
+    drop(source);
     outcome.dependencies.add(&input.path, input.found_in.as_deref(), &assets);
-    process(loaded, assets.found().into_iter().collect(), task, surroundings, outcome)
+    process(scene, format, assets.found().into_iter().collect(), task, surroundings, outcome)
 }
 
 /// `referenced` are the files that the input refers to.
 fn process(
-    loaded: Loaded,
+    scene: Scene,
+    source_format: Format,
     referenced: HashSet<PathBuf>,
     task: &Task,
     surroundings: &Surroundings,
@@ -88,25 +102,26 @@ fn process(
 ) -> Result<()> {
     let pipeline = surroundings.pipeline;
     outcome.dependencies.files.extend(pipeline.step_inputs().cloned());
-    let output_format = pipeline.output_format(loaded.format);
+    let output_format = pipeline.output_format(source_format);
     if let Some(format) = output_format {
         format.require_writable()?;
     }
-    let source_space = loaded.scene.space;
     let context = &mut Context {
         task,
         input: &pipeline.input,
         output: &pipeline.output,
         policy: &pipeline.warnings,
-        source_format: loaded.format,
+        source_format,
         output_format,
         progress: surroundings.progress,
         warnings: &mut outcome.warnings,
-        source_space,
+        spaces: spaces(pipeline, task, source_format),
+        hints: &mut outcome.hints,
         read_options: &pipeline.read_options(),
         dependencies: &mut outcome.dependencies,
     };
-    let mut asset = assemble(loaded.scene, pipeline, context)?;
+    let unnamed_clip = clips::unnamed_clip(&scene, source_format);
+    let mut asset = assemble(scene, pipeline, context)?;
 
     outcome.summary = apply_steps(pipeline, &mut asset, context)?;
     match &outcome.summary.verdict {
@@ -120,16 +135,19 @@ fn process(
         outcome.outputs = write::sidecars_alone(&asset, surroundings)?;
         return Ok(());
     };
+    if let Some(name) = unnamed_clip
+        && !task.input.is_standard_input()
+    {
+        clips::name_after_file(&mut asset, &name);
+    }
+    let hints = context.spaces.hints();
     let mut writer = Writer::new(asset, format, context, surroundings, referenced)?;
     outcome.offset = writer.offset();
     (outcome.outputs, outcome.changes) = writer.write()?;
     if let Verdict::Incomplete(error) = &outcome.summary.verdict {
         return Err(error.clone());
     }
-    if !pipeline.output.match_axes && format != Format::Png {
-        let up = if pipeline.sets_up_axis() { None } else { source_space.up };
-        outcome.space_mismatch = SpaceMismatch::between(Space { up, ..source_space }, format.space());
-    }
+    outcome.hints.splice(..0, hints);
     Ok(())
 }
 
@@ -140,41 +158,27 @@ fn assemble(mut scene: Scene, pipeline: &Pipeline, context: &mut Context) -> Res
     if !keeps_colliders {
         mesh_cook::colliders_to_meshes(&mut scene, ProxyNaming::Viewer)?;
     }
-    scene.space.up = context.input_up();
+    let is_merged = *pipeline.inputs() == Inputs::All;
+    let given = context.spaces.given_for_input(context.source_format, is_merged);
+    context.spaces.adopt(&mut scene, given, context.warnings)?;
     let mut asset = Asset::new(task.input.relative.file_stem().unwrap_or_default().to_string_lossy(), scene);
 
-    if *pipeline.inputs() == Inputs::All {
+    if is_merged {
         for input in &task.others {
             let mut other =
-                context.read_input(input).with_context(|| format!("merging '{}'", input.path.shown()))?.scene;
+                context.read_to_merge(input).with_context(|| format!("merging '{}'", input.path.shown()))?;
             if !keeps_colliders {
                 mesh_cook::colliders_to_meshes(&mut other, ProxyNaming::Viewer)?;
             }
-            context.align_with_input(&mut other, &input.path, "its meshes");
             asset.others.push(other);
         }
     }
     if *pipeline.inputs() != Inputs::AllUnread || task.others.is_empty() {
         for path in &pipeline.input.attached_clips {
-            attach_clips(&mut asset.scene, path, context).with_context(|| format!("attaching '{}'", path.shown()))?;
+            clips::attach(&mut asset.scene, path, context).with_context(|| format!("attaching '{}'", path.shown()))?;
         }
     }
     Ok(asset)
-}
-
-fn attach_clips(scene: &mut Scene, path: &Path, context: &mut Context) -> Result<()> {
-    let Loaded { format, scene: mut source, .. } = context.read_companion(path, "the clips")?;
-    if source.clips.is_empty() {
-        return Err(Error::new(ErrorKind::NoMatch, "it has no clips"));
-    }
-    // Exporters call every clip something like "Take 001", so the file's name says more.
-    let is_named_by_file = format == Format::Anim && source.clips.len() == 1;
-    for clip in &mut source.clips {
-        if is_named_by_file || clip.name.is_empty() {
-            clip.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        }
-    }
-    mesh_ops::animation::attach_clips::attach_clips(scene, &source, context.warnings)
 }
 
 /// Applies the steps until one does not pass, and joins their reports.

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use glam::DVec3;
-use mesh_core::{Axis, Space, Warnings};
+use mesh_core::Warnings;
 
 use crate::Error;
 use crate::files::Change;
 use crate::inputs::Dependencies;
+use crate::space::Hint;
 use crate::step::{Summary, Verdict};
 
 /// What became of one input.
@@ -21,8 +22,8 @@ pub struct Outcome {
     pub error: Option<Error>,
     /// What recentring took from the positions, for an output that could not hold them where they were.
     pub offset: Option<DVec3>,
-    /// How the input's space differs from the output's, where nothing was converted.
-    pub space_mismatch: Option<SpaceMismatch>,
+    /// Advice on what was left alone, such as an up axis that nobody stated.
+    pub hints: Vec<Hint>,
     /// What the outputs were made from.
     pub dependencies: Dependencies,
     /// What writing would do to the files, if the outputs were only checked.
@@ -57,22 +58,5 @@ impl Outcome {
         } else {
             Status::Ok
         }
-    }
-}
-
-/// How the space of an input differs from that of its output. At least one field is set.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SpaceMismatch {
-    /// The up axes of the input and of the output, if they differ.
-    pub up_axes: Option<(Axis, Axis)>,
-    /// The input's unit in metres, if it is known to be another.
-    pub meters_per_unit: Option<f32>,
-}
-
-impl SpaceMismatch {
-    pub(super) fn between(input: Space, output: Space) -> Option<Self> {
-        let up_axes = input.up.zip(output.up).filter(|(input, output)| input != output);
-        let meters_per_unit = input.meters_per_unit.map(|meters| meters as f32).filter(|&meters| meters != 1.0);
-        (up_axes.is_some() || meters_per_unit.is_some()).then_some(Self { up_axes, meters_per_unit })
     }
 }

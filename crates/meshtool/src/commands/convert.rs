@@ -8,7 +8,7 @@ pub const ENTRY: Entry = Entry::of::<Convert>(
     "convert",
     Writes::Always,
     "Convert between file formats",
-    "meshtool convert art/ --out-dir build --to mesh --match-axes",
+    "meshtool convert art/ --out-dir build --to mesh",
 );
 
 #[derive(clap::Args)]

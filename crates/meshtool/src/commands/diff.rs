@@ -2,22 +2,22 @@
 
 use std::collections::HashMap;
 
-use mesh_core::Axis;
+use mesh_core::{Axis, Space};
 use mesh_ops::Length;
 use mesh_ops::inspect::diff::{Finding, Options};
 use mesh_pipeline::files::PathText;
 use mesh_pipeline::inputs::{Input, side_without};
 use mesh_pipeline::steps::{self, DiffReport};
-use mesh_pipeline::{Stage, Step, Summary, Verdict};
+use mesh_pipeline::{SpaceOptions, Stage, Step, Summary, Verdict};
 
 use super::{Command, Entry, Request, Shared, Writes};
-use crate::flags::values;
+use crate::flags::{space_rule, values};
 
 pub const ENTRY: Entry = Entry::of::<Diff>(
     "diff",
     Writes::Never,
     "Compare the contents of two files or folders, in any formats; exit 1 if they differ",
-    "meshtool diff art/ build/ --match-axes",
+    "meshtool diff art/ build/",
 );
 
 /// Without `--verbose`, this many findings of each kind are printed.
@@ -37,7 +37,10 @@ struct Diff {
     /// Also treat differences in names, hierarchy and the set of attributes as failures
     #[arg(long)]
     exact: bool,
-    /// Rotate the second input to the up axis of the first, and convert FBX to metres, as `convert` does
+    /// Compare the coordinates as they are. By default, up axes and units are matched where both formats state them
+    #[arg(long, conflicts_with_all = ["match_axes", "up_a", "up_b", "unit_a", "unit_b"])]
+    keep_axes: bool,
+    /// Also take OBJ for Y-up, and convert FBX to metres, as `convert` does
     #[arg(long)]
     match_axes: bool,
     /// The first input's up axis; implies --match-axes
@@ -46,15 +49,21 @@ struct Diff {
     /// The second input's up axis; implies --match-axes
     #[arg(long, value_name = "AXIS", value_parser = values::axis)]
     up_b: Option<Axis>,
+    /// The first input's unit: mm, cm, m, km, in, ft, or a length in metres
+    #[arg(long, value_name = "UNIT", value_parser = values::unit)]
+    unit_a: Option<f64>,
+    /// The second input's unit
+    #[arg(long, value_name = "UNIT", value_parser = values::unit)]
+    unit_b: Option<f64>,
 }
 
 impl Command for Diff {
     fn request(&self, shared: &Shared) -> Result<Request, String> {
-        let mut step = steps::Diff {
-            match_axes: self.match_axes || self.up_a.is_some() || self.up_b.is_some(),
-            up_axes: [self.up_a, self.up_b],
-            ..Default::default()
-        };
+        let mut space = SpaceOptions::default();
+        space.rule = space_rule(self.keep_axes, self.match_axes || self.up_b.is_some());
+        space.input = Space { up: self.up_a, meters_per_unit: self.unit_a };
+        let other_space = Space { up: self.up_b, meters_per_unit: self.unit_b };
+        let mut step = steps::Diff { other_space, ..Default::default() };
         step.options.tolerance = self.tolerance;
         step.options.angle_tolerance = self.angle_tolerance;
         step.options.attribute_tolerance = self.attribute_tolerance;
@@ -63,8 +72,21 @@ impl Command for Diff {
         let stage = Stage::from_fn(ENTRY.name, step.needs(), move |asset, context| {
             summarize(step.apply(asset, context)?, &context.task.input, &shared)
         });
-        Ok(stage.into())
+        Ok(Request { space: Some(space), ..stage.into() })
     }
+}
+
+/// Points out that one side states no space, if the other's is not the usual one: Y-up in metres.
+fn space_hint([a, b]: [Space; 2]) -> Option<String> {
+    for (side, own, other) in [('a', a, b), ('b', b, a)] {
+        let lacks_up = own.up.is_none() && other.up.is_some_and(|up| up != Axis::Y);
+        let lacks_unit = own.meters_per_unit.is_none() && other.meters_per_unit.is_some_and(|unit| unit != 1.0);
+        if lacks_up || lacks_unit {
+            let name = side.to_ascii_uppercase();
+            return Some(format!("hint: {name} states no up axis or unit; --up-{side} and --unit-{side} give them"));
+        }
+    }
+    None
 }
 
 fn summarize(mut report: DiffReport, input: &Input, shared: &Shared) -> mesh_pipeline::Result<Summary> {
@@ -89,13 +111,8 @@ fn summarize(mut report: DiffReport, input: &Input, shared: &Shared) -> mesh_pip
     if !flags.quiet {
         lines.extend(listed(&comparison.notes, "note: ", flags.verbose));
     }
-    match report.unmatched_axes {
-        _ if is_same => {}
-        Some((a, b)) => lines.push(format!("hint: A is {a}-up and B {b}-up; --match-axes rotates B to fit")),
-        None if report.unmatched_units => {
-            lines.push("hint: their units differ; --match-axes converts FBX to metres".to_owned())
-        }
-        None => {}
+    if !is_same {
+        lines.extend(space_hint(report.spaces));
     }
 
     let mut summary = Summary::new(comparison, lines)?;

@@ -117,6 +117,8 @@ pub struct Request {
     pub needs_output: bool,
     /// Chooses the output format, if that is not simply the one that was asked for or the input's.
     pub format_rule: Option<FormatRule>,
+    /// How up axes and units are treated, for a command that has flags of its own for that.
+    pub space: Option<mesh_pipeline::SpaceOptions>,
     pub style: Style,
 }
 

@@ -1,16 +1,17 @@
 //! The flags that commands share, as they are typed.
 
 mod limits;
+mod space;
 pub mod values;
 
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use limits::LimitFlags;
-use mesh_core::Axis;
 use mesh_pipeline::batch::{self, Depfile};
 use mesh_pipeline::inputs::Shard;
 use mesh_pipeline::{Format, WarningPolicy};
+pub use space::{SpaceFlags, rule as space_rule};
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Input")]
@@ -58,16 +59,8 @@ pub struct OutputFlags {
     /// Output format
     #[arg(long, value_name = "FORMAT", value_parser = values::format(Format::is_writable))]
     pub to: Option<Format>,
-    /// Rotate from the input's up axis to the output's (Y for glTF and OBJ, Z for UNIGINE and MuJoCo, as declared
-    /// for FBX), and convert FBX to metres
-    #[arg(long)]
-    pub match_axes: bool,
-    /// The input's up axis; implies --match-axes
-    #[arg(long, value_name = "AXIS", value_parser = values::axis)]
-    pub up_in: Option<Axis>,
-    /// The output's up axis; implies --match-axes
-    #[arg(long, value_name = "AXIS", value_parser = values::axis)]
-    pub up_out: Option<Axis>,
+    #[command(flatten)]
+    pub space: SpaceFlags,
     /// What to do with texture files [default: copy; in place, reference]
     #[arg(long, value_name = "MODE")]
     pub textures: Option<Textures>,

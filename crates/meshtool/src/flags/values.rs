@@ -47,6 +47,22 @@ pub fn axis(text: &str) -> Result<Axis, &'static str> {
     }
 }
 
+/// A unit of length, in metres.
+pub fn unit(text: &str) -> Result<f64, &'static str> {
+    Ok(match text.to_ascii_lowercase().as_str() {
+        "mm" => 0.001,
+        "cm" => 0.01,
+        "m" => 1.0,
+        "km" => 1000.0,
+        "in" | "inch" => 0.0254,
+        "ft" => 0.3048,
+        number => match number.parse() {
+            Ok(meters) if (1e-12..=1e12).contains(&meters) => meters,
+            _ => return Err("a unit is mm, cm, m, km, in, ft, or its length in metres"),
+        },
+    })
+}
+
 /// A number in `range`, with or without the `prefix` that the file's identifier has.
 pub fn version(prefix: &'static str, range: RangeInclusive<u8>) -> impl Fn(&str) -> Result<u8, String> + Clone {
     move |text| {

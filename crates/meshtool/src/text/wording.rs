@@ -1,6 +1,6 @@
 //! Words the libraries' errors and warnings, whose remedies name no flag, in the terms of the command line.
 
-use mesh_pipeline::{Error, Remedy, Setting, SpaceMismatch, Warning};
+use mesh_pipeline::{Error, Hint, Remedy, Setting, Warning};
 
 /// How a setting is spelled where the user would change it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,6 @@ impl Dialect {
                 | AttachClips
                 | Encoding
                 | Fps
-                | MatchAxes
                 | MaxDecoded
                 | MaxDepth
                 | MaxFrames
@@ -28,6 +27,10 @@ impl Dialect {
                 | OutputFolder
                 | OutputFormat
                 | Recenter
+                | UnitIn
+                | UnitOut
+                | UpIn
+                | UpOut
         );
         if self == Self::ProjectKeys && is_of_a_rule {
             format!("`{}`", setting.key())
@@ -73,14 +76,9 @@ impl Dialect {
         after_place(warning.place.as_deref(), self.warning(warning))
     }
 
-    pub fn space_hint(self, mismatch: SpaceMismatch) -> String {
-        let option = self.name_of(Setting::MatchAxes);
-        let axes = mismatch.up_axes.map(|(from, to)| format!("the input is {from}-up and the output {to}-up"));
-        match (axes, mismatch.meters_per_unit) {
-            (Some(axes), None) => format!("{axes}; {option} rotates between them"),
-            (Some(axes), Some(unit)) => format!("{axes}, and its unit is {unit} m; {option} converts both"),
-            (None, unit) => format!("the input's unit is {} m; {option} converts it to metres", unit.unwrap_or(1.0)),
-        }
+    /// The hint's message and its remedies.
+    pub fn hint(self, hint: &Hint) -> String {
+        Remedy::appended_to(&hint.message, &hint.remedies, |remedy| self.remedy(remedy))
     }
 }
 

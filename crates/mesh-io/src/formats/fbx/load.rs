@@ -8,7 +8,7 @@ use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, LoadOpts, WarningType};
 use super::text_checks::{blank_out_nuls, check_blocks};
 use crate::budget::Budget;
 use crate::text::without_byte_order_mark;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, ReadOptions, Result};
 
 const BINARY_MARK: &str = "Kaydara FBX Binary";
 /// How many bytes are searched for a header.
@@ -28,29 +28,36 @@ pub fn outline(bytes: &[u8], budget: &Budget) -> Result<ufbx::SceneRoot> {
     parse(bytes, budget, LoadOpts { ignore_all_content: true, ..LoadOpts::default() })
 }
 
-/// Parses a whole file. With `match_units`, the result is in metres and right-handed, with the
-/// file's up axis.
-pub fn load(bytes: &[u8], budget: &Budget, match_units: bool) -> Result<ufbx::SceneRoot> {
+/// Parses a whole file, and converts its axes and its unit as far as `wanted` asks.
+pub fn load(bytes: &[u8], budget: &Budget, wanted: &ReadOptions) -> Result<ufbx::SceneRoot> {
     let mut options = LoadOpts {
         geometry_transform_handling: ufbx::GeometryTransformHandling::ModifyGeometry,
         inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
+        // A node stands at its pivot, so that a door turns on its hinge.
+        pivot_handling: ufbx::PivotHandling::AdjustToRotationPivot,
         geometry_transform_helper_name: "geometry".into(),
         scale_helper_name: "scale".into(),
         use_blender_pbr_material: true,
         clean_skin_weights: true,
         ..LoadOpts::default()
     };
-    if match_units {
-        let outline = outline(bytes, budget)?;
-        options.target_unit_meters = 1.0;
+    if !wanted.standard_axes && !wanted.to_meters {
+        return parse(bytes, budget, options);
+    }
+    let outline = outline(bytes, budget)?;
+    if wanted.standard_axes {
         options.target_axes = up(&outline).map(standard_axes).unwrap_or(outline.settings.axes);
         options.handedness_conversion_axis = ufbx::MirrorAxis::X;
-        // Blender keeps its vertices in metres and scales the roots to the file's unit, so undoing that leaves no scale.
-        options.space_conversion = match outline.metadata.exporter {
-            ufbx::Exporter::BlenderBinary => ufbx::SpaceConversion::AdjustTransforms,
-            _ => ufbx::SpaceConversion::ModifyGeometry,
-        };
     }
+    if wanted.to_meters {
+        // `ufbx` scales by the declared unit over the target, which is 1 metre unless the declared unit is wrong.
+        options.target_unit_meters = wanted.meters_per_unit.map_or(1.0, |unit| outline.settings.unit_meters / unit);
+    }
+    // Blender keeps its vertices in metres and scales the roots to the file's unit, so undoing that leaves no scale.
+    options.space_conversion = match outline.metadata.exporter {
+        ufbx::Exporter::BlenderBinary => ufbx::SpaceConversion::AdjustTransforms,
+        _ => ufbx::SpaceConversion::ModifyGeometry,
+    };
     parse(bytes, budget, options)
 }
 

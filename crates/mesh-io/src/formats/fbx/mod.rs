@@ -27,6 +27,7 @@ pub const FAMILY: &str = "fbx";
 
 pub const FBX: Description = Description {
     recognize: |head| Confidence::Plausible.when(looks_like(head.text) && !obj::looks_like(head.text)),
+    declares_space: true,
     read: Some(read),
     follow_references: Some(follow_references),
     capabilities: Some(|_, _| Capabilities { name: "FBX", family: FAMILY, ..gltf::CAPABILITIES }),

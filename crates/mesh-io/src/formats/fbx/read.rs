@@ -21,7 +21,7 @@ pub fn follow_references(source: &Source, assets: &Assets) {
 
 pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
     let budget = Budget::for_stored(source.size(), &options.limits);
-    let file = load::load(&cursor::load(source)?, &budget, options.match_units)?;
+    let file = load::load(&cursor::load(source)?, &budget, options)?;
     load::report_warnings(&file, warnings);
     warn_of_other_geometry(&file, warnings);
 
@@ -36,8 +36,12 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         let clip = clips::read(&file, stack, &mesh_nodes, &budget, warnings);
         scene.clips.extend(clip.map_err(|error| error.at(format!("take '{}'", stack.element.name)))?);
     }
-    let unit_meters = if options.match_units { 1.0 } else { file.settings.unit_meters };
-    scene.space = Space { up: load::up(&file), meters_per_unit: Some(unit_meters) };
+    let unit_meters =
+        if options.to_meters { 1.0 } else { options.meters_per_unit.unwrap_or(file.settings.unit_meters) };
+    scene.space = Space {
+        up: load::up(&file),
+        meters_per_unit: Some(unit_meters).filter(|unit| unit.is_normal() && *unit > 0.0),
+    };
     scene.carried = Carried::new(unmodelled(&file));
     Ok(scene)
 }

@@ -57,7 +57,7 @@ pub use write::write;
 const FAMILY: &str = "gltf";
 
 pub const GLTF: Description = Description {
-    space: Space { up: Some(Axis::Y), meters_per_unit: Some(1.0) },
+    space: Space::meters(Axis::Y),
     text: Text::Always,
     recognize: |head| Confidence::Signature.when(head.text.starts_with('{')),
     read: Some(read),

@@ -20,7 +20,7 @@ mod surface;
 mod write;
 mod write_mtl;
 
-use mesh_core::{Axis, Capabilities, Space};
+use mesh_core::{Axis, Capabilities};
 
 use crate::formats::description::{Description, Text};
 use crate::formats::detect::Confidence;
@@ -31,7 +31,7 @@ pub use write::write;
 const FAMILY: &str = "obj";
 
 pub const OBJ: Description = Description {
-    space: Space::with_up(Axis::Y),
+    usual_up: Some(Axis::Y),
     text: Text::Always,
     recognize: |head| Confidence::Weak.when(looks_like(head.text)),
     read: Some(read),

@@ -30,7 +30,7 @@ use record::{FileRecord, Version};
 const FAMILY: &str = "unigine";
 
 pub const MESH: Description = Description {
-    space: Space::with_up(Axis::Z),
+    space: Space::meters(Axis::Z),
     recognize: |head| has_identifier(head, b"ms"),
     read: Some(|source, _, options, warnings| read(&source.all()?, options, warnings)),
     capabilities: Some(mesh_capabilities),

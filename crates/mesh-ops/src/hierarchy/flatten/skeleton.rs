@@ -73,11 +73,6 @@ impl Skeleton {
         self.nodes.len()
     }
 
-    /// The static nodes between `node` and the bone above it, as one transform.
-    pub fn prefix(&self, node: NodeId) -> Similarity {
-        self.prefixes[node]
-    }
-
     pub fn is_bone(&self, node: NodeId) -> bool {
         self.bones[node].is_some()
     }

@@ -3,9 +3,10 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
-use mesh_core::{Clip, Code, LocalTransform, NodeId, Remedy, Scene, Setting, SkinId, Warning, Warnings, counted};
+use mesh_core::{
+    Channel, Clip, Code, LocalTransform, Node, NodeId, Remedy, Scene, Setting, SkinId, Warning, Warnings, counted,
+};
 
-use crate::animation::attach_clips;
 use crate::hierarchy::placing;
 use crate::hierarchy::similarity::Similarity;
 use crate::posed;
@@ -86,7 +87,7 @@ impl Skeletons {
         for channel in clips.iter_mut().flat_map(|clip| &mut clip.channels) {
             if let Some((new, old)) = channel.moved_node().and_then(|new| Some((new, *found.get(&new)?))) {
                 let [source, target] = [new, old].map(|node| (&scene.nodes[node], self.static_prefix(scene, node)));
-                attach_clips::refit(channel, source, target);
+                refit(channel, source, target);
                 channel.node = Some(old);
                 scene.nodes[old].transform = LocalTransform::Trs(scene.nodes[old].transform.trs());
             }
@@ -187,4 +188,30 @@ fn share_equal_skins(scene: &mut Scene) {
     }
     scene.remap(|skin: SkinId| Some(firsts[skin]));
     scene.retain_skins(|skin, _| firsts[skin] == skin);
+}
+
+/// Fits a channel to another file's bone. Each bone comes with the static nodes above it.
+///
+/// One file may have the static nodes above a bone folded into it, where the other keeps them. But they may also just
+/// place the character in its scene, which a clip must not undo. The rest poses tell which it is.
+fn refit(channel: &mut Channel, source: (&Node, Similarity), target: (&Node, Similarity)) {
+    let change = target.1.inverse().then(&source.1);
+    if brings_closer(&change, source.0, target.0) {
+        change.fold_into_keys(channel);
+    }
+}
+
+/// Whether `change` makes the rest transform of `source` more like that of `target`.
+fn brings_closer(change: &Similarity, source: &Node, target: &Node) -> bool {
+    /// Keeps two bones at the origin from dividing by zero.
+    const MIN_LENGTH: f64 = 1e-9;
+    let wanted = target.transform.matrix();
+    let distance = |trs: mesh_core::Trs| {
+        let difference = mesh_core::inverse_or_identity(&wanted) * trs.matrix();
+        let linear: f64 = (difference.matrix3 - glam::DMat3::IDENTITY).to_cols_array().iter().map(|it| it.abs()).sum();
+        linear
+            + trs.translation.distance(wanted.translation)
+                / (trs.translation.length() + wanted.translation.length()).max(MIN_LENGTH)
+    };
+    distance(change.fold_into(source.transform.trs())) < distance(source.transform.trs())
 }

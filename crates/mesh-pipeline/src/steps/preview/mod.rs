@@ -92,7 +92,6 @@ impl Preview {
     fn read_and_draw(&self, input: &Input, options: &Options, context: &mut Context) -> Result<(Picture, usize)> {
         let mut loaded = context.read_input(input)?;
         mesh_cook::colliders_to_meshes(&mut loaded.scene, ProxyNaming::Viewer)?;
-        loaded.scene.space.up = context.input.up.or(loaded.scene.space.up);
         Ok((self.draw(input, &loaded.scene, loaded.format, options, context)?, loaded.scene.triangle_count()))
     }
 

@@ -17,7 +17,7 @@ pub fn read(overlays: &[PathBuf], input: &Input, context: &mut Context) -> Resul
     for overlay in overlays {
         let paths = if overlay.is_dir() { cooked_for(input, overlay)? } else { named_by(overlay)? };
         for path in paths {
-            let loaded = context.read_companion(&path, "the shapes");
+            let loaded = context.read_companion(&path);
             scenes.push(loaded.with_context(|| format!("overlay '{}'", path.shown()))?.scene);
         }
     }

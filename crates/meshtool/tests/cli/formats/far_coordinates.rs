@@ -202,7 +202,7 @@ fn clips_and_skins_go_to_a_far_place_and_back() {
         };
         let expected = posed(input);
         for flags in ["", "--flatten"] {
-            scratch.ok(&format!("transform {input} --translate 500000,5400000,0 {flags} -o far.glb"));
+            scratch.ok(&format!("transform {input} --translate 500000,5400000,0 {flags} --keep-axes -o far.glb"));
             assert_same(&Vec::from_iter(posed("far.glb").iter().map(|it| it - shift)), &expected, input);
             scratch.ok("transform far.glb --translate -500000,-5400000,0 -o back.glb");
             assert_same(&posed("back.glb"), &expected, input);
@@ -269,7 +269,7 @@ fn a_node_at_a_scale_near_zero_grows_to_its_full_size_in_a_mesh_file() {
         });
         let scratch = Scratch::with("a.gltf", builder.finish(json!({"attributes": {"POSITION": positions}}), rest));
         assert_eq!(scratch.warnings("convert a.gltf -o a.mesh"), ["lost-skin"]);
-        scratch.ok("pose a.mesh --time 1 -o a.obj");
+        scratch.ok("pose a.mesh --time 1 --match-axes -o a.obj");
         let expected = [[0.0, 0.0, 10.0], [1.0, 0.0, 10.0], [0.0, 1.0, 11.0]].map(DVec3::from);
         assert_same(&points(&scratch, "a.obj"), &expected, &format!("{scale:?}"));
     }

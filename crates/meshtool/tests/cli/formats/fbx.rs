@@ -27,7 +27,7 @@ const UPRIGHT: [f32; 3] = [0.0, 0.0, 200.0];
 #[test]
 fn pivots_instances_and_skins_place_every_corner() {
     let scratch = Scratch::new();
-    assert_eq!(scratch.warnings("convert fbx/crane.fbx -o a.glb"), [""; 0]);
+    assert_eq!(scratch.warnings("convert fbx/crane.fbx -o a.glb --keep-axes"), [""; 0]);
     let viewer = Viewer::open(&scratch.path("a.glb"));
     assert_same(&viewer.triangles(None), &crane(UPRIGHT), 1e-6, "stored");
     // The curve runs from -90 to 180 degrees in three seconds, and the take is the second of them.
@@ -35,6 +35,7 @@ fn pivots_instances_and_skins_place_every_corner() {
     for (time, tip) in [(0.0, UPRIGHT), (0.5, [0.0, -diagonal, 100.0 + diagonal]), (1.0, [0.0, -100.0, 100.0])] {
         assert_same(&viewer.triangles(Some((0, time))), &crane(tip), 1e-5, time);
     }
+    assert_eq!(scratch.world("a.glb", "deck", None).w_axis.truncate(), Vec3::new(100.0, 0.0, 300.0));
     let info = scratch.json("info fbx/crane.fbx");
     assert_eq!(json!([info["format"], column(&info["animations"], "name")]), json!(["fbx", ["lift"]]));
     assert!(column(&info["bones"], "name").contains(&&json!("hook")));
@@ -42,16 +43,13 @@ fn pivots_instances_and_skins_place_every_corner() {
 }
 
 #[test]
-fn matching_axes_takes_the_declared_axes_and_unit() {
+fn the_declared_axes_and_unit_are_converted() {
     let scratch = Scratch::new();
-    let hint = scratch.ok("convert fbx/crane.fbx -o a.glb").stderr;
-    assert_contains(&hint, "Z-up");
-    assert_contains(&hint, "0.01 m");
     let z_up = |name: &str, at| y_up_to_z_up(Viewer::open(&scratch.path(name)).triangles(at));
-    scratch.ok("convert fbx/crane.fbx -o a.glb --match-axes");
+    scratch.ok("convert fbx/crane.fbx -o a.glb");
     assert_same(&z_up("a.glb", Some((0, 1.0))), &in_metres(crane([0.0, -100.0, 100.0])), 1e-5, "glb");
-    scratch.ok("convert fbx/crane.fbx -o a.mesh --match-axes");
-    scratch.ok("convert a.mesh -o b.glb --match-axes");
+    scratch.ok("convert fbx/crane.fbx -o a.mesh");
+    scratch.ok("convert a.mesh -o b.glb");
     assert_same(&z_up("b.glb", None), &in_metres(crane(UPRIGHT)), 1e-5, "mesh");
 
     // The same numbers in a file whose up is -Z and whose front is +Y stand upside down.
@@ -61,7 +59,7 @@ fn matching_axes_takes_the_declared_axes_and_unit() {
         text.replace(&line(old), &line(-old))
     };
     scratch.write("down.fbx", declare(declare(text, "UpAxisSign", 1), "FrontAxisSign", -1));
-    scratch.ok("convert down.fbx -o c.glb --match-axes");
+    scratch.ok("convert down.fbx -o c.glb");
     let over = in_metres(crane(UPRIGHT)).into_iter().map(|it| it.map(|it| it * Vec3::new(1.0, -1.0, -1.0)));
     assert_same(&z_up("c.glb", None), &over.collect::<Vec<_>>(), 1e-5, "upside down");
 }
@@ -76,7 +74,7 @@ fn each_instance_has_its_own_materials() {
     assert_eq!((glass.base_color, glass.alpha_mode), (DVec4::new(0.5, 0.25, 0.0, 0.25), AlphaMode::Blend));
     assert_eq!(wood.base_color, DVec4::ONE);
     // The file's (1, 0.75) goes to (2.25, 2.375) with V upward.
-    let quad = scene.surfaces().next().unwrap();
+    let quad = scene.surfaces().find(|surface| surface.material.is_some()).unwrap();
     let uv = quad.uv_sets[0][quad.corner_vertices()[2] as usize];
     assert_eq!(uv, Vec2::new(1.0, 0.25));
     assert_eq!(wood.textures[0].transform.matrix().transform_point2(uv.as_dvec2()), DVec2::new(2.25, -1.375));

@@ -74,7 +74,7 @@ fn sparse_rows_and_default_morph_weights_shape_the_bounds() {
     let primitive = json!({"attributes": {"POSITION": positions}, "targets": [{"POSITION": 1}]});
     let scratch = Scratch::with("a.gltf", builder.finish(primitive, json!({"nodes": [{"mesh": 0, "weights": [0.5]}]})));
     for output in ["b.glb", "b.mesh", "b.obj"] {
-        scratch.ok(&format!("convert a.gltf -o {output}"));
+        scratch.ok(&format!("convert a.gltf -o {output} --keep-axes"));
         assert_eq!(scratch.json(&format!("bounds {output}"))["max"], json!([1.0, 1.0, 4.0]), "{output}");
     }
     assert_eq!(scratch.document("b.glb")["accessors"][0]["max"], json!([1, 1, 0]));
@@ -100,7 +100,7 @@ fn instances_are_kept_or_baked() {
     let node = json!({"name": "tree", "mesh": 0, "scale": [1, 1, 2], "extensions": {"EXT_mesh_gpu_instancing": {"attributes": attributes}}});
     let scratch = Scratch::with("a.gltf", builder.finish(primitive, json!({"nodes": [node]})));
     scratch.ok("convert a.gltf -o b.glb");
-    scratch.ok("convert b.glb -o b.mesh");
+    scratch.ok("convert b.glb -o b.mesh --keep-axes");
     assert_eq!(scratch.json("info b.glb")["triangles"], 1);
     assert_eq!(column(&scratch.json("info b.mesh")["surfaces"], "name"), ["tree", "tree_2"]);
     assert_eq!(scratch.json("bounds b.mesh")["max"], json!([3.0, 3.0, 10.0]));

@@ -12,6 +12,7 @@ mod physx;
 mod ply;
 mod references;
 mod round_trips;
+mod spaces;
 mod stl;
 mod stored;
 mod tets;

@@ -61,8 +61,8 @@ fn the_version_is_kept_or_chosen_and_losses_are_named() {
 fn skinned_and_rigid_clips_play_the_same_after_a_trip() {
     let scratch = Scratch::new();
     for (input, version) in [("characters/arm.gltf", 12), ("characters/arm.gltf", 10), ("levels/yard.gltf", 12)] {
-        scratch.ok(&format!("convert {input} -o a.mesh --match-axes --mesh-version {version}"));
-        scratch.ok("convert a.mesh -o a.glb");
+        scratch.ok(&format!("convert {input} -o a.mesh --mesh-version {version}"));
+        scratch.ok("convert a.mesh -o a.glb --keep-axes");
         let (before, after) = (Viewer::open(&scratch.path(input)), Viewer::open(&scratch.path("a.glb")));
         let times =
             (0..before.gltf.animations().len()).flat_map(|clip| [0.0, 0.3, 0.5, 1.0].map(|time| Some((clip, time))));

@@ -78,7 +78,7 @@ fn unedited_files_come_back_byte_for_byte() {
 #[test]
 fn the_mesh_rests_bent_and_plays_at_the_clips_own_rate() {
     let scratch = scratch();
-    let line = "convert rig/fin.mesh_skinned --attach-anim rig/wave.anim -o a.glb";
+    let line = "convert rig/fin.mesh_skinned --attach-anim rig/wave.anim -o a.glb --keep-axes";
     assert_contains(&scratch.ok(line).stderr, "the link to a skeleton file");
     let viewer = Viewer::open(&scratch.path("a.glb"));
     let shapes = [

@@ -44,7 +44,7 @@ fn the_bounds_of_a_clip_cover_it_between_its_keys() {
 #[test]
 fn the_bounds_of_clips_can_be_stored() {
     let scratch = Scratch::new();
-    let report = scratch.json("bounds characters/arm.gltf --animation * --per-surface -o a.mesh");
+    let report = scratch.json("bounds characters/arm.gltf --animation * --per-surface --keep-axes -o a.mesh");
     assert_ne!(report["max"], scratch.json("bounds characters/arm.gltf")["max"]);
     assert_eq!(report["max"], report["surfaces"][0]["max"]);
     let stored: [f32; 6] = bytemuck::pod_read_unaligned(&scratch.read("a.mesh")[4..28]);
@@ -171,7 +171,7 @@ fn bounds_are_tight_in_either_space() {
 fn stored_bounds_are_set_and_refreshed() {
     let scratch = Scratch::new();
     let stored = || bytemuck::pod_read_unaligned::<[f32; 10]>(&scratch.read("a.mesh")[4..44]);
-    scratch.ok("bounds levels/yard.gltf -o a.mesh --set-box -1,-2,-3,4,5,6 --set-sphere -7,8,9,10");
+    scratch.ok("bounds levels/yard.gltf --keep-axes -o a.mesh --set-box -1,-2,-3,4,5,6 --set-sphere -7,8,9,10");
     assert_eq!(stored(), [-1.0, -2.0, -3.0, 4.0, 5.0, 6.0, -7.0, 8.0, 9.0, 10.0]);
     assert!(scratch.scene("a.mesh").surfaces().all(|surface| surface.stored_bounds.unwrap().sphere.radius == 10.0));
     scratch.ok("bounds a.mesh --in-place");

@@ -88,15 +88,10 @@ fn skeletons_unite_by_name() {
 #[test]
 fn a_folded_skeleton_unites_with_its_source() {
     let scratch = Scratch::new();
-    scratch.ok("run --step 'rename --animation *=*2' characters/arm.gltf -o a.mesh --match-axes");
-    scratch.ok("merge characters/arm.gltf a.mesh --match-axes -o a.glb");
+    scratch.ok("run --step 'rename --animation *=*2' characters/arm.gltf -o a.mesh");
+    scratch.ok("merge characters/arm.gltf a.mesh -o a.glb");
     let expected = scratch.posed("characters/arm.gltf", Some((1, 0.5)));
     assert_same_pose(&scratch.posed("a.glb", Some((3, 0.5))), &[&expected[..], &expected].concat(), "hop2");
-    assert!(
-        scratch
-            .warnings("merge characters/arm.gltf a.mesh --keep-skeletons -o a.glb")
-            .contains(&"suspicious".to_owned())
-    );
 }
 
 #[test]

@@ -90,11 +90,11 @@ fn stretching_a_character_again_adds_no_node() {
 #[test]
 fn a_mesh_and_its_clips_still_fit_when_transformed_apart() {
     let scratch = Scratch::new();
-    scratch.ok("convert characters/arm.gltf -o a.mesh --mesh-version 14");
-    scratch.ok("convert characters/arm.gltf -o a.anim");
+    scratch.ok("convert characters/arm.gltf -o a.mesh --mesh-version 14 --keep-axes");
+    scratch.ok("convert characters/arm.gltf -o a.anim --keep-axes");
     let (flags, matrix) = &cases()[4];
     scratch.ok(&format!("transform a.mesh a.bend.anim {flags} --in-place"));
-    scratch.ok("convert a.mesh --attach-anim a.bend.anim -o a.glb");
+    scratch.ok("convert a.mesh --attach-anim a.bend.anim -o a.glb --keep-axes");
     for at in [None, Some((0, 0.5))] {
         assert_same_pose(
             &scratch.posed("a.glb", at),
@@ -238,7 +238,7 @@ fn fit_and_origin_hold_of_the_result() {
     assert!((stood.min + stood.max).with_y(0.0).length() < 1e-5);
     let centred = bounds("characters/arm.gltf", "--origin center");
     assert!((centred.min + centred.max).length() < 1e-5);
-    assert!(bounds("characters/arm_z_up.mesh", "--translate 0,0,1 --origin bottom").min.z == 1.0);
+    assert!(bounds("characters/arm_z_up.mesh", "--translate 0,0,1 --origin bottom").min.y == 1.0);
     assert_eq!(bounds("props/crate.obj", "--origin 0.5,1,0.5 --scale 2").max, Vec3::ZERO);
     assert!((bounds("props/crate.obj", "--translate 0,-100%,0").min.y + 3f32.sqrt()).abs() < 1e-6);
     assert_eq!(bounds("props/crate.obj", "--node crate --fit 4 --origin center").min, Vec3::splat(-2.0));

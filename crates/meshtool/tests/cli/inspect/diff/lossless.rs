@@ -63,7 +63,8 @@ fn unlike_axes_get_a_hint() {
     scratch.ok("convert props/crate.obj -o a.mesh --match-axes");
     let run = scratch.run("diff props/crate.obj a.mesh");
     assert_eq!(run.code, 1);
-    assert_contains(&run.text(), "A is Y-up and B Z-up; --match-axes");
+    assert_contains(&run.text(), "A states no up axis or unit; --up-a");
+    assert_same(&scratch, "props/crate.obj a.mesh --match-axes");
     scratch.ok("convert a.mesh -o a.stl");
     assert_same(&scratch, "props/crate.obj a.stl --up-b z");
 }
