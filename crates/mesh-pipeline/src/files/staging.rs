@@ -220,7 +220,13 @@ impl Staging {
             }
         }
         self.give_names()?;
-        self.obsolete.iter().try_for_each(fs::remove_file)?;
+        for file in &self.obsolete {
+            // One file may be listed under two spellings of its path.
+            match fs::remove_file(file) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
         Ok(Committed { outputs: self.targets, changes: Vec::new() })
     }
 

@@ -47,7 +47,7 @@ fn a_step_after_cooking_edits_the_render_mesh_and_spares_the_colliders() {
 fn converting_a_cooked_file_gives_what_cooking_to_that_format_does() {
     for (shape, format) in [("trimesh", "physx"), ("convex", "physx"), ("convex", "xml"), ("capsule", "cooked")] {
         let scratch = Scratch::new();
-        let cook = format!("cook levels/yard.gltf --per-node --shape {shape}");
+        let cook = format!("cook levels/yard.gltf --per-node --shape {shape} --keep-axes");
         scratch.ok(&format!("{cook} -o a.cooked"));
         scratch.ok(&format!("{cook} -o direct/a.{format}"));
         scratch.ok(&format!("convert a.cooked -o converted/a.{format} --strict"));

@@ -51,7 +51,7 @@ fn gltf_models_look_and_move_the_same_in_every_format() {
         for output in ["a.glb", "a.obj", "a.mesh --match-axes"] {
             scratch.ok(&format!("convert {} -o {output}", quoted(&path)));
         }
-        scratch.ok("convert a.mesh -o b.glb");
+        scratch.ok("convert a.mesh -o b.glb --keep-axes");
         let [direct, by_mesh] = ["a.glb", "b.glb"].map(|name| Viewer::open(&scratch.path(name)));
         assert_same(&obj_triangles(&scratch.path("a.obj")), &source.triangles(None), 2e-5, &path);
         let moves_nodes = |clip: &gltf::Animation| {

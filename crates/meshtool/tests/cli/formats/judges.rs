@@ -133,7 +133,7 @@ fn assimp_sees_the_same_triangles_in_stl_and_ply() {
 fn assimp_puts_the_joints_of_fbx_in_the_same_places() {
     let scratch = Scratch::new();
     for source in corpus_files(&["fbx"]).into_iter().chain([scratch.path("fbx/crane.fbx")]) {
-        scratch.ok(&format!("convert {} -o ours.glb", quoted(&source)));
+        scratch.ok(&format!("convert {} -o ours.glb --keep-axes", quoted(&source)));
         assimp(&source, &scratch.path("theirs.glb"));
         let [ours, theirs] = ["ours.glb", "theirs.glb"].map(|name| Viewer::open(&scratch.path(name)));
         let corners = |viewer: &Viewer| {
