@@ -34,4 +34,4 @@ pub use error::Error;
 pub use mipmaps::Mipmaps;
 pub use normal_map::normals_from_heights;
 pub use picture::Picture;
-pub use signature::{is_image, is_image_file};
+pub use signature::{SIGNATURE_SIZE, is_image};

@@ -1,12 +1,9 @@
 //! Tells an image from any other file by its first bytes, also in encodings that cannot be decoded here.
 
-use std::io::{self, Read};
-use std::path::Path;
-
 use image::ImageFormat;
 
-/// Enough for every header that is checked.
-const HEAD_SIZE: u64 = 512;
+/// How many bytes of a file [`is_image`] looks at.
+pub const SIGNATURE_SIZE: usize = 512;
 
 /// Encodings of textures that the `image` crate does not know.
 const OTHER_SIGNATURES: [&[u8]; 14] = [
@@ -26,16 +23,9 @@ const OTHER_SIGNATURES: [&[u8]; 14] = [
     b"FOR4\0",           // Maya IFF
 ];
 
-/// Whether the file at `path` holds an image, whatever its name.
-pub fn is_image_file(path: &Path) -> io::Result<bool> {
-    let mut head = Vec::with_capacity(HEAD_SIZE as usize);
-    std::fs::File::open(path)?.take(HEAD_SIZE).read_to_end(&mut head)?;
-    Ok(is_image(&head))
-}
-
 /// Whether `bytes` start like an image file, in any encoding that is used for textures.
 pub fn is_image(bytes: &[u8]) -> bool {
-    let head = &bytes[..bytes.len().min(HEAD_SIZE as usize)];
+    let head = &bytes[..bytes.len().min(SIGNATURE_SIZE)];
     match image::guess_format(head) {
         // These two have headers of text.
         Ok(ImageFormat::Pnm) => is_pnm(head),

@@ -39,7 +39,7 @@ mod textures;
 #[cfg(doc)]
 use mesh_core::Scene;
 
-pub use assets::{Assets, Folders, Roots};
+pub use assets::{Assets, Folders, Roots, is_image_file};
 
 pub use formats::gltf::{meshes_off_their_grid, prune_metadata};
 

@@ -11,7 +11,8 @@ use crate::{Destination, Error, ErrorKind, InputOptions, Outcome, Pipeline, Resu
 /// Reads the file at `path`, in any format, with its textures. [`Scene::space`] has its up axis and its unit, if it
 /// states them.
 pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
-    let (path, options) = (path.as_ref(), InputOptions::default());
+    let path = path.as_ref();
+    let options = InputOptions::default();
     inputs::read(inputs::open(path, None)?, &Assets::new(path, options.reference_roots(None)), &options.read)
 }
 

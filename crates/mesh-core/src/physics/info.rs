@@ -140,7 +140,8 @@ impl CompoundInfo {
 
     /// Describes each compound of more than one hull in `shapes`.
     pub fn all(shapes: &[Shape]) -> Vec<Self> {
-        let (mut compounds, mut start) = (Vec::new(), 0);
+        let mut compounds = Vec::new();
+        let mut start = 0;
         for members in shapes.chunk_by(are_one_compound) {
             if members.len() > 1 {
                 compounds.push(Self::of(shapes, start..start + members.len()));

@@ -52,7 +52,8 @@ impl Scene {
         if !self.has_colliders() {
             return Ok(shapes);
         }
-        let (worlds, parents) = (self.world_transforms(), self.parents());
+        let worlds = self.world_transforms();
+        let parents = self.parents();
         for id in self.shown_nodes() {
             let node = &self.nodes[id];
             // The stored numbers of a root are used as they are, so that a file which is read and written is the same.

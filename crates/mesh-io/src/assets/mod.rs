@@ -206,7 +206,7 @@ impl Assets {
         let resolved = file.canonicalize().map_err(|_| Refusal::Missing)?;
         self.bounds().admit(&resolved, kind)?;
         // A file that cannot be opened passes here, so that loading it reports the system's reason.
-        if kind == Kind::Image && mesh_image::is_image_file(&resolved).is_ok_and(|is_image| !is_image) {
+        if kind == Kind::Image && is_image_file(&resolved).is_ok_and(|is_image| !is_image) {
             return Err(Refusal::NotAnImage);
         }
         Ok(resolved)
@@ -223,4 +223,12 @@ fn explain(reference: &str, refusal: Refusal, kind: Kind) -> Error {
     };
     let error = Error::new(ErrorKind::Reference, format!("'{}' {cause}", path_excerpt(reference)));
     if asset_root_helps { error.with_remedy(Remedy::Use(Setting::AssetRoot)) } else { error }
+}
+
+/// Whether the file at `path` holds an image, whatever its name.
+pub fn is_image_file(path: &Path) -> std::io::Result<bool> {
+    use std::io::Read;
+    let mut head = Vec::with_capacity(mesh_image::SIGNATURE_SIZE);
+    std::fs::File::open(path)?.take(mesh_image::SIGNATURE_SIZE as u64).read_to_end(&mut head)?;
+    Ok(mesh_image::is_image(&head))
 }

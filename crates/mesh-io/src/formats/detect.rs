@@ -58,7 +58,8 @@ pub fn detect(source: &Source, by_extension: Option<Format>) -> Result<Format> {
     }
     let text = decode_text(&bytes);
     let head = Head { bytes: &bytes, text: text.trim_start(), file_size: source.size(), by_extension };
-    let (mut best, mut best_confidence) = (by_extension.filter(|format| format.is_readable()), Confidence::None);
+    let mut best = by_extension.filter(|format| format.is_readable());
+    let mut best_confidence = Confidence::None;
     for &format in Format::ALL {
         let confidence = (format.description().recognize)(&head);
         if confidence > best_confidence {
@@ -80,7 +81,8 @@ pub fn detect(source: &Source, by_extension: Option<Format>) -> Result<Format> {
 
 /// Names the kind of a file that is often mistaken for one that meshtool reads.
 fn foreign_format(head: &Head) -> Option<&'static str> {
-    let (text, first) = (head.text, head.first_statement());
+    let text = head.text;
+    let first = head.first_statement();
     let lowered = first.to_ascii_lowercase();
     let roblox = first.strip_prefix("version ").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     Some(match () {

@@ -49,7 +49,8 @@ impl<'a> Plan<'a> {
         let mut claims = Claims::default();
         if tasks.iter().any(|task| task.output.is_some()) {
             // A file that overlapping arguments name twice is one task.
-            let (keys, mut seen) = (keys_of(&tasks), HashSet::new());
+            let keys = keys_of(&tasks);
+            let mut seen = HashSet::new();
             tasks.retain(|task| match &task.output {
                 Some(output) => seen.insert((keys.of(&task.input.path), keys.of(output))),
                 None => true,

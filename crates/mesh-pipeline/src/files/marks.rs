@@ -55,7 +55,7 @@ impl Marks {
     /// Marks `files`, which have just been written.
     pub fn apply(&self, files: &[PathBuf]) {
         for file in files {
-            if mesh_image::is_image_file(file).is_ok_and(|is_image| !is_image)
+            if mesh_io::is_image_file(file).is_ok_and(|is_image| !is_image)
                 && let Some(state) = state_of(file)
             {
                 // A file without a mark is whole all the same. It only stays when it is outdated.

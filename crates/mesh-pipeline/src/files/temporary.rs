@@ -33,7 +33,8 @@ fn watch_for_interrupts() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         on_interrupt(|die| {
-            let (_no_commits, named) = (INTERRUPT.write(), named());
+            let _no_commits = INTERRUPT.write();
+            let named = named();
             for path in named.iter() {
                 drop(fs::remove_file(path));
             }

@@ -27,7 +27,8 @@ pub fn remove<'a>(outputs: impl Iterator<Item = &'a Stamp>, files: &Files, mode:
     for stamp in outputs {
         versions.entry(&stamp.path.0).or_default().push(stamp);
     }
-    let (mut removals, mut left) = (Vec::new(), Vec::new());
+    let mut removals = Vec::new();
+    let mut left = Vec::new();
     for (path, versions) in versions {
         let now = files.restamp(versions[0]);
         if now.content == Content::Absent {

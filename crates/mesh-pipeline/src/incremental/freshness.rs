@@ -55,7 +55,8 @@ pub fn record_search(search: &TextureSearch, recipe: &Recipe) -> SearchRecord {
 
 /// A hash of the names of the files that a search for `references` finds.
 fn search_again(input: &Path, found_in: Option<&Path>, references: &[String], recipe: &Recipe) -> u64 {
-    let (assets, mut hasher) = (Assets::new(input, recipe.pipeline.input.reference_roots(found_in)), Xxh3::new());
+    let assets = Assets::new(input, recipe.pipeline.input.reference_roots(found_in));
+    let mut hasher = Xxh3::new();
     for file in references.iter().flat_map(|reference| assets.candidates(reference)) {
         hasher.update(shortened(&file).as_os_str().as_encoded_bytes());
         hasher.update(&[0]);

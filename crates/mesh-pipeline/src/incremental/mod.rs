@@ -91,7 +91,8 @@ impl Build {
     /// Loads the cache of the project called `project` from `cache_folder`. A build that writes first waits for any
     /// other to end, and calls `on_waiting` if it must.
     pub fn open(cache_folder: &Path, project: &str, mode: Mode, on_waiting: impl Fn()) -> Result<Self> {
-        let (files, mut store) = (Files::new(), Store::new(cache_folder, project));
+        let files = Files::new();
+        let mut store = Store::new(cache_folder, project);
         if mode == Mode::Write {
             store.lock(on_waiting).with_context(|| cache_trouble(&store))?;
         }

@@ -149,7 +149,8 @@ impl Run<'_> {
     }
 
     fn build_target(&self, index: usize, old: Option<&Record>) -> Outcome {
-        let (task, recipe) = (&self.targets.tasks[index], self.targets.recipe(index));
+        let task = &self.targets.tasks[index];
+        let recipe = self.targets.recipe(index);
         let writes = self.build.mode == Mode::Write;
         let staged = Cell::new(Vec::new());
         let before_commit = |staging: &mut Staging| {

@@ -58,7 +58,8 @@ pub fn pair(arguments: &[PathBuf]) -> Result<Vec<Task>, InputsError> {
             side.retain(|input| !is_empty(input));
         }
     }
-    let (mut tasks, mut by_stem) = (Vec::new(), BTreeMap::<PathBuf, [Vec<Input>; 2]>::new());
+    let mut tasks = Vec::new();
+    let mut by_stem = BTreeMap::<PathBuf, [Vec<Input>; 2]>::new();
     for (side, inputs) in sides.into_iter().enumerate() {
         for input in inputs {
             match input.error {
@@ -94,7 +95,8 @@ fn companion_format(path: &Path) -> Option<Format> {
 /// only where both folders have it.
 fn add_companions(sides: &mut [Vec<Input>; 2], folders: [&PathBuf; 2]) {
     let found = [0, 1].map(|side| {
-        let (folder, other) = (folders[side], folders[1 - side].canonicalize().ok());
+        let folder = folders[side];
+        let other = folders[1 - side].canonicalize().ok();
         let is_other =
             |entry: &walkdir::DirEntry| entry.file_type().is_dir() && entry.path().canonicalize().ok() == other;
         let entries = walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();

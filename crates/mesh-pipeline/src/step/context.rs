@@ -147,7 +147,8 @@ impl Context<'_> {
 
     /// The input's warnings join the task's, with its path as their place.
     fn read(&mut self, input: &Input, file: (Source, Format), given: Space) -> Result<Loaded> {
-        let (path, found_in) = (&input.path, input.found_in.as_deref());
+        let path = &input.path;
+        let found_in = input.found_in.as_deref();
         let assets = Assets::new(path, self.input.reference_roots(found_in));
         let mut options = self.read_options.clone();
         self.spaces.adapt(&mut options, given);

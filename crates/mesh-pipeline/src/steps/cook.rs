@@ -29,7 +29,8 @@ impl Cook {
     pub fn new(kind: Kind) -> Self {
         let mut options = Options::default();
         options.kind = kind;
-        let (proxy_naming, physx_version) = (ProxyNaming::Plain, PhysxVersion::default());
+        let proxy_naming = ProxyNaming::Plain;
+        let physx_version = PhysxVersion::default();
         Self { surfaces: Vec::new(), options, keep_meshes: false, proxy_naming, physx_version }
     }
 }

@@ -48,7 +48,9 @@ impl Step for Diff {
         let a = Inspected::new(asset.scene.clone())?;
         let b = Inspected::new(loaded.scene)?;
 
-        let (format_a, format_b, fps) = (context.source_format, loaded.format, context.input.read.fps);
+        let format_a = context.source_format;
+        let format_b = loaded.format;
+        let fps = context.input.read.fps;
         report.comparison =
             diff::diff(side(&a, format_a, format_b, fps), side(&b, format_b, format_a, fps), &self.options)?;
         Ok(report)

@@ -57,7 +57,8 @@ impl PoseChoice {
         const FRAME_SLACK: f64 = 0.01;
         let mut base = if self.bind_pose { Base::Rest } else { Base::Stored };
         if self.names_clip() {
-            let (index, fps) = (self.clip(scene)?, context.input.read.fps);
+            let index = self.clip(scene)?;
+            let fps = context.input.read.fps;
             let clip = &scene.clips[index];
             let time = self.time.unwrap_or(f64::from(self.frame.unwrap_or(0)) / fps);
             if time * fps > clip.frame_count(fps).saturating_sub(1) as f64 + FRAME_SLACK {
@@ -120,7 +121,8 @@ impl Step for Pose {
 }
 
 fn split_into_frames(asset: &mut Asset, clip: usize, wanted: pose::Pose, context: &mut Context) -> Result<PoseReport> {
-    let (scene, fps) = (std::mem::take(&mut asset.scene), context.input.read.fps);
+    let scene = std::mem::take(&mut asset.scene);
+    let fps = context.input.read.fps;
     let frames = scene.clips[clip].frame_count(fps).max(1);
     let report = PoseReport { animation: Some(scene.clips[clip].name.clone()), time: None, frames };
     let max_files = scene.limits.frames / FRAMES_PER_FILE;

@@ -186,7 +186,8 @@ impl Step for Extract {
 fn split_into_surfaces(asset: &mut Asset, warnings: &mut Warnings) -> Result<()> {
     let scene = std::mem::take(&mut asset.scene);
     let mut unique_names = UniqueNames::ignoring_case();
-    let (mut indices, mut names) = (Vec::new(), Vec::new());
+    let mut indices = Vec::new();
+    let mut names = Vec::new();
     for (index, surface) in scene.surfaces().enumerate().filter(|(_, surface)| surface.element_count() > 0) {
         let name = mesh_io::file_name_part(&surface.name);
         indices.push(index);

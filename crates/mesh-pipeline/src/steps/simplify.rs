@@ -69,7 +69,8 @@ impl Step for Lods {
     type Report = LodsReport;
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<LodsReport> {
-        let (mut step, mut levels) = (self.simplify.clone(), Vec::new());
+        let mut step = self.simplify.clone();
+        let mut levels = Vec::new();
         for &ratio in &self.ratios {
             // Each level starts from the whole model, so that errors do not add up.
             let mut level = asset.scene.clone();

@@ -67,7 +67,8 @@ fn spaces(pipeline: &Pipeline, task: &Task, source_format: Format) -> Spaces {
 }
 
 fn read_and_process(task: &Task, surroundings: &Surroundings, outcome: &mut Outcome) -> Result<()> {
-    let (pipeline, input) = (surroundings.pipeline, &task.input);
+    let pipeline = surroundings.pipeline;
+    let input = &task.input;
     if let Some(error) = &input.error {
         return Err(error.clone());
     }
@@ -186,7 +187,8 @@ fn apply_steps(pipeline: &Pipeline, asset: &mut Asset, context: &mut Context) ->
     if let ([only], true) = (&pipeline.steps[..], pipeline.flat_report) {
         return apply_to_all_parts(only, asset, context);
     }
-    let (mut whole, mut reports) = (Summary::default(), Vec::new());
+    let mut whole = Summary::default();
+    let mut reports = Vec::new();
     for (number, step) in (1..).zip(&pipeline.steps) {
         let mut summary =
             apply_to_all_parts(step, asset, context).with_context(|| format!("step {number}, {}", step.name))?;

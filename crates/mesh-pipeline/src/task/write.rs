@@ -167,7 +167,8 @@ impl<'a, 'c> Writer<'a, 'c> {
     }
 
     fn begin_staging(&self, main: &Path) -> Result<Staging> {
-        let (output, keys) = (self.context.output, &self.surroundings.claims.keys);
+        let output = self.context.output;
+        let keys = &self.surroundings.claims.keys;
         let mode = match output.destination {
             _ if output.check_only => Mode::Check,
             Destination::InPlace => Mode::WriteInPlace,

@@ -182,8 +182,10 @@ impl Command for Cook {
         if asks_to_decompose && !matches!(self.shape, Some(Shape::Decompose)) {
             return Err("--tolerance, --max-hulls and --hollow need --shape decompose".to_owned());
         }
-        let (engine, keeps_meshes) = (self.engine, self.keep_render_mesh);
-        let (for_any_engine, convex_only) = (self.step(Shape::Trimesh), self.step(Shape::Convex));
+        let engine = self.engine;
+        let keeps_meshes = self.keep_render_mesh;
+        let for_any_engine = self.step(Shape::Trimesh);
+        let convex_only = self.step(Shape::Convex);
         let stage = Stage::from_fn(ENTRY.name, for_any_engine.needs(), move |asset, context| {
             let needs_convex = engine == Some(Engine::Unreal) || context.output_format == Some(Format::Mujoco);
             let report = if needs_convex { &convex_only } else { &for_any_engine }.apply(asset, context)?;
@@ -217,7 +219,8 @@ fn output_format(asked: Option<Format>, engine: Option<Engine>, keeps_meshes: bo
 /// A line for each shape, but only one for all the hulls of a decomposition.
 fn describe(report: &CookReport) -> Vec<String> {
     let mut compounds = report.compounds.iter().peekable();
-    let (mut lines, mut next) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut next = 0;
     while let Some(shape) = report.shapes.get(next) {
         if let Some(compound) = compounds.next_if(|compound| compound.info.shapes[0] == next) {
             let fit = compound.fit;

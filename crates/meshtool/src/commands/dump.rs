@@ -29,7 +29,8 @@ struct Dump {
 
 impl Command for Dump {
     fn request(&self, shared: &Shared) -> Result<Request, String> {
-        let (flags, shared) = (self.clone(), shared.clone());
+        let flags = self.clone();
+        let shared = shared.clone();
         let needs = Needs { colliders: ColliderUse::Inspects, images: true, ..Needs::default() };
         Ok(Stage::from_fn(ENTRY.name, needs, move |asset, context| flags.dump(asset, context, &shared)).into())
     }

@@ -108,7 +108,8 @@ fn command_line(words: impl IntoIterator<Item = OsString>) -> Result<String> {
 
 /// There Ninja uses no shell, and the program splits its own command line: backslashes are special only before a quote.
 fn quote_for_windows(word: &str) -> String {
-    let (mut quoted, mut backslashes) = (String::from('"'), 0);
+    let mut quoted = String::from('"');
+    let mut backslashes = 0;
     for character in word.chars() {
         if character == '"' {
             quoted.extend(std::iter::repeat_n('\\', backslashes + 1));

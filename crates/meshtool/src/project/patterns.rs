@@ -16,7 +16,9 @@ pub struct Matcher {
 
 impl Matcher {
     pub fn new<'a>(lists: impl IntoIterator<Item = &'a [Pattern]>) -> Result<Self, Mistake> {
-        let (mut builder, mut numbers, mut last_line) = (GlobSetBuilder::new(), Vec::new(), 1);
+        let mut builder = GlobSetBuilder::new();
+        let mut numbers = Vec::new();
+        let mut last_line = 1;
         for (number, patterns) in lists.into_iter().enumerate() {
             for Pattern { text, line } in patterns {
                 let name = text.trim_start_matches("./").trim_end_matches('/');

@@ -45,7 +45,8 @@ pub struct Surroundings<'a> {
 
 impl Assets {
     pub fn of(project: &Project, surroundings: &Surroundings) -> Result<Self, Mistake> {
-        let (mut assets, outputs) = (Self::default(), Outputs::of(project));
+        let mut assets = Self::default();
+        let outputs = Outputs::of(project);
         let mut parsers = ["convert", "run"].map(|name| {
             commands::find(name).expect("it is a command").with_all_flags(Command::new(name)).args_override_self(true)
         });
@@ -81,7 +82,8 @@ impl Assets {
         let mut tasks = Vec::new();
         let mut is_used = vec![false; rule.overrides.len()];
         for (overrides, inputs) in group_by_overrides(rule, inputs)? {
-            let (mut settings, mut line) = (rule.table.settings.clone(), rule.table.line);
+            let mut settings = rule.table.settings.clone();
+            let mut line = rule.table.line;
             for &index in &overrides {
                 is_used[index] = true;
                 settings = settings.with(&rule.overrides[index].settings);
@@ -115,7 +117,8 @@ impl Assets {
         surroundings: &Surroundings,
     ) -> Result<Vec<Input>, Mistake> {
         let excluded = Matcher::new([&table.exclude[..]])?;
-        let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
+        let mut inputs = Vec::new();
+        let mut seen = HashSet::new();
         for pattern in &table.inputs {
             if outputs.contain(pattern) {
                 let message = "is an output of this build, and no rule reads another's; give one rule all the steps";
@@ -151,7 +154,8 @@ struct Outputs {
 
 impl Outputs {
     fn of(project: &Project) -> Self {
-        let (mut paths, mut folders) = (HashSet::new(), HashSet::from([project.cache_folder.clone()]));
+        let mut paths = HashSet::new();
+        let mut folders = HashSet::from([project.cache_folder.clone()]);
         for rule in &project.rules {
             for table in rule.overrides.iter().chain([&rule.table]) {
                 let Some(Output::File(path) | Output::Folder(path)) = &table.settings.destination else { continue };
@@ -222,7 +226,8 @@ fn group_by_overrides(rule: &Rule, inputs: Vec<Input>) -> Result<Groups, Mistake
     let excluded = Matcher::new(rule.overrides.iter().map(|table| &table.exclude[..]))?;
     let mut groups = Groups::new();
     for (place, input) in inputs.into_iter().enumerate() {
-        let (mut overrides, excluded) = (chosen.matches(&input.path), excluded.matches(&input.path));
+        let mut overrides = chosen.matches(&input.path);
+        let excluded = excluded.matches(&input.path);
         overrides.retain(|number| !excluded.contains(number));
         groups.entry(overrides).or_default().push((place, input));
     }

@@ -10,7 +10,8 @@ use super::terminal::printable;
 /// so that names the file and the title too.
 pub fn annotation(level: &str, path: &Path, title: &str, message: &str) -> String {
     let path = path.strip_prefix(".").unwrap_or(path).shown();
-    let (file, message) = (escape_property(&path), escape(&format!("{path}: {title}: {message}")));
+    let file = escape_property(&path);
+    let message = escape(&format!("{path}: {title}: {message}"));
     format!("::{level} file={file},title={title}::{message}\n")
 }
 

@@ -124,7 +124,8 @@ impl Step for Preview {
     type Report = PreviewReport;
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<PreviewReport> {
-        let (task, mut failures) = (context.task, Vec::new());
+        let task = context.task;
+        let mut failures = Vec::new();
         // After a merge, the other inputs are in the scene already.
         let is_sheet = !task.others.is_empty() && asset.scene.meshes.is_empty();
         let picture = if is_sheet {

@@ -27,9 +27,14 @@ impl<'a> Fixes<'a> {
         let count: usize = uses.values().sum();
         let selector = |(number, name): (usize, &String)| {
             let is_plain = !name.is_empty() && !name.starts_with('-') && printable(name) == *name;
-            // A name wins over a number.
-            let by_number = || Some(number.to_string()).filter(|number| !uses.contains_key(&number[..]));
-            if is_plain && uses[&name[..]] == 1 { Some(name.clone()) } else { by_number() }.filter(|_| count > 1)
+            if count == 1 {
+                None
+            } else if is_plain && uses[&name[..]] == 1 {
+                Some(name.clone())
+            } else {
+                // A name wins over a number.
+                Some(number.to_string()).filter(|number| !uses.contains_key(&number[..]))
+            }
         };
         let selectors = scene.surfaces().map(|surface| &surface.name).enumerate().map(selector).collect();
         Self {
@@ -41,8 +46,8 @@ impl<'a> Fixes<'a> {
     }
 
     pub fn command(&self, finding: &Finding) -> Option<String> {
-        let (remedy, format) =
-            (finding.remedy?, self.context.source_format.capabilities(self.scene, &self.context.output.write));
+        let remedy = finding.remedy?;
+        let format = self.context.source_format.capabilities(self.scene, &self.context.output.write);
         let selector = finding.surface.and_then(|surface| self.selectors[surface].as_deref());
         let words = |text: &str| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
         let of_surface = |text: &str| {
@@ -82,7 +87,8 @@ impl<'a> Fixes<'a> {
 
     /// The flags that let the command read the input as this run did.
     fn input_flags(&self) -> Option<Vec<String>> {
-        let (flags, input) = (self.context.input, &self.context.task.input);
+        let flags = self.context.input;
+        let input = &self.context.task.input;
         let mut words: Vec<String> = flags.format.iter().flat_map(|it| ["--from".into(), it.name().into()]).collect();
         if flags.read.recenter {
             words.push("--recenter".to_owned());

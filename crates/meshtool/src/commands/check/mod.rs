@@ -57,7 +57,8 @@ impl Command for Check {
                 return Err(format!("the rule {0} needs a budget: --{0} N", rule.name()));
             }
         }
-        let (flags, report_flags) = (self.clone(), shared.report.clone());
+        let flags = self.clone();
+        let report_flags = shared.report.clone();
         let needs = Needs { non_finite: NonFinite::Tolerated, ..Needs::default() };
         let stage =
             Stage::from_fn(ENTRY.name, needs, move |asset, context| flags.check(&asset.scene, context, &report_flags));

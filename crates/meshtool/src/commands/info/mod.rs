@@ -100,7 +100,8 @@ struct TextureInfo<'a> {
 
 impl Command for Info {
     fn request(&self, shared: &Shared) -> Result<Request, String> {
-        let (flags, report_flags) = (self.clone(), shared.report.clone());
+        let flags = self.clone();
+        let report_flags = shared.report.clone();
         let needs = Needs { colliders: ColliderUse::Inspects, ..Needs::default() };
         Ok(Stage::from_fn(ENTRY.name, needs, move |asset, context| flags.describe(asset, context, &report_flags))
             .into())
@@ -174,7 +175,8 @@ fn surface(surface: &Surface, mesh: usize) -> SurfaceInfo<'_> {
 
 fn bones(scene: &Scene) -> Vec<BoneInfo<'_>> {
     let bones = scene.bones();
-    let (mut own, mut above) = (vec![None; scene.nodes.len()], vec![None; scene.nodes.len()]);
+    let mut own = vec![None; scene.nodes.len()];
+    let mut above = vec![None; scene.nodes.len()];
     bones.iter().enumerate().for_each(|(bone, &node)| own[node] = Some(bone));
     for node in scene.descend(&scene.roots()) {
         scene.nodes[node].children.iter().for_each(|&child| above[child] = own[node].or(above[node]));

@@ -35,7 +35,8 @@ impl Report<'_> {
         }
         let mut lines = vec![self.totals()];
         if self.tets > 0 {
-            let (tets, volume) = (counted(self.tets, "tet"), self.volume as f32);
+            let tets = counted(self.tets, "tet");
+            let volume = self.volume as f32;
             lines.push(format!("{tets} of volume {volume}, {} inverted, {} flat", self.inverted_tets, self.flat_tets));
         }
         if !self.surfaces.is_empty() {

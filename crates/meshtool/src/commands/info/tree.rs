@@ -44,7 +44,8 @@ impl Transform {
 
     fn text(&self) -> String {
         let (z, y, x) = glam::DQuat::from_array(self.rotation).to_euler(glam::EulerRot::ZYX);
-        let (translation, angles) = (rounded(self.translation), rounded([x, y, z].map(f64::to_degrees)));
+        let translation = rounded(self.translation);
+        let angles = rounded([x, y, z].map(f64::to_degrees));
         let shear = if self.sheared { ", sheared" } else { "" };
         format!("translate {translation} rotate {angles} scale {}{shear}", rounded(self.scale))
     }
@@ -58,10 +59,13 @@ fn rounded(numbers: [f64; 3]) -> String {
 
 /// Every node, before its children.
 pub fn nodes(scene: &Scene, forward: DVec3) -> Vec<NodeInfo<'_>> {
-    let (parents, worlds, is_bone) = (scene.parents(), scene.world_transforms(), scene.mark(scene.bones()));
+    let parents = scene.parents();
+    let worlds = scene.world_transforms();
+    let is_bone = scene.mark(scene.bones());
     let mut depths = vec![0; scene.nodes.len()];
     let describe = |index: usize| {
-        let (node, world) = (&scene.nodes[index], &worlds[index]);
+        let node = &scene.nodes[index];
+        let world = &worlds[index];
         depths[index] = parents[index].map_or(0, |parent| depths[parent] + 1);
         NodeInfo {
             node: index,
