@@ -69,7 +69,7 @@ pub fn convert(clip: &Clip, rigs: &Rigs, fits: &[Fit], rest_pose: RestPose) -> V
 }
 
 /// Multiplies every key by `frame` from the right.
-fn change_bone_frame(channel: &mut Channel, frame: &BoneFrame) {
+pub fn change_bone_frame(channel: &mut Channel, frame: &BoneFrame) {
     if frame.matrix() == DAffine3::IDENTITY {
         return;
     }

@@ -6,11 +6,13 @@
 mod fit;
 mod keys;
 mod pairing;
+mod reframe;
 
 use mesh_core::{Carried, Clip, Code, ErrorKind, LocalTransform, Scene, UniqueNames, Warnings, counted};
 
 use crate::{Error, Result};
 use pairing::Rigs;
+pub(crate) use reframe::reframe_bones;
 
 /// What the stored transforms of a clip file's nodes are worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@ use mesh_core::{Appender, RootSet, RootSetId, Scene, Warnings};
 
 use super::clips::Clips;
 use super::skeletons::Skeletons;
+use crate::animation::attach_clips::reframe_bones;
 use crate::geometry::gen_normals;
 
 /// Adds all that the `others` hold to `scene`, and shows what any showed. Equal materials, textures and images
@@ -12,6 +13,7 @@ use crate::geometry::gen_normals;
 pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings: &mut Warnings) -> usize {
     give_root_set(scene);
     let mut skeletons = unite_bones.then(|| Skeletons::of(scene));
+    let first_rig = (unite_bones && !scene.skins.is_empty()).then(|| rig_of(scene));
     let mut clips = Clips::of(scene);
     let mut appender = Appender::new(scene);
     for mut other in others {
@@ -19,6 +21,11 @@ pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings
         if scene.flat_without_normals != other.flat_without_normals {
             store_flat_normals(scene);
             store_flat_normals(&mut other);
+        }
+        if let Some(rig) = &first_rig
+            && !other.skins.is_empty()
+        {
+            reframe_bones(&mut other, rig);
         }
         let first_node = scene.nodes.len();
         let first_skin = scene.skins.len();
@@ -40,6 +47,13 @@ pub fn append(scene: &mut Scene, others: Vec<Scene>, unite_bones: bool, warnings
     scene.stored_bounds = None;
     scene.rebuilt = true;
     skeletons.map_or(0, |skeletons| skeletons.finish(scene))
+}
+
+/// `scene` with only its bones and the nodes above them.
+fn rig_of(scene: &Scene) -> Scene {
+    let mut rig = scene.clone();
+    rig.retain_nodes(&scene.with_ancestors(scene.mark(scene.bones())));
+    rig
 }
 
 fn give_root_set(scene: &mut Scene) {

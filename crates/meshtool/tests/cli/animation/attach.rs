@@ -1,4 +1,4 @@
-//! `--attach-anim` between files that hold one rig in different numbers.
+//! `--attach-anim` and `merge` between files that hold one rig in different numbers.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -125,6 +125,21 @@ fn the_motion_is_the_same_whatever_the_armature_the_unit_and_the_bone_axes() {
             let [mesh, clips] = [target, source].map(|style| character(style, "walk", Vec3::ZERO));
             for format in ["glb", "anim"] {
                 assert_same(&attached(&mesh, &clips, format), &skin(1.0), 1e-4, (target, source, format));
+            }
+        }
+    }
+}
+
+#[test]
+fn merged_characters_share_a_skeleton_whatever_their_bone_axes_and_units() {
+    for first in styles() {
+        for second in styles() {
+            let scratch = Scratch::with("a.gltf", character(first, "idle", Vec3::ZERO).to_string());
+            scratch.write("b.gltf", character(second, "walk", Vec3::ZERO).to_string());
+            assert_eq!(scratch.json("merge a.gltf b.gltf -o c.glb --strict")["bones_united"], 4);
+            for (at, time) in [(None, 0.0), (Some((0, 1.0)), 1.0), (Some((1, 1.0)), 1.0)] {
+                let both = [skin(time), skin(time)].concat();
+                assert_same(&scratch.viewer("c.glb").triangles(at), &both, 1e-4, (first, second, at));
             }
         }
     }
