@@ -1,5 +1,5 @@
-//! Rotates real spherical harmonics of the degrees 1 to 3, in the order and with the signs of Kerbl et al., "3D Gaussian
-//! Splatting for Real-Time Radiance Field Rendering" (2023).
+//! Rotates real spherical harmonics of the degrees 1 to 3, in the order and with the signs of Kerbl et al., "3D
+//! Gaussian Splatting for Real-Time Radiance Field Rendering" (2023).
 //!
 //! The rotated function is projected onto the basis with the 26-point rule of Lebedev, "Quadratures on a Sphere"
 //! (1976). That is exact up to degree 7, and so for every product of two of these functions.

@@ -190,8 +190,8 @@ impl Surface {
         }
     }
 
-    /// Transforms the normals, tangents and splats. `matrices` gives the matrix for the tangent of a vertex, and that for its
-    /// normal.
+    /// Transforms the normals, tangents and splats. `matrices` gives the matrix for the tangent of a vertex, and that
+    /// for its normal.
     fn transform_frames(&mut self, matrices: impl Fn(usize) -> (DMat3, DMat3) + Sync, mirrored: bool) {
         self.transform_splats(|vertex| matrices(vertex).0);
         for morph in &mut self.morphs {

@@ -249,6 +249,12 @@ fn fold_into_instances(instances: &mut Instances, frame: MeshFrame) {
 fn fold_into_new_child(scene: &mut Scene, parent: NodeId, frame: MeshFrame, named_nodes: NamedNodes) -> NodeId {
     let node = &mut scene.nodes[parent];
     let is_named = named_nodes == NamedNodes::Stay && !node.name.is_empty();
+    if is_named && let Some(mesh) = node.mesh.map(|mesh| &mut scene.meshes[mesh]) {
+        // The surfaces of a mesh without a name are called after its node, and must not be called after the child.
+        if mesh.name.is_empty() && mesh.surfaces.iter().all(|surface| surface.name == node.name) {
+            mesh.name.clone_from(&node.name);
+        }
+    }
     let child = Node {
         name: if is_named { mesh_holder_name(node) } else { String::new() },
         mesh: node.mesh.take(),

@@ -33,6 +33,11 @@ pub fn is_about_materials(name: &str) -> bool {
     ["KHR_materials_", "KHR_texture_", "EXT_texture_"].iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// Whether an extension only ever says something about single nodes, primitives or channels.
+pub fn is_about_objects(name: &str) -> bool {
+    [ANIMATION_POINTER, LOD, SPLATS, VISIBILITY].contains(&name) || INTERACTION.contains(&name)
+}
+
 /// Whether an extension is known to refer to accessors, views, textures and images only in ways that the writer
 /// follows.
 pub fn is_understood(name: &str) -> bool {

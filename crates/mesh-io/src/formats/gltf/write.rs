@@ -104,7 +104,7 @@ pub fn write(
     let is_quantized = options.quantize || (options.replaces_source && document.had_encoding(QUANTIZATION));
     let encodings = [(is_quantized && !scene.meshes.is_empty(), QUANTIZATION), (binary.fallback_size > 0, compression)];
     let encodings: Vec<&str> = encodings.into_iter().filter(|(used, _)| *used).map(|(_, name)| name).collect();
-    let document = declare_extensions(root, &encodings);
+    let document = declare_extensions(root, &encodings, scene.rebuilt);
     match container {
         Container::Binary => container::write_glb(&document, &binary, sink.main()?),
         Container::Text => Ok(sink.main()?.write_all(format!("{document:#}\n").as_bytes())?),
@@ -112,13 +112,15 @@ pub fn write(
 }
 
 /// Puts `encodings` in place of those that reading undid, and lists any extension that is in use but undeclared.
-fn declare_extensions(root: Object, encodings: &[&str]) -> Value {
+/// If the scene `is_rebuilt`, an extension that has gone with the last object that had it is no longer declared.
+fn declare_extensions(root: Object, encodings: &[&str], is_rebuilt: bool) -> Value {
     let mut document = Value::from(root);
     let present = ExtensionScan::of(&document).extensions;
+    let is_gone = |name: &str| is_rebuilt && extensions::is_about_objects(name) && !present.contains(name);
     let declared = |key: &str| -> Vec<String> {
         let names = items_of(&document[key]).iter().filter_map(Value::as_str);
         names
-            .filter(|name| !extensions::is_encoding(name))
+            .filter(|name| !extensions::is_encoding(name) && !is_gone(name))
             .chain(encodings.iter().copied())
             .map(str::to_owned)
             .collect()

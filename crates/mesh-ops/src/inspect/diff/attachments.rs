@@ -103,7 +103,8 @@ fn compare_all(noun: &'static str, all: [Vec<Attachment>; 2], context: &Context,
     }
 }
 
-/// Pairs by the names of the nodes, else by being the same, else in order. Returns the pairs, and the rest of each side.
+/// Pairs by the names of the nodes, else by being the same, else in order. Returns the pairs, and the rest of each
+/// side.
 fn pair(all: &[Vec<Attachment>; 2], context: &Context) -> (Vec<[usize; 2]>, [Vec<usize>; 2]) {
     let names =
         [0, 1].map(|side| all[side].iter().map(|it| &context.sides[side].scene.nodes[it.node].name[..]).collect());

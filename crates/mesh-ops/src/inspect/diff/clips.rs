@@ -192,7 +192,8 @@ fn record_worst<const N: usize>(
     }
 }
 
-/// The channels of `clip` other than those of transforms and of all morph weights, sorted by what they animate, in words.
+/// The channels of `clip` other than those of transforms and of all morph weights, sorted by what they animate, in
+/// words.
 fn other_channels(scene: &mesh_core::Scene, clip: &Clip) -> Vec<(String, Channel)> {
     let mut others = Vec::new();
     for channel in &clip.channels {

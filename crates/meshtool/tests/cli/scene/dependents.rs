@@ -42,6 +42,48 @@ fn a_volume_is_copied_for_the_part_that_is_scaled() {
     assert_eq!(edited(&scratch, "transform --rotate 10,20,30")["materials"], scratch.document("a.gltf")["materials"]);
 }
 
+/// Skins `Left` to a bone that has a scale of 4 in the world. Its own node has one of 1.5.
+fn rig(sample: &mut Sample) {
+    let bone = sample.add("/nodes", json!({"name": "Bone", "scale": [4, 4, 4]}));
+    sample.add("/scenes/0/nodes", bone.into());
+    sample.json["nodes"][LEFT]["skin"] = sample.add("/skins", json!({"joints": [bone]})).into();
+    let attributes = &mut sample.json["meshes"][1]["primitives"][0]["attributes"];
+    attributes["JOINTS_0"] = sample.data.accessor(&[[0u8; 4]; 3], 5121, "VEC4").into();
+    attributes["WEIGHTS_0"] = sample.data.floats(&[[1.0, 0.0, 0.0, 0.0]; 3]).into();
+}
+
+#[test]
+fn a_thickness_follows_a_skin_that_is_baked_into_the_positions() {
+    let scratch = scratch(|sample| {
+        samples::volume(sample);
+        rig(sample);
+    });
+    let edits = [
+        ("pose", 4.0),
+        ("skin --rebind", 4.0),
+        ("transform --flatten", 4.0),
+        ("extract --drop --attribute weights", 4.0 / 1.5),
+    ];
+    for (edit, scale) in edits {
+        let [thickness, attenuation] = volume_of(&edited(&scratch, edit), "Left");
+        assert!((thickness - 0.25 * scale).abs() < 1e-9 && attenuation == 3.0, "{edit}: {thickness}, {attenuation}");
+    }
+}
+
+#[test]
+fn a_skinned_mesh_stays_hidden() {
+    let scratch = scratch(|sample| {
+        samples::hidden(sample);
+        rig(sample);
+    });
+    for edit in ["pose", "skin --rebind", "transform --flatten", "merge --by-material"] {
+        let document = edited(&scratch, edit);
+        let group = node(&document, "Group");
+        assert_eq!(group["extensions"]["KHR_node_visibility"]["visible"], false, "{edit}");
+        assert_eq!(document["nodes"][group["children"][0].as_u64().unwrap() as usize]["name"], "Left", "{edit}");
+    }
+}
+
 #[test]
 fn a_stretch_keeps_in_view_what_was_in_view() {
     let document = edited(&scratch(samples::lights_and_cameras), "transform --scale 0.5,1,8");
@@ -133,14 +175,16 @@ fn a_pointer_goes_with_its_object() {
     let scratch = scratch(samples::pointers);
     assert_eq!(pointers_in(&edited(&scratch, "extract --node spare")), ["/materials/0/alphaCutoff"]);
     assert_eq!(pointers_in(&edited(&scratch, "extract --node Eye1")), ["/cameras/0/perspective/zfar"]);
-    assert_eq!(edited(&scratch, "extract --node Eye2")["animations"], Value::Null);
+    let without = edited(&scratch, "extract --node Eye2");
+    assert_eq!(without["animations"], Value::Null);
+    assert!(!without["extensionsUsed"].to_string().contains("KHR_animation_pointer"));
     assert_eq!(pointers_in(&edited(&scratch, "extract --drop --morph 0"))[0], "/nodes/2/weights/0");
     assert_eq!(pointers_in(&edited(&scratch, "extract --drop --morph 1"))[0], "/materials/0/alphaCutoff");
 }
 
 #[test]
 fn quantising_leaves_named_nodes_as_they_are() {
-    let scratch = scratch(|_| {});
+    let scratch = scratch(|sample| sample.json["meshes"][1]["name"] = "".into());
     let before = scratch.document("a.gltf");
     let after = edited(&scratch, "optimize --quantize");
     for name in ["spare", "Stand", "Left", "Right"] {
@@ -149,6 +193,7 @@ fn quantising_leaves_named_nodes_as_they_are() {
         }
     }
     assert!(numbers(&node(&after, "Left_mesh")["scale"])[0] < 1e-4);
+    assert_eq!(scratch.scene("b.gltf").meshes[1].surfaces[0].name, "Left");
     scratch.ok("transform b.gltf --rotate 0,10,0 --in-place");
     assert_eq!(column(&scratch.document("b.gltf")["nodes"], "name"), column(&after["nodes"], "name"));
 }

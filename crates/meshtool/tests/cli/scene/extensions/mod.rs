@@ -6,6 +6,7 @@ pub mod samples;
 use glam::{DMat4, DVec3};
 use serde_json::json;
 
+use crate::support::corpus::{corpus_path, quoted};
 use crate::support::judges::assert_no_new_validator_errors;
 use crate::support::{Scratch, column};
 use facts::facts;
@@ -144,6 +145,20 @@ fn every_edit_sees_through_every_encoding() {
                 |fact: &facts::Fact| other.iter().any(|it| it.transformed(&shrink).is_same(&fact.transformed(&shrink)));
             assert!(plain.iter().all(is_found), "{edit}: {other:?}");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs MESHTOOL_CORPUS"]
+fn every_edit_sees_through_draco() {
+    let scratch = Scratch::new();
+    let draco = quoted(&corpus_path("gltf/CesiumMilkTruckDraco/CesiumMilkTruck.gltf"));
+    scratch.ok(&format!("convert {draco} -o plain.glb"));
+    let names_an_object = |edit: &str| ["Stand", "spare", "first"].iter().any(|name| edit.contains(name));
+    for (edit, _) in edits().into_iter().filter(|(edit, _)| !names_an_object(edit)) {
+        scratch.ok(&format!("{edit} {draco} -o a.glb"));
+        scratch.ok(&format!("{edit} plain.glb -o b.glb"));
+        scratch.ok("diff a.glb b.glb --exact");
     }
 }
 

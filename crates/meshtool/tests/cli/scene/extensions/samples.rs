@@ -38,7 +38,10 @@ impl Sample {
             "scenes": [{"nodes": [0, STAND]}],
             "nodes": [
                 {"name": "spare", "mesh": 0, "camera": 0, "translation": [-4, 0, 0]},
-                {"name": "Stand", "children": [LEFT, RIGHT], "translation": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8], "scale": [0.5, 0.5, 0.5]},
+                {
+                    "name": "Stand", "children": [LEFT, RIGHT],
+                    "translation": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8], "scale": [0.5, 0.5, 0.5],
+                },
                 {"name": "Left", "mesh": 1, "translation": [-2, 0, 0], "scale": [3, 3, 3]},
                 {"name": "Right", "mesh": 2, "translation": [2, 0, 1]},
             ],
