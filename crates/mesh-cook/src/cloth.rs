@@ -81,11 +81,13 @@ fn independent_groups(pairs: impl Iterator<Item = [u32; 2]>, particle_count: usi
     groups
 }
 
-/// The particles that a vertex of the pin colour was merged into.
+/// The particles that a vertex of the pin colour, which is in sRGB, was merged into.
 fn pins(source: &Source, mesh: &Mesh, weld: f64, color: Vec3) -> Vec<u32> {
     let mut painted = Vec::new();
     for surface in source.triangle_surfaces() {
-        let Some(colors) = surface.color_sets.first().filter(|set| !set.is_empty()) else { continue };
+        let Some(colors) = surface.colors_in(0, mesh_core::ColorSpace::Srgb).filter(|set| !set.is_empty()) else {
+            continue;
+        };
         let corners = surface.position_indices.iter().zip(surface.corner_vertices().iter());
         let pinned = corners.filter(|&(_, &vertex)| colors[vertex as usize].truncate().distance(color) < PIN_NEARNESS);
         painted.extend(pinned.map(|(&position, _)| surface.positions[position as usize]));

@@ -1,3 +1,5 @@
+use crate::ColorSpace;
+
 /// What an output format can hold and what it needs.
 ///
 /// The same declaration says which operations must run before writing and which losses to warn of.
@@ -26,6 +28,8 @@ pub struct Capabilities {
     pub uv_sets: usize,
     /// The most sets of vertex colours on one surface.
     pub color_sets: usize,
+    /// The colour space of vertex colours; `None` if the format leaves that open.
+    pub color_space: Option<ColorSpace>,
     /// Supports alpha in vertex colours.
     pub color_alpha: bool,
     /// Supports custom vertex attributes.
@@ -53,6 +57,8 @@ pub struct Capabilities {
     pub needs_normals_throughout: bool,
     /// Needs a normal and a tangent at every vertex.
     pub needs_frames: bool,
+    /// Needs a material on every surface, since viewers show one without as metal.
+    pub needs_materials: bool,
     /// Needs data that a GPU can draw as it is: one index list, unit vectors, weights that sum to 1, a common root
     /// for each skin, UVs for each texture, and nothing empty.
     pub needs_drawable: bool,
@@ -73,6 +79,7 @@ impl Capabilities {
             tangents: false,
             uv_sets: 0,
             color_sets: 0,
+            color_space: None,
             color_alpha: false,
             custom_attributes: false,
             smoothing_groups: false,
@@ -86,6 +93,7 @@ impl Capabilities {
             other_channels: false,
             needs_normals_throughout: false,
             needs_frames: false,
+            needs_materials: false,
             needs_drawable: false,
         }
     }

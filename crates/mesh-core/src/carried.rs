@@ -14,6 +14,11 @@ pub trait Carry: Any + Send + Sync {
         Vec::new()
     }
 
+    /// What a format of `family` would lose. By default, that is all the contents unless the family is its own.
+    fn lost_in(&self, family: &str) -> Vec<String> {
+        if family == self.family() { Vec::new() } else { self.contents() }
+    }
+
     /// The names of what not even its own reader understands, such as unknown glTF extensions. That may hold
     /// coordinates, or refer to objects by their index.
     fn opaque(&self) -> Vec<String> {
@@ -103,7 +108,7 @@ impl Carried {
 
     /// What a format of `family` would lose.
     pub fn lost_in(&self, family: &str) -> Vec<String> {
-        self.0.as_deref().filter(|data| data.family() != family).map(Carry::contents).unwrap_or_default()
+        self.0.as_deref().map(|data| data.lost_in(family)).unwrap_or_default()
     }
 }
 

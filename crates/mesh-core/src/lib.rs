@@ -49,8 +49,8 @@ pub use id::{
 };
 pub use limits::Limits;
 pub use material::{
-    AlphaMode, AlternativeImage, Channels, ColorSpace, Filter, Image, Material, Sampler, Texture, TextureRole,
-    TextureSlot, UvTransform, Variant, VariantMapping, Wrap,
+    Adjustment, AlphaMode, AlternativeImage, Channels, ColorSpace, Filter, Image, Material, Sampler, SourceChannel,
+    Texture, TextureRole, TextureSlot, UvTransform, Variant, VariantMapping, Wrap,
 };
 pub use mesh::{Attribute, Component, Mesh, Morph, Shape, Surface, Topology, Weights};
 #[doc(hidden)]

@@ -41,9 +41,16 @@ impl Picture {
 
     /// The values of the picture as an opacity map: its alpha if any pixel is transparent, or else its brightness.
     pub fn opacity(&self) -> Channel {
-        if self.pixels.iter().any(|pixel| pixel[Self::ALPHA] < u8::MAX) {
-            return self.channel(Self::ALPHA);
-        }
+        if self.is_opaque() { self.luminance() } else { self.channel(Self::ALPHA) }
+    }
+
+    /// Whether no pixel is at all transparent.
+    pub fn is_opaque(&self) -> bool {
+        self.pixels.iter().all(|pixel| pixel[Self::ALPHA] == u8::MAX)
+    }
+
+    /// The brightness of each pixel.
+    pub fn luminance(&self) -> Channel {
         let image =
             buffer::<Rgba<u8>, _>(self.size(), self.pixels.as_flattened().to_vec()).expect("the picture is valid");
         Channel { width: self.width, height: self.height, values: DynamicImage::from(image).to_luma8().into_raw() }

@@ -1,10 +1,10 @@
-//! Decodes PNG, JPEG, BMP, GIF and TGA files.
+//! Decodes PNG, JPEG, BMP, GIF, TGA, TIFF and DDS files.
 
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
 
-use crate::{ColorSpace, Error, Picture, encoding};
+use crate::{ColorSpace, Error, Picture, dds, encoding};
 
 /// No image with more pixels than a square of this side is decoded. Converting one takes up to some twenty bytes of
 /// memory for each pixel.
@@ -22,13 +22,22 @@ pub(crate) fn decode_as_stored(bytes: &[u8], file_name: &str) -> Result<DynamicI
     let failed = |error: ImageError| Error::Decode(error.to_string());
     let is_tga = file_name.to_ascii_lowercase().ends_with(".tga") && encoding(bytes).is_none();
     let format = if is_tga { ImageFormat::Tga } else { image::guess_format(bytes).map_err(failed)? };
+    if format == ImageFormat::Dds {
+        return dds::decode(bytes);
+    }
     let reader = || ImageReader::with_format(Cursor::new(bytes), format);
     let (width, height) = reader().into_dimensions().map_err(failed)?;
+    check_size(width, height)?;
+    let decoded = reader().decode().map_err(failed)?;
+    if decoded.width() == 0 || decoded.height() == 0 { Err(Error::Empty) } else { Ok(decoded) }
+}
+
+/// Refuses an image with too many pixels, before any memory is taken for them.
+pub(crate) fn check_size(width: u32, height: u32) -> Result<(), Error> {
     if u64::from(width) * u64::from(height) > u64::from(MAX_SIDE).pow(2) {
         return Err(Error::TooLarge { width: width as usize, height: height as usize });
     }
-    let decoded = reader().decode().map_err(failed)?;
-    if decoded.width() == 0 || decoded.height() == 0 { Err(Error::Empty) } else { Ok(decoded) }
+    Ok(())
 }
 
 #[cfg(test)]

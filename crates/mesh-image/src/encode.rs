@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use image::{ImageFormat, ImageResult, Luma, Rgb, Rgba};
+use image::{ColorType, ImageFormat, ImageResult, Luma, LumaA, Rgb, Rgba};
 
 use crate::decode::decode_as_stored;
 use crate::picture::buffer;
@@ -24,7 +24,11 @@ pub fn encode_png(width: usize, pixels: &[[u8; 4]]) -> Result<Vec<u8>, Error> {
 /// Converts an image file to a PNG with the same channels and bit depth. `file_name` is as for
 /// [`decode`](crate::decode).
 pub fn transcode_to_png(bytes: &[u8], file_name: &str) -> Result<Vec<u8>, Error> {
-    let image = decode_as_stored(bytes, file_name)?;
+    let mut image = decode_as_stored(bytes, file_name)?;
+    // A TIFF may hold floats, which a PNG cannot.
+    if matches!(image.color(), ColorType::Rgb32F | ColorType::Rgba32F) {
+        image = image.into_rgba16().into();
+    }
     written(|out| image.write_to(out, ImageFormat::Png))
 }
 
@@ -44,6 +48,13 @@ impl Picture {
 }
 
 impl Channel {
+    /// The channel as a PNG that has its values both as grey and as alpha, for programs that read either.
+    pub fn to_grey_alpha_png(&self) -> Result<Vec<u8>, Error> {
+        let pairs: Vec<[u8; 2]> = self.values.iter().map(|&value| [value; 2]).collect();
+        let image = buffer::<LumaA<u8>, _>(self.size(), pairs.as_flattened())?;
+        written(|out| image.write_to(out, ImageFormat::Png))
+    }
+
     /// The channel as a greyscale PNG.
     pub fn to_png(&self) -> Result<Vec<u8>, Error> {
         let image = buffer::<Luma<u8>, _>(self.size(), &self.values[..])?;

@@ -11,9 +11,11 @@
 //! # Ok::<(), mesh_image::Error>(())
 //! ```
 
+mod adjustment;
 mod channels;
 mod color;
 mod compare;
+mod dds;
 mod decode;
 mod encode;
 mod encoding;
@@ -24,8 +26,9 @@ mod picture;
 mod resize;
 mod signature;
 
+pub use adjustment::{Adjustment, SourceChannel};
 pub use channels::Channel;
-pub use color::{ColorSpace, linear_to_srgb8, srgb_to_linear};
+pub use color::{ColorSpace, linear_to_srgb, linear_to_srgb8, srgb_to_linear};
 pub use compare::{Difference, compare};
 pub use decode::{MAX_SIDE, decode};
 pub use encode::{encode_png, transcode_to_png};

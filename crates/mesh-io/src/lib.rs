@@ -35,6 +35,7 @@ mod sink;
 mod source;
 mod text;
 mod textures;
+mod user_properties;
 
 #[cfg(doc)]
 use mesh_core::Scene;

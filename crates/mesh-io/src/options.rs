@@ -1,4 +1,5 @@
-use mesh_core::Limits;
+use mesh_core::glam::{DVec3, Vec3};
+use mesh_core::{ColorSpace, Limits};
 
 /// How to read.
 #[derive(Clone, Debug)]
@@ -6,6 +7,9 @@ use mesh_core::Limits;
 pub struct ReadOptions {
     /// Frames per second of clips that store no rate.
     pub fps: f64,
+    /// The colour space of vertex colours, in place of the format's own; and of the colours of MTL and FBX materials
+    /// and lights, in place of linear.
+    pub color_space: Option<ColorSpace>,
     /// Whether to load the bytes of textures, rather than only find them.
     pub load_images: bool,
     /// Whether to move a model's offset from the origin into a node even if it is not far.
@@ -30,6 +34,7 @@ impl Default for ReadOptions {
     fn default() -> Self {
         Self {
             fps: 30.0,
+            color_space: None,
             load_images: true,
             recenter: false,
             for_replacing: false,
@@ -38,6 +43,16 @@ impl Default for ReadOptions {
             meters_per_unit: None,
             keep_non_finite: false,
             limits: Limits::default(),
+        }
+    }
+}
+
+impl ReadOptions {
+    /// The linear value of a colour that an MTL or an FBX gives for a material or a light.
+    pub(crate) fn linear_color(&self, stored: DVec3) -> DVec3 {
+        match self.color_space {
+            Some(ColorSpace::Srgb) => stored.as_vec3().map(mesh_image::srgb_to_linear).min(Vec3::MAX).as_dvec3(),
+            _ => stored,
         }
     }
 }

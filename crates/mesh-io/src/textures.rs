@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use mesh_core::{
-    Code, Image, ImageId, Sampler, SamplerId, Scene, Texture, TextureId, UniqueNames, Warning, Warnings, Wrap,
+    Adjustment, Code, Image, ImageId, Sampler, SamplerId, Scene, Texture, TextureId, TextureUse, UniqueNames, Warning,
+    Warnings, Wrap,
 };
 use mesh_image::{ColorSpace, Picture};
 
@@ -131,4 +132,27 @@ pub fn fetch(
 /// The pixels of `image`, or why it cannot be decoded.
 pub fn decode(image: &Image, color_space: ColorSpace) -> std::result::Result<Picture, mesh_image::Error> {
     mesh_image::decode(&image.data, &image.reference, color_space)
+}
+
+/// An image as a material uses it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AdjustedImage {
+    pub image: ImageId,
+    pub adjustment: Adjustment,
+}
+
+impl AdjustedImage {
+    pub fn of(texture: TextureUse) -> Self {
+        Self { image: texture.image, adjustment: texture.adjustment }
+    }
+
+    /// Whether the image's file has the right values already.
+    pub fn is_as_stored(self) -> bool {
+        self.adjustment == Adjustment::NONE
+    }
+
+    /// The adjusted pixels, or why the image cannot be decoded.
+    pub fn decode(self, scene: &Scene, color_space: ColorSpace) -> std::result::Result<Picture, mesh_image::Error> {
+        Ok(self.adjustment.apply(decode(&scene.images[self.image], color_space)?))
+    }
 }

@@ -129,6 +129,7 @@ fn positions_and_colors(surface: &Surface) -> Surface {
         precise_positions: surface.precise_positions.clone(),
         position_indices: surface.position_indices.clone(),
         color_sets: surface.color_sets.clone(),
+        color_space: surface.color_space,
         vertex_indices: if surface.color_sets.is_empty() { None } else { surface.vertex_indices.clone() },
         weights: surface.weights.clone(),
         morphs: surface.morphs.iter().map(morph).collect(),

@@ -113,6 +113,7 @@ fn set_input(pipeline: &mut Pipeline, flags: &InputFlags) -> Result<(), Usage> {
     options.asset_roots.clone_from(&flags.asset_root);
     options.attached_clips =
         inputs::expand(&flags.attach_anim, None, Wanted::Meshes).into_iter().map(|file| file.path).collect();
+    options.read.color_space = flags.colors_in;
     options.read.fps = flags.fps;
     options.read.recenter = flags.recenter;
     flags.limits.apply(&mut options.read.limits);

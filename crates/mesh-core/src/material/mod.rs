@@ -5,7 +5,7 @@ mod slot;
 mod texture;
 
 use glam::{DVec3, DVec4};
-pub use mesh_image::ColorSpace;
+pub use mesh_image::{Adjustment, ColorSpace, SourceChannel};
 pub use role::{Channels, TextureRole};
 pub use slot::{TextureSlot, UvTransform};
 pub use texture::{AlternativeImage, Filter, Image, Sampler, Texture, Wrap};
@@ -24,6 +24,8 @@ pub struct Material {
     pub metallic: f64,
     /// Roughness, from 0 to 1.
     pub roughness: f64,
+    /// The share of light that passes through the surface, as through glass, from 0 to 1.
+    pub transmission: f64,
     /// The emitted light in linear RGB. It may be above 1.
     pub emissive: DVec3,
     /// How the opacity is applied.
@@ -50,6 +52,7 @@ impl Material {
             base_color: DVec4::ONE,
             metallic: 0.0,
             roughness: 1.0,
+            transmission: 0.0,
             emissive: DVec3::ZERO,
             alpha_mode: AlphaMode::Opaque,
             thickness: 0.0,
@@ -59,6 +62,19 @@ impl Material {
             phong: Vec::new(),
             carried: Carried::default(),
         }
+    }
+
+    /// Whether it says no more than having no material does: it has no name, is white, rough and not metal, and leaves
+    /// colour and opacity to the vertices.
+    pub fn is_blank(&self) -> bool {
+        let factors = (self.base_color, self.metallic, self.roughness, self.transmission, self.emissive);
+        self.name.is_empty()
+            && factors == (DVec4::ONE, 0.0, 1.0, 0.0, DVec3::ZERO)
+            && self.alpha_mode != AlphaMode::Mask
+            && self.textures.is_empty()
+            && self.phong.is_empty()
+            && self.levels.is_empty()
+            && self.carried.lost_in("").is_empty()
     }
 
     /// The first texture slot that has `role`.

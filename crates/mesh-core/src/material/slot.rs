@@ -2,7 +2,7 @@
 
 use glam::{DAffine2, DVec2};
 
-use super::{Channels, ColorSpace, TextureRole};
+use super::{Adjustment, Channels, ColorSpace, TextureRole};
 use crate::TextureId;
 
 /// One texture of a material, with what it is for and how it is mapped.
@@ -18,12 +18,14 @@ pub struct TextureSlot {
     pub transform: UvTransform,
     /// The scale of a normal map, or the strength of an occlusion map.
     pub strength: f64,
+    /// How the image's values are changed before use, as MTL and FBX may ask. A writer bakes it into a new image.
+    pub adjustment: Adjustment,
 }
 
 impl TextureSlot {
     /// A slot that applies `texture` at full strength, by the first UV set.
     pub fn new(role: TextureRole, texture: TextureId) -> Self {
-        Self { role, texture, uv_set: 0, transform: UvTransform::IDENTITY, strength: 1.0 }
+        Self { role, texture, uv_set: 0, transform: UvTransform::IDENTITY, strength: 1.0, adjustment: Adjustment::NONE }
     }
 
     /// The channels of the image that this slot reads; `None` if its role is not known.

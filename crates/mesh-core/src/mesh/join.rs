@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::{Attribute, Morph, Stream, Surface, Weights};
+use crate::{Attribute, ColorSpace, Morph, Stream, Surface, Weights};
 
 /// Each part's rows in turn, with `filler` for a part that has none. Empty if no part has any.
 fn concatenate<'a, T: Copy + 'a>(
@@ -91,7 +91,7 @@ impl Surface {
     /// One surface of all the elements of `parts`, with the name and the material of the first.
     ///
     /// There must be a part, and all must agree in topology and in the numbering of bones and morph targets. A part
-    /// that lacks a stream gets neutral rows: zeros, and white for colours.
+    /// that lacks a stream gets neutral rows: zeros, and white for colours. Colours take the first part's colour space.
     pub fn joined(parts: &[Self]) -> Self {
         let counts = |count: fn(&Self) -> usize| parts.iter().map(count).collect::<Vec<_>>();
         let positions = &counts(|part| part.positions.len());
@@ -108,7 +108,12 @@ impl Surface {
             }
         };
         let uv_set = |set: usize| concatenate(vertices, Vec2::ZERO, |part| parts[part].uv_sets.get(set));
-        let color_set = |set: usize| concatenate(vertices, Vec4::ONE, |part| parts[part].color_sets.get(set));
+        let color_space = parts.iter().filter(|part| part.has_colors()).find_map(|part| part.color_space);
+        let color_set = |set: usize| {
+            let target = color_space.unwrap_or(ColorSpace::Linear);
+            let colors: Vec<_> = parts.iter().map(|part| part.colors_in(set, target)).collect();
+            concatenate(vertices, Vec4::ONE, |part| colors[part].as_ref())
+        };
         let has_two_lists = parts.iter().any(|part| part.vertex_indices.is_some());
         let mut precise_positions = Vec::new();
         if parts.iter().any(Self::has_precise_positions) {
@@ -129,6 +134,7 @@ impl Surface {
             tangents: concatenate(vertices, Vec3::X.extend(1.0), |part| Some(&parts[part].tangents)),
             uv_sets: (0..most(|part| part.uv_sets.len())).map(uv_set).collect(),
             color_sets: (0..most(|part| part.color_sets.len())).map(color_set).collect(),
+            color_space,
             custom: join_attributes(vertices, |part| &parts[part].custom),
             vertex_indices: has_two_lists.then(|| offset_indices(vertices, |part| parts[part].corner_vertices())),
             morphs: (0..most(|part| part.morphs.len())).map(morph).collect(),

@@ -1,6 +1,7 @@
 //! Meshes and their surfaces, with the routines that move all the streams of a surface together.
 
 mod attribute;
+mod colors;
 mod harmonics;
 mod join;
 pub(crate) mod precise;

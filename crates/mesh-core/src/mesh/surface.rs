@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, Vec4};
 use mesh_geom::dedup::{Used, look_up};
 
-use crate::{Attribute, Bounds, Carried, Material, MaterialId, Stream, TextureRole, VariantMapping};
+use crate::{Attribute, Bounds, Carried, ColorSpace, Material, MaterialId, Stream, TextureRole, VariantMapping};
 
 /// What the indices of a [`Surface`] describe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
@@ -66,6 +66,8 @@ pub struct Surface {
     pub uv_sets: Vec<Stream<Vec2>>,
     /// The RGBA colour of each vertex, set by set.
     pub color_sets: Vec<Stream<Vec4>>,
+    /// What the numbers in `color_sets` mean. With `None`, nothing says so, and they reach every format as they are.
+    pub color_space: Option<ColorSpace>,
     /// Custom attributes, with a row for each vertex.
     pub custom: Vec<Attribute>,
     /// The vertex of each corner; `None` where the position indices serve as both lists.

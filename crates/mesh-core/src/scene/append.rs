@@ -197,7 +197,8 @@ impl Shareable for Material {
     }
 
     fn is_same(&self, other: &Self) -> bool {
-        let factors = |it: &Self| (it.base_color, it.metallic, it.roughness, it.emissive, it.alpha_mode);
+        let factors =
+            |it: &Self| (it.base_color, it.metallic, it.roughness, it.transmission, it.emissive, it.alpha_mode);
         self.name == other.name
             && factors(self) == factors(other)
             && (self.thickness, self.attenuation_distance) == (other.thickness, other.attenuation_distance)

@@ -2,7 +2,9 @@
 
 use std::ops::Deref;
 
-use crate::{ImageId, Material, Scene, TextureRole, TextureSlot, Wrap};
+use glam::DVec2;
+
+use crate::{Adjustment, ImageId, Material, Scene, TextureRole, TextureSlot, Wrap};
 
 /// A [`TextureSlot`] with its image and its sampler looked up. It dereferences to the slot.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +33,31 @@ impl Scene {
             let clamp = texture.sampler.is_some_and(|sampler| self.samplers[sampler].wrap == [Wrap::ClampToEdge; 2]);
             Some(TextureUse { slot, image: texture.shown_image()?, clamp })
         })
+    }
+
+    /// The opacity map of `material`, unless it only names the base colour's image again, whose alpha applies anyway.
+    pub fn separate_opacity_of<'a>(&self, material: &'a Material) -> Option<TextureUse<'a>> {
+        let color_image = self.texture_of(material, TextureRole::BaseColor).map(|color| color.image);
+        self.texture_of(material, TextureRole::Opacity)
+            .filter(|opacity| Some(opacity.image) != color_image || opacity.adjustment != Adjustment::NONE)
+    }
+
+    /// For each material, whether some surface maps a clamped texture beyond the edge of its image. Elsewhere, clamping
+    /// and repeating differ in no more than the outermost texels.
+    pub fn shows_clamping(&self) -> Vec<bool> {
+        /// How far UVs may stray from the image by rounding.
+        const MARGIN: f64 = 1e-4;
+        let mut shows = vec![false; self.materials.len()];
+        for surface in self.surfaces() {
+            let Some(material) = surface.material else { continue };
+            for texture in self.textures_of(&self.materials[material]).filter(|texture| texture.clamp) {
+                let Some(uvs) = surface.uv_set(texture.uv_set) else { continue };
+                let matrix = texture.transform.matrix();
+                let is_outside = |uv: DVec2| (matrix.transform_point2(uv) - 0.5).abs().max_element() > 0.5 + MARGIN;
+                shows[material] |= uvs.iter().any(|uv| is_outside(uv.as_dvec2()));
+            }
+        }
+        shows
     }
 
     /// The first of the [`textures_of`](Self::textures_of) `material` that has `role`.

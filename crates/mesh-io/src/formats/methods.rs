@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mesh_core::glam::DAffine3;
-use mesh_core::{Axis, Capabilities, Component, Scene, Space, Warnings};
+use mesh_core::{Axis, Capabilities, ColorSpace, Component, Scene, Space, Warnings};
 
 use crate::formats::description::Text;
 use crate::formats::detect;
@@ -149,6 +149,10 @@ impl Format {
         if scene.depth() > options.limits.depth {
             return Err(Error::too_deep(&options.limits));
         }
+        let own_color_space = self.capabilities(&scene, &WriteOptions::default()).and_then(|format| format.color_space);
+        for surface in scene.surfaces_mut() {
+            surface.color_space = options.color_space.or(own_color_space);
+        }
         scene.limits = options.limits;
         scene.space = scene.space.or(self.space());
         Ok(scene)
@@ -185,6 +189,9 @@ fn require_conformed(scene: &Scene, format: &Capabilities) -> Result<()> {
             || (format.needs_drawable && (surface.vertex_indices.is_some() || surface.element_count() == 0))
             || (format.needs_drawable
                 && surface.custom.iter().any(|it| matches!(it.component, Component::I32 | Component::F64)))
+            || (format.color_space == Some(ColorSpace::Linear)
+                && surface.color_space == Some(ColorSpace::Srgb)
+                && surface.has_colors())
             || surface.topology == mesh_core::Topology::Tetrahedra
             || (!format.lines_and_points && surface.topology != mesh_core::Topology::Triangles)
     };

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use glam::{DAffine3, Vec2, Vec4};
-use mesh_core::{Attribute, Code, Component, Interpolation, Node, NodeId, Property, Scene, Surface, Warnings, counted};
+use mesh_core::{
+    Attribute, Code, Component, Interpolation, Node, NodeId, Property, Scene, Surface, TextureRole, Warnings, counted,
+};
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::{sanitize, weights};
@@ -99,8 +101,9 @@ fn normalize_rotations(scene: &mut Scene) {
 /// Sets are numbered without gaps, and a texture needs the set that it names.
 fn supply_uvs(scene: &mut Scene, warnings: &mut Warnings) {
     let sets_for = |material| {
+        let is_written = |role: TextureRole| role.is_basic() || role == TextureRole::Transmission;
         let present =
-            scene.textures_of(material).filter(|it| it.role.is_basic() && !scene.images[it.image].data.is_empty());
+            scene.textures_of(material).filter(|it| is_written(it.role) && !scene.images[it.image].data.is_empty());
         present.map(|texture| texture.uv_set + 1).max().unwrap_or(0)
     };
     let uv_sets_needed: Vec<usize> = scene.materials.iter().map(sets_for).collect();

@@ -3,11 +3,13 @@
 mod drawable;
 mod far;
 mod losses;
+mod materials;
 mod rest_pose;
 
 use glam::DVec3;
 use mesh_core::{
-    Capabilities, Code, Material, Preparation, Remedy, Scene, Surface, Topology, UvTransform, Warnings, counted,
+    Capabilities, Code, ColorSpace, Material, Preparation, Remedy, Scene, Surface, Topology, UvTransform, Warnings,
+    counted,
 };
 use mesh_geom::parallel::Jobs;
 
@@ -61,8 +63,17 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
     if foreign && !format.texture_transforms {
         bake_uv_transforms(scene);
     }
+    if foreign && !format.needs_materials {
+        materials::remove_blank(scene);
+    }
     losses::warn_of_scene(scene, format, warnings);
     losses::drop_from_surfaces(scene, format, warnings);
+    // sRGB is only a custom, so a file that breaks it keeps its numbers in its own format. Linear is glTF's rule.
+    if let Some(space) = format.color_space
+        && (foreign || space == ColorSpace::Linear)
+    {
+        scene.convert_colors(space);
+    }
     if !format.hierarchy {
         bake_hierarchy(scene, format, warnings)?;
     }
@@ -111,6 +122,9 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
     }
     if format.needs_drawable {
         drawable::make_drawable(scene, foreign, warnings);
+    }
+    if format.needs_materials {
+        materials::supply_blank(scene, format);
     }
     Ok(())
 }

@@ -60,7 +60,7 @@ struct Cook {
     /// Index width in bits
     #[arg(long, default_value = "auto", help_heading = "Meshes and cloth")]
     indices: Indices,
-    /// The vertex colour that pins a particle of cloth
+    /// The vertex colour that pins a particle of cloth, in sRGB from 0 to 1
     #[arg(long, value_name = "R,G,B", default_value = "1,0,0", value_parser = values::numbers::<3>, help_heading = "Meshes and cloth")]
     pin_color: [f32; 3],
 

@@ -37,6 +37,10 @@ pub struct InputFlags {
     /// Move a model to the origin if it is too far away for binary STL or .mesh, and report the offset
     #[arg(long)]
     pub recenter: bool,
+    /// Colour space of the input's vertex colours, and of the material colours in MTL and FBX: srgb or linear
+    /// [default: linear, but sRGB for vertices in PLY, OBJ, STL and FBX]
+    #[arg(long, value_name = "SPACE", value_parser = values::color_space)]
+    pub colors_in: Option<mesh_core::ColorSpace>,
     /// Process only the Ith of N subsets of the inputs, to split a batch between N machines
     #[arg(long, value_name = "I/N", value_parser = Shard::parse)]
     pub shard: Option<Shard>,

@@ -63,6 +63,14 @@ pub fn unit(text: &str) -> Result<f64, &'static str> {
     })
 }
 
+pub fn color_space(text: &str) -> Result<mesh_core::ColorSpace, &'static str> {
+    match &text.to_ascii_lowercase()[..] {
+        "srgb" => Ok(mesh_core::ColorSpace::Srgb),
+        "linear" => Ok(mesh_core::ColorSpace::Linear),
+        _ => Err("a colour space is srgb or linear"),
+    }
+}
+
 /// A number in `range`, with or without the `prefix` that the file's identifier has.
 pub fn version(prefix: &'static str, range: RangeInclusive<u8>) -> impl Fn(&str) -> Result<u8, String> + Clone {
     move |text| {

@@ -37,6 +37,8 @@ pub fn load(bytes: &[u8], budget: &Budget, wanted: &ReadOptions) -> Result<ufbx:
         pivot_handling: ufbx::PivotHandling::AdjustToRotationPivot,
         geometry_transform_helper_name: "geometry".into(),
         scale_helper_name: "scale".into(),
+        target_camera_axes: standard_axes(Axis::Y),
+        target_light_axes: standard_axes(Axis::Y),
         use_blender_pbr_material: true,
         clean_skin_weights: true,
         ..LoadOpts::default()

@@ -4,6 +4,7 @@
 //! those into plain transforms, adding helper nodes where needed, and bakes the curves of each take
 //! into linear keys.
 
+mod cameras;
 mod clips;
 mod load;
 mod materials;
@@ -12,6 +13,7 @@ mod morphs;
 mod read;
 mod skins;
 mod text_checks;
+mod user_properties;
 
 use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::{Capabilities, Carry, NodeId};
@@ -30,21 +32,34 @@ pub const FBX: Description = Description {
     declares_space: true,
     read: Some(read),
     follow_references: Some(follow_references),
-    capabilities: Some(|_, _| Capabilities { name: "FBX", family: FAMILY, ..gltf::CAPABILITIES }),
+    capabilities: Some(|_, _| Capabilities {
+        name: "FBX",
+        family: FAMILY,
+        color_space: Some(mesh_core::ColorSpace::Srgb),
+        ..gltf::CAPABILITIES
+    }),
     ..Description::new("fbx", &["fbx"])
 };
 
-/// Kept with the scene and with materials: the names of features that the model cannot hold, for
-/// warnings.
-struct Unmodelled(Vec<String>);
+/// Kept with the scene: the names of features that an output may lose, for warnings.
+struct Losses {
+    /// What the model cannot hold.
+    everywhere: Vec<String>,
+    /// What only glTF can hold.
+    outside_gltf: Vec<String>,
+}
 
-impl Carry for Unmodelled {
+impl Carry for Losses {
     fn family(&self) -> &'static str {
         FAMILY
     }
 
-    fn contents(&self) -> Vec<String> {
-        self.0.clone()
+    fn lost_in(&self, family: &str) -> Vec<String> {
+        match family {
+            FAMILY => Vec::new(),
+            _ if family == gltf::CAPABILITIES.family => self.everywhere.clone(),
+            _ => [&self.everywhere[..], &self.outside_gltf].concat(),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use mesh_core::{
     counted,
 };
 
-use super::{Unmodelled, clips, load, materials, meshes, node_index, rotation, skins, vector};
+use super::{Losses, cameras, clips, load, materials, meshes, node_index, rotation, skins, user_properties, vector};
 use crate::budget::Budget;
 use crate::{Assets, Error, ReadOptions, Result, Source, cursor};
 
@@ -42,7 +42,8 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
         up: load::up(&file),
         meters_per_unit: Some(unit_meters).filter(|unit| unit.is_normal() && *unit > 0.0),
     };
-    scene.carried = Carried::new(unmodelled(&file));
+    cameras::read(&file, &mut scene, options, warnings);
+    scene.carried = Carried::new(losses(&file, &scene));
     Ok(scene)
 }
 
@@ -63,7 +64,8 @@ fn node(source: &ufbx::Node) -> Result<Node> {
         return Err(Error::invalid("its transform is not finite").at(format!("node '{name}'")));
     }
     let children = source.children.iter().filter_map(|child| node_index(child)).collect();
-    Ok(Node { name, transform: LocalTransform::Trs(trs), children, ..Node::default() })
+    let carried = user_properties::carry(&source.element, Vec::new());
+    Ok(Node { name, transform: LocalTransform::Trs(trs), children, carried, ..Node::default() })
 }
 
 /// The file's own node that a helper node belongs to. Any other node is its own owner.
@@ -102,6 +104,7 @@ fn place_meshes<'a>(
                 if read.surfaces.is_empty() {
                     continue;
                 }
+                let read = mesh_core::Mesh { carried: user_properties::carry(&mesh.element, Vec::new()), ..read };
                 *built.entry(key).or_insert((scene.meshes.add(read), origin))
             }
         };
@@ -135,18 +138,19 @@ fn warn_of_other_geometry(file: &ufbx::Scene, warnings: &mut Warnings) {
     }
 }
 
-fn unmodelled(file: &ufbx::Scene) -> Unmodelled {
-    let is_user_defined = |property: &ufbx::Prop| property.flags.has_any(ufbx::PropFlags::USER_DEFINED);
-    let kinds = [
-        (!file.cameras.is_empty(), "FBX cameras"),
-        (!file.lights.is_empty(), "FBX lights"),
+fn losses(file: &ufbx::Scene, scene: &Scene) -> Losses {
+    let present = |kinds: &[(bool, &str)]| -> Vec<String> {
+        kinds.iter().filter(|(is_present, _)| *is_present).map(|&(_, kind)| kind.to_owned()).collect()
+    };
+    let everywhere = present(&[
         (!file.constraints.is_empty(), "FBX constraints"),
         (!file.lod_groups.is_empty(), "FBX level-of-detail groups (every level is shown)"),
         (
             file.nodes.iter().any(|node| node.mesh.is_some() && !owner(node).visible),
             "FBX visibility (hidden meshes are shown)",
         ),
-        (file.nodes.iter().any(|node| node.element.props.props.iter().any(is_user_defined)), "FBX user properties"),
-    ];
-    Unmodelled(kinds.into_iter().filter(|(present, _)| *present).map(|(_, kind)| kind.to_owned()).collect())
+    ]);
+    let mut outside_gltf = present(&[(!scene.cameras.is_empty(), "cameras"), (!scene.lights.is_empty(), "lights")]);
+    outside_gltf.extend(user_properties::summary(scene));
+    Losses { everywhere, outside_gltf }
 }

@@ -13,6 +13,7 @@ use super::extensions::INTERACTION;
 use super::json::{At, Object, Patch, name_in};
 use super::material_values;
 use super::modes::Mode;
+use crate::user_properties::UserProperties;
 
 /// Carried by the scene: the top level of the document.
 #[derive(Clone, Default)]
@@ -90,6 +91,13 @@ pub fn patchable(json: &Value) -> Object {
     json.as_object().cloned().unwrap_or_default()
 }
 
+/// Puts into the `extras` of `json` the user properties that an object of another format carries.
+pub fn set_user_properties(json: &mut Object, carried: &Carried) {
+    if let Some(properties) = carried.get::<UserProperties>() {
+        json.within_extras(|extras| extras.extend(properties.values.clone()));
+    }
+}
+
 /// The JSON of a named object. If it was read from glTF and `is_unchanged` since, that is the JSON it came with;
 /// otherwise `edit` writes the model's values into that or into a new object.
 pub fn patched(
@@ -111,6 +119,7 @@ pub fn patched(
     if is_edited {
         edit(&mut json);
     }
+    set_user_properties(&mut json, carried);
     json.into()
 }
 

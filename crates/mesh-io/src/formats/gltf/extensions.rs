@@ -19,6 +19,7 @@ pub const SPECULAR: &str = "KHR_materials_specular";
 pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 pub const SPLATS: &str = "KHR_gaussian_splatting";
 pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
+pub const TRANSMISSION: &str = "KHR_materials_transmission";
 pub const VARIANTS: &str = "KHR_materials_variants";
 pub const VISIBILITY: &str = "KHR_node_visibility";
 pub const VOLUME: &str = "KHR_materials_volume";

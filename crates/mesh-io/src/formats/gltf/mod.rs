@@ -89,6 +89,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     tangents: true,
     uv_sets: usize::MAX,
     color_sets: usize::MAX,
+    color_space: Some(mesh_core::ColorSpace::Linear),
     color_alpha: true,
     custom_attributes: true,
     smoothing_groups: false,
@@ -102,5 +103,6 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     rest_pose: true,
     needs_normals_throughout: false,
     needs_frames: false,
+    needs_materials: true,
     needs_drawable: true,
 };

@@ -76,6 +76,7 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
         base_color: core.numbers_or("baseColorFactor", [1.0; 4])?.into(),
         metallic: core.number_or("metallicFactor", 1.0)?,
         roughness: core.number_or("roughnessFactor", 1.0)?,
+        transmission: json.value["extensions"][extensions::TRANSMISSION]["transmissionFactor"].as_f64().unwrap_or(0.0),
         emissive: DVec3::from(json.numbers_or("emissiveFactor", [0.0; 3])?) * strength,
         alpha_mode: match json.value["alphaMode"].as_str() {
             Some("MASK") => AlphaMode::Mask,

@@ -1,6 +1,6 @@
 //! The texture slots of a material, wherever in its JSON and its extensions they are.
 
-use mesh_core::{TextureId, TextureRole, TextureSlot, UvTransform};
+use mesh_core::{Adjustment, TextureId, TextureRole, TextureSlot, UvTransform};
 use serde_json::Value;
 
 use super::extensions::TEXTURE_TRANSFORM;
@@ -71,6 +71,7 @@ fn read_slot(role: TextureRole, slot: &At, root: &At) -> Result<TextureSlot> {
             offset: transform.numbers_or("offset", [0.0; 2])?.into(),
         },
         strength: slot.number_or("scale", slot.number_or("strength", 1.0)?)?,
+        adjustment: Adjustment::NONE,
     })
 }
 

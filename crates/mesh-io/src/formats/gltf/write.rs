@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::accessors::Kind;
-use super::carried::{Document, Original, patchable};
+use super::carried::{Document, Original, patchable, set_user_properties};
 use super::container::{self, Container};
 use super::extensions::{self, DRACO, ExtensionScan, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, VARIANTS, VISIBILITY};
 use super::json::{At, Object, Patch, index_in, items_of, number, numbers};
@@ -151,6 +151,7 @@ fn node(node: &Node, is_stand_in: bool, packer: &mut Packer) -> Object {
         None => {}
     });
     json.set_name(&node.name);
+    set_user_properties(&mut json, &node.carried);
     if is_stand_in || read::local_transform(&At::root(old)).ok() != Some(node.transform) {
         set_transform(&mut json, &node.transform);
     }

@@ -2,20 +2,18 @@
 
 use foldhash::HashMap;
 use mesh_core::glam::{DVec3, DVec4};
-use mesh_core::{
-    AlphaMode, Carried, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings,
-};
+use mesh_core::{AlphaMode, Carried, Code, Image, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
 use mesh_image::{ColorSpace, Picture};
 use serde_json::json;
 
-use super::carried::{Document, Original, OriginalCounts, patchable};
-use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM};
+use super::carried::{Document, Original, OriginalCounts, patchable, set_user_properties};
+use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM, TRANSMISSION};
 use super::json::{DistinctList, Object, Patch, number, numbers};
 use super::textures::{write_sampler, write_texture};
 use super::write_images::{ImageStore, encodable};
 use super::{levels, material_values, slots};
 use crate::Result;
-use crate::textures::decode;
+use crate::textures::AdjustedImage;
 
 pub fn materials(
     scene: &Scene,
@@ -67,10 +65,10 @@ fn neutral_color(role: Option<TextureRole>) -> [u8; 4] {
 /// How an image for glTF is made from the scene's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Recipe {
-    Plain(ImageId),
-    Bump(ImageId),
-    WithOpacity { color: Option<ImageId>, opacity: ImageId },
-    MetallicRoughness { metallic: Option<ImageId>, roughness: Option<ImageId> },
+    Plain(AdjustedImage),
+    Bump(AdjustedImage),
+    WithOpacity { color: Option<AdjustedImage>, opacity: AdjustedImage },
+    MetallicRoughness { metallic: Option<AdjustedImage>, roughness: Option<AdjustedImage> },
 }
 
 struct Writer<'w, 's, 'p> {
@@ -164,21 +162,22 @@ impl Writer<'_, '_, '_> {
         let scene = self.scene;
         let present =
             |role| scene.texture_of(material, role).filter(|texture| !scene.images[texture.image].data.is_empty());
-        let image_of = |texture: Option<TextureUse>| texture.map(|texture| texture.image);
-        let plain = |role| present(role).map(|texture| (texture, Recipe::Plain(texture.image)));
+        let image_of = |texture: Option<TextureUse>| texture.map(AdjustedImage::of);
+        let plain = |role| present(role).map(|texture| (texture, Recipe::Plain(AdjustedImage::of(texture))));
         let color = present(TextureRole::BaseColor);
         let metallic = present(TextureRole::Metallic);
         let roughness = present(TextureRole::Roughness);
 
-        let base = match present(TextureRole::Opacity).filter(|opacity| Some(opacity.image) != image_of(color)) {
-            Some(opacity) => {
-                Some((color.unwrap_or(opacity), Recipe::WithOpacity { color: image_of(color), opacity: opacity.image }))
-            }
+        let base = match present(TextureRole::Opacity).and(scene.separate_opacity_of(material)) {
+            Some(opacity) => Some((
+                color.unwrap_or(opacity),
+                Recipe::WithOpacity { color: image_of(color), opacity: AdjustedImage::of(opacity) },
+            )),
             None => plain(TextureRole::BaseColor),
         };
         let packed = Recipe::MetallicRoughness { metallic: image_of(metallic), roughness: image_of(roughness) };
         let packed = plain(TextureRole::MetallicRoughness).or(roughness.or(metallic).map(|texture| (texture, packed)));
-        let bump = present(TextureRole::Bump).map(|texture| (texture, Recipe::Bump(texture.image)));
+        let bump = present(TextureRole::Bump).map(|texture| (texture, Recipe::Bump(AdjustedImage::of(texture))));
         let normal = plain(TextureRole::Normal).or(bump);
         let occlusion = plain(TextureRole::Occlusion);
         let emissive = plain(TextureRole::Emissive);
@@ -224,13 +223,21 @@ impl Writer<'_, '_, '_> {
             AlphaMode::Blend => json.set("alphaMode", "BLEND"),
         }
         let specular = self.slot(specular, None)?;
+        let transmission_map = self.slot(plain(TextureRole::Transmission), None)?;
         json.within("extensions", |all| {
+            if material.transmission > 0.0 {
+                all.within(TRANSMISSION, |glass| {
+                    glass.set("transmissionFactor", number(material.transmission.min(1.0)));
+                    glass.set_or_remove("transmissionTexture", transmission_map);
+                });
+            }
             all.set_or_remove(
                 EMISSIVE_STRENGTH,
                 (strength > 1.0).then(|| json!({"emissiveStrength": number(strength)})),
             );
             all.set_or_remove(SPECULAR, specular.map(|slot| json!({"specularColorTexture": slot})));
         });
+        set_user_properties(&mut json, &material.carried);
         json.within_extras(|extras| {
             extras.within("mtl", |phong| {
                 for (keyword, values) in &material.phong {
@@ -247,7 +254,7 @@ impl Writer<'_, '_, '_> {
             Some(&known) => known,
             None => {
                 let like = &self.scene.images[texture.image];
-                let made = self.or_warn(like, make(recipe, like, &self.scene.images));
+                let made = self.or_warn(like, make(recipe, like, self.scene));
                 let number = made.map(|image| self.images.add(&image, true)).transpose()?;
                 *self.built.entry(recipe).or_insert(number)
             }
@@ -279,12 +286,13 @@ impl Writer<'_, '_, '_> {
 }
 
 /// The image that `recipe` describes, named after `like`.
-fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<Image, mesh_image::Error> {
+fn make(recipe: Recipe, like: &Image, scene: &Scene) -> std::result::Result<Image, mesh_image::Error> {
     let as_it_is = || encodable(like, |bytes| mesh_image::is_png_or_jpeg(bytes) && !mesh_image::is_truncated(bytes));
     let data = match recipe {
-        Recipe::Plain(_) => return as_it_is(),
-        Recipe::Bump(_) => {
-            let heights = decode(like, ColorSpace::Linear)?;
+        Recipe::Plain(image) if image.is_as_stored() => return as_it_is(),
+        Recipe::Plain(image) => image.decode(scene, ColorSpace::Linear)?.to_png()?,
+        Recipe::Bump(image) => {
+            let heights = image.decode(scene, ColorSpace::Linear)?;
             // A coloured bump map is a normal map already.
             if !heights.is_mostly_grey() {
                 return as_it_is();
@@ -293,17 +301,17 @@ fn make(recipe: Recipe, like: &Image, images: &[Image]) -> std::result::Result<I
         }
         Recipe::WithOpacity { color, opacity } => {
             let color = match color {
-                Some(color) => decode(&images[color], ColorSpace::Srgb)?,
+                Some(color) => color.decode(scene, ColorSpace::Srgb)?,
                 None => Picture::white(ColorSpace::Srgb),
             };
-            color.with_channel(Picture::ALPHA, decode(&images[opacity], ColorSpace::Linear)?.opacity())?.to_png()?
+            color.with_channel(Picture::ALPHA, opacity.decode(scene, ColorSpace::Linear)?.opacity())?.to_png()?
         }
         Recipe::MetallicRoughness { metallic, roughness } => {
             let mut combined = Picture::white(ColorSpace::Linear);
             for (channel, image) in [(1, roughness), (2, metallic)] {
                 if let Some(image) = image {
                     // Taking the same channel suits a grey map and one that is packed already.
-                    let values = decode(&images[image], ColorSpace::Linear)?.channel(channel);
+                    let values = image.decode(scene, ColorSpace::Linear)?.channel(channel);
                     combined = combined.with_channel(channel, values)?;
                 }
             }

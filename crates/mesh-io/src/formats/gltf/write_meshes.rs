@@ -6,7 +6,7 @@ use mesh_core::{Attribute, Code, Component, Mesh, Morph, Stream, Surface, Warnin
 use serde_json::Value;
 
 use super::accessors::Kind;
-use super::carried::{Original, Primitive, patchable};
+use super::carried::{Original, Primitive, patchable, set_user_properties};
 use super::extensions::{self, NGONS};
 use super::json::{Object, Patch, number};
 use super::modes::{self, Mode};
@@ -18,6 +18,7 @@ pub fn mesh(mesh: &Mesh, packer: &mut Packer, warnings: &mut Warnings) -> Object
     let old = Original::json(&mesh.carried);
     let mut json = patchable(old);
     json.set_name(&mesh.name);
+    set_user_properties(&mut json, &mesh.carried);
     // Every primitive of a mesh must have the same number of targets.
     let morphs = mesh.morphs();
     let primitives = mesh.surfaces.iter().map(|surface| primitive(surface, mesh, morphs.len(), packer, warnings));

@@ -107,6 +107,8 @@ pub struct MaterialOrigin {
     pub statements: Option<Vec<Statement>>,
     /// The keywords that have no place in the model.
     pub unmodelled: Vec<String>,
+    /// Whether the statements mean what they mean to Blender.
+    pub is_from_blender: bool,
 }
 
 impl Carry for FileLists {

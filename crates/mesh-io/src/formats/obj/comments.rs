@@ -33,6 +33,11 @@ pub fn all(text: &str) -> Vec<String> {
     comments
 }
 
+/// Whether these `comments` of an MTL are Blender's, which gives some statements a meaning of its own.
+pub fn are_blenders(comments: &[String]) -> bool {
+    comments.first().is_some_and(|first| first.starts_with("# Blender"))
+}
+
 /// `comments` as lines of a file.
 pub fn to_text(comments: &[String]) -> String {
     comments.iter().map(|comment| on_one_line(&comment.replace('\t', " ")) + "\n").collect()

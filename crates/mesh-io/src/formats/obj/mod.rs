@@ -12,12 +12,14 @@ mod comments;
 mod group;
 mod hierarchy;
 mod lists;
+mod map_options;
 mod parse;
 mod read;
 mod read_mtl;
 mod scan;
 mod surface;
 mod write;
+mod write_maps;
 mod write_mtl;
 
 use mesh_core::{Axis, Capabilities};
@@ -47,6 +49,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     normals: true,
     uv_sets: 1,
     color_sets: 1,
+    color_space: Some(mesh_core::ColorSpace::Srgb),
     smoothing_groups: true,
     materials: true,
     ..Capabilities::triangles_only("OBJ", FAMILY)

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use mesh_core::glam::{DVec2, DVec3};
+use mesh_core::glam::DVec3;
 use mesh_core::{
-    AlphaMode, Carried, Code, ImageId, Material, MaterialId, Scene, TextureRole, TextureSlot, UvTransform, Warning,
-    Warnings,
+    AlphaMode, Carried, Code, ImageId, Material, MaterialId, Scene, TextureRole, TextureSlot, Warning, Warnings,
 };
 
 use super::carried::{Libraries, MaterialOrigin, Statement};
+use super::map_options::{MapOptions, numbers, with_options_first};
 use super::{comments, without_comment};
 use crate::text::excerpt;
 use crate::textures::{self, TextureTable};
@@ -23,6 +23,19 @@ pub const IN_MODEL: [&str; 6] = ["Kd", "Ke", "d", "Tr", "Pr", "Pm"];
 /// The specular exponent `Ns` of a material with roughness 0, as Blender maps them.
 pub const MAX_SPECULAR_EXPONENT: f64 = 1000.0;
 
+/// The illumination models `illum` that Blender writes for a metal, whose metalness it then puts in `Ka`.
+const BLENDER_METAL_MODELS: [f64; 2] = [3.0, 6.0];
+
+/// The standard keyword for a map that Blender writes under another: it has roughness in `map_Ns`, where other programs
+/// have glossiness, and metalness in the reflection map.
+pub fn standard_for_blenders(keyword: &str, options: &MapOptions) -> Option<&'static str> {
+    match keyword.to_ascii_lowercase().as_str() {
+        "map_ns" => Some("map_Pr"),
+        "map_refl" | "refl" if !options.is_environment => Some("map_Pm"),
+        _ => None,
+    }
+}
+
 fn map_role(keyword: &str) -> Option<TextureRole> {
     Some(match keyword.to_ascii_lowercase().as_str() {
         "map_kd" => TextureRole::BaseColor,
@@ -30,7 +43,7 @@ fn map_role(keyword: &str) -> Option<TextureRole> {
         "map_ks" => TextureRole::SpecularColor,
         "map_ke" => TextureRole::Emissive,
         "map_d" | "map_opacity" => TextureRole::Opacity,
-        "map_pr" => TextureRole::Roughness,
+        "map_pr" | "map_ns" => TextureRole::Roughness,
         "map_pm" => TextureRole::Metallic,
         "norm" | "map_kn" | "map_normal" => TextureRole::Normal,
         "bump" | "map_bump" => TextureRole::Bump,
@@ -78,7 +91,7 @@ pub fn read<'a>(
             return known;
         }
         undefined.push(format!("'{}'", excerpt(name)));
-        let carried = Carried::new(MaterialOrigin { statements: None, unmodelled: Vec::new() });
+        let carried = Carried::new(MaterialOrigin { statements: None, unmodelled: Vec::new(), is_from_blender: false });
         Some(reader.add(Material { carried, ..Material::named(name) }))
     };
     let numbers = used.map(&mut number).collect();
@@ -168,6 +181,7 @@ impl Reader<'_> {
         let mut drafts: Vec<Draft> = Vec::new();
         let mut pending = String::new();
         let text = decode_text(&bytes).replace("\r\n", "\n");
+        let is_from_blender = comments::are_blenders(&comments::header(text.as_bytes()));
         for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
             let line = line.trim_start_matches('\u{feff}').trim();
             if line.starts_with('#') {
@@ -182,9 +196,13 @@ impl Reader<'_> {
             let (keyword, arguments) = statement.split_once(char::is_whitespace).unwrap_or((statement, ""));
             let place = format!("{file}, line {number}");
             match (keyword, drafts.last_mut()) {
-                ("newmtl", _) => {
-                    drafts.push(Draft { material: Material::named(arguments.trim()), statements: Vec::new() })
-                }
+                ("newmtl", _) => drafts.push(Draft {
+                    material: Material::named(arguments.trim()),
+                    statements: Vec::new(),
+                    gloss_map: None,
+                    unmodelled_maps: Vec::new(),
+                    is_from_blender,
+                }),
                 ("", _) => {}
                 (_, Some(draft)) => self.add_statement(draft, keyword, arguments.trim(), path, &place),
                 (_, None) => self.found.warnings.add_at(
@@ -204,28 +222,14 @@ impl Reader<'_> {
             });
         }
         for draft in drafts {
-            let material = draft.finish(self.scene, &mut self.found.warnings);
+            let material = draft.finish(self.scene, self.options, &mut self.found.warnings);
             self.add(material);
         }
     }
 
     fn add_statement(&mut self, draft: &mut Draft, keyword: &str, arguments: &str, library: &Path, place: &str) {
-        if let Some(role) = map_role(keyword) {
-            let arguments = with_options_first(arguments);
-            let mut mapping = Mapping { transform: UvTransform::IDENTITY, strength: 1.0, clamp: false };
-            let (options, reference) = split_options(&arguments, &mut mapping);
-            if !reference.is_empty() {
-                let image = self.image(reference, library, place);
-                draft.statements.push(Statement::Map {
-                    keyword: keyword.to_owned(),
-                    options: options.to_owned(),
-                    image,
-                });
-                let Mapping { transform, strength, clamp } = mapping;
-                let texture = self.textures.texture(self.scene, image, clamp);
-                draft.material.textures.push(TextureSlot { transform, strength, ..TextureSlot::new(role, texture) });
-            }
-            return;
+        if map_role(keyword).is_some() {
+            return self.add_map(draft, keyword, arguments, library, place);
         }
         let known = NUMERIC.into_iter().find(|known| known.eq_ignore_ascii_case(keyword));
         let keyword = known.unwrap_or(keyword);
@@ -247,6 +251,28 @@ impl Reader<'_> {
         draft.statements.push(Statement::Plain { keyword: keyword.to_owned(), arguments });
     }
 
+    fn add_map(&mut self, draft: &mut Draft, keyword: &str, arguments: &str, library: &Path, place: &str) {
+        let arguments = with_options_first(arguments);
+        let (options, options_text, reference) = MapOptions::parse(&arguments);
+        if reference.is_empty() {
+            return;
+        }
+        let image = self.image(reference, library, place);
+        draft.statements.push(Statement::Map { keyword: keyword.to_owned(), options: options_text.to_owned(), image });
+        let standard = if draft.is_from_blender { standard_for_blenders(keyword, &options) } else { None };
+        let meaning = standard.unwrap_or(keyword);
+        let role = map_role(meaning).unwrap_or(TextureRole::Other);
+        if role == TextureRole::Other {
+            draft.unmodelled_maps.push(keyword.to_owned());
+        }
+        let slot = options.slot(role, self.textures.texture(self.scene, image, options.clamp));
+        if meaning.eq_ignore_ascii_case("map_Ns") {
+            draft.gloss_map.get_or_insert(slot);
+        } else {
+            draft.material.textures.push(slot);
+        }
+    }
+
     fn image(&mut self, reference: &str, library: &Path, place: &str) -> ImageId {
         let found = self.assets.find_texture(library.parent().unwrap_or(library), reference);
         let key = found.clone().unwrap_or_else(|_| reference.into());
@@ -254,72 +280,6 @@ impl Reader<'_> {
             self.scene.images.add(textures::fetch(reference, found, place, self.options, &mut self.found.warnings))
         })
     }
-}
-
-/// The words of `text` as numbers. `None` if there are no words, or one is not a finite number.
-fn numbers(text: &str) -> Option<Vec<f64>> {
-    let number = |word: &str| word.parse::<f64>().ok().filter(|number| (*number as f32).is_finite());
-    text.split_whitespace().map(number).collect::<Option<Vec<_>>>().filter(|numbers| !numbers.is_empty())
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
-}
-
-/// Moves a map's options before its file name. Maya writes them after it.
-fn with_options_first(arguments: &str) -> String {
-    let trailing =
-        [" -bm ", " -s ", " -o ", " -mm ", " -clamp "].into_iter().filter_map(|option| arguments.find(option)).min();
-    match trailing {
-        Some(at) if !arguments.starts_with('-') => format!("{} {}", arguments[at..].trim(), arguments[..at].trim()),
-        _ => arguments.to_owned(),
-    }
-}
-
-/// The values of a texture map's options.
-struct Mapping {
-    transform: UvTransform,
-    strength: f64,
-    clamp: bool,
-}
-
-/// Applies a map's options to `texture`, and returns their text and the file name, which may hold spaces.
-fn split_options<'a>(arguments: &'a str, texture: &mut Mapping) -> (&'a str, &'a str) {
-    let mut rest = arguments;
-    let mut scale = DVec2::ONE;
-    let mut offset = DVec2::ZERO;
-    loop {
-        let (option, mut after) = first_word(rest);
-        let mut values = Vec::new();
-        match option {
-            "-s" | "-o" | "-t" | "-mm" | "-bm" | "-boost" | "-texres" => {
-                // The last word is the file name, even if it looks like a number.
-                while values.len() < 3
-                    && let (word, remainder) = first_word(after)
-                    && !remainder.is_empty()
-                    && let Some(number) = numbers(word)
-                {
-                    values.extend(number);
-                    after = remainder;
-                }
-            }
-            "-clamp" | "-blendu" | "-blendv" | "-cc" | "-imfchan" | "-type" => {
-                texture.clamp |= option == "-clamp" && first_word(after).0 == "on";
-                after = first_word(after).1;
-            }
-            _ => break,
-        }
-        match (option, &values[..]) {
-            ("-s", [u, others @ ..]) => scale = DVec2::new(*u, *others.first().unwrap_or(&1.0)),
-            ("-o", [u, others @ ..]) => offset = DVec2::new(*u, *others.first().unwrap_or(&0.0)),
-            ("-bm", [strength, ..]) => texture.strength = *strength,
-            _ => {}
-        }
-        rest = after;
-    }
-    texture.transform.scale = scale;
-    texture.transform.offset = DVec2::new(offset.x, 1.0 - scale.y - offset.y);
-    (arguments[..arguments.len() - rest.len()].trim(), rest.trim_matches('"'))
 }
 
 /// Parses the standard values with `tobj`. It gets normalised text, in which a grey colour has all
@@ -344,59 +304,91 @@ fn to_f64_by_digits(value: f32) -> f64 {
 struct Draft {
     material: Material,
     statements: Vec<Statement>,
+    /// The map of the specular exponent, which is to become a roughness map.
+    gloss_map: Option<TextureSlot>,
+    /// The keywords of the maps that have no role in the model.
+    unmodelled_maps: Vec<String>,
+    is_from_blender: bool,
+}
+
+/// The glossiness, from 0 to 1, of the specular exponent `Ns`.
+fn glossiness(exponent: f64) -> f64 {
+    (exponent.clamp(0.0, MAX_SPECULAR_EXPONENT) / MAX_SPECULAR_EXPONENT).sqrt()
 }
 
 impl Draft {
-    fn finish(self, scene: &Scene, warnings: &mut Warnings) -> Material {
-        let Self { mut material, statements } = self;
+    fn finish(self, scene: &Scene, options: &ReadOptions, warnings: &mut Warnings) -> Material {
+        let Self { mut material, statements, gloss_map, unmodelled_maps, is_from_blender } = self;
         let phong = std::mem::take(&mut material.phong);
         let values = |keyword: &str| phong.iter().rfind(|(known, _)| known == keyword).map(|(_, values)| values);
         let typed = typed_values(&phong);
         let scalar = |keyword: &str| values(keyword).map(|values| values[0]);
+        let gloss = typed.shininess.map(to_f64_by_digits).map(glossiness);
+        let mut stated_roughness = scalar("Pr");
+        if let Some(mut slot) = gloss_map
+            && material.slot(TextureRole::Roughness).is_none()
+        {
+            let max_gloss = gloss.filter(|&gloss| gloss > 0.0).unwrap_or(1.0);
+            slot.adjustment = slot.adjustment.gloss_to_roughness(max_gloss as f32);
+            material.textures.push(slot);
+            stated_roughness = None;
+        }
+
         let has = |role| material.slot(role).is_some();
         // A map is multiplied by its factor, which exporters often leave out or at zero.
-        let factor = |color: Option<[f32; 3]>, role| {
-            color
-                .map(|channels| DVec3::from(channels.map(to_f64_by_digits)))
-                .filter(|color| *color != DVec3::ZERO || !has(role))
+        let factor = |stated: Option<f64>, role| match stated {
+            None | Some(0.0) if has(role) => Some(1.0),
+            _ => stated,
         };
-        let mapped = |role| has(role).then_some(1.0);
+        let color = |stated: Option<[f32; 3]>, role| match stated {
+            None | Some([0.0, 0.0, 0.0]) if has(role) => Some(DVec3::ONE),
+            _ => stated.map(|channels| options.linear_color(channels.map(to_f64_by_digits).into())),
+        };
 
         let place = format!("material '{}'", material.name);
-        let opacity = match (typed.dissolve.map(to_f64_by_digits), scalar("Tr")) {
-            (Some(opacity), _) => opacity,
-            (None, Some(1.0)) => {
+        let stated_opacity = match (typed.dissolve.map(to_f64_by_digits), scalar("Tr")) {
+            (Some(opacity), _) => Some(opacity),
+            (None, Some(1.0)) if !has(TextureRole::Opacity) => {
                 warnings.add_at(Code::Suspicious, &place, "'Tr 1' would make it invisible, and is read as opaque");
-                1.0
+                None
             }
-            (None, transparency) => 1.0 - transparency.unwrap_or(0.0),
+            (None, transparency) => transparency.map(|transparency| 1.0 - transparency),
         };
+        let opacity = factor(stated_opacity, TextureRole::Opacity).unwrap_or(1.0);
         if opacity <= 0.0 {
             warnings.add_at(Code::Suspicious, &place, "its opacity is zero, so it is invisible");
         }
-        let from_exponent = typed
-            .shininess
-            .map(to_f64_by_digits)
-            .map(|exponent| 1.0 - (exponent.clamp(0.0, MAX_SPECULAR_EXPONENT) / MAX_SPECULAR_EXPONENT).sqrt());
-        let base_color = factor(typed.diffuse, TextureRole::BaseColor).unwrap_or(DVec3::ONE).extend(opacity);
-        let emissive = factor(typed.emissive, TextureRole::Emissive)
-            .or(mapped(TextureRole::Emissive).map(DVec3::splat))
-            .unwrap_or_default();
-        let roughness = scalar("Pr").or(mapped(TextureRole::Roughness)).or(from_exponent).unwrap_or(1.0);
-        let metallic = scalar("Pm").or(mapped(TextureRole::Metallic)).unwrap_or(0.0);
+        let base_color = color(typed.diffuse, TextureRole::BaseColor).unwrap_or(DVec3::ONE).extend(opacity);
+        let emissive = color(typed.emissive, TextureRole::Emissive).unwrap_or_default();
+
+        // Without a highlight, the exponent means nothing. Illumination models 0 and 1 have none.
+        let is_black = values("Ks").is_some_and(|color| color.iter().all(|&channel| channel == 0.0));
+        let is_matte = (is_black || matches!(scalar("illum"), Some(0.0 | 1.0))) && !has(TextureRole::SpecularColor);
+        let from_exponent = if is_matte { 1.0 } else { 1.0 - gloss.unwrap_or(0.0) };
+        let roughness = factor(stated_roughness, TextureRole::Roughness).unwrap_or(from_exponent);
+        let is_blender_metal =
+            is_from_blender && scalar("illum").is_some_and(|model| BLENDER_METAL_MODELS.contains(&model));
+        let from_ambient = if is_blender_metal { scalar("Ka").unwrap_or(1.0) } else { 0.0 };
+        let metallic = factor(scalar("Pm"), TextureRole::Metallic).unwrap_or(from_ambient);
         let alpha_mode = if opacity < 1.0 || has(TextureRole::Opacity) { AlphaMode::Blend } else { AlphaMode::Opaque };
 
-        // An ambient map that repeats the diffuse map is not an occlusion map.
-        let diffuse = scene.texture_of(&material, TextureRole::BaseColor).map(|texture| texture.image);
-        material
-            .textures
-            .retain(|slot| slot.role != TextureRole::Occlusion || scene.textures[slot.texture].image != diffuse);
-        let unmodelled = |statement: &Statement| match statement {
-            Statement::Plain { keyword, .. } => values(keyword).is_none().then(|| excerpt(keyword)),
-            Statement::Map { keyword, .. } => (map_role(keyword) == Some(TextureRole::Other)).then(|| keyword.clone()),
-        };
-        let unmodelled = statements.iter().filter_map(unmodelled).collect();
-        let carried = Carried::new(MaterialOrigin { statements: Some(statements), unmodelled });
+        // An ambient map that repeats the diffuse map is no occlusion map, and a bump map that repeats the normal map
+        // is there for programs that lack `norm`.
+        for (role, original) in
+            [(TextureRole::Occlusion, TextureRole::BaseColor), (TextureRole::Bump, TextureRole::Normal)]
+        {
+            let image = scene.texture_of(&material, original).map(|texture| texture.image);
+            material.textures.retain(|slot| slot.role != role || scene.textures[slot.texture].image != image);
+        }
+        let mut unmodelled = unmodelled_maps;
+        for statement in &statements {
+            if let Statement::Plain { keyword, .. } = statement
+                && values(keyword).is_none()
+            {
+                unmodelled.push(excerpt(keyword));
+            }
+        }
+        let carried = Carried::new(MaterialOrigin { statements: Some(statements), unmodelled, is_from_blender });
         let phong = phong.iter().filter(|(keyword, _)| !IN_MODEL.contains(&keyword.as_str())).cloned().collect();
         Material { base_color, emissive, roughness, metallic, alpha_mode, phong, carried, ..material }
     }

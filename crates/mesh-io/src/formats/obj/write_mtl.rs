@@ -4,17 +4,21 @@
 use foldhash::HashMap;
 use mesh_core::glam::DVec3;
 use mesh_core::{
-    AlphaMode, Code, Image, ImageId, Material, Scene, TextureRole, TextureUse, UniqueNames, UvTransform, Warnings,
+    Adjustment, AlphaMode, Code, ImageId, Material, Scene, TextureRole, TextureUse, UniqueNames, UvTransform, Warnings,
 };
 
 use super::carried::{FileLists, Libraries, MaterialOrigin, Statement};
-use super::read_mtl::{IN_MODEL, MAX_SPECULAR_EXPONENT};
+use super::map_options::MapOptions;
+use super::read_mtl::{IN_MODEL, MAX_SPECULAR_EXPONENT, standard_for_blenders};
+use super::write_maps::{self, Content, MapFile};
 use super::{comments, safe_name};
+use crate::formats::gltf;
 use crate::text::REENCODED;
-use crate::textures::TextureFiles;
+use crate::textures::{AdjustedImage, TextureFiles};
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
-/// The specular reflectance of a non-metal, as glTF defines it.
-const DIELECTRIC_SPECULAR: f64 = 0.04;
+
+/// The `Ks` that Blender reads as the usual reflectance of a non-metal, which glTF fixes at 4%.
+const DIELECTRIC_SPECULAR: f64 = 0.5;
 
 pub struct Library {
     /// The argument of each `mtllib` statement.
@@ -78,11 +82,12 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         paths: HashMap::default(),
         lines: Vec::new(),
     };
-    for (material, name) in scene.materials.iter().zip(&names) {
+    let stays_blenders = comments::are_blenders(comments);
+    for ((material, name), shows_clamping) in scene.materials.iter().zip(&names).zip(scene.shows_clamping()) {
         writer.lines.push(format!("newmtl {name}"));
         match material.carried.get::<MaterialOrigin>() {
-            Some(origin) => origin.statements.iter().flatten().try_for_each(|statement| writer.repeat(statement))?,
-            None => writer.build(material)?,
+            Some(origin) => writer.repeat(material, origin, origin.is_from_blender && !stays_blenders)?,
+            None => writer.build(material, shows_clamping)?,
         }
         writer.lines.push(String::new());
     }
@@ -96,9 +101,8 @@ struct Writer<'a> {
     sink: &'a mut dyn Sink,
     warnings: &'a mut Warnings,
     files: TextureFiles,
-    /// The path of each image that has been placed, keyed by the image and the channel extracted
-    /// from it.
-    paths: HashMap<(ImageId, Option<usize>), Option<String>>,
+    /// The path of each file that has been placed, by what it holds.
+    paths: HashMap<(AdjustedImage, Content), Option<String>>,
     lines: Vec<String>,
 }
 
@@ -113,19 +117,31 @@ impl Writer<'_> {
         self.lines.push(parts.collect::<Vec<_>>().join(" "));
     }
 
-    fn repeat(&mut self, statement: &Statement) -> Result<()> {
-        match statement {
-            Statement::Plain { keyword, arguments } => self.line(&[keyword, arguments]),
-            Statement::Map { keyword, options, image } => {
-                // A missing texture keeps its original reference.
-                let path = self.path(*image, None)?.unwrap_or_else(|| self.scene.images[*image].reference.clone());
-                self.line(&[keyword, options, &path]);
+    /// Writes the statements that `material` was read from. With `standardize`, Blender's become standard ones, for a
+    /// library whose header does not name Blender.
+    fn repeat(&mut self, material: &Material, origin: &MaterialOrigin, standardize: bool) -> Result<()> {
+        let mut states_metalness = false;
+        for statement in origin.statements.iter().flatten() {
+            match statement {
+                Statement::Plain { keyword, arguments } => {
+                    states_metalness |= keyword == "Pm";
+                    self.line(&[keyword, arguments]);
+                }
+                Statement::Map { keyword, options, image } => {
+                    // A missing texture keeps its original reference.
+                    let path = self.original(*image)?.unwrap_or_else(|| self.scene.images[*image].reference.clone());
+                    let standard = standard_for_blenders(keyword, &MapOptions::parse(options).0);
+                    self.line(&[if standardize { standard.unwrap_or(keyword) } else { keyword }, options, &path]);
+                }
             }
+        }
+        if standardize && !states_metalness && material.metallic != 0.0 {
+            self.line(&["Pm", &words(&[material.metallic])]);
         }
         Ok(())
     }
 
-    fn build(&mut self, material: &Material) -> Result<()> {
+    fn build(&mut self, material: &Material, shows_clamping: bool) -> Result<()> {
         let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { material.base_color.w };
         let exponent = MAX_SPECULAR_EXPONENT * (1.0 - material.roughness) * (1.0 - material.roughness);
         let color = material.base_color.truncate();
@@ -158,26 +174,20 @@ impl Writer<'_> {
         if material.alpha_mode == AlphaMode::Mask {
             self.warnings.add_at(Code::LostMaterial, &place, "MTL has no alpha cutoff, so it is blended");
         }
+        // For a material from glTF, the loss of the extension is reported.
+        if material.transmission > 0.0 && material.carried.family() != Some(gltf::CAPABILITIES.family) {
+            self.warnings.add_at(Code::LostMaterial, &place, "MTL has no transmission, so the glass is opaque");
+        }
         let scene = self.scene;
-        for texture in scene.textures_of(material) {
-            let maps: &[(&str, Option<usize>)] = match texture.role {
-                // A zero factor hides its map, but MTL readers would treat the factor as unset and
-                // show the map.
-                TextureRole::BaseColor if color == DVec3::ZERO => continue,
-                TextureRole::Emissive if material.emissive == DVec3::ZERO => continue,
-                TextureRole::BaseColor if material.alpha_mode == AlphaMode::Opaque => &[("map_Kd", None)],
-                TextureRole::BaseColor => &[("map_Kd", None), ("map_d", None)],
-                TextureRole::Normal | TextureRole::Bump => &[("map_Bump", None)],
-                TextureRole::Emissive => &[("map_Ke", None)],
-                TextureRole::Occlusion => &[("map_Ka", Some(0))],
-                TextureRole::SpecularColor => &[("map_Ks", None)],
-                TextureRole::MetallicRoughness => &[("map_Pr", Some(1)), ("map_Pm", Some(2))],
-                TextureRole::Metallic => &[("map_Pm", None)],
-                TextureRole::Roughness => &[("map_Pr", None)],
-                TextureRole::Opacity => &[("map_d", None)],
-                // The loss is reported for the glTF extension that the texture belongs to.
-                _ => continue,
-            };
+        for mut texture in scene.textures_of(material) {
+            let maps = write_maps::statements(scene, material, texture);
+            if maps.is_empty() {
+                continue;
+            }
+            if texture.role == TextureRole::Bump && material.slot(TextureRole::Normal).is_some() {
+                self.warnings.add_at(Code::LostMaterial, &place, "a bump map beside a normal map is left out");
+                continue;
+            }
             if texture.uv_set > 0 {
                 self.warnings.add_at(Code::LostMaterial, &place, "a texture that uses a second UV set is left out");
                 continue;
@@ -185,8 +195,10 @@ impl Writer<'_> {
             if texture.transform.rotation != 0.0 {
                 self.warnings.add_at(Code::LostMaterial, &place, "MTL cannot rotate one texture against the others");
             }
-            for &(keyword, channel) in maps {
-                if let Some(path) = self.path(texture.image, channel)? {
+            // three.js takes `-clamp` for a part of the file name, so it is written only where it shows.
+            texture.clamp &= shows_clamping;
+            for (keyword, content) in maps {
+                if let Some(path) = self.path(AdjustedImage::of(texture), content)? {
                     self.line(&[keyword, &options(texture), &path]);
                 }
             }
@@ -194,28 +206,34 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// The path to an image, or to a grey copy of one of its channels; `None` if it is missing.
-    fn path(&mut self, index: ImageId, channel: Option<usize>) -> Result<Option<String>> {
-        if let Some(known) = self.paths.get(&(index, channel)) {
+    /// The path to an image as it is; `None` if it is missing.
+    fn original(&mut self, image: ImageId) -> Result<Option<String>> {
+        self.path(AdjustedImage { image, adjustment: Adjustment::NONE }, Content::Whole)
+    }
+
+    /// The path to a file with that `content` of `source`; `None` if the image is missing or no file is needed.
+    fn path(&mut self, source: AdjustedImage, content: Content) -> Result<Option<String>> {
+        if let Some(known) = self.paths.get(&(source, content)) {
             return Ok(known.clone());
         }
-        let mut image = Some(self.scene.images[index].clone()).filter(|image| !image.data.is_empty());
-        if let (Some(channel), Some(whole)) = (channel, &image) {
-            let grey = crate::textures::decode(whole, mesh_image::ColorSpace::Linear)
-                .and_then(|picture| picture.channel(channel).to_png());
-            let name = ["occlusion", "roughness", "metallic"][channel];
-            if let Err(cause) = &grey {
-                self.warnings.add(
-                    Code::LostMaterial,
-                    format!("the {name} channel of image {index} cannot be extracted for MTL: {cause}"),
-                );
-            }
-            image = grey.ok().map(|data| Image { name: name.to_owned(), data: data.into(), ..Image::default() });
+        let original = &self.scene.images[source.image];
+        if original.data.is_empty() {
+            return Ok(None);
         }
-        let path = image.map(|image| self.files.place(&image, self.sink)).transpose()?;
+        let path = match write_maps::file(self.scene, source, content) {
+            Ok(MapFile::Original) if content != Content::Whole => self.original(source.image)?,
+            Ok(MapFile::Original) => Some(self.files.place(original, self.sink)?),
+            Ok(MapFile::Made(image)) => Some(self.files.place(&image, self.sink)?),
+            Ok(MapFile::Needless) => None,
+            Err(cause) => {
+                let message = format!("image {} cannot be made into the map that MTL needs: {cause}", source.image);
+                self.warnings.add(Code::LostMaterial, message);
+                None
+            }
+        };
         // A leading dash would start an option.
         let path = path.map(|path| if path.starts_with('-') { format!("./{path}") } else { path });
-        Ok(self.paths.entry((index, channel)).or_insert(path).clone())
+        Ok(self.paths.entry((source, content)).or_insert(path).clone())
     }
 }
 

@@ -39,6 +39,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     normals: true,
     uv_sets: 1,
     color_sets: 1,
+    color_space: Some(mesh_core::ColorSpace::Srgb),
     color_alpha: true,
     custom_attributes: true,
     materials: true,

@@ -357,7 +357,12 @@ fn place_textures(
 
 fn is_only_a_texture(material: &Material) -> bool {
     let numbers = (material.base_color, material.metallic, material.roughness, material.emissive);
-    numbers == (DVec4::ONE, 0.0, 1.0, DVec3::ZERO) && material.textures.len() == 1 && material.phong.is_empty()
+    let has_one_plain_texture =
+        matches!(&material.textures[..], [slot] if slot.adjustment == mesh_core::Adjustment::NONE);
+    numbers == (DVec4::ONE, 0.0, 1.0, DVec3::ZERO)
+        && has_one_plain_texture
+        && material.transmission == 0.0
+        && material.phong.is_empty()
 }
 
 fn is_same_attribute(a: &Attribute, b: &Attribute) -> bool {

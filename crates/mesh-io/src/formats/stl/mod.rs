@@ -48,6 +48,7 @@ pub fn capabilities(scene: &Scene, options: &WriteOptions) -> Capabilities {
     Capabilities {
         precise_positions: is_text,
         color_sets: has_colors.into(),
+        color_space: Some(mesh_core::ColorSpace::Srgb),
         ..Capabilities::triangles_only("STL", FAMILY)
     }
 }

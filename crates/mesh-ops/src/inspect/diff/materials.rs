@@ -31,6 +31,9 @@ pub struct MaterialComparer<'a> {
     /// For each material of A, the last material of B that it was compared with, and in bit 0
     /// whether they agree. This avoids most of the locking.
     recent: Vec<AtomicUsize>,
+    /// For each material of each side, whether the clamping of its textures counts. Between formats it does only where
+    /// it shows, since an MTL states it only there.
+    clamping_counts: [Vec<bool>; 2],
 }
 
 /// The pairs of materials that two pieces are shown with, each after the words that say when: their own, those in each
@@ -66,18 +69,16 @@ fn maps<'a>(scene: &'a Scene, material: &'a Material) -> [(&'static str, Option<
     let any = |roles: &[TextureRole], part| {
         roles.iter().find_map(|&role| scene.texture_of(material, role)).map(|texture| map(texture, part))
     };
-    let color = scene.texture_of(material, BaseColor);
-    let opacity =
-        scene.texture_of(material, Opacity).filter(|texture| Some(texture.image) != color.map(|color| color.image));
+    let opacity = scene.separate_opacity_of(material);
     let opacity = opacity.map(|texture| map(texture, Part::Opacity)).or(any(&[BaseColor], Part::Channel(3)));
     // A factor of zero hides its map.
     let if_visible = |is_visible: bool, map: Option<Map<'a>>| if is_visible { map } else { None };
     [
         ("base colour", if_visible(material.base_color.truncate() != DVec3::ZERO, any(&[BaseColor], Part::Color))),
-        ("opacity", if_visible(material.alpha_mode != AlphaMode::Opaque, opacity)),
+        ("opacity", if_visible(material.alpha_mode != AlphaMode::Opaque && material.base_color.w != 0.0, opacity)),
         ("normal", any(&[Normal, Bump], Part::Normal)),
-        ("metalness", any(&[MetallicRoughness, Metallic], Part::Channel(2))),
-        ("roughness", any(&[MetallicRoughness, Roughness], Part::Channel(1))),
+        ("metalness", if_visible(material.metallic != 0.0, any(&[MetallicRoughness, Metallic], Part::Channel(2)))),
+        ("roughness", if_visible(material.roughness != 0.0, any(&[MetallicRoughness, Roughness], Part::Channel(1)))),
         ("emission", if_visible(material.emissive != DVec3::ZERO, any(&[Emissive], Part::Color))),
         ("occlusion", any(&[Occlusion], Part::Channel(0))),
         ("specular", any(&[SpecularColor], Part::Color)),
@@ -97,7 +98,11 @@ fn factors(material: &Material) -> [(&'static str, Vec<f64>); 5] {
 impl<'a> MaterialComparer<'a> {
     pub(super) fn new(context: &'a Context) -> Self {
         let recent = (0..=context.sides[0].scene.materials.len()).map(|_| AtomicUsize::new(usize::MAX)).collect();
-        Self { context, verdicts: Mutex::default(), recent }
+        let is_one_family = context.sides[0].format.family == context.sides[1].format.family;
+        let clamping_counts = context.sides.each_ref().map(|side| {
+            if is_one_family { vec![true; side.scene.materials.len()] } else { side.scene.shows_clamping() }
+        });
+        Self { context, verdicts: Mutex::default(), recent, clamping_counts }
     }
 
     fn with_verdict<T>(&self, pair: Pair, read: impl FnOnce(&Verdict) -> T) -> T {
@@ -123,6 +128,9 @@ impl<'a> MaterialComparer<'a> {
         }
         let scene = self.context.sides[side].scene;
         let Some(material) = material.map(|material| &scene.materials[material]) else { return 0 };
+        if material.is_blank() {
+            return 0;
+        }
         let sizes = scene.textures_of(material).map(|texture| scene.images[texture.image].data.len() as u32);
         material.base_color.as_vec4().to_array().map(f32::to_bits).into_iter().chain(sizes).fold(0, mix)
     }
@@ -164,7 +172,11 @@ impl<'a> MaterialComparer<'a> {
             let [a, b] = modes.map(|mode| format!("{mode:?}").to_lowercase());
             verdict.differences.push(("material", format!("the alpha mode is {a} in A and {b} in B"), None));
         }
-        for (slot, maps) in all_maps {
+        let clamping_counts = (0..2).any(|side| pair[side].is_some_and(|id| self.clamping_counts[side][id]));
+        for (slot, mut maps) in all_maps {
+            for map in maps.iter_mut().flatten() {
+                map.texture.clamp &= clamping_counts;
+            }
             self.compare_maps(slot, maps, materials, &mut verdict);
         }
         if sides[0].format.family == sides[1].format.family {
@@ -250,7 +262,10 @@ impl<'a> MaterialComparer<'a> {
                 pairs.entry(look).or_insert((pair, 0)).1 += pair.count;
             }
         }
-        let has_some = |side: usize| pairs.keys().any(|(_, pair)| pair[side].is_some());
+        let has_some = |side: usize| {
+            let materials = &self.context.sides[side].scene.materials;
+            pairs.keys().any(|(_, pair)| pair[side].is_some_and(|id| !materials[id].is_blank()))
+        };
         if let Some(side) = self.context.side_lacking(|format| format.materials) {
             if has_some(1 - side) && !has_some(side) {
                 findings.note_unsupported("material", "materials", side);

@@ -7,6 +7,7 @@
 
 mod attachments;
 mod clips;
+mod colors;
 mod corners;
 mod distance;
 mod findings;
@@ -122,8 +123,9 @@ impl Context<'_> {
 /// Compares `a` with `b`, which messages call A and B.
 pub fn diff(a: Side, b: Side, options: &Options) -> Result<Report> {
     let attached = [a.scene, b.scene].map(with_levels_in_place);
-    let a = Side { scene: &attached[0], ..a };
-    let b = Side { scene: &attached[1], ..b };
+    let converted = colors::in_one_space([&attached[0], &attached[1]]);
+    let a = Side { scene: &converted[0], ..a };
+    let b = Side { scene: &converted[1], ..b };
     let sides = [a, b];
     let origin = view::origin([a.scene, b.scene]);
     let (first, second) = rayon::join(|| View::of(&a, &b, origin), || View::of(&b, &a, origin));

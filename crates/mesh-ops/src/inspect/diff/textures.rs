@@ -41,7 +41,8 @@ impl Map<'_> {
     fn pixels(&self) -> Option<Picture> {
         const WHITE: u8 = u8::MAX;
         let color_space = if self.part == Part::Color { ColorSpace::Srgb } else { ColorSpace::Linear };
-        let mut picture = mesh_image::decode(&self.image.data, &self.image.reference, color_space).ok()?;
+        let stored = mesh_image::decode(&self.image.data, &self.image.reference, color_space).ok()?;
+        let mut picture = self.texture.adjustment.apply(stored);
         let channel = match self.part {
             Part::Whole => return Some(picture),
             Part::Color | Part::Normal => {
@@ -71,7 +72,11 @@ pub fn compare(maps: [Option<Map>; 2], tolerance: f64) -> Comparison {
             }
             return Comparison::Unknown("its file is missing".to_owned());
         }
-        [Some(a), Some(b)] if a.part == b.part && a.image.data == b.image.data => return Comparison::Same,
+        [Some(a), Some(b)]
+            if a.part == b.part && a.texture.adjustment == b.texture.adjustment && a.image.data == b.image.data =>
+        {
+            return Comparison::Same;
+        }
         _ => {}
     }
     let missing = maps.iter().position(|map| map.is_some_and(|map| map.is_missing()));

@@ -35,6 +35,9 @@ pub fn material(text: &mut Text, scene: &Scene, number: usize, material: &Materi
     for ((label, row), _) in labelled.zip(factors(&default)).filter(|((_, row), default)| row != default) {
         text.numbers(1, label, &row, 1.0);
     }
+    if material.transmission != 0.0 {
+        text.numbers(1, "transmission", &[material.transmission], 1.0);
+    }
     if material.alpha_mode != default.alpha_mode {
         text.line(1, format_args!("alpha: {}", format!("{:?}", material.alpha_mode).to_lowercase()));
     }
@@ -51,6 +54,9 @@ pub fn material(text: &mut Text, scene: &Scene, number: usize, material: &Materi
             setting("rotation", &[rotation.to_degrees()], 0.0),
             setting("offset", &offset.to_array(), 0.0),
             setting("strength", &[texture.strength], 1.0),
+            texture.adjustment.channel.map(|channel| format!(" channel {channel:?}").to_lowercase()),
+            setting("base", &[texture.adjustment.base.into()], 0.0),
+            setting("gain", &[texture.adjustment.gain.into()], 1.0),
             texture.clamp.then(|| " clamp".to_owned()),
         ];
         let role = role(texture.role);

@@ -139,13 +139,16 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// Every instance of the selected surfaces in world space, with its attributes.
+/// Every instance of the selected surfaces in world space, with its attributes and with linear colours.
 fn in_world(scene: &Scene, selection: &Selection) -> Result<Vec<Surface>> {
     let view = scene.world();
     let mut surfaces = Vec::new();
     for placement in posed::placements(&view)? {
         for (_, surface) in view.surfaces_of(placement.mesh).filter(|&(number, _)| selection.contains(number)) {
             let mut surface = Surface { tangents: Stream::default(), ..surface.clone() };
+            surface.color_sets = Vec::from_iter(surface.colors_in(0, ColorSpace::Linear));
+            surface.color_space = Some(ColorSpace::Linear);
+            surface.material = surface.material.filter(|&material| !scene.materials[material].is_blank());
             for morph in &mut surface.morphs {
                 morph.tangents = Stream::default();
             }

@@ -153,20 +153,22 @@ impl Step for Preview {
 
 /// For each image of `scene`, its pixels if some material has it as its base colour.
 fn base_color_images(scene: &Scene, warnings: &mut Warnings) -> Vec<Option<Picture>> {
-    let mut is_used = vec![false; scene.images.len()];
+    // An image is decoded once, with the adjustment of the first material that shows it.
+    let mut adjustments = vec![None; scene.images.len()];
     for texture in scene.materials.iter().filter_map(|material| scene.texture_of(material, TextureRole::BaseColor)) {
-        is_used[texture.image] = true;
+        adjustments[texture.image].get_or_insert(texture.adjustment);
     }
-    let texels_each = MAX_TEXELS / is_used.iter().filter(|&&is_used| is_used).count().max(1);
-    let decode = |(image, is_used): (&Image, bool)| {
-        if !is_used || image.data.is_empty() {
+    let texels_each = MAX_TEXELS / adjustments.iter().flatten().count().max(1);
+    let decode = |(image, adjustment): (&Image, Option<mesh_image::Adjustment>)| {
+        let Some(adjustment) = adjustment else { return Ok(None) };
+        if image.data.is_empty() {
             return Ok(None);
         }
         let decoded = mesh_image::decode(&image.data, &image.reference, mesh_image::ColorSpace::Srgb);
         let picture = decoded.map_err(|error| format!("texture '{}' is drawn as white: {error}", image.name))?;
-        Ok(Some(picture.shrunk_to(texels_each)))
+        Ok(Some(adjustment.apply(picture).shrunk_to(texels_each)))
     };
-    let decoded: Vec<Result<Option<Picture>, String>> = scene.images.par_iter().zip(is_used).map(decode).collect();
+    let decoded: Vec<Result<Option<Picture>, String>> = scene.images.par_iter().zip(adjustments).map(decode).collect();
     let mut pictures = Vec::new();
     for result in decoded {
         pictures.push(result.unwrap_or_else(|message| {

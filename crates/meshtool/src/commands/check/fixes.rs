@@ -93,6 +93,9 @@ impl<'a> Fixes<'a> {
         if flags.read.recenter {
             words.push("--recenter".to_owned());
         }
+        if let Some(space) = flags.read.color_space {
+            words.extend(["--colors-in".to_owned(), format!("{space:?}").to_lowercase()]);
+        }
         // A file that was found in a folder may refer to anything in that.
         let own_folder = input.path.with_file_name(".").canonicalize().ok()?;
         let is_needed = |root: &&std::path::PathBuf| root.canonicalize().is_ok_and(|root| root != own_folder);

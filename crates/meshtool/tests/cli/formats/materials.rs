@@ -7,24 +7,24 @@ use crate::support::{Scratch, assert_contains, column};
 
 const MAPPED: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl m\nf 1/1 2/1 3/1\n";
 
-fn with_material(statements: &str) -> Scratch {
+pub fn with_material(statements: &str) -> Scratch {
     let scratch = Scratch::with("in/a.obj", format!("mtllib a.mtl\n{MAPPED}"));
     scratch.write("in/a.mtl", format!("\u{feff}newmtl m\n{statements}\n"));
     scratch
 }
 
-fn paint(scratch: &Scratch, name: &str, color: [u8; 3]) {
+pub fn paint(scratch: &Scratch, name: &str, color: [u8; 3]) {
     std::fs::create_dir_all(scratch.path(name).parent().unwrap()).unwrap();
     RgbImage::from_pixel(2, 2, Rgb(color)).save(scratch.path(name)).unwrap();
 }
 
-fn to_gltf(scratch: &Scratch) -> Value {
+pub fn to_gltf(scratch: &Scratch) -> Value {
     scratch.ok("convert in/a.obj -o out/a.gltf");
     scratch.document("out/a.gltf")
 }
 
 /// A pixel of the PNG in a material's slot.
-fn pixel(scratch: &Scratch, document: &Value, slot: &Value) -> [u8; 4] {
+pub fn pixel(scratch: &Scratch, document: &Value, slot: &Value) -> [u8; 4] {
     let texture = &document["textures"][slot["index"].as_u64().unwrap() as usize];
     let uri = document["images"][texture["source"].as_u64().unwrap() as usize]["uri"].as_str().unwrap();
     image::load_from_memory_with_format(&scratch.read(format!("out/{uri}")), ImageFormat::Png).unwrap().to_rgba8()

@@ -1,12 +1,15 @@
 //! Reading and writing each file format.
 
+mod colors;
 mod cooked;
 mod corpus;
 mod far_coordinates;
 mod fbx;
+mod fbx_looks;
 mod gltf;
 mod judges;
 mod materials;
+mod mtl_maps;
 mod obj;
 mod physx;
 mod ply;
