@@ -71,7 +71,7 @@ mod tests {
     #[test]
     fn what_the_encoders_write_is_an_image() {
         for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Bmp, ImageFormat::Gif, ImageFormat::Tga] {
-            let mut bytes = io::Cursor::new(Vec::new());
+            let mut bytes = std::io::Cursor::new(Vec::new());
             image::RgbImage::new(3, 2).write_to(&mut bytes, format).unwrap();
             assert!(is_image(bytes.get_ref()), "{format:?}");
         }
