@@ -11,7 +11,7 @@
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
-use mesh_core::{Trs, inverse_or_identity};
+use mesh_core::{NodeId, Scene, Trs, inverse_or_identity};
 
 use super::RestPose;
 use super::pairing::{Pair, Rigs};
@@ -32,6 +32,12 @@ const MAX_MISFITS: f64 = 1.0 / 3.0;
 const MIN_OFFSET: f64 = 1e-3;
 /// How many of the nodes above a rig are tried as the one that places it in its scene.
 const MAX_PLACEMENT_DEPTH: usize = 8;
+/// A placement tilts the character if it turns the up axis by more than this many radians.
+const MIN_TILT: f64 = 0.1;
+/// Few characters are placed tilted, so that must fit the poses better by this error, which is an eighth of a turn.
+const MIN_TILT_GAIN: f64 = 0.5;
+/// How many clips of a file are searched for a pose in which its character stands as the other file's does.
+const MAX_SEARCHED_CLIPS: usize = 8;
 
 /// How the bones of one rig differ in their own coordinates.
 #[derive(Clone, Copy)]
@@ -54,6 +60,15 @@ pub struct Fit {
     /// From the coordinates of the source's parent to those of the target's parent.
     pub before: DAffine3,
     pub after: BoneFrame,
+}
+
+/// One way to read the nodes above a rig's root.
+#[derive(Clone, Copy)]
+struct Placement {
+    /// As in [`Fit`].
+    before: DAffine3,
+    /// Whether the character would move tilted against the ground, compared with the clip's own file.
+    tilts: bool,
 }
 
 /// A bone's offset from its parent in each file.
@@ -80,17 +95,18 @@ pub fn fit(rigs: &Rigs, rest_pose: RestPose) -> Result<Vec<Fit>> {
 
     let mut fits: Vec<Fit> = Vec::new();
     for (index, pair) in rigs.pairs.iter().enumerate() {
-        let befores = match pair.parent {
+        let placements = match pair.parent {
             Some(parent) => {
                 let above = fits[parent].after.matrix() * rigs.target_transform(&pair.target_path);
-                vec![snapped(inverse_or_identity(&above) * rigs.source_transform(&pair.source_path))]
+                let before = snapped(inverse_or_identity(&above) * rigs.source_transform(&pair.source_path));
+                vec![Placement { before, tilts: false }]
             }
             None => placements(rigs, pair),
         };
         fits.push(if root_of[index] == index {
-            fit_rig(rigs, pair, &offsets(rigs, &members[index]), &befores, rest_pose)?
+            fit_rig(rigs, pair, &offsets(rigs, &members[index]), &placements, rest_pose)?
         } else {
-            Fit { before: befores[0], after: fits[root_of[index]].after }
+            Fit { before: placements[0].before, after: fits[root_of[index]].after }
         });
     }
     Ok(fits)
@@ -118,20 +134,49 @@ fn snapped(matrix: DAffine3) -> DAffine3 {
     if matrix.abs_diff_eq(DAffine3::IDENTITY, ROUNDING) { DAffine3::IDENTITY } else { matrix }
 }
 
-/// What `before` may be for a topmost pair, the identity first.
+/// The placements that a topmost pair may have, with the identity first.
 ///
 /// The nodes above a rig either belong to it, as an "Armature" that scales it does, or place it in its scene, which a
-/// clip must not undo. Nothing says which, so every split is a candidate.
-fn placements(rigs: &Rigs, pair: &Pair) -> Vec<DAffine3> {
+/// clip must not undo. Nothing says which, so every split is a candidate, unless it tips over the clip's own rig.
+fn placements(rigs: &Rigs, pair: &Pair) -> Vec<Placement> {
     let splits = |length: usize| (0..=length).rev().filter(move |&at| at == 0 || length - at <= MAX_PLACEMENT_DEPTH);
+    let up = rigs.target.space.up.map(|axis| DVec3::AXES[axis as usize]);
+    let tilts = |matrix: DAffine3| up.is_some_and(|up| matrix.transform_vector3(up).angle_between(up) > MIN_TILT);
     let mut candidates = Vec::new();
     for target_split in splits(pair.target_path.len()) {
-        let into_target = inverse_or_identity(&rigs.target_transform(&pair.target_path[target_split..]));
+        let (target_place, target_rig) = pair.target_path.split_at(target_split);
+        let into_target = inverse_or_identity(&rigs.target_transform(target_rig));
         for source_split in splits(pair.source_path.len()) {
-            candidates.push(snapped(into_target * rigs.source_transform(&pair.source_path[source_split..])));
+            let (source_place, source_rig) = pair.source_path.split_at(source_split);
+            let source_place = rigs.source_transform(source_place);
+            let placement = Placement {
+                before: snapped(into_target * rigs.source_transform(source_rig)),
+                tilts: tilts(rigs.target_transform(target_place) * inverse_or_identity(&source_place)),
+            };
+            if !(placement.tilts && tilts(source_place)) {
+                candidates.push(placement);
+            }
         }
     }
     candidates
+}
+
+/// The stored transform of `node`, and those at the start, the middle and the end of the first clips.
+fn sample_poses(scene: &Scene, node: NodeId) -> Vec<Trs> {
+    let stored = scene.nodes[node].transform.trs();
+    let mut poses = vec![stored];
+    for clip in scene.clips.iter().take(MAX_SEARCHED_CLIPS) {
+        let channels = Vec::from_iter(clip.channels.iter().filter(|channel| channel.moved_node() == Some(node)));
+        let duration = channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
+        for time in [0.0, duration / 2.0, duration] {
+            let mut pose = stored;
+            for channel in &channels {
+                channel.pose(time, &mut pose);
+            }
+            poses.push(pose);
+        }
+    }
+    poses
 }
 
 /// The offsets that are long enough to compare, of the bones whose parents are paired with each other.
@@ -201,7 +246,7 @@ fn log_distance(a: f64, b: f64) -> f64 {
 }
 
 /// Chooses the `before` of a rig's root and the frame of its bones that make the two stored rigs most alike.
-fn fit_rig(rigs: &Rigs, root: &Pair, offsets: &[Offset], befores: &[DAffine3], rest_pose: RestPose) -> Result<Fit> {
+fn fit_rig(rigs: &Rigs, root: &Pair, offsets: &[Offset], placements: &[Placement], rest_pose: RestPose) -> Result<Fit> {
     let source = rigs.source.nodes[root.source].transform.matrix();
     let target = rigs.target.nodes[root.target].transform.trs();
     let ratio = length_ratio(offsets);
@@ -209,30 +254,41 @@ fn fit_rig(rigs: &Rigs, root: &Pair, offsets: &[Offset], befores: &[DAffine3], r
     let size = longest_offset * mean_scale(&target.matrix());
     let likely_axes = likely_axes(offsets);
 
-    let mut best = None;
-    for &before in befores {
-        let moved = Trs::nearest_to(&(before * source));
-        // The root's own scale is either the rig's unit or part of a pose.
-        let with_roots = mean_scale(&target.matrix()) / mean_scale(&(before * source));
-        let without_roots = mean_scale(&before).recip();
-        let scale = match ratio {
-            Some(ratio) if log_distance(without_roots, ratio) < log_distance(with_roots, ratio) => without_roots,
-            None if rest_pose == RestPose::Unreliable => 1.0,
-            _ => with_roots,
-        };
-        let size_error = log_distance(if ratio.is_some() { scale } else { with_roots }, ratio.unwrap_or(1.0));
-        let reach = moved.translation.length() + target.translation.length() + size;
-        let position_error = moved.translation.distance(target.translation) / reach.max(f64::MIN_POSITIVE);
-        for &(axes, offset_angle) in &likely_axes {
-            let angle = (moved.unit_rotation() * DQuat::from_mat3(&axes)).angle_between(target.unit_rotation());
-            // The offsets are the surer evidence, since the root's rotation is also part of a pose.
-            let error = size_error + position_error + (angle + 4.0 * offset_angle) / FRAC_PI_2;
-            if best.is_none_or(|(least, _)| error < least - ROUNDING.sqrt()) {
-                best = Some((error, Fit { before, after: BoneFrame { axes, scale } }));
+    // The fit with the least error among the placements that tilt or do not, for the root in the given poses.
+    let best_fit = |tilts: bool, source_poses: &[DAffine3], target_poses: &[Trs]| {
+        let mut best: Option<(f64, Fit)> = None;
+        for &Placement { before, .. } in placements.iter().filter(|placement| placement.tilts == tilts) {
+            // The root's own scale is either the rig's unit or part of a pose.
+            let with_roots = mean_scale(&target.matrix()) / mean_scale(&(before * source));
+            let without_roots = mean_scale(&before).recip();
+            let scale = match ratio {
+                Some(ratio) if log_distance(without_roots, ratio) < log_distance(with_roots, ratio) => without_roots,
+                None if rest_pose == RestPose::Unreliable => 1.0,
+                _ => with_roots,
+            };
+            let size_error = log_distance(if ratio.is_some() { scale } else { with_roots }, ratio.unwrap_or(1.0));
+            let moved = Vec::from_iter(source_poses.iter().map(|&pose| Trs::nearest_to(&(before * pose))));
+            for &(axes, offset_angle) in &likely_axes {
+                // The offsets are the surer evidence, since the root's rotation is also part of a pose.
+                let error = size_error + pose_error(&moved, target_poses, axes, size) + 4.0 * offset_angle / FRAC_PI_2;
+                if best.is_none_or(|(least, _)| error < least - ROUNDING.sqrt()) {
+                    best = Some((error, Fit { before, after: BoneFrame { axes, scale } }));
+                }
             }
         }
+        best
+    };
+    let (upright_error, mut fit) = best_fit(false, &[source], &[target]).expect("the world's own placement is upright");
+    if let Some((error, tilted)) = best_fit(true, &[source], &[target])
+        && error < upright_error - MIN_TILT_GAIN
+    {
+        // A file that is stored lying down, as at the end of a fall, also fits a tilt. Its clips show how it stands.
+        let source_poses = Vec::from_iter(sample_poses(rigs.source, root.source).iter().map(Trs::matrix));
+        let upright = best_fit(false, &source_poses, &sample_poses(rigs.target, root.target));
+        if upright.is_some_and(|(upright_error, _)| error < upright_error - MIN_TILT_GAIN) {
+            fit = tilted;
+        }
     }
-    let (_, mut fit) = best.expect("there is always a candidate");
 
     if let Some(ratio) = ratio {
         require_alike(offsets, fit.after.axes, ratio)?;
@@ -245,6 +301,21 @@ fn fit_rig(rigs: &Rigs, root: &Pair, offsets: &[Offset], befores: &[DAffine3], r
         fit.after.scale = 1.0;
     }
     Ok(fit)
+}
+
+/// How far apart the nearest two of a root's poses in the clip's file and in the character's are: the angle in quarter
+/// turns, plus the distance relative to their reach. `size` is the length of the rig's longest bone.
+fn pose_error(source_poses: &[Trs], target_poses: &[Trs], axes: DMat3, size: f64) -> f64 {
+    let mut least = f64::INFINITY;
+    for source in source_poses {
+        for target in target_poses {
+            let reach = source.translation.length() + target.translation.length() + size;
+            let distance = source.translation.distance(target.translation) / reach.max(f64::MIN_POSITIVE);
+            let angle = (source.unit_rotation() * DQuat::from_mat3(&axes)).angle_between(target.unit_rotation());
+            least = least.min(distance + angle / FRAC_PI_2);
+        }
+    }
+    least
 }
 
 fn require_alike(offsets: &[Offset], axes: DMat3, ratio: f64) -> Result<()> {

@@ -175,6 +175,38 @@ fn a_character_keeps_its_place_and_its_size() {
 }
 
 #[test]
+fn a_file_that_is_stored_lying_down_does_not_tip_the_character_over() {
+    let z_up = styles()[2];
+    for angle in [FRAC_PI_2, -FRAC_PI_2] {
+        let fallen = |style: Style, clip: &str| {
+            let mut file = character(style, clip, Vec3::ZERO);
+            let hips = trs(style.armature.inverse() * Mat4::from_rotation_x(angle) * local(0, 0.0) * style.frame);
+            for key in ["translation", "rotation"] {
+                file["nodes"][1][key] = hips[key].clone();
+            }
+            file
+        };
+        for (target, source) in [(PLAIN, z_up), (z_up, PLAIN)] {
+            let [mesh, clips] = [target, source].map(|style| character(style, "walk", Vec3::ZERO));
+            assert_same(&attached(&mesh, &fallen(source, "walk"), "glb"), &skin(1.0), 1e-4, ("clips", angle, source));
+            assert_same(&attached(&fallen(target, "idle"), &clips, "glb"), &skin(1.0), 1e-4, ("mesh", angle, target));
+        }
+    }
+}
+
+#[test]
+fn a_character_on_a_wall_stays_on_it() {
+    let place = Mat4::from_rotation_translation(Quat::from_rotation_z(FRAC_PI_2), Vec3::X * 4.0);
+    let mut mesh = character(PLAIN, "idle", Vec3::ZERO);
+    let mut parent = trs(place);
+    parent["children"] = json!([0]);
+    mesh["nodes"].as_array_mut().unwrap().push(parent);
+    mesh["scenes"][0]["nodes"] = json!([6, 5]);
+    let clips = character(styles()[2], "walk", Vec3::ZERO);
+    assert_same(&attached(&mesh, &clips, "glb"), &moved(skin(1.0), place), 1e-4, "on a wall");
+}
+
+#[test]
 fn a_rig_of_another_build_is_refused() {
     let mesh = character(PLAIN, "idle", Vec3::ZERO);
     let scratch = Scratch::with("mesh.gltf", mesh.to_string());
