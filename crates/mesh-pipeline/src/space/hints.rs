@@ -53,7 +53,7 @@ impl Spaces {
 
     /// The hints for an input of `format`, of whose space `input` is known.
     pub fn hints_for(&self, input: Space, format: Format) -> Vec<Hint> {
-        let Some(output_format) = self.output_format else { return Vec::new() };
+        let Some(output_format) = self.output_format else { return self.hints_without_output(input) };
         if self.options.rule == SpaceRule::Keep || output_format.contents() == Contents::Picture {
             return Vec::new();
         }
@@ -76,6 +76,30 @@ impl Spaces {
             no_effect("scaled", format, "unit", Setting::UnitIn);
         } else if has_unit_option && self.output.meters_per_unit.is_none() {
             no_effect("scaled", output_format, "unit", Setting::UnitOut);
+        }
+        hints
+    }
+
+    /// The hints for a run that only reports on an input. With further files, the options align those with it.
+    fn hints_without_output(&self, input: Space) -> Vec<Hint> {
+        let mut hints = Vec::new();
+        if self.has_companions || !self.other_formats.is_empty() {
+            return hints;
+        }
+        let mut no_effect = |message: &str, settings: &[Setting]| {
+            hints.push(Hint::new(HintKind::NoEffect, message.to_owned(), settings));
+        };
+        if self.options.input.up.or(self.options.output.up).is_some() {
+            no_effect("it is not rotated, since nothing is written: coordinates are along its own axes", &[]);
+        }
+        match (self.options.input.meters_per_unit, self.options.output.meters_per_unit) {
+            (None, Some(_)) if input.meters_per_unit.is_none() => {
+                no_effect("it is not scaled, since its unit is not stated", &[Setting::UnitIn]);
+            }
+            (Some(unit), None) if input.meters_per_unit == Some(unit) => {
+                no_effect("it is not scaled, since no unit is asked for", &[Setting::UnitOut]);
+            }
+            _ => {}
         }
         hints
     }

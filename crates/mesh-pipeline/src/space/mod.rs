@@ -64,6 +64,8 @@ pub(crate) struct Spaces {
     output_format: Option<Format>,
     /// The formats of the inputs that are merged or compared with the main one, as far as their names tell.
     other_formats: Vec<Format>,
+    /// Whether further files, such as clips or overlays, must fit the input.
+    has_companions: bool,
     /// Whether a file that declares its axes is read in the usual frame of its up axis.
     needs_standard_axes: bool,
     /// What is known of the space of the main input's file.
@@ -77,7 +79,6 @@ pub(crate) struct Spaces {
 }
 
 impl Spaces {
-    /// `has_companions` says that further files, such as clips or overlays, must fit the input.
     pub fn new(
         options: SpaceOptions,
         source_format: Format,
@@ -90,6 +91,7 @@ impl Spaces {
             source_format,
             output_format,
             other_formats,
+            has_companions,
             needs_standard_axes: false,
             source: Space::UNKNOWN,
             working: Space::UNKNOWN,

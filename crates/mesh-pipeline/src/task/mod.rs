@@ -133,7 +133,9 @@ fn process(
 
     let Some(format) = output_format else {
         write::require_no_warnings(context)?;
+        let hints = context.spaces.hints();
         outcome.outputs = write::sidecars_alone(&asset, surroundings)?;
+        outcome.hints.splice(..0, hints);
         return Ok(());
     };
     if let Some(name) = unnamed_clip

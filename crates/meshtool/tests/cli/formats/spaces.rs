@@ -183,6 +183,9 @@ fn a_hint_names_the_file_and_the_option() {
         ("convert a.stl -o b.ply --up-in z", "no-effect", "--up-out"),
         ("convert a.stl -o b.obj --unit-in mm", "no-effect", "--unit-out"),
         ("convert a.stl -o b.glb --unit-out mm", "no-effect", "--unit-in"),
+        ("bounds a.stl --unit-in mm", "no-effect", "--unit-out"),
+        ("bounds a.stl --unit-out mm", "no-effect", "--unit-in"),
+        ("bounds a.glb --up-out z", "no-effect", "not rotated"),
     ] {
         let input = line.split(' ').nth(1).unwrap();
         let hints = &scratch.json(&format!("{line} --strict"))["hints"];
