@@ -55,12 +55,24 @@ pub fn load(bytes: &[u8], budget: &Budget, wanted: &ReadOptions) -> Result<ufbx:
         // `ufbx` scales by the declared unit over the target, which is 1 metre unless the declared unit is wrong.
         options.target_unit_meters = wanted.meters_per_unit.map_or(1.0, |unit| outline.settings.unit_meters / unit);
     }
-    // Blender keeps its vertices in metres and scales the roots to the file's unit, so undoing that leaves no scale.
-    options.space_conversion = match outline.metadata.exporter {
-        ufbx::Exporter::BlenderBinary => ufbx::SpaceConversion::AdjustTransforms,
-        _ => ufbx::SpaceConversion::ModifyGeometry,
+    options.space_conversion = if has_unit_in_roots(&outline) {
+        ufbx::SpaceConversion::AdjustTransforms
+    } else {
+        ufbx::SpaceConversion::ModifyGeometry
     };
     parse(bytes, budget, options)
+}
+
+/// Whether the vertices are in metres and the root nodes scale them to the file's unit, as Blender writes by default.
+/// Undoing that leaves no scale, whereas with its other settings it would add one.
+fn has_unit_in_roots(scene: &ufbx::Scene) -> bool {
+    let is_scaled = |root: &ufbx::Node| {
+        let scale = root.local_transform.scale.x.abs();
+        libm::log(scale * scene.settings.unit_meters).abs() <= libm::log(scale).abs()
+    };
+    let roots = &scene.root_node.children;
+    let scaled = roots.iter().filter(|root| is_scaled(root)).count();
+    scene.metadata.exporter == ufbx::Exporter::BlenderBinary && 2 * scaled >= roots.len()
 }
 
 pub fn up(scene: &ufbx::Scene) -> Option<Axis> {

@@ -101,6 +101,17 @@ fn material(text: String) -> Value {
 }
 
 #[test]
+fn the_unit_of_a_blender_file_leaves_no_scale_in_its_nodes() {
+    let creator = "Creator: \"Blender (stable FBX IO) - 3.4.1 - 4.37.1\"\nFBXVersion:";
+    for (scale, height) in [(100, 1.0), (1, 0.01)] {
+        let scaling = format!(r#"P: "Lcl Scaling", "Lcl Scaling", "", "A",{scale},{scale},{scale}"#);
+        let (scratch, document) = converted(fbx("", &scaling, "", "").replace("FBXVersion:", creator));
+        assert_eq!(document["nodes"][0].get("scale"), None, "{scale}");
+        assert_eq!(scratch.scene("out/a.gltf").meshes[0].surfaces[0].positions[2].y, height);
+    }
+}
+
+#[test]
 fn glossiness_is_the_opposite_of_roughness() {
     let roughness = |text| material(text)["pbrMetallicRoughness"]["roughnessFactor"].clone();
     assert_eq!(roughness(physical("roughness=0.75 roughness_inv=1", "")), 0.25);
@@ -117,7 +128,7 @@ fn glossiness_is_the_opposite_of_roughness() {
         let core = &document["materials"][0]["pbrMetallicRoughness"];
         assert_eq!(pixel(&scratch, &document, &core["metallicRoughnessTexture"])[1], expected);
         assert_eq!(core["roughnessFactor"], 1);
-        scratch.ok("convert a.fbx -o a.obj");
+        scratch.ok("convert a.fbx -o a.obj --unit-out m");
         scratch.ok("diff a.obj out/a.gltf");
     }
 }
