@@ -39,6 +39,11 @@ impl Picture {
         }
     }
 
+    /// The pixels without their alpha.
+    pub(crate) fn colors(&self) -> Vec<[u8; 3]> {
+        self.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect()
+    }
+
     /// The values of the picture as an opacity map: its alpha if any pixel is transparent, or else its brightness.
     pub fn opacity(&self) -> Channel {
         if self.is_opaque() { self.luminance() } else { self.channel(Self::ALPHA) }

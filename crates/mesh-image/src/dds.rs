@@ -99,9 +99,13 @@ fn layout(bytes: &[u8]) -> Result<(Layout, usize), Error> {
     Ok((Layout::Blocks(compression), HEADER_END))
 }
 
+/// The width and the height.
+pub fn dimensions(bytes: &[u8]) -> Result<(u32, u32), Error> {
+    Ok((field(bytes, WIDTH)?, field(bytes, HEIGHT)?))
+}
+
 pub fn decode(bytes: &[u8]) -> Result<DynamicImage, Error> {
-    let width = field(bytes, WIDTH)?;
-    let height = field(bytes, HEIGHT)?;
+    let (width, height) = dimensions(bytes)?;
     check_size(width, height)?;
     if width == 0 || height == 0 {
         return Err(Error::Empty);

@@ -1,10 +1,11 @@
-//! Decodes PNG, JPEG, BMP, GIF, TGA, TIFF and DDS files.
+//! Decodes PNG, JPEG, WebP, BMP, GIF, TGA, TIFF and DDS files.
 
 use std::io::Cursor;
 
+use image::error::{ImageFormatHint, UnsupportedErrorKind};
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
 
-use crate::{ColorSpace, Error, Picture, dds, encoding};
+use crate::{ColorSpace, Error, KTX2, Picture, dds, encoding};
 
 /// No image with more pixels than a square of this side is decoded. Converting one takes up to some twenty bytes of
 /// memory for each pixel.
@@ -17,19 +18,43 @@ pub fn decode(bytes: &[u8], file_name: &str, color_space: ColorSpace) -> Result<
     Ok(Picture::from_buffer(decode_as_stored(bytes, file_name)?.into_rgba8(), color_space))
 }
 
+/// The width and the height that an image file states. `file_name` is as for [`decode`].
+pub fn dimensions(bytes: &[u8], file_name: &str) -> Result<[usize; 2], Error> {
+    if encoding(bytes) == Some(KTX2) {
+        return Err(Error::NotBuilt { feature: "ktx2" });
+    }
+    let (width, height) = match format_of(bytes, file_name)? {
+        ImageFormat::Dds => dds::dimensions(bytes)?,
+        format => ImageReader::with_format(Cursor::new(bytes), format).into_dimensions().map_err(failed)?,
+    };
+    check_size(width, height)?;
+    Ok([width as usize, height as usize])
+}
+
 /// Decodes an image file with the channels and the bit depth that it has.
 pub(crate) fn decode_as_stored(bytes: &[u8], file_name: &str) -> Result<DynamicImage, Error> {
-    let failed = |error: ImageError| Error::Decode(error.to_string());
-    let is_tga = file_name.to_ascii_lowercase().ends_with(".tga") && encoding(bytes).is_none();
-    let format = if is_tga { ImageFormat::Tga } else { image::guess_format(bytes).map_err(failed)? };
-    if format == ImageFormat::Dds {
-        return dds::decode(bytes);
-    }
-    let reader = || ImageReader::with_format(Cursor::new(bytes), format);
-    let (width, height) = reader().into_dimensions().map_err(failed)?;
-    check_size(width, height)?;
-    let decoded = reader().decode().map_err(failed)?;
+    dimensions(bytes, file_name)?;
+    let decoded = match format_of(bytes, file_name)? {
+        ImageFormat::Dds => dds::decode(bytes)?,
+        format => ImageReader::with_format(Cursor::new(bytes), format).decode().map_err(failed)?,
+    };
     if decoded.width() == 0 || decoded.height() == 0 { Err(Error::Empty) } else { Ok(decoded) }
+}
+
+fn format_of(bytes: &[u8], file_name: &str) -> Result<ImageFormat, Error> {
+    let is_tga = file_name.to_ascii_lowercase().ends_with(".tga") && encoding(bytes).is_none();
+    if is_tga { Ok(ImageFormat::Tga) } else { image::guess_format(bytes).map_err(failed) }
+}
+
+fn failed(error: ImageError) -> Error {
+    match error {
+        ImageError::Unsupported(error)
+            if let UnsupportedErrorKind::Format(ImageFormatHint::Exact(format)) = error.kind() =>
+        {
+            Error::Unsupported(format!("{format:?}").to_uppercase())
+        }
+        error => Error::Decode(error.to_string()),
+    }
 }
 
 /// Refuses an image with too many pixels, before any memory is taken for them.

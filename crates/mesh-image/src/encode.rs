@@ -41,7 +41,7 @@ impl Picture {
 
     /// The picture as an RGB PNG, without its alpha.
     pub fn to_rgb_png(&self) -> Result<Vec<u8>, Error> {
-        let colors: Vec<[u8; 3]> = self.pixels.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        let colors = self.colors();
         let image = buffer::<Rgb<u8>, _>(self.size(), colors.as_flattened())?;
         written(|out| image.write_to(out, ImageFormat::Png))
     }

@@ -9,9 +9,14 @@ pub struct Encoding {
     pub extension: &'static str,
 }
 
-/// The encoding of every image that this crate writes.
+/// PNG, which core glTF holds.
 pub const PNG: Encoding = Encoding { media_type: "image/png", extension: "png" };
-const JPEG: Encoding = Encoding { media_type: "image/jpeg", extension: "jpg" };
+/// JPEG, which core glTF holds.
+pub const JPEG: Encoding = Encoding { media_type: "image/jpeg", extension: "jpg" };
+/// WebP, which glTF holds with `EXT_texture_webp`.
+pub const WEBP: Encoding = Encoding { media_type: "image/webp", extension: "webp" };
+/// KTX 2, which glTF holds with `KHR_texture_basisu`.
+pub const KTX2: Encoding = Encoding { media_type: "image/ktx2", extension: "ktx2" };
 
 /// Tells the encoding of a file by its first bytes, since extensions and media types are often wrong.
 pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
@@ -19,9 +24,9 @@ pub fn encoding(bytes: &[u8]) -> Option<Encoding> {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => Some(PNG),
         [0xff, 0xd8, 0xff, ..] => Some(JPEG),
-        [0xab, b'K', b'T', b'X', b' ', b'2', ..] => known("image/ktx2", "ktx2"),
+        [0xab, b'K', b'T', b'X', b' ', b'2', ..] => Some(KTX2),
         [b'D', b'D', b'S', b' ', ..] => known("image/vnd-ms.dds", "dds"),
-        _ if bytes.get(8..12) == Some(b"WEBP") => known("image/webp", "webp"),
+        _ if bytes.get(8..12) == Some(b"WEBP") => Some(WEBP),
         _ if bytes.get(4..12) == Some(b"ftypavif") => known("image/avif", "avif"),
         _ => None,
     }

@@ -9,6 +9,9 @@ pub enum Error {
     /// The bytes are damaged, or in an encoding that is not decoded. The text is the decoder's own.
     #[error("{0}")]
     Decode(String),
+    /// The image is in a format that is known but not decoded. The text names it.
+    #[error("{0} is not decoded")]
+    Unsupported(String),
     /// The image has no pixels.
     #[error("the image is empty")]
     Empty,
@@ -31,7 +34,21 @@ pub enum Error {
     /// The number of pixels is not the width times the height.
     #[error("the number of pixels does not match the size of the image")]
     WrongSize,
-    /// The PNG encoder failed. The text is its own.
+    /// The image is longer than the chosen file format allows.
+    #[error("a side of {side} pixels is past the format's limit of {limit}")]
+    TooLongToEncode {
+        /// The longer side of the image.
+        side: usize,
+        /// The longest side that the format holds.
+        limit: usize,
+    },
+    /// The codec was left out of this build.
+    #[error("this build lacks the Cargo feature `{feature}`")]
+    NotBuilt {
+        /// The feature that has the codec.
+        feature: &'static str,
+    },
+    /// The encoder failed. The text is its own.
     #[error("{0}")]
     Encode(String),
 }

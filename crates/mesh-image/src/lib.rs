@@ -1,4 +1,4 @@
-//! Pixels with a colour space: decoding, resizing, channel packing, filtered sampling, comparing and PNG encoding.
+//! Pixels with a colour space: decoding, resizing, channel packing, filtered sampling, comparing and encoding.
 //!
 //! This is the only crate that knows the `image` crate, and none of that crate's types appear in its API.
 //!
@@ -15,6 +15,8 @@ mod adjustment;
 mod channels;
 mod color;
 mod compare;
+#[cfg(feature = "compress")]
+pub mod compress;
 mod dds;
 mod decode;
 mod encode;
@@ -30,9 +32,9 @@ pub use adjustment::{Adjustment, SourceChannel};
 pub use channels::Channel;
 pub use color::{ColorSpace, linear_to_srgb, linear_to_srgb8, srgb_to_linear};
 pub use compare::{Difference, compare};
-pub use decode::{MAX_SIDE, decode};
+pub use decode::{MAX_SIDE, decode, dimensions};
 pub use encode::{encode_png, transcode_to_png};
-pub use encoding::{Encoding, PNG, encoding, is_png_or_jpeg, is_truncated};
+pub use encoding::{Encoding, JPEG, KTX2, PNG, WEBP, encoding, is_png_or_jpeg, is_truncated};
 pub use error::Error;
 pub use mipmaps::Mipmaps;
 pub use normal_map::normals_from_heights;

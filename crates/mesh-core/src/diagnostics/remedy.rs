@@ -110,6 +110,7 @@ settings! {
     MaxInfluences = ("max-influences", "the limit on influences", ""),
     Resolution = ("resolution", "the resolution", ""),
     Padding = ("padding", "the padding", ""),
+    MaxTexture = ("max-texture", "the greatest size of a texture", ""),
     MinCell = ("min-cell", "the least chart size", ""),
     AssumeHull = ("assume-hull", "the assumption that it is convex", ""),
     Mode = ("mode", "the mode", ""),

@@ -94,6 +94,66 @@ pub enum Channels {
 }
 
 impl TextureRole {
+    /// Every role.
+    pub const ALL: [Self; 25] = [
+        Self::BaseColor,
+        Self::Normal,
+        Self::Bump,
+        Self::Emissive,
+        Self::Occlusion,
+        Self::SpecularColor,
+        Self::MetallicRoughness,
+        Self::Metallic,
+        Self::Roughness,
+        Self::Opacity,
+        Self::Anisotropy,
+        Self::Clearcoat,
+        Self::ClearcoatRoughness,
+        Self::ClearcoatNormal,
+        Self::DiffuseTransmission,
+        Self::DiffuseTransmissionColor,
+        Self::Iridescence,
+        Self::IridescenceThickness,
+        Self::SheenColor,
+        Self::SheenRoughness,
+        Self::Specular,
+        Self::SpecularGlossiness,
+        Self::Thickness,
+        Self::Transmission,
+        Self::Other,
+    ];
+
+    /// The name that users give and see, such as `base-color`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BaseColor => "base-color",
+            Self::Normal => "normal",
+            Self::Bump => "bump",
+            Self::Emissive => "emissive",
+            Self::Occlusion => "occlusion",
+            Self::SpecularColor => "specular-color",
+            Self::MetallicRoughness => "metallic-roughness",
+            Self::Metallic => "metallic",
+            Self::Roughness => "roughness",
+            Self::Opacity => "opacity",
+            Self::Anisotropy => "anisotropy",
+            Self::Clearcoat => "clearcoat",
+            Self::ClearcoatRoughness => "clearcoat-roughness",
+            Self::ClearcoatNormal => "clearcoat-normal",
+            Self::DiffuseTransmission => "diffuse-transmission",
+            Self::DiffuseTransmissionColor => "diffuse-transmission-color",
+            Self::Iridescence => "iridescence",
+            Self::IridescenceThickness => "iridescence-thickness",
+            Self::SheenColor => "sheen-color",
+            Self::SheenRoughness => "sheen-roughness",
+            Self::Specular => "specular",
+            Self::SpecularGlossiness => "specular-glossiness",
+            Self::Thickness => "thickness",
+            Self::Transmission => "transmission",
+            Self::Other => "other",
+        }
+    }
+
     /// Whether this role converts between formats. The others are written only to the format that they came from.
     pub fn is_basic(self) -> bool {
         use TextureRole::*;

@@ -20,9 +20,14 @@ pub struct Texture {
 }
 
 impl Texture {
+    /// The plain image, and then the alternatives.
+    pub fn images(&self) -> impl Iterator<Item = ImageId> + '_ {
+        self.image.into_iter().chain(self.alternatives.iter().map(|alternative| alternative.image))
+    }
+
     /// The image to show: the plain one, or else the first alternative.
     pub fn shown_image(&self) -> Option<ImageId> {
-        self.image.or(self.alternatives.first().map(|alternative| alternative.image))
+        self.images().next()
     }
 }
 

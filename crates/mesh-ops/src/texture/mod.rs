@@ -1,3 +1,4 @@
-//! Operations on texture coordinates.
+//! Operations on texture coordinates and images.
 
 pub mod gen_uv;
+pub mod images;

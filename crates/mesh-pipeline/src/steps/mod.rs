@@ -16,6 +16,7 @@ mod scene;
 #[cfg(feature = "meshopt")]
 mod simplify;
 mod skin;
+mod textures;
 mod transform;
 
 pub use boundary::{Boundary, BoundaryReport, TetUvs};
@@ -33,4 +34,5 @@ pub use scene::{Extract, ExtractReport, Make, MakeReport, Merge, MergeReport, Ob
 #[cfg(feature = "meshopt")]
 pub use simplify::{Lods, LodsReport, Simplify};
 pub use skin::{Skin, SkinReport};
+pub use textures::Textures;
 pub use transform::{FlipYz, LookAt, LookTarget, Transform};

@@ -28,6 +28,7 @@ mod repair;
 mod run;
 mod simplify;
 mod skin;
+mod textures;
 mod transform;
 mod weld;
 
@@ -64,6 +65,7 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
             gen_uv::ENTRY,
             optimize::ENTRY,
             simplify::ENTRY,
+            textures::ENTRY,
         ],
     ),
     (

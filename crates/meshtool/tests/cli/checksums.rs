@@ -26,6 +26,7 @@ const COMMANDS: &[&str] = &[
     "gen-uv props levels --resolution 128 --out-dir out --to glb",
     "optimize showcase --stats --compress --quantize --out-dir out",
     "simplify showcase --lods 0.5,0.2 --out-dir out",
+    "textures props --images webp --out-dir out --to glb",
     "transform characters levels --scale 1,2,3 --rotate 10,20,30 --origin bottom --out-dir out --to glb",
     "flip-yz characters --out-dir out --to glb",
     "pose characters/arm.gltf --animation bend --morph flex=0.3 --all-frames --fps 2 -o out/arm.glb",

@@ -14,3 +14,4 @@ mod inspect;
 mod pipeline;
 mod scene;
 mod support;
+mod textures;

@@ -7,6 +7,8 @@ use serde_json::Value;
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
+/// The extensions by which a texture names an image in a format that core glTF lacks.
+pub const IMAGE_FORMATS: [&str; 2] = ["EXT_texture_webp", "KHR_texture_basisu"];
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 /// The extensions that say whether a node and its descendants respond to the pointer of a mouse.
 pub const INTERACTION: [&str; 2] = ["KHR_node_hoverability", "KHR_node_selectability"];

@@ -1,11 +1,12 @@
-//! The values in the extensions of a material: the lengths of its volume, which the model holds, and all the others,
+//! The values of a material that came from glTF: those that the model holds and an edit may change, and all the others,
 //! which are only compared.
 
-use mesh_core::Material;
+use mesh_core::glam::DVec3;
+use mesh_core::{AlphaMode, Material};
 use serde_json::Value;
 
-use super::extensions::{EMISSIVE_STRENGTH, LOD, VOLUME, XMP};
-use super::json::{Object, Patch, number};
+use super::extensions::{EMISSIVE_STRENGTH, LOD, SPECULAR_GLOSSINESS, VOLUME, XMP};
+use super::json::{At, Object, Patch, number};
 
 const THICKNESS: &str = "thicknessFactor";
 const ATTENUATION: &str = "attenuationDistance";
@@ -53,6 +54,61 @@ pub fn put_volume(json: &mut Object, material: &Material) {
             }
         });
     });
+}
+
+/// Whether a material has the older specular-glossiness model alone, whose diffuse colour is then its base colour.
+pub fn is_specular_glossiness(json: &Object) -> bool {
+    !json.contains_key("pbrMetallicRoughness")
+        && json.get("extensions").is_some_and(|all| all.get(SPECULAR_GLOSSINESS).is_some())
+}
+
+/// Writes the factors of `material` into its `json`, where they differ from those in the `old` JSON that it came with.
+pub fn put_factors(json: &mut Object, material: &Material, old: &Value) {
+    let Ok(old_factors) = super::read_materials::factors(&At::root(old)) else { return };
+    if old.as_object().is_some_and(is_specular_glossiness) {
+        if material.base_color != old_factors.base_color {
+            let put = |it: &mut Object| it.set("diffuseFactor", material.base_color.to_array().map(number).to_vec());
+            json.within("extensions", |all| all.within(SPECULAR_GLOSSINESS, put));
+        }
+    } else {
+        json.within("pbrMetallicRoughness", |core| {
+            if material.base_color != old_factors.base_color {
+                core.set_numbers("baseColorFactor", material.base_color.into(), [1.0; 4]);
+            }
+            if material.metallic != old_factors.metallic {
+                core.set("metallicFactor", number(material.metallic));
+            }
+            if material.roughness != old_factors.roughness {
+                core.set("roughnessFactor", number(material.roughness));
+            }
+        });
+    }
+    if material.emissive != old_factors.emissive {
+        put_emissive(json, material.emissive);
+    }
+    if material.alpha_mode != old_factors.alpha_mode {
+        put_alpha_mode(json, material.alpha_mode);
+    }
+}
+
+/// Writes the emitted light as a factor of at most 1, with a strength if it is brighter.
+fn put_emissive(json: &mut Object, glow: DVec3) {
+    let strength = glow.max_element().max(1.0);
+    json.set_numbers("emissiveFactor", (glow / strength).into(), [0.0; 3]);
+    json.within("extensions", |all| {
+        all.within(EMISSIVE_STRENGTH, |it| {
+            it.set_or_remove("emissiveStrength", (strength > 1.0).then(|| number(strength)))
+        });
+    });
+}
+
+fn put_alpha_mode(json: &mut Object, mode: AlphaMode) {
+    let name = match mode {
+        AlphaMode::Opaque => None,
+        AlphaMode::Mask => Some("MASK"),
+        AlphaMode::Blend => Some("BLEND"),
+    };
+    json.set_or_remove("alphaMode", name);
 }
 
 /// The values in the extensions of an `object` that the model does not hold. A factor that is left out has its default.

@@ -14,6 +14,7 @@ mod draco;
 mod extensions;
 mod json;
 mod levels;
+mod maps;
 mod material_values;
 #[cfg_attr(not(feature = "meshopt"), path = "without_meshopt.rs")]
 mod meshopt;
@@ -48,6 +49,7 @@ use crate::formats::detect::Confidence;
 
 pub use buffers::follow_references;
 pub use container::{Container, declared_size};
+pub use maps::combine_maps_for_gltf;
 pub use metadata::prune_metadata;
 pub use pool::Pool;
 pub use read::read;

@@ -63,7 +63,8 @@ pub fn materials(root: &At) -> Result<Vec<Material>> {
     root.items("materials")?.iter().enumerate().map(|(number, json)| material(number, json, root)).collect()
 }
 
-fn material(number: usize, json: &At, root: &At) -> Result<Material> {
+/// The material in `json`, without its textures and carried data.
+pub fn factors(json: &At) -> Result<Material> {
     json.object()?;
     let core = json.get("pbrMetallicRoughness");
     let specular_glossiness = if core.is_none() { json.extension(SPECULAR_GLOSSINESS) } else { None };
@@ -93,6 +94,11 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     for (keyword, values) in json.value["extras"]["mtl"].as_object().into_iter().flatten() {
         material.phong.push((keyword.clone(), items_of(values).iter().filter_map(Value::as_f64).collect()));
     }
+    Ok(material)
+}
+
+fn material(number: usize, json: &At, root: &At) -> Result<Material> {
+    let mut material = factors(json)?;
     slots::read_slots(json, root, &mut material.textures)?;
 
     let names = json.value["extensions"].as_object().into_iter().flat_map(|all| all.keys());

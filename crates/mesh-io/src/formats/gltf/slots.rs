@@ -3,8 +3,9 @@
 use mesh_core::{Adjustment, TextureId, TextureRole, TextureSlot, UvTransform};
 use serde_json::Value;
 
-use super::extensions::TEXTURE_TRANSFORM;
-use super::json::{At, Object, index_in};
+use super::extensions::{SPECULAR_GLOSSINESS, TEXTURE_TRANSFORM};
+use super::json::{At, Object, Patch, index_in, number};
+use super::material_values::is_specular_glossiness;
 use crate::Result;
 
 /// The role of the slot called `key`. No two ratified extensions use one name for different things.
@@ -96,11 +97,49 @@ pub fn clear_indices(material: &mut Object) {
 }
 
 /// Gives each slot in the JSON of `material` the texture of its counterpart among `slots`, where `textures` has the
-/// index of each texture in the output. A slot without a counterpart or a texture is removed.
+/// index of each texture in the output. A slot without a counterpart or a texture is removed, and a slot of core glTF
+/// that the JSON lacks is added.
 pub fn fill_indices(material: &mut Object, slots: &[TextureSlot], textures: &[Option<usize>]) {
-    let mut by_role = foldhash::HashMap::<TextureRole, Vec<TextureId>>::default();
+    let mut by_role = foldhash::HashMap::<TextureRole, Vec<&TextureSlot>>::default();
     for slot in slots.iter().rev() {
-        by_role.entry(slot.role).or_default().push(slot.texture);
+        by_role.entry(slot.role).or_default().push(slot);
     }
-    set_indices(material, &mut |role| textures[by_role.get_mut(&role)?.pop()?].map(Value::from));
+    set_indices(material, &mut |role| textures[by_role.get_mut(&role)?.pop()?.texture].map(Value::from));
+
+    let mut add = |holder: &mut Object, key: &str| {
+        if let Some(slot) = by_role.get_mut(&role_of(key)).and_then(Vec::pop)
+            && let Some(index) = textures[slot.texture]
+        {
+            holder.set(key, write_slot(slot, index));
+        }
+    };
+    if is_specular_glossiness(material) {
+        material.within("extensions", |all| all.within(SPECULAR_GLOSSINESS, |it| add(it, "diffuseTexture")));
+    }
+    material.within("pbrMetallicRoughness", |core| {
+        add(core, "baseColorTexture");
+        add(core, "metallicRoughnessTexture");
+    });
+    for key in ["normalTexture", "occlusionTexture", "emissiveTexture"] {
+        add(material, key);
+    }
+}
+
+/// The JSON of a slot that shows the texture with this `index`.
+pub fn write_slot(texture: &TextureSlot, index: usize) -> Object {
+    let mut slot = Object::new();
+    slot.set("index", index);
+    slot.set_or_remove("texCoord", Some(texture.uv_set).filter(|&set| set > 0));
+    if matches!(texture.role, TextureRole::Normal | TextureRole::Bump) && texture.strength != 1.0 {
+        slot.set("scale", number(texture.strength));
+    }
+    let UvTransform { scale, rotation, offset } = texture.transform;
+    slot.within("extensions", |all| {
+        all.within(TEXTURE_TRANSFORM, |transform| {
+            transform.set_numbers("offset", offset.into(), [0.0; 2]);
+            transform.set_or_remove("rotation", Some(rotation).filter(|&angle| angle != 0.0));
+            transform.set_numbers("scale", scale.into(), [1.0; 2]);
+        });
+    });
+    slot
 }

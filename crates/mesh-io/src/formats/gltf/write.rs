@@ -14,7 +14,9 @@ use serde_json::{Value, json};
 use super::accessors::Kind;
 use super::carried::{Document, Original, patchable, set_user_properties};
 use super::container::{self, Container};
-use super::extensions::{self, DRACO, ExtensionScan, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, VARIANTS, VISIBILITY};
+use super::extensions::{
+    self, DRACO, ExtensionScan, IMAGE_FORMATS, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, VARIANTS, VISIBILITY,
+};
 use super::json::{At, Object, Patch, index_in, items_of, number, numbers};
 use super::pack::{Packer, Usage};
 use super::write_images::ImageStore;
@@ -112,11 +114,13 @@ pub fn write(
 }
 
 /// Puts `encodings` in place of those that reading undid, and lists any extension that is in use but undeclared.
-/// If the scene `is_rebuilt`, an extension that has gone with the last object that had it is no longer declared.
+/// If the scene `is_rebuilt`, an extension that has gone with the last object that had it is no longer declared,
+/// and the format of an image that has no plain counterpart is required.
 fn declare_extensions(root: Object, encodings: &[&str], is_rebuilt: bool) -> Value {
     let mut document = Value::from(root);
     let present = ExtensionScan::of(&document).extensions;
-    let is_gone = |name: &str| is_rebuilt && extensions::is_about_objects(name) && !present.contains(name);
+    let can_go = |name: &str| extensions::is_about_objects(name) || IMAGE_FORMATS.contains(&name);
+    let is_gone = |name: &str| is_rebuilt && can_go(name) && !present.contains(name);
     let declared = |key: &str| -> Vec<String> {
         let names = items_of(&document[key]).iter().filter_map(Value::as_str);
         names
@@ -126,7 +130,15 @@ fn declare_extensions(root: Object, encodings: &[&str], is_rebuilt: bool) -> Val
             .collect()
     };
     let mut used = declared("extensionsUsed");
-    let required = declared("extensionsRequired");
+    let mut required = declared("extensionsRequired");
+    for name in IMAGE_FORMATS {
+        let has_no_fallback =
+            |texture: &Value| texture.get("source").is_none() && texture["extensions"].get(name).is_some();
+        if is_rebuilt && items_of(&document["textures"]).iter().any(has_no_fallback) && !required.contains(&name.into())
+        {
+            required.push(name.into());
+        }
+    }
     let undeclared: Vec<String> = present.into_iter().filter(|name| !used.contains(name)).collect();
     used.extend(undeclared);
     if let Some(root) = document.as_object_mut() {

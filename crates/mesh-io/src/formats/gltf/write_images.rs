@@ -46,7 +46,9 @@ impl<'s, 'p> ImageStore<'s, 'p> {
     /// missing or out of reach. Returns the image's number.
     pub fn keep_reference(&mut self, image: &Image) -> Option<usize> {
         let old = Original::json(&image.carried);
-        let is_kept = self.replaces_source && old["uri"].is_string() && (self.reference || image.data.is_empty());
+        // An image that was edited has no path.
+        let is_referable = (self.reference && image.path.is_some()) || image.data.is_empty();
+        let is_kept = self.replaces_source && old["uri"].is_string() && is_referable;
         is_kept.then(|| {
             let mut json = patchable(old);
             json.set_name(&image.name);

@@ -2,18 +2,18 @@
 
 use foldhash::HashMap;
 use mesh_core::glam::{DVec3, DVec4};
-use mesh_core::{AlphaMode, Carried, Code, Image, Material, Scene, TextureRole, TextureUse, UvTransform, Warnings};
+use mesh_core::{AlphaMode, Carried, Code, Image, Material, Scene, TextureRole, Warnings};
 use mesh_image::{ColorSpace, Picture};
 use serde_json::json;
 
 use super::carried::{Document, Original, OriginalCounts, patchable, set_user_properties};
-use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TEXTURE_TRANSFORM, TRANSMISSION};
+use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TRANSMISSION};
 use super::json::{DistinctList, Object, Patch, number, numbers};
+use super::maps::{Map, Maps, Recipe, make};
 use super::textures::{write_sampler, write_texture};
 use super::write_images::{ImageStore, encodable};
 use super::{levels, material_values, slots};
 use crate::Result;
-use crate::textures::AdjustedImage;
 
 pub fn materials(
     scene: &Scene,
@@ -38,6 +38,7 @@ pub fn materials(
             Some(original) => {
                 let mut json = patchable(&original.json);
                 slots::fill_indices(&mut json, &material.textures, &texture_indices);
+                material_values::put_factors(&mut json, material, &original.json);
                 json
             }
             None => writer.build(material)?,
@@ -60,15 +61,6 @@ fn neutral_color(role: Option<TextureRole>) -> [u8; 4] {
         Some(TextureRole::Emissive) => [0, 0, 0, 255],
         _ => [255; 4],
     }
-}
-
-/// How an image for glTF is made from the scene's.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Recipe {
-    Plain(AdjustedImage),
-    Bump(AdjustedImage),
-    WithOpacity { color: Option<AdjustedImage>, opacity: AdjustedImage },
-    MetallicRoughness { metallic: Option<AdjustedImage>, roughness: Option<AdjustedImage> },
 }
 
 struct Writer<'w, 's, 'p> {
@@ -159,59 +151,26 @@ impl Writer<'_, '_, '_> {
     }
 
     fn build(&mut self, material: &Material) -> Result<Object> {
-        let scene = self.scene;
-        let present =
-            |role| scene.texture_of(material, role).filter(|texture| !scene.images[texture.image].data.is_empty());
-        let image_of = |texture: Option<TextureUse>| texture.map(AdjustedImage::of);
-        let plain = |role| present(role).map(|texture| (texture, Recipe::Plain(AdjustedImage::of(texture))));
-        let color = present(TextureRole::BaseColor);
-        let metallic = present(TextureRole::Metallic);
-        let roughness = present(TextureRole::Roughness);
-
-        let base = match present(TextureRole::Opacity).and(scene.separate_opacity_of(material)) {
-            Some(opacity) => Some((
-                color.unwrap_or(opacity),
-                Recipe::WithOpacity { color: image_of(color), opacity: AdjustedImage::of(opacity) },
-            )),
-            None => plain(TextureRole::BaseColor),
-        };
-        let packed = Recipe::MetallicRoughness { metallic: image_of(metallic), roughness: image_of(roughness) };
-        let packed = plain(TextureRole::MetallicRoughness).or(roughness.or(metallic).map(|texture| (texture, packed)));
-        let bump = present(TextureRole::Bump).map(|texture| (texture, Recipe::Bump(AdjustedImage::of(texture))));
-        let normal = plain(TextureRole::Normal).or(bump);
-        let occlusion = plain(TextureRole::Occlusion);
-        let emissive = plain(TextureRole::Emissive);
-        let specular = plain(TextureRole::SpecularColor);
-        let differ =
-            |a: Option<TextureUse>, b: Option<TextureUse>| a.zip(b).is_some_and(|(a, b)| a.transform != b.transform);
-        let losses = [
-            (
-                bump.is_some() && present(TextureRole::Normal).is_some(),
-                "glTF has no slot for a bump map beside a normal map",
-            ),
-            (
-                differ(color, present(TextureRole::Opacity)) || differ(metallic, roughness),
-                "two maps that share an image in glTF lose their separate transforms",
-            ),
-            (material.base_color.max_element() > 1.0, "its colour is above 1, and is clamped"),
-        ];
-        for (_, message) in losses.into_iter().filter(|(applies, _)| *applies) {
-            self.warnings.add_at(Code::LostMaterial, format!("material '{}'", material.name), message);
+        let Maps { base, packed, normal, occlusion, emissive, specular, transmission } =
+            Maps::of(self.scene, material, self.warnings);
+        if material.base_color.max_element() > 1.0 {
+            let place = format!("material '{}'", material.name);
+            self.warnings.add_at(Code::LostMaterial, place, "its colour is above 1, and is clamped");
         }
 
         let mut core = Object::new();
         core.set_numbers("baseColorFactor", material.base_color.clamp(DVec4::ZERO, DVec4::ONE).into(), [1.0; 4]);
-        core.set_or_remove("baseColorTexture", self.slot(base, None)?);
+        core.set_or_remove("baseColorTexture", self.slot(base)?);
         core.set("metallicFactor", number(material.metallic.clamp(0.0, 1.0)));
         core.set("roughnessFactor", number(material.roughness.clamp(0.0, 1.0)));
-        core.set_or_remove("metallicRoughnessTexture", self.slot(packed, None)?);
+        core.set_or_remove("metallicRoughnessTexture", self.slot(packed)?);
 
         let mut json = Object::new();
         json.set_name(&material.name);
         json.set("pbrMetallicRoughness", core);
-        json.set_or_remove("normalTexture", self.slot(normal, Some("scale"))?);
-        json.set_or_remove("occlusionTexture", self.slot(occlusion, None)?);
-        json.set_or_remove("emissiveTexture", self.slot(emissive, None)?);
+        json.set_or_remove("normalTexture", self.slot(normal)?);
+        json.set_or_remove("occlusionTexture", self.slot(occlusion)?);
+        json.set_or_remove("emissiveTexture", self.slot(emissive)?);
         // Without its map, the factor would light up the whole surface.
         let glows = material.slot(TextureRole::Emissive).is_none() || json.contains_key("emissiveTexture");
         let glow = if glows { material.emissive.max(DVec3::ZERO) } else { DVec3::ZERO };
@@ -222,8 +181,8 @@ impl Writer<'_, '_, '_> {
             AlphaMode::Mask => json.set("alphaMode", "MASK"),
             AlphaMode::Blend => json.set("alphaMode", "BLEND"),
         }
-        let specular = self.slot(specular, None)?;
-        let transmission_map = self.slot(plain(TextureRole::Transmission), None)?;
+        let specular = self.slot(specular)?;
+        let transmission_map = self.slot(transmission)?;
         json.within("extensions", |all| {
             if material.transmission > 0.0 {
                 all.within(TRANSMISSION, |glass| {
@@ -248,75 +207,32 @@ impl Writer<'_, '_, '_> {
         Ok(json)
     }
 
-    fn slot(&mut self, wanted: Option<(TextureUse, Recipe)>, strength_key: Option<&str>) -> Result<Option<Object>> {
+    fn slot(&mut self, wanted: Map) -> Result<Option<Object>> {
         let Some((texture, recipe)) = wanted else { return Ok(None) };
+        let source = &self.scene.textures[texture.texture];
+        // A texture without a plain image has been given a format that needs an extension.
+        let extension =
+            source.alternatives.first().filter(|_| source.image.is_none() && matches!(recipe, Recipe::Plain(_)));
         let image = match self.built.get(&recipe) {
             Some(&known) => known,
             None => {
                 let like = &self.scene.images[texture.image];
-                let made = self.or_warn(like, make(recipe, like, self.scene));
-                let number = made.map(|image| self.images.add(&image, true)).transpose()?;
+                let made = match extension {
+                    Some(_) => Some(like.clone()),
+                    None => self.or_warn(like, make(recipe, like, self.scene)),
+                };
+                let number = made.map(|image| self.images.add(&image, extension.is_none())).transpose()?;
                 *self.built.entry(recipe).or_insert(number)
             }
         };
         let Some(image) = image else { return Ok(None) };
-        let mut json = json!({"source": image});
-        if let Some(sampler) = self.scene.textures[texture.texture].sampler {
+        let mut json = match extension {
+            Some(alternative) => json!({"extensions": {&alternative.extension: {"source": image}}}),
+            None => json!({"source": image}),
+        };
+        if let Some(sampler) = source.sampler {
             json["sampler"] = self.samplers.find_or_add(write_sampler(&self.scene.samplers[sampler])).into();
         }
-
-        let mut slot = Object::new();
-        slot.set("index", self.textures.find_or_add(json));
-        slot.set_or_remove("texCoord", Some(texture.uv_set).filter(|&set| set > 0));
-        if let Some(key) = strength_key
-            && texture.strength != 1.0
-        {
-            slot.set(key, number(texture.strength));
-        }
-        let UvTransform { scale, rotation, offset } = texture.transform;
-        slot.within("extensions", |all| {
-            all.within(TEXTURE_TRANSFORM, |transform| {
-                transform.set_numbers("offset", offset.into(), [0.0; 2]);
-                transform.set_or_remove("rotation", Some(rotation).filter(|&angle| angle != 0.0));
-                transform.set_numbers("scale", scale.into(), [1.0; 2]);
-            });
-        });
-        Ok(Some(slot))
+        Ok(Some(slots::write_slot(&texture, self.textures.find_or_add(json))))
     }
-}
-
-/// The image that `recipe` describes, named after `like`.
-fn make(recipe: Recipe, like: &Image, scene: &Scene) -> std::result::Result<Image, mesh_image::Error> {
-    let as_it_is = || encodable(like, |bytes| mesh_image::is_png_or_jpeg(bytes) && !mesh_image::is_truncated(bytes));
-    let data = match recipe {
-        Recipe::Plain(image) if image.is_as_stored() => return as_it_is(),
-        Recipe::Plain(image) => image.decode(scene, ColorSpace::Linear)?.to_png()?,
-        Recipe::Bump(image) => {
-            let heights = image.decode(scene, ColorSpace::Linear)?;
-            // A coloured bump map is a normal map already.
-            if !heights.is_mostly_grey() {
-                return as_it_is();
-            }
-            mesh_image::normals_from_heights(&heights).to_rgb_png()?
-        }
-        Recipe::WithOpacity { color, opacity } => {
-            let color = match color {
-                Some(color) => color.decode(scene, ColorSpace::Srgb)?,
-                None => Picture::white(ColorSpace::Srgb),
-            };
-            color.with_channel(Picture::ALPHA, opacity.decode(scene, ColorSpace::Linear)?.opacity())?.to_png()?
-        }
-        Recipe::MetallicRoughness { metallic, roughness } => {
-            let mut combined = Picture::white(ColorSpace::Linear);
-            for (channel, image) in [(1, roughness), (2, metallic)] {
-                if let Some(image) = image {
-                    // Taking the same channel suits a grey map and one that is packed already.
-                    let values = image.decode(scene, ColorSpace::Linear)?.channel(channel);
-                    combined = combined.with_channel(channel, values)?;
-                }
-            }
-            combined.to_png()?
-        }
-    };
-    Ok(Image { path: None, data: data.into(), ..like.clone() })
 }

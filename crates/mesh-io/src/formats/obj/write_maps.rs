@@ -70,9 +70,20 @@ pub enum MapFile {
     Needless,
 }
 
+/// `image` as it is, or as a PNG if it came from glTF in a format that programs which read OBJ lack.
+fn readable(image: &Image) -> MapFile {
+    if image.carried.family().is_some()
+        && matches!(mesh_image::encoding(&image.data), Some(mesh_image::WEBP | mesh_image::KTX2))
+        && let Ok(png) = mesh_image::transcode_to_png(&image.data, &image.reference)
+    {
+        return MapFile::Made(Image { path: None, data: png.into(), ..image.clone() });
+    }
+    MapFile::Original
+}
+
 pub fn file(scene: &Scene, source: AdjustedImage, content: Content) -> Result<MapFile, mesh_image::Error> {
     if content == Content::Whole && source.is_as_stored() {
-        return Ok(MapFile::Original);
+        return Ok(readable(&scene.images[source.image]));
     }
     let picture = match source.decode(scene, ColorSpace::Linear) {
         // A program that knows the encoding can still show it.

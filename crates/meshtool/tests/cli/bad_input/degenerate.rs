@@ -40,6 +40,7 @@ const SWEEP: &[&str] = &[
     "gen-uv --resolution 64 --mode box OUT",
     "optimize --stats --quantize --compress OUT --to glb",
     "optimize --order back-to-front OUT",
+    "textures --max-texture 2 OUT --to glb",
     "simplify --ratio 0.3 OUT",
     "simplify --tolerance 5% --lock-border OUT",
     "cook OUT",

@@ -105,6 +105,7 @@ fn so_does_every_command_even_across_a_city() {
         "optimize",
         "gen-normals",
         "gen-uv",
+        "textures",
         "simplify --ratio 1",
         "pose",
         "transform --flatten",

@@ -38,6 +38,7 @@ fn edits() -> Vec<(&'static str, DMat4)> {
         "gen-normals",
         "gen-tangents",
         "gen-uv",
+        "textures --images keep",
         "simplify --ratio 1",
         "optimize",
         "optimize --quantize",

@@ -1,0 +1,98 @@
+//! The encoders, each as a ladder of settings from the smallest file to the most exact.
+
+mod jpeg;
+mod png;
+#[cfg_attr(not(feature = "webp"), path = "without_webp.rs")]
+mod webp;
+
+use super::purpose::Purpose;
+use crate::{Error, Picture};
+
+/// One way to encode an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Codec {
+    Png,
+    /// JPEG with its colour at half the resolution.
+    Jpeg420,
+    /// JPEG with its colour at full resolution.
+    Jpeg444,
+    /// Lossy WebP, whose colour is always at half the resolution.
+    Webp,
+    /// The same, with the halved colour fitted by iteration. That keeps more of it, and takes twice the time.
+    WebpSharp,
+    /// Lossless WebP, whose lower settings round the values first.
+    WebpLossless,
+}
+
+impl Codec {
+    /// The highest setting. The lowest is 0.
+    pub fn top(self) -> u8 {
+        match self {
+            Self::Png => 0,
+            Self::Jpeg420 | Self::Jpeg444 | Self::Webp | Self::WebpSharp => 100,
+            Self::WebpLossless => webp::LOSSLESS,
+        }
+    }
+
+    /// Whether the highest setting changes no value.
+    pub fn can_be_exact(self) -> bool {
+        matches!(self, Self::Png | Self::WebpLossless)
+    }
+
+    /// Whether `setting` changes no value.
+    pub fn is_exact(self, setting: u8) -> bool {
+        self.can_be_exact() && setting == self.top()
+    }
+
+    /// Whether this codec is worth trying on `picture`, where `rival` at `rival_setting` is good enough already.
+    pub fn may_beat(self, rival: Self, rival_setting: u8, picture: &Picture) -> bool {
+        if self.can_be_exact() {
+            // It takes several times the bytes of a lossy codec, unless many pixels repeat.
+            picture.has_long_runs()
+        } else {
+            // Near the top of its ladder, a codec spends many bytes on little.
+            u32::from(rival_setting) * 10 >= u32::from(rival.top()) * 9
+        }
+    }
+
+    /// The most pixels along a side.
+    pub fn max_side(self) -> usize {
+        match self {
+            Self::Png => usize::MAX,
+            Self::Jpeg420 | Self::Jpeg444 => 65_500,
+            Self::Webp | Self::WebpSharp | Self::WebpLossless => 16_383,
+        }
+    }
+
+    /// The setting in words, for reports.
+    pub fn describe(self, setting: u8) -> String {
+        match self {
+            _ if self.is_exact(setting) => "lossless".to_owned(),
+            Self::Png | Self::WebpLossless => "near-lossless".to_owned(),
+            Self::Jpeg444 => format!("quality {setting}, 4:4:4"),
+            Self::Jpeg420 | Self::Webp | Self::WebpSharp => format!("quality {setting}"),
+        }
+    }
+
+    pub fn encode(self, picture: &Picture, setting: u8, purpose: &Purpose) -> Result<Vec<u8>, Error> {
+        match self {
+            Self::Png => png::encode(picture),
+            Self::Jpeg420 => jpeg::encode(picture, setting, mozjpeg_rs::Subsampling::S420),
+            Self::Jpeg444 => jpeg::encode(picture, setting, mozjpeg_rs::Subsampling::S444),
+            Self::Webp | Self::WebpSharp => webp::encode_lossy(picture, setting, self == Self::WebpSharp, purpose),
+            Self::WebpLossless => webp::encode_lossless(picture, setting),
+        }
+    }
+}
+
+impl Picture {
+    /// Whether most pixels equal the one before them, as in a drawing.
+    pub(super) fn has_long_runs(&self) -> bool {
+        2 * self.pixels.chunk_by(|a, b| a == b).count() < self.pixels.len()
+    }
+
+    /// Whether red, green and blue are equal in every pixel.
+    pub(super) fn is_grey(&self) -> bool {
+        self.pixels.iter().all(|[red, green, blue, _]| red == green && green == blue)
+    }
+}
