@@ -24,7 +24,7 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
     let mut masses = vec![0.0; mesh.vertices.len()];
     for (triangle, corners) in mesh.triangles.iter().enumerate() {
         for &corner in corners.iter() {
-            masses[corner as usize] += options.density * mesh.cross(triangle).length() / 6.0;
+            masses[corner as usize] += options.cloth_density * mesh.cross(triangle).length() / 6.0;
         }
     }
 

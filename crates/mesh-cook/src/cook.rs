@@ -12,7 +12,7 @@ use mesh_shapes::Shape;
 
 use crate::gather::{Source, gather};
 use crate::instances::{find_instances, scaled};
-use crate::{Decomposition, Error, Kind, Limit, Options, Report, Result, cloth, decompose, trimesh};
+use crate::{Decomposition, Error, Kind, Limit, Options, Report, Result, cloth, decompose, mass, trimesh};
 
 /// What one source is cooked into: one piece for most kinds, several for a decomposition, and none if no triangle has
 /// an area.
@@ -28,6 +28,7 @@ pub fn cook(
     warnings: &mut Warnings,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Vec<(Shape<'static>, Report)>> {
+    let options = &mass::in_scene_units(options, scene.space.meters_per_unit);
     let sources = gather(scene, selection, options, warnings)?;
     for source in &sources {
         require_within_reach(source)?;
@@ -56,7 +57,13 @@ pub fn cook(
             shapes.push((shape, report));
         }
     }
-    if shapes.is_empty() { Err(Error::no_geometry()) } else { Ok(shapes) }
+    if shapes.is_empty() {
+        return Err(Error::no_geometry());
+    }
+    if let Some(total) = options.mass {
+        mass::set_total(shapes.iter_mut().map(|(shape, _)| shape).collect(), total, warnings);
+    }
+    Ok(shapes)
 }
 
 /// The pieces of every source, by its index. An instance reuses the hulls of its original where it can.
@@ -146,7 +153,7 @@ fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(
         Kind::Trimesh => trimesh::cook(source, weld, options, &mut report)?,
         Kind::Cloth => cloth::cook(source, weld, options, &mut report)?,
         Kind::Decompose => return decompose::cook(source, weld, options, progress),
-        solid => Some(cook_solid(solid, &source.points(), options, &mut report).ok_or_else(|| source.no_hull_error())?),
+        _ => return cook_bounding_shape(source, weld, options),
     };
     Ok(match piece {
         Some(piece) => vec![(piece, report)],
@@ -154,9 +161,26 @@ fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(
     })
 }
 
-/// Fits a convex hull, a box, a sphere or a capsule round `points`.
+/// One convex shape around `source`.
+fn cook_bounding_shape(source: &Source, weld: f64, options: &Options) -> Result<Pieces> {
+    let mut report = Report::default();
+    let (piece, solid) = rayon::join(
+        || cook_solid(source.kind, &source.points(), options, &mut report),
+        // The mesh of a proxy only sketches the shape that its name asks for.
+        || if options.authored { Ok(None) } else { mass::of_source(source, weld, options.density) },
+    );
+    let piece = piece.ok_or_else(|| source.no_hull_error())?;
+    report.shape_volume = piece.mass.map(|own| own.volume);
+    let mut pieces = vec![(piece, report)];
+    if let Some(solid) = solid? {
+        mass::share_among(&solid, &mut pieces);
+    }
+    Ok(pieces)
+}
+
+/// Fits a convex hull, a box, a sphere, a capsule or a cylinder round `points`.
 fn cook_solid(kind: Kind, points: &[Vec3], options: &Options, report: &mut Report) -> Option<PlacedGeometry> {
-    if !matches!(kind, Kind::Box | Kind::Sphere | Kind::Capsule) {
+    if !matches!(kind, Kind::Box | Kind::Sphere | Kind::Capsule | Kind::Cylinder) {
         let (hull, fit) = hull::convex_hull(points, &options.hull_options()).ok()?;
         report.hull_error = fit.error as f32;
         report.thickened = fit.thickened;
@@ -174,6 +198,7 @@ fn cook_solid(kind: Kind, points: &[Vec3], options: &Options, report: &mut Repor
     match kind {
         Kind::Sphere => primitives::sphere(points, options.density),
         Kind::Capsule => primitives::capsule(points, options.density),
+        Kind::Cylinder => primitives::cylinder(points, options.density),
         _ => primitives::oriented_box(points, options.density),
     }
 }

@@ -6,7 +6,7 @@ use mesh_ops::Length;
 
 use crate::gather::Source;
 use crate::trimesh::repair;
-use crate::{Options, Report, Result};
+use crate::{Options, Report, Result, mass};
 
 /// The hulls of `source`, each with its report. There are none if no triangle has an area.
 pub fn cook(
@@ -15,10 +15,7 @@ pub fn cook(
     options: &Options,
     progress: &dyn Fn(f64),
 ) -> Result<Vec<(PlacedGeometry, Report)>> {
-    // The repairs only help to tell inside from outside and reach no output, so they are always made and not reported.
-    let Some((mesh, edges)) = repair::prepare(source, weld, &Options::default(), &mut Report::default())? else {
-        return Ok(Vec::new());
-    };
+    let Some((mesh, edges)) = repair::prepare_silently(source, weld)? else { return Ok(Vec::new()) };
     let mut limits = decompose::Options::default();
     limits.tolerance = match options.tolerance {
         Length::Units(length) => Tolerance::Absolute(length),
@@ -33,13 +30,20 @@ pub fn cook(
     let result = decompose::decompose_repaired(&mesh, &edges, &limits, progress).map_err(|_| no_hull())?;
     let mut cooked = Vec::new();
     for (hull, fit) in result.hulls {
+        let piece = PlacedGeometry::of_hull(hull, options.density).ok_or_else(no_hull)?;
         let report = Report {
+            shape_volume: piece.mass.map(|own| own.volume),
             hull_error: fit.error as f32,
             thickened: fit.thickened,
             decomposition: cooked.is_empty().then_some(result.report),
             ..Report::default()
         };
-        cooked.push((PlacedGeometry::of_hull(hull, options.density).ok_or_else(no_hull)?, report));
+        cooked.push((piece, report));
+    }
+    if !options.hollow
+        && let Some(solid) = mass::of_repaired(source, &mesh, &edges, options.density)?
+    {
+        mass::share_among(&solid, &mut cooked);
     }
     Ok(cooked)
 }

@@ -1,10 +1,11 @@
 //! Lets instances that differ only by a uniform scale share the work on their hulls.
 
 use foldhash::HashMap;
-use glam::Vec3;
+use glam::{DMat3, DVec3, Vec3};
 use mesh_geom::PlacedGeometry;
 use mesh_geom::hull::convex_hull;
 use mesh_geom::parallel::Jobs;
+use mesh_geom::transform_shape::transform_mass;
 use mesh_ops::Length;
 use mesh_shapes::Geometry;
 
@@ -45,6 +46,7 @@ pub fn scaled(
     if report.thickened && options.kind != Kind::Decompose {
         return None;
     }
+    let mass = transform_mass(&placed.mass?, &DMat3::from_diagonal(DVec3::splat(scale)));
     let scale = scale as f32;
     let points: Vec<Vec3> = hull.vertices.iter().map(|&vertex| Vec3::from(vertex) * scale).collect();
     let (hull, fit) = convex_hull(&points, &options.hull_options().without_thickening()).ok()?;
@@ -53,12 +55,13 @@ pub fn scaled(
     }
     let mut report = report.clone();
     report.hull_error *= scale;
+    report.shape_volume = report.shape_volume.map(|volume| volume * f64::from(scale * scale * scale));
     if let Some(decomposition) = &mut report.decomposition {
         decomposition.overshoot *= scale;
         decomposition.tolerance *= scale;
         decomposition.diagonal *= scale;
     }
-    Some((PlacedGeometry::of_hull(hull, options.density)?, report))
+    Some((PlacedGeometry::in_place(Geometry::Convex(hull), Some(mass)), report))
 }
 
 /// The factor by which `source` is `other` scaled uniformly about the origin, to within rounding; `None` if it is not.

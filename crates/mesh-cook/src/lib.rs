@@ -25,10 +25,11 @@ mod gather;
 #[cfg(feature = "cook")]
 mod instances;
 #[cfg(feature = "cook")]
+mod mass;
+#[cfg(feature = "cook")]
 mod options;
 #[cfg(feature = "cook")]
 mod proxies;
-#[cfg(feature = "cook")]
 #[cfg(feature = "cook")]
 mod report;
 #[cfg(feature = "cook")]

@@ -21,6 +21,8 @@ pub enum Kind {
     Sphere,
     /// A tight bounding capsule.
     Capsule,
+    /// A tight bounding cylinder.
+    Cylinder,
     /// Particles and distance constraints, for a cloth solver.
     Cloth,
 }
@@ -57,8 +59,12 @@ pub struct Options {
     pub exclude: Vec<String>,
     /// The name of a shape whose source has none.
     pub name: String,
-    /// Mass for each unit of volume, or of area for cloth.
+    /// The density of solids in kg/m³. A scene whose unit is not known is taken to be in metres.
     pub density: f64,
+    /// The density of cloth in kg/m².
+    pub cloth_density: f64,
+    /// The mass of all the shapes together in kilograms, in place of a density.
+    pub mass: Option<f64>,
     /// Whether a shape that is too wide for 32-bit positions is distorted, with a warning, rather than refused.
     pub allow_rounding: bool,
 
@@ -108,7 +114,9 @@ impl Default for Options {
             nodes: Vec::new(),
             exclude: Vec::new(),
             name: String::new(),
-            density: 1.0,
+            density: mesh_geom::mass::DEFAULT_DENSITY,
+            cloth_density: 1.0,
+            mass: None,
             allow_rounding: false,
             weld: Length::default(),
             repair: Repair::Fix,

@@ -89,7 +89,7 @@ fn add_proxies(scene: &mut Scene, shapes: &[Shape], naming: ProxyNaming) -> Resu
                 let remedy = Remedy::Set(Setting::Shape, "convex".to_owned());
                 return Err(refusal("and Unreal imports only convex shapes").with_remedy(remedy));
             }
-            (ProxyNaming::Unreal, Geometry::Convex(_)) => format!("UCX_{numbered}"),
+            (ProxyNaming::Unreal, Geometry::Convex(_) | Geometry::Cylinder { .. }) => format!("UCX_{numbered}"),
             (ProxyNaming::Unreal, Geometry::Box { .. }) => format!("UBX_{numbered}"),
             (ProxyNaming::Unreal, Geometry::Sphere { .. }) => format!("USP_{numbered}"),
             (ProxyNaming::Unreal, Geometry::Capsule { .. }) => format!("UCP_{numbered}"),

@@ -25,6 +25,10 @@ pub struct Report {
     pub hull_error: f32,
     /// Whether flat, collinear or single-point input was given a thickness.
     pub thickened: bool,
+    /// The volume of a convex shape itself, which is more than that of the solid inside it.
+    pub shape_volume: Option<f64>,
+    /// Whether the mass is that of the solid that the mesh encloses. If it encloses none, a shape has its own.
+    pub solid: bool,
     /// How well a whole decomposition fits. Only its first hull has this.
     #[serde(skip)]
     pub decomposition: Option<Decomposition>,

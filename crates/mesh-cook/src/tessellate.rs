@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3, Vec4};
 use mesh_core::Surface;
 use mesh_shapes::{Geometry, Hull};
 
-/// The vertices in each ring of a sphere or a capsule.
+/// The vertices in each ring of a round shape.
 const SLICES: u32 = 24;
 /// The rings from a pole to the equator.
 const RINGS_IN_CAP: u32 = 6;
@@ -35,6 +35,9 @@ pub fn surfaces(geometry: &Geometry) -> Vec<(usize, Surface)> {
         Geometry::Box { half_extents } => surfaces(&Geometry::Convex(Hull::of_box(half_extents))),
         Geometry::Sphere { radius } => only(capsule(radius, 0.0)),
         Geometry::Capsule { radius, half_height } => only(capsule(radius, half_height)),
+        Geometry::Cylinder { radius, half_height } => {
+            only(revolved(&[Vec2::new(radius, half_height), Vec2::new(radius, -half_height)], half_height))
+        }
         Geometry::Cloth(ref cloth) => {
             let mut colors = vec![Vec4::ONE; cloth.particles.len()];
             for &pin in cloth.pins.iter() {
@@ -60,10 +63,14 @@ fn capsule(radius: f32, half_height: f32) -> Surface {
     for ring in (0..mirrored).rev() {
         rings.push(rings[ring].with_y(-rings[ring].y));
     }
+    revolved(&rings, radius + half_height)
+}
 
+/// A closed surface around Y, through `rings` of (radius, height) from top to bottom and a pole at each end.
+fn revolved(rings: &[Vec2], pole_height: f32) -> Surface {
     let [top, bottom] = [0, 1];
-    let mut positions = Vec::from([1.0, -1.0].map(|sign| Vec3::Y * sign * (radius + half_height)));
-    for ring in &rings {
+    let mut positions = Vec::from([1.0, -1.0].map(|sign| Vec3::Y * sign * pole_height));
+    for ring in rings {
         for slice in 0..SLICES {
             let direction = Vec2::from_angle(TAU * slice as f32 / SLICES as f32);
             positions.push(Vec3::new(direction.x * ring.x, ring.y, direction.y * ring.x));

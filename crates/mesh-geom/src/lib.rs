@@ -5,8 +5,8 @@
 //! |---|---|
 //! | one convex hull, within an engine's limits | [`hull::convex_hull`] |
 //! | several hulls for a concave mesh | [`decompose::decompose`] |
-//! | a bounding box, sphere or capsule | [`Aabb`], [`Sphere`], [`primitives`] |
-//! | volume, centre of mass and inertia | [`mass`] |
+//! | a bounding box, sphere, capsule or cylinder | [`Aabb`], [`Sphere`], [`primitives`] |
+//! | volume, centre of mass and inertia | [`mass`], and [`solid`] for a mesh with overlaps or holes |
 //! | a triangle mesh collider | [`trimesh`] |
 //! | nearest items, distances, inside or outside | [`bvh`], [`distance_field`], [`winding_number`] |
 //! | adjacency and connected components | [`Edges`], [`fans`], [`UnionFind`] |
@@ -36,6 +36,7 @@ pub mod polygon;
 pub mod primitives;
 mod rows;
 mod snap;
+pub mod solid;
 #[cfg(test)]
 mod testing;
 pub mod transform_shape;

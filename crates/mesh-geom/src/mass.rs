@@ -6,11 +6,14 @@
 
 use std::f64::consts::PI;
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DMat3, DQuat, DVec3, Vec3};
 use mesh_shapes::{Hull, MassProperties};
 
 use crate::parallel::Jobs;
 use crate::{Aabb, GRAIN};
+
+/// The density of water in kg/m³, which solids have unless another is given.
+pub const DEFAULT_DENSITY: f64 = 1000.0;
 
 /// A mesh encloses nothing if its signed volume is below this fraction of the unsigned volumes that were summed.
 const MIN_RELATIVE_VOLUME: f64 = 1e-9;
@@ -18,18 +21,20 @@ const MIN_RELATIVE_VOLUME: f64 = 1e-9;
 /// Sweeps of Jacobi rotations. They converge quadratically, so this is ample.
 const JACOBI_SWEEPS: usize = 12;
 
-/// Integrals over a set of tetrahedra that share an apex at the origin.
+/// Integrals over a region, about the origin: of 1, of the position, and of its outer product with itself.
 #[derive(Clone, Copy)]
-struct Moments {
-    volume: f64,
+pub(crate) struct Moments {
+    pub volume: f64,
+    /// The sum of the absolute volumes of its pieces, which says how much has cancelled.
     unsigned_volume: f64,
     first: DVec3,
     second: DMat3,
 }
 
 impl Moments {
-    const ZERO: Self = Self { volume: 0.0, unsigned_volume: 0.0, first: DVec3::ZERO, second: DMat3::ZERO };
+    pub const ZERO: Self = Self { volume: 0.0, unsigned_volume: 0.0, first: DVec3::ZERO, second: DMat3::ZERO };
 
+    /// The tetrahedron between a triangle and the origin.
     #[inline]
     fn of_tetrahedron([a, b, c]: [DVec3; 3]) -> Self {
         let volume = a.dot(b.cross(c)) / 6.0;
@@ -42,8 +47,29 @@ impl Moments {
         }
     }
 
+    /// What closed `triangles` wind around, as often as they do, about `origin`.
+    pub fn of_mesh(vertices: &[Vec3], triangles: &[[u32; 3]], origin: DVec3) -> Self {
+        let tetrahedron = |triangle: &[u32; 3]| {
+            Self::of_tetrahedron(triangle.map(|index| vertices[index as usize].as_dvec3() - origin))
+        };
+        let of_chunk = |chunk: &[[u32; 3]]| chunk.iter().map(tetrahedron).fold(Self::ZERO, Self::plus);
+        triangles.chunks(GRAIN).par_map(of_chunk).fold(Self::ZERO, Self::plus)
+    }
+
+    /// A thin rod between two points. A negative `cross_section` takes it away.
+    pub fn of_rod(from: DVec3, to: DVec3, cross_section: f64) -> Self {
+        let volume = from.distance(to) * cross_section;
+        let middle = from.midpoint(to);
+        Self {
+            volume,
+            unsigned_volume: volume.abs(),
+            first: middle * volume,
+            second: (outer(middle, middle) + outer(to - from, to - from) / 12.0) * volume,
+        }
+    }
+
     #[inline]
-    fn plus(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         Self {
             volume: self.volume + other.volume,
             unsigned_volume: self.unsigned_volume + other.unsigned_volume,
@@ -51,6 +77,30 @@ impl Moments {
             second: self.second + other.second,
         }
     }
+
+    /// The mass properties of the region, whatever its sign, where the moments are about `origin`. `None` if it has
+    /// no volume.
+    pub fn properties(self, origin: DVec3, density: f64) -> Option<MassProperties> {
+        let center = self.first / self.volume;
+        let covariance = self.second / self.volume - outer(center, center);
+        let has_volume = self.volume.abs() > MIN_RELATIVE_VOLUME * self.unsigned_volume;
+        has_volume.then(|| properties(self.volume.abs(), origin + center, inertia_of(&covariance), density))
+    }
+}
+
+fn trace(matrix: &DMat3) -> f64 {
+    matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
+}
+
+/// The covariance of the positions of a solid's mass. Unlike the inertia tensor, it follows any linear map.
+pub(crate) fn covariance_of(solid: &MassProperties) -> DMat3 {
+    let inertia = DMat3::from_cols_array_2d(&solid.inertia) / solid.mass;
+    DMat3::IDENTITY * (trace(&inertia) / 2.0) - inertia
+}
+
+/// The inertia tensor of a unit mass that has this covariance.
+pub(crate) fn inertia_of(covariance: &DMat3) -> DMat3 {
+    DMat3::IDENTITY * trace(covariance) - *covariance
 }
 
 fn outer(a: DVec3, b: DVec3) -> DMat3 {
@@ -62,20 +112,17 @@ pub fn of_point(offset: DVec3) -> DMat3 {
     DMat3::IDENTITY * offset.length_squared() - outer(offset, offset)
 }
 
-/// The mass properties of what a closed mesh encloses, whichever way it faces; `None` if it has no volume.
+/// The mass properties of what a closed mesh encloses, whichever way it faces; `None` if it has no volume. Where it
+/// overlaps itself, that counts twice; see [`solid`](crate::solid) for meshes that may.
 pub fn of_mesh(vertices: &[Vec3], triangles: &[[u32; 3]], density: f64) -> Option<MassProperties> {
+    let apex = middle_of(vertices);
+    Moments::of_mesh(vertices, triangles, apex).properties(apex, density)
+}
+
+/// The centre of the bounding box.
+pub(crate) fn middle_of(vertices: &[Vec3]) -> DVec3 {
     let bounds = Aabb::of(vertices);
-    let apex = bounds.min.as_dvec3().midpoint(bounds.max.as_dvec3());
-    let tetrahedron =
-        |triangle: &[u32; 3]| Moments::of_tetrahedron(triangle.map(|index| vertices[index as usize].as_dvec3() - apex));
-    let of_chunk = |chunk: &[[u32; 3]]| chunk.iter().map(tetrahedron).fold(Moments::ZERO, Moments::plus);
-    let Moments { volume, unsigned_volume, first, second } =
-        triangles.chunks(GRAIN).par_map(of_chunk).fold(Moments::ZERO, Moments::plus);
-    let center = first / volume;
-    let covariance = second / volume - outer(center, center);
-    let inertia = DMat3::IDENTITY * (covariance.x_axis.x + covariance.y_axis.y + covariance.z_axis.z) - covariance;
-    let has_volume = volume.abs() > MIN_RELATIVE_VOLUME * unsigned_volume;
-    has_volume.then(|| properties(volume.abs(), apex + center, inertia, density))
+    bounds.min.as_dvec3().midpoint(bounds.max.as_dvec3())
 }
 
 /// The mass properties of a convex hull; `None` if it has no volume.
@@ -120,6 +167,45 @@ pub fn of_capsule(radius: f32, half_height: f32, density: f64) -> MassProperties
         DMat3::from_diagonal(DVec3::new(across, along, across) / (cylinder + caps)),
         density,
     )
+}
+
+/// The mass properties of a cylinder along Y that is centred on the origin.
+pub fn of_cylinder(radius: f32, half_height: f32, density: f64) -> MassProperties {
+    let radius = f64::from(radius);
+    let half_height = f64::from(half_height);
+    let along = radius * radius / 2.0;
+    let across = along / 2.0 + half_height * half_height / 3.0;
+    let inertia = DMat3::from_diagonal(DVec3::new(across, along, across));
+    properties(2.0 * PI * radius * radius * half_height, DVec3::ZERO, inertia, density)
+}
+
+/// The same solid at `factor` times its density.
+pub fn times(solid: &MassProperties, factor: f64) -> MassProperties {
+    MassProperties {
+        mass: solid.mass * factor,
+        inertia: solid.inertia.map(|column| column.map(|number| number * factor)),
+        principal_moments: solid.principal_moments.map(|moment| moment * factor),
+        ..*solid
+    }
+}
+
+/// The principal moments, with the smallest rotation that takes the coordinate axes to their axes. An engine that
+/// ignores the rotation then has nearly the right moment about each axis.
+pub fn nearest_principal_frame(solid: &MassProperties) -> (DVec3, DQuat) {
+    const ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+    /// Products of inertia below this fraction of the least moment are rounding, and would turn the axes of a
+    /// symmetric solid at random.
+    const NEGLIGIBLE: f64 = 1e-6;
+    let [[xx, xy, xz], [_, yy, yz], [_, _, zz]] = solid.inertia;
+    if xy.abs().max(xz.abs()).max(yz.abs()) <= NEGLIGIBLE * solid.principal_moments[0] {
+        return (DVec3::new(xx, yy, zz), DQuat::IDENTITY);
+    }
+    let axes = solid.principal_axes.map(DVec3::from);
+    let alignment = |order: &[usize; 3]| (0..3).map(|axis| axes[order[axis]][axis].abs()).sum::<f64>();
+    let order = ORDERS.into_iter().max_by(|a, b| alignment(a).total_cmp(&alignment(b))).unwrap_or(ORDERS[0]);
+    let [x, y] = [0, 1].map(|axis| axes[order[axis]] * axes[order[axis]][axis].signum());
+    let rotation = DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize();
+    (order.map(|axis| solid.principal_moments[axis]).into(), rotation)
 }
 
 /// Completes the mass properties of a solid. `inertia` is about `center`, for a unit mass.
@@ -167,8 +253,6 @@ pub fn principal(mut matrix: DMat3) -> (DVec3, DMat3) {
 
 #[cfg(test)]
 mod tests {
-    use glam::DQuat;
-
     use super::*;
     use crate::testing::cuboid;
 
@@ -224,6 +308,15 @@ mod tests {
         let found = combined_mass(&parts.map(|part| of_mesh(&part.vertices, &part.triangles, 3.0).unwrap())).unwrap();
         assert!((found.mass - 24.0).abs() < 1e-12 && DVec3::from(found.center).length() < 1e-12);
         assert!(inertia(&found).abs_diff_eq(inertia(&of_box(Vec3::ONE, 3.0)), 1e-12));
+    }
+
+    #[test]
+    fn the_nearest_principal_frame_is_the_small_turn_that_was_made() {
+        let turn = DQuat::from_axis_angle(DVec3::new(1.0, 2.0, 2.0) / 3.0, 0.3);
+        let moments = DVec3::new(5.0, 3.0, 4.0);
+        let tensor = DMat3::from_quat(turn) * DMat3::from_diagonal(moments) * DMat3::from_quat(turn.inverse());
+        let (found, rotation) = nearest_principal_frame(&properties(1.0, DVec3::ZERO, tensor, 1.0));
+        assert!(found.abs_diff_eq(moments, 1e-12) && rotation.dot(turn).abs() > 1.0 - 1e-12);
     }
 
     #[test]

@@ -1,7 +1,9 @@
-//! Fits a bounding primitive to points: an oriented box, a sphere or a capsule.
+//! Fits a bounding primitive to points: an oriented box, a sphere, a capsule or a cylinder.
 //!
 //! The orientation is searched for on a small hull, and the size is then measured on every point, so the primitive
 //! always encloses them. Each function takes at least one point, all finite, and the density for the mass properties.
+
+use std::f64::consts::PI;
 
 use glam::{DMat3, DQuat, DVec3, Vec3};
 use mesh_shapes::{Geometry, Hull};
@@ -126,40 +128,79 @@ pub fn sphere(points: &[Vec3], density: f64) -> Option<PlacedGeometry> {
     Some(PlacedGeometry { center: center.as_dvec3(), ..PlacedGeometry::in_place(Geometry::Sphere { radius }, mass) })
 }
 
-/// A capsule along the second column of some axes.
-struct Capsule {
+/// A capsule or a cylinder along the second column of some axes.
+struct Round {
     center: DVec3,
     radius: f64,
     half_height: f64,
+    volume: f64,
 }
 
-impl Capsule {
+/// `points` along `axes` and relative to the first, with the centre and the radius of the smallest circle around them
+/// as they are seen along the second axis.
+fn seen_along(points: &[Vec3], axes: &DMat3) -> (Vec<DVec3>, DVec3, f64) {
+    let origin = points[0].as_dvec3();
+    let local: Vec<DVec3> = points.iter().map(|point| axes.transpose() * (point.as_dvec3() - origin)).collect();
+    let flattened: Vec<Vec3> = local.iter().map(|point| point.with_y(0.0).as_vec3()).collect();
+    let middle = Sphere::smallest(&[&flattened]).map_or(DVec3::ZERO, |circle| circle.center.as_dvec3());
+    let radius = local.iter().map(|point| point.with_y(0.0).distance_squared(middle)).fold(0.0, f64::max).sqrt();
+    (local, middle, radius)
+}
+
+impl Round {
     /// A small capsule around `points` whose axis is parallel to the second column of `axes`.
-    fn along(points: &[Vec3], axes: &DMat3) -> Self {
-        let origin = points[0].as_dvec3();
-        let local: Vec<DVec3> = points.iter().map(|point| axes.transpose() * (point.as_dvec3() - origin)).collect();
-        let flattened: Vec<Vec3> = local.iter().map(|point| point.with_y(0.0).as_vec3()).collect();
-        let middle = Sphere::smallest(&[&flattened]).map_or(DVec3::ZERO, |circle| circle.center.as_dvec3());
+    fn capsule(points: &[Vec3], axes: &DMat3) -> Self {
+        let (local, middle, least) = seen_along(points, axes);
         let off_axis_squared = |point: &DVec3| point.with_y(0.0).distance_squared(middle);
-        let least = local.iter().map(off_axis_squared).fold(0.0, f64::max).sqrt();
         let of_radius = |radius: f64| {
             // How far past the end of the segment a cap still holds the point.
             let slack = |point: &DVec3| (radius * radius - off_axis_squared(point)).max(0.0).sqrt();
             let [bottom, top] = local.iter().fold([f64::MAX, f64::MIN], |[bottom, top], it| {
                 [bottom.min(it.y + slack(it)), top.max(it.y - slack(it))]
             });
+            let half_height = ((top - bottom) / 2.0).max(0.0);
             Self {
-                center: origin + axes * middle.with_y(bottom.midpoint(top)),
+                center: points[0].as_dvec3() + axes * middle.with_y(bottom.midpoint(top)),
                 radius,
-                half_height: ((top - bottom) / 2.0).max(0.0),
+                half_height,
+                volume: PI * radius * radius * (2.0 * half_height + 4.0 / 3.0 * radius),
             }
         };
         let sizes = CAPSULE_WIDENINGS.map(|factor| of_radius(least * factor));
-        sizes.into_iter().fold(of_radius(least), |best, it| if it.volume() < best.volume() { it } else { best })
+        sizes.into_iter().fold(of_radius(least), |best, it| if it.volume < best.volume { it } else { best })
     }
 
-    fn volume(&self) -> f64 {
-        std::f64::consts::PI * self.radius * self.radius * (2.0 * self.half_height + 4.0 / 3.0 * self.radius)
+    /// The smallest cylinder around `points` whose axis is parallel to the second column of `axes`.
+    fn cylinder(points: &[Vec3], axes: &DMat3) -> Self {
+        let (local, middle, radius) = seen_along(points, axes);
+        let [bottom, top] = local.iter().fold([f64::MAX, f64::MIN], |[low, high], it| [low.min(it.y), high.max(it.y)]);
+        Self {
+            center: points[0].as_dvec3() + axes * middle.with_y(bottom.midpoint(top)),
+            radius,
+            half_height: (top - bottom) / 2.0,
+            volume: PI * radius * radius * (top - bottom),
+        }
+    }
+
+    /// The smallest that `fit` gives around `points`, with its rotation. The search is on their `hull`, and starts from
+    /// the world axes, the principal axes, the longest direction and `further_directions`.
+    fn smallest(
+        points: &[Vec3],
+        hull: &Polytope,
+        further_directions: Vec<DVec3>,
+        fit: fn(&[Vec3], &DMat3) -> Self,
+    ) -> Option<(Self, DQuat)> {
+        let inertia = mass::of_mesh(&hull.vertices, &hull.triangles, 1.0)
+            .map_or(DMat3::IDENTITY, |it| DMat3::from_cols_array_2d(&it.principal_axes));
+        let longest = simplex(&hull.vertices).axes[0].direction;
+        let axes = [DMat3::IDENTITY, inertia].into_iter().flat_map(|axes| [1, 0, 2].map(|axis| axes.col(axis)));
+        let directions = axes.chain([longest]).chain(further_directions);
+        let candidates = directions.map(|axis| DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, axis))).collect();
+        // The small hull can mislead the search, so the world axes and one principal axis are also tried on all points.
+        let found = search(Vec::clone(&candidates), |axes| fit(&hull.vertices, axes).volume);
+        let fitted = candidates.into_iter().take(4).chain([found]).map(|axes| (fit(points, &axes), axes));
+        let (round, axes) = fitted.reduce(|best, it| if it.0.volume < best.0.volume * GAIN { it } else { best })?;
+        Some((round, DQuat::from_mat3(&axes).normalize()))
     }
 }
 
@@ -167,26 +208,22 @@ impl Capsule {
 pub fn capsule(points: &[Vec3], density: f64) -> Option<PlacedGeometry> {
     let thickened = hull::thicken(points, 3);
     let hull = Cloud::new(thickened.as_deref().unwrap_or(points)).inner_hull(2 * SEARCH_VERTICES)?;
-    let inertia = mass::of_mesh(&hull.vertices, &hull.triangles, 1.0)
-        .map_or(DMat3::IDENTITY, |it| DMat3::from_cols_array_2d(&it.principal_axes));
-    let longest = simplex(&hull.vertices).axes[0].direction;
-    let directions =
-        [DMat3::IDENTITY, inertia].into_iter().flat_map(|axes| [1, 0, 2].map(|axis| axes.col(axis))).chain([longest]);
-    let candidates = directions.map(|axis| DMat3::from_quat(DQuat::from_rotation_arc(DVec3::Y, axis))).collect();
-    // The small hull can mislead the search, so the world axes and the longest principal axis are also tried on all
-    // points.
-    let found = search(Vec::clone(&candidates), |axes| Capsule::along(&hull.vertices, axes).volume());
-    let fitted = candidates.into_iter().take(4).chain([found]).map(|axes| (Capsule::along(points, &axes), axes));
-    let (capsule, axes) = fitted.reduce(|best, it| if it.0.volume() < best.0.volume() * GAIN { it } else { best })?;
-    let radius = round_up(capsule.radius);
-    let half_height = round_up(capsule.half_height);
+    let (capsule, rotation) = Round::smallest(points, &hull, Vec::new(), Round::capsule)?;
+    let [radius, half_height] = [capsule.radius, capsule.half_height].map(round_up);
     let mass = Some(mass::of_capsule(radius, half_height, density));
-    Some(PlacedGeometry {
-        geometry: Geometry::Capsule { radius, half_height },
-        mass,
-        center: capsule.center,
-        rotation: DQuat::from_mat3(&axes).normalize(),
-    })
+    Some(PlacedGeometry { geometry: Geometry::Capsule { radius, half_height }, mass, center: capsule.center, rotation })
+}
+
+/// A small bounding cylinder of `points`, along its own Y axis. Returns `None` if they are flat; see [`hull::thicken`].
+pub fn cylinder(points: &[Vec3], density: f64) -> Option<PlacedGeometry> {
+    let hull = Cloud::new(points).inner_hull(2 * SEARCH_VERTICES)?;
+    // An end of the cylinder mostly lies on a face of the hull.
+    let normals = hull.planes().into_iter().filter_map(|(normal, _)| normal.try_normalize()).collect();
+    let (cylinder, rotation) = Round::smallest(points, &hull, normals, Round::cylinder)?;
+    let [radius, half_height] = [cylinder.radius, cylinder.half_height].map(round_up);
+    let mass = Some(mass::of_cylinder(radius, half_height, density));
+    let geometry = Geometry::Cylinder { radius, half_height };
+    Some(PlacedGeometry { geometry, mass, center: cylinder.center, rotation })
 }
 
 #[cfg(test)]
@@ -210,6 +247,9 @@ mod tests {
                 Geometry::Sphere { radius } => local.length() - f64::from(radius),
                 Geometry::Capsule { radius, half_height } => {
                     local.with_y((local.y.abs() - f64::from(half_height)).max(0.0)).length() - f64::from(radius)
+                }
+                Geometry::Cylinder { radius, half_height } => {
+                    (local.with_y(0.0).length() - f64::from(radius)).max(local.y.abs() - f64::from(half_height))
                 }
                 _ => panic!("not a primitive"),
             }
@@ -236,10 +276,26 @@ mod tests {
     }
 
     #[test]
+    fn a_tilted_coin_a_drum_and_a_rod_are_found_again() {
+        // The drum has the same inertia about every axis.
+        for expected in [0.01, 0.866, 20.0] {
+            let rim = (0..48).map(|step| Quat::from_rotation_y(step as f32 * std::f32::consts::TAU / 48.0) * Vec3::X);
+            let points = tilted(rim.flat_map(|point| [-expected, expected].map(|y| point.with_y(y))));
+            let Geometry::Cylinder { radius, half_height } = cylinder(&points, 1.0).unwrap().geometry else {
+                panic!("not a cylinder");
+            };
+            assert!(
+                (radius - 1.0).abs() < 1e-3 && (half_height / expected - 1.0).abs() < 1e-3,
+                "{radius} {half_height}"
+            );
+        }
+    }
+
+    #[test]
     fn every_primitive_encloses_and_touches_its_points() {
         for seed in 0..6 {
             let points = tilted(random_points(seed, 40).into_iter().map(|point| point * Vec3::new(3.0, 1.0, 0.5)));
-            for fit in [oriented_box, sphere, capsule] {
+            for fit in [oriented_box, sphere, capsule, cylinder] {
                 let miss = worst_miss(&fit(&points, 1.0).unwrap(), &points);
                 assert!((-1e-5..1e-9).contains(&miss), "{seed}: {miss}");
             }

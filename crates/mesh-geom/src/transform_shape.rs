@@ -1,6 +1,6 @@
 //! Scales, mirrors and shears collision shapes, with everything that is derived from their geometry.
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 use mesh_shapes::{Cloth, Constraint, Geometry, Hull, MassProperties, TriangleMesh};
 
 use crate::dedup::look_up;
@@ -13,13 +13,14 @@ use crate::{Edges, mass};
 const TOLERANCE: f64 = 1e-6;
 
 /// `geometry` with `linear` applied to it. A sheared box becomes a hull. `None` if the result would be flat, or is a
-/// sphere or a capsule that is no longer round.
+/// sphere, a capsule or a cylinder that is no longer round.
 pub fn transform_geometry(geometry: &Geometry, linear: &DMat3) -> Option<Geometry<'static>> {
     if !linear.inverse().is_finite() {
         return None;
     }
     let factors = DVec3::new(linear.x_axis.x, linear.y_axis.y, linear.z_axis.z);
     let is_along_axes = linear.abs_diff_eq(DMat3::from_diagonal(factors), TOLERANCE * factors.abs().max_element());
+    let is_round_about_y = (factors.x.abs() - factors.z.abs()).abs() <= TOLERANCE * factors.x.abs();
     let scaled = |length: f32, factor: f64| (f64::from(length) * factor.abs()) as f32;
     Some(match *geometry {
         Geometry::TriangleMesh(ref mesh) => Geometry::TriangleMesh(transform_mesh(mesh, linear)),
@@ -34,22 +35,29 @@ pub fn transform_geometry(geometry: &Geometry, linear: &DMat3) -> Option<Geometr
             let factor = uniform_factor(linear)?;
             Geometry::Capsule { radius: scaled(radius, factor), half_height: scaled(half_height, factor) }
         }
-        Geometry::Capsule { .. } => return None,
+        Geometry::Cylinder { radius, half_height } if is_along_axes && is_round_about_y => {
+            Geometry::Cylinder { radius: scaled(radius, factors.x), half_height: scaled(half_height, factors.y) }
+        }
+        Geometry::Capsule { .. } | Geometry::Cylinder { .. } => return None,
     })
 }
 
 /// The properties of the same solid, at the same density, after `linear` is applied to it.
 pub fn transform_mass(solid: &MassProperties, linear: &DMat3) -> MassProperties {
-    let trace = |matrix: &DMat3| matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z;
-    // Unlike the inertia tensor, the covariance of the mass follows any linear map.
-    let inertia = DMat3::from_cols_array_2d(&solid.inertia) / solid.mass;
-    let covariance = *linear * (DMat3::IDENTITY * (trace(&inertia) / 2.0) - inertia) * linear.transpose();
+    let covariance = *linear * mass::covariance_of(solid) * linear.transpose();
     mass::properties(
         solid.volume * linear.determinant().abs(),
         *linear * DVec3::from(solid.center),
-        DMat3::IDENTITY * trace(&covariance) - covariance,
+        mass::inertia_of(&covariance),
         solid.mass / solid.volume,
     )
+}
+
+/// As [`transform_mass`], with a translation.
+pub fn place_mass(solid: &MassProperties, matrix: &DAffine3) -> MassProperties {
+    let mut placed = if matrix.matrix3 == DMat3::IDENTITY { *solid } else { transform_mass(solid, &matrix.matrix3) };
+    placed.center = (DVec3::from(placed.center) + matrix.translation).into();
+    placed
 }
 
 /// The factor by which `linear` scales every length, if there is one.

@@ -18,6 +18,7 @@ pub const BOX: u32 = 3;
 pub const SPHERE: u32 = 4;
 pub const CAPSULE: u32 = 5;
 pub const CLOTH: u32 = 6;
+pub const CYLINDER: u32 = 7;
 
 /// The CRC-32 of `parts`, one after another.
 pub fn checksum<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u32 {

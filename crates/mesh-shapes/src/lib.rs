@@ -1,6 +1,7 @@
 //! Collision shapes, queries on them, and the reader and writer of `.cooked` files. The bytes of a file are checked
 //! once and then used in place, without a copy.
 
+mod cylinder;
 #[doc(hidden)]
 pub mod layout;
 mod load;

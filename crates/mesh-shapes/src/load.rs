@@ -133,6 +133,7 @@ impl<'a> File<'a> {
             layout::BOX => Geometry::Box { half_extents: [size[0], size[1], size[2]] },
             layout::SPHERE => Geometry::Sphere { radius: size[0] },
             layout::CAPSULE => Geometry::Capsule { radius: size[0], half_height: size[1] },
+            layout::CYLINDER => Geometry::Cylinder { radius: size[0], half_height: size[1] },
             layout::CLOTH => Geometry::Cloth(self.cloth(record.arrays)?),
             _ => return Err(LoadError::Damaged("a shape is of no known kind")),
         };

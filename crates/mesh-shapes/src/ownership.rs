@@ -39,6 +39,9 @@ macro_rules! convert_arrays {
             }
             Geometry::Box { half_extents } => Geometry::Box { half_extents: half_extents.to_owned() },
             Geometry::Sphere { radius } => Geometry::Sphere { radius: radius.to_owned() },
+            Geometry::Cylinder { radius, half_height } => {
+                Geometry::Cylinder { radius: radius.to_owned(), half_height: half_height.to_owned() }
+            }
             Geometry::Capsule { radius, half_height } => {
                 Geometry::Capsule { radius: radius.to_owned(), half_height: half_height.to_owned() }
             }

@@ -20,6 +20,7 @@ impl Shape<'_> {
             &Geometry::Box { half_extents: [x, y, z] } => SharedShape::cuboid(x, y, z),
             &Geometry::Sphere { radius } => SharedShape::ball(radius),
             &Geometry::Capsule { radius, half_height } => SharedShape::capsule_y(half_height, radius),
+            &Geometry::Cylinder { radius, half_height } => SharedShape::cylinder(half_height, radius),
             Geometry::Cloth(_) => return None,
         };
         let translation = self.translation.map(|it| it as f32);

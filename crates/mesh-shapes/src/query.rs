@@ -3,7 +3,7 @@
 use glam::{DMat3, DQuat, DVec3, Vec3};
 
 use crate::triangle::{self, RayTest};
-use crate::{Geometry, Hull, Shape, solid};
+use crate::{Geometry, Hull, Shape, cylinder, solid};
 
 /// A ray, which ends at `origin + direction * reach`.
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +26,7 @@ pub struct Hit {
     pub distance: f32,
     /// The unit normal of the front of the face; against the ray if it starts inside a solid.
     pub normal: [f32; 3],
-    /// The index of the triangle in stored order, or of the polygon; 0 for a sphere or a capsule.
+    /// The index of the triangle in stored order, or of the polygon; 0 for a round shape.
     pub face: u32,
 }
 
@@ -120,6 +120,7 @@ impl Geometry<'_> {
             Self::Box { half_extents } => Hull::of_box(half_extents).raycast(ray),
             Self::Sphere { radius } => solid::raycast_capsule(radius, 0.0, ray),
             Self::Capsule { radius, half_height } => solid::raycast_capsule(radius, half_height, ray),
+            Self::Cylinder { radius, half_height } => cylinder::raycast(radius.into(), half_height.into(), ray),
             Self::Cloth(ref cloth) => {
                 let test = RayTest::new(ray);
                 let hits = (0..).zip(corners(&cloth.particles, cloth.triangles.iter().copied())).filter_map(
@@ -143,6 +144,7 @@ impl Geometry<'_> {
             }
             Self::Sphere { radius } => solid::closest_in_capsule(radius, 0.0, point),
             Self::Capsule { radius, half_height } => solid::closest_in_capsule(radius, half_height, point),
+            Self::Cylinder { radius, half_height } => cylinder::closest_point(radius.into(), half_height.into(), point),
             Self::Cloth(ref cloth) => nearest(corners(&cloth.particles, cloth.triangles.iter().copied()), point),
         }
     }
@@ -156,6 +158,7 @@ impl Geometry<'_> {
             Self::Box { half_extents } => Self::Convex(Hull::of_box(half_extents)).overlaps(region),
             Self::Sphere { radius } => solid::capsule_overlaps(radius, 0.0, region),
             Self::Capsule { radius, half_height } => solid::capsule_overlaps(radius, half_height, region),
+            Self::Cylinder { radius, half_height } => cylinder::overlaps(radius.into(), half_height.into(), region),
             Self::Cloth(ref cloth) => {
                 corners(&cloth.particles, cloth.triangles.iter().copied()).any(|it| region.touches(it))
             }

@@ -23,7 +23,7 @@ pub struct Shape<'a> {
     pub geometry: Geometry<'a>,
 }
 
-/// A shape in its own coordinates. A box, a sphere and a capsule are centred on the origin.
+/// A shape in its own coordinates. A box, a sphere, a capsule and a cylinder are centred on the origin.
 #[derive(Clone, Debug)]
 pub enum Geometry<'a> {
     /// Triangles with a BVH, for things that do not move.
@@ -45,6 +45,13 @@ pub enum Geometry<'a> {
         /// The radius, in scene units.
         radius: f32,
         /// The distance from the origin to the centre of each cap.
+        half_height: f32,
+    },
+    /// A cylinder along Y.
+    Cylinder {
+        /// The radius, in scene units.
+        radius: f32,
+        /// The distance from the origin to each flat end.
         half_height: f32,
     },
     /// Particles and the distance constraints between them.
@@ -129,6 +136,7 @@ impl Geometry<'_> {
             Self::Box { .. } => "box",
             Self::Sphere { .. } => "sphere",
             Self::Capsule { .. } => "capsule",
+            Self::Cylinder { .. } => "cylinder",
             Self::Cloth(_) => "cloth",
         }
     }

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec3};
 use crate::query::LocalBox;
 use crate::{Hit, Hull, Polygon, Ray};
 
-fn to_f64(vector: [f32; 3]) -> DVec3 {
+pub fn to_f64(vector: [f32; 3]) -> DVec3 {
     Vec3::from(vector).as_dvec3()
 }
 
@@ -13,7 +13,7 @@ fn height_over(polygon: &Polygon, point: DVec3) -> f64 {
     to_f64(polygon.normal).dot(point) + f64::from(polygon.offset)
 }
 
-fn from_inside(ray: &Ray) -> Hit {
+pub fn from_inside(ray: &Ray) -> Hit {
     Hit { distance: 0.0, normal: (-Vec3::from(ray.direction)).normalize_or_zero().into(), face: 0 }
 }
 

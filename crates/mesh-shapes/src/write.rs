@@ -71,9 +71,12 @@ impl<'a> Payload<'a> {
                 (layout::SPHERE, &[])
             }
             Geometry::Capsule { radius, half_height } => {
-                size[0] = radius;
-                size[1] = half_height;
+                size[..2].copy_from_slice(&[radius, half_height]);
                 (layout::CAPSULE, &[])
+            }
+            Geometry::Cylinder { radius, half_height } => {
+                size[..2].copy_from_slice(&[radius, half_height]);
+                (layout::CYLINDER, &[])
             }
         };
         let materials: Vec<String> = shape.materials.iter().map(|name| name.replace('\0', "_")).collect();

@@ -2,13 +2,11 @@
 
 pub mod repair;
 
-use std::borrow::Cow;
-
 use glam::Vec3;
 use mesh_geom::dedup::look_up;
-use mesh_geom::faults::orient;
+use mesh_geom::solid::mass_of_solid;
 use mesh_geom::trimesh::{active_edges, narrowest, tree};
-use mesh_geom::{NONE, PlacedGeometry, mass};
+use mesh_geom::{NONE, PlacedGeometry};
 use mesh_shapes::{Geometry, TriangleMesh};
 
 use crate::gather::Source;
@@ -34,18 +32,13 @@ pub fn cook(source: &Source, weld: f64, options: &Options, report: &mut Report) 
 
     let classify_and_weigh = || {
         let (active, edge_counts) = active_edges::classify(&mesh, &edges);
-        let mut mass = None;
-        if edge_counts.is_closed {
-            let mut triangles = Cow::from(&mesh.triangles);
-            let inside_out = orient::inside_out(&mesh, &edges);
-            if !inside_out.is_empty() {
-                orient::reverse(triangles.to_mut(), &inside_out);
-            }
-            mass = mass::of_mesh(&mesh.vertices, &triangles, options.density);
-        }
+        // Without merged vertices, a seam would be taken for a hole.
+        let is_weighed = edge_counts.is_closed || options.repair != Repair::Skip;
+        let mass = if is_weighed { mass_of_solid(&mesh, &edges, options.density) } else { None };
         (active, edge_counts, mass)
     };
     let (tree, (active, edge_counts, mass)) = rayon::join(|| tree(&mesh.vertices, &mesh.triangles), classify_and_weigh);
+    report.solid = mass.is_some();
     report.open_edges = edge_counts.open;
     report.non_manifold_edges = edge_counts.non_manifold;
     let (order, nodes) = tree;

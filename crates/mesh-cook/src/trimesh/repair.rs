@@ -43,3 +43,9 @@ pub fn prepare(source: &Source, weld: f64, options: &Options, report: &mut Repor
     }
     Ok((!mesh.triangles.is_empty()).then_some((mesh, edges)))
 }
+
+/// As [`prepare`], for a mesh that only tells inside from outside and reaches no output. All repairs are made, and
+/// none is reported.
+pub fn prepare_silently(source: &Source, weld: f64) -> Result<Option<(Mesh, Edges)>> {
+    prepare(source, weld, &Options::default(), &mut Report::default())
+}

@@ -19,7 +19,7 @@ pub struct ShapeInfo {
     pub rotation: [f64; 4],
     /// The names of its materials.
     pub materials: Vec<String>,
-    /// The number of its triangles; 0 for a box, a sphere and a capsule.
+    /// The number of its triangles; 0 for a box, a sphere, a capsule and a cylinder.
     pub triangles: usize,
     /// The number of its vertices, or of the particles of cloth.
     pub vertices: usize,
@@ -41,10 +41,11 @@ pub enum ShapeSize {
     Box { half_extents: [f32; 3] },
     Sphere { radius: f32 },
     Capsule { radius: f32, half_height: f32 },
+    Cylinder { radius: f32, half_height: f32 },
     Cloth { constraints: usize, groups: usize, pins: usize },
 }
 
-/// [`MassProperties`] in the shape's own coordinates. Cloth has only a mass, and an open mesh has nothing.
+/// [`MassProperties`] in the shape's own coordinates. Cloth has only a mass, and an open sheet has nothing.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[expect(missing_docs, reason = "the fields are those of `MassProperties`")]
 pub struct MassInfo {
@@ -84,6 +85,7 @@ impl ShapeInfo {
             Geometry::Box { half_extents } => (0, 0, ShapeSize::Box { half_extents }),
             Geometry::Sphere { radius } => (0, 0, ShapeSize::Sphere { radius }),
             Geometry::Capsule { radius, half_height } => (0, 0, ShapeSize::Capsule { radius, half_height }),
+            Geometry::Cylinder { radius, half_height } => (0, 0, ShapeSize::Cylinder { radius, half_height }),
             Geometry::Cloth(ref cloth) => {
                 mass.mass = Some(cloth.masses.iter().map(|&mass| f64::from(mass)).sum());
                 let size = ShapeSize::Cloth {

@@ -37,10 +37,10 @@ fn write(shapes: &[Shape], sink: &mut dyn Sink) -> Result<()> {
             Geometry::Sphere { radius } | Geometry::Capsule { radius, half_height: 0.0 } => {
                 format!(r#"type="sphere" size="{radius}""#)
             }
-            Geometry::Capsule { radius, half_height } => {
-                // MuJoCo's capsules run along Z, and ours along Y.
+            Geometry::Capsule { radius, half_height } | Geometry::Cylinder { radius, half_height } => {
+                // MuJoCo's run along Z, and ours along Y.
                 rotation *= DQuat::from_rotation_x(std::f64::consts::FRAC_PI_2);
-                format!(r#"type="capsule" size="{radius} {half_height}""#)
+                format!(r#"type="{}" size="{radius} {half_height}""#, shape.geometry.kind())
             }
             Geometry::TriangleMesh(_) | Geometry::Cloth(_) => {
                 let kind = shape.geometry.kind();

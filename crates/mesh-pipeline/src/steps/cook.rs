@@ -65,6 +65,8 @@ pub struct CookedCompound {
     /// Its hulls and their mass.
     #[serde(flatten)]
     pub info: CompoundInfo,
+    /// The sum of the volumes of its hulls.
+    pub shape_volume: f64,
     /// How closely the hulls fit.
     #[serde(flatten)]
     pub fit: Decomposition,
@@ -112,15 +114,17 @@ impl Step for Cook {
 
 fn summarize(shapes: &[Shape], reports: Vec<mesh_cook::Report>, output: Option<Format>) -> CookReport {
     let mut summary = CookReport { triangles: 0, vertices: 0, shapes: Vec::new(), compounds: Vec::new() };
-    for (index, (shape, report)) in shapes.iter().zip(reports).enumerate() {
+    for (index, (shape, report)) in shapes.iter().zip(&reports).enumerate() {
         if let Some(fit) = report.decomposition {
-            summary.compounds.push(CookedCompound { info: CompoundInfo::of(shapes, index..index + fit.hulls), fit });
+            let hulls = index..index + fit.hulls;
+            let shape_volume = reports[hulls.clone()].iter().filter_map(|hull| hull.shape_volume).sum();
+            summary.compounds.push(CookedCompound { info: CompoundInfo::of(shapes, hulls), shape_volume, fit });
         }
         let info =
             if output == Some(Format::Physx) { ShapeInfo::of(&physx::centered(shape)) } else { ShapeInfo::of(shape) };
         summary.triangles += info.triangles;
         summary.vertices += info.vertices;
-        summary.shapes.push(CookedShape { info, report });
+        summary.shapes.push(CookedShape { info, report: report.clone() });
     }
     summary
 }

@@ -40,7 +40,7 @@ fn properties(shape: &Shape, info: &ShapeInfo) -> dump::Shape {
         ShapeSize::Hull { polygons } => vec![("polygons", count(polygons))],
         ShapeSize::Box { half_extents } => vec![("half-extents", half_extents.map(f64::from).into())],
         ShapeSize::Sphere { radius } => vec![("radius", vec![radius.into()])],
-        ShapeSize::Capsule { radius, half_height } => {
+        ShapeSize::Capsule { radius, half_height } | ShapeSize::Cylinder { radius, half_height } => {
             vec![("radius", vec![radius.into()]), ("half-height", vec![half_height.into()])]
         }
         ShapeSize::Cloth { constraints, groups, pins } => {

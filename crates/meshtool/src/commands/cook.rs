@@ -38,9 +38,12 @@ struct Cook {
     exclude: Vec<String>,
     #[command(flatten)]
     surfaces: SurfaceFlag,
-    /// Mass per unit volume, or per unit area for cloth
-    #[arg(long, default_value_t = 1.0, value_parser = values::positive)]
-    density: f64,
+    /// Density in kg/m³, or for cloth in kg/m² [default: 1000; 1 for cloth]
+    #[arg(long, value_parser = values::positive)]
+    density: Option<f64>,
+    /// The mass of all that is cooked of an input, in place of a density
+    #[arg(long, value_name = "KG", value_parser = values::positive, conflicts_with = "density")]
+    mass: Option<f64>,
 
     /// Merge vertices this close: scene units, or a percentage of the bounding-box diagonal such as 0.01%
     #[arg(long, value_name = "LENGTH", default_value = "0", value_parser = values::length, help_heading = "Meshes and cloth")]
@@ -101,6 +104,7 @@ enum Shape {
     Box,
     Sphere,
     Capsule,
+    Cylinder,
     Cloth,
 }
 
@@ -136,6 +140,7 @@ impl Cook {
             Shape::Box => ShapeKind::Box,
             Shape::Sphere => ShapeKind::Sphere,
             Shape::Capsule => ShapeKind::Capsule,
+            Shape::Cylinder => ShapeKind::Cylinder,
             Shape::Cloth => ShapeKind::Cloth,
         });
         step.surfaces = self.surfaces.patterns();
@@ -152,7 +157,9 @@ impl Cook {
         options.authored = self.authored;
         options.nodes.clone_from(&self.node);
         options.exclude.clone_from(&self.exclude);
-        options.density = self.density;
+        options.density = self.density.unwrap_or(options.density);
+        options.cloth_density = self.density.unwrap_or(options.cloth_density);
+        options.mass = self.mass;
         options.weld = self.weld;
         options.repair = match (self.as_is, self.no_repair) {
             (true, _) => Repair::Skip,

@@ -9,7 +9,9 @@ pub fn shape_line(shape: &ShapeInfo) -> String {
         ShapeSize::Hull { polygons } => format!("{vertices}, {}", counted(polygons, "polygon")),
         ShapeSize::Box { half_extents: [x, y, z] } => format!("half extents {x},{y},{z}"),
         ShapeSize::Sphere { radius } => format!("radius {radius}"),
-        ShapeSize::Capsule { radius, half_height } => format!("radius {radius}, half height {half_height}"),
+        ShapeSize::Capsule { radius, half_height } | ShapeSize::Cylinder { radius, half_height } => {
+            format!("radius {radius}, half height {half_height}")
+        }
         ShapeSize::Cloth { constraints, groups, pins } => format!(
             "{}, {pins} pinned, {} in {}",
             counted(shape.vertices, "particle"),

@@ -37,6 +37,7 @@ const COMMANDS: &[&str] = &[
     "make capsule --stacks 4 --slices 6 -o out/capsule.glb",
     "cook levels/stairs.obj --shape decompose --out-dir out",
     "cook collision --authored --out-dir out",
+    "cook showcase --shape cylinder --mass 2 --out-dir out",
     "cook props --shape cloth --out-dir out",
     "cook props --engine unreal --keep-render-mesh --out-dir out --to glb",
     "cook levels --engine godot --per-node --out-dir out --to glb",

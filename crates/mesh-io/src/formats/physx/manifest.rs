@@ -1,9 +1,11 @@
-//! The JSON manifest beside PhysX streams, which gives the name, pose and materials of each.
+//! The JSON manifest beside PhysX streams, which gives the name, pose, materials and mass of each.
 
 use std::path::{Path, PathBuf};
 
+use glam::DMat3;
 use mesh_core::{CompoundInfo, ShapeInfo};
-use mesh_shapes::Shape;
+use mesh_geom::mass;
+use mesh_shapes::{MassProperties, Shape};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -35,7 +37,7 @@ pub fn to_text(shapes: &[Shape], stored: &[Shape], stem: &str) -> String {
     serde_json::to_string_pretty(&manifest).expect("its keys are all text") + "\n"
 }
 
-/// Gives `shape`, which was read from a stream, the pose from the manifest beside that stream, if
+/// Gives `shape`, which was read from a stream, the pose and the mass from the manifest beside that stream, if
 /// there is one.
 pub fn place(shape: &mut Shape, assets: &Assets) {
     let Some(stem) = assets.input_stem() else { return };
@@ -45,13 +47,23 @@ pub fn place(shape: &mut Shape, assets: &Assets) {
         let entry = manifest["shapes"].as_array()?.iter().find(|entry| entry["file"] == file)?;
         let translation = serde_json::from_value(entry["translation"].clone()).ok()?;
         let rotation: [f64; 4] = serde_json::from_value(entry["rotation"].clone()).ok()?;
-        glam::DQuat::from_array(rotation).is_normalized().then_some((translation, rotation))
+        glam::DQuat::from_array(rotation).is_normalized().then_some((translation, rotation, mass_in(entry)))
     };
     // The manifest of `a.3.physx` is `a.json`.
-    if let Some((translation, rotation)) = place_in(&stem).or_else(|| place_in(stem.rsplit_once('.')?.0)) {
+    if let Some((translation, rotation, mass)) = place_in(&stem).or_else(|| place_in(stem.rsplit_once('.')?.0)) {
         shape.translation = translation;
         shape.rotation = rotation;
+        shape.mass = mass.or(shape.mass);
     }
+}
+
+/// The mass properties in an entry of a manifest, if they are those of a solid.
+fn mass_in(entry: &Value) -> Option<MassProperties> {
+    let [volume, mass] = ["volume", "mass"].map(|key| entry[key].as_f64().filter(|&number| number > 0.0));
+    let center: [f64; 3] = serde_json::from_value(entry["center_of_mass"].clone()).ok()?;
+    let inertia = DMat3::from_cols_array_2d(&serde_json::from_value(entry["inertia"].clone()).ok()?);
+    let solid = mass::properties(volume?, center.into(), inertia / mass?, mass? / volume?);
+    solid.principal_moments.iter().all(|&moment| moment > 0.0 && moment.is_finite()).then_some(solid)
 }
 
 /// The files of an earlier output at `main`. They must be removed, or a loader would take them for

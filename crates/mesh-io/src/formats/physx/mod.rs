@@ -3,21 +3,23 @@
 //! PhysX checks next to nothing when it loads one, so [`read_stream`] checks the structure here.
 
 mod manifest;
+mod mass_block;
 mod read;
 mod read_convex;
 mod read_trimesh;
 mod write_convex;
 mod write_trimesh;
 
-use glam::{DMat3, DQuat, DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3};
 use mesh_core::{Remedy, Scene, Setting};
-use mesh_geom::mass;
+use mesh_geom::mass::DEFAULT_DENSITY;
 use mesh_shapes::{Geometry, Hull, MassProperties, Shape};
 
 use crate::binary::Append;
 use crate::formats::description::Description;
 use crate::formats::detect::Confidence;
 use crate::{Assets, Contents, Error, PhysxVersion, Result, Sink, Source};
+use mass_block::{substitute_center, write_mass};
 pub use read::read_stream;
 
 // The flags of a triangle mesh stream.
@@ -50,8 +52,8 @@ fn read(source: &Source, assets: &Assets) -> Result<Scene> {
     Ok(Scene::from_shapes(vec![shape]))
 }
 
-/// One shape goes to the main file, and several to a numbered file each. Poses and material names
-/// go to a manifest.
+/// One shape goes to the main file, and several to a numbered file each. Poses, material names and
+/// masses go to a manifest.
 fn write(shapes: &[Shape], release: PhysxVersion, sink: &mut dyn Sink) -> Result<()> {
     let stem = sink.location().map(|(_, stem)| stem.to_owned());
     let stored: Vec<Shape> = shapes.iter().map(centered).collect();
@@ -60,8 +62,9 @@ fn write(shapes: &[Shape], release: PhysxVersion, sink: &mut dyn Sink) -> Result
         let file = if stored.len() == 1 { sink.main() } else { sink.part(&format!("{number}.physx")) };
         file?.write_all(&bytes)?;
     }
-    // Standard output cannot take a manifest, so material names alone do not require one there.
-    let needs_manifest = |shape: &Shape| shape.is_moved() || (shape.materials.len() > 1 && stem.is_some());
+    // Standard output cannot take a manifest, so material names and masses alone do not require one there.
+    let says_more = |shape: &Shape| shape.materials.len() > 1 || !stream_has_mass(shape);
+    let needs_manifest = |shape: &Shape| shape.is_moved() || (stem.is_some() && says_more(shape));
     if stored.len() > 1 || stored.iter().any(needs_manifest) {
         let text = manifest::to_text(shapes, &stored, stem.as_deref().unwrap_or_default());
         sink.part("json")?.write_all(text.as_bytes())?;
@@ -73,16 +76,31 @@ fn write(shapes: &[Shape], release: PhysxVersion, sink: &mut dyn Sink) -> Result
 pub fn write_stream(shape: &Shape, release: PhysxVersion) -> Result<Vec<u8>> {
     let stream = match (&shape.geometry, &shape.mass) {
         (Geometry::TriangleMesh(mesh), mass) => write_trimesh::stream(mesh, mass.as_ref()),
-        (Geometry::Convex(hull), Some(mass)) => write_convex::stream(hull, mass, release),
-        (Geometry::Box { half_extents }, Some(mass)) => {
-            write_convex::stream(&Hull::of_box(*half_extents), mass, release)
-        }
+        (Geometry::Convex(hull), Some(mass)) => hull_stream(hull, mass, release),
+        (Geometry::Box { half_extents }, Some(mass)) => hull_stream(&Hull::of_box(*half_extents), mass, release),
         (other, _) => {
             let message = format!("is a {}, and PhysX has streams for triangle meshes and hulls only", other.kind());
             Err(Error::cannot_hold(message).with_remedy(Remedy::Set(Setting::OutputFormat, "cooked".to_owned())))
         }
     };
     stream.map_err(|error| Error { message: format!("'{}' {}", shape.name, error.message), ..error })
+}
+
+fn hull_stream(hull: &Hull, mass: &MassProperties, release: PhysxVersion) -> Result<Vec<u8>> {
+    let center = substitute_center(hull, mass.center.into()).map_or(mass.center, DVec3::into);
+    write_convex::stream(hull, &MassProperties { center, ..*mass }, release)
+}
+
+/// Whether the stream of `shape` alone gives its mass and its centre, at the default density.
+fn stream_has_mass(shape: &Shape) -> bool {
+    const ROUNDING: f64 = 1e-9;
+    let Some(mass) = &shape.mass else { return true };
+    let substitute = match shape.geometry {
+        Geometry::Convex(ref hull) => substitute_center(hull, mass.center.into()),
+        Geometry::Box { half_extents } => substitute_center(&Hull::of_box(half_extents), mass.center.into()),
+        _ => None,
+    };
+    substitute.is_none() && (mass.mass / mass.volume / DEFAULT_DENSITY - 1.0).abs() < ROUNDING
 }
 
 /// Whether the stream of `shape` gives its inertia to within about 1%. It is stored about the origin in `f32`, so
@@ -120,13 +138,4 @@ pub fn centered<'a>(shape: &Shape<'a>) -> Shape<'a> {
 fn write_header(out: &mut Vec<u8>, family: &[u8; 3], tag: &[u8; 4], version: u32) {
     out.array(&[&family[..], &[1], tag].concat());
     out.value(version);
-}
-
-/// Appends the mass, the inertia about the origin and the centre of mass, for density 1.
-fn write_mass(out: &mut Vec<u8>, mass: &MassProperties) {
-    let center = DVec3::from(mass.center);
-    let inertia = (DMat3::from_cols_array_2d(&mass.inertia) / mass.mass + mass::of_point(center)) * mass.volume;
-    out.value(mass.volume as f32);
-    out.value(inertia.as_mat3().to_cols_array());
-    out.value(center.as_vec3());
 }

@@ -7,7 +7,7 @@ use super::{read_convex, read_trimesh};
 use crate::binary::Reader;
 use crate::{Error, ErrorKind, Result};
 
-/// The shape in a triangle or convex stream, with its mass at density 1. A stream holds no names.
+/// The shape in a triangle or convex stream, with its mass at the default density. A stream holds no names.
 pub fn read_stream(bytes: &[u8]) -> Result<Shape<'static>> {
     read_shape(bytes).map_err(|mut error| {
         // An offset into a stream tells the user nothing to fix, so it is a detail of the message and not a place.

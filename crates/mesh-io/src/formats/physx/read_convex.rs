@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use mesh_core::Aabb;
 use mesh_geom::hull::{directed_edges, is_closed};
-use mesh_geom::mass;
+use mesh_geom::mass::{self, DEFAULT_DENSITY};
 use mesh_shapes::{Geometry, Hull, MassProperties, Polygon};
 
+use super::mass_block::MassBlock;
 use super::read::{read_header, read_vertices};
 use super::write_convex::HAS_EDGE_VERTICES;
 use crate::binary::Reader;
@@ -62,7 +63,8 @@ pub fn read(input: &mut Reader) -> Result<(Geometry<'static>, Option<MassPropert
     }
     check_adjacency(input, &hull, edge_word & HAS_EDGE_VERTICES != 0)?;
 
-    input.value::<[f32; 20]>("the bounds and mass block")?;
+    input.value::<[f32; 7]>("the bounds")?;
+    let block = MassBlock::read(input)?;
     if input.value::<f32>("the support map flag")? > 0.0 {
         check_support_map(input, &hull)?;
     }
@@ -70,8 +72,8 @@ pub fn read(input: &mut Reader) -> Result<(Geometry<'static>, Option<MassPropert
         return Err(Error::new(ErrorKind::Unsupported, "a hull with a distance field is not read"));
     }
     let [_radius, x, y, z] = input.value::<[f32; 4]>("the inner box")?;
-    let mass = mass::of_mesh(&vertices, &hull.triangles().collect::<Vec<_>>(), 1.0);
-    let center = mass.map_or(Vec3::NAN, |mass| DVec3::from(mass.center).as_vec3());
+    let mass = block.properties(mass::of_hull(&hull, DEFAULT_DENSITY));
+    let center = block.center();
     let holds_box = |polygon: &Polygon| {
         let normal = Vec3::from(polygon.normal);
         center.dot(normal) + normal.abs().dot(Vec3::new(x, y, z)) + polygon.offset <= tolerance

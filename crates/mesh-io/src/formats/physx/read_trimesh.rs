@@ -3,10 +3,11 @@
 use glam::Vec3;
 use mesh_core::Aabb;
 use mesh_geom::dedup::look_up;
-use mesh_geom::mass;
+use mesh_geom::mass::{self, DEFAULT_DENSITY};
 use mesh_geom::trimesh::{self, IndexWidth};
 use mesh_shapes::{Geometry, MassProperties, TriangleMesh};
 
+use super::mass_block::MassBlock;
 use super::read::{read_header, read_vertices};
 use super::write_trimesh::QuantizedNode;
 use super::{
@@ -74,8 +75,7 @@ pub fn read(input: &mut Reader) -> Result<(Geometry<'static>, Option<MassPropert
     let edges: Vec<u8> = input.array(edge_count, "the edge flag list")?;
     let mut mass = None;
     if has(HAS_MASS) {
-        input.value::<[f32; 13]>("the mass block")?;
-        mass = mass::of_mesh(&vertices, triangles, 1.0);
+        mass = MassBlock::read(input)?.properties(mass::of_mesh(&vertices, triangles, DEFAULT_DENSITY));
     }
 
     let (order, nodes) = trimesh::tree(&vertices, triangles);

@@ -105,7 +105,7 @@ impl Decomposed {
 
     #[track_caller]
     fn assert_boxes(&self, count: usize, volume: f64) {
-        let is_exact = (self.number("volume") / volume - 1.0).abs() < 1e-4
+        let is_exact = (self.number("shape_volume") / volume - 1.0).abs() < 1e-4
             && self.number("overshoot") < 1e-4 * self.number("diagonal");
         assert!(is_exact && self.vertex_counts().len() == count, "{}", self.compound);
     }

@@ -113,7 +113,10 @@ fn hulls_equal_qhulls_or_lie_within_two_percent_of_them() {
             continue;
         }
         let (triangles, volume) = qhull(&scratch, &points);
-        assert!((whole["shapes"][0]["volume"].as_f64().unwrap() / volume - 1.0).abs() < 1e-4, "{model:?}: {whole}");
+        assert!(
+            (whole["shapes"][0]["shape_volume"].as_f64().unwrap() / volume - 1.0).abs() < 1e-4,
+            "{model:?}: {whole}"
+        );
 
         let bytes = AlignedBytes::from(&scratch.ok(&format!("cook {} --shape convex -o -", quoted(&model))).stdout[..]);
         let shape = &Cooked::load(&bytes).unwrap().shapes[0];

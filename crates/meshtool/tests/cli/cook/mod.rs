@@ -5,6 +5,7 @@ mod corpus;
 mod decompose;
 mod engines;
 mod judges;
+mod mass;
 pub mod meshes;
 mod selection;
 pub mod solids;

@@ -45,7 +45,7 @@ fn coplanar_faces_become_polygons_at_any_angle() {
         for limits in ["", "--max-vertices 8 --max-polygons 6"] {
             let found = report(&point_cloud(&points), &format!("--shape convex {limits}"));
             assert_eq!(json!([found["vertices"], found["polygons"], found["hull_error"]]), json!([8, 6, 0.0]));
-            assert!((found["volume"].as_f64().unwrap() - 1.0).abs() < 1e-5);
+            assert!((found["shape_volume"].as_f64().unwrap() - 1.0).abs() < 1e-5);
         }
     }
 }
@@ -137,7 +137,7 @@ fn a_box_finds_its_angle() {
             .map(|it| tilt() * it),
     );
     for (obj, volume) in [(brick, 6.0), (tetrahedron, 1.0)] {
-        assert!((report(&obj, "--shape box")["volume"].as_f64().unwrap() / volume - 1.0).abs() < 1e-4);
+        assert!((report(&obj, "--shape box")["shape_volume"].as_f64().unwrap() / volume - 1.0).abs() < 1e-4);
     }
     assert_eq!(report(CUBE, "--shape box")["rotation"], json!([0.0, 0.0, 0.0, 1.0]));
 }
@@ -195,7 +195,7 @@ fn a_thin_slab_keeps_its_thickness_and_a_flat_one_gains_little() {
     let slab = |thickness: f32| map_positions(CUBE, |it| it * Vec3::new(1000.0, thickness, 1000.0));
     for kind in ["convex", "box"] {
         let [thin, flat] = [0.01, 0.0].map(|it| report(&slab(it), &format!("--shape {kind}")));
-        let thickness = |report: &serde_json::Value| report["volume"].as_f64().unwrap() / 1e6;
+        let thickness = |report: &serde_json::Value| report["shape_volume"].as_f64().unwrap() / 1e6;
         assert!(thin["thickened"] == false && (thickness(&thin) - 0.01).abs() < 1e-5, "{thin}");
         assert!(flat["thickened"] == true && thickness(&flat) < 0.025, "{flat}");
     }
