@@ -64,7 +64,10 @@ pub fn prepare() -> Result<PathBuf> {
     ])?;
     let folder = install_scripts()?;
     shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;
-    lint_python(&folder, &install_python(&[&SCORING[..], &["mujoco~=4.2", "mypy", "ruff", "shapely"]].concat())?)?;
+    lint_python(
+        &folder,
+        &install_python(&[&SCORING[..], &["mujoco~=4.2", "mypy", "ruff", "shapely", "usd-core~=26.11"]].concat())?,
+    )?;
     Ok(folder)
 }
 

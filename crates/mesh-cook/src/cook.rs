@@ -3,8 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
-use glam::Vec3;
-use mesh_core::{Aabb, Code, Remedy, Scene, Setting, Warning, Warnings, counted};
+use glam::{DAffine3, Vec3};
+use mesh_core::{Code, Motion, NodeId, Remedy, Scene, Setting, Warning, Warnings, counted};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{PlacedGeometry, hull, primitives};
 use mesh_ops::Selection;
@@ -12,11 +12,26 @@ use mesh_shapes::Shape;
 
 use crate::gather::{Source, gather};
 use crate::instances::{find_instances, scaled};
-use crate::{Decomposition, Error, Kind, Limit, Options, Report, Result, cloth, decompose, mass, trimesh};
+use crate::{Decomposition, Error, Kind, Limit, Options, Report, Result, authored, cloth, decompose, mass, trimesh};
 
 /// What one source is cooked into: one piece for most kinds, several for a decomposition, and none if no triangle has
 /// an area.
 type Pieces = Vec<(PlacedGeometry, Report)>;
+
+/// The shapes that stand for one thing: the scene, a node, an instance or a proxy.
+#[derive(Debug)]
+pub struct Object {
+    /// The thing's name.
+    pub name: String,
+    /// The rotation and the translation of the coordinates in which it was cooked.
+    pub pose: DAffine3,
+    /// The longest side of its bounding box.
+    pub size: f64,
+    /// The nodes that show it.
+    pub nodes: Vec<NodeId>,
+    /// Its shapes, placed in the world, each with what cooking it found.
+    pub shapes: Vec<(Shape<'static>, Report)>,
+}
 
 /// Cooks the selected surfaces in the pose that a viewer shows before any animation plays.
 ///
@@ -28,15 +43,28 @@ pub fn cook(
     warnings: &mut Warnings,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Vec<(Shape<'static>, Report)>> {
+    let objects = cook_objects(scene, selection, options, warnings, progress)?;
+    Ok(objects.into_iter().flat_map(|object| object.shapes).collect())
+}
+
+/// As [`cook`], with the shapes grouped as [`add_objects`](crate::add_objects) takes them.
+pub fn cook_objects(
+    scene: &Scene,
+    selection: &Selection,
+    options: &Options,
+    warnings: &mut Warnings,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<Vec<Object>> {
     let options = &mass::in_scene_units(options, scene.space.meters_per_unit);
     let sources = gather(scene, selection, options, warnings)?;
     for source in &sources {
         require_within_reach(source)?;
+        require_fit_for_body(source, options.body)?;
     }
     let weld = options.weld.in_scene(scene)?;
     let mut cooked = cook_sources(&sources, weld, options, progress)?;
 
-    let mut shapes = Vec::new();
+    let mut objects = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         let pieces = cooked.remove(&index).unwrap_or_default();
         warn(&pieces, &format!("shape '{}'", source.name), warnings);
@@ -44,6 +72,7 @@ pub fn cook(
         for material in source.materials() {
             materials.push(material.map(|id| scene.materials[id].name.clone()).unwrap_or_default().into());
         }
+        let mut shapes = Vec::new();
         for (piece, report) in pieces {
             let shape = Shape {
                 name: source.name.clone().into(),
@@ -56,14 +85,35 @@ pub fn cook(
             };
             shapes.push((shape, report));
         }
+        let bounds = source.bounds();
+        let size = (bounds.max - bounds.min).max_element().into();
+        let pose = DAffine3::from_rotation_translation(source.rotation, source.translation);
+        objects.push(Object { name: source.name.clone(), pose, size, nodes: source.nodes.clone(), shapes });
     }
-    if shapes.is_empty() {
+    objects.retain(|object| !object.shapes.is_empty());
+    if objects.is_empty() {
         return Err(Error::no_geometry());
     }
-    if let Some(total) = options.mass {
-        mass::set_total(shapes.iter_mut().map(|(shape, _)| shape).collect(), total, warnings);
+    if options.authored && options.body.is_some() {
+        objects = authored::join_by_owner(scene, objects, weld, options)?;
     }
-    Ok(shapes)
+    if let Some(total) = options.mass {
+        let shapes = objects.iter_mut().flat_map(|object| &mut object.shapes);
+        mass::set_total(shapes.map(|(shape, _)| shape).collect(), total, warnings);
+    } else if options.body == Some(Motion::Dynamic) && !options.authored {
+        mass::warn_of_guesses(&objects, warnings);
+    }
+    Ok(objects)
+}
+
+fn require_fit_for_body(source: &Source, body: Option<Motion>) -> Result<()> {
+    let cause = match (source.kind, body) {
+        (Kind::Cloth, Some(_)) => "is cloth, which is no rigid body",
+        (Kind::Trimesh, Some(Motion::Dynamic)) => "is a triangle mesh, which engines do not take for a dynamic body",
+        _ => return Ok(()),
+    };
+    let remedy = Remedy::Set(Setting::Shape, "decompose".to_owned());
+    Err(Error::refused(format!("'{}' {cause}", source.name)).with_remedy(remedy))
 }
 
 /// The pieces of every source, by its index. An instance reuses the hulls of its original where it can.
@@ -106,7 +156,7 @@ fn cook_sources(
 fn require_within_reach(source: &Source) -> Result<()> {
     /// Beyond this, squares and cubes of lengths overflow in the engines that load the shape.
     const FARTHEST: f32 = 1e12;
-    let bounds = source.surfaces.iter().map(|surface| Aabb::of(&surface.positions)).fold(Aabb::EMPTY, Aabb::union);
+    let bounds = source.bounds();
     if bounds.min.abs().max(bounds.max.abs()).max_element() > FARTHEST || !source.translation.as_vec3().is_finite() {
         let message = format!("'{}' reaches further than {FARTHEST:e} from its origin", source.name);
         return Err(Error::too_large(message));

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use mesh_core::far::KEPT_DISTANCE;
 use mesh_core::{
-    Code, ErrorKind, MaterialId, NodeId, Placement, Remedy, Scene, Setting, Stream, Surface, Topology, Trs, Warning,
-    Warnings, counted,
+    Aabb, Code, ErrorKind, MaterialId, NodeId, Placement, Remedy, Scene, Setting, Stream, Surface, Topology, Trs,
+    Warning, Warnings, counted,
 };
 use mesh_geom::UnionFind;
 use mesh_geom::dedup::{first_equal_positions, look_up};
@@ -26,6 +26,8 @@ pub struct Source {
     pub surfaces: Vec<Surface>,
     /// The index of each surface among the scene's, which instances share.
     pub origins: Vec<usize>,
+    /// The nodes that show the surfaces.
+    pub nodes: Vec<NodeId>,
 }
 
 /// The triangles of a source as one list.
@@ -37,6 +39,10 @@ pub struct Soup {
 impl Source {
     pub fn no_hull_error(&self) -> Error {
         Error::refused(format!("no valid hull of '{}' was found within the limits", self.name))
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        self.surfaces.iter().map(|surface| Aabb::of(&surface.positions)).fold(Aabb::EMPTY, Aabb::union)
     }
 
     pub fn triangle_surfaces(&self) -> impl Iterator<Item = &Surface> {
@@ -79,13 +85,15 @@ struct NodeRole {
     is_included: bool,
     /// Whether it or an ancestor is among the nodes to leave out.
     is_excluded: bool,
+    /// Whether the engine makes something of its own mesh that is neither drawn nor solid.
+    is_helper: bool,
     /// The collision proxy that it belongs to: itself, or an ancestor that is named as one and has no mesh.
     proxy: Option<NodeId>,
 }
 
 impl NodeRole {
     fn is_selected(&self) -> bool {
-        self.is_included && !self.is_excluded
+        self.is_included && !self.is_excluded && !self.is_helper
     }
 }
 
@@ -103,9 +111,13 @@ fn node_roles(scene: &Scene, options: &Options) -> Result<Vec<NodeRole>> {
             Some(_) => Some(node),
             None => parent.proxy.filter(|&above| scene.nodes[above].mesh.is_none()),
         };
+        let is_helper = |suffix| options.skip_godot_helpers && proxy_names::has_godot_suffix(names[node], suffix);
         roles[node] = NodeRole {
+            is_helper: is_helper("navmesh") || is_helper("occonly"),
             is_included: parent.is_included || included.contains(node.index()),
-            is_excluded: parent.is_excluded || excluded.iter().any(|pattern| pattern.contains(node.index())),
+            is_excluded: parent.is_excluded
+                || is_helper("noimp")
+                || excluded.iter().any(|pattern| pattern.contains(node.index())),
             proxy,
         };
     }
@@ -154,9 +166,7 @@ impl Sorter<'_> {
         } else {
             Some(&placement.world)
         };
-        let Some(world) = world else { return Some(DAffine3::IDENTITY) };
-        let trs = Trs::nearest_to(world);
-        Some(DAffine3::from_rotation_translation(trs.rotation, trs.translation))
+        Some(world.map_or(DAffine3::IDENTITY, Trs::rigid_part))
     }
 
     fn warn_of_skipped_proxies(&self, node_count: usize, warnings: &mut Warnings) {
@@ -200,11 +210,13 @@ impl Sorter<'_> {
                     rotation: DQuat::from_mat3(&placed.frame.matrix3).normalize(),
                     surfaces: Vec::new(),
                     origins: Vec::new(),
+                    nodes: Vec::new(),
                 });
             }
             placed.surface.drop_unused();
             sources[index].surfaces.push(placed.surface);
             sources[index].origins.push(placed.number);
+            sources[index].nodes.extend(placed.node);
         }
         Ok(sources)
     }
@@ -232,6 +244,10 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     }
 
     let mut sources = sorter.sources(selection, origin)?;
+    for source in &mut sources {
+        source.nodes.dedup();
+        source.nodes.retain(|node| node.index() < node_count);
+    }
     if sources.is_empty() && options.authored {
         let message = "no node is named as a collision proxy, like UCX_Chair_00 or Chair-colonly";
         return Err(Error::new(ErrorKind::NoMatch, message));
@@ -315,7 +331,13 @@ fn connected_parts(source: Source) -> Vec<Source> {
             material: source.surfaces[0].material,
             ..Surface::default()
         };
-        Source { name: source.name.clone(), surfaces: vec![surface], origins: Vec::new(), ..source }
+        Source {
+            name: source.name.clone(),
+            surfaces: vec![surface],
+            origins: Vec::new(),
+            nodes: source.nodes.clone(),
+            ..source
+        }
     };
     parts.iter().map(part).collect()
 }

@@ -15,6 +15,10 @@
 pub use mesh_shapes as cooked;
 
 #[cfg(feature = "cook")]
+mod attach;
+#[cfg(feature = "cook")]
+mod authored;
+#[cfg(feature = "cook")]
 mod cloth;
 #[cfg(feature = "cook")]
 mod cook;
@@ -38,7 +42,9 @@ mod tessellate;
 mod trimesh;
 
 #[cfg(feature = "cook")]
-pub use cook::cook;
+pub use attach::{Attachment, add_objects};
+#[cfg(feature = "cook")]
+pub use cook::{Object, cook, cook_objects};
 #[cfg(feature = "cook")]
 pub use mesh_core::Error;
 #[cfg(feature = "cook")]

@@ -1,7 +1,7 @@
 //! Gives shapes the mass of the solid that they were cooked from, rather than their own.
 
 use glam::DAffine3;
-use mesh_core::{Aabb, Code, Warnings};
+use mesh_core::{Aabb, Code, Remedy, Setting, Warning, Warnings};
 use mesh_geom::faults::Mesh;
 use mesh_geom::solid::{mass_of_solid, share_mass};
 use mesh_geom::{Edges, PlacedGeometry, mass};
@@ -9,7 +9,7 @@ use mesh_shapes::{Geometry, MassProperties, Shape};
 
 use crate::gather::Source;
 use crate::trimesh::repair;
-use crate::{Options, Report, Result};
+use crate::{Object, Options, Report, Result};
 
 /// Cracks up to this fraction of the diagonal are closed in a mesh that they divide into sheets.
 const MAX_CRACK: f64 = 1e-3;
@@ -66,5 +66,13 @@ pub fn set_total(shapes: Vec<&mut Shape>, total: f64, warnings: &mut Warnings) {
                 *mass = (f64::from(*mass) * factor) as f32;
             }
         }
+    }
+}
+
+/// Warns of each of `objects` whose mesh did not tell its mass.
+pub fn warn_of_guesses(objects: &[Object], warnings: &mut Warnings) {
+    for object in objects.iter().filter(|object| object.shapes.iter().any(|(_, report)| !report.solid)) {
+        let warning = Warning::new(Code::Suspicious, "it encloses no solid, so it has the mass of its colliders");
+        warnings.push(warning.at(format!("body '{}'", object.name)).with_remedy(Remedy::Use(Setting::Mass)));
     }
 }

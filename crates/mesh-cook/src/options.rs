@@ -1,5 +1,6 @@
 //! What to cook, and how.
 
+use mesh_core::Motion;
 use mesh_geom::hull::HullOptions;
 use mesh_geom::trimesh::IndexWidth;
 use mesh_ops::Length;
@@ -53,6 +54,8 @@ pub struct Options {
     pub skip_proxies: bool,
     /// Whether to leave out the drawn meshes for which Godot makes a collider itself, such as `Wall-col`.
     pub skip_drawn_proxies: bool,
+    /// Whether to leave out what Godot does not import as a mesh, such as `Guide-noimp` and `Floor-navmesh`.
+    pub skip_godot_helpers: bool,
     /// Names, globs or indices of the nodes to cook, with their descendants; every node if empty.
     pub nodes: Vec<String>,
     /// Patterns of nodes to leave out, with their descendants.
@@ -65,6 +68,10 @@ pub struct Options {
     pub cloth_density: f64,
     /// The mass of all the shapes together in kilograms, in place of a density.
     pub mass: Option<f64>,
+    /// Makes the shapes of the scene, or with `per_node` those of each node, a rigid body that moves in this way.
+    pub body: Option<Motion>,
+    /// The coefficient of friction of every collider; with `None`, the engine's default.
+    pub friction: Option<f64>,
     /// Whether a shape that is too wide for 32-bit positions is distorted, with a warning, rather than refused.
     pub allow_rounding: bool,
 
@@ -111,12 +118,15 @@ impl Default for Options {
             authored: false,
             skip_proxies: false,
             skip_drawn_proxies: false,
+            skip_godot_helpers: false,
             nodes: Vec::new(),
             exclude: Vec::new(),
             name: String::new(),
             density: mesh_geom::mass::DEFAULT_DENSITY,
             cloth_density: 1.0,
             mass: None,
+            body: None,
+            friction: None,
             allow_rounding: false,
             weld: Length::default(),
             repair: Repair::Fix,

@@ -2,8 +2,11 @@
 //! for collision by its name.
 
 use foldhash::{HashMap, HashSet};
-use glam::DQuat;
-use mesh_core::{Error, LocalTransform, Material, Mesh, Node, Remedy, Scene, Setting, Trs, UniqueNames};
+use glam::{DAffine3, DQuat};
+use mesh_core::{
+    Error, LocalTransform, Material, Mesh, Node, NodeId, Remedy, Scene, Setting, Surface, Trs, UniqueNames,
+    inverse_or_identity,
+};
 use mesh_ops::proxy_names;
 use mesh_shapes::{Geometry, Shape};
 
@@ -14,6 +17,7 @@ use crate::tessellate;
 #[non_exhaustive]
 pub enum ProxyNaming {
     /// For looking at: each has its shape's name and materials. Cloth is its triangles, with the pins in red.
+    /// Beside render meshes there are none, as in a viewer.
     #[default]
     Viewer,
     /// Each has its shape's name, made unique; beside a render mesh, `NAME_00_collision`.
@@ -24,21 +28,37 @@ pub enum ProxyNaming {
     Unreal,
 }
 
-/// Replaces each collider of `scene` by a mesh on a root node of its own. Earlier proxies of the same objects go.
+/// Where a proxy goes: under this node, which has this transform to the world.
+type Parent = Option<(NodeId, DAffine3)>;
+
+/// Replaces each collider of `scene` by a mesh on a node of its own, and removes the rigid bodies. Earlier proxies of
+/// the same objects go.
 pub fn colliders_to_meshes(scene: &mut Scene, naming: ProxyNaming) -> Result<(), Error> {
     if !scene.has_colliders() {
         return Ok(());
     }
+    if naming == ProxyNaming::Viewer && !scene.meshes.is_empty() {
+        remove_physics(scene);
+        return Ok(());
+    }
     let original = scene.clone();
-    let shapes = original.collision_shapes()?;
+    let (nodes, shapes): (Vec<NodeId>, Vec<Shape>) =
+        original.placed_colliders()?.into_iter().map(|collider| (collider.node, collider.shape)).unzip();
+    let mut parents = vec![None; shapes.len()];
     if scene.meshes.is_empty() {
         *scene = Scene { space: scene.space, limits: scene.limits, ..Scene::default() };
     } else {
-        remove_colliders(scene);
+        let new_ids = remove_physics(scene);
+        let above = original.parents();
+        let worlds = original.world_transforms();
+        for (parent, node) in parents.iter_mut().zip(nodes) {
+            let mut lineage = std::iter::successors(Some(node), |&node| above[node]);
+            *parent = lineage.find_map(|node| Some((new_ids[node]?, worlds[node])));
+        }
     }
     match naming {
         ProxyNaming::Viewer => add_with_materials(scene, &shapes),
-        _ => add_proxies(scene, &shapes, naming)?,
+        _ => add_proxies(scene, &shapes, &parents, naming)?,
     }
     Ok(())
 }
@@ -56,11 +76,11 @@ fn add_with_materials(scene: &mut Scene, shapes: &[Shape]) {
             }
             surfaces.push(surface);
         }
-        add_mesh(scene, shape, &shape.name, surfaces);
+        add_mesh(scene, shape, None, &shape.name, surfaces);
     }
 }
 
-fn add_proxies(scene: &mut Scene, shapes: &[Shape], naming: ProxyNaming) -> Result<(), Error> {
+fn add_proxies(scene: &mut Scene, shapes: &[Shape], parents: &[Parent], naming: ProxyNaming) -> Result<(), Error> {
     let has_render_meshes = !scene.meshes.is_empty();
     remove_proxies(scene, &shapes.iter().map(owner_of).collect());
     // An engine ties a proxy to its mesh by name, so the mesh that gave its name to the shapes must have it.
@@ -73,7 +93,8 @@ fn add_proxies(scene: &mut Scene, shapes: &[Shape], naming: ProxyNaming) -> Resu
 
     let mut unique_names = UniqueNames::default();
     let mut counts = HashMap::<&str, usize>::default();
-    for shape in shapes {
+    let node_count = scene.nodes.len();
+    for (shape, parent) in shapes.iter().zip(parents) {
         let owner = owner_of(shape);
         let count = counts.entry(owner).or_default();
         let numbered = format!("{owner}_{count:02}");
@@ -96,21 +117,41 @@ fn add_proxies(scene: &mut Scene, shapes: &[Shape], naming: ProxyNaming) -> Resu
         };
         *count += 1;
         let surfaces = tessellate::surfaces(&shape.geometry).into_iter().map(|(_, surface)| surface).collect();
-        add_mesh(scene, shape, &name, surfaces);
+        add_mesh(scene, shape, parent.filter(|(node, _)| node.index() < node_count), &name, surfaces);
     }
     scene.stored_bounds = None;
     Ok(())
 }
 
-/// Adds `surfaces` as a mesh called `name`, on a new root node where `shape` stands.
-fn add_mesh(scene: &mut Scene, shape: &Shape, name: &str, mut surfaces: Vec<mesh_core::Surface>) {
+/// Adds `surfaces` as a mesh called `name`, on a new node where `shape` stands.
+fn add_mesh(scene: &mut Scene, shape: &Shape, parent: Parent, name: &str, mut surfaces: Vec<Surface>) {
+    /// A transform this close to the identity is the identity, but for rounding.
+    const ROUNDING: f64 = 1e-9;
+    let rotation = DQuat::from_array(shape.rotation);
+    let mut place = Trs { translation: shape.translation.into(), rotation, ..Trs::IDENTITY };
+    if let Some((_, world)) = parent {
+        let local = inverse_or_identity(&world) * shape.placement();
+        place = Trs::IDENTITY;
+        match Trs::exactly(&local) {
+            Some(_) if local.abs_diff_eq(DAffine3::IDENTITY, ROUNDING) => {}
+            Some(parts) => place = parts,
+            // Undoing a parent's uneven scale may take a shear, which only the vertices can hold.
+            None => {
+                for surface in &mut surfaces {
+                    surface.transform(&local);
+                }
+            }
+        }
+    }
     for surface in &mut surfaces {
         surface.name = name.to_owned();
     }
-    let mesh = scene.meshes.add(Mesh { name: name.to_owned(), surfaces, ..Mesh::default() });
-    let rotation = DQuat::from_array(shape.rotation);
-    let transform = LocalTransform::Trs(Trs { translation: shape.translation.into(), rotation, ..Trs::IDENTITY });
-    scene.add_independent_root(Node { name: name.to_owned(), mesh: Some(mesh), transform, ..Node::default() });
+    let mesh = Some(scene.meshes.add(Mesh { name: name.to_owned(), surfaces, ..Mesh::default() }));
+    let node = Node { name: name.to_owned(), mesh, transform: LocalTransform::Trs(place), ..Node::default() };
+    match parent {
+        Some((parent, _)) => scene.add_node(Some(parent), node),
+        None => scene.add_independent_root(node),
+    };
 }
 
 /// The name of the object that `shape` is the collision of.
@@ -118,20 +159,44 @@ fn owner_of<'a>(shape: &'a Shape) -> &'a str {
     proxy_names::parse(&shape.name).map_or(&shape.name[..], |proxy| proxy.owner)
 }
 
-/// Removes every collider, and the nodes that were there for nothing else.
-fn remove_colliders(scene: &mut Scene) {
+/// Removes every collider, body and joint, and the nodes that were there for nothing else. Returns the new id of each
+/// node.
+fn remove_physics(scene: &mut Scene) -> Vec<Option<NodeId>> {
+    scene.joints.clear();
+    let mut had_physics = Vec::new();
+    for node in &mut scene.nodes {
+        had_physics.push(node.body.take().is_some() | !std::mem::take(&mut node.colliders).is_empty());
+    }
+    remove_holders(scene, &had_physics)
+}
+
+/// Removes the `candidates` that hold nothing, and the unnamed nodes that held only those. Returns the new id of each
+/// node.
+pub(crate) fn remove_holders(scene: &mut Scene, candidates: &[bool]) -> Vec<Option<NodeId>> {
+    let is_needed = scene.mark(scene.channels().filter_map(|channel| channel.node).chain(scene.bones()));
     let mut is_spare = vec![false; scene.nodes.len()];
-    for (node, is_spare) in scene.nodes.iter_mut().zip(&mut is_spare) {
-        *is_spare = !node.colliders.is_empty() && node.mesh.is_none() && node.children.is_empty();
-        node.colliders.clear();
+    for id in scene.descend(&scene.roots()).into_iter().rev() {
+        let node = &scene.nodes[id];
+        let is_empty =
+            node.mesh.is_none() && !node.relies_on_own_axes() && node.children.iter().all(|&it| is_spare[it]);
+        is_spare[id] =
+            is_empty && !is_needed[id] && (candidates[id] || node.name.is_empty() && !node.children.is_empty());
+    }
+    let keeps_ids = scene.has_pinned_indices();
+    let mut new_ids = Vec::new();
+    let mut kept = 0;
+    for (id, &is_spare) in is_spare.iter().enumerate() {
+        new_ids.push((!is_spare).then_some(NodeId(if keeps_ids { id } else { kept })));
+        kept += usize::from(!is_spare);
     }
     scene.remove_trailing_nodes(&is_spare);
     let keep: Vec<bool> = is_spare[..scene.nodes.len()].iter().map(|is_spare| !is_spare).collect();
     scene.retain_nodes(&keep);
+    new_ids
 }
 
 /// Takes the meshes from the undrawn proxies of `owners`, so that cooking twice adds nothing.
-fn remove_proxies(scene: &mut Scene, owners: &HashSet<&str>) {
+pub(crate) fn remove_proxies(scene: &mut Scene, owners: &HashSet<&str>) {
     let mut is_spare = vec![false; scene.nodes.len()];
     let mut is_unused = vec![false; scene.meshes.len()];
     for (node, is_spare) in scene.nodes.iter_mut().zip(&mut is_spare) {

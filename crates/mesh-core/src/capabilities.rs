@@ -12,8 +12,10 @@ pub struct Capabilities {
 
     /// Supports geometry. A format without it holds only clips or bones.
     pub geometry: bool,
-    /// Holds node transforms, instances and several root sets.
+    /// Holds node transforms and instances.
     pub hierarchy: bool,
+    /// Supports cameras and lights.
+    pub cameras_and_lights: bool,
     /// Stores positions with more digits than 32-bit floats have.
     pub precise_positions: bool,
     /// Supports lines and points besides triangles.
@@ -72,6 +74,7 @@ impl Capabilities {
             family,
             geometry: true,
             hierarchy: false,
+            cameras_and_lights: false,
             precise_positions: false,
             lines_and_points: false,
             tetrahedra: false,

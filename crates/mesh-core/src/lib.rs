@@ -55,7 +55,10 @@ pub use material::{
 pub use mesh::{Attribute, Component, Mesh, Morph, Shape, Surface, Topology, Weights};
 #[doc(hidden)]
 pub use names::UniqueNames;
-pub use physics::{Collider, CompoundInfo, Joint, JointKind, MassInfo, Motion, RigidBody, ShapeInfo, ShapeSize};
+pub use physics::{
+    BodyInfo, Collider, CompoundInfo, Joint, JointKind, MassInfo, Motion, PlacedBody, PlacedCollider, RigidBody,
+    ShapeInfo, ShapeSize,
+};
 #[doc(hidden)]
 pub use scene::far;
 pub use scene::{

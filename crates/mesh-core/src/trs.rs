@@ -34,6 +34,12 @@ impl Trs {
         (0..3).all(|axis| axes[axis].dot(axes[(axis + 1) % 3]).abs() < MAX_SHEAR).then(|| Self::nearest_to(matrix))
     }
 
+    /// The rotation and the translation of `matrix`, without its scale, mirror or shear.
+    pub fn rigid_part(matrix: &DAffine3) -> DAffine3 {
+        let parts = Self::nearest_to(matrix);
+        DAffine3::from_rotation_translation(parts.rotation, parts.translation)
+    }
+
     /// The parts of `matrix`. Shear is lost, and a mirror becomes a negative X scale.
     pub fn nearest_to(matrix: &DAffine3) -> Self {
         let DMat3 { x_axis, y_axis, z_axis } = matrix.matrix3;

@@ -202,7 +202,9 @@ pub fn nearest_principal_frame(solid: &MassProperties) -> (DVec3, DQuat) {
     }
     let axes = solid.principal_axes.map(DVec3::from);
     let alignment = |order: &[usize; 3]| (0..3).map(|axis| axes[order[axis]][axis].abs()).sum::<f64>();
-    let order = ORDERS.into_iter().max_by(|a, b| alignment(a).total_cmp(&alignment(b))).unwrap_or(ORDERS[0]);
+    // Axes at 45 degrees tie, which rounding must not decide.
+    let best = ORDERS.iter().map(alignment).fold(0.0, f64::max);
+    let order = ORDERS.into_iter().find(|order| alignment(order) > best - NEGLIGIBLE).unwrap_or(ORDERS[0]);
     let [x, y] = [0, 1].map(|axis| axes[order[axis]] * axes[order[axis]][axis].signum());
     let rotation = DQuat::from_mat3(&DMat3::from_cols(x, y, x.cross(y))).normalize();
     (order.map(|axis| solid.principal_moments[axis]).into(), rotation)

@@ -3,11 +3,10 @@
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use mesh_shapes::{Cloth, Constraint, Geometry, Hull, MassProperties, TriangleMesh};
 
-use crate::dedup::look_up;
 use crate::faults::Mesh;
 use crate::hull::{HullOptions, convex_hull};
+use crate::mass;
 use crate::trimesh::{self, IndexWidth};
-use crate::{Edges, mass};
 
 /// Two factors that differ by less than this fraction count as equal. Matrices are often rounded to 32 bits.
 const TOLERANCE: f64 = 1e-6;
@@ -92,21 +91,12 @@ fn transform_mesh(old: &TriangleMesh, linear: &DMat3) -> TriangleMesh<'static> {
         triangles: oriented(old.triangles.iter(), linear),
         sources: old.sources.to_vec(),
     };
-    let (active_edges, _) = trimesh::active_edges::classify(&mesh, &Edges::new(&mesh.triangles, mesh.vertices.len()));
-    let (order, nodes) = trimesh::tree(&mesh.vertices, &mesh.triangles);
     let width = match old.triangles.index_size() {
         1 => IndexWidth::Smallest,
         2 => IndexWidth::U16,
         _ => IndexWidth::U32,
     };
-    TriangleMesh {
-        triangles: trimesh::narrowest(look_up(&mesh.triangles, &order), mesh.vertices.len(), width),
-        vertices: bytemuck::cast_vec(mesh.vertices).into(),
-        materials: if old.materials.is_empty() { Vec::new() } else { look_up(&old.materials, &order) }.into(),
-        sources: look_up(&mesh.sources, &order).into(),
-        active_edges: look_up(&active_edges, &order).into(),
-        nodes: nodes.into(),
-    }
+    trimesh::build(mesh, &old.materials, width)
 }
 
 fn transform_cloth(old: &Cloth, linear: &DMat3) -> Cloth<'static> {

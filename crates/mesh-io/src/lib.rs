@@ -45,7 +45,7 @@ pub use assets::{Assets, Folders, Roots, is_image_file};
 pub use formats::gltf::{combine_maps_for_gltf, meshes_off_their_grid, prune_metadata};
 
 pub use formats::unigine::unigine_version;
-pub use formats::{Contents, Format, physx};
+pub use formats::{Contents, Format, Physics, physx};
 pub use mesh_core::{Error, ErrorKind};
 pub use options::{PhysxVersion, ReadOptions, WriteOptions};
 pub use pool::pool;

@@ -80,6 +80,8 @@ pub struct WriteOptions {
     pub quantize: bool,
     /// Whether STL and PLY are written as text. `None` keeps the source's encoding, and is binary for a new file.
     pub text: Option<bool>,
+    /// What the names in a MuJoCo model start with, besides the file's stem, such as its folder within a batch.
+    pub name_prefix: String,
     /// The PhysX version that is to load `.physx` hulls.
     pub physx_version: PhysxVersion,
 }
@@ -96,6 +98,7 @@ impl Default for WriteOptions {
             compress: false,
             quantize: false,
             text: None,
+            name_prefix: String::new(),
             physx_version: PhysxVersion::default(),
         }
     }

@@ -49,14 +49,23 @@ fn without_number(name: &str) -> &str {
     stem.strip_suffix(['_', '.']).unwrap_or(name)
 }
 
+/// The part of `name` before its last word, and that word, as Godot finds its suffixes.
+fn split_suffix(name: &str) -> Option<(&str, &str)> {
+    name.trim_end_matches(|it: char| it.is_ascii_digit() || "_. ".contains(it)).rsplit_once(['-', '_', '$'])
+}
+
+/// Whether Godot takes `name` to end in `suffix`, such as "noimp".
+pub fn has_godot_suffix(name: &str, suffix: &str) -> bool {
+    split_suffix(name).is_some_and(|(_, last)| last.eq_ignore_ascii_case(suffix))
+}
+
 /// Returns `None` if `name` follows neither convention.
 pub fn parse(name: &str) -> Option<Proxy<'_>> {
     let has_prefix = |prefix: &str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     if let Some(&(prefix, kind)) = PREFIXES.iter().find(|(prefix, _)| has_prefix(prefix)) {
         return Some(Proxy { kind, owner: without_number(&name[prefix.len()..]), is_drawn: false, splits: true });
     }
-    let (owner, last) =
-        name.trim_end_matches(|it: char| it.is_ascii_digit() || "_. ".contains(it)).rsplit_once(['-', '_', '$'])?;
+    let (owner, last) = split_suffix(name)?;
     let &(_, kind, is_drawn) = SUFFIXES.iter().find(|(suffix, ..)| last.eq_ignore_ascii_case(suffix))?;
     Some(Proxy { kind, owner, is_drawn, splits: false })
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mesh_core::{Preparation, Remedy, Scene};
-use mesh_io::{Contents, Format, ReadOptions};
+use mesh_io::{Contents, Format, Physics, ReadOptions};
 
 use crate::options::{Destination, InputOptions, OutputOptions, WarningPolicy};
 use crate::space::SpaceOptions;
@@ -55,7 +55,9 @@ impl Pipeline {
         if self.needs().filter(|needs| needs.parts != Parts::None).count() > 1 {
             return Err(Error::refused("only one step may make several results of an input"));
         }
-        if let Some(format) = self.output.format.filter(|format| format.contents() == Contents::Colliders) {
+        if let Some(format) =
+            self.output.format.filter(|format| format.contents() == Contents::Colliders && !format.holds_meshes())
+        {
             let mut after_cooking = self.steps.iter().rev().take_while(|step| step.needs.product != Product::Colliders);
             if let Some(step) = after_cooking.find(|step| step.needs.colliders == ColliderUse::NeedsMeshes) {
                 let message =
@@ -104,7 +106,9 @@ impl Pipeline {
 
     /// Whether the colliders of an input of `source` stay colliders, rather than become meshes as it is read.
     pub(crate) fn keeps_colliders(&self, source: Format) -> bool {
-        let are_written = self.output_format(source).is_some_and(|format| format.contents() == Contents::Colliders);
+        let holds_colliders =
+            |format: Format| format.contents() == Contents::Colliders || format.physics() == Physics::Native;
+        let are_written = self.output_format(source).is_some_and(holds_colliders);
         let are_inspected = self.needs().any(|needs| needs.colliders == ColliderUse::Inspects);
         (are_written || are_inspected) && self.needs().all(|needs| needs.colliders != ColliderUse::NeedsMeshes)
     }

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use clap::{ArgMatches, FromArgMatches};
-use mesh_io::{Contents, ReadOptions};
+use mesh_io::{Contents, Physics, ReadOptions};
 use mesh_pipeline::files::PathText;
 use mesh_pipeline::inputs::{self, InputsError, Wanted};
 use mesh_pipeline::{Destination, Format, Inputs, Parts, Pipeline, Product};
@@ -204,16 +204,16 @@ fn set_output_format(
 
 /// What a file holds is known only once it is read, but the extensions tell of the usual mistake at once.
 fn reads_only_meshes(flags: &InputFlags) -> bool {
-    let holds_meshes = |format: Format| format.contents() != Contents::Colliders;
-    if let Some(format) = flags.from {
-        return holds_meshes(format);
+    if flags.from.is_some_and(|format| format.contents() != Contents::Colliders && format.physics() == Physics::None) {
+        return true;
     }
     // A list on standard input can be read only once.
     if flags.inputs.contains(&"@-".into()) {
         return false;
     }
     let inputs = inputs::expand(&flags.inputs, None, Wanted::Colliders);
-    inputs.iter().all(|input| Format::of_path(&input.path).is_some_and(holds_meshes))
+    let format_of = |path| flags.from.or(Format::of_path(path));
+    inputs.iter().all(|input| format_of(&input.path).is_some_and(|format| !format.may_hold_colliders(&input.path)))
 }
 
 fn format_of_file(path: &Path, to: Option<Format>) -> Result<Format, Usage> {

@@ -115,6 +115,7 @@ settings! {
     AssumeHull = ("assume-hull", "the assumption that it is convex", ""),
     Mode = ("mode", "the mode", ""),
     Shape = ("shape", "the shape", ""),
+    Mass = ("mass", "the mass", "to state it"),
     PerNode = ("per-node", "one shape for each node", "to cook each object on its own"),
     NoRepair = ("no-repair", "the ban on repairs", ""),
     Tolerance = ("tolerance", "the tolerance", ""),

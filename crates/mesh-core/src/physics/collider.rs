@@ -1,8 +1,9 @@
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::DMat3;
 use mesh_geom::transform_shape::{transform_geometry, transform_mass};
-use mesh_shapes::{Geometry, MassProperties};
+use mesh_shapes::{Geometry, MassProperties, Shape};
 
 use crate::{Error, Remedy, Setting};
 
@@ -15,6 +16,20 @@ pub struct Collider {
     pub materials: Vec<String>,
     /// `None` unless it encloses a volume.
     pub mass: Option<MassProperties>,
+    /// The coefficient of friction; with `None`, the engine's default.
+    pub friction: Option<f64>,
+}
+
+impl From<Shape<'_>> for Collider {
+    /// The shape in its own coordinates, without its name and its place.
+    fn from(shape: Shape) -> Self {
+        Self {
+            geometry: Arc::new(shape.geometry.into_owned()),
+            materials: shape.materials.into_iter().map(Cow::into_owned).collect(),
+            mass: shape.mass,
+            friction: None,
+        }
+    }
 }
 
 impl Collider {

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use glam::DQuat;
 use mesh_geom::mass::combined_mass;
 use mesh_shapes::{Geometry, MassProperties, Shape};
 use serde::Serialize;
+
+use super::PlacedBody;
 
 /// The facts of one collision shape.
 #[derive(Clone, Debug, Serialize)]
@@ -151,6 +154,35 @@ impl CompoundInfo {
             start += members.len();
         }
         compounds
+    }
+}
+
+/// The facts of one rigid body.
+#[derive(Clone, Debug, Serialize)]
+pub struct BodyInfo {
+    /// The name of its node.
+    pub name: String,
+    /// What moves it, such as "dynamic".
+    pub motion: &'static str,
+    /// Where its origin lies in the world.
+    pub translation: [f64; 3],
+    /// A unit quaternion: x, y, z, w.
+    pub rotation: [f64; 4],
+    /// Its mass properties, in its own coordinates.
+    #[serde(flatten)]
+    pub mass: MassInfo,
+}
+
+impl BodyInfo {
+    /// Describes `body`, whose node is called `name`.
+    pub fn of(name: &str, body: &PlacedBody) -> Self {
+        Self {
+            name: name.to_owned(),
+            motion: body.motion.name(),
+            translation: body.pose.translation.into(),
+            rotation: DQuat::from_affine3(&body.pose).into(),
+            mass: MassInfo::of(body.mass),
+        }
     }
 }
 

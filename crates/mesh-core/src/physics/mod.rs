@@ -6,10 +6,11 @@ mod collider;
 mod info;
 
 pub use collider::Collider;
-use glam::DVec3;
+use glam::{DAffine3, DMat3, DVec3};
 pub(crate) use info::are_one_compound;
-pub use info::{CompoundInfo, MassInfo, ShapeInfo, ShapeSize};
-use mesh_shapes::MassProperties;
+pub use info::{BodyInfo, CompoundInfo, MassInfo, ShapeInfo, ShapeSize};
+use mesh_geom::transform_shape::transform_mass;
+use mesh_shapes::{MassProperties, Shape};
 
 use crate::NodeId;
 
@@ -22,6 +23,18 @@ pub struct RigidBody {
     pub mass: Option<MassProperties>,
 }
 
+impl RigidBody {
+    /// A body whose mass is that of its colliders.
+    pub fn new(motion: Motion) -> Box<Self> {
+        Box::new(Self { motion, mass: None })
+    }
+
+    /// Follows a linear change of its node's coordinates. Its density stays.
+    pub fn transform(&mut self, linear: &DMat3) {
+        self.mass = self.mass.map(|solid| transform_mass(&solid, linear));
+    }
+}
+
 /// What moves a [`RigidBody`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Motion {
@@ -31,6 +44,44 @@ pub enum Motion {
     Kinematic,
     /// Forces and collisions.
     Dynamic,
+}
+
+impl Motion {
+    /// Every kind of motion.
+    pub const ALL: [Self; 3] = [Self::Static, Self::Kinematic, Self::Dynamic];
+
+    /// Its name, as the command line and glTF have it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Static => "static",
+            Self::Kinematic => "kinematic",
+            Self::Dynamic => "dynamic",
+        }
+    }
+}
+
+/// A [`RigidBody`] in the world, as [`Scene::placed_bodies`](crate::Scene::placed_bodies) gives it.
+#[derive(Clone, Debug)]
+pub struct PlacedBody {
+    /// The node that has the body.
+    pub node: NodeId,
+    /// What moves it.
+    pub motion: Motion,
+    /// The rotation and the translation of its node in the world. A body has no scale.
+    pub pose: DAffine3,
+    /// Its mass properties in the coordinates of `pose`; `None` if neither it nor any of its colliders has a mass.
+    pub mass: Option<MassProperties>,
+}
+
+/// A [`Collider`] in the world, as [`Scene::placed_colliders`](crate::Scene::placed_colliders) gives it.
+#[derive(Clone, Debug)]
+pub struct PlacedCollider<'a> {
+    /// The node that has the collider.
+    pub node: NodeId,
+    /// Its shape, with the node's name and place.
+    pub shape: Shape<'a>,
+    /// As in [`Collider`].
+    pub friction: Option<f64>,
 }
 
 /// Limits how one rigid body moves relative to another. It sits at the origin of the child.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DMat3, DQuat, DVec3};
 use mesh_shapes::{Geometry, Shape};
 
-use crate::physics::{Collider, are_one_compound};
+use crate::physics::{PlacedCollider, are_one_compound};
 use crate::{Error, LocalTransform, Node, Scene, Trs};
 
 impl Scene {
@@ -27,13 +27,9 @@ impl Scene {
                 let rotation = DQuat::from_array(shape.rotation);
                 let transform =
                     LocalTransform::Trs(Trs { translation: shape.translation.into(), rotation, scale: DVec3::ONE });
-                nodes.push(Node { name: shape.name.into_owned(), transform, ..Node::default() });
+                nodes.push(Node { name: shape.name.to_string(), transform, ..Node::default() });
             }
-            nodes.last_mut().expect("the first shape starts a node").colliders.push(Collider {
-                geometry: Arc::new(shape.geometry.into_owned()),
-                materials: shape.materials.into_iter().map(Cow::into_owned).collect(),
-                mass: shape.mass,
-            });
+            nodes.last_mut().expect("the first shape starts a node").colliders.push(shape.into());
         }
         for node in nodes {
             self.add_independent_root(node);
@@ -46,8 +42,13 @@ impl Scene {
     }
 
     /// Every collider of the shown nodes, placed in the world. Engines place a shape by a rotation and a translation
-    /// alone, so any scale is baked into its geometry, which fails if that would distort a sphere or a capsule.
+    /// alone, so any scale is baked into its geometry, which fails if that would distort a round shape.
     pub fn collision_shapes(&self) -> Result<Vec<Shape<'_>>, Error> {
+        Ok(self.placed_colliders()?.into_iter().map(|collider| collider.shape).collect())
+    }
+
+    /// The [`collision_shapes`](Self::collision_shapes), each with its node and its friction.
+    pub fn placed_colliders(&self) -> Result<Vec<PlacedCollider<'_>>, Error> {
         let mut shapes = Vec::new();
         if !self.has_colliders() {
             return Ok(shapes);
@@ -71,14 +72,15 @@ impl Scene {
                     Some(new) => new,
                     None => collider.geometry.as_borrowed(),
                 };
-                shapes.push(Shape {
+                let shape = Shape {
                     name: Cow::Borrowed(&node.name),
                     translation: place.translation.into(),
                     rotation: unit_length(place.rotation).to_array(),
                     materials: collider.materials.iter().map(|name| Cow::Borrowed(&name[..])).collect(),
                     mass: scaled.mass,
                     geometry,
-                });
+                };
+                shapes.push(PlacedCollider { node: id, shape, friction: collider.friction });
             }
         }
         Ok(shapes)

@@ -99,13 +99,14 @@ impl Scene {
     }
 
     /// For each node, whether a viewer turns it on and off with its descendants: it is hidden, a clip hides or shows
-    /// it, it is one of several levels of detail, or it carries a setting that they inherit. An edit may not take
-    /// anything out from under such a node.
+    /// it, it is one of several levels of detail, or it carries a setting that they inherit. A rigid body counts
+    /// too. An edit may not take anything out from under such a node.
     pub fn switches(&self) -> Vec<bool> {
         let animated = self.channels().filter(|channel| channel.property == Property::Visibility);
         let mut is_switch = self.mark(animated.filter_map(|channel| channel.node).chain(self.level_nodes()));
         for (id, node) in self.nodes.entries() {
-            is_switch[id] |= node.hidden || !node.levels.is_empty() || node.carried.is_inherited();
+            is_switch[id] |=
+                node.hidden || !node.levels.is_empty() || node.body.is_some() || node.carried.is_inherited();
         }
         is_switch
     }

@@ -1,6 +1,7 @@
 //! The scene: the lists of objects, the node hierarchy, and the edits that keep references between objects right.
 
 mod append;
+mod bodies;
 mod camera;
 mod colliders;
 pub mod far;

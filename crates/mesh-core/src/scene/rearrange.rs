@@ -81,8 +81,8 @@ impl Scene {
         id
     }
 
-    /// Moves all that [relies on the axes](Node::relies_on_own_axes) of `node` to a new child of the same name, which
-    /// has `transform`. The node's joints follow its body.
+    /// Moves the camera, the light and the colliders of `node` to a new child of the same name, which has `transform`.
+    /// A rigid body stays, since all that is below it belongs to it.
     pub fn move_attachments_to_child(&mut self, node: NodeId, transform: LocalTransform) -> NodeId {
         let holder = &mut self.nodes[node];
         let child = Node {
@@ -91,18 +91,11 @@ impl Scene {
             camera: holder.camera.take(),
             light: holder.light.take(),
             colliders: std::mem::take(&mut holder.colliders),
-            body: holder.body.take(),
             // It may hold more about the camera or the light.
             carried: holder.carried.clone(),
             ..Node::default()
         };
-        let child = self.add_node(Some(node), child);
-        for end in self.joints.iter_mut().flat_map(|joint| [&mut joint.parent, &mut joint.child]) {
-            if *end == node {
-                *end = child;
-            }
-        }
-        child
+        self.add_node(Some(node), child)
     }
 
     /// Gives each mesh a node, if no node has a mesh.

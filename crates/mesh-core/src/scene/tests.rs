@@ -161,13 +161,16 @@ fn appending_shares_equal_materials_and_shifts_the_rest() {
 }
 
 #[test]
-fn a_body_and_its_joints_move_to_a_child_when_the_scene_turns() {
+fn a_body_keeps_its_node_and_its_mass_and_joints_turn_with_the_scene() {
     let mut scene = two_halves();
-    scene.nodes[0].body = Some(Box::new(RigidBody { motion: Motion::Dynamic, mass: None }));
+    let mass = mesh_geom::mass::of_box(glam::Vec3::new(1.0, 2.0, 3.0), 1.0);
+    scene.nodes[0].body = Some(Box::new(RigidBody { motion: Motion::Dynamic, mass: Some(mass) }));
+    scene.joints[0].kind = JointKind::Revolute { axis: glam::DVec3::Y, limits: None };
     scene.turn(AxisTurn::between(Axis::Y, Axis::Z));
-    let Joint { parent, child, .. } = scene.joints[0];
-    assert!(scene.nodes[0].body.is_none() && scene.nodes[parent].body.is_some());
-    assert_eq!((scene.parents()[child], scene.nodes[child].camera), (Some(NodeId(1)), Some(CameraId(0))));
+    let Joint { parent, kind, .. } = scene.joints[0];
+    assert_eq!((parent, kind), (NodeId(0), JointKind::Revolute { axis: glam::DVec3::Z, limits: None }));
+    let turned = scene.nodes[0].body.as_ref().unwrap().mass.unwrap();
+    assert!((turned.inertia[2][2] - mass.inertia[1][1]).abs() < 1e-9);
     scene.validate().unwrap();
 }
 

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use glam::{DQuat, Quat, Vec3};
 
-use crate::{AxisTurn, LocalTransform, Node, Property, Scene, Stream, Trs};
+use crate::{AxisTurn, JointKind, LocalTransform, Node, Property, Scene, Stream, Trs};
 
 /// Edits each shared stream once, so that it stays shared.
 struct SharedEdits<T>(HashMap<usize, (Stream<T>, Stream<T>)>);
@@ -48,6 +48,11 @@ impl Scene {
                 _ => {}
             }
         }
+        for joint in &mut self.joints {
+            if let JointKind::Revolute { axis, .. } | JointKind::Prismatic { axis, .. } = &mut joint.kind {
+                *axis = turn.dvec3(*axis);
+            }
+        }
         self.restore_own_axes(turn);
     }
 
@@ -87,10 +92,10 @@ impl Scene {
         let is_bone = self.mark(self.bones());
         for index in self.nodes.ids() {
             let node = &mut self.nodes[index];
-            if !node.relies_on_own_axes() {
+            if node.camera.is_none() && node.light.is_none() && node.colliders.is_empty() {
                 continue;
             }
-            if node.mesh.is_some() || !node.children.is_empty() || is_bone[index] {
+            if node.mesh.is_some() || node.body.is_some() || !node.children.is_empty() || is_bone[index] {
                 // The node's other users need the turned space, so what relies on its own axes moves to a child.
                 self.move_attachments_to_child(index, LocalTransform::Trs(Trs { rotation, ..Trs::IDENTITY }));
                 continue;
@@ -130,6 +135,9 @@ fn turn_node(node: &mut Node, turn: AxisTurn) {
             trs.rotation = turn.dquat(trs.rotation);
             trs.scale = turn.factors(trs.scale.to_array()).into();
         }
+    }
+    if let Some(body) = &mut node.body {
+        body.transform(&turn.matrix().matrix3);
     }
     if let Some(instances) = &mut node.instances {
         instances.translations.update(|_, translation| turn.vec3(translation));

@@ -3,8 +3,11 @@
 pub mod active_edges;
 mod tree;
 
-use mesh_shapes::Indices;
+use mesh_shapes::{Indices, TriangleMesh};
 pub use tree::tree;
+
+use crate::dedup::look_up;
+use crate::faults::Mesh;
 
 /// The size of a triangle mesh's indices.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,5 +29,19 @@ pub fn narrowest(triangles: Vec<[u32; 3]>, vertex_count: usize, width: IndexWidt
             Indices::U16(triangles.iter().map(|it| it.map(|index| index as u16)).collect())
         }
         _ => Indices::U32(triangles.into()),
+    }
+}
+
+/// The collider of `mesh` as it is, which must have a triangle. `materials` is empty or has an entry for each.
+pub fn build(mesh: Mesh, materials: &[u16], width: IndexWidth) -> TriangleMesh<'static> {
+    let (active_edges, _) = active_edges::classify(&mesh, &mesh.edges());
+    let (order, nodes) = tree(&mesh.vertices, &mesh.triangles);
+    TriangleMesh {
+        triangles: narrowest(look_up(&mesh.triangles, &order), mesh.vertices.len(), width),
+        vertices: bytemuck::cast_vec(mesh.vertices).into(),
+        materials: if materials.is_empty() { Vec::new() } else { look_up(materials, &order) }.into(),
+        sources: look_up(&mesh.sources, &order).into(),
+        active_edges: look_up(&active_edges, &order).into(),
+        nodes: nodes.into(),
     }
 }

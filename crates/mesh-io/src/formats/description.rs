@@ -20,6 +20,17 @@ pub enum Contents {
     Picture,
 }
 
+/// How a format holds rigid bodies, with their colliders and friction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Physics {
+    /// It does not.
+    None,
+    /// In an extension that few programs read. So colliders that belong to no body are better written as meshes.
+    Extension,
+    /// As a part of the format.
+    Native,
+}
+
 /// Whether the files of a format are text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Text {
@@ -42,6 +53,7 @@ pub struct Description {
     /// The file extensions that stand for it, in lower case.
     pub extensions: &'static [&'static str],
     pub contents: Contents,
+    pub physics: Physics,
     /// The up axis and the unit that its specification gives all its files.
     pub space: Space,
     /// Whether each file declares an up axis and a unit of its own.
@@ -78,6 +90,7 @@ impl Description {
             name,
             extensions,
             contents: Contents::Scene,
+            physics: Physics::None,
             space: Space::UNKNOWN,
             declares_space: false,
             usual_up: None,

@@ -6,8 +6,8 @@ use mesh_core::glam::DAffine3;
 use mesh_core::{Axis, Capabilities, ColorSpace, Component, Scene, Space, Warnings};
 
 use crate::formats::description::Text;
-use crate::formats::detect;
-use crate::{Assets, Contents, Error, ErrorKind, Format, ReadOptions, Result, Sink, Source, WriteOptions};
+use crate::formats::{detect, gltf};
+use crate::{Assets, Contents, Error, ErrorKind, Format, Physics, ReadOptions, Result, Sink, Source, WriteOptions};
 
 impl Format {
     /// The format's name, which is also the file extension of one that is written.
@@ -38,6 +38,24 @@ impl Format {
     /// What its files hold.
     pub fn contents(self) -> Contents {
         self.description().contents
+    }
+
+    /// How it holds rigid bodies.
+    pub fn physics(self) -> Physics {
+        self.description().physics
+    }
+
+    /// Whether the file of this format at `path` may hold colliders, as far as a search of its bytes tells.
+    pub fn may_hold_colliders(self, path: &Path) -> bool {
+        let names_physics = |bytes: Vec<u8>| memchr::memmem::find(&bytes, gltf::PHYSICS_SHAPE.as_bytes()).is_some();
+        self.contents() == Contents::Colliders
+            || (self.physics() == Physics::Extension
+                && (!path.is_file() || std::fs::read(path).is_ok_and(names_physics)))
+    }
+
+    /// Whether its files can hold render meshes.
+    pub fn holds_meshes(self) -> bool {
+        self.capabilities(&Scene::default(), &WriteOptions::default()).is_some_and(|format| format.geometry)
     }
 
     /// The up axis and the unit that the format's specification gives all its files.

@@ -4,6 +4,7 @@
 
 mod description;
 mod detect;
+mod map_files;
 mod methods;
 
 pub mod cooked;
@@ -18,9 +19,10 @@ pub mod png;
 pub mod stl;
 pub mod tets;
 pub mod unigine;
+pub mod usd;
 
-pub use description::Contents;
 use description::Description;
+pub use description::{Contents, Physics};
 
 macro_rules! formats {
     ($($(#[$doc:meta])* $variant:ident => $description:path,)*) => {
@@ -77,8 +79,12 @@ formats! {
     Cooked => cooked::COOKED,
     /// PhysX's cooked streams, with a JSON manifest where they need one.
     Physx => physx::PHYSX,
-    /// A MuJoCo model of collision shapes, with an OBJ for each hull.
+    /// A MuJoCo model (MJCF), with an OBJ for each hull and each visual mesh.
     Mujoco => mujoco::MUJOCO,
+    /// USD as text, with its textures beside it.
+    Usda => usd::USDA,
+    /// A USD package, with its textures inside it.
+    Usdz => usd::USDZ,
     /// A picture, as a preview is.
     Png => png::PNG,
 }

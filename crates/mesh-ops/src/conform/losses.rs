@@ -38,7 +38,7 @@ pub fn warn_of_scene(scene: &Scene, format: &Capabilities, warnings: &mut Warnin
     let carried = std::iter::once(&scene.carried).chain(scene.surfaces().map(|surface| &surface.carried));
     lose(warnings, Code::LostData, format, carried.flat_map(|carried| carried.lost_in(format.family)));
     // The cameras and lights that a file came with are named by its carried data.
-    if !format.hierarchy && scene.carried.family().is_none() {
+    if !format.cameras_and_lights && scene.carried.family().is_none() {
         let cameras = scene.cameras.iter().filter(|camera| camera.carried.family().is_none()).count();
         let lights = scene.lights.iter().filter(|light| light.carried.family().is_none()).count();
         lose(warnings, Code::LostData, format, some(cameras, "camera").into_iter().chain(some(lights, "light")));
@@ -62,6 +62,11 @@ pub fn warn_of_scene(scene: &Scene, format: &Capabilities, warnings: &mut Warnin
         warnings
             .add(Code::LostMorph, format!("{} cannot hold default morph weights, so they shape the base", format.name));
     }
+}
+
+/// Warns of the root sets besides the one that a viewer shows.
+pub fn warn_of_other_scenes(scene: &Scene, format: &Capabilities, warnings: &mut Warnings) {
+    lose(warnings, Code::LostGeometry, format, some(scene.root_sets.len().saturating_sub(1), "further scene"));
 }
 
 /// Removes the lines, points and attributes that `format` cannot hold, with a warning.

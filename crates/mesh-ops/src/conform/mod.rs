@@ -5,6 +5,7 @@ mod far;
 mod losses;
 mod materials;
 mod rest_pose;
+mod still;
 
 use glam::DVec3;
 use mesh_core::{
@@ -76,6 +77,10 @@ fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Res
     }
     if !format.hierarchy {
         bake_hierarchy(scene, format, warnings)?;
+    } else if format.influences == 0 {
+        scene.place_meshes();
+        losses::warn_of_other_scenes(scene, format, warnings);
+        still::apply_deformations(scene)?;
     }
     if !format.morphs {
         for surface in scene.surfaces_mut() {

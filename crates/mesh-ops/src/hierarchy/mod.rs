@@ -6,3 +6,6 @@ pub(crate) mod placing;
 pub(crate) mod recenter;
 pub(crate) mod similarity;
 pub mod transform;
+
+#[doc(hidden)]
+pub use placing::{expand_instances, move_mesh_to_children};

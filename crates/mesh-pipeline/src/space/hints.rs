@@ -30,7 +30,7 @@ pub enum HintKind {
 }
 
 impl Hint {
-    fn new(kind: HintKind, message: String, settings: &[Setting]) -> Self {
+    pub(crate) fn new(kind: HintKind, message: String, settings: &[Setting]) -> Self {
         Self { kind, message, remedies: settings.iter().map(|&setting| Remedy::Use(setting)).collect(), place: None }
     }
 }

@@ -209,6 +209,11 @@ impl Spaces {
         Ok(known)
     }
 
+    /// Whether the user has stated the unit of the inputs.
+    pub fn is_unit_given(&self) -> bool {
+        self.options.input.meters_per_unit.is_some()
+    }
+
     /// The output's up axis, if `scene` has another.
     pub fn pending_up(&self, scene: &Scene) -> Option<Axis> {
         let current = scene.space.up?;

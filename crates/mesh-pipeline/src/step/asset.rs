@@ -37,6 +37,8 @@ pub struct OutputHints {
     pub quantize: bool,
     /// Keep the surfaces in the order of their names, even where the hierarchy is baked.
     pub sort_surfaces: bool,
+    /// Whether a step has cooked colliders. If not, any that the scene has came with its file.
+    pub has_cooked: bool,
     /// How colliders are named where they become meshes.
     pub proxy_naming: ProxyNaming,
     /// The PhysX release to write hulls for, in place of that of the write options.

@@ -1,12 +1,15 @@
 //! The step that adds colliders to a scene.
 
-use mesh_cook::{Decomposition, Kind, Options, ProxyNaming};
-use mesh_core::{Code, CompoundInfo, Scene, ShapeInfo};
+use std::ops::RangeInclusive;
+
+use mesh_cook::{Attachment, Decomposition, Kind, Object, Options, ProxyNaming};
+use mesh_core::{BodyInfo, Code, CompoundInfo, Motion, Remedy, Scene, Setting, ShapeInfo, Space, Warning};
 use mesh_io::{Format, PhysxVersion, physx};
 use mesh_ops::Selection;
-use mesh_shapes::Shape;
+use mesh_ops::hierarchy::expand_instances;
 use serde::Serialize;
 
+use crate::space::{Hint, HintKind};
 use crate::{Asset, Context, Needs, Product, Result, Step};
 
 /// Cooks colliders from the meshes, as a viewer shows them before any clip plays.
@@ -36,7 +39,7 @@ impl Cook {
 }
 
 /// What [`Cook`] made.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct CookReport {
     /// The triangles of all the shapes.
     pub triangles: usize,
@@ -46,6 +49,9 @@ pub struct CookReport {
     pub shapes: Vec<CookedShape>,
     /// Each convex decomposition.
     pub compounds: Vec<CookedCompound>,
+    /// Each rigid body of the result.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bodies: Vec<BodyInfo>,
 }
 
 /// One shape that [`Cook`] made.
@@ -89,19 +95,32 @@ impl Step for Cook {
         }
         options.skip_proxies |= self.keep_meshes;
         options.skip_drawn_proxies |= self.keep_meshes && self.proxy_naming == ProxyNaming::Godot;
+        options.skip_godot_helpers |= self.proxy_naming == ProxyNaming::Godot;
         options.allow_rounding |= context.policy.allows(Code::PrecisionLoss.name());
+        let holds_meshes = self.keep_meshes && options.body.is_some();
+        if holds_meshes {
+            asset.scene.place_meshes();
+            if options.per_node {
+                expand_instances(&mut asset.scene, |_| true, context.warnings)?;
+            }
+        }
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
-        let cooked = mesh_cook::cook(&asset.scene, &selection, &options, context.warnings, context.progress)?;
-        let (shapes, reports): (Vec<Shape>, Vec<mesh_cook::Report>) = cooked.into_iter().unzip();
-        let report = summarize(&shapes, reports, context.output_format);
+        let objects = mesh_cook::cook_objects(&asset.scene, &selection, &options, context.warnings, context.progress)?;
+        let mut report = summarize(&objects, context.output_format);
+        check_size(&objects, options.body, asset.scene.space, context);
+        if self.proxy_naming == ProxyNaming::Godot && context.output_format == Some(Format::Obj) {
+            let warning = Warning::new(Code::Suspicious, "Godot makes no colliders of the names in an OBJ");
+            context.warnings.push(warning.with_remedy(Remedy::Set(Setting::OutputFormat, "glb".to_owned())));
+        }
 
         if !self.keep_meshes {
-            let mut colliders = Scene::from_shapes(asset.scene.collision_shapes()?);
-            colliders.space = asset.scene.space;
-            colliders.limits = asset.scene.limits;
-            asset.scene = colliders;
+            asset.scene = earlier_results(asset)?;
         }
-        asset.scene.add_shapes(shapes);
+        let follows_meshes = holds_meshes || (self.keep_meshes && self.proxy_naming == ProxyNaming::Godot);
+        let attachment = if follows_meshes { Attachment::Source } else { Attachment::Root };
+        mesh_cook::add_objects(&mut asset.scene, objects, attachment, &options)?;
+        report.bodies = asset.scene.describe_bodies();
+        asset.hints.has_cooked = true;
         asset.hints.proxy_naming = self.proxy_naming;
         asset.hints.physx_version = Some(self.physx_version);
         Ok(report)
@@ -112,13 +131,59 @@ impl Step for Cook {
     }
 }
 
-fn summarize(shapes: &[Shape], reports: Vec<mesh_cook::Report>, output: Option<Format>) -> CookReport {
-    let mut summary = CookReport { triangles: 0, vertices: 0, shapes: Vec::new(), compounds: Vec::new() };
-    for (index, (shape, report)) in shapes.iter().zip(&reports).enumerate() {
+/// A scene of the colliders that earlier steps have cooked. Those that came with the file give way to the new ones.
+fn earlier_results(asset: &Asset) -> Result<Scene> {
+    let shapes = if asset.hints.has_cooked { asset.scene.collision_shapes()? } else { Vec::new() };
+    Ok(Scene { space: asset.scene.space, limits: asset.scene.limits, ..Scene::from_shapes(shapes) })
+}
+
+/// Names a body whose size suggests that its numbers are not in the unit that they are taken for. That is a warning for
+/// a dynamic body, which then weighs and falls wrongly, and a hint for others, since a level may be of any size.
+fn check_size(objects: &[Object], motion: Option<Motion>, space: Space, context: &mut Context) {
+    /// The likely sizes in metres, where the input does not state its unit and where it does.
+    const USUAL: RangeInclusive<f64> = 1e-4..=20.0;
+    const POSSIBLE: RangeInclusive<f64> = 1e-5..=500.0;
+    let is_body = motion.is_some() || context.output_format == Some(Format::Mujoco);
+    if !is_body || context.spaces.is_unit_given() {
+        return;
+    }
+    let likely = if space.meters_per_unit.is_some() { POSSIBLE } else { USUAL };
+    let size_of = |object: &Object| object.size * space.meters_per_unit.unwrap_or(1.0);
+    let Some(largest) = objects.iter().max_by(|a, b| a.size.total_cmp(&b.size)) else { return };
+    if likely.contains(&size_of(largest)) {
+        return;
+    }
+    let mass: f64 = largest.shapes.iter().filter_map(|(shape, _)| Some(shape.mass?.mass)).sum();
+    let message = format!(
+        "body '{}' is {} m long and weighs {} kg, so its unit may be wrong",
+        largest.name,
+        size_of(largest) as f32,
+        mass as f32
+    );
+    if motion == Some(Motion::Dynamic) {
+        context.warnings.push(Warning::new(Code::Suspicious, message).with_remedy(Remedy::Use(Setting::UnitIn)));
+    } else if space.meters_per_unit.is_none() {
+        context.hints.push(Hint::new(HintKind::UnknownSpace, message, &[Setting::UnitIn]));
+    }
+}
+
+fn summarize(objects: &[Object], output: Option<Format>) -> CookReport {
+    let mut summary = CookReport::default();
+    for object in objects {
+        summarize_object(object, output, &mut summary);
+    }
+    summary
+}
+
+fn summarize_object(Object { shapes, .. }: &Object, output: Option<Format>, summary: &mut CookReport) {
+    let first = summary.shapes.len();
+    for (index, (shape, report)) in shapes.iter().enumerate() {
         if let Some(fit) = report.decomposition {
-            let hulls = index..index + fit.hulls;
-            let shape_volume = reports[hulls.clone()].iter().filter_map(|hull| hull.shape_volume).sum();
-            summary.compounds.push(CookedCompound { info: CompoundInfo::of(shapes, hulls), shape_volume, fit });
+            let hulls = &shapes[index..index + fit.hulls];
+            let shape_volume = hulls.iter().filter_map(|(_, report)| report.shape_volume).sum();
+            let mut info = CompoundInfo::of(&Vec::from_iter(hulls.iter().map(|(hull, _)| hull.clone())), 0..fit.hulls);
+            info.shapes = (first + index..).take(fit.hulls).collect();
+            summary.compounds.push(CookedCompound { info, shape_volume, fit });
         }
         let info =
             if output == Some(Format::Physx) { ShapeInfo::of(&physx::centered(shape)) } else { ShapeInfo::of(shape) };
@@ -126,5 +191,4 @@ fn summarize(shapes: &[Shape], reports: Vec<mesh_cook::Report>, output: Option<F
         summary.vertices += info.vertices;
         summary.shapes.push(CookedShape { info, report: report.clone() });
     }
-    summary
 }

@@ -1,7 +1,7 @@
 //! What the steps that inspect a file have in common.
 
 use mesh_cook::ProxyNaming;
-use mesh_core::{CompoundInfo, Scene, ShapeInfo, ShapeSize};
+use mesh_core::{BodyInfo, CompoundInfo, Scene, ShapeInfo, ShapeSize};
 use mesh_io::Format;
 use mesh_ops::inspect::check::{self, Rule};
 use mesh_ops::inspect::dump;
@@ -11,12 +11,14 @@ use crate::Result;
 
 /// A scene as it is described and compared: its colliders are listed, and are also there as meshes.
 pub struct Inspected {
-    /// The scene, with meshes in place of its colliders.
+    /// The scene, with meshes in place of its colliders unless it has render meshes.
     pub scene: Scene,
     /// Each collider.
     pub shapes: Vec<ShapeInfo>,
     /// Each compound of several hulls.
     pub compounds: Vec<CompoundInfo>,
+    /// Each rigid body.
+    pub bodies: Vec<BodyInfo>,
     /// Each collider, as a dump prints it and a diff compares it.
     pub properties: Vec<dump::Shape>,
 }
@@ -28,8 +30,9 @@ impl Inspected {
         let shapes: Vec<ShapeInfo> = placed.iter().map(ShapeInfo::of).collect();
         let compounds = CompoundInfo::all(&placed);
         let properties = placed.iter().zip(&shapes).map(|(shape, info)| properties(shape, info)).collect();
+        let bodies = scene.describe_bodies();
         mesh_cook::colliders_to_meshes(&mut scene, ProxyNaming::Viewer)?;
-        Ok(Self { scene, shapes, compounds, properties })
+        Ok(Self { scene, shapes, compounds, bodies, properties })
     }
 }
 

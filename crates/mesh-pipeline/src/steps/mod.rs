@@ -26,6 +26,7 @@ pub use diff::{Diff, DiffReport};
 pub use geometry::{GenNormals, GenTangents, GenUv, Repair, Weld};
 pub use inspect::{Inspected, check_options};
 pub use mesh_cook::{Kind as ShapeKind, Options as CookOptions, ProxyNaming};
+pub use mesh_core::Motion;
 #[cfg(feature = "meshopt")]
 pub use optimize::{Optimize, OptimizeReport, StatisticsChange};
 pub use pose::{Pose, PoseChoice, PoseReport};

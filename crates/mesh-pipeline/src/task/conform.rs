@@ -1,8 +1,9 @@
 //! Makes a scene ready for the writer of its output format.
 
 use glam::DVec3;
+use mesh_cook::ProxyNaming;
 use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, counted};
-use mesh_io::{Contents, Format};
+use mesh_io::{Contents, Format, Physics};
 use mesh_ops::conform::{WhenFar, conform_with};
 
 use crate::step::{Context, OutputHints};
@@ -16,25 +17,40 @@ pub fn conform(
     when_far: WhenFar,
     context: &mut Context,
 ) -> Result<DVec3> {
-    if format.contents() != Contents::Colliders {
-        mesh_cook::colliders_to_meshes(scene, hints.proxy_naming)?;
-    }
+    fit_physics(scene, format, hints, context)?;
     context.match_axes(scene);
-    warn_of_lost_physics(scene, format, context);
+    if format.contents() == Contents::Colliders {
+        require_colliders(scene, format, context)?;
+    }
     match context.capabilities(scene) {
         Some(capabilities) => conform_meshes(scene, &capabilities, hints, when_far, context),
-        None if format.contents() == Contents::Colliders => {
-            require_colliders(scene, format, context).map(|()| DVec3::ZERO)
-        }
         None => Ok(DVec3::ZERO),
     }
 }
 
-/// No format holds rigid bodies or joints. Only a program that builds a scene can give it any.
-fn warn_of_lost_physics(scene: &Scene, format: Format, context: &mut Context) {
-    if !scene.joints.is_empty() || scene.nodes.iter().any(|node| node.body.is_some()) {
-        context.warnings.add(Code::LostData, format!("rigid bodies and joints are not written to {}", format.name()));
+/// Turns the colliders into meshes unless `format` holds them as they are, and warns of the physics that it loses.
+fn fit_physics(scene: &mut Scene, format: Format, hints: &OutputHints, context: &mut Context) -> Result<()> {
+    let came_with_scene = !hints.has_cooked && context.source_format.physics() != Physics::None;
+    let holds_physics = match format.physics() {
+        Physics::None => false,
+        Physics::Extension => scene.has_bodies() || came_with_scene,
+        Physics::Native => true,
+    };
+    let holds_colliders = holds_physics || format.contents() == Contents::Colliders;
+    let has_friction = scene.nodes.iter().flat_map(|node| &node.colliders).any(|it| it.friction.is_some());
+    let leaves_colliders =
+        scene.has_colliders() && !scene.meshes.is_empty() && hints.proxy_naming == ProxyNaming::Viewer;
+    let losses = [
+        ("colliders", leaves_colliders && !holds_colliders),
+        ("rigid bodies", scene.has_bodies() && !holds_physics),
+        ("friction", has_friction && !holds_physics),
+        ("joints", !scene.joints.is_empty()),
+    ];
+    let lost = Vec::from_iter(losses.into_iter().filter(|&(_, is_lost)| is_lost).map(|(what, _)| what));
+    if !lost.is_empty() {
+        context.warnings.add(Code::LostData, format!("{} is written without its {}", format.name(), lost.join(", ")));
     }
+    if holds_colliders { Ok(()) } else { mesh_cook::colliders_to_meshes(scene, hints.proxy_naming) }
 }
 
 fn require_colliders(scene: &Scene, format: Format, context: &mut Context) -> Result<()> {
@@ -43,7 +59,7 @@ fn require_colliders(scene: &Scene, format: Format, context: &mut Context) -> Re
         let message = format!("{name} files hold collision shapes, and it has none");
         return Err(Error::cannot_hold(message).with_remedy(Remedy::Run(Preparation::Cook)));
     }
-    if !scene.meshes.is_empty() {
+    if !scene.meshes.is_empty() && !format.holds_meshes() {
         let meshes = counted(scene.meshes.len(), "mesh");
         context.warnings.add(Code::LostGeometry, format!("{name} files hold collision shapes, and not the {meshes}"));
     }
@@ -63,7 +79,7 @@ fn conform_meshes(
     let stays_whole = scene.carried.family() == Some(format.family) && !scene.nodes.is_empty();
     let offset = conform_with(scene, format, when_far, context.warnings)?;
     let has_motion = format.clips && !(scene.clips.is_empty() && scene.skins.is_empty());
-    if format.geometry && !has_elements(scene) {
+    if format.geometry && !has_elements(scene) && !scene.has_colliders() {
         if had_elements {
             return Err(Error::new(ErrorKind::NoGeometry, format!("it has no geometry that {} can hold", format.name)));
         } else if !stays_whole && !has_motion {

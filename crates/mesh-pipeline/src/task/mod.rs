@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use mesh_cook::ProxyNaming;
 use mesh_core::{ErrorContext, Scene, Warnings};
-use mesh_io::{Assets, Format};
+use mesh_io::{Assets, Format, Physics};
 pub use outcome::{Outcome, Status};
 use serde_json::Value;
 use write::Writer;
@@ -18,7 +18,7 @@ use write::Writer;
 use crate::files::{Claims, PathText, Staging};
 use crate::inputs::{self, Input, Task};
 use crate::space::Spaces;
-use crate::step::{Asset, ColliderUse, Context, Inputs, Stage, Summary, Verdict};
+use crate::step::{Asset, ColliderUse, Context, Inputs, Product, Stage, Summary, Verdict};
 use crate::{Error, ErrorKind, Pipeline, Result};
 
 /// What a task shares with the others of its batch.
@@ -157,10 +157,16 @@ fn process(
 /// The input's scene with the other inputs of its task, and with the attached clips.
 fn assemble(mut scene: Scene, pipeline: &Pipeline, context: &mut Context) -> Result<Asset> {
     let task = context.task;
+    let output_format = context.output_format;
     let keeps_colliders = pipeline.keeps_colliders(context.source_format);
-    if !keeps_colliders {
-        mesh_cook::colliders_to_meshes(&mut scene, ProxyNaming::Viewer)?;
-    }
+    // The colliders of a collision file are its model. Those of a scene are a part of it, which steps pass on.
+    let prepare = |scene: &mut Scene, format: Option<Format>| {
+        if keeps_colliders || (holds_bodies(format) && (!scene.meshes.is_empty() || holds_bodies(output_format))) {
+            return Ok(());
+        }
+        mesh_cook::colliders_to_meshes(scene, ProxyNaming::Viewer)
+    };
+    prepare(&mut scene, Some(context.source_format))?;
     let is_merged = *pipeline.inputs() == Inputs::All;
     let given = context.spaces.given_for_input(context.source_format, is_merged);
     context.spaces.adopt(&mut scene, given, context.warnings)?;
@@ -170,9 +176,7 @@ fn assemble(mut scene: Scene, pipeline: &Pipeline, context: &mut Context) -> Res
         for input in &task.others {
             let mut other =
                 context.read_to_merge(input).with_context(|| format!("merging '{}'", input.path.shown()))?;
-            if !keeps_colliders {
-                mesh_cook::colliders_to_meshes(&mut other, ProxyNaming::Viewer)?;
-            }
+            prepare(&mut other, pipeline.input.format.or(Format::of_path(&input.path)))?;
             asset.others.push(other);
         }
     }
@@ -182,6 +186,10 @@ fn assemble(mut scene: Scene, pipeline: &Pipeline, context: &mut Context) -> Res
         }
     }
     Ok(asset)
+}
+
+fn holds_bodies(format: Option<Format>) -> bool {
+    format.is_some_and(|format| format.physics() != Physics::None)
 }
 
 /// Applies the steps until one does not pass, and joins their reports.
@@ -226,7 +234,9 @@ fn apply_to_all_parts(step: &Stage, asset: &mut Asset, context: &mut Context) ->
 }
 
 fn apply(step: &Stage, asset: &mut Asset, context: &mut Context) -> Result<Summary> {
-    if step.needs.colliders == ColliderUse::NeedsMeshes && asset.scene.meshes.is_empty() {
+    let keeps_bodies =
+        asset.scene.has_bodies() && holds_bodies(context.output_format) && step.needs.product != Product::Colliders;
+    if step.needs.colliders == ColliderUse::NeedsMeshes && asset.scene.meshes.is_empty() && !keeps_bodies {
         mesh_cook::colliders_to_meshes(&mut asset.scene, asset.hints.proxy_naming)?;
     }
     let summary = (step.apply)(asset, context)?;

@@ -41,6 +41,10 @@ impl<'a, 'c> Writer<'a, 'c> {
         options.quantize |= asset.hints.quantize;
         options.physx_version = asset.hints.physx_version.unwrap_or(options.physx_version);
         options.replaces_source = context.output.destination == Destination::InPlace;
+        if let (Destination::Folder(root), Some(path)) = (&context.output.destination, &context.task.output) {
+            let folder = path.strip_prefix(root).ok().and_then(Path::parent).unwrap_or(Path::new(""));
+            options.name_prefix = folder.iter().map(|name| format!("{}/", name.to_string_lossy())).collect();
+        }
         // An edit that was killed left its input naming interim files, which this one must give their names back.
         let is_interim = |file: &PathBuf| interim_name(&context.task.input.path, file).as_ref() == Some(file);
         options.keep_material_libraries = options.replaces_source && !referenced.iter().any(is_interim);

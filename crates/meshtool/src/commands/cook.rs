@@ -2,14 +2,14 @@
 
 use clap::ValueEnum;
 use mesh_cook::{IndexWidth, Repair};
-use mesh_io::{Contents, PhysxVersion};
+use mesh_io::{Physics, PhysxVersion};
 use mesh_ops::Length;
-use mesh_pipeline::steps::{self, CookReport, CookedShape, ProxyNaming, ShapeKind};
+use mesh_pipeline::steps::{self, CookReport, CookedShape, Motion, ProxyNaming, ShapeKind};
 use mesh_pipeline::{Format, Stage, Step, Summary};
 
 use super::{Command, Entry, Request, Shared, Writes};
 use crate::flags::{SurfaceFlag, values};
-use crate::text::shapes::{compound_line, shape_line};
+use crate::text::shapes::{body_line, compound_line, shape_line};
 use crate::text::wording::{nonzero_counts, three_digits};
 
 pub const ENTRY: Entry = Entry::of::<Cook>(
@@ -21,7 +21,7 @@ pub const ENTRY: Entry = Entry::of::<Cook>(
 
 #[derive(clap::Args)]
 struct Cook {
-    /// The kind of collider [default: trimesh; convex for Unreal and MuJoCo]
+    /// The kind of collider [default: trimesh; convex for Unreal and MuJoCo; decompose for a dynamic body, and for any --body in MuJoCo]
     #[arg(long, conflicts_with = "authored")]
     shape: Option<Shape>,
     /// One shape for each node, in its own coordinates, rather than one for the scene
@@ -38,12 +38,19 @@ struct Cook {
     exclude: Vec<String>,
     #[command(flatten)]
     surfaces: SurfaceFlag,
+
+    /// Make the colliders one rigid body, or with --per-node one for each node
+    #[arg(long, value_name = "MOTION", help_heading = "Bodies")]
+    body: Option<Body>,
     /// Density in kg/m³, or for cloth in kg/m² [default: 1000; 1 for cloth]
-    #[arg(long, value_parser = values::positive)]
+    #[arg(long, value_parser = values::positive, help_heading = "Bodies")]
     density: Option<f64>,
     /// The mass of all that is cooked of an input, in place of a density
-    #[arg(long, value_name = "KG", value_parser = values::positive, conflicts_with = "density")]
+    #[arg(long, value_name = "KG", value_parser = values::positive, conflicts_with = "density", help_heading = "Bodies")]
     mass: Option<f64>,
+    /// The coefficient of friction [default: the engine's]
+    #[arg(long, value_name = "COEFFICIENT", value_parser = values::not_negative, help_heading = "Bodies")]
+    friction: Option<f64>,
 
     /// Merge vertices this close: scene units, or a percentage of the bounding-box diagonal such as 0.01%
     #[arg(long, value_name = "LENGTH", default_value = "0", value_parser = values::length, help_heading = "Meshes and cloth")]
@@ -95,7 +102,17 @@ struct Cook {
     physx_version: u8,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Body {
+    /// It never moves
+    Static,
+    /// Forces and collisions move it
+    Dynamic,
+    /// An animation or a program moves it
+    Kinematic,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Shape {
     Trimesh,
     Convex,
@@ -160,6 +177,12 @@ impl Cook {
         options.density = self.density.unwrap_or(options.density);
         options.cloth_density = self.density.unwrap_or(options.cloth_density);
         options.mass = self.mass;
+        options.friction = self.friction;
+        options.body = self.body.map(|body| match body {
+            Body::Static => Motion::Static,
+            Body::Dynamic => Motion::Dynamic,
+            Body::Kinematic => Motion::Kinematic,
+        });
         options.weld = self.weld;
         options.repair = match (self.as_is, self.no_repair) {
             (true, _) => Repair::Skip,
@@ -185,39 +208,53 @@ impl Cook {
 
 impl Command for Cook {
     fn request(&self, _: &Shared) -> Result<Request, String> {
+        let engine = self.engine;
+        let usual_shape = match (self.body, engine) {
+            (Some(_), Some(Engine::Unreal)) => return Err("--body does not apply to --engine unreal".to_owned()),
+            (Some(Body::Dynamic), _) | (Some(_), Some(Engine::Mujoco)) => Shape::Decompose,
+            (None, Some(Engine::Unreal)) => Shape::Convex,
+            _ => Shape::Trimesh,
+        };
         let asks_to_decompose = self.tolerance.is_some() || self.max_hulls.is_some() || self.hollow;
-        if asks_to_decompose && !matches!(self.shape, Some(Shape::Decompose)) {
+        if asks_to_decompose && (self.authored || self.shape.unwrap_or(usual_shape) != Shape::Decompose) {
             return Err("--tolerance, --max-hulls and --hollow need --shape decompose".to_owned());
         }
-        let engine = self.engine;
-        let keeps_meshes = self.keep_render_mesh;
-        let for_any_engine = self.step(Shape::Trimesh);
-        let convex_only = self.step(Shape::Convex);
-        let stage = Stage::from_fn(ENTRY.name, for_any_engine.needs(), move |asset, context| {
-            let needs_convex = engine == Some(Engine::Unreal) || context.output_format == Some(Format::Mujoco);
-            let report = if needs_convex { &convex_only } else { &for_any_engine }.apply(asset, context)?;
+        let usual = self.step(usual_shape);
+        // MuJoCo collides only with convex shapes.
+        let for_mujoco = self.step(if self.body.is_some() { Shape::Decompose } else { Shape::Convex });
+        let stage = Stage::from_fn(ENTRY.name, usual.needs(), move |asset, context| {
+            let step = if context.output_format == Some(Format::Mujoco) { &for_mujoco } else { &usual };
+            let report = step.apply(asset, context)?;
             Summary::new(&report, describe(&report))
         });
-        let format_rule = move |asked| output_format(asked, engine, keeps_meshes);
+        let keeps_meshes = self.keep_render_mesh;
+        let has_body = self.body.is_some();
+        let format_rule = move |asked| output_format(asked, engine, keeps_meshes, has_body);
         Ok(Request { format_rule: Some(Box::new(format_rule)), ..stage.into() })
     }
 }
 
-fn output_format(asked: Option<Format>, engine: Option<Engine>, keeps_meshes: bool) -> Result<Format, String> {
+fn output_format(
+    asked: Option<Format>,
+    engine: Option<Engine>,
+    keeps_meshes: bool,
+    has_body: bool,
+) -> Result<Format, String> {
     if engine == Some(Engine::Mujoco) {
         return match asked {
-            _ if keeps_meshes => Err("--engine mujoco writes collision alone".to_owned()),
             None | Some(Format::Mujoco | Format::Obj) => Ok(Format::Mujoco),
             Some(_) => Err("--engine mujoco writes XML and OBJ files".to_owned()),
         };
     }
-    let is_for_importer = engine.is_some() || keeps_meshes;
     match asked {
-        None if is_for_importer => Ok(Format::Glb),
+        None if engine.is_some() || keeps_meshes || has_body => Ok(Format::Glb),
         None => Ok(Format::Cooked),
         Some(Format::Anim) => Err("collision shapes cannot be written as anim".to_owned()),
-        Some(format) if is_for_importer && format.contents() == Contents::Colliders => {
+        Some(format) if (engine.is_some() || keeps_meshes) && !format.holds_meshes() => {
             Err(format!("--engine and --keep-render-mesh do not apply to {}", format.name()))
+        }
+        Some(format) if engine.is_some() && format.physics() == Physics::Native => {
+            Err(format!("that engine does not take its colliders from {}", format.name()))
         }
         Some(format) => Ok(format),
     }
@@ -243,6 +280,7 @@ fn describe(report: &CookReport) -> Vec<String> {
             next += 1;
         }
     }
+    lines.extend(report.bodies.iter().map(body_line));
     lines
 }
 

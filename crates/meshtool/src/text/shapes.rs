@@ -1,6 +1,6 @@
 //! Collision shapes as lines of text.
 
-use mesh_core::{CompoundInfo, MassInfo, ShapeInfo, ShapeSize, counted};
+use mesh_core::{BodyInfo, CompoundInfo, MassInfo, ShapeInfo, ShapeSize, counted};
 
 pub fn shape_line(shape: &ShapeInfo) -> String {
     let vertices = counted(shape.vertices, "vertex");
@@ -24,6 +24,10 @@ pub fn shape_line(shape: &ShapeInfo) -> String {
 
 pub fn compound_line(compound: &CompoundInfo) -> String {
     format!("compound '{}': {}; {}", compound.name, counted(compound.shapes.len(), "hull"), mass_text(&compound.mass))
+}
+
+pub fn body_line(body: &BodyInfo) -> String {
+    format!("{} body '{}': {}", body.motion, body.name, mass_text(&body.mass))
 }
 
 fn mass_text(info: &MassInfo) -> String {

@@ -68,6 +68,10 @@ const WRITTEN_FORMATS: &[&str] = &[
     "cook levels --out-dir out --to physx",
     "cook levels --shape convex --out-dir out --to physx",
     "cook levels --per-node --out-dir out --to xml",
+    "cook props --body dynamic --friction 0.5 --keep-render-mesh --out-dir out --to xml",
+    "cook props --body dynamic --friction 0.5 --keep-render-mesh --out-dir out --to glb",
+    "convert characters levels props --out-dir out --to usda",
+    "cook props --body dynamic --friction 0.5 --keep-render-mesh --out-dir out --to usdz",
     "preview levels --size 48 --out-dir out --to png",
 ];
 

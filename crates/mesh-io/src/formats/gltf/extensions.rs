@@ -16,6 +16,8 @@ pub const LIGHTS: &str = "KHR_lights_punctual";
 pub const LOD: &str = "MSFT_lod";
 pub const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 pub const NGONS: &str = "FB_ngon_encoding";
+pub const PHYSICS_BODY: &str = "OMI_physics_body";
+pub const PHYSICS_SHAPE: &str = "OMI_physics_shape";
 pub const QUANTIZATION: &str = "KHR_mesh_quantization";
 pub const SPECULAR: &str = "KHR_materials_specular";
 pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
@@ -38,7 +40,8 @@ pub fn is_about_materials(name: &str) -> bool {
 
 /// Whether an extension only ever says something about single nodes, primitives or channels.
 pub fn is_about_objects(name: &str) -> bool {
-    [ANIMATION_POINTER, LOD, SPLATS, VISIBILITY].contains(&name) || INTERACTION.contains(&name)
+    [ANIMATION_POINTER, LOD, PHYSICS_BODY, PHYSICS_SHAPE, SPLATS, VISIBILITY].contains(&name)
+        || INTERACTION.contains(&name)
 }
 
 /// Whether an extension is known to refer to accessors, views, textures and images only in ways that the writer

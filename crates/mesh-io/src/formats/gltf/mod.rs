@@ -30,6 +30,7 @@ mod read;
 mod read_clips;
 mod read_materials;
 mod read_meshes;
+mod read_physics;
 mod requantize;
 mod slots;
 #[cfg(test)]
@@ -41,14 +42,16 @@ mod write_clips;
 mod write_images;
 mod write_materials;
 mod write_meshes;
+mod write_physics;
 
 use mesh_core::{Axis, Capabilities, Space};
 
-use crate::formats::description::{Description, Text};
+use crate::formats::description::{Description, Physics, Text};
 use crate::formats::detect::Confidence;
 
 pub use buffers::follow_references;
 pub use container::{Container, declared_size};
+pub use extensions::PHYSICS_SHAPE;
 pub use maps::combine_maps_for_gltf;
 pub use metadata::prune_metadata;
 pub use pool::Pool;
@@ -59,6 +62,7 @@ pub use write::write;
 const FAMILY: &str = "gltf";
 
 pub const GLTF: Description = Description {
+    physics: Physics::Extension,
     space: Space::meters(Axis::Y),
     text: Text::Always,
     recognize: |head| Confidence::Signature.when(head.text.starts_with('{')),
@@ -84,6 +88,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     family: FAMILY,
     geometry: true,
     hierarchy: true,
+    cameras_and_lights: true,
     precise_positions: false,
     lines_and_points: true,
     tetrahedra: false,

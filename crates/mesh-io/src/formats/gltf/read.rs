@@ -11,7 +11,7 @@ use super::buffers::Buffers;
 use super::carried::{Document, Original, OriginalCounts};
 use super::extensions::{self, ExtensionScan, LIGHTS, VARIANTS, VISIBILITY};
 use super::json::{At, index_in, items_of, take_id, take_list};
-use super::{cameras, container, levels, read_clips, read_materials, read_meshes, textures, variants};
+use super::{cameras, container, levels, read_clips, read_materials, read_meshes, read_physics, textures, variants};
 use crate::budget::Budget;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source};
 
@@ -73,7 +73,9 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     if scene.channels().all(|channel| channel.property != Property::Other || channel.pointer.is_some()) {
         followed.push(extensions::ANIMATION_POINTER);
     }
-    scene.carried = Carried::new(document(&root, &followed, &mut accessors)?);
+    let mut document = document(&root, &followed, &mut accessors)?;
+    read_physics::take_physics(root.value, &mut scene, &mut document);
+    scene.carried = Carried::new(document);
     Ok(scene)
 }
 

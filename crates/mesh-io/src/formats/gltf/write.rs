@@ -20,7 +20,7 @@ use super::extensions::{
 use super::json::{At, Object, Patch, index_in, items_of, number, numbers};
 use super::pack::{Packer, Usage};
 use super::write_images::ImageStore;
-use super::{cameras, levels, read, variants, write_clips, write_materials, write_meshes};
+use super::{cameras, levels, read, variants, write_clips, write_materials, write_meshes, write_physics};
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
 pub fn encode_path(path: &str) -> String {
@@ -66,6 +66,7 @@ pub fn write(
         |node: &Node| node.relies_on_own_axes() && origin(node).is_some_and(|origin| donors.contains(&origin));
     root.set_list("nodes", scene.nodes.iter().map(|it| node(it, is_stand_in(it), packer)));
     root.set_list("meshes", scene.meshes.iter().map(|it| write_meshes::mesh(it, packer, warnings)));
+    write_physics::write(scene, &mut root, packer, warnings)?;
     let roots = (scene.rebuilt && !scene.skins.is_empty()).then(|| SkeletonRoots::new(scene));
     root.set_list("skins", scene.skins.iter().map(|it| skin(it, roots.as_ref(), packer)));
     root.set_list("animations", scene.clips.iter().map(|it| write_clips::clip(it, packer)));

@@ -19,7 +19,7 @@ mod read_mtl;
 mod scan;
 mod surface;
 mod write;
-mod write_maps;
+pub(super) mod write_maps;
 mod write_mtl;
 
 use mesh_core::{Axis, Capabilities};

@@ -48,6 +48,8 @@ fn separate_meshes_and_attachments(scene: &mut Scene) {
         let node = &scene.nodes[index];
         if moves && node.mesh.is_some() {
             placing::move_mesh_to_children(scene, index, [LocalTransform::default()].into_iter());
+        } else if node.body.is_some() {
+            // A rigid body keeps its place with its colliders.
         } else if !moves && node.relies_on_own_axes() && (node.mesh.is_some() || !node.children.is_empty()) {
             scene.move_attachments_to_child(index, LocalTransform::default());
         }

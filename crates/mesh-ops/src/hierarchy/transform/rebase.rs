@@ -380,6 +380,9 @@ pub fn rebase(scene: &mut Scene, goal: Goal, moves: &[Option<DAffine3>]) -> Resu
         for collider in &mut node.colliders {
             collider.transform(&choice.inner.matrix3)?;
         }
+        if let Some(body) = &mut node.body {
+            body.transform(&choice.inner.matrix3);
+        }
         if let Some(stretch) = &choice.stretch {
             let transform = LocalTransform::Trs(Trs::nearest_to(stretch));
             stretches.push((index, Node { name: format!("{}_stretch", node.name), transform, ..Node::default() }));

@@ -3,7 +3,7 @@
 mod text;
 mod tree;
 
-use mesh_core::{CompoundInfo, MaterialId, Scene, ShapeInfo, Surface, TextureRole, Topology};
+use mesh_core::{BodyInfo, CompoundInfo, MaterialId, Scene, ShapeInfo, Surface, TextureRole, Topology};
 use mesh_pipeline::steps::Inspected;
 use mesh_pipeline::{Asset, ColliderUse, Context, Needs, Stage, Summary};
 use serde::Serialize;
@@ -51,6 +51,11 @@ struct Report<'a> {
     materials: Vec<MaterialInfo<'a>>,
     shapes: &'a [ShapeInfo],
     compounds: &'a [CompoundInfo],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    bodies: &'a [BodyInfo],
+    /// Whether the surfaces only stand for the shapes.
+    #[serde(skip)]
+    is_collision_alone: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     tree: Option<Vec<NodeInfo<'a>>>,
 }
@@ -110,6 +115,7 @@ impl Command for Info {
 
 impl Info {
     fn describe(&self, asset: &mut Asset, context: &Context, flags: &ReportFlags) -> mesh_pipeline::Result<Summary> {
+        let is_collision_alone = asset.scene.has_colliders() && asset.scene.meshes.is_empty();
         let file = Inspected::new(std::mem::take(&mut asset.scene))?;
         let scene = &file.scene;
         let surfaces =
@@ -148,6 +154,8 @@ impl Info {
             materials: materials.collect(),
             shapes: &file.shapes,
             compounds: &file.compounds,
+            bodies: &file.bodies,
+            is_collision_alone,
             tree: self.tree.then(|| tree::nodes(scene, self.forward)),
             surfaces,
         };

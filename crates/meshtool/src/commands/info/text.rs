@@ -4,7 +4,7 @@ use mesh_core::counted;
 
 use super::Report;
 use super::tree::NodeInfo;
-use crate::text::shapes::{compound_line, shape_line};
+use crate::text::shapes::{body_line, compound_line, shape_line};
 use crate::text::terminal::table;
 use crate::text::wording::nonzero_counts;
 
@@ -27,12 +27,18 @@ fn listing<'a>(names: impl ExactSizeIterator<Item = &'a str>, all: bool) -> Stri
 
 impl Report<'_> {
     pub fn lines(&self, verbose: bool) -> Vec<String> {
-        if !self.shapes.is_empty() {
-            let mut lines = vec![format!("{}: {}", self.format, counted(self.shapes.len(), "shape"))];
-            lines.extend(self.shapes.iter().map(shape_line));
-            lines.extend(self.compounds.iter().map(compound_line));
-            return lines;
-        }
+        let mut lines = if self.is_collision_alone {
+            vec![format!("{}: {}", self.format, counted(self.shapes.len(), "shape"))]
+        } else {
+            self.scene_lines(verbose)
+        };
+        lines.extend(self.shapes.iter().map(shape_line));
+        lines.extend(self.compounds.iter().map(compound_line));
+        lines.extend(self.bodies.iter().map(body_line));
+        lines
+    }
+
+    fn scene_lines(&self, verbose: bool) -> Vec<String> {
         let mut lines = vec![self.totals()];
         if self.tets > 0 {
             let tets = counted(self.tets, "tet");

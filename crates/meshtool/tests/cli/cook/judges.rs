@@ -6,11 +6,12 @@ use glam::Vec3;
 use mesh_cook::cooked::{AlignedBytes, Cooked, Geometry};
 use serde_json::{Value, json};
 
+use super::body_judges::mujoco;
 use super::decompose::cup;
 use super::meshes::{CUBE, floor, map_positions};
 use super::solids::{assert_encloses, point_cloud};
 use crate::support::corpus::{corpus_root, quoted};
-use crate::support::judges::{judges_folder, output_of, script};
+use crate::support::judges::{output_of, python, script};
 use crate::support::rays::{nearest_hit, rays_through};
 use crate::support::viewer::{Triangle, Viewer, volume};
 use crate::support::{Scratch, files, numbers, testdata};
@@ -18,12 +19,6 @@ use crate::support::{Scratch, files, numbers, testdata};
 fn models() -> Vec<PathBuf> {
     let real = corpus_root().into_iter().flat_map(|corpus| files(&corpus.join("collision"), &["obj"]));
     [testdata().join("levels/stairs.obj")].into_iter().chain(real).collect()
-}
-
-fn python(script: &str, files: &[PathBuf]) -> Value {
-    let (program, script) = (judges_folder().join("python/bin/python"), judges_folder().join(script));
-    let arguments: Vec<_> = [&script].into_iter().chain(files).map(|path| path.as_os_str()).collect();
-    serde_json::from_str(&output_of(program.to_str().unwrap(), &arguments)).unwrap()
 }
 
 fn physx(scratch: &Scratch, job: &Value) -> Value {
@@ -38,7 +33,7 @@ fn physx_loads_every_model_and_its_rays_agree_with_brute_force() {
     for (model, shape) in
         models().into_iter().flat_map(|model| ["trimesh", "convex"].map(|shape| (model.clone(), shape)))
     {
-        scratch.ok(&format!("cook {} --shape {shape} -o a.physx", quoted(&model)));
+        let report = scratch.json(&format!("cook {} --shape {shape} -o a.physx", quoted(&model)));
         // By way of glTF, since the outside reader of OBJ fans concave polygons.
         let reference = if shape == "convex" { "a.physx".to_owned() } else { quoted(&model) };
         scratch.ok(&format!("convert {reference} -o a.glb"));
@@ -62,9 +57,11 @@ fn physx_loads_every_model_and_its_rays_agree_with_brute_force() {
                 "{model:?} {shape}: {distance:?}, not {expected:?}"
             );
         }
-        assert!(
-            found["volume"].as_f64().is_none_or(|theirs| (theirs / f64::from(volume(&triangles)) - 1.0).abs() < 1e-3)
-        );
+        if let Some(theirs) = found["volume"].as_f64() {
+            let [solid, hull] = ["volume", "shape_volume"].map(|key| report["shapes"][0][key].as_f64().unwrap());
+            assert!((theirs / solid - 1.0).abs() < 1e-3, "{model:?}: {theirs}, not {solid}");
+            assert!((f64::from(volume(&triangles)) / hull - 1.0).abs() < 1e-3, "{model:?}: {hull}");
+        }
     }
 }
 
@@ -145,11 +142,11 @@ fn mujoco_loads_every_piece_with_its_mass() {
             scratch.json(&format!("cook {input} --engine mujoco --match-axes --density 3 -o 'out/<a> & {number}.obj'"))
                 ["shapes"]
                 .clone();
-        let found = python("mujoco_mass.py", &[scratch.path(format!("out/<a> & {number}.xml"))]);
+        let found = mujoco(&scratch, &json!({"files": [format!("out/<a> & {number}.xml")]}));
         let masses: Vec<f64> = shapes.as_array().unwrap().iter().map(|shape| shape["mass"].as_f64().unwrap()).collect();
         assert!(
-            found["geoms"] == masses.len()
-                && (found["mass"].as_f64().unwrap() / masses.iter().sum::<f64>() - 1.0).abs() < 1e-6,
+            found["geoms"].as_array().unwrap().len() == masses.len()
+                && (found["bodies"][0]["mass"].as_f64().unwrap() / masses.iter().sum::<f64>() - 1.0).abs() < 1e-6,
             "{found}"
         );
     }

@@ -1,5 +1,7 @@
 //! `cook`. The tests of its file formats are in `formats`.
 
+mod bodies;
+mod body_judges;
 mod colliders;
 mod corpus;
 mod decompose;

@@ -22,6 +22,8 @@ mod tets;
 mod text_outputs;
 mod unigine;
 mod unigine_split;
+mod usd;
+mod usd_judges;
 
 fn float_bytes(values: &[f32]) -> Vec<u8> {
     bytemuck::cast_slice(values).to_vec()

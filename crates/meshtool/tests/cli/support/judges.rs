@@ -36,6 +36,13 @@ pub fn script(name: &str, paths: &[PathBuf]) -> Vec<Value> {
     output_of("node", &arguments).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// The JSON that one of the judges' Python scripts prints.
+pub fn python(script: &str, files: &[PathBuf]) -> Value {
+    let (program, script) = (judges_folder().join("python/bin/python"), judges_folder().join(script));
+    let arguments: Vec<_> = [&script].into_iter().chain(files).map(|path| path.as_os_str()).collect();
+    serde_json::from_str(&output_of(program.to_str().unwrap(), &arguments)).unwrap()
+}
+
 /// Each pair is a source and an output made from it.
 pub fn assert_no_new_validator_errors(pairs: &[[PathBuf; 2]]) {
     let is_gltf = |path: &Path| path.extension().is_some_and(|it| it == "gltf" || it == "glb");
