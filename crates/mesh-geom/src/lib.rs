@@ -11,6 +11,7 @@
 //! | nearest items, distances, inside or outside | [`bvh`], [`distance_field`], [`winding_number`] |
 //! | adjacency and connected components | [`Edges`], [`fans`], [`UnionFind`] |
 //! | duplicates, welding and repair | [`dedup`], [`snap`], [`faults`] |
+//! | fewer triangles, within a proven distance | [`simplify`], [`hausdorff`] |
 //! | triangulating a polygon | [`polygon`] |
 //! | a sparse linear system | [`cholesky`] |
 //!
@@ -27,6 +28,7 @@ mod edges;
 mod error;
 pub mod fans;
 pub mod faults;
+pub mod hausdorff;
 pub mod hull;
 pub mod mass;
 mod pairs;
@@ -35,6 +37,7 @@ mod placed;
 pub mod polygon;
 pub mod primitives;
 mod rows;
+pub mod simplify;
 mod snap;
 pub mod solid;
 #[cfg(test)]
@@ -54,7 +57,9 @@ pub use pairs::Pairs;
 pub use placed::PlacedGeometry;
 pub use rows::Rows;
 pub use snap::snap;
-pub use triangle::distance_squared_to_triangle;
+pub use triangle::{
+    NearestPoint, area_normal, distance_squared_to_triangle, interpolate, longest_side, nearest_in_triangle,
+};
 pub use union_find::UnionFind;
 
 /// The grain size of parallel loops: the fewest cheap items that are worth handing to another thread.

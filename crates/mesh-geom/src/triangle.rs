@@ -1,4 +1,6 @@
-//! The distance from a point to a triangle.
+//! Measures of one triangle, and its distance from a point.
+
+use std::ops::{Add, Mul};
 
 use glam::{DVec3, Vec3};
 
@@ -19,9 +21,85 @@ pub fn distance_squared_to_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> f64 {
     f64::INFINITY.min(to_side(sides[0])).min(to_side(sides[1])).min(to_side(sides[2]))
 }
 
+/// The point of a triangle that is nearest to some other point.
+#[derive(Clone, Copy, Debug)]
+pub struct NearestPoint {
+    /// Its barycentric coordinates: the share of each corner.
+    pub weights: Vec3,
+    /// The square of its distance from the other point.
+    pub distance_squared: f64,
+}
+
+/// The point of a triangle, which may be degenerate, that is nearest to `point`.
+#[inline]
+pub fn nearest_in_triangle(point: Vec3, corners: [Vec3; 3]) -> NearestPoint {
+    let point = point.as_dvec3();
+    let [a, b, c] = [corners[0].as_dvec3() - point, corners[1].as_dvec3() - point, corners[2].as_dvec3() - point];
+    let normal = (b - a).cross(c - a);
+    let shares = DVec3::new(b.cross(c).dot(normal), c.cross(a).dot(normal), a.cross(b).dot(normal));
+    if shares.x > 0.0 && shares.y > 0.0 && shares.z > 0.0 {
+        let height = a.dot(normal);
+        let weights = (shares / shares.element_sum()).as_vec3();
+        return NearestPoint { weights, distance_squared: height * height / normal.length_squared() };
+    }
+    let mut nearest = NearestPoint { weights: Vec3::X, distance_squared: f64::INFINITY };
+    let mut try_side = |from: DVec3, to: DVec3, from_weights: Vec3, to_weights: Vec3| {
+        let along = -from.dot(to - from) / from.distance_squared(to);
+        let along = if along > 0.0 { along.min(1.0) } else { 0.0 };
+        let distance_squared = (from + (to - from) * along).length_squared();
+        if distance_squared < nearest.distance_squared {
+            nearest = NearestPoint { weights: from_weights.lerp(to_weights, along as f32), distance_squared };
+        }
+    };
+    // Only a side that the point lies beyond can hold the nearest point.
+    if shares.x <= 0.0 {
+        try_side(b, c, Vec3::Y, Vec3::Z);
+    }
+    if shares.y <= 0.0 {
+        try_side(c, a, Vec3::Z, Vec3::X);
+    }
+    if shares.z <= 0.0 {
+        try_side(a, b, Vec3::X, Vec3::Y);
+    }
+    nearest
+}
+
+/// The normal of a triangle, with twice the triangle's area as its length.
+#[inline]
+pub fn area_normal([a, b, c]: [Vec3; 3]) -> DVec3 {
+    (b.as_dvec3() - a.as_dvec3()).cross(c.as_dvec3() - a.as_dvec3())
+}
+
+/// The length of the longest side of a triangle.
+#[inline]
+pub fn longest_side([a, b, c]: [Vec3; 3]) -> f32 {
+    a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt()
+}
+
+/// The value at a point of a triangle, from the `values` at its corners and the point's barycentric `weights`.
+#[inline]
+pub fn interpolate<T: Mul<f32, Output = T> + Add<Output = T>>(values: [T; 3], weights: Vec3) -> T {
+    let [a, b, c] = values;
+    a * weights.x + b * weights.y + c * weights.z
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::random_points;
+
+    #[test]
+    fn the_nearest_point_lies_at_the_distance_of_the_triangle() {
+        for &[point, a, b, c] in random_points(7, 2000).as_chunks().0 {
+            for corners in [[a, b, c], [a, b, b], [a, a.lerp(b, 0.3), b], [a; 3]] {
+                let nearest = nearest_in_triangle(point, corners);
+                let expected = distance_squared_to_triangle(point, corners);
+                assert!((nearest.distance_squared - expected).abs() < 1e-6);
+                let by_weights = interpolate(corners, nearest.weights).distance_squared(point);
+                assert!((f64::from(by_weights) - expected).abs() < 1e-5);
+            }
+        }
+    }
 
     #[test]
     fn face_edge_and_corner() {

@@ -17,11 +17,25 @@ pub struct Mipmaps<'a> {
 impl<'a> Mipmaps<'a> {
     /// Returns `None` unless the picture [is valid](Picture::is_valid).
     pub fn new(picture: &'a Picture) -> Option<Self> {
+        Self::of(Cow::Borrowed(picture))
+    }
+
+    /// As [`new`](Self::new), for a picture that is needed for nothing else.
+    pub fn owning(picture: Picture) -> Option<Self> {
+        Self::of(Cow::Owned(picture))
+    }
+
+    fn of(picture: Cow<'a, Picture>) -> Option<Self> {
         if !picture.is_valid() {
             return None;
         }
         let next = |last: &Cow<Picture>| (last.pixels.len() > 1).then(|| Cow::Owned(last.halved()));
-        Some(Self { levels: std::iter::successors(Some(Cow::Borrowed(picture)), next).collect() })
+        Some(Self { levels: std::iter::successors(Some(picture), next).collect() })
+    }
+
+    /// The image at its full size.
+    pub fn picture(&self) -> &Picture {
+        &self.levels[0]
     }
 
     /// The level for samples that each cover this fraction of the image's area.

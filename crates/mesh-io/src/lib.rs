@@ -49,7 +49,7 @@ pub use formats::{Contents, Format, Physics, physx};
 pub use mesh_core::{Error, ErrorKind};
 pub use options::{PhysxVersion, ReadOptions, WriteOptions};
 pub use pool::pool;
-pub use sink::{Sink, StreamSink, file_name_part};
+pub use sink::{SharedTextures, Sink, StreamSink, file_name_part};
 pub use source::Source;
 pub use text::decode_text;
 

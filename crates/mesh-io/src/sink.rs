@@ -1,6 +1,8 @@
+use std::hash::BuildHasher;
 use std::io::{self, Write};
 use std::path::Path;
 
+use mesh_core::Stream;
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 
@@ -15,6 +17,30 @@ pub trait Sink {
     /// The main file's folder, absolute and with links resolved, and its name without the extension. `None` for a
     /// stream, which has no parts.
     fn location(&self) -> Option<(&Path, &str)>;
+
+    /// The textures that have been written beside the main file, if several scenes, such as levels of detail, are to
+    /// share them.
+    fn shared_textures(&mut self) -> Option<&mut SharedTextures> {
+        None
+    }
+}
+
+/// The names of texture files that have been written, by their bytes.
+#[derive(Default)]
+pub struct SharedTextures(foldhash::HashMap<u64, Vec<(Stream<u8>, String)>>);
+
+impl SharedTextures {
+    fn hash(data: &[u8]) -> u64 {
+        foldhash::fast::FixedState::default().hash_one(data)
+    }
+
+    pub(crate) fn find(&self, data: &Stream<u8>) -> Option<String> {
+        self.0.get(&Self::hash(data))?.iter().find(|(known, _)| known == data).map(|(_, name)| name.clone())
+    }
+
+    pub(crate) fn add(&mut self, data: &Stream<u8>, name: &str) {
+        self.0.entry(Self::hash(data)).or_default().push((data.clone(), name.to_owned()));
+    }
 }
 
 /// A sink that collects the main file in memory.

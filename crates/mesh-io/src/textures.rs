@@ -31,12 +31,16 @@ impl TextureFiles {
     /// The relative path from the output to `image`. Unless the original can be referenced, a copy
     /// is written beside the output.
     pub fn place(&mut self, image: &Image, sink: &mut dyn Sink) -> Result<String> {
-        let (folder, stem) = sink.location().unwrap_or((Path::new(""), ""));
+        let folder = sink.location().map_or(Path::new(""), |(folder, _)| folder);
         if let Some(path) = image.path.as_deref().filter(|path| self.reference || path.starts_with(folder))
             && let Some(relative) = relative_path(folder, path)
         {
             return Ok(relative);
         }
+        if let Some(path) = sink.shared_textures().and_then(|shared| shared.find(&image.data)) {
+            return Ok(path);
+        }
+        let (folder, stem) = sink.location().unwrap_or((Path::new(""), ""));
         let file = Path::new(image.reference.rsplit(['/', '\\']).next().unwrap_or_default());
         let own_extension = file.extension().map(|extension| file_name_part(&extension.to_string_lossy()));
         // An image of unknown encoding must not get the extension of one of the output's other
@@ -56,6 +60,9 @@ impl TextureFiles {
             }
         };
         sink.part(&suffix)?.write_all(&image.data)?;
+        if let Some(shared) = sink.shared_textures() {
+            shared.add(&image.data, &path);
+        }
         Ok(path)
     }
 }

@@ -38,10 +38,15 @@ pub(crate) fn diagonal(scene: &Scene) -> Result<f64> {
     Ok(placed.iter().map(|it| Aabb::of(&it.surface.positions)).fold(Aabb::EMPTY, Aabb::union).diagonal())
 }
 
+/// The most that `matrix` makes a length along one of its axes grow.
+pub(crate) fn stretch(matrix: &glam::DMat3) -> f64 {
+    (0..3).map(|axis| matrix.col(axis).length()).fold(0.0, f64::max)
+}
+
 /// For each mesh, the most that a length in it grows on the way to the world.
 pub(crate) fn mesh_scales(scene: &Scene) -> Vec<f64> {
     let view = scene.world();
-    let stretch = |matrix: &glam::DAffine3| (0..3).map(|axis| matrix.matrix3.col(axis).length()).fold(0.0, f64::max);
+    let stretch = |matrix: &glam::DAffine3| stretch(&matrix.matrix3);
     let skins: Vec<f64> =
         scene.skins.ids().map(|skin| view.skin_matrices(skin).iter().map(stretch).fold(0.0, f64::max)).collect();
     let mut scales = vec![0.0; scene.meshes.len()];

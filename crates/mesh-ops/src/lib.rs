@@ -21,6 +21,7 @@ pub mod geometry;
 pub mod hierarchy;
 pub mod inspect;
 mod length;
+pub mod lod;
 pub mod posed;
 #[doc(hidden)]
 pub mod proxy_names;

@@ -7,6 +7,7 @@ mod counts;
 mod decomposition;
 mod growth;
 mod inputs;
+mod lods;
 mod measure;
 mod pipelines;
 mod posing;
@@ -25,6 +26,7 @@ type Section = fn(&Runner, &mut Table) -> Result<()>;
 const SECTIONS: &[(&str, Section)] = &[
     ("conversions", conversions::large_files),
     ("operations", conversions::operations),
+    ("lods", lods::run),
     ("pipelines", pipelines::run),
     ("posing", posing::run),
     ("collision", collision::run),

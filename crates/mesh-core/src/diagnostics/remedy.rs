@@ -109,6 +109,7 @@ settings! {
     MaxBones = ("max-bones", "the limit on bones", ""),
     MaxInfluences = ("max-influences", "the limit on influences", ""),
     Resolution = ("resolution", "the resolution", ""),
+    BakeSize = ("bake-size", "the size of the baked textures", ""),
     Padding = ("padding", "the padding", ""),
     MaxTexture = ("max-texture", "the greatest size of a texture", ""),
     MinCell = ("min-cell", "the least chart size", ""),

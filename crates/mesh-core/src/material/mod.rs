@@ -30,6 +30,12 @@ pub struct Material {
     pub emissive: DVec3,
     /// How the opacity is applied.
     pub alpha_mode: AlphaMode,
+    /// With [`AlphaMode::Mask`], the opacity below which the surface has holes.
+    pub alpha_cutoff: f64,
+    /// Whether the backs of triangles are drawn too.
+    pub double_sided: bool,
+    /// Whether the base colour is shown as it is, without lighting, as suits a scan.
+    pub unlit: bool,
     /// The thickness of the volume under the surface, in the coordinates of the mesh; 0 for a thin wall.
     pub thickness: f64,
     /// The distance in scene units over which the volume tints light fully; `None` if it is clear.
@@ -45,6 +51,9 @@ pub struct Material {
 }
 
 impl Material {
+    /// The [`alpha_cutoff`](Self::alpha_cutoff) of a material that states none.
+    pub const DEFAULT_ALPHA_CUTOFF: f64 = 0.5;
+
     /// A white, rough, non-metallic material.
     pub fn named(name: impl Into<String>) -> Self {
         Self {
@@ -55,6 +64,9 @@ impl Material {
             transmission: 0.0,
             emissive: DVec3::ZERO,
             alpha_mode: AlphaMode::Opaque,
+            alpha_cutoff: Self::DEFAULT_ALPHA_CUTOFF,
+            double_sided: false,
+            unlit: false,
             thickness: 0.0,
             attenuation_distance: None,
             levels: Vec::new(),
@@ -71,10 +83,20 @@ impl Material {
         self.name.is_empty()
             && factors == (DVec4::ONE, 0.0, 1.0, 0.0, DVec3::ZERO)
             && self.alpha_mode != AlphaMode::Mask
+            && !self.double_sided
+            && !self.unlit
             && self.textures.is_empty()
             && self.phong.is_empty()
             && self.levels.is_empty()
             && self.carried.lost_in("").is_empty()
+    }
+
+    /// How opaque its [`transmission`](Self::transmission) looks where only alpha can show it. Even clear glass reflects.
+    pub fn opacity_of_glass(&self) -> f64 {
+        const CLEAR_GLASS: f64 = 0.25;
+        // A map, which is not read here, often keeps most of such a surface solid.
+        let share = if self.slot(TextureRole::Transmission).is_some() { 0.0 } else { self.transmission };
+        1.0 - (1.0 - CLEAR_GLASS) * (share * (1.0 - self.metallic)).clamp(0.0, 1.0)
     }
 
     /// The first texture slot that has `role`.

@@ -202,6 +202,8 @@ impl Shareable for Material {
         self.name == other.name
             && factors(self) == factors(other)
             && (self.thickness, self.attenuation_distance) == (other.thickness, other.attenuation_distance)
+            && (self.alpha_cutoff, self.double_sided, self.unlit)
+                == (other.alpha_cutoff, other.double_sided, other.unlit)
             && self.textures == other.textures
             && self.phong == other.phong
             && self.carried.matches(&other.carried)

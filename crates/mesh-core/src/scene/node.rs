@@ -31,6 +31,9 @@ pub struct Node {
     /// Lower levels of detail, the finest first. A viewer may show one of these nodes in place of this one, under this
     /// one's parent. Each belongs to one node, has no parent itself, and is in no root set.
     pub levels: Vec<NodeId>,
+    /// Empty, or for this node and each of its levels, the share of the screen below which it is no longer shown. A
+    /// glTF file's own list stays in its extras.
+    pub screen_coverage: Vec<f64>,
     /// The mesh that this node shows.
     pub mesh: Option<MeshId>,
     /// The skin that deforms the mesh. With one, the bones place the mesh and this node's transform does not.

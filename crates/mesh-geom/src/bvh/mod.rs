@@ -48,11 +48,22 @@ impl Bvh {
     ///
     /// If the tree is empty.
     pub fn nearest(&self, point: Vec3, enough: f64, distance_squared: impl Fn(usize) -> f64) -> (usize, f64) {
+        self.nearer_than((0, f64::INFINITY), point, enough, distance_squared)
+    }
+
+    /// As [`nearest`](Self::nearest), but returns `known`, an item and its squared distance, unless another is nearer.
+    pub fn nearer_than(
+        &self,
+        known: (usize, f64),
+        point: Vec3,
+        enough: f64,
+        distance_squared: impl Fn(usize) -> f64,
+    ) -> (usize, f64) {
         let to_box = |node: usize| {
             let Aabb { min, max } = self.nodes[node].bounds;
             (point.max(min).min(max).as_dvec3().distance_squared(point.as_dvec3()), node)
         };
-        let mut best = (0, f64::INFINITY);
+        let mut best = known;
         let mut stack = [(0.0, 0); MAX_DEPTH + 2];
         let mut height = 1;
         while height > 0 && best.1 > enough {

@@ -50,6 +50,17 @@ pub struct Report {
     pub substituted: usize,
 }
 
+/// The axes of tangent space, as glTF builds them from an interpolated `normal` and `tangent`.
+pub(crate) fn tangent_frame(normal: Vec3, tangent: Vec4) -> glam::Mat3 {
+    let [normal, along] = [normal.normalize_or_zero(), tangent.truncate().normalize_or_zero()];
+    glam::Mat3::from_cols(along, normal.cross(along) * tangent.w.signum(), normal)
+}
+
+/// The normal that a `texel` of a normal map, from 0 to 1, gives at this `strength`.
+pub(crate) fn apply_normal_map(normal: Vec3, tangent: Vec4, texel: Vec3, strength: f32) -> Vec3 {
+    (tangent_frame(normal, tangent) * ((texel * 2.0 - 1.0) * Vec3::new(strength, strength, 1.0))).normalize_or(normal)
+}
+
 /// Gives the selected triangle surfaces, and their morph targets, unit tangents.
 pub fn gen_tangents(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
     let mut report = Report::default();

@@ -11,8 +11,6 @@ pub(crate) mod mesh_groups;
 pub mod optimize;
 pub mod repair;
 pub(crate) mod sanitize;
-#[cfg(feature = "meshopt")]
-pub mod simplify;
 pub(crate) mod vertices;
 pub(crate) mod weights;
 pub mod weld;

@@ -9,6 +9,7 @@ macro_rules! with {
     }};
 }
 
+mod bake;
 mod gen_normals;
 mod gen_tangents;
 mod optimize;

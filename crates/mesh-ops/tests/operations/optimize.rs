@@ -1,7 +1,8 @@
 use glam::Vec3;
 use mesh_core::{Scene, Surface};
 use mesh_ops::geometry::optimize::{Options, Order, optimize, statistics};
-use mesh_ops::geometry::{gen_normals, gen_tangents, simplify, weld};
+use mesh_ops::geometry::{gen_normals, gen_tangents, weld};
+use mesh_ops::lod;
 use mesh_ops::{Length, Selection};
 
 use crate::shapes::{apply, corners, deformable, fan, plane, sphere};
@@ -80,8 +81,14 @@ fn a_huge_fan_and_a_million_coincident_points_go_through_every_step() {
             gen_normals::gen_normals(scene, all, &with!(gen_normals::Options::default(), smoothing: smoothing));
             gen_tangents::gen_tangents(scene, all, &with!(gen_tangents::Options::default(), angle: Some(30.0)));
             optimize(scene, all, &Options::default());
-            simplify::simplify(&mut scene.clone(), all, &with!(simplify::Options::default(), ratio: Some(0.5)))
-                .unwrap();
+            lod::simplify(
+                &mut scene.clone(),
+                all,
+                lod::Target::Ratio(0.5),
+                &Default::default(),
+                &mut Default::default(),
+            )
+            .unwrap();
             let options = with!(weld::Options::default(), tolerance: Length::Units(1e-6), normal_angle: 1.0);
             weld::weld(scene, all, &options).unwrap();
         });

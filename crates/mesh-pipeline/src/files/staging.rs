@@ -6,6 +6,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use mesh_io::SharedTextures;
+
 use super::comparison::{Change, Comparison, Effect};
 use super::paths::{Keys, PathText, resolve};
 use super::temporary::{self, Temporary};
@@ -44,6 +46,7 @@ pub struct Staging {
     obsolete: BTreeSet<PathBuf>,
     /// See [`Staging::stand_in`].
     stand_in: Option<Box<Staging>>,
+    shared_textures: Option<SharedTextures>,
     changes: Vec<Change>,
     writing: Option<BufWriter<File>>,
     comparing: Option<Comparison>,
@@ -84,6 +87,7 @@ impl Staging {
             staged: Vec::new(),
             obsolete: BTreeSet::new(),
             stand_in: None,
+            shared_textures: None,
             changes: Vec::new(),
             writing: None,
             comparing: None,
@@ -92,6 +96,11 @@ impl Staging {
 
     pub fn mode(&self) -> Mode {
         self.mode
+    }
+
+    /// Has the main file and its parts use one copy of each texture.
+    pub fn share_textures(&mut self) {
+        self.shared_textures.get_or_insert_default();
     }
 
     /// Makes `STEM.name.EXT` the main file of what is written next.
@@ -255,5 +264,9 @@ impl mesh_io::Sink for Staging {
 
     fn location(&self) -> Option<(&Path, &str)> {
         Some((&self.resolved_folder, &self.stem))
+    }
+
+    fn shared_textures(&mut self) -> Option<&mut SharedTextures> {
+        self.shared_textures.as_mut()
     }
 }

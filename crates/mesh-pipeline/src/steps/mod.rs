@@ -13,7 +13,6 @@ mod optimize;
 mod pose;
 mod preview;
 mod scene;
-#[cfg(feature = "meshopt")]
 mod simplify;
 mod skin;
 mod textures;
@@ -32,7 +31,6 @@ pub use optimize::{Optimize, OptimizeReport, StatisticsChange};
 pub use pose::{Pose, PoseChoice, PoseReport};
 pub use preview::{Preview, PreviewReport};
 pub use scene::{Extract, ExtractReport, Make, MakeReport, Merge, MergeReport, ObjectCounts, Rename, RenameReport};
-#[cfg(feature = "meshopt")]
 pub use simplify::{Lods, LodsReport, Simplify};
 pub use skin::{Skin, SkinReport};
 pub use textures::Textures;

@@ -1,42 +1,61 @@
 //! Steps that remove triangles.
 
-use mesh_core::{Code, Scene, Warnings};
+use mesh_core::{Code, Remedy, Setting, Warning, counted};
 use mesh_ops::Selection;
-use mesh_ops::geometry::simplify::{self, Options, Report};
+use mesh_ops::lod::{self, Layout, Levels, Options, Report, Target};
 
 use crate::{Asset, Context, Needs, Parts, Result, Step};
 
-/// Removes triangles, keeping seams, skin weights and morph targets.
-#[derive(Clone, Debug, Default)]
+/// Removes triangles, within a bound on the error.
+#[derive(Clone, Debug)]
 pub struct Simplify {
     /// Patterns of the surfaces to change.
     pub surfaces: Vec<String>,
-    /// How far to go.
+    /// How many triangles to keep.
+    pub target: Target,
+    /// The bound, and whether to bake.
     pub options: Options,
 }
 
 impl Simplify {
     /// Keeps this fraction of the triangles.
     pub fn to_ratio(ratio: f64) -> Self {
-        let mut step = Self::default();
-        step.options.ratio = Some(ratio);
-        step
+        Self { surfaces: Vec::new(), target: Target::Ratio(ratio), options: Options::default() }
     }
+}
 
-    fn simplify(&self, scene: &mut Scene, warnings: &mut Warnings) -> Result<Report> {
-        let report = simplify::simplify(scene, &Selection::of_surfaces(scene, &self.surfaces)?, &self.options)?;
-        if report.target_missed
-            && let Some(ratio) = self.options.ratio
-        {
-            let cause =
-                if self.options.tolerance.is_some() { "the tolerance, seams or borders" } else { "seams or borders" };
-            warnings.add(
-                Code::TargetMissed,
-                format!("{cause} stop it at a ratio of {:.3}, short of {ratio}", report.ratio),
-            );
-        }
-        Ok(report)
+fn warn_if_missed(report: &Report, target: Target, options: &Options, context: &mut Context) {
+    let (reached, wanted) = match target {
+        _ if !report.target_missed => return,
+        Target::Ratio(ratio) => (format!("a ratio of {:.3}", report.ratio), ratio.to_string()),
+        Target::Triangles(count) => (counted(report.after.triangles, "triangle"), count.to_string()),
+        Target::Fewest => return,
+    };
+    let is_unbounded = matches!(options.tolerance, Some(mesh_ops::Length::Share(1.0..)));
+    let cause = if is_unbounded {
+        "change its topology or move a locked border"
+    } else {
+        "pass the tolerance or change its topology"
+    };
+    let mut warning =
+        Warning::new(Code::TargetMissed, format!("it stops at {reached}, short of {wanted}, since less would {cause}"));
+    if !is_unbounded {
+        warning.remedies.push(Remedy::Raise(Setting::Tolerance));
     }
+    context.warnings.push(warning);
+}
+
+/// `options`, fitted to what the output format holds.
+fn for_output(options: &Options, asset: &Asset, context: &Context) -> Options {
+    let mut options = options.clone();
+    if let Some(bake) = &mut options.bake {
+        bake.omit_tangents |= context.capabilities(&asset.scene).is_some_and(|format| !format.tangents);
+    }
+    options
+}
+
+fn needs_of(options: &Options) -> Needs {
+    Needs { images: options.bake.is_some(), ..Needs::default() }
 }
 
 impl Step for Simplify {
@@ -44,17 +63,32 @@ impl Step for Simplify {
     type Report = Report;
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<Report> {
-        self.simplify(&mut asset.scene, context.warnings)
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        let options = for_output(&self.options, asset, context);
+        let report = lod::simplify(&mut asset.scene, &selection, self.target, &options, context.warnings)?;
+        warn_if_missed(&report, self.target, &self.options, context);
+        if self.options.bake.is_some() {
+            context.warn_of_stale_indices(&asset.scene);
+        }
+        Ok(report)
+    }
+
+    fn needs(&self) -> Needs {
+        needs_of(&self.options)
     }
 }
 
-/// Leaves the scene whole, and adds levels of detail as the parts `lod1`, `lod2` and so on.
+/// Leaves the scene whole, and adds levels of detail.
 #[derive(Clone, Debug, Default)]
 pub struct Lods {
-    /// The fraction of the triangles that each level keeps.
-    pub ratios: Vec<f64>,
-    /// How each level is made, apart from its ratio.
-    pub simplify: Simplify,
+    /// Patterns of the surfaces to change.
+    pub surfaces: Vec<String>,
+    /// How many triangles each level keeps.
+    pub targets: Vec<Target>,
+    /// The bound, and whether to bake.
+    pub options: Options,
+    /// How the levels are put into the scene itself. With `None`, they are the parts `lod1`, `lod2` and so on.
+    pub layout: Option<Layout>,
 }
 
 /// What [`Lods`] achieved.
@@ -69,19 +103,23 @@ impl Step for Lods {
     type Report = LodsReport;
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<LodsReport> {
-        let mut step = self.simplify.clone();
-        let mut levels = Vec::new();
-        for &ratio in &self.ratios {
-            // Each level starts from the whole model, so that errors do not add up.
-            let mut level = asset.scene.clone();
-            step.options.ratio = Some(ratio);
-            levels.push(step.simplify(&mut level, context.warnings)?);
-            asset.parts.push((format!("lod{}", levels.len()), level));
+        let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
+        let options = for_output(&self.options, asset, context);
+        let levels = Levels::of(&asset.scene, &selection, &self.targets, &options, context.warnings)?;
+        for (report, &target) in levels.reports().zip(&self.targets) {
+            warn_if_missed(report, target, &self.options, context);
         }
-        Ok(LodsReport { levels })
+        match self.layout {
+            Some(layout) => asset.scene = levels.in_one_scene(layout, &asset.name)?,
+            None => asset.parts.extend((0..self.targets.len()).map(|it| (format!("lod{}", it + 1), levels.scene(it)))),
+        }
+        if self.options.bake.is_some() {
+            context.warn_of_stale_indices(&asset.scene);
+        }
+        Ok(LodsReport { levels: levels.reports().cloned().collect() })
     }
 
     fn needs(&self) -> Needs {
-        Needs { parts: Parts::Beside, ..Needs::default() }
+        Needs { parts: if self.layout.is_some() { Parts::None } else { Parts::Beside }, ..needs_of(&self.options) }
     }
 }

@@ -12,7 +12,7 @@ use mesh_ops::conform::WhenFar;
 use super::Surroundings;
 use super::conform::conform;
 use crate::files::{self, Change, Marks, Mode, PathText, Relation, Staging, interim_name};
-use crate::step::{Asset, Context};
+use crate::step::{Asset, Context, Parts};
 use crate::{Destination, Error, ErrorKind, Result};
 
 /// A result whose main scene is conformed to the output format.
@@ -112,6 +112,10 @@ impl<'a, 'c> Writer<'a, 'c> {
         let has_parts = self.asset.main_part.is_some() || !self.asset.parts.is_empty();
 
         let mut staging = self.begin_staging(main)?;
+        // Levels of detail ship together, whereas a frame or an extracted surface has to stand alone.
+        if self.surroundings.pipeline.parts() == Parts::Beside {
+            staging.share_textures();
+        }
         if let Some(name) = &self.asset.main_part {
             staging.begin_part(name);
         }

@@ -24,6 +24,7 @@ pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
 pub const SPLATS: &str = "KHR_gaussian_splatting";
 pub const TEXTURE_TRANSFORM: &str = "KHR_texture_transform";
 pub const TRANSMISSION: &str = "KHR_materials_transmission";
+pub const UNLIT: &str = "KHR_materials_unlit";
 pub const VARIANTS: &str = "KHR_materials_variants";
 pub const VISIBILITY: &str = "KHR_node_visibility";
 pub const VOLUME: &str = "KHR_materials_volume";

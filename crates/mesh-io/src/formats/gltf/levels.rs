@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::carried::Original;
 use super::extensions::LOD;
-use super::json::{Object, Patch, id_of, items_of};
+use super::json::{Object, Patch, id_of, items_of, numbers};
 
 /// The member of `extras` that has, for each level, the share of the screen below which it is no longer shown.
 const COVERAGE: &str = "MSFT_screencoverage";
@@ -57,6 +57,13 @@ fn leave_placeholder(carried: &mut Carried) {
 /// Whether the JSON of the extension has the placeholder that [`take_levels`] leaves.
 pub fn is_in_model(extension: &Value) -> bool {
     extension.get("ids") == Some(&Value::Null)
+}
+
+/// Writes the screen coverage of a node's levels into its JSON, if the model has it.
+pub fn put_coverage(json: &mut Object, shares: &[f64]) {
+    if !shares.is_empty() {
+        json.within_extras(|extras| extras.set(COVERAGE, numbers(shares)));
+    }
 }
 
 /// Writes `levels` into the JSON of their node or material.

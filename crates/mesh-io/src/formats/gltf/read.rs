@@ -138,6 +138,7 @@ fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Resul
         children: json.ids("children", root.count("nodes"))?,
         hidden: is_hidden(json.value),
         levels: Vec::new(),
+        screen_coverage: Vec::new(),
         mesh: json.id_at("mesh", root.count("meshes"))?,
         skin: json.id_at("skin", root.count("skins"))?,
         morph_weights: json.numbers("weights")?,

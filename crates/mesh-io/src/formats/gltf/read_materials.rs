@@ -84,6 +84,9 @@ pub fn factors(json: &At) -> Result<Material> {
             Some("BLEND") => AlphaMode::Blend,
             _ => AlphaMode::Opaque,
         },
+        alpha_cutoff: json.value["alphaCutoff"].as_f64().unwrap_or(Material::DEFAULT_ALPHA_CUTOFF),
+        double_sided: json.value["doubleSided"] == true,
+        unlit: json.value["extensions"][extensions::UNLIT].is_object(),
         ..Material::named(json.name())
     };
     if let Some(specular_glossiness) = specular_glossiness {
@@ -111,7 +114,7 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     let wraps = |sampler: &Value| ["wrapS", "wrapT"].map(|key| sampler[key].as_u64().unwrap_or(REPEAT.into()));
     let is_plain = |sampler| [[REPEAT.into(); 2], [CLAMP_TO_EDGE.into(); 2]].contains(&wraps(sampler));
     let settings = [
-        ("double-sidedness", json.value["doubleSided"] == true),
+        ("double-sidedness", material.double_sided),
         ("the strength of occlusion", material.slot(TextureRole::Occlusion).is_some_and(|it| it.strength != 1.0)),
         (
             "mirrored or one-way wrapping",

@@ -172,6 +172,7 @@ fn node(node: &Node, is_stand_in: bool, packer: &mut Packer) -> Object {
     if node.hidden != (!is_stand_in && read::is_hidden(old)) {
         json.within("extensions", |all| all.within(VISIBILITY, |extension| extension.set("visible", !node.hidden)));
     }
+    levels::put_coverage(&mut json, &node.screen_coverage);
     levels::put_levels(&mut json, &node.levels);
     json.set_id("mesh", node.mesh);
     json.set_id("skin", node.skin);

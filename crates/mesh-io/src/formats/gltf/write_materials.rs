@@ -7,7 +7,7 @@ use mesh_image::{ColorSpace, Picture};
 use serde_json::json;
 
 use super::carried::{Document, Original, OriginalCounts, patchable, set_user_properties};
-use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TRANSMISSION};
+use super::extensions::{EMISSIVE_STRENGTH, SPECULAR, TRANSMISSION, UNLIT};
 use super::json::{DistinctList, Object, Patch, number, numbers};
 use super::maps::{Map, Maps, Recipe, make};
 use super::textures::{write_sampler, write_texture};
@@ -181,6 +181,10 @@ impl Writer<'_, '_, '_> {
             AlphaMode::Mask => json.set("alphaMode", "MASK"),
             AlphaMode::Blend => json.set("alphaMode", "BLEND"),
         }
+        if material.alpha_mode == AlphaMode::Mask && material.alpha_cutoff != Material::DEFAULT_ALPHA_CUTOFF {
+            json.set("alphaCutoff", number(material.alpha_cutoff));
+        }
+        json.set_or_remove("doubleSided", material.double_sided.then_some(true));
         let specular = self.slot(specular)?;
         let transmission_map = self.slot(transmission)?;
         json.within("extensions", |all| {
@@ -194,6 +198,7 @@ impl Writer<'_, '_, '_> {
                 EMISSIVE_STRENGTH,
                 (strength > 1.0).then(|| json!({"emissiveStrength": number(strength)})),
             );
+            all.set_or_remove(UNLIT, material.unlit.then(|| json!({})));
             all.set_or_remove(SPECULAR, specular.map(|slot| json!({"specularColorTexture": slot})));
         });
         set_user_properties(&mut json, &material.carried);

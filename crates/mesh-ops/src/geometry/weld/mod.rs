@@ -51,6 +51,16 @@ impl Counts {
             vertices: sum.vertices + surface.vertex_count(),
         })
     }
+
+    /// The counts after the surface `old`, which is among them, has given way to `new` or to nothing.
+    pub(crate) fn with_replaced(self, old: &Surface, new: Option<&Surface>) -> Self {
+        let replace = |sum: usize, count: fn(&Surface) -> usize| sum - count(old) + new.map_or(0, count);
+        Self {
+            triangles: replace(self.triangles, |surface| surface.triangles().len()),
+            positions: replace(self.positions, |surface| surface.positions.len()),
+            vertices: replace(self.vertices, Surface::vertex_count),
+        }
+    }
 }
 
 /// What was merged.

@@ -1,13 +1,15 @@
 //! The colour of a sample on a triangle.
 
 use mesh_core::glam::{Vec2, Vec3, Vec4};
-use mesh_core::{AlphaMode, Material};
+use mesh_core::{AlphaMode, Material, TextureRole};
+use mesh_geom::interpolate;
 use mesh_image::Mipmaps;
 
 use super::Mode;
 use super::band::SAMPLES;
 use super::raster::Barycentric;
 use super::stage::{Item, Stage};
+use crate::geometry::gen_tangents::apply_normal_map;
 
 /// The colour of a surface that has no material, or that is under a wireframe.
 const CLAY: Vec3 = Vec3::new(0.62, 0.6, 0.57);
@@ -18,8 +20,6 @@ const OVERLAP: Vec3 = Vec3::new(0.9, 0.04, 0.03);
 
 /// Untextured glass is drawn at least this opaque, or it would not show at all.
 const MIN_OPACITY: f32 = 0.25;
-/// glTF's default cutoff for a masked material.
-const ALPHA_CUTOFF: f32 = 0.5;
 
 /// A triangle, with what shading its samples needs.
 pub struct Face<'a> {
@@ -29,6 +29,8 @@ pub struct Face<'a> {
     shape: Barycentric,
     material: Option<&'a Material>,
     texturing: Option<Texturing<'a>>,
+    /// With the tangent at each corner.
+    normal_map: Option<(Texturing<'a>, [Vec4; 3])>,
     normals: [Vec3; 3],
     colors: Option<[Vec4; 3]>,
 }
@@ -38,10 +40,13 @@ struct Texturing<'a> {
     uvs: [Vec2; 3],
     level: usize,
     clamp: bool,
+    strength: f32,
 }
 
-fn blend<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>([a, b, c]: [T; 3], weights: Vec3) -> T {
-    a * weights.x + b * weights.y + c * weights.z
+impl Texturing<'_> {
+    fn sample(&self, weights: Vec3) -> Vec4 {
+        self.texture.sample(interpolate(self.uvs, weights), self.level, self.clamp)
+    }
 }
 
 impl<'a> Face<'a> {
@@ -50,13 +55,20 @@ impl<'a> Face<'a> {
         let shape = Barycentric::new(item.corners(triangle));
         let vertices = [0, 1, 2].map(|corner| surface.corner_vertices()[3 * triangle + corner] as usize);
         let material = surface.material.and_then(|material| stage.materials.get(material.index()));
-        let texturing = material.and_then(|material| stage.texture_of(material)).and_then(|(usage, texture)| {
+        let texturing = |role| {
+            let (usage, texture) = stage.texture_of(material?, role)?;
             let set = surface.uv_set(usage.uv_set)?;
             let matrix = usage.transform.matrix();
             let [a, b, c] = vertices.map(|vertex| matrix.transform_point2(set[vertex].as_dvec2()).as_vec2());
             let level = texture.level(((b - a).perp_dot(c - a) / shape.doubled_area).abs());
-            Some(Texturing { texture, uvs: [a, b, c], level, clamp: usage.clamp })
-        });
+            Some(Texturing { texture, uvs: [a, b, c], level, clamp: usage.clamp, strength: usage.strength as f32 })
+        };
+        let mut normal_map = None;
+        if !surface.tangents.is_empty() {
+            normal_map =
+                texturing(TextureRole::Normal).map(|map| (map, vertices.map(|vertex| surface.tangents[vertex])));
+        }
+        let texturing = texturing(TextureRole::BaseColor);
         let normals = if surface.normals.is_empty() {
             [item.face_normal(triangle).as_vec3(); 3]
         } else {
@@ -64,15 +76,14 @@ impl<'a> Face<'a> {
         };
         let colors =
             surface.color_sets.first().filter(|set| !set.is_empty()).map(|set| vertices.map(|vertex| set[vertex]));
-        Self { stage, item, triangle, shape, material, texturing, normals, colors }
+        Self { stage, item, triangle, shape, material, texturing, normal_map, normals, colors }
     }
 
     fn base_color(&self, weights: Vec3) -> Vec4 {
         let plain = if self.colors.is_some() { Vec4::ONE } else { CLAY.extend(1.0) };
         let factor = self.material.map_or(plain, |material| material.base_color.as_vec4());
-        let texel =
-            self.texturing.as_ref().map(|map| map.texture.sample(blend(map.uvs, weights), map.level, map.clamp));
-        factor * texel.unwrap_or(Vec4::ONE) * self.colors.map_or(Vec4::ONE, |colors| blend(colors, weights))
+        let texel = self.texturing.as_ref().map(|map| map.sample(weights));
+        factor * texel.unwrap_or(Vec4::ONE) * self.colors.map_or(Vec4::ONE, |colors| interpolate(colors, weights))
     }
 
     /// Whether the sample shows this triangle rather than what is behind it. A translucent triangle
@@ -81,7 +92,7 @@ impl<'a> Face<'a> {
         const DITHER: [[f32; SAMPLES]; SAMPLES] = [[0.5, 7.5, 3.5], [6.5, 4.5, 1.5], [2.5, 8.5, 5.5]];
         let opacity = self.base_color(self.shape.weights(column, row));
         match self.material {
-            Some(Material { alpha_mode: AlphaMode::Mask, .. }) => opacity.w >= ALPHA_CUTOFF,
+            Some(Material { alpha_mode: AlphaMode::Mask, alpha_cutoff, .. }) => opacity.w >= *alpha_cutoff as f32,
             _ => {
                 let opacity = if self.texturing.is_some() { opacity.w } else { opacity.w.max(MIN_OPACITY) };
                 opacity * (SAMPLES * SAMPLES) as f32 > DITHER[row % SAMPLES][column % SAMPLES]
@@ -102,7 +113,12 @@ impl<'a> Face<'a> {
         const HIGHLIGHT_STRENGTH: f32 = 0.05;
         /// Keeps a black surface visible.
         const BLACK_LEVEL: f32 = 0.006;
-        let normal = self.stage.camera.rotation * blend(self.normals, weights).as_dvec3();
+        let mut normal = interpolate(self.normals, weights);
+        if let Some((map, tangents)) = &self.normal_map {
+            normal =
+                apply_normal_map(normal, interpolate(*tangents, weights), map.sample(weights).truncate(), map.strength);
+        }
+        let normal = self.stage.camera.rotation * normal.as_dvec3();
         let normal = normal.as_vec3().normalize_or(Vec3::Z) * -self.shape.doubled_area.signum();
         // A Blinn-Phong highlight. Squaring five times gives an exponent of 32, with the same bits
         // on every CPU.
@@ -132,7 +148,7 @@ impl<'a> Face<'a> {
             // Lightened, so that the lines stand out.
             Mode::Wireframe => self.lit(CLAY, weights) * 0.7 + 0.2,
             Mode::Normals => {
-                (blend(self.normals, weights).normalize_or_zero() * 0.5 + 0.5).map(mesh_image::srgb_to_linear)
+                (interpolate(self.normals, weights).normalize_or_zero() * 0.5 + 0.5).map(mesh_image::srgb_to_linear)
             }
             Mode::Uv(_) => {
                 let tint = if overlaps { OVERLAP } else { self.item.tint };

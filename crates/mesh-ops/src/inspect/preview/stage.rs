@@ -1,7 +1,7 @@
 //! Gathers everything that will be drawn, and projects it.
 
 use mesh_core::glam::{DMat3, DVec3, Vec2, Vec3, Vec4};
-use mesh_core::{Material, MaterialId, Preparation, Remedy, Scene, Stream, Surface, TextureRole, Topology};
+use mesh_core::{Material, MaterialId, Preparation, Remedy, Scene, Stream, Surface, TextureRole, TextureUse, Topology};
 use mesh_geom::Edges;
 use mesh_geom::parallel::Jobs;
 use mesh_image::{ColorSpace, Mipmaps};
@@ -9,6 +9,7 @@ use mesh_image::{ColorSpace, Mipmaps};
 use super::band::SAMPLES;
 use super::camera::Camera;
 use super::{Extras, Mode, Options, color};
+use crate::geometry::{gen_normals, gen_tangents};
 use crate::inspect::check::Finding;
 use crate::posed::{self, Space};
 use crate::{Error, Result, Selection};
@@ -132,9 +133,9 @@ impl<'a> Stage<'a> {
         Ok(Self { options, scene, materials: &scene.materials, textures, camera, items, overlays, strokes })
     }
 
-    /// The base colour texture of a material, if its image was decoded.
-    pub fn texture_of(&self, material: &'a Material) -> Option<(mesh_core::TextureUse<'a>, &Mipmaps<'a>)> {
-        let usage = self.scene.texture_of(material, TextureRole::BaseColor)?;
+    /// The texture that has `role` in a material, if its image was decoded.
+    pub fn texture_of(&self, material: &'a Material, role: TextureRole) -> Option<(TextureUse<'a>, &Mipmaps<'a>)> {
+        let usage = self.scene.texture_of(material, role)?;
         Some((usage, self.textures.get(usage.image.index())?.as_ref()?))
     }
 }
@@ -145,7 +146,13 @@ fn in_world(scene: &Scene, selection: &Selection) -> Result<Vec<Surface>> {
     let mut surfaces = Vec::new();
     for placement in posed::placements(&view)? {
         for (_, surface) in view.surfaces_of(placement.mesh).filter(|&(number, _)| selection.contains(number)) {
-            let mut surface = Surface { tangents: Stream::default(), ..surface.clone() };
+            let mut surface = surface.clone();
+            if surface.material.is_some_and(|material| scene.materials[material].slot(TextureRole::Normal).is_some()) {
+                gen_normals::supply_missing(vec![&mut surface], scene.flat_without_normals);
+                gen_tangents::supply_missing(&mut surface, &scene.materials);
+            } else {
+                surface.tangents = Stream::default();
+            }
             surface.color_sets = Vec::from_iter(surface.colors_in(0, ColorSpace::Linear));
             surface.color_space = Some(ColorSpace::Linear);
             surface.material = surface.material.filter(|&material| !scene.materials[material].is_blank());

@@ -5,7 +5,7 @@ mod overlays;
 use std::path::PathBuf;
 
 use mesh_cook::ProxyNaming;
-use mesh_core::{Code, ErrorContext, Image, Scene, TextureRole, Warnings, counted};
+use mesh_core::{Code, ColorSpace, ErrorContext, Image, Scene, TextureRole, Warnings, counted};
 use mesh_io::Format;
 use mesh_ops::Selection;
 use mesh_ops::inspect::check::{self, Rule};
@@ -70,7 +70,8 @@ impl Preview {
         options: &Options,
         context: &mut Context,
     ) -> Result<Picture> {
-        let images = if self.shows_colors() { base_color_images(scene, context.warnings) } else { Vec::new() };
+        let images =
+            if self.shows_colors() { shown_images(scene, self.options.mode, context.warnings) } else { Vec::new() };
         let overlays = overlays::read(&self.overlays, input, context)?;
         let mut options = options.clone();
         options.up = scene.space.up.unwrap_or(options.up);
@@ -151,21 +152,24 @@ impl Step for Preview {
     }
 }
 
-/// For each image of `scene`, its pixels if some material has it as its base colour.
-fn base_color_images(scene: &Scene, warnings: &mut Warnings) -> Vec<Option<Picture>> {
+/// For each image of `scene`, its pixels if some material has it as its base colour, or in a lit picture as its normal map.
+fn shown_images(scene: &Scene, mode: Mode, warnings: &mut Warnings) -> Vec<Option<Picture>> {
     // An image is decoded once, with the adjustment of the first material that shows it.
     let mut adjustments = vec![None; scene.images.len()];
-    for texture in scene.materials.iter().filter_map(|material| scene.texture_of(material, TextureRole::BaseColor)) {
-        adjustments[texture.image].get_or_insert(texture.adjustment);
+    let roles = [(TextureRole::BaseColor, ColorSpace::Srgb), (TextureRole::Normal, ColorSpace::Linear)];
+    for &(role, color_space) in &roles[..if mode == Mode::Shaded { 2 } else { 1 }] {
+        for texture in scene.materials.iter().filter_map(|material| scene.texture_of(material, role)) {
+            adjustments[texture.image].get_or_insert((texture.adjustment, color_space));
+        }
     }
     let texels_each = MAX_TEXELS / adjustments.iter().flatten().count().max(1);
-    let decode = |(image, adjustment): (&Image, Option<mesh_image::Adjustment>)| {
-        let Some(adjustment) = adjustment else { return Ok(None) };
+    let decode = |(image, adjustment): (&Image, Option<(mesh_image::Adjustment, ColorSpace)>)| {
+        let Some((adjustment, color_space)) = adjustment else { return Ok(None) };
         if image.data.is_empty() {
             return Ok(None);
         }
-        let decoded = mesh_image::decode(&image.data, &image.reference, mesh_image::ColorSpace::Srgb);
-        let picture = decoded.map_err(|error| format!("texture '{}' is drawn as white: {error}", image.name))?;
+        let decoded = mesh_image::decode(&image.data, &image.reference, color_space);
+        let picture = decoded.map_err(|error| format!("texture '{}' is not drawn: {error}", image.name))?;
         Ok(Some(adjustment.apply(picture).shrunk_to(texels_each)))
     };
     let decoded: Vec<Result<Option<Picture>, String>> = scene.images.par_iter().zip(adjustments).map(decode).collect();

@@ -34,11 +34,11 @@ fn frames_keep_their_bits_when_vertices_are_renumbered() {
 }
 
 #[test]
-fn a_strip_without_area_is_not_simplified() {
+fn a_strip_without_area_is_simplified_like_any_other() {
     let positions = (0..1002).map(|step| format!("v {step} {} {}\n", 0.3 * f64::from(step), 0.7 * f64::from(step)));
     let faces = (1..=1000).map(|first| format!("f {first} {} {}\n", first + 1, first + 2));
     let scratch = Scratch::with("a.obj", positions.chain(faces).collect::<String>());
-    assert_eq!(scratch.json("simplify --ratio 0.3 a.obj -o b.obj")["after"]["triangles"], 1000);
+    assert_eq!(scratch.json("simplify --ratio 0.3 a.obj -o b.obj")["after"]["triangles"], 300);
 }
 
 #[test]

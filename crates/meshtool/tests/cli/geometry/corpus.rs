@@ -1,7 +1,8 @@
-//! Generated tangents, against those that real files come with.
+//! Generated tangents against those that real files come with, and a real model baked.
 
 use std::path::Path;
 
+use super::simplify::picture_difference;
 use crate::support::corpus::{corpus_path, quoted};
 use crate::support::{Scratch, files};
 
@@ -39,4 +40,16 @@ fn tangent_signs_agree_with_the_engines() {
     }
     println!("{agreeing} of {total} signs agree");
     assert!(agreeing as f64 > 0.98 * total as f64);
+}
+
+#[test]
+#[ignore = "needs MESHTOOL_CORPUS"]
+fn the_baked_flight_helmet_looks_like_its_source() {
+    let scratch = Scratch::new();
+    let source = quoted(&corpus_path("art/FlightHelmet/FlightHelmet.gltf"));
+    scratch.ok(&format!("simplify {source} --triangles 2000 --bake --bake-size 384 --strict -o baked.glb"));
+    scratch.ok(&format!("simplify {source} --triangles 2000 --strict -o plain.glb"));
+    let [baked, plain] = ["baked.glb", "plain.glb"].map(|level| picture_difference(&scratch, &source, level, "35,25"));
+    println!("the previews differ by {baked:.4} with baking, and by {plain:.4} without");
+    assert!(baked < 0.04 && baked < plain);
 }
