@@ -16,8 +16,11 @@ pub fn run() -> Result<()> {
     let level = folder.path().join("level.cooked");
     let hull = folder.path().join("hull.cooked");
     shell::run(command(&meshtool, &["cook", "testdata/levels/stairs.obj", "-o"]).arg(&level))?;
-    shell::run(command(&meshtool, &["cook", "testdata/props", "--shape", "convex", "-o"]).arg(&hull))?;
-    let text = shell::output(command(shell::target().join("debug/drop_in_rapier"), &[]).args([level, hull]))?;
-    ensure!(text.trim() == "it rests at height 1.00", "the crate should rest on the middle step, but {text}");
+    let expected = "it weighs 3.00 kg and rests at height 1.00";
+    for shape in ["convex", "box"] {
+        shell::run(command(&meshtool, &["cook", "testdata/props", "--mass", "3", "--shape", shape, "-o"]).arg(&hull))?;
+        let text = shell::output(command(shell::target().join("debug/drop_in_rapier"), &[]).args([&level, &hull]))?;
+        ensure!(text.trim() == expected, "the crate should rest on the middle step with its mass, but {text}");
+    }
     Ok(())
 }

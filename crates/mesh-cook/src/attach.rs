@@ -22,16 +22,30 @@ pub enum Attachment {
     Root,
     /// They were cooked from this scene. A collider goes under the node that shows its mesh, and a rigid body takes
     /// that mesh with it.
-    Source,
+    Source {
+        /// Whether the undrawn proxies of those meshes go. They always give way to a body.
+        replaces_proxies: bool,
+    },
 }
 
 /// Adds `objects` to `scene` as colliders, with the body and the friction that `options` ask for.
 pub fn add_objects(scene: &mut Scene, objects: Vec<Object>, attachment: Attachment, options: &Options) -> Result<()> {
+    let mut owners = foldhash::HashSet::default();
+    if let Attachment::Source { replaces_proxies } = attachment
+        && (replaces_proxies || options.body.is_some())
+    {
+        for object in &objects {
+            let names = object.nodes.iter().map(|&node| &scene.nodes[node].name[..]);
+            for name in names.chain(object.shapes.iter().map(|(shape, _)| &shape.name[..])) {
+                owners.insert(proxy_names::owner_of(name).to_owned());
+            }
+        }
+    }
     let mut builder = Builder::new(scene, options);
     match (options.body, attachment) {
         (None, _) => {
             for object in objects {
-                let owner = if attachment == Attachment::Source { builder.owner_of(&object) } else { None };
+                let owner = if attachment == Attachment::Root { None } else { builder.owner_of(&object) };
                 builder.add_loose(object, owner);
             }
         }
@@ -42,7 +56,10 @@ pub fn add_objects(scene: &mut Scene, objects: Vec<Object>, attachment: Attachme
                 builder.make_body(node, &pose, motion, object);
             }
         }
-        (Some(motion), Attachment::Source) => builder.add_bodies(objects, motion)?,
+        (Some(motion), Attachment::Source { .. }) => builder.add_bodies(objects, motion)?,
+    }
+    if !owners.is_empty() {
+        remove_proxies(scene, &owners.iter().map(String::as_str).collect());
     }
     Ok(())
 }
@@ -168,7 +185,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Makes each of `objects` a rigid body that holds its meshes. Earlier bodies and proxies of those meshes go.
+    /// Makes each of `objects` a rigid body that holds its meshes. Earlier bodies of those meshes go.
     fn add_bodies(&mut self, objects: Vec<Object>, motion: Motion) -> Result<()> {
         // Cooking twice adds nothing: an earlier body that holds one object and no other is used again.
         let earlier = self.scene.bodies_of_nodes();
@@ -185,7 +202,6 @@ impl<'a> Builder<'a> {
             node.body.take_if(|_| is_outdated);
         }
 
-        let mut owners = foldhash::HashSet::default();
         for (index, object) in objects.into_iter().enumerate() {
             let reusable = object.nodes.first().and_then(|&node| earlier[node]).filter(|&body| {
                 let is_alone = users[body].len() == object.nodes.len() && users[body].iter().all(|&it| it == index);
@@ -198,15 +214,10 @@ impl<'a> Builder<'a> {
                 (None, [_, ..]) if !self.options.per_node => self.make_room_above(&object)?,
                 _ => (self.scene.add_root(node_at(&format!("{}_body", object.name), &object.pose)), object.pose),
             };
-            let names = object.nodes.iter().map(|&node| &self.scene.nodes[node].name[..]);
-            for name in names.chain(object.shapes.iter().map(|(shape, _)| &shape.name[..])) {
-                owners.insert(proxy_names::parse(name).map_or(name, |proxy| proxy.owner).to_owned());
-            }
             self.make_body(node, &pose, motion, object);
         }
         had_colliders.resize(self.scene.nodes.len(), false);
         remove_holders(self.scene, &had_colliders);
-        remove_proxies(self.scene, &owners.iter().map(String::as_str).collect());
         Ok(())
     }
 

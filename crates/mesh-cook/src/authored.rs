@@ -12,7 +12,7 @@ use crate::{Kind, Object, Options, Result, mass};
 
 /// One object for all `proxies`, or with `per_node` one for those of each render mesh.
 pub fn join_by_owner(scene: &Scene, proxies: Vec<Object>, weld: f64, options: &Options) -> Result<Vec<Object>> {
-    let owner = |name: &str| proxy_names::parse(name).map_or(name, |proxy| proxy.owner).to_owned();
+    let owner = |name: &str| proxy_names::owner_of(name).to_owned();
     let key = |name: &str| if options.per_node { owner(name) } else { String::new() };
     let mut objects: Vec<Object> = Vec::new();
     let mut index_of_key = HashMap::default();

@@ -82,7 +82,7 @@ fn add_with_materials(scene: &mut Scene, shapes: &[Shape]) {
 
 fn add_proxies(scene: &mut Scene, shapes: &[Shape], parents: &[Parent], naming: ProxyNaming) -> Result<(), Error> {
     let has_render_meshes = !scene.meshes.is_empty();
-    remove_proxies(scene, &shapes.iter().map(owner_of).collect());
+    remove_proxies(scene, &shapes.iter().map(|shape| proxy_names::owner_of(&shape.name)).collect());
     // An engine ties a proxy to its mesh by name, so the mesh that gave its name to the shapes must have it.
     let first_mesh_node = scene.shown_nodes().into_iter().find(|&node| scene.nodes[node].mesh.is_some());
     if let Some((node, shape)) = first_mesh_node.zip(shapes.first())
@@ -95,7 +95,7 @@ fn add_proxies(scene: &mut Scene, shapes: &[Shape], parents: &[Parent], naming: 
     let mut counts = HashMap::<&str, usize>::default();
     let node_count = scene.nodes.len();
     for (shape, parent) in shapes.iter().zip(parents) {
-        let owner = owner_of(shape);
+        let owner = proxy_names::owner_of(&shape.name);
         let count = counts.entry(owner).or_default();
         let numbered = format!("{owner}_{count:02}");
         let refusal = |why: &str| Error::cannot_hold(format!("'{}' is a {}, {why}", shape.name, shape.geometry.kind()));
@@ -152,11 +152,6 @@ fn add_mesh(scene: &mut Scene, shape: &Shape, parent: Parent, name: &str, mut su
         Some((parent, _)) => scene.add_node(Some(parent), node),
         None => scene.add_independent_root(node),
     };
-}
-
-/// The name of the object that `shape` is the collision of.
-fn owner_of<'a>(shape: &'a Shape) -> &'a str {
-    proxy_names::parse(&shape.name).map_or(&shape.name[..], |proxy| proxy.owner)
 }
 
 /// Removes every collider, body and joint, and the nodes that were there for nothing else. Returns the new id of each

@@ -70,6 +70,11 @@ pub fn parse(name: &str) -> Option<Proxy<'_>> {
     Some(Proxy { kind, owner, is_drawn, splits: false })
 }
 
+/// The name of the render mesh that a proxy called `name` belongs to, or `name` itself if that is no proxy's.
+pub fn owner_of(name: &str) -> &str {
+    parse(name).map_or(name, |proxy| proxy.owner)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

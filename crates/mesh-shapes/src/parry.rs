@@ -1,5 +1,6 @@
 //! Converts shapes for the parry collision library, which the rapier physics engine uses.
 
+use parry3d::mass_properties::MassProperties;
 use parry3d::math::{Pose, Rotation, Vector};
 use parry3d::shape::{SharedShape, TriMeshFlags};
 
@@ -26,5 +27,16 @@ impl Shape<'_> {
         let translation = self.translation.map(|it| it as f32);
         let rotation = self.rotation.map(|it| it as f32);
         Some((Pose::from_parts(translation.into(), Rotation::from_array(rotation)), shape))
+    }
+
+    /// The mass properties for the shape's collider, in its own coordinates. Without them, rapier weighs the shape
+    /// itself rather than the solid that it stands for.
+    pub fn mass_for_parry(&self) -> Option<MassProperties> {
+        let mass = self.mass?;
+        let vector = |numbers: [f64; 3]| Vector::from(numbers.map(|it| it as f32));
+        let axes = glam::DQuat::from_mat3(&glam::DMat3::from_cols_array_2d(&mass.principal_axes)).normalize();
+        let frame = Rotation::from_array(axes.as_quat().to_array());
+        let moments = vector(mass.principal_moments);
+        Some(MassProperties::with_principal_inertia_frame(vector(mass.center), mass.mass as f32, moments, frame))
     }
 }

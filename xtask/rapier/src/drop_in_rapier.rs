@@ -1,4 +1,4 @@
-//! Drops a cooked hull on a cooked level in rapier, and prints where it comes to rest.
+//! Drops a cooked hull on a cooked level in rapier, and prints its mass and where it comes to rest.
 //!
 //!     cargo run -p meshtool-rapier --features programs --bin drop_in_rapier -- LEVEL.cooked HULL.cooked
 
@@ -12,8 +12,13 @@ const STEPS: usize = 600;
 
 fn colliders(path: &str) -> Result<Vec<Collider>, Box<dyn Error>> {
     let bytes = AlignedBytes::from(&std::fs::read(path)?[..]);
-    let shapes = Cooked::load(&bytes)?.shapes.into_iter().filter_map(|shape| shape.to_parry());
-    Ok(shapes.map(|(pose, shape)| ColliderBuilder::new(shape).position(pose).build()).collect())
+    let mut colliders = Vec::new();
+    for cooked in Cooked::load(&bytes)?.shapes {
+        let Some((pose, shape)) = cooked.to_parry() else { continue };
+        let mass = cooked.mass_for_parry().unwrap_or_default();
+        colliders.push(ColliderBuilder::new(shape).position(pose).mass_properties(mass).build());
+    }
+    Ok(colliders)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -38,6 +43,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     if body.linvel().length() > 0.01 {
         return Err("it is still moving after ten seconds".into());
     }
-    println!("it rests at height {:.2}", body.translation().y);
+    println!("it weighs {:.2} kg and rests at height {:.2}", body.mass(), body.translation().y);
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use mesh_cook::{Attachment, Decomposition, Kind, Object, Options, ProxyNaming};
 use mesh_core::{BodyInfo, Code, CompoundInfo, Motion, Remedy, Scene, Setting, ShapeInfo, Space, Warning};
-use mesh_io::{Format, PhysxVersion, physx};
+use mesh_io::{Format, Physics, PhysxVersion, physx};
 use mesh_ops::Selection;
 use mesh_ops::hierarchy::expand_instances;
 use serde::Serialize;
@@ -97,8 +97,7 @@ impl Step for Cook {
         options.skip_drawn_proxies |= self.keep_meshes && self.proxy_naming == ProxyNaming::Godot;
         options.skip_godot_helpers |= self.proxy_naming == ProxyNaming::Godot;
         options.allow_rounding |= context.policy.allows(Code::PrecisionLoss.name());
-        let holds_meshes = self.keep_meshes && options.body.is_some();
-        if holds_meshes {
+        if self.keep_meshes && options.body.is_some() {
             asset.scene.place_meshes();
             if options.per_node {
                 expand_instances(&mut asset.scene, |_| true, context.warnings)?;
@@ -116,8 +115,14 @@ impl Step for Cook {
         if !self.keep_meshes {
             asset.scene = earlier_results(asset)?;
         }
-        let follows_meshes = holds_meshes || (self.keep_meshes && self.proxy_naming == ProxyNaming::Godot);
-        let attachment = if follows_meshes { Attachment::Source } else { Attachment::Root };
+        // Where colliders become meshes again, the proxies are replaced as they are named.
+        let stay_colliders = context.output_format.is_some_and(|format| format.physics() == Physics::Native);
+        let follows_meshes = options.body.is_some() || stay_colliders || self.proxy_naming == ProxyNaming::Godot;
+        let attachment = if self.keep_meshes && follows_meshes {
+            Attachment::Source { replaces_proxies: stay_colliders }
+        } else {
+            Attachment::Root
+        };
         mesh_cook::add_objects(&mut asset.scene, objects, attachment, &options)?;
         report.bodies = asset.scene.describe_bodies();
         asset.hints.has_cooked = true;

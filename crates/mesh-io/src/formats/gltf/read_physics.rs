@@ -260,6 +260,7 @@ fn gather_compounds(scene: &mut Scene) {
         is_added[id] = has_only_name
             && !is_needed[id]
             && node.body.is_none()
+            && !node.colliders.is_empty()
             && node.name == collider_name(&scene.nodes[parent].name, counts[parent]);
         counts[parent] += usize::from(is_added[id]);
     }

@@ -41,7 +41,7 @@ pub fn write(scene: &Scene, root: &mut Object, packer: &mut Packer, warnings: &m
     let Some(Value::Array(nodes)) = root.get_mut("nodes") else { return Ok(()) };
     let worlds = scene.world_transforms();
     for body in scene.placed_bodies() {
-        nodes[body.node]["extensions"][PHYSICS_BODY]["motion"] = motion(&body, &worlds[body.node]);
+        set_physics(&mut nodes[body.node], "motion", motion(&body, &worlds[body.node]));
     }
 
     let mut lists = Lists::default();
@@ -56,7 +56,7 @@ pub fn write(scene: &Scene, root: &mut Object, packer: &mut Packer, warnings: &m
                 None => (Some(id), json!({"name": collider_name(&node.name, index)})),
             };
             let holder = if parent.is_some() { &mut json } else { &mut nodes[id] };
-            holder["extensions"][PHYSICS_BODY]["collider"] = lists.collider(collider, scene, &node.name, index)?;
+            set_physics(holder, "collider", lists.collider(collider, scene, &node.name, index)?);
             if let Some(parent) = parent {
                 let child = nodes.len().into();
                 nodes.push(json);
@@ -74,6 +74,12 @@ pub fn write(scene: &Scene, root: &mut Object, packer: &mut Packer, warnings: &m
         all.within(PHYSICS_BODY, |it| it.set_list("physicsMaterials", lists.frictions.iter().map(material)));
     });
     Ok(())
+}
+
+fn set_physics(node: &mut Value, key: &str, value: Value) {
+    if let Some(node) = node.as_object_mut() {
+        node.within("extensions", |all| all.within(PHYSICS_BODY, |physics| physics.set(key, value)));
+    }
 }
 
 /// Appends `item` to an array, which may be null so far.

@@ -252,6 +252,59 @@ fn authored_proxies_become_one_body_with_the_mass_of_their_mesh() {
 }
 
 #[test]
+fn a_proxy_is_not_drawn_in_a_format_that_has_colliders() {
+    let object = |name: &str, side: f32| format!("o {name}\n{}", boxes(&[[[0.0; 3], [side; 3]]]));
+    let scratch = Scratch::with("a.obj", [object("Desk", 1.0), object("UBX_Desk_00", 2.0)].concat());
+    for options in ["--authored", "--shape box"] {
+        scratch.ok(&format!("cook a.obj {options} --keep-render-mesh -o a.xml --strict"));
+        scratch.ok(&format!("cook a.obj {options} --keep-render-mesh -o a.usda --strict"));
+        for (file, part) in [("a.xml", "contype"), ("a.xml", "\"box\""), ("a.usda", "def Mesh"), ("a.usda", "def Cube")]
+        {
+            assert_eq!(scratch.text(file).matches(part).count(), 1, "{options}: {part}");
+        }
+    }
+}
+
+/// The JSON pointer of each value within `value`.
+fn pointers(value: &Value, path: &str, all: &mut Vec<String>) {
+    all.push(path.to_owned());
+    for (key, member) in value.as_object().into_iter().flatten() {
+        pointers(member, &format!("{path}/{key}"), all);
+    }
+    for (index, item) in value.as_array().into_iter().flatten().enumerate().take(1) {
+        pointers(item, &format!("{path}/{index}"), all);
+    }
+}
+
+#[test]
+fn damaged_physics_is_passed_on_or_refused_without_a_panic() {
+    let scratch = Scratch::with("a.obj", cross());
+    let mut count = 0;
+    for shape in ["convex", "capsule"] {
+        scratch
+            .ok(&format!("cook a.obj --shape {shape} --body dynamic --friction 1 --keep-render-mesh -o {shape}.gltf"));
+        let document = scratch.document(format!("{shape}.gltf"));
+        let mut all = Vec::new();
+        for path in ["/extensions", "/nodes/1/extensions", "/nodes/2/extensions"] {
+            pointers(document.pointer(path).unwrap(), path, &mut all);
+        }
+        for path in all {
+            for value in [json!(null), json!(0), json!(-1), json!(1e300), json!(1e-300), json!([])] {
+                let mut damaged = document.clone();
+                *damaged.pointer_mut(&path).unwrap() = value;
+                scratch.write(format!("damaged{count}.gltf"), damaged.to_string());
+                count += 1;
+            }
+        }
+    }
+    for command in ["convert --to glb", "convert --to usda", "cook --body static --per-node --keep-render-mesh"] {
+        let lines = scratch.run(&format!("{command} damaged*.gltf --out-dir out --json")).lines();
+        let passed = lines.iter().filter(|line| line["status"] == "ok").count();
+        assert!(passed > count / 2 && lines.iter().all(|line| line["error"]["code"] != "internal"), "{command}");
+    }
+}
+
+#[test]
 fn a_body_of_an_absurd_size_is_named() {
     let scratch = Scratch::with("a.obj", boxes(&[[[0.0; 3], [80.0, 95.0, 80.0]]]));
     let warning = &scratch.json("cook a.obj --body dynamic -o a.xml")["warnings"][0];
