@@ -10,6 +10,11 @@ use crate::{Edges, UnionFind};
 /// half, and a flat sheet all of it.
 const MAX_HOLE_AREA: f64 = 0.6;
 
+/// A part with larger holes is still a solid if they are flat, as under a tile without a bottom. No point of their rims
+/// may then be off their planes by more than this fraction of their size, and its volume over its area must be more
+/// than this fraction of its own.
+const FLATNESS: f64 = 2e-3;
+
 /// The most triangles of a shell that are tested for lying inside other shells.
 const PROBES: usize = 16;
 
@@ -21,6 +26,21 @@ struct Shell {
     own_count: usize,
     area: f64,
     hole_area: f64,
+    has_bent_rim: bool,
+}
+
+impl Shell {
+    /// Negative if it faces inward.
+    fn volume(&self, vertices: &[Vec3]) -> f64 {
+        let apex = vertices[self.triangles[0][0] as usize].as_dvec3();
+        let corners = self.triangles.iter().map(|it| it.map(|vertex| vertices[vertex as usize].as_dvec3() - apex));
+        corners.map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() / 6.0
+    }
+
+    fn is_solid(&self, vertices: &[Vec3]) -> bool {
+        let is_thick = || self.volume(vertices).abs() > FLATNESS * self.area * self.area.sqrt();
+        self.area > 0.0 && (self.hole_area <= MAX_HOLE_AREA * self.area || (!self.has_bent_rim && is_thick()))
+    }
 }
 
 /// Shells with their holes capped. Solids face outward and their cavities inward.
@@ -55,14 +75,17 @@ pub fn closed_shells(mesh: &Mesh, edges: &Edges) -> Option<ClosedShells> {
         let center = rim.iter().map(|&[from, _]| point(from)).sum::<DVec3>() / rim.len() as f64;
         let cross = rim.iter().map(|&[from, to]| (point(from) - center).cross(point(to) - center)).sum::<DVec3>();
         let shell = &mut shells[shell_of(rim[0][0])];
-        shell.hole_area += cross.length() / 2.0;
+        let area = cross.length() / 2.0;
+        let height = |&[from, _]: &[u32; 2]| (point(from) - center).dot(cross.normalize_or_zero()).abs();
+        shell.hole_area += area;
+        shell.has_bent_rim |= rim.iter().any(|edge| height(edge) > FLATNESS * area.sqrt());
         shell.triangles.extend(rim.iter().map(|&[from, to]| [to, from, vertices.len() as u32]));
         vertices.push(center.as_vec3());
     }
 
     let total_area = |shells: &[Shell]| shells.iter().map(|shell| shell.area).sum::<f64>();
     let whole_area = total_area(&shells);
-    shells.retain(|shell| shell.area > 0.0 && shell.hole_area <= MAX_HOLE_AREA * shell.area);
+    shells.retain(|shell| shell.is_solid(&vertices));
     let area = total_area(&shells);
     (area > whole_area / 2.0).then(|| ClosedShells { triangles: oriented(&vertices, shells), vertices, area })
 }
@@ -92,11 +115,7 @@ fn rims(mesh: &Mesh, edges: &Edges) -> Vec<Vec<[u32; 2]>> {
 
 /// The triangles of `shells`, with each solid that is inside out reversed, along with its cavities.
 fn oriented(vertices: &[Vec3], shells: Vec<Shell>) -> Vec<[u32; 3]> {
-    let faces_inward = |shell: &Shell| {
-        let apex = vertices[shell.triangles[0][0] as usize].as_dvec3();
-        let corners = shell.triangles.iter().map(|it| it.map(|vertex| vertices[vertex as usize].as_dvec3() - apex));
-        corners.map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() < 0.0
-    };
+    let faces_inward = |shell: &Shell| shell.volume(vertices) < 0.0;
     let (inward, outward): (Vec<Shell>, Vec<Shell>) = shells.into_iter().partition(faces_inward);
     let (cavities, inside_out) = by_nesting(vertices, inward, &outward);
     let (their_cavities, solids) = by_nesting(vertices, outward, &inside_out);

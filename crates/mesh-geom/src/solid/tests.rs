@@ -50,6 +50,7 @@ fn holes_cavities_and_facing_give_exact_volumes() {
         ("inside out", vec![reversed(cube(1.0))], 8.0),
         ("a missing triangle", vec![cube(1.0)[1..].to_vec()], 8.0),
         ("no bottom", vec![without_level(cube(1.0), -1.0)], 8.0),
+        ("a tile without a bottom", vec![without_level(block(Vec3::ZERO, Vec3::new(4.0, 0.125, 4.0)), 0.0)], 2.0),
         ("a cavity", vec![cube(1.0), reversed(cube(0.5))], 7.0),
         ("a cavity and a hole", vec![cube(1.0)[1..].to_vec(), reversed(cube(0.5))], 7.0),
         ("a cavity, inside out", vec![reversed(cube(1.0)), cube(0.5)], 7.0),
