@@ -42,6 +42,8 @@ pub struct Capabilities {
     pub stored_bounds: bool,
     /// Supports materials and textures.
     pub materials: bool,
+    /// Says whether the backs of triangles are drawn.
+    pub double_sided: bool,
     /// Holds a UV transform for each texture, in a way that viewers honour.
     pub texture_transforms: bool,
     /// Supports morph targets.
@@ -88,6 +90,7 @@ impl Capabilities {
             smoothing_groups: false,
             stored_bounds: false,
             materials: false,
+            double_sided: false,
             texture_transforms: false,
             morphs: false,
             influences: 0,

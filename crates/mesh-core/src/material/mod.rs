@@ -51,6 +51,9 @@ pub struct Material {
 }
 
 impl Material {
+    /// How the list of what other formats would lose names [`double_sided`](Self::double_sided).
+    pub const DOUBLE_SIDEDNESS: &str = "double-sidedness";
+
     /// The [`alpha_cutoff`](Self::alpha_cutoff) of a material that states none.
     pub const DEFAULT_ALPHA_CUTOFF: f64 = 0.5;
 

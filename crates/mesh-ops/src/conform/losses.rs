@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use mesh_core::{Capabilities, Code, Property, Scene, Stream, Surface, Topology, Warnings, counted};
+use mesh_core::{Capabilities, Code, Material, Property, Scene, Stream, Surface, Topology, Warnings, counted};
 
 /// Warns that `format` cannot hold `what`, unless that is empty.
 fn lose(warnings: &mut Warnings, code: Code, format: &Capabilities, what: impl IntoIterator<Item = String>) {
@@ -45,6 +45,7 @@ pub fn warn_of_scene(scene: &Scene, format: &Capabilities, warnings: &mut Warnin
     }
     if format.materials {
         let lost = scene.materials.iter().flat_map(|material| material.carried.lost_in(format.family));
+        let lost = lost.filter(|what| !format.double_sided || what != Material::DOUBLE_SIDEDNESS);
         lose(warnings, Code::LostMaterial, format, lost);
     } else {
         lose(warnings, Code::LostMaterial, format, some(scene.materials.len(), "material"));

@@ -102,6 +102,7 @@ pub const CAPABILITIES: Capabilities = Capabilities {
     smoothing_groups: false,
     stored_bounds: false,
     materials: true,
+    double_sided: true,
     texture_transforms: true,
     morphs: true,
     influences: usize::MAX,

@@ -114,7 +114,7 @@ fn material(number: usize, json: &At, root: &At) -> Result<Material> {
     let wraps = |sampler: &Value| ["wrapS", "wrapT"].map(|key| sampler[key].as_u64().unwrap_or(REPEAT.into()));
     let is_plain = |sampler| [[REPEAT.into(); 2], [CLAMP_TO_EDGE.into(); 2]].contains(&wraps(sampler));
     let settings = [
-        ("double-sidedness", material.double_sided),
+        (Material::DOUBLE_SIDEDNESS, material.double_sided),
         ("the strength of occlusion", material.slot(TextureRole::Occlusion).is_some_and(|it| it.strength != 1.0)),
         (
             "mirrored or one-way wrapping",

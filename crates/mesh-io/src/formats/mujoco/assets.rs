@@ -168,7 +168,12 @@ impl<'a> Assets<'a> {
         let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { material.base_color.w };
         // Rounding keeps white at 1.
         let to_srgb = |linear: f32| (linear_to_srgb(linear) * 1e5).round() / 1e5;
-        let color = material.base_color.truncate().as_vec3().map(to_srgb).extend(opacity as f32);
+        let color = material
+            .base_color
+            .truncate()
+            .as_vec3()
+            .map(to_srgb)
+            .extend((opacity * material.opacity_of_glass()) as f32);
         let layers = self.layers(material)?;
         // MuJoCo's own renderer has no map of emission, and would light up the whole surface.
         let glows_evenly = self.scene.texture_of(material, TextureRole::Emissive).is_none();

@@ -12,9 +12,6 @@ use crate::formats::map_files::MapFiles;
 use crate::formats::obj::write_maps::Content;
 use crate::{Result, Sink, WriteOptions};
 
-/// The opacity below which a masked material has holes.
-const ALPHA_CUTOFF: f32 = 0.5;
-
 /// The name of the primvar of a UV set.
 pub fn uv_primvar(set: usize) -> String {
     if set == 0 { "st".to_owned() } else { format!("st{set}") }
@@ -59,6 +56,10 @@ impl<'a> Materials<'a> {
 
     pub fn path(&self, material: MaterialId) -> &str {
         &self.uses[material].path
+    }
+
+    pub fn is_double_sided(&self, surface: &Surface) -> bool {
+        surface.material.is_some_and(|material| self.scene.materials[material].double_sided)
     }
 
     /// What to multiply the vertex colours of `surface` by. A preview surface cannot multiply them by its own colour.
@@ -277,7 +278,7 @@ impl Network<'_> {
     fn surface(&mut self, warnings: &mut Warnings) {
         let material = self.material;
         if material.transmission > 0.0 {
-            self.lose_extension("transmission", warnings);
+            self.lose_extension("transmission, so the glass is blended", warnings);
         }
         self.open_shader("surface", "UsdPreviewSurface");
         let declaration = |(kind, name): Input| format!("{kind} inputs:{name}");
@@ -287,13 +288,17 @@ impl Network<'_> {
             }
         }
         let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { material.base_color.w };
-        for (input, number) in [(METALLIC, material.metallic), (ROUGHNESS, material.roughness), (OPACITY, opacity)] {
+        for (input, number) in [
+            (METALLIC, material.metallic),
+            (ROUGHNESS, material.roughness),
+            (OPACITY, opacity * material.opacity_of_glass()),
+        ] {
             if !self.is_connected(input) {
                 self.layer.set(&declaration(input), number as f32);
             }
         }
         if material.alpha_mode == AlphaMode::Mask {
-            self.layer.set("float inputs:opacityThreshold", ALPHA_CUTOFF);
+            self.layer.set("float inputs:opacityThreshold", material.alpha_cutoff as f32);
         }
         for (input, output) in &self.connections {
             self.layer.set_target(&format!("{}.connect", declaration(*input)), output);

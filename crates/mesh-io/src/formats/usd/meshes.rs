@@ -18,6 +18,9 @@ pub fn write(layer: &mut Layer, mesh: &Mesh, materials: &Materials, siblings: &m
         if surface.topology == Topology::Triangles {
             layer.open("def Mesh", &name, &metadata);
             write_triangles(layer, &surface.positions, &surface.position_indices);
+            if materials.is_double_sided(surface) {
+                layer.set("uniform bool doubleSided", "true");
+            }
         } else {
             let is_lines = surface.topology == Topology::Lines;
             layer.open(if is_lines { "def BasisCurves" } else { "def Points" }, &name, &metadata);

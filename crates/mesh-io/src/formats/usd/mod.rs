@@ -41,6 +41,7 @@ const CAPABILITIES: Capabilities = Capabilities {
     color_space: Some(ColorSpace::Linear),
     color_alpha: true,
     materials: true,
+    double_sided: true,
     texture_transforms: true,
     ..Capabilities::triangles_only("USD", "usd")
 };

@@ -1,8 +1,10 @@
 //! USD layers and packages. `usd_judges` has OpenUSD read them.
 
+use serde_json::json;
+
 use super::materials::paint;
 use crate::support::contents::contains_bytes;
-use crate::support::{Scratch, assert_contains};
+use crate::support::{Builder, Scratch, assert_contains};
 
 #[test]
 fn a_stage_declares_the_space_that_it_is_in() {
@@ -26,6 +28,18 @@ fn a_package_holds_its_textures_and_a_layer_has_them_beside_it() {
     scratch.ok("convert props/crate.obj -o props/crate.usdz --textures reference --strict");
     assert!(contains_bytes(&scratch.read("props/crate.usdz"), &scratch.read("props/planks.png")));
     assert!(scratch.ok("convert props/crate.obj -o - --to usdz").stdout.starts_with(b"PK"));
+}
+
+#[test]
+fn a_leaf_is_double_sided_and_keeps_its_cutoff() {
+    let mut builder = Builder::default();
+    let primitive = json!({"attributes": {"POSITION": builder.triangle()}, "material": 0});
+    let leaf = json!({"doubleSided": true, "alphaMode": "MASK", "alphaCutoff": 0.25});
+    let scratch = Scratch::with("a.gltf", builder.finish(primitive, json!({"materials": [leaf]})));
+    scratch.ok("convert a.gltf -o a.usda --strict");
+    for part in ["doubleSided = true", "opacityThreshold = 0.25"] {
+        assert_contains(&scratch.text("a.usda"), part);
+    }
 }
 
 #[test]
