@@ -38,11 +38,13 @@ pub fn run(binary: Option<PathBuf>) -> Result<()> {
 }
 
 /// On Linux the binary is linked statically, so that it runs whichever C and C++ libraries a machine has.
+/// It has the feature `ktx2`, so building it needs libclang.
 fn build_release() -> Result<PathBuf> {
     let host = shell::output(&mut command("rustc", &["--print", "host-tuple"]))?;
     // With an explicit target, RUSTFLAGS does not reach procedural macros, which cannot be linked statically.
     let mut build =
         command("cargo", &["build", "--release", "--locked", "--package", "meshtool", "--target", host.trim()]);
+    build.args(["--features", "ktx2"]);
     if cfg!(target_os = "linux") {
         let flags = std::env::var("RUSTFLAGS").unwrap_or_default();
         build.env("RUSTFLAGS", format!("{flags} -C target-feature=+crt-static"));

@@ -64,10 +64,8 @@ pub fn prepare() -> Result<PathBuf> {
     ])?;
     let folder = install_scripts()?;
     shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;
-    lint_python(
-        &folder,
-        &install_python(&[&SCORING[..], &["mujoco~=4.2", "mypy", "ruff", "shapely", "usd-core~=26.11"]].concat())?,
-    )?;
+    let packages = ["mujoco~=4.2", "mypy", "pillow", "ruff", "shapely", "usd-core~=26.11"];
+    lint_python(&folder, &install_python(&[&SCORING[..], &packages].concat())?)?;
     Ok(folder)
 }
 
@@ -75,6 +73,17 @@ pub fn prepare() -> Result<PathBuf> {
 pub fn test(is_prepared: bool) -> Result<()> {
     let folder = if is_prepared { shell::target().join("judges") } else { prepare()? };
     shell::run_ignored_tests("judges", &[("MESHTOOL_JUDGES", &folder)])
+}
+
+/// Lints and tests the feature `ktx2`, with the judges. It needs libclang.
+pub fn test_ktx2() -> Result<()> {
+    let folder = prepare()?;
+    let cargo = |task: &str, rest: &[&str]| {
+        let mut cargo = command("cargo", &[task, "--locked", "--workspace", "--features", "meshtool/ktx2"]);
+        shell::run(cargo.args(rest).env("MESHTOOL_JUDGES", &folder))
+    };
+    cargo("clippy", &["--all-targets", "--", "-D", "warnings"])?;
+    cargo("test", &["--test", "cli", "--", "--include-ignored", "textures::"])
 }
 
 /// Installs PyPI packages into the judges' environment, and returns its interpreter.

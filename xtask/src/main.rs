@@ -28,6 +28,8 @@ enum Task {
     PrepareJudges,
     /// Build and lint the programs that use the Rapier physics engine, and drop a cooked hull in it
     Rapier,
+    /// Lint and test the feature ktx2, with the transcoder of three.js as a judge; needs libclang
+    Ktx2,
     /// Run the tests on the real files in MESHTOOL_CORPUS
     Corpus,
     /// Run every command with two binaries, on testdata and MESHTOOL_CORPUS, and report what differs
@@ -66,6 +68,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Judges { prepared } => judges::test(prepared),
+        Task::Ktx2 => judges::test_ktx2(),
         Task::Rapier => rapier::run(),
         Task::PrepareJudges => judges::prepare().map(drop),
         Task::Corpus => shell::run_ignored_tests("corpus::", &[]),

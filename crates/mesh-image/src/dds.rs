@@ -6,7 +6,7 @@
 use image::{DynamicImage, Rgba, RgbaImage};
 
 use crate::Error;
-use crate::decode::check_size;
+use crate::decode::{check_size, word_at};
 
 // Byte offsets of the fields of `DDS_HEADER` and `DDS_HEADER_DXT10`, from the start of the file.
 const HEIGHT: usize = 12;
@@ -53,7 +53,7 @@ fn cut_short() -> Error {
 }
 
 fn field(bytes: &[u8], offset: usize) -> Result<u32, Error> {
-    bytes.get(offset..).and_then(<[u8]>::first_chunk).map(|word| u32::from_le_bytes(*word)).ok_or_else(cut_short)
+    word_at(bytes, offset).ok_or_else(cut_short)
 }
 
 /// How the pixels are stored, and the offset at which they start.

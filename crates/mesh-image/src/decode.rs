@@ -1,11 +1,11 @@
-//! Decodes PNG, JPEG, WebP, BMP, GIF, TGA, TIFF and DDS files.
+//! Decodes PNG, JPEG, WebP, BMP, GIF, TGA, TIFF, DDS and KTX2 files.
 
 use std::io::Cursor;
 
 use image::error::{ImageFormatHint, UnsupportedErrorKind};
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
 
-use crate::{ColorSpace, Error, KTX2, Picture, dds, encoding};
+use crate::{ColorSpace, Error, KTX2, Picture, dds, encoding, ktx2};
 
 /// No image with more pixels than a square of this side is decoded. Converting one takes up to some twenty bytes of
 /// memory for each pixel.
@@ -20,13 +20,17 @@ pub fn decode(bytes: &[u8], file_name: &str, color_space: ColorSpace) -> Result<
 
 /// The width and the height that an image file states. `file_name` is as for [`decode`].
 pub fn dimensions(bytes: &[u8], file_name: &str) -> Result<[usize; 2], Error> {
-    if encoding(bytes) == Some(KTX2) {
-        return Err(Error::NotBuilt { feature: "ktx2" });
-    }
-    let (width, height) = match format_of(bytes, file_name)? {
-        ImageFormat::Dds => dds::dimensions(bytes)?,
-        format => ImageReader::with_format(Cursor::new(bytes), format).into_dimensions().map_err(failed)?,
+    let (width, height) = if encoding(bytes) == Some(KTX2) {
+        ktx2::dimensions(bytes)?
+    } else {
+        match format_of(bytes, file_name)? {
+            ImageFormat::Dds => dds::dimensions(bytes)?,
+            format => ImageReader::with_format(Cursor::new(bytes), format).into_dimensions().map_err(failed)?,
+        }
     };
+    if width == 0 || height == 0 {
+        return Err(Error::Empty);
+    }
     check_size(width, height)?;
     Ok([width as usize, height as usize])
 }
@@ -34,11 +38,18 @@ pub fn dimensions(bytes: &[u8], file_name: &str) -> Result<[usize; 2], Error> {
 /// Decodes an image file with the channels and the bit depth that it has.
 pub(crate) fn decode_as_stored(bytes: &[u8], file_name: &str) -> Result<DynamicImage, Error> {
     dimensions(bytes, file_name)?;
-    let decoded = match format_of(bytes, file_name)? {
-        ImageFormat::Dds => dds::decode(bytes)?,
-        format => ImageReader::with_format(Cursor::new(bytes), format).decode().map_err(failed)?,
-    };
-    if decoded.width() == 0 || decoded.height() == 0 { Err(Error::Empty) } else { Ok(decoded) }
+    if encoding(bytes) == Some(KTX2) {
+        return ktx2::decode(bytes);
+    }
+    match format_of(bytes, file_name)? {
+        ImageFormat::Dds => dds::decode(bytes),
+        format => ImageReader::with_format(Cursor::new(bytes), format).decode().map_err(failed),
+    }
+}
+
+/// The little-endian 32-bit number at a byte `offset` of a file.
+pub(crate) fn word_at(bytes: &[u8], offset: usize) -> Option<u32> {
+    bytes.get(offset..)?.first_chunk().map(|word| u32::from_le_bytes(*word))
 }
 
 fn format_of(bytes: &[u8], file_name: &str) -> Result<ImageFormat, Error> {

@@ -22,6 +22,8 @@ mod decode;
 mod encode;
 mod encoding;
 mod error;
+#[cfg_attr(not(feature = "ktx2"), path = "without_ktx2.rs")]
+mod ktx2;
 mod mipmaps;
 mod normal_map;
 mod picture;

@@ -32,6 +32,9 @@ pub const DEFAULT_QUALITY: f64 = 70.0;
 /// The most pixels of an image for which the slower kind of lossy WebP is worth its time.
 const MAX_SHARP_PIXELS: usize = 1024 * 1024;
 
+/// The side of the blocks in which a GPU holds a compressed texture.
+const GPU_BLOCK_SIDE: usize = 4;
+
 /// The file formats to choose from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -47,6 +50,8 @@ pub enum Target {
     Jpeg,
     /// PNG.
     Png,
+    /// KTX2 with mipmaps, or PNG for an image that cannot reach the quality as that.
+    Ktx2,
 }
 
 /// How to compress an image.
@@ -107,7 +112,11 @@ pub fn compress(mut picture: Picture, purpose: &Purpose, options: &Options) -> R
     purpose.palette |= purpose.color && !is_masked && picture.has_flat_swatches();
     let is_exact = purpose.palette || purpose.lossless || options.quality >= PERFECT;
 
-    let size = size_within(picture.size(), options.max_side);
+    let mut size = size_within(picture.size(), options.max_side);
+    if options.target == Target::Ktx2 && !is_exact && options.max_side >= GPU_BLOCK_SIDE {
+        let longest = options.max_side / GPU_BLOCK_SIDE * GPU_BLOCK_SIDE;
+        size = size.map(|side| side.next_multiple_of(GPU_BLOCK_SIDE).min(longest));
+    }
     if size != picture.size() {
         picture = picture.resampled(size, &purpose);
     }
@@ -115,34 +124,30 @@ pub fn compress(mut picture: Picture, purpose: &Purpose, options: &Options) -> R
         picture.bleed_colors();
     }
 
-    let codecs = codecs(&picture, options.target, is_exact);
-    if let Some(codec) = codecs.iter().find(|codec| size[0].max(size[1]) > codec.max_side()) {
-        return Err(Error::TooLongToEncode { side: size[0].max(size[1]), limit: codec.max_side() });
-    }
-    if is_exact {
-        let codec = codecs[codecs.len() - 1];
-        let bytes = codec.encode(&picture, codec.top(), &purpose)?;
-        return Ok(Compressed {
-            bytes,
-            size,
-            setting: codec.describe(codec.top()),
-            measured: Measured::exact(&purpose),
-        });
-    }
-    let mut search = Search::new(&picture, &purpose, &codecs)?;
+    let quality = if is_exact { PERFECT } else { options.quality };
     // No smaller image has a mask's edge in the same place.
-    if options.may_shrink && !is_masked {
-        search.add_smaller_sizes(options.quality)?;
-    }
-    let result = search.run(options.quality)?;
-    if options.target == Target::Jpeg && result.measured.quality() < options.quality {
-        return compress(picture, &purpose, &Options { target: Target::Png, ..*options });
-    }
-    Ok(result)
+    let may_shrink = options.may_shrink && !is_masked && !is_exact;
+    let best_of = |codecs: &[Codec]| {
+        let side = size[0].max(size[1]);
+        if let Some(codec) = codecs.iter().find(|codec| side > codec.max_side()) {
+            return Err(Error::TooLongToEncode { side, limit: codec.max_side() });
+        }
+        if is_exact {
+            let codec = codecs[codecs.len() - 1];
+            return search::encode_and_measure(&picture, &picture, &purpose, codec, codec.top());
+        }
+        let mut search = Search::new(&picture, &purpose, codecs)?;
+        if may_shrink {
+            search.add_smaller_sizes(quality)?;
+        }
+        search.run(quality)
+    };
+    let result = best_of(&codecs(&picture, &purpose, options.target, is_exact))?;
+    if result.measured.quality() < quality { best_of(&[Codec::Png]) } else { Ok(result) }
 }
 
 /// The codecs that suit `picture`. The last is the most exact.
-fn codecs(picture: &Picture, target: Target, is_exact: bool) -> Vec<Codec> {
+fn codecs(picture: &Picture, purpose: &Purpose, target: Target, is_exact: bool) -> Vec<Codec> {
     let is_grey = picture.is_grey();
     let jpegs = || if is_grey { vec![Codec::Jpeg420] } else { vec![Codec::Jpeg420, Codec::Jpeg444] };
     let webp = if picture.pixels.len() <= MAX_SHARP_PIXELS && !is_grey { Codec::WebpSharp } else { Codec::Webp };
@@ -153,5 +158,13 @@ fn codecs(picture: &Picture, target: Target, is_exact: bool) -> Vec<Codec> {
         Target::Plain | Target::Jpeg if is_exact || !picture.is_opaque() => vec![Codec::Png],
         Target::Plain => [jpegs(), vec![Codec::Png]].concat(),
         Target::Jpeg => jpegs(),
+        Target::Ktx2 if picture.size().iter().any(|side| side % GPU_BLOCK_SIDE != 0) => vec![Codec::Png],
+        // ETC1S ties the channels together, which suits neither a normal, nor several data, nor the edge of a mask.
+        Target::Ktx2
+            if purpose.normal || !(purpose.color || is_grey) || matches!(purpose.opacity, Opacity::Masked(_)) =>
+        {
+            vec![Codec::Uastc]
+        }
+        Target::Ktx2 => vec![Codec::Etc1s, Codec::Uastc],
     }
 }

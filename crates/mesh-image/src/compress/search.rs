@@ -264,15 +264,22 @@ impl<'a> Search<'a> {
     }
 
     fn encode_in_full(&self, (Ladder { halvings, codec }, setting): Choice) -> Result<Compressed, Error> {
-        let picture = self.picture(halvings);
-        let bytes = codec.encode(picture, setting, self.purpose)?;
-        let measured = if halvings == 0 && codec.is_exact(setting) {
-            Measured::exact(self.purpose)
-        } else {
-            measure(self.source, &decode(&bytes, "", picture.color_space)?, self.purpose)?
-        };
-        Ok(Compressed { bytes, size: picture.size(), setting: codec.describe(setting), measured })
+        encode_and_measure(self.source, self.picture(halvings), self.purpose, codec, setting)
     }
+}
+
+/// Encodes `picture`, which is `source` or a smaller copy of it, and compares the decoded file with `source`.
+pub(super) fn encode_and_measure(
+    source: &Picture,
+    picture: &Picture,
+    purpose: &Purpose,
+    codec: Codec,
+    setting: u8,
+) -> Result<Compressed, Error> {
+    let bytes = codec.encode(picture, setting, purpose)?;
+    let decoded = (!codec.is_exact(setting)).then(|| decode(&bytes, "", picture.color_space)).transpose()?;
+    let measured = measure(source, decoded.as_ref().unwrap_or(picture), purpose)?;
+    Ok(Compressed { bytes, size: picture.size(), setting: codec.describe(setting), measured })
 }
 
 /// The setting to try next, from `lowest` up to but not including `end`.
@@ -297,7 +304,10 @@ fn next_setting(lowest: u8, end: u8, failed: Option<Trial>, passed: Option<Trial
 }
 
 /// How close `picture` is to `source`, when a GPU shows it at the size of that.
-pub(super) fn measure(source: &Picture, picture: &Picture, purpose: &Purpose) -> Result<Measured, Error> {
+fn measure(source: &Picture, picture: &Picture, purpose: &Purpose) -> Result<Measured, Error> {
+    if picture == source {
+        return Ok(Measured::exact(purpose));
+    }
     let size = source.size();
     let shown = if picture.size() == size {
         Cow::Borrowed(picture)

@@ -36,12 +36,12 @@ impl Step for Textures {
         }
         let mut options = self.options.clone();
         if context.output_format == Some(Format::Obj) {
-            if options.images == Images::Webp {
+            if matches!(options.images, Images::Webp | Images::Ktx2) {
                 context
                     .warnings
                     .add(Code::Skipped, "programs that read OBJ lack that image format, so PNG and JPEG are used");
             }
-            if matches!(options.images, Images::Auto | Images::Webp) {
+            if matches!(options.images, Images::Auto | Images::Webp | Images::Ktx2) {
                 options.images = Images::Plain;
             }
         } else {

@@ -42,6 +42,8 @@ enum ImageFormat {
     Auto,
     /// WebP, with EXT_texture_webp
     Webp,
+    /// KTX2 with mipmaps, with KHR_texture_basisu; needs a build with the feature ktx2
+    Ktx2,
     /// PNG or JPEG, whichever is smaller
     Plain,
     /// JPEG, or PNG for alpha and palettes
@@ -60,6 +62,7 @@ impl TextureFlags {
             None => default_images,
             Some(ImageFormat::Auto) => Images::Auto,
             Some(ImageFormat::Webp) => Images::Webp,
+            Some(ImageFormat::Ktx2) => Images::Ktx2,
             Some(ImageFormat::Plain) => Images::Plain,
             Some(ImageFormat::Jpeg) => Images::Jpeg,
             Some(ImageFormat::Png) => Images::Png,

@@ -6,7 +6,7 @@ mod png;
 mod webp;
 
 use super::purpose::Purpose;
-use crate::{Error, Picture};
+use crate::{Error, Picture, ktx2};
 
 /// One way to encode an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +22,14 @@ pub(super) enum Codec {
     WebpSharp,
     /// Lossless WebP, whose lower settings round the values first.
     WebpLossless,
+    /// KTX2 with ETC1S, which is small but has one hue for each block of 4 by 4 texels.
+    Etc1s,
+    /// KTX2 with UASTC, whose lower settings give up some quality so that Zstandard packs it better.
+    Uastc,
 }
+
+/// Basis Universal is slow, so its ladders have few settings. Each is this many points of its quality.
+const BASIS_STEP: u8 = 20;
 
 impl Codec {
     /// The highest setting. The lowest is 0.
@@ -31,6 +38,7 @@ impl Codec {
             Self::Png => 0,
             Self::Jpeg420 | Self::Jpeg444 | Self::Webp | Self::WebpSharp => 100,
             Self::WebpLossless => webp::LOSSLESS,
+            Self::Etc1s | Self::Uastc => 100 / BASIS_STEP - 1,
         }
     }
 
@@ -61,6 +69,7 @@ impl Codec {
             Self::Png => usize::MAX,
             Self::Jpeg420 | Self::Jpeg444 => 65_500,
             Self::Webp | Self::WebpSharp | Self::WebpLossless => 16_383,
+            Self::Etc1s | Self::Uastc => 16_384,
         }
     }
 
@@ -69,6 +78,8 @@ impl Codec {
         match self {
             _ if self.is_exact(setting) => "lossless".to_owned(),
             Self::Png | Self::WebpLossless => "near-lossless".to_owned(),
+            Self::Etc1s => format!("ETC1S, quality {}", basis_quality(setting)),
+            Self::Uastc => format!("UASTC, quality {}", basis_quality(setting)),
             Self::Jpeg444 => format!("quality {setting}, 4:4:4"),
             Self::Jpeg420 | Self::Webp | Self::WebpSharp => format!("quality {setting}"),
         }
@@ -81,8 +92,25 @@ impl Codec {
             Self::Jpeg444 => jpeg::encode(picture, setting, mozjpeg_rs::Subsampling::S444),
             Self::Webp | Self::WebpSharp => webp::encode_lossy(picture, setting, self == Self::WebpSharp, purpose),
             Self::WebpLossless => webp::encode_lossless(picture, setting),
+            Self::Etc1s | Self::Uastc => {
+                let mipmaps = mipmaps(picture, purpose);
+                let levels = Vec::from_iter([picture].into_iter().chain(&mipmaps));
+                ktx2::encode(&levels, self == Self::Uastc, basis_quality(setting))
+            }
         }
     }
+}
+
+fn basis_quality(setting: u8) -> u8 {
+    (setting + 1) * BASIS_STEP
+}
+
+/// The levels below `picture`, down to one texel. Each side is half of the last, rounded down, as GPUs expect.
+fn mipmaps(picture: &Picture, purpose: &Purpose) -> Vec<Picture> {
+    let next = |last: &Picture| {
+        (last.pixels.len() > 1).then(|| last.resampled(last.size().map(|side| (side / 2).max(1)), purpose))
+    };
+    std::iter::successors(next(picture), next).collect()
 }
 
 impl Picture {

@@ -26,6 +26,8 @@ const MAX_PIXELS_AT_ONCE: usize = 2 * 4096 * 4096;
 const FLAT_TOLERANCE: u8 = 1;
 /// The side of the image that stands for a flat one where no factor can. It is one block of a GPU's compression.
 const FLAT_SIDE: usize = 4;
+/// A colour image of at most this many texels is kept exact: each covers much of a model, and little can be saved.
+const MAX_TINY_TEXELS: usize = 64 * 64;
 /// An image is encoded again in the format that it has only if that leaves at most this share of its bytes.
 const WORTHWHILE_SHARE: f64 = 0.9;
 /// About how many bytes of JSON it takes to declare an image format that is an extension.
@@ -35,11 +37,13 @@ const EXTENSION_BYTES: usize = 128;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Images {
-    /// WebP, or PNG or JPEG where that is smaller.
+    /// WebP, or PNG or JPEG where that is smaller. KTX2 stays KTX2, since it was chosen to save a GPU's memory.
     #[default]
     Auto,
     /// WebP, which glTF holds with `EXT_texture_webp`.
     Webp,
+    /// KTX2 with mipmaps, which glTF holds with `KHR_texture_basisu`, or PNG where that cannot hold the image.
+    Ktx2,
     /// PNG or JPEG, whichever is smaller. glTF needs no extension for them.
     Plain,
     /// JPEG, or PNG where that cannot hold the image.
@@ -48,6 +52,13 @@ pub enum Images {
     Png,
     /// The format that each image has. Only an image that is over the greatest size is changed.
     Keep,
+}
+
+impl Images {
+    /// Whether an image in this `format` is changed only if it is over the greatest size.
+    fn keeps(self, format: Option<Encoding>) -> bool {
+        self == Self::Keep || (self == Self::Auto && format == Some(KTX2))
+    }
 }
 
 /// What to do with the images.
@@ -187,12 +198,6 @@ pub fn encode_images(scene: &mut Scene, options: &Options, warnings: &mut Warnin
             image.data = file.bytes.into();
             image.path = None;
         }
-        let reached = report.measured.quality();
-        if reached < options.quality {
-            let message =
-                format!("the format's best setting reaches a quality of {reached:.0}, not {}", options.quality);
-            warnings.add_at(Code::TargetMissed, format!("image '{}'", report.name), message);
-        }
         images.push(report);
     }
     declare_formats(scene, &stands_alone);
@@ -220,6 +225,8 @@ fn jobs(scene: &Scene, options: &Options, warnings: &mut Warnings) -> Result<Vec
         let name = known_name.map_or_else(|| id.index().to_string(), String::clone);
         match mesh_image::dimensions(&image.data, &image.reference) {
             Ok(size) => jobs.push(Job { id, name, size, uses }),
+            Err(mesh_image::Error::NotBuilt { .. })
+                if options.images.keeps(Some(KTX2)) && options.max_side.is_none() => {}
             Err(cause @ (mesh_image::Error::NotBuilt { .. } | mesh_image::Error::Unsupported(_))) => {
                 warnings.add_at(Code::Skipped, format!("image '{name}'"), format!("it stays as it is, since {cause}"));
             }
@@ -274,8 +281,13 @@ fn work(image: &Image, job: &Job, options: &Options) -> Result<Outcome> {
     let source_format = mesh_image::encoding(&image.data);
     let max_side = options.max_side.unwrap_or(usize::MAX);
     let fits = job.size.iter().all(|&side| side <= max_side);
-    let is_kept = options.images == Images::Keep;
-    let mut purpose = job.uses.purpose_at(job.size);
+    let is_kept = options.images.keeps(source_format);
+    let mut purpose = job.uses.purpose;
+    purpose.palette = job.uses.is_palette(job.size);
+    // No setting of KTX2 is lossless, so there a tiny image only keeps its size.
+    let is_tiny = purpose.color && job.size[0] * job.size[1] <= MAX_TINY_TEXELS;
+    let target = target(options.images, source_format);
+    purpose.lossless |= is_tiny && target != Target::Ktx2;
     let mut picture = decode(image, purpose.color_space()).map_err(failed)?;
     if is_kept && fits {
         return Ok(Outcome::default());
@@ -287,10 +299,10 @@ fn work(image: &Image, job: &Job, options: &Options) -> Result<Outcome> {
         picture = Picture::filled(FLAT_SIDE, FLAT_SIDE, value, picture.color_space);
         purpose.lossless = true;
     }
-    let mut settings = compress::Options::new(target(options.images, source_format));
+    let mut settings = compress::Options::new(target);
     settings.quality = options.quality;
     settings.max_side = max_side;
-    settings.may_shrink = !is_kept && !job.uses.shows_texels;
+    settings.may_shrink = !is_kept && !is_tiny && !job.uses.shows_texels;
     let file = compress::compress(picture, &purpose, &settings).map_err(failed)?;
 
     let new_format = mesh_image::encoding(&file.bytes);
@@ -305,6 +317,7 @@ fn work(image: &Image, job: &Job, options: &Options) -> Result<Outcome> {
 
 fn target(images: Images, source_format: Option<Encoding>) -> Target {
     match (images, source_format) {
+        (Images::Ktx2, _) | (Images::Auto | Images::Keep, Some(KTX2)) => Target::Ktx2,
         (Images::Auto, _) => Target::Web,
         (Images::Webp, _) | (Images::Keep, Some(WEBP)) => Target::Webp,
         (Images::Jpeg, _) | (Images::Keep, Some(JPEG)) => Target::Jpeg,

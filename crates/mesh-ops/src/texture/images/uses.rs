@@ -9,8 +9,6 @@ use mesh_image::compress::{Opacity, Purpose};
 /// A triangle whose UVs cover less than this share of an image looks up one colour, or one line of a gradient. It is
 /// a sixteenth of a texel at 4096 by 4096.
 const COLLAPSED_UV_AREA: f64 = 1.0 / (16.0 * 4096.0 * 4096.0);
-/// A colour image of at most this many texels is kept exact: each covers much of a model, and little can be saved.
-const MAX_TINY_TEXELS: usize = 64 * 64;
 /// An image that is magnified without filtering is pixel art, if it has at most this many texels.
 const MAX_PIXEL_ART_TEXELS: usize = 512 * 512;
 
@@ -34,13 +32,10 @@ struct TriangleCounts {
 }
 
 impl Uses {
-    /// The purpose of the image, given its size.
-    pub fn purpose_at(&self, [width, height]: [usize; 2]) -> Purpose {
-        let mut purpose = self.purpose;
-        let is_looked_up = 2 * self.triangles.collapsed > self.triangles.all;
-        purpose.palette = is_looked_up || (self.shows_texels && width * height <= MAX_PIXEL_ART_TEXELS);
-        purpose.lossless |= purpose.color && width * height <= MAX_TINY_TEXELS;
-        purpose
+    /// Whether single texels of the image are looked up, given its size.
+    pub fn is_palette(&self, [width, height]: [usize; 2]) -> bool {
+        2 * self.triangles.collapsed > self.triangles.all
+            || (self.shows_texels && width * height <= MAX_PIXEL_ART_TEXELS)
     }
 
     fn add(&mut self, slot: &TextureSlot, material: &Material) {
@@ -69,7 +64,7 @@ impl Uses {
                 purpose.lossless = true;
                 &[0, 1, 2, 3]
             }
-            (_, Some(Channels::Rgb)) if purpose.color => &[],
+            (_, Some(Channels::Rgb)) if slot.color_space() == Some(ColorSpace::Srgb) => &[],
             (_, Some(Channels::Rgb | Channels::Single)) => &[0, 1, 2],
             (_, Some(Channels::Red)) => &[0],
             (_, Some(Channels::Green)) => &[1],

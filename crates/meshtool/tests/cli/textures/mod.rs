@@ -1,6 +1,8 @@
 //! `textures`. Results are decoded with the `image` crate, and judged by this module's own arithmetic.
 
 mod formats;
+mod judges;
+mod ktx2;
 mod materials;
 mod quality;
 
