@@ -15,7 +15,16 @@ pub const MAX_SIDE: u32 = 8192;
 ///
 /// `color_space` is what the image's use says that its values mean. As in glTF, a profile in the file is ignored.
 pub fn decode(bytes: &[u8], file_name: &str, color_space: ColorSpace) -> Result<Picture, Error> {
-    Ok(Picture::from_buffer(decode_as_stored(bytes, file_name)?.into_rgba8(), color_space))
+    Ok(match decode_as_stored(bytes, file_name)? {
+        // The commonest case, for which the general conversion is slow.
+        DynamicImage::ImageRgb8(colors) => Picture {
+            width: colors.width() as usize,
+            height: colors.height() as usize,
+            pixels: colors.as_chunks().0.iter().map(|&[red, green, blue]| [red, green, blue, u8::MAX]).collect(),
+            color_space,
+        },
+        other => Picture::from_buffer(other.into_rgba8(), color_space),
+    })
 }
 
 /// The width and the height that an image file states. `file_name` is as for [`decode`].

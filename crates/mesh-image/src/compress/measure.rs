@@ -6,7 +6,7 @@
 use std::iter::Sum;
 use std::ops::Div;
 
-use fast_ssim2::{PixelDescriptor, PixelSlice, Ssimulacra2Reference};
+use fast_ssim2::{PixelDescriptor, PixelSlice, Ssimulacra2Reference, compute_ssimulacra2};
 use glam::Vec3;
 use serde::Serialize;
 
@@ -17,11 +17,11 @@ use crate::{Error, Picture};
 pub const PERFECT: f64 = 100.0;
 
 /// The [`Deviation`] in degrees that a normal map may have for each point of quality below [`PERFECT`].
-const DEGREES_PER_POINT: f64 = 1.0 / 8.0;
+const DEGREES_PER_POINT: f64 = 0.1;
 /// The [`Deviation`], in steps of 1/255, that a data channel may have for each point of quality below [`PERFECT`].
-const STEPS_PER_POINT: f64 = 1.0 / 3.0;
+const STEPS_PER_POINT: f64 = 0.3;
 /// The points by which the score of a sample may flatter the whole image.
-const SAMPLING_MARGIN: f64 = 2.0;
+pub(super) const SAMPLING_MARGIN: f64 = 2.0;
 /// The side in texels of the blocks in which the local error is taken.
 const BLOCK_SIDE: usize = 16;
 /// The share of a block's contrast that hides an error of the same size.
@@ -37,6 +37,9 @@ pub struct Deviation {
     /// The largest mean error in a block of 16 by 16 texels, less half of that block's contrast. The contrast is the
     /// mean distance of the source's texels from their mean.
     pub local: f64,
+    /// The column and the row at which that block starts.
+    #[serde(skip)]
+    pub local_at: [usize; 2],
 }
 
 /// How close an image is to its source. A figure is `None` if the image's purpose has no use for it.
@@ -86,6 +89,13 @@ fn rounded(figure: f64) -> f64 {
     (figure * 100.0).round() / 100.0
 }
 
+/// The score of `picture` against `source`. It takes less memory than a [`Scorer`].
+pub(super) fn score(source: &Picture, picture: &Picture, purpose: &Purpose) -> Result<f64, Error> {
+    let has_opacity = purpose.hides_transparent_texels();
+    let against = |source: &PixelSlice| Ok(with_slice(picture, has_opacity, |it| compute_ssimulacra2(source, it)));
+    with_slice(source, has_opacity, against)?.map(rounded)
+}
+
 /// Scores any number of pictures against one source.
 pub(super) struct Scorer {
     reference: Ssimulacra2Reference,
@@ -127,9 +137,13 @@ pub(super) fn deviations(source: &Picture, picture: &Picture, purpose: &Purpose)
     let channels = data_channels(purpose);
     let of_channel =
         |channel: usize| deviation(source, picture, |pixel| f32::from(pixel[channel]), |a: f32, b: f32| (a - b).abs());
-    let worse = |a: Deviation, b: Deviation| Deviation { mean: a.mean.max(b.mean), local: a.local.max(b.local) };
+    let worse =
+        |a: Deviation, b: Deviation| Deviation { mean: a.mean.max(b.mean), ..if a.local >= b.local { a } else { b } };
     // No byte is in the middle of the range, so the vector is never zero.
-    let unit = |[x, y, z, _]: [u8; 4]| (Vec3::new(x.into(), y.into(), z.into()) - 127.5).normalize();
+    let unit = |[x, y, z, _]: [u8; 4]| {
+        let vector = Vec3::new(x.into(), y.into(), z.into()) - 127.5;
+        vector * vector.length_squared().sqrt().recip()
+    };
     Measured {
         angle: purpose.normal.then(|| deviation(source, picture, unit, degrees_between)),
         data_error: (0..4).filter(|&channel| channels[channel]).map(of_channel).reduce(worse),
@@ -141,7 +155,7 @@ pub(super) fn deviations(source: &Picture, picture: &Picture, purpose: &Purpose)
 fn degrees_between(a: Vec3, b: Vec3) -> f32 {
     /// Up to this length, a chord of the unit sphere is within 0.2% of its arc.
     const SHORT_CHORD: f32 = 0.2;
-    let chord = a.distance(b);
+    let chord = a.distance_squared(b).sqrt();
     (if chord < SHORT_CHORD { chord } else { 2.0 * libm::asinf((chord / 2.0).min(1.0)) }).to_degrees()
 }
 
@@ -157,6 +171,7 @@ fn deviation<T: Copy + Sum + Div<f32, Output = T>>(
     let block_texels = (BLOCK_SIDE.min(width) * BLOCK_SIDE.min(height)) as f32;
     let mut total = 0.0;
     let mut local: f32 = 0.0;
+    let mut local_at = [0, 0];
     let mut values = Vec::new();
     for top in (0..height).step_by(BLOCK_SIDE) {
         for left in (0..width).step_by(BLOCK_SIDE) {
@@ -174,9 +189,13 @@ fn deviation<T: Copy + Sum + Div<f32, Output = T>>(
             if errors / block_texels > local {
                 let mean = values.iter().copied().sum::<T>() / values.len() as f32;
                 let contrast: f32 = values.iter().map(|&value| distance(value, mean)).sum();
-                local = local.max((errors - MASKING * contrast) / block_texels);
+                let unmasked = (errors - MASKING * contrast) / block_texels;
+                if unmasked > local {
+                    local = unmasked;
+                    local_at = [left, top];
+                }
             }
         }
     }
-    Deviation { mean: rounded(total / source.pixels.len() as f64), local: rounded(local.into()) }
+    Deviation { mean: rounded(total / source.pixels.len() as f64), local: rounded(local.into()), local_at }
 }

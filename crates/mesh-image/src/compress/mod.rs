@@ -19,7 +19,7 @@ mod resample;
 mod search;
 mod tiles;
 
-use codec::Codec;
+use codec::{Codec, Effort};
 pub use measure::{Deviation, Measured, PERFECT};
 pub use purpose::{Opacity, Purpose};
 use search::Search;
@@ -28,9 +28,6 @@ use crate::{Error, Picture};
 
 /// The quality that is sought unless another is asked for.
 pub const DEFAULT_QUALITY: f64 = 70.0;
-
-/// The most pixels of an image for which the slower kind of lossy WebP is worth its time.
-const MAX_SHARP_PIXELS: usize = 1024 * 1024;
 
 /// The side of the blocks in which a GPU holds a compressed texture.
 const GPU_BLOCK_SIDE: usize = 4;
@@ -150,7 +147,7 @@ pub fn compress(mut picture: Picture, purpose: &Purpose, options: &Options) -> R
 fn codecs(picture: &Picture, purpose: &Purpose, target: Target, is_exact: bool) -> Vec<Codec> {
     let is_grey = picture.is_grey();
     let jpegs = || if is_grey { vec![Codec::Jpeg420] } else { vec![Codec::Jpeg420, Codec::Jpeg444] };
-    let webp = if picture.pixels.len() <= MAX_SHARP_PIXELS && !is_grey { Codec::WebpSharp } else { Codec::Webp };
+    let webp = Codec::Webp(Effort::for_picture(picture));
     match target {
         Target::Web if picture.is_opaque() && !is_grey => vec![webp, Codec::Jpeg444, Codec::WebpLossless],
         Target::Web | Target::Webp => vec![webp, Codec::WebpLossless],

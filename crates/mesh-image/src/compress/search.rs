@@ -8,14 +8,15 @@ use std::collections::BTreeMap;
 
 use super::Compressed;
 use super::codec::Codec;
-use super::measure::{Measured, PERFECT, Scorer, deviations};
+use super::measure::{Measured, PERFECT, SAMPLING_MARGIN, Scorer, deviations, score};
 use super::purpose::Purpose;
 use super::tiles::Tiles;
-use crate::{Error, Picture, decode};
+use crate::{Error, Picture};
 
-/// The side of a tile for trials, and the number of tiles along a side of their mosaic.
-const TRIAL_TILES: (usize, usize) = (64, 4);
-/// The same for the final score of an image that is too large to score in full.
+/// For images of at least so many pixels: the side of a tile for trials, and the number of tiles along a side of their
+/// mosaic. The larger an image, the more it costs to be misled into encoding it twice.
+const TRIAL_TILES: [(usize, usize, usize); 3] = [(8 << 20, 128, 4), (2 << 20, 128, 3), (0, 64, 4)];
+/// The side and the number of tiles for the final score of an image that is too large to score in full.
 const FINAL_TILES: (usize, usize) = (256, 4);
 /// A tile is not cut smaller than the blocks that codecs work in.
 const MIN_TILE_SIDE: usize = 16;
@@ -79,7 +80,8 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(source: &'a Picture, purpose: &'a Purpose, codecs: &'a [Codec]) -> Result<Self, Error> {
-        let (side, across) = TRIAL_TILES;
+        let suitable = TRIAL_TILES.into_iter().find(|&(pixels, ..)| source.pixels.len() >= pixels);
+        let (_, side, across) = suitable.expect("the last row suits any image");
         let detail = |[x, y]: [usize; 2]| source.tile_difference([x, y], source, [x + 2, y + 2], side - 2);
         let tiles = Tiles::choose(source.size(), side, across, detail);
         let sample = tiles.as_ref().map_or(Cow::Borrowed(source), |tiles| Cow::Owned(tiles.shown(source)));
@@ -110,12 +112,15 @@ impl<'a> Search<'a> {
     pub fn run(mut self, quality: f64) -> Result<Compressed, Error> {
         let mut best: Option<(Choice, Compressed)> = None;
         for round in 1..=MAX_ROUNDS {
-            let Some((choice @ (ladder, setting), trial)) = self.best_on_sample(quality)? else { break };
+            let Some((choice @ (ladder, setting), mut trial)) = self.best_on_sample(quality)? else { break };
             if best.as_ref().is_some_and(|(known, _)| *known == choice) {
                 break;
             }
             let result = self.encode_in_full(choice)?;
             let excess = result.measured.quality() - quality;
+            if excess < 0.0 && self.include_worst_block(&result.measured, round) {
+                trial = self.trial(choice)?;
+            }
             let lesson = self.lessons.entry(ladder).or_default();
             // Each round aims a little higher, so that few are needed.
             lesson.handicap = trial.quality - result.measured.quality() + CLOSE_ENOUGH * round as f64 / 2.0;
@@ -152,6 +157,25 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// Takes the block that decided the quality of a map into the sample. Returns whether the sample has changed.
+    fn include_worst_block(&mut self, measured: &Measured, round: usize) -> bool {
+        let worst = measured.angle.or(measured.data_error).filter(|it| it.local > it.mean && !self.purpose.color);
+        let (Some(tiles), Some(worst)) = (&mut self.tiles, worst) else { return false };
+        let is_new = tiles.include(worst.local_at, round);
+        if is_new {
+            self.sample = Cow::Owned(tiles.shown(self.source));
+            self.trials.clear();
+        }
+        is_new
+    }
+
+    /// The handicap of a ladder that has not been tried in full.
+    fn first_handicap(&self) -> f64 {
+        let (side, across) = FINAL_TILES;
+        // The final score of a large colour image has a margin, and a large map has worse blocks than its sample.
+        if Tiles::are_worthwhile(self.source.size(), side, across) { SAMPLING_MARGIN } else { 0.0 }
+    }
+
     fn picture(&self, halvings: usize) -> &Picture {
         halvings.checked_sub(1).map_or(self.source, |index| &self.smaller[index])
     }
@@ -182,7 +206,8 @@ impl<'a> Search<'a> {
         bytes_to_beat: f64,
     ) -> Result<Option<(Choice, Trial)>, Error> {
         let top = ladder.codec.top();
-        let lesson = self.lessons.get(&ladder).copied().unwrap_or_default();
+        let lesson =
+            self.lessons.get(&ladder).copied().unwrap_or(Lesson { handicap: self.first_handicap(), lowest: 0 });
         let bar = (quality + lesson.handicap).min(PERFECT);
         // The settings from `lowest` up to `end` are still open. Beside them lie the trials that failed and passed.
         // Rounding values would only break up the runs that a lossless codec lives on.
@@ -221,7 +246,7 @@ impl<'a> Search<'a> {
         let picture = self.picture(halvings);
         let round_trip = |picture: &Picture| {
             let file = codec.encode(picture, setting, self.purpose)?;
-            Ok::<_, Error>((file.len() as f64, decode(&file, "", picture.color_space)?))
+            Ok::<_, Error>((file.len() as f64, codec.decode(&file, picture)?))
         };
         let trial = match &self.tiles {
             Some(tiles)
@@ -277,7 +302,7 @@ pub(super) fn encode_and_measure(
     setting: u8,
 ) -> Result<Compressed, Error> {
     let bytes = codec.encode(picture, setting, purpose)?;
-    let decoded = (!codec.is_exact(setting)).then(|| decode(&bytes, "", picture.color_space)).transpose()?;
+    let decoded = (!codec.is_exact(setting)).then(|| codec.decode(&bytes, picture)).transpose()?;
     let measured = measure(source, decoded.as_ref().unwrap_or(picture), purpose)?;
     Ok(Compressed { bytes, size: picture.size(), setting: codec.describe(setting), measured })
 }
@@ -320,8 +345,8 @@ fn measure(source: &Picture, picture: &Picture, purpose: &Purpose) -> Result<Mea
         let tiles = Tiles::choose(size, side, across, |corner| source.tile_difference(corner, &shown, corner, side));
         measured.is_sampled = tiles.is_some();
         measured.score = Some(match tiles {
-            Some(tiles) => Scorer::new(&tiles.shown(source), purpose)?.score(&tiles.shown(&shown))?,
-            None => Scorer::new(source, purpose)?.score(&shown)?,
+            Some(tiles) => score(&tiles.shown(source), &tiles.shown(&shown), purpose)?,
+            None => score(source, &shown, purpose)?,
         });
     }
     Ok(measured)

@@ -17,6 +17,11 @@ pub(super) struct Tiles {
 }
 
 impl Tiles {
+    /// Whether an image has at least twice as many tiles as the sample.
+    pub fn are_worthwhile([width, height]: [usize; 2], side: usize, across: usize) -> bool {
+        (width / side) * (height / side) >= 2 * across * across
+    }
+
     /// Chooses `across` by `across` tiles, evenly over the range from the lightest to the heaviest. `weigh` is given
     /// a tile's corner. Returns `None` if the image is too small for a sample to save much.
     pub fn choose(
@@ -27,7 +32,7 @@ impl Tiles {
     ) -> Option<Self> {
         let [columns, rows] = full_size.map(|length| length / side);
         let count = across * across;
-        if columns * rows < 2 * count {
+        if !Self::are_worthwhile(full_size, side, across) {
             return None;
         }
         let corners = (0..columns * rows).map(|tile| [tile % columns * side, tile / columns * side]);
@@ -41,6 +46,18 @@ impl Tiles {
         // Neighbours in the image tend to look alike, which softens the seams of the mosaic.
         origins.sort_unstable_by_key(|&[x, y]| (y, x));
         Some(Self { full_size, side, across, origins, share })
+    }
+
+    /// Puts the tile that holds `pixel` in place of another, which `turn` chooses. Returns whether the tile is new.
+    pub fn include(&mut self, pixel: [usize; 2], turn: usize) -> bool {
+        let origin = pixel.map(|at| at / self.side * self.side);
+        let is_new =
+            !self.origins.contains(&origin) && (0..2).all(|axis| origin[axis] + self.side <= self.full_size[axis]);
+        if is_new {
+            let count = self.origins.len();
+            self.origins[turn % count] = origin;
+        }
+        is_new
     }
 
     /// The mosaic of `picture` as a GPU shows it at the image's full size.

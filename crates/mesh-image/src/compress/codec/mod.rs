@@ -17,15 +17,35 @@ pub(super) enum Codec {
     /// JPEG with its colour at full resolution.
     Jpeg444,
     /// Lossy WebP, whose colour is always at half the resolution.
-    Webp,
-    /// The same, with the halved colour fitted by iteration. That keeps more of it, and takes twice the time.
-    WebpSharp,
+    Webp(Effort),
     /// Lossless WebP, whose lower settings round the values first.
     WebpLossless,
     /// KTX2 with ETC1S, which is small but has one hue for each block of 4 by 4 texels.
     Etc1s,
     /// KTX2 with UASTC, whose lower settings give up some quality so that Zstandard packs it better.
     Uastc,
+}
+
+/// How much time lossy WebP spends on each pixel. Each step doubles it, and saves about a tenth of the bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effort {
+    /// The modes of blocks are chosen by their error alone.
+    Low,
+    /// They are chosen by their error and their cost in bits.
+    Medium,
+    /// The halved colour is also fitted by iteration.
+    High,
+}
+
+impl Effort {
+    /// The effort that keeps the time for `picture` in bounds.
+    pub fn for_picture(picture: &Picture) -> Self {
+        match picture.pixels.len() {
+            pixels if pixels > 2048 * 2048 => Self::Low,
+            pixels if pixels > 1024 * 1024 || picture.is_grey() => Self::Medium,
+            _ => Self::High,
+        }
+    }
 }
 
 /// Basis Universal is slow, so its ladders have few settings. Each is this many points of its quality.
@@ -36,7 +56,7 @@ impl Codec {
     pub fn top(self) -> u8 {
         match self {
             Self::Png => 0,
-            Self::Jpeg420 | Self::Jpeg444 | Self::Webp | Self::WebpSharp => 100,
+            Self::Jpeg420 | Self::Jpeg444 | Self::Webp(_) => 100,
             Self::WebpLossless => webp::LOSSLESS,
             Self::Etc1s | Self::Uastc => 100 / BASIS_STEP - 1,
         }
@@ -68,7 +88,7 @@ impl Codec {
         match self {
             Self::Png => usize::MAX,
             Self::Jpeg420 | Self::Jpeg444 => 65_500,
-            Self::Webp | Self::WebpSharp | Self::WebpLossless => 16_383,
+            Self::Webp(_) | Self::WebpLossless => 16_383,
             Self::Etc1s | Self::Uastc => 16_384,
         }
     }
@@ -81,7 +101,15 @@ impl Codec {
             Self::Etc1s => format!("ETC1S, quality {}", basis_quality(setting)),
             Self::Uastc => format!("UASTC, quality {}", basis_quality(setting)),
             Self::Jpeg444 => format!("quality {setting}, 4:4:4"),
-            Self::Jpeg420 | Self::Webp | Self::WebpSharp => format!("quality {setting}"),
+            Self::Jpeg420 | Self::Webp(_) => format!("quality {setting}"),
+        }
+    }
+
+    /// The pixels of a `file` that was encoded from `picture`.
+    pub fn decode(self, file: &[u8], picture: &Picture) -> Result<Picture, Error> {
+        match self {
+            Self::Webp(_) | Self::WebpLossless => webp::decode_own(file, picture),
+            _ => crate::decode(file, "", picture.color_space),
         }
     }
 
@@ -90,7 +118,7 @@ impl Codec {
             Self::Png => png::encode(picture),
             Self::Jpeg420 => jpeg::encode(picture, setting, mozjpeg_rs::Subsampling::S420),
             Self::Jpeg444 => jpeg::encode(picture, setting, mozjpeg_rs::Subsampling::S444),
-            Self::Webp | Self::WebpSharp => webp::encode_lossy(picture, setting, self == Self::WebpSharp, purpose),
+            Self::Webp(effort) => webp::encode_lossy(picture, setting, effort, purpose),
             Self::WebpLossless => webp::encode_lossless(picture, setting),
             Self::Etc1s | Self::Uastc => {
                 let mipmaps = mipmaps(picture, purpose);

@@ -4,8 +4,9 @@
 
 use std::ffi::c_int;
 
-use libwebp_sys::{WebPConfig, WebPEncode, WebPPicture, WebPPictureFree, WebPPictureImportRGBA};
+use libwebp_sys::{WebPConfig, WebPDecodeRGBAInto, WebPEncode, WebPPicture, WebPPictureFree, WebPPictureImportRGBA};
 
+use super::Effort;
 use crate::compress::{Opacity, Purpose};
 use crate::{Error, Picture};
 
@@ -17,14 +18,15 @@ const EXACT_ALPHA_QUALITY: u8 = 90;
 
 /// `picture` at a `quality` from 0 to 100. Alpha that only blends is rounded to between 16 and 80 levels, as the
 /// quality rises. Any other alpha is exact.
-pub fn encode_lossy(picture: &Picture, quality: u8, is_sharp: bool, purpose: &Purpose) -> Result<Vec<u8>, Error> {
+pub fn encode_lossy(picture: &Picture, quality: u8, effort: Effort, purpose: &Purpose) -> Result<Vec<u8>, Error> {
     encode(picture, |config| {
         config.quality = quality.into();
         if purpose.opacity == Opacity::Blended && quality < EXACT_ALPHA_QUALITY {
             // libwebp keeps 16 levels at 70, and 8 more for each step above.
             config.alpha_quality = 70 + c_int::from(quality) / 10;
         }
-        config.use_sharp_yuv = is_sharp.into();
+        config.method = if effort == Effort::Low { 2 } else { 4 };
+        config.use_sharp_yuv = c_int::from(effort == Effort::High);
         // Moving bits from busy areas to calm ones raises the error of data, and gains colours no score.
         config.sns_strength = 0;
     })
@@ -69,6 +71,17 @@ fn encode(picture: &Picture, configure: impl FnOnce(&mut WebPConfig)) -> Result<
         is_encoded
     };
     if is_encoded { Ok(file) } else { Err(Error::Encode(format!("libwebp failed with {:?}", input.error_code))) }
+}
+
+/// The pixels of a `file` that was encoded from `picture`. Other people's files go to a decoder in safe Rust instead,
+/// which is slower.
+pub fn decode_own(file: &[u8], picture: &Picture) -> Result<Picture, Error> {
+    let row_bytes = c_int::try_from(4 * picture.width).map_err(|_| Error::WrongSize)?;
+    let mut decoded = Picture::filled(picture.width, picture.height, [0; 4], picture.color_space);
+    let bytes = decoded.pixels.as_flattened_mut();
+    // SAFETY: both buffers are passed with their lengths, and libwebp fails if the pixels do not fit.
+    let result = unsafe { WebPDecodeRGBAInto(file.as_ptr(), file.len(), bytes.as_mut_ptr(), bytes.len(), row_bytes) };
+    if result.is_null() { Err(Error::Encode("libwebp cannot read its own file".to_owned())) } else { Ok(decoded) }
 }
 
 /// Receives the next bytes of the file from libwebp.

@@ -102,8 +102,11 @@ pub fn combine_maps_for_gltf(scene: &mut Scene, warnings: &mut Warnings) -> Resu
     let mut made = HashMap::default();
     for id in scene.materials.ids() {
         let mut material = scene.materials[id].clone();
-        let is_loose = |slot: &TextureSlot| LOOSE_ROLES.contains(&slot.role);
-        if material.carried.get::<Original>().is_some() && !material.textures.iter().any(is_loose) {
+        let is_from_gltf = material.carried.get::<Original>().is_some();
+        // A map that only another format knows is not written, so it must not constrain an image that it shares.
+        let is_loose =
+            |slot: &TextureSlot| LOOSE_ROLES.contains(&slot.role) || (!is_from_gltf && slot.role == TextureRole::Other);
+        if is_from_gltf && !material.textures.iter().any(is_loose) {
             continue;
         }
         let mut combined = Vec::new();

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use mesh_core::glam::{DVec3, DVec4};
 use mesh_core::{
-    Adjustment, AlphaMode, Image, Material, MaterialId, Preparation, Remedy, Scene, Texture, TextureId, TextureRole,
-    TextureSlot, Usage,
+    Adjustment, AlphaMode, Image, Material, MaterialId, Preparation, Remedy, Scene, SourceChannel, Texture, TextureId,
+    TextureRole, TextureSlot, Usage,
 };
 
+use super::factors::has_specular_glossiness;
 use crate::{Error, Result, Selection};
 
 /// The roles that [`assign`] can fill.
@@ -46,6 +47,13 @@ pub fn assign(scene: &mut Scene, assignment: &Assignment, image: Image) -> Resul
     let names: Vec<&str> = scene.materials.iter().map(|material| material.name.as_str()).collect();
     let chosen = Selection::by_patterns(std::slice::from_ref(&assignment.material), &names, "material")?;
 
+    if matches!(role, TextureRole::MetallicRoughness | TextureRole::Metallic | TextureRole::Roughness)
+        && let Some(id) = chosen.ids(&scene.materials).find(|&id| has_specular_glossiness(&scene.materials[id]))
+    {
+        let error = Error::refused("it has specular and glossiness in place of metalness and roughness");
+        return Err(error.at(format!("material '{}'", scene.materials[id].name)));
+    }
+
     let usage = Usage::of(scene);
     let image = scene.images.add(image);
     let mut by_sampler = foldhash::HashMap::default();
@@ -71,9 +79,7 @@ fn take_apart_for(material: &mut Material, role: TextureRole) -> Option<TextureI
         Metallic | Roughness => {
             if let Some(index) = slots.iter().position(|slot| slot.role == MetallicRoughness) {
                 let packed = slots.remove(index);
-                for (role, channel) in
-                    [(Roughness, mesh_core::SourceChannel::Green), (Metallic, mesh_core::SourceChannel::Blue)]
-                {
+                for (role, channel) in [(Roughness, SourceChannel::Green), (Metallic, SourceChannel::Blue)] {
                     let adjustment = Adjustment { channel: Some(channel), ..Adjustment::NONE };
                     slots.push(TextureSlot { role, adjustment, ..packed.clone() });
                 }

@@ -1,6 +1,6 @@
 //! Replaces a texture whose image has one value by a factor of its material.
 
-use mesh_core::{Adjustment, ColorSpace, Material, MaterialId, Scene, TextureRole, TextureSlot};
+use mesh_core::{Adjustment, AlphaMode, ColorSpace, Material, MaterialId, Scene, TextureRole, TextureSlot};
 
 /// Takes each image that has a value in `flats` out of the materials that can hold the value as a factor.
 pub fn fold_flat_images(scene: &mut Scene, flats: &[Option<[u8; 4]>]) {
@@ -13,7 +13,7 @@ pub fn fold_flat_images(scene: &mut Scene, flats: &[Option<[u8; 4]>]) {
         .materials
         .mark(scene.channels().filter_map(|channel| channel.pointer.as_ref()?.object.id::<MaterialId>()));
     for (id, material) in scene.materials.entries_mut() {
-        if is_animated[id] || has_second_model(material) {
+        if is_animated[id] || has_specular_glossiness(material) {
             continue;
         }
         let mut slots = std::mem::take(&mut material.textures);
@@ -28,8 +28,8 @@ pub fn fold_flat_images(scene: &mut Scene, flats: &[Option<[u8; 4]>]) {
     }
 }
 
-/// Whether the material has specular-glossiness factors too, so that it is unclear which its colour belongs to.
-fn has_second_model(material: &Material) -> bool {
+/// Whether the material has the older specular-glossiness model, which viewers show in place of its own factors.
+pub fn has_specular_glossiness(material: &Material) -> bool {
     material.carried.values().iter().any(|(path, _)| path.starts_with("KHR_materials_pbrSpecularGlossiness"))
 }
 
@@ -37,7 +37,7 @@ fn has_second_model(material: &Material) -> bool {
 fn fold(material: &mut Material, slot: &TextureSlot, value: [u8; 4]) -> bool {
     let linear = slot.color_space().unwrap_or(ColorSpace::Linear).to_linear(value).as_dvec4();
     match slot.role {
-        TextureRole::BaseColor if material.alpha_mode == mesh_core::AlphaMode::Opaque => {
+        TextureRole::BaseColor if material.alpha_mode == AlphaMode::Opaque => {
             material.base_color *= linear.with_w(1.0);
         }
         TextureRole::BaseColor => material.base_color *= linear,

@@ -20,8 +20,8 @@ use uses::Uses;
 
 use crate::{Error, Result};
 
-/// The most pixels of the images that are worked on at one time. This bounds the memory at any thread count.
-const MAX_PIXELS_AT_ONCE: usize = 2 * 4096 * 4096;
+/// The most memory, by [`Job::memory`], of the images that are worked on at one time, at any thread count.
+const MAX_MEMORY_AT_ONCE: usize = 850 << 20;
 /// How far the values of a flat image may stray, in steps of 1/255. That allows for dithering and for JPEG's errors.
 const FLAT_TOLERANCE: u8 = 1;
 /// The side of the image that stands for a flat one where no factor can. It is one block of a GPU's compression.
@@ -144,6 +144,17 @@ struct Job {
     uses: Uses,
 }
 
+impl Job {
+    /// About how many bytes the work takes at its peak. Scoring takes the most for each pixel, but of a bounded sample.
+    fn memory(&self) -> usize {
+        const ENCODING_BYTES_PER_PIXEL: usize = 16;
+        const SCORING_BYTES_PER_PIXEL: usize = 150;
+        const SCORED_PIXELS: usize = 1 << 20;
+        let pixels = self.size[0] * self.size[1];
+        pixels * ENCODING_BYTES_PER_PIXEL + pixels.min(SCORED_PIXELS) * SCORING_BYTES_PER_PIXEL
+    }
+}
+
 /// What a [`Job`] made.
 #[derive(Default)]
 struct Outcome {
@@ -225,10 +236,11 @@ fn jobs(scene: &Scene, options: &Options, warnings: &mut Warnings) -> Result<Vec
         let name = known_name.map_or_else(|| id.index().to_string(), String::clone);
         match mesh_image::dimensions(&image.data, &image.reference) {
             Ok(size) => jobs.push(Job { id, name, size, uses }),
-            Err(mesh_image::Error::NotBuilt { .. })
-                if options.images.keeps(Some(KTX2)) && options.max_side.is_none() => {}
             Err(cause @ (mesh_image::Error::NotBuilt { .. } | mesh_image::Error::Unsupported(_))) => {
-                warnings.add_at(Code::Skipped, format!("image '{name}'"), format!("it stays as it is, since {cause}"));
+                if options.max_side.is_some() || !options.images.keeps(mesh_image::encoding(&image.data)) {
+                    let message = format!("it stays as it is, since {cause}");
+                    warnings.add_at(Code::Skipped, format!("image '{name}'"), message);
+                }
             }
             Err(cause) => return Err(failure(&name, cause)),
         }
@@ -236,18 +248,18 @@ fn jobs(scene: &Scene, options: &Options, warnings: &mut Warnings) -> Result<Vec
     Ok(jobs)
 }
 
-/// Cuts `jobs` into runs of at most [`MAX_PIXELS_AT_ONCE`], or of one image.
+/// Cuts `jobs` into runs of at most [`MAX_MEMORY_AT_ONCE`], or of one image.
 fn waves(jobs: &[Job]) -> Vec<&[Job]> {
     let mut waves = Vec::new();
     let mut start = 0;
-    let mut pixels = 0;
-    for (index, Job { size: [width, height], .. }) in jobs.iter().enumerate() {
-        if index > start && pixels + width * height > MAX_PIXELS_AT_ONCE {
+    let mut memory = 0;
+    for (index, job) in jobs.iter().enumerate() {
+        if index > start && memory + job.memory() > MAX_MEMORY_AT_ONCE {
             waves.push(&jobs[start..index]);
             start = index;
-            pixels = 0;
+            memory = 0;
         }
-        pixels += width * height;
+        memory += job.memory();
     }
     waves.push(&jobs[start..]);
     waves

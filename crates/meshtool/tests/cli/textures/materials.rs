@@ -115,6 +115,8 @@ fn a_loose_image_needs_a_material_a_file_and_uvs() {
     ] {
         assert_contains(&scratch.error(&format!("textures {arguments} -o b.glb")), expected);
     }
+    let glossy = model(json!({"extensions": {"KHR_materials_pbrSpecularGlossiness": {}}}), &[photo(8)]);
+    assert_contains(&glossy.error("textures a.gltf --set 0:roughness=0.png -o b.glb"), "specular and glossiness");
     assert_eq!(scratch.run("textures a.gltf --set 0:shiny=0.png -o b.glb").code, 2);
     scratch.ok("run bare.obj --step gen-uv --step 'textures --set *:normal=0.png' -o b.glb");
     assert!(image_file(&scratch, "b.glb", Normal) == scratch.read("0.png"));

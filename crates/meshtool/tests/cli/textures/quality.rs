@@ -52,12 +52,12 @@ fn a_normal_map_is_within_its_angle_and_keeps_a_small_emblem() {
         |x, y| f64::from(direction(map.get_pixel(x, y)).angle_between(direction(result.get_pixel(x, y))).to_degrees());
     let mean = map.enumerate_pixels().map(|(x, y, _)| angle(x, y)).sum::<f64>() / (512.0 * 512.0);
     assert!(
-        mean <= 3.75 && (mean - report["images"][0]["angle"]["mean"].as_f64().unwrap()).abs() < 0.1,
+        mean <= 3.0 && (mean - report["images"][0]["angle"]["mean"].as_f64().unwrap()).abs() < 0.1,
         "{mean} {report}"
     );
     // The ridges lean by 26.6 degrees, half of which is allowed beside the bound.
     let in_emblem = (400..416).flat_map(|x| (64..80).map(move |y| (x, y))).map(|(x, y)| angle(x, y));
-    assert!(in_emblem.sum::<f64>() / 256.0 <= 3.75 + 13.4);
+    assert!(in_emblem.sum::<f64>() / 256.0 <= 3.0 + 13.4);
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_data_map_pays_only_for_the_channels_that_are_read() {
         let role = if has_occlusion { Occlusion } else { MetallicRoughness };
         let result = resize(&pixels(&scratch, "b.glb", role), 128, 128, FilterType::Triangle);
         for channel in usize::from(!has_occlusion)..3 {
-            assert!(mean_error(&map, &result, channel) <= 10.1, "{channel}");
+            assert!(mean_error(&map, &result, channel) <= 9.1, "{channel}");
         }
     }
     assert!(10 * bytes[0] < bytes[1], "{bytes:?}");
