@@ -85,6 +85,7 @@ const CASES: &[Case] = &[
         make: many_textures,
         lines: &[
             "convert IN -o out/a.glb",
+            "textures IN -o out/a.glb",
             "convert IN -o out/a.gltf",
             "convert IN -o out/a.obj",
             "convert IN -o out/a.ply",

@@ -2,7 +2,7 @@
 //! file.
 
 use mesh_core::glam::{Vec2, Vec3};
-use mesh_core::{Carried, Carry, ImageId, Material, Reference, Stream, Warnings};
+use mesh_core::{Carried, Carry, ImageId, Material, Reference, Scene, Stream, TextureRole, Warnings};
 
 use super::FAMILY;
 use crate::extra_digits::ExtraDigits;
@@ -109,6 +109,17 @@ pub struct MaterialOrigin {
     pub unmodelled: Vec<String>,
     /// Whether the statements mean what they mean to Blender.
     pub is_from_blender: bool,
+    /// The role of each texture slot that the statements gave the material.
+    pub roles: Vec<TextureRole>,
+}
+
+impl MaterialOrigin {
+    /// Whether `material` has the very textures that the statements name, so that they can be written again.
+    pub fn still_describes(&self, scene: &Scene, material: &Material) -> bool {
+        let is_named = |shown: ImageId| self.references().contains(&Reference::to(shown));
+        material.textures.iter().map(|slot| &slot.role).eq(&self.roles)
+            && scene.textures_of(material).all(|texture| is_named(texture.image))
+    }
 }
 
 impl Carry for FileLists {

@@ -91,7 +91,12 @@ pub fn read<'a>(
             return known;
         }
         undefined.push(format!("'{}'", excerpt(name)));
-        let carried = Carried::new(MaterialOrigin { statements: None, unmodelled: Vec::new(), is_from_blender: false });
+        let carried = Carried::new(MaterialOrigin {
+            statements: None,
+            unmodelled: Vec::new(),
+            is_from_blender: false,
+            roles: Vec::new(),
+        });
         Some(reader.add(Material { carried, ..Material::named(name) }))
     };
     let numbers = used.map(&mut number).collect();
@@ -388,7 +393,8 @@ impl Draft {
                 unmodelled.push(excerpt(keyword));
             }
         }
-        let carried = Carried::new(MaterialOrigin { statements: Some(statements), unmodelled, is_from_blender });
+        let roles = material.textures.iter().map(|slot| slot.role).collect();
+        let carried = Carried::new(MaterialOrigin { statements: Some(statements), unmodelled, is_from_blender, roles });
         let phong = phong.iter().filter(|(keyword, _)| !IN_MODEL.contains(&keyword.as_str())).cloned().collect();
         Material { base_color, emissive, roughness, metallic, alpha_mode, phong, carried, ..material }
     }

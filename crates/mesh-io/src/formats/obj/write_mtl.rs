@@ -35,6 +35,9 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         && options.reference_textures
         && let Some(source) = source
         && source.still_describe(&scene.materials)
+        && scene.materials.iter().all(|material| valid_origin(scene, material).is_some())
+        // An image that was edited has no path.
+        && scene.images.iter().all(|image| image.path.is_some() || image.data.is_empty())
     {
         warnings.retain(|warning| warning.code != Code::IgnoredInput || !source.warnings.has_had(warning));
         let names = scene.materials.iter().map(|material| material.name.clone()).collect();
@@ -57,9 +60,8 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
         }
         names.push(unique.claim(&if safe.is_empty() { format!("material_{index}") } else { safe }));
     }
-    let only_named = |material: &Material| {
-        material.carried.get::<MaterialOrigin>().is_some_and(|origin| origin.statements.is_none())
-    };
+    let only_named =
+        |material: &Material| valid_origin(scene, material).is_some_and(|origin| origin.statements.is_none());
     if scene.materials.iter().all(only_named) {
         return Ok(Library { files: missing.clone(), names });
     }
@@ -85,7 +87,7 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let stays_blenders = comments::are_blenders(comments);
     for ((material, name), shows_clamping) in scene.materials.iter().zip(&names).zip(scene.shows_clamping()) {
         writer.lines.push(format!("newmtl {name}"));
-        match material.carried.get::<MaterialOrigin>() {
+        match valid_origin(scene, material) {
             Some(origin) => writer.repeat(material, origin, origin.is_from_blender && !stays_blenders)?,
             None => writer.build(material, shows_clamping)?,
         }
@@ -94,6 +96,11 @@ pub fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warning
     let text = comments::to_text(comments) + &writer.lines.join("\n");
     sink.part("mtl")?.write_all(text.as_bytes())?;
     Ok(Library { files: [file].into_iter().chain(missing.iter().cloned()).collect(), names })
+}
+
+/// The statements that `material` was read from, unless its textures have changed since.
+fn valid_origin<'a>(scene: &Scene, material: &'a Material) -> Option<&'a MaterialOrigin> {
+    material.carried.get::<MaterialOrigin>().filter(|origin| origin.still_describes(scene, material))
 }
 
 struct Writer<'a> {
@@ -171,6 +178,10 @@ impl Writer<'_> {
         }
 
         let place = format!("material '{}'", material.name);
+        if let Some(origin) = material.carried.get::<MaterialOrigin>().filter(|origin| !origin.unmodelled.is_empty()) {
+            let message = format!("it is written anew for its new textures, without {}", origin.unmodelled.join(", "));
+            self.warnings.add_at(Code::LostMaterial, &place, message);
+        }
         if material.alpha_mode == AlphaMode::Mask {
             self.warnings.add_at(Code::LostMaterial, &place, "MTL has no alpha cutoff, so it is blended");
         }

@@ -146,12 +146,14 @@ struct Job {
 
 impl Job {
     /// About how many bytes the work takes at its peak. Scoring takes the most for each pixel, but of a bounded sample.
-    fn memory(&self) -> usize {
+    fn memory(&self, images: Images) -> usize {
         const ENCODING_BYTES_PER_PIXEL: usize = 16;
+        const KTX2_BYTES_PER_PIXEL: usize = 70;
         const SCORING_BYTES_PER_PIXEL: usize = 150;
         const SCORED_PIXELS: usize = 1 << 20;
         let pixels = self.size[0] * self.size[1];
-        pixels * ENCODING_BYTES_PER_PIXEL + pixels.min(SCORED_PIXELS) * SCORING_BYTES_PER_PIXEL
+        let per_pixel = if images == Images::Ktx2 { KTX2_BYTES_PER_PIXEL } else { ENCODING_BYTES_PER_PIXEL };
+        pixels * per_pixel + pixels.min(SCORED_PIXELS) * SCORING_BYTES_PER_PIXEL
     }
 }
 
@@ -170,7 +172,7 @@ pub fn encode_images(scene: &mut Scene, options: &Options, warnings: &mut Warnin
     let bytes_before = used_bytes(scene);
     let jobs = jobs(scene, options, warnings)?;
     let mut outcomes = Vec::new();
-    for wave in waves(&jobs) {
+    for wave in waves(&jobs, options.images) {
         for outcome in wave.iter().par_map(|job| work(&scene.images[job.id], job, options)) {
             outcomes.push(outcome?);
         }
@@ -249,17 +251,17 @@ fn jobs(scene: &Scene, options: &Options, warnings: &mut Warnings) -> Result<Vec
 }
 
 /// Cuts `jobs` into runs of at most [`MAX_MEMORY_AT_ONCE`], or of one image.
-fn waves(jobs: &[Job]) -> Vec<&[Job]> {
+fn waves(jobs: &[Job], images: Images) -> Vec<&[Job]> {
     let mut waves = Vec::new();
     let mut start = 0;
     let mut memory = 0;
     for (index, job) in jobs.iter().enumerate() {
-        if index > start && memory + job.memory() > MAX_MEMORY_AT_ONCE {
+        if index > start && memory + job.memory(images) > MAX_MEMORY_AT_ONCE {
             waves.push(&jobs[start..index]);
             start = index;
             memory = 0;
         }
-        memory += job.memory();
+        memory += job.memory(images);
     }
     waves.push(&jobs[start..]);
     waves

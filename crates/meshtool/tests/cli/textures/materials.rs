@@ -5,6 +5,8 @@ use mesh_core::TextureRole::{BaseColor, Emissive, MetallicRoughness, Normal};
 use super::*;
 use crate::support::{TRIANGLE, assert_contains, numbers};
 
+const OBJ: &str = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nusemtl m\nf 1/1 2/2 3/3\n";
+
 fn flat(pixel: [u8; 4]) -> RgbaImage {
     RgbaImage::from_pixel(80, 80, Rgba(pixel))
 }
@@ -59,8 +61,7 @@ fn a_flat_image_that_no_factor_can_hold_becomes_one_block() {
 
 #[test]
 fn the_maps_of_an_obj_are_combined_before_they_are_encoded() {
-    let obj = "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 0 1\nusemtl m\nf 1/1 2/2 3/3\n";
-    let scratch = Scratch::with("a.obj", obj);
+    let scratch = Scratch::with("a.obj", OBJ);
     scratch.write("a.mtl", "newmtl m\nKd 1 1 1\nmap_Kd color.png\nmap_d grey.png\nmap_Pr grey.png\nbump grey.png\n");
     photo(96).save(scratch.path("color.png")).unwrap();
     image::imageops::grayscale(&photo(96)).save(scratch.path("grey.png")).unwrap();
@@ -120,4 +121,21 @@ fn a_loose_image_needs_a_material_a_file_and_uvs() {
     assert_eq!(scratch.run("textures a.gltf --set 0:shiny=0.png -o b.glb").code, 2);
     scratch.ok("run bare.obj --step gen-uv --step 'textures --set *:normal=0.png' -o b.glb");
     assert!(image_file(&scratch, "b.glb", Normal) == scratch.read("0.png"));
+}
+
+#[test]
+fn an_obj_that_stays_an_obj_gets_its_new_textures_and_factors() {
+    let scratch = Scratch::with("a.obj", OBJ);
+    scratch.write("a.mtl", "newmtl m\nKd 1 1 1\nmap_Kd color.png\n");
+    flat([255, 0, 0, 255]).save(scratch.path("color.png")).unwrap();
+    photo(96).save(scratch.path("loose.png")).unwrap();
+
+    scratch.ok("textures a.obj --strict -o factor.obj");
+    assert!(scratch.text("factor.mtl").contains("Kd 1 0 0") && !scratch.text("factor.mtl").contains("map_"));
+    for (name, role) in [("base-color", BaseColor), ("emissive", Emissive)] {
+        scratch.ok(&format!("textures a.obj --set m:{name}=loose.png --strict -o set.obj"));
+        assert!(image_file(&scratch, "set.obj", role) == scratch.read("loose.png"));
+    }
+    scratch.ok("textures a.obj --images keep --max-texture 10 --in-place");
+    assert_eq!(pixels(&scratch, "a.obj", BaseColor).dimensions(), (10, 10));
 }
