@@ -49,7 +49,7 @@ impl Uses {
             _ if slot.adjustment != Adjustment::NONE => &[0, 1, 2, 3],
             (BaseColor, _) => {
                 purpose.opacity = match (material.alpha_mode, purpose.opacity) {
-                    (AlphaMode::Mask, _) => Opacity::Masked((0.5f64 * 255.0).ceil() as u8),
+                    (AlphaMode::Mask, _) => Opacity::Masked((material.alpha_cutoff * 255.0).ceil() as u8),
                     (AlphaMode::Blend, Opacity::Ignored) => Opacity::Blended,
                     (_, known) => known,
                 };

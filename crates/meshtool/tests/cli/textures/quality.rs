@@ -134,6 +134,7 @@ fn a_mask_keeps_its_edge_and_its_coverage_and_gets_no_fringe() {
     }
     let mut material = base_color();
     material["alphaMode"] = "MASK".into();
+    material["alphaCutoff"] = 0.8.into();
     let scratch = model(material, std::slice::from_ref(&leaves));
     scratch.ok("textures a.gltf --images webp -o b.glb");
     let result = pixels(&scratch, "b.glb", BaseColor);
@@ -142,7 +143,7 @@ fn a_mask_keeps_its_edge_and_its_coverage_and_gets_no_fringe() {
 
     scratch.ok("textures a.gltf --max-texture 32 -o b.glb");
     let coverage =
-        |image: &RgbaImage| image.pixels().filter(|it| it[3] >= 128).count() as f64 / image.pixels().len() as f64;
+        |image: &RgbaImage| image.pixels().filter(|it| it[3] >= 204).count() as f64 / image.pixels().len() as f64;
     assert!((coverage(&pixels(&scratch, "b.glb", BaseColor)) - coverage(&leaves)).abs() < 0.02);
 }
 
