@@ -4,6 +4,7 @@ mod append;
 mod bodies;
 mod camera;
 mod colliders;
+mod colors;
 pub mod far;
 mod hierarchy;
 mod levels;
