@@ -40,6 +40,12 @@ pub trait Carry: Any + Send + Sync {
         true
     }
 
+    /// What this data says that the model does not, such as glTF extras, as text to compare. It is empty if there is
+    /// nothing, and leaves out the object's name and how it was stored.
+    fn remainder(&self) -> String {
+        self.contents().join(", ")
+    }
+
     /// The objects of the scene that this data refers to. Only the data on a material is asked.
     fn references(&self) -> Vec<Reference> {
         Vec::new()
@@ -81,6 +87,11 @@ impl Carried {
     /// See [`Carry::values`].
     pub fn values(&self) -> Vec<(String, Vec<f64>)> {
         self.0.as_deref().map(Carry::values).unwrap_or_default()
+    }
+
+    /// See [`Carry::remainder`].
+    pub fn remainder(&self) -> String {
+        self.0.as_deref().map(Carry::remainder).unwrap_or_default()
     }
 
     /// See [`Carry::is_inherited`].

@@ -46,6 +46,7 @@ pub mod transform_shape;
 mod triangle;
 pub mod trimesh;
 mod union_find;
+pub mod unit_codes;
 pub mod winding_number;
 
 pub use bounds::{Aabb, Sphere, bounds_2d};

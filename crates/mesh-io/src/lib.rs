@@ -42,7 +42,7 @@ use mesh_core::Scene;
 
 pub use assets::{Assets, Folders, Roots, is_image_file};
 
-pub use formats::gltf::{combine_maps_for_gltf, meshes_off_their_grid, prune_metadata};
+pub use formats::gltf::{Sizes, combine_maps_for_gltf, glb_sizes, meshes_off_their_grid, prune_metadata};
 
 pub use formats::unigine::unigine_version;
 pub use formats::{Contents, Format, Physics, physx};

@@ -74,8 +74,12 @@ pub struct WriteOptions {
     pub replaces_source: bool,
     /// Whether an OBJ goes on naming the material libraries that it was read with, if no material has changed.
     pub keep_material_libraries: bool,
-    /// Whether glTF is written with `EXT_meshopt_compression`.
+    /// Whether glTF is written with `EXT_meshopt_compression`, where that makes the file smaller.
     pub compress: bool,
+    /// Whether glTF is written as small as it can be without changing a value: equal accessors once, in few views, each
+    /// in the smallest type that holds it, and JSON without defaults or the names of accessors and views. With
+    /// [`compress`](Self::compress), that includes meshopt's filters and `KHR_mesh_quantization`.
+    pub compact: bool,
     /// Whether glTF is written with `KHR_mesh_quantization`. That takes positions that are 16-bit integers already.
     pub quantize: bool,
     /// Whether STL and PLY are written as text. `None` keeps the source's encoding, and is binary for a new file.
@@ -96,6 +100,7 @@ impl Default for WriteOptions {
             replaces_source: false,
             keep_material_libraries: false,
             compress: false,
+            compact: false,
             quantize: false,
             text: None,
             name_prefix: String::new(),

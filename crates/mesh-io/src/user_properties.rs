@@ -23,6 +23,10 @@ impl Carry for UserProperties {
         self.unmodelled.clone()
     }
 
+    fn remainder(&self) -> String {
+        if self.values.is_empty() { String::new() } else { Value::from(self.values.clone()).to_string() }
+    }
+
     fn matches(&self, other: &Carried) -> bool {
         other.get::<Self>().map_or(self.values.is_empty(), |other| other.values == self.values)
     }

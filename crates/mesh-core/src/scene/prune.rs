@@ -45,6 +45,11 @@ impl Usage {
             flags.fill(true);
         }
     }
+
+    /// Counts every variant as never used, so that all stay. One that no surface maps shows the default materials.
+    pub fn exclude_variants(&mut self) {
+        self.variants.fill(false);
+    }
 }
 
 /// For each object, whether it is in use or never was. An object that was added in between counts as never used.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::FAMILY;
 use super::accessors::Kind;
-use super::extensions::INTERACTION;
+use super::extensions::{self, ExtensionScan, INTERACTION};
 use super::json::{At, Object, Patch, name_in};
 use super::material_values;
 use super::modes::Mode;
@@ -159,7 +159,22 @@ impl Carry for Document {
     }
 }
 
+/// The members of `json` but those with one of `keys`, as text; empty if there are none.
+fn text_without(json: &Value, keys: &[&str]) -> String {
+    let mut rest = patchable(json);
+    rest.retain(|key, _| !keys.contains(&key.as_str()));
+    rest.within("extensions", |all| all.retain(|name, _| !extensions::is_encoding(name)));
+    if rest.is_empty() { String::new() } else { Value::from(rest).to_string() }
+}
+
 impl Carry for Original {
+    fn remainder(&self) -> String {
+        const OF_IMAGES: [&str; 3] = ["uri", "bufferView", "mimeType"];
+        const OF_NODES: [&str; 7] = ["translation", "rotation", "scale", "matrix", "children", "mesh", "skin"];
+        const OF_OTHERS: [&str; 5] = ["name", "source", "sampler", "primitives", "weights"];
+        text_without(&self.json, &[&OF_IMAGES[..], &OF_NODES, &OF_OTHERS].concat())
+    }
+
     fn matches(&self, other: &Carried) -> bool {
         self.json == *Original::json(other)
     }
@@ -182,12 +197,29 @@ impl Carry for Original {
 }
 
 impl Carry for Primitive {
+    fn remainder(&self) -> String {
+        text_without(&self.json, &["attributes", "indices", "material", "mode", "targets"])
+    }
+
+    fn opaque(&self) -> Vec<String> {
+        if self.positions.is_none() {
+            return Vec::new();
+        }
+        let names = ExtensionScan::of(&self.json).extensions.into_iter();
+        names.filter(|name| !extensions::is_understood(name)).collect()
+    }
+
     fn family(&self) -> &'static str {
         FAMILY
     }
 }
 
 impl Carry for ChannelOriginal {
+    fn remainder(&self) -> String {
+        text_without(&self.json, &["sampler", "target"])
+            + &text_without(&self.sampler, &["input", "output", "interpolation"])
+    }
+
     fn family(&self) -> &'static str {
         FAMILY
     }

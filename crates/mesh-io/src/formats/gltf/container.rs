@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::pack::Binary;
+use super::views::Binary;
 use crate::text::DECIMAL_COMMA_HINT;
 use crate::{Error, ErrorKind, Result, Source, decode_text};
 

@@ -7,7 +7,7 @@ use mesh_core::Component;
 use super::accessors::widen;
 use super::json::At;
 use super::meshopt_filters;
-use super::pack::Mode;
+use super::views::Mode;
 use crate::Result;
 use crate::budget::Budget;
 

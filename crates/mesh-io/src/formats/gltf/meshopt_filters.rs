@@ -1,7 +1,7 @@
 //! The filters of `EXT_meshopt_compression` and `KHR_meshopt_compression`. The library's own are allowed an error of
 //! one step, and use instructions whose results differ from one make of CPU to the next.
 
-use glam::{DVec3, DVec4};
+use mesh_geom::unit_codes::{self, nearest};
 
 /// Rewrites a decoded view in place.
 pub type Filter = fn(&mut [u8]);
@@ -12,7 +12,7 @@ pub fn named(name: &str, stride: usize) -> Option<Filter> {
         ("NONE", _) => |_| (),
         ("OCTAHEDRAL", 4) => |bytes| each_item::<1>(bytes, |item| octahedral(item, i8::MAX.into())),
         ("OCTAHEDRAL", 8) => |bytes| each_item::<2>(bytes, |item| octahedral(item, i16::MAX.into())),
-        ("QUATERNION", 8) => |bytes| each_item::<2>(bytes, quaternion),
+        ("QUATERNION", 8) => |bytes| each_item::<2>(bytes, unit_codes::decode_quaternion),
         ("COLOR", 4) => |bytes| each_item::<1>(bytes, |item| color(item, u8::MAX.into())),
         ("COLOR", 8) => |bytes| each_item::<2>(bytes, |item| color(item, u16::MAX.into())),
         ("EXPONENTIAL", _) if stride.is_multiple_of(4) => exponential,
@@ -32,26 +32,9 @@ fn each_item<const SIZE: usize>(bytes: &mut [u8], change: impl Fn([i32; 4]) -> [
     }
 }
 
-/// Halves go away from zero. `f64::round` would be a library call for each number.
-fn nearest(value: f64) -> i32 {
-    (value + 0.5f64.copysign(value)) as i32
-}
-
-fn octahedral([u, v, one, carried]: [i32; 4], full: f64) -> [i32; 4] {
-    let height = one - u.abs() - v.abs();
-    // The lower half of the octahedron lies in the corners of the square.
-    let unfolded = |side: i32| if side < 0 { side - height.min(0) } else { side + height.min(0) };
-    let direction = DVec3::from([unfolded(u), unfolded(v), height].map(f64::from));
-    let [x, y, z] = (direction.normalize_or_zero() * full).to_array().map(nearest);
+fn octahedral([u, v, one, carried]: [i32; 4], full: i32) -> [i32; 4] {
+    let [x, y, z] = unit_codes::decode_direction([u, v, one], full);
     [x, y, z, carried]
-}
-
-fn quaternion([a, b, c, tag]: [i32; 4]) -> [i32; 4] {
-    let (one, largest_at) = (f64::from(tag | 3), (tag & 3) as usize);
-    let smaller = DVec3::from([a, b, c].map(f64::from)) / (one * std::f64::consts::SQRT_2);
-    let largest = (1.0 - smaller.length_squared()).max(0.0).sqrt();
-    let from_largest = (DVec4::from((largest, smaller)) * f64::from(i16::MAX)).to_array().map(nearest);
-    std::array::from_fn(|at| from_largest[(at + 4 - largest_at) % 4])
 }
 
 fn color([luma, orange, green, marked_alpha]: [i32; 4], full: i32) -> [i32; 4] {
@@ -78,6 +61,7 @@ mod tests {
     use std::ffi::c_void;
 
     use ::meshopt::ffi;
+    use glam::DVec4;
 
     use super::*;
 

@@ -8,10 +8,12 @@ mod accessors;
 mod buffers;
 mod cameras;
 mod carried;
+mod compact_json;
 mod container;
 #[cfg_attr(not(feature = "draco"), path = "without_draco.rs")]
 mod draco;
 mod extensions;
+mod filter_codes;
 mod json;
 mod levels;
 mod maps;
@@ -32,11 +34,13 @@ mod read_materials;
 mod read_meshes;
 mod read_physics;
 mod requantize;
+mod sizes;
 mod slots;
 #[cfg(test)]
 mod tests;
 mod textures;
 mod variants;
+mod views;
 mod write;
 mod write_clips;
 mod write_images;
@@ -57,7 +61,8 @@ pub use metadata::prune_metadata;
 pub use pool::Pool;
 pub use read::read;
 pub use requantize::meshes_off_their_grid;
-pub use write::write;
+pub use sizes::{Sizes, glb_sizes};
+use write::write;
 
 const FAMILY: &str = "gltf";
 
@@ -70,7 +75,7 @@ pub const GLTF: Description = Description {
     follow_references: Some(follow_references),
     declared_size: Some(declared_size),
     capabilities: Some(|_, _| CAPABILITIES),
-    write: Ok(|scene, sink, options, warnings| write(scene, Container::Text, sink, options, warnings)),
+    write: Ok(|scene, sink, options, warnings| write(scene, Container::Text, sink, options, warnings).map(drop)),
     ..Description::new("gltf", &["gltf"])
 };
 
@@ -79,7 +84,7 @@ pub const GLB: Description = Description {
     extensions: &["glb"],
     text: Text::Never,
     recognize: |head| Confidence::Certain.when(head.bytes.starts_with(b"glTF")),
-    write: Ok(|scene, sink, options, warnings| write(scene, Container::Binary, sink, options, warnings)),
+    write: Ok(|scene, sink, options, warnings| write(scene, Container::Binary, sink, options, warnings).map(drop)),
     ..GLTF
 };
 

@@ -1,7 +1,6 @@
-//! Lays streams out in one buffer, as a rule each in a view of its own and without copying it.
+//! Turns streams into accessors: as a rule each in a view of its own, and without copying it.
 
 use std::hash::BuildHasher;
-use std::io::{self, Write};
 use std::rc::Rc;
 
 use bytemuck::Pod;
@@ -12,54 +11,16 @@ use mesh_core::{Aabb, Component, Stream};
 use serde_json::{Value, json};
 
 use super::accessors::{COMPONENTS, Kind, SHAPES};
-use super::carried::{Document, patchable};
+use super::carried::Document;
+use super::container::Container;
 use super::json::{Object, Patch, index_in, numbers};
-use super::meshopt;
-use super::{extensions, requantize};
+use super::views::{Binary, Compression, Content, Layout, Mode, Piece, Rows, Slots, Views};
+use super::views::{copy_annotations, is_annotated};
+use super::{extensions, filter_codes, requantize};
 use crate::WriteOptions;
 
-/// What a view's items are, which decides how meshopt compresses them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Mode {
-    Attributes,
-    Triangles,
-    Indices,
-}
-
-trait Piece {
-    fn bytes(&self) -> &[u8];
-}
-
-impl<T: Pod> Piece for Stream<T> {
-    fn bytes(&self) -> &[u8] {
-        Stream::bytes(self)
-    }
-}
-
-/// The buffer, as the pieces that it is made of.
-#[derive(Default)]
-pub struct Binary {
-    pieces: Vec<Rc<dyn Piece>>,
-    size: u64,
-    /// The size of the buffer that the compressed views stand for.
-    pub fallback_size: u64,
-    /// Whether a position, a matrix or a key is not finite, which no reader would accept.
-    pub overflowed: bool,
-}
-
-impl Binary {
-    pub fn size(&self) -> u64 {
-        self.size
-    }
-
-    pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
-        for bytes in self.pieces.iter().map(|piece| piece.bytes()) {
-            out.write_all(bytes)?;
-            out.write_all(&[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()])?;
-        }
-        Ok(())
-    }
-}
+/// The most bytes of JSON that an accessor takes for being sparse.
+const SPARSE_JSON_COST: usize = 250;
 
 /// What an accessor is for, which decides its alignment and whether it needs bounds.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -70,98 +31,94 @@ pub enum Usage {
     Attribute,
     /// An attribute with bounds.
     Positions,
+    /// The offsets of a morph target, of which most may be zero.
+    Offsets,
+    /// Offsets with bounds.
+    PositionOffsets,
     /// Key times, which have bounds.
     Times,
+    /// The values of keys.
+    Keys,
+    /// The transforms of instances.
+    Instances,
     Other,
 }
 
-/// An array in which objects get back their old numbers, where those are to be kept.
-struct Slots(Vec<Option<Value>>);
-
-impl Slots {
-    fn put(&mut self, old_number: Option<usize>, json: Object) -> usize {
-        let number =
-            old_number.filter(|&number| self.0.get(number).is_some_and(Option::is_none)).unwrap_or(self.0.len());
-        self.0.resize(self.0.len().max(number + 1), None);
-        self.0[number] = Some(json.into());
-        number
+impl Usage {
+    fn is_offsets(self) -> bool {
+        matches!(self, Self::Offsets | Self::PositionOffsets)
     }
 
-    fn finish(mut self, filler: &Value) -> Vec<Value> {
-        while self.0.pop_if(|slot| slot.is_none()).is_some() {}
-        self.0.into_iter().map(|slot| slot.unwrap_or_else(|| filler.clone())).collect()
+    /// The layout of rows of `size` bytes, without a filter.
+    fn layout(self, size: usize) -> Layout {
+        let plain =
+            Layout { content: Content::Geometry, stride: size, target: None, mode: Mode::Attributes, filter: None };
+        match self {
+            Self::Attribute | Self::Positions | Self::Offsets | Self::PositionOffsets => {
+                Layout { stride: size.next_multiple_of(4), target: Some(ARRAY_BUFFER), ..plain }
+            }
+            Self::Triangles => Layout { target: Some(ELEMENT_ARRAY_BUFFER), mode: Mode::Triangles, ..plain },
+            Self::Indices => Layout { target: Some(ELEMENT_ARRAY_BUFFER), mode: Mode::Indices, ..plain },
+            Self::Times | Self::Keys => Layout { content: Content::Clips, ..plain },
+            Self::Instances | Self::Other => plain,
+        }
     }
 }
 
 /// An accessor's bytes and its number.
 type Stored = (Rc<dyn Piece>, usize);
 
-/// What the accessors of one shared view have in common.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct SharedKey {
-    old_view: usize,
-    stride: usize,
-    target: Option<u32>,
-    mode: Mode,
-}
-
 pub struct Packer<'a> {
     document: &'a Document,
-    /// The name of the extension that views are compressed with, if they are.
-    pub compression: Option<&'static str>,
     /// Whether floats go back to the integer types of the accessors that they replace.
     keeps_types: bool,
     /// Whether attributes are to be stored as small integers.
     pub quantize: bool,
-    binary: Binary,
+    /// See [`WriteOptions::compact`].
+    pub compact: bool,
+    /// Whether an attribute has a type that only `KHR_mesh_quantization` allows.
+    pub needs_quantization: bool,
+    /// Whether a position, a matrix or a key is not finite, which no reader would accept.
+    pub overflowed: bool,
     accessors: Slots,
-    views: Slots,
-    /// The source's views whose accessors go on sharing one. A character may have thousands of short channels, which
-    /// compress only together.
+    views: Views<'a>,
+    /// The source's views whose accessors go on sharing one.
     shared_old_views: HashSet<usize>,
-    /// Each with its number and its bytes so far.
-    shared: Vec<(SharedKey, usize, Vec<u8>)>,
-    shared_places: HashMap<SharedKey, usize>,
     /// The accessors so far, by where their bytes lie in memory.
     by_address: HashMap<(usize, usize, Kind, Usage), usize>,
-    /// The accessors so far, by the one that they replace and their [`fingerprint`]. Holding the pieces keeps their
+    /// The accessors so far, by the one that they replace and a hash of their bytes. Holding the pieces keeps their
     /// addresses from reuse.
     by_origin: HashMap<(Option<usize>, Kind, Usage, u64), Vec<Stored>>,
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(document: &'a Document, options: &WriteOptions) -> Self {
-        let reserved = |count: usize| Slots(vec![None; if document.has_pinned_indices() { count } else { 0 }]);
-        let kept = extensions::MESHOPT.into_iter().find(|name| options.replaces_source && document.had_encoding(name));
+    pub fn new(document: &'a Document, container: Container, options: &WriteOptions) -> Self {
+        let keeps_storage = options.replaces_source && !options.compact;
+        let compression = match extensions::MESHOPT.into_iter().find(|name| document.had_encoding(name)) {
+            Some(name) if keeps_storage => Compression::Always(name),
+            _ if options.compress => Compression::WhereSmaller(container),
+            _ => Compression::None,
+        };
         let mut packer = Self {
             document,
-            compression: kept.or(options.compress.then_some(extensions::MESHOPT[0])),
-            keeps_types: options.replaces_source,
+            keeps_types: keeps_storage,
             quantize: options.quantize,
-            binary: Binary::default(),
-            accessors: reserved(document.accessors.len()),
-            views: reserved(document.views.len()),
+            compact: options.compact,
+            needs_quantization: false,
+            overflowed: false,
+            accessors: Slots::new(document, document.accessors.len()),
+            views: Views::new(document, compression),
             shared_old_views: HashSet::default(),
-            shared: Vec::new(),
-            shared_places: HashMap::default(),
             by_address: HashMap::default(),
             by_origin: HashMap::default(),
         };
-        if options.replaces_source && !document.encodings.is_empty() {
+        if keeps_storage && !document.encodings.is_empty() {
             let mut seen = HashSet::default();
             let views = document.accessors.iter().filter_map(|accessor| index_in(accessor, "bufferView"));
             packer.shared_old_views = views.filter(|&view| !seen.insert(view)).collect();
         }
         for (number, bytes) in document.unused_views.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            let field = |key| index_in(&document.views[*number], key);
-            let json = packer.place(
-                Rc::new(bytes.clone()),
-                Some(*number),
-                field("byteStride"),
-                field("target").map(|it| it as u32),
-                None,
-            );
-            packer.views.put(Some(*number), json);
+            packer.views.keep(*number, bytes);
         }
         for (number, rows) in document.unused_accessors.iter().filter(|(_, rows)| !rows.data.is_empty()) {
             let old = &document.accessors[*number];
@@ -180,42 +137,19 @@ impl<'a> Packer<'a> {
         packer
     }
 
-    /// A view of bytes that no accessor reads. `old` is the JSON that named the view that it replaces.
-    pub fn view(&mut self, bytes: &Stream<u8>, old: &Value) -> usize {
-        let old = index_in(old, "bufferView");
-        let json = self.place(Rc::new(bytes.clone()), old, None, None, None);
-        self.views.put(old, json)
+    /// The name of the extension that views are compressed with, if any are.
+    pub fn compression_extension(&self) -> &'static str {
+        self.views.compression.extension()
     }
 
-    /// Appends `piece` to the buffer, and returns its view. `items` are the size and the kind of what the view holds,
-    /// if it is of a kind that can be compressed.
-    fn place(
-        &mut self,
-        mut piece: Rc<dyn Piece>,
-        old: Option<usize>,
-        stride: Option<usize>,
-        target: Option<u32>,
-        items: Option<(usize, Mode)>,
-    ) -> Object {
-        let length = piece.bytes().len();
-        let offset = self.binary.size;
-        let mut json = patchable(&json!({"buffer": 0, "byteOffset": offset, "byteLength": length}));
-        json.set_or_remove("byteStride", stride);
-        json.set_or_remove("target", target);
-        copy_annotations(old.and_then(|old| self.document.views.get(old)), &mut json);
-        if let Some(((size, mode), extension)) = items.zip(self.compression)
-            && let Some((mode, encoded)) = meshopt::encode(piece.bytes(), size, mode)
-        {
-            let stored = json!({"buffer": 0, "byteOffset": offset, "byteLength": encoded.len(), "byteStride": size, "mode": mode, "count": length / size});
-            json.within("extensions", |all| all.set(extension, stored));
-            json.set("buffer", 1);
-            json.set("byteOffset", self.binary.fallback_size);
-            self.binary.fallback_size += length.next_multiple_of(4) as u64;
-            piece = Rc::new(Stream::from(encoded));
-        }
-        self.binary.size += piece.bytes().len().next_multiple_of(4) as u64;
-        self.binary.pieces.push(piece);
-        json
+    /// Whether values that were rounded for a meshopt filter are stored as its codes.
+    pub fn uses_filters(&self) -> bool {
+        self.compact && self.views.compression != Compression::None
+    }
+
+    /// A view of an image's bytes. `old` is the JSON that named the view that it replaces.
+    pub fn view(&mut self, bytes: &Stream<u8>, old: &Value) -> usize {
+        self.views.add_bytes(bytes, Content::Images, index_in(old, "bufferView"))
     }
 
     /// An accessor of `values`. `old` is the number, if any, of the one that it replaces.
@@ -244,28 +178,45 @@ impl<'a> Packer<'a> {
         Some(self.accessor_as_given(&rows.into(), old_kind, usage, old))
     }
 
+    /// An accessor of quaternions as 16-bit integers, if the file is to be compact and those hold them exactly.
+    pub fn as_short_rotations(&mut self, floats: &[f32], usage: Usage, old: &Value) -> Option<usize> {
+        let kind = Kind { normalized: true, ..Kind::plain(Component::I16, 4) };
+        let rows = if self.compact { requantize::narrow(floats, kind, 0)? } else { return None };
+        Some(self.accessor_as_given(&rows.into(), kind, usage, old))
+    }
+
     /// Whether the accessor `old` held integers, and its replacement should too.
     pub fn was_quantized(&self, old: &Value) -> bool {
         self.keeps_types && old.as_u64().is_some_and(|old| self.document.integer_kind(old as usize).is_some())
     }
 
+    /// Whether the accessor that had the number `old` may become one with any other that has the same rows.
+    fn may_merge(&self, old: usize) -> bool {
+        self.compact
+            && !self.document.has_pinned_indices()
+            && !self.document.accessors.get(old).is_some_and(is_annotated)
+    }
+
     fn accessor_as_given<T: Pod>(&mut self, values: &Stream<T>, kind: Kind, usage: Usage, old: &Value) -> usize {
-        let old = old.as_u64().map(|old| old as usize);
+        let old = old.as_u64().map(|old| old as usize).filter(|&old| !self.may_merge(old));
         let bytes = values.bytes();
         let address = (bytes.as_ptr() as usize, bytes.len(), kind, usage);
-        let origin = (old, kind, usage, fingerprint(bytes));
-        let same_origin = old.and(self.by_origin.get(&origin)).into_iter().flatten();
+        let hash =
+            if self.compact { foldhash::fast::FixedState::default().hash_one(bytes) } else { fingerprint(bytes) };
+        let origin = (old, kind, usage, hash);
+        let same_origin = if old.is_some() || self.compact { self.by_origin.get(&origin) } else { None };
+        let same_origin = same_origin.into_iter().flatten();
         let mut equal = same_origin.filter(|(piece, _)| piece.bytes() == bytes).map(|(_, number)| *number);
         if let Some(number) = self.by_address.get(&address).copied().or_else(|| equal.next()) {
             return number;
         }
         let piece: Rc<dyn Piece> = Rc::new(values.clone());
-        if kind.component == Component::F32 && usage != Usage::Attribute {
-            self.binary.overflowed |=
+        if kind.component == Component::F32 && !matches!(usage, Usage::Attribute | Usage::Offsets) {
+            self.overflowed |=
                 bytes.as_chunks().0.iter().fold(false, |any, &it| any | !f32::from_le_bytes(it).is_finite());
         }
         let mut json = self.store(Rc::clone(&piece), kind, usage, old);
-        if matches!(usage, Usage::Positions | Usage::Times) {
+        if matches!(usage, Usage::Positions | Usage::PositionOffsets | Usage::Times) {
             let [min, max] = bounds(bytes, kind);
             json.set("min", numbers(&min));
             json.set("max", numbers(&max));
@@ -288,70 +239,72 @@ impl<'a> Packer<'a> {
         json.set_or_remove("type", shape.map(|&(name, _)| json!(Checked::Valid(name))));
         copy_annotations(Some(old), &mut json);
 
-        // Morph targets that came sparse would otherwise grow by the number of targets.
-        if old.get("sparse").is_some() && old.get("bufferView").is_none() {
-            let rows = (0u32..).zip(bytes.chunks_exact(size));
-            let used = rows.filter(|(number, row)| *number == 0 || !is_zero(row, kind.component));
-            let (numbers, rows): (Vec<u32>, Vec<&[u8]>) = used.unzip();
-            if numbers.len() * (size + 4) < bytes.len() {
-                let count = numbers.len();
-                let values = self.view(&rows.concat().into(), &old["sparse"]["values"]);
-                let indices = self.view(&bytemuck::cast_slice(&numbers).to_vec().into(), &old["sparse"]["indices"]);
-                let indices = json!({"bufferView": indices, "componentType": component_number(Component::U32)});
-                json.set("sparse", json!({"count": count, "indices": indices, "values": {"bufferView": values}}));
-                return json;
-            }
+        if let Some(sparse) = self.sparse(bytes, kind, usage, old) {
+            json.set("sparse", sparse);
+            return json;
         }
 
+        let mut layout = usage.layout(size);
+        let is_padded = layout.stride != size;
+        let piece = if is_padded { Rc::new(padded(bytes, size, layout.stride)) } else { piece };
+        let mut codes = Vec::new();
+        if self.uses_filters()
+            && (layout.target == Some(ARRAY_BUFFER) || matches!(usage, Usage::Keys | Usage::Instances))
+            && layout.stride.is_multiple_of(4)
+            && let Some((filter, found)) = filter_codes::find(piece.bytes(), kind)
+        {
+            layout.filter = Some(filter);
+            codes = found;
+        }
         let old_view = index_in(old, "bufferView");
-        let is_vertex_data = matches!(usage, Usage::Attribute | Usage::Positions);
-        let stride = if is_vertex_data { size.next_multiple_of(4) } else { size };
-        let piece = if stride == size { piece } else { Rc::new(padded(bytes, size, stride)) };
-        let (target, mode) = match usage {
-            Usage::Attribute | Usage::Positions => (Some(ARRAY_BUFFER), Mode::Attributes),
-            Usage::Triangles => (Some(ELEMENT_ARRAY_BUFFER), Mode::Triangles),
-            Usage::Indices => (Some(ELEMENT_ARRAY_BUFFER), Mode::Indices),
-            Usage::Times | Usage::Other => (None, Mode::Attributes),
+        let keeps_old_view = old_view.is_some_and(|view| {
+            self.shared_old_views.contains(&view) || self.document.views.get(view).is_some_and(is_annotated)
+        });
+        let shares_all = self.compact || matches!(self.views.compression, Compression::WhereSmaller(_));
+        let rows = Rows { piece, layout, is_padded, old_view };
+        let (view, offset) = if shares_all || old_view.is_some_and(|view| self.shared_old_views.contains(&view)) {
+            self.views.add_shared(rows, &codes, keeps_old_view)
+        } else {
+            (self.views.add_own(rows), 0)
         };
-        let view = match old_view.filter(|view| self.shared_old_views.contains(view)) {
-            Some(old_view) => {
-                let (view, offset) = self.append_to_shared(SharedKey { old_view, stride, target, mode }, piece.bytes());
-                json.shift_insert(0, "byteOffset".to_owned(), offset.into());
-                view
-            }
-            None => {
-                let json =
-                    self.place(piece, old_view, (stride != size).then_some(stride), target, Some((stride, mode)));
-                self.views.put(old_view, json)
-            }
-        };
+        if offset > 0 {
+            json.shift_insert(0, "byteOffset".to_owned(), offset.into());
+        }
         json.shift_insert(0, "bufferView".to_owned(), view.into());
         json
     }
 
-    /// Returns the number of the view, and where `bytes` start in it.
-    fn append_to_shared(&mut self, key: SharedKey, bytes: &[u8]) -> (usize, usize) {
-        let place = *self.shared_places.entry(key).or_insert_with(|| {
-            self.shared.push((key, self.views.put(Some(key.old_view), Object::new()), Vec::new()));
-            self.shared.len() - 1
-        });
-        let (_, view, all) = &mut self.shared[place];
-        all.extend_from_slice(bytes);
-        (*view, all.len() - bytes.len())
+    /// Stores the rows that are not zero, and returns the accessor's `sparse`, if that form is wanted and smaller. Morph
+    /// targets that came sparse would otherwise grow by the number of targets. Compression does better on its own.
+    fn sparse(&mut self, bytes: &[u8], kind: Kind, usage: Usage, old: &Value) -> Option<Value> {
+        let came_sparse = old.get("sparse").is_some() && old.get("bufferView").is_none();
+        let may_become_sparse = self.compact && usage.is_offsets() && !self.uses_filters();
+        if !came_sparse && !may_become_sparse {
+            return None;
+        }
+        let size = kind.row_size();
+        let rows = (0u32..).zip(bytes.chunks_exact(size));
+        let used = rows.filter(|(number, row)| *number == 0 || !is_zero(row, kind.component));
+        let (numbers, rows): (Vec<u32>, Vec<&[u8]>) = used.unzip();
+        let json_cost = if came_sparse { 0 } else { SPARSE_JSON_COST };
+        if numbers.len() * (size + size_of::<u32>()) + json_cost >= bytes.len() {
+            return None;
+        }
+        let content = usage.layout(size).content;
+        let mut add = |bytes: Vec<u8>, key: &str| {
+            self.views.add_bytes(&bytes.into(), content, index_in(&old["sparse"][key], "bufferView"))
+        };
+        let values = add(rows.concat(), "values");
+        let indices = add(bytemuck::cast_slice(&numbers).to_vec(), "indices");
+        let indices = json!({"bufferView": indices, "componentType": component_number(Component::U32)});
+        Some(json!({"count": numbers.len(), "indices": indices, "values": {"bufferView": values}}))
     }
 
     /// Puts the accessors and views into `root`. A number that nothing took back gets a placeholder without data.
-    pub fn finish(mut self, root: &mut Object) -> Binary {
-        for (SharedKey { old_view, stride, target, mode }, view, bytes) in std::mem::take(&mut self.shared) {
-            let declared_stride = (target == Some(ARRAY_BUFFER)).then_some(stride);
-            let piece = Rc::new(Stream::from(bytes));
-            let json = self.place(piece, Some(old_view), declared_stride, target, Some((stride, mode)));
-            self.views.0[view] = Some(json.into());
-        }
+    pub fn finish(self, root: &mut Object) -> Binary {
         let no_accessor = json!({"componentType": component_number(Component::U8), "count": 1, "type": "SCALAR"});
         root.set_list("accessors", self.accessors.finish(&no_accessor));
-        root.set_list("bufferViews", self.views.finish(&json!({"buffer": 0, "byteLength": 1})));
-        self.binary
+        self.views.finish(root)
     }
 }
 
@@ -398,11 +351,4 @@ fn bounds(bytes: &[u8], kind: Kind) -> [Vec<f64>; 2] {
         }
     };
     [min, max].map(|corner| corner.as_dvec3().to_array().into())
-}
-
-fn copy_annotations(old: Option<&Value>, json: &mut Object) {
-    for key in ["name", "extensions", "extras"] {
-        json.set_or_remove(key, old.and_then(|old| old.get(key)).cloned());
-    }
-    json.within("extensions", |all| all.retain(|name, _| !extensions::is_encoding(name)));
 }

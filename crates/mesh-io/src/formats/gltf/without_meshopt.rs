@@ -1,7 +1,7 @@
 //! `EXT_meshopt_compression` in a build without the feature `meshopt`: it is refused, and nothing is compressed.
 
 use super::json::At;
-use super::pack::Mode;
+use super::views::Mode;
 use crate::budget::Budget;
 use crate::{Result, missing_feature};
 

@@ -15,12 +15,13 @@ use super::accessors::Kind;
 use super::carried::{Document, Original, patchable, set_user_properties};
 use super::container::{self, Container};
 use super::extensions::{
-    self, DRACO, ExtensionScan, IMAGE_FORMATS, INSTANCING, LIGHTS, MESHOPT, QUANTIZATION, VARIANTS, VISIBILITY,
+    self, DRACO, ExtensionScan, IMAGE_FORMATS, INSTANCING, LIGHTS, QUANTIZATION, VARIANTS, VISIBILITY,
 };
 use super::json::{At, Object, Patch, index_in, items_of, number, numbers};
 use super::pack::{Packer, Usage};
+use super::sizes::Sizes;
 use super::write_images::ImageStore;
-use super::{cameras, levels, read, variants, write_clips, write_materials, write_meshes, write_physics};
+use super::{cameras, compact_json, levels, read, variants, write_clips, write_materials, write_meshes, write_physics};
 use crate::{Error, ErrorKind, Result, Sink, WriteOptions};
 
 pub fn encode_path(path: &str) -> String {
@@ -32,19 +33,20 @@ pub fn data_uri(media_type: &str, bytes: &[u8]) -> String {
     format!("data:{media_type};base64,{}", base64::engine::general_purpose::STANDARD.encode(bytes))
 }
 
+/// Returns the sizes of what is in the buffer.
 pub fn write(
     scene: &Scene,
     container: Container,
     sink: &mut dyn Sink,
     options: &WriteOptions,
     warnings: &mut Warnings,
-) -> Result<()> {
+) -> Result<Sizes> {
     let fresh = Document::default();
     let carried = scene.carried.get::<Document>();
     let document = carried.unwrap_or(&fresh);
     let mut root = document.root.clone();
     root.entry("asset").or_insert_with(|| json!({"generator": "meshtool", "version": "2.0"}));
-    let mut packed = Packer::new(document, options);
+    let mut packed = Packer::new(document, container, options);
     let packer = &mut packed;
 
     let root_sets = scene.root_sets.iter().map(|set| {
@@ -82,11 +84,13 @@ pub fn write(
     if options.replaces_source && document.had_encoding(DRACO) {
         warnings.add(Code::LostData, "Draco compression is read but not written, so the file grows");
     }
-    let compression = packed.compression.unwrap_or(MESHOPT[0]);
-    let binary = packed.finish(&mut root);
-    if binary.overflowed {
+    if packed.overflowed {
         return Err(Error::new(ErrorKind::TooLarge, "a position, a bind matrix or a key lies beyond 32-bit numbers"));
     }
+    let compression = packed.compression_extension();
+    let keeps_quantization = options.replaces_source && !options.compact && document.had_encoding(QUANTIZATION);
+    let is_quantized = options.quantize || keeps_quantization || packed.needs_quantization;
+    let binary = packed.finish(&mut root);
     let mut buffer = document.buffer.clone();
     buffer.set("byteLength", binary.size());
     if container == Container::Text && binary.size() > 0 {
@@ -104,14 +108,18 @@ pub fn write(
     let buffers = [(binary.size(), buffer.into()), (binary.fallback_size, fallback)];
     root.set_list("buffers", buffers.into_iter().filter(|(size, _)| *size > 0).map(|(_, buffer)| buffer));
 
-    let is_quantized = options.quantize || (options.replaces_source && document.had_encoding(QUANTIZATION));
     let encodings = [(is_quantized && !scene.meshes.is_empty(), QUANTIZATION), (binary.fallback_size > 0, compression)];
     let encodings: Vec<&str> = encodings.into_iter().filter(|(used, _)| *used).map(|(_, name)| name).collect();
-    let document = declare_extensions(root, &encodings, scene.rebuilt);
-    match container {
-        Container::Binary => container::write_glb(&document, &binary, sink.main()?),
-        Container::Text => Ok(sink.main()?.write_all(format!("{document:#}\n").as_bytes())?),
+    let mut document = declare_extensions(root, &encodings, scene.rebuilt);
+    if options.compact {
+        compact_json::shorten(&mut document);
     }
+    match container {
+        Container::Binary => container::write_glb(&document, &binary, sink.main()?)?,
+        Container::Text if options.compact => sink.main()?.write_all(format!("{document}\n").as_bytes())?,
+        Container::Text => sink.main()?.write_all(format!("{document:#}\n").as_bytes())?,
+    }
+    Ok(binary.sizes)
 }
 
 /// Puts `encodings` in place of those that reading undid, and lists any extension that is in use but undeclared.
@@ -141,6 +149,8 @@ fn declare_extensions(root: Object, encodings: &[&str], is_rebuilt: bool) -> Val
         }
     }
     let undeclared: Vec<String> = present.into_iter().filter(|name| !used.contains(name)).collect();
+    // A viewer that ignored instances which an edit made would show one copy of many.
+    required.extend(undeclared.iter().filter(|&name| is_rebuilt && name == INSTANCING).cloned());
     used.extend(undeclared);
     if let Some(root) = document.as_object_mut() {
         root.set_list("extensionsUsed", used);
@@ -210,16 +220,20 @@ fn instances(instances: &Instances, old: &Value, packer: &mut Packer) -> Object 
     let mut json = Object::new();
     let floats = |width| Kind::plain(Component::F32, width);
     if !instances.translations.is_empty() {
-        json.set("TRANSLATION", packer.accessor(&instances.translations, floats(3), Usage::Other, &old["TRANSLATION"]));
+        json.set(
+            "TRANSLATION",
+            packer.accessor(&instances.translations, floats(3), Usage::Instances, &old["TRANSLATION"]),
+        );
     }
     if !instances.rotations.is_empty() {
         let rotations = &instances.rotations;
         let old = &old["ROTATION"];
-        let kept = packer.in_old_type(rotations, floats(4), Usage::Other, old, 4);
-        json.set("ROTATION", kept.unwrap_or_else(|| packer.accessor(rotations, floats(4), Usage::Other, old)));
+        let kept = packer.in_old_type(rotations, floats(4), Usage::Instances, old, 4);
+        let kept = kept.or_else(|| packer.as_short_rotations(bytemuck::cast_slice(rotations), Usage::Instances, old));
+        json.set("ROTATION", kept.unwrap_or_else(|| packer.accessor(rotations, floats(4), Usage::Instances, old)));
     }
     if !instances.scales.is_empty() {
-        json.set("SCALE", packer.accessor(&instances.scales, floats(3), Usage::Other, &old["SCALE"]));
+        json.set("SCALE", packer.accessor(&instances.scales, floats(3), Usage::Instances, &old["SCALE"]));
     }
     for rows in &instances.custom {
         json.set(&rows.name, packer.accessor(&rows.data, Kind::of(rows), Usage::Other, &old[&rows.name]));

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use mesh_core::glam::{Vec2, Vec3, Vec4};
 use mesh_core::{Attribute, Code, Component, Mesh, Morph, Stream, Surface, Warnings, Weights};
+use mesh_geom::unit_codes;
 use serde_json::Value;
 
 use super::accessors::Kind;
@@ -55,9 +56,9 @@ fn primitive(
         Some(original) => (original.mode, &original.indices),
         None => (modes::list_mode(surface.topology), &surface.position_indices),
     };
-    let implied = original.is_some()
-        && old.get("indices").is_none()
-        && indices.iter().copied().eq(0..surface.positions.len() as u32);
+    let came_without_indices = original.is_some() && old.get("indices").is_none();
+    let implied =
+        (came_without_indices || packer.compact) && indices.iter().copied().eq(0..surface.positions.len() as u32);
     json.set_or_remove(
         "indices",
         (!implied).then(|| index_accessor(indices, mode, surface.positions.len(), &old["indices"], packer)),
@@ -105,13 +106,47 @@ fn index_accessor(indices: &Stream<u32>, mode: Mode, vertex_count: usize, old: &
 struct AttributeList<'l, 'p> {
     json: Object,
     old: &'l Value,
+    /// Whether the attributes are those of a morph target.
+    are_offsets: bool,
     packer: &'l mut Packer<'p>,
 }
 
 impl AttributeList<'_, '_> {
+    fn usage(&self, name: &str) -> Usage {
+        match (name, self.are_offsets && self.packer.compact) {
+            ("POSITION", false) => Usage::Positions,
+            ("POSITION", true) => Usage::PositionOffsets,
+            (_, false) => Usage::Attribute,
+            (_, true) => Usage::Offsets,
+        }
+    }
+
+    /// Adds rows of `width` floats as normalised 8-bit or 16-bit integers, if the file is to be compact and one of those
+    /// holds them all. Returns whether it did.
+    fn as_fractions(&mut self, name: &str, floats: &[f32], width: usize) -> bool {
+        /// Dividing weights by their sum moves them by less than this.
+        const ROUNDING: f32 = 3.0 * f32::EPSILON;
+        if !self.packer.compact {
+            return false;
+        }
+        let fits = |steps: f32| {
+            floats.iter().all(|&it| ((it * steps).round().clamp(0.0, steps) / steps - it).abs() <= ROUNDING)
+        };
+        let kind = |component| Kind { normalized: true, ..Kind::plain(component, width) };
+        // A row is padded to four bytes, so two bytes would save nothing.
+        if width > 2 && fits(255.0) {
+            self.add(name, &floats.iter().map(|it| (it * 255.0).round() as u8).collect(), kind(Component::U8));
+        } else if fits(65535.0) {
+            self.add(name, &floats.iter().map(|it| (it * 65535.0).round() as u16).collect(), kind(Component::U16));
+        } else {
+            return false;
+        }
+        true
+    }
+
     fn add<T: Pod>(&mut self, name: &str, values: &Stream<T>, kind: Kind) {
         if !values.is_empty() {
-            let usage = if name == "POSITION" { Usage::Positions } else { Usage::Attribute };
+            let usage = self.usage(name);
             self.json.set(name, self.packer.accessor(values, kind, usage, &self.old[name]));
         }
     }
@@ -123,7 +158,7 @@ impl AttributeList<'_, '_> {
     /// Adds floats in the integer type that the attribute had, if that is to be kept, and returns whether it did.
     fn in_old_type<T: Pod>(&mut self, name: &str, values: &Stream<T>, unit_lanes: usize) -> bool {
         let kind = Kind::plain(Component::F32, size_of::<T>() / 4);
-        let usage = if name == "POSITION" { Usage::Positions } else { Usage::Attribute };
+        let usage = self.usage(name);
         let number = if values.is_empty() {
             None
         } else {
@@ -157,7 +192,12 @@ impl AttributeList<'_, '_> {
         if !self.packer.quantize && self.in_old_type(name, values, 3) {
             return;
         }
-        if self.packer.quantize {
+        if self.packer.uses_filters()
+            && let Some(narrow) = rounded_directions(values.map(|value| parts(&value)))
+        {
+            self.packer.needs_quantization |= !narrow.is_empty();
+            self.add(name, &narrow, Kind { normalized: true, ..Kind::plain(Component::I8, N) });
+        } else if self.packer.quantize {
             let narrow = values.map(|value| parts(&value).map(|part| (part * 127.0).round() as i8));
             self.add(name, &narrow, Kind { normalized: true, ..Kind::plain(Component::I8, N) });
         } else {
@@ -170,7 +210,7 @@ impl AttributeList<'_, '_> {
         if self.packer.quantize && uvs.iter().all(|uv| uv.clamp(Vec2::ZERO, Vec2::ONE) == *uv) {
             let narrow = uvs.map(|uv| (uv * 65535.0).round().to_array().map(|it| it as u16));
             self.add(name, &narrow, Kind { normalized: true, ..Kind::plain(Component::U16, 2) });
-        } else {
+        } else if self.packer.uses_filters() || !self.as_fractions(name, bytemuck::cast_slice(uvs), 2) {
             self.floats(name, uvs);
         }
     }
@@ -221,13 +261,30 @@ impl AttributeList<'_, '_> {
             } else {
                 self.add(&name, &joints, Kind::plain(Component::U16, 4));
             }
-            self.floats(&format!("WEIGHTS_{set}"), &four(&weights.values, weights.per_position, set));
+            let name = format!("WEIGHTS_{set}");
+            let values = four(&weights.values, weights.per_position, set);
+            if !self.as_fractions(&name, values.as_flattened(), 4) {
+                self.floats(&name, &values);
+            }
         }
     }
 }
 
+/// Normals or tangents as the 8-bit integers that the octahedral filter makes, if they were rounded to those.
+fn rounded_directions<const N: usize>(rows: Stream<[f32; N]>) -> Option<Stream<[i8; N]>> {
+    /// Scaling to unit length moves a direction by less than this.
+    const ROUNDING: f64 = 1e-6;
+    let narrow = rows.map(|row| {
+        let direction = Vec3::from_slice(&row).as_dvec3();
+        let (_, decoded) = unit_codes::encode_direction(direction);
+        let narrow = |lane: usize| if lane < 3 { decoded[lane] as i8 } else { (row[lane].signum() * 127.0) as i8 };
+        unit_codes::unit_direction(decoded).abs_diff_eq(direction, ROUNDING).then(|| std::array::from_fn(narrow))
+    });
+    narrow.iter().copied().collect()
+}
+
 fn attributes(surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
-    let mut list = AttributeList { json: Object::new(), old, packer };
+    let mut list = AttributeList { json: Object::new(), old, are_offsets: false, packer };
     list.positions(&surface.positions);
     list.directions("NORMAL", &surface.normals, Vec3::to_array);
     list.directions("TANGENT", &surface.tangents, Vec4::to_array);
@@ -247,7 +304,7 @@ fn attributes(surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
 }
 
 fn morph(morph: &Morph, surface: &Surface, old: &Value, packer: &mut Packer) -> Object {
-    let mut list = AttributeList { json: Object::new(), old, packer };
+    let mut list = AttributeList { json: Object::new(), old, are_offsets: true, packer };
     list.positions(&morph.positions);
     list.floats("NORMAL", &morph.normals);
     list.floats("TANGENT", &morph.tangents);

@@ -23,12 +23,15 @@ fn compression_and_quantisation_come_only_on_request() {
         scratch.ok(&format!("optimize {input} --quantize -o a.glb"));
         scratch.ok("optimize a.glb --quantize --compress -o b.glb");
         let [once, twice] = ["a.glb", "b.glb"].map(|name| scratch.document(name));
-        assert_eq!(twice["extensionsRequired"], json!(["KHR_mesh_quantization", "EXT_meshopt_compression"]));
+        // These are too small to gain from compression.
+        assert_eq!(twice["extensionsRequired"], json!(["KHR_mesh_quantization"]));
         assert_eq!((&once["nodes"], &once["accessors"][0]["componentType"]), (&twice["nodes"], &json!(5122)));
         scratch.ok("convert a.glb -o back.glb");
         let [plain, back] =
             ["plain.glb", "back.glb"].map(|name| Viewer::open(&scratch.path(name)).triangles(Some((0, 0.4))));
         assert_same(&back, &plain, 3e-5, input);
     }
+    scratch.ok("optimize showcase/kettle.glb --compress -o a.glb");
+    assert_eq!(scratch.document("a.glb")["extensionsRequired"], json!(["EXT_meshopt_compression"]));
     assert_eq!(scratch.warnings("optimize levels/stairs.obj --compress -o a.obj"), ["skipped"]);
 }
