@@ -1,3 +1,4 @@
+use mesh_core::far::Extent;
 use mesh_core::{Aabb, Scene};
 
 use crate::{Result, Selection, posed};
@@ -36,6 +37,15 @@ impl Length {
 pub(crate) fn diagonal(scene: &Scene) -> Result<f64> {
     let placed = posed::surfaces(&scene.measured_from(scene.far_origin()), &Selection::ALL, posed::Space::World)?;
     Ok(placed.iter().map(|it| Aabb::of(&it.surface.positions)).fold(Aabb::EMPTY, Aabb::union).diagonal())
+}
+
+/// The same, or for a file of clips without meshes, the diagonal of the box around its nodes.
+pub(crate) fn diagonal_with_nodes(scene: &Scene) -> Result<f64> {
+    let of_meshes = diagonal(scene)?;
+    if of_meshes > 0.0 {
+        return Ok(of_meshes);
+    }
+    Ok(Extent::of(scene.world_transforms().iter().map(|world| world.translation)).diagonal())
 }
 
 /// The most that `matrix` makes a length along one of its axes grow.

@@ -18,6 +18,7 @@
 pub mod animation;
 pub mod conform;
 pub mod geometry;
+mod grid;
 pub mod hierarchy;
 pub mod inspect;
 mod length;
@@ -30,6 +31,7 @@ mod select;
 pub mod texture;
 pub mod volume;
 
+pub use grid::Storage;
 pub use length::Length;
 pub use mesh_core::Error;
 pub use select::Selection;

@@ -44,6 +44,11 @@ impl Selection {
         Self::from_flags((0..=number).map(|other| other == number).collect())
     }
 
+    /// The things with these numbers.
+    pub fn range(numbers: std::ops::Range<usize>) -> Self {
+        Self::from_flags((0..numbers.end).map(|number| numbers.contains(&number)).collect())
+    }
+
     /// The surfaces of `scene` that `patterns` choose.
     pub fn of_surfaces(scene: &Scene, patterns: &[String]) -> Result<Self> {
         Self::by_patterns(patterns, &scene.surfaces().map(|surface| &surface.name[..]).collect::<Vec<_>>(), "surface")

@@ -88,12 +88,19 @@ fn drop_empty(scene: &mut Scene, warnings: &mut Warnings) {
 fn normalize_rotations(scene: &mut Scene) {
     /// How far the squared length of a quaternion may be from 1.
     const UNIT_TOLERANCE: f32 = 1e-5;
+    /// The same for one that was rounded to 16-bit integers, which it must stay on to be stored as those.
+    const SHORT_TOLERANCE: f32 = 1e-4;
+    let one = f32::from(i16::MAX);
     let channels =
         scene.clips.iter_mut().flat_map(|clip| &mut clip.channels).filter(|it| it.carried.family().is_none());
     for channel in channels.filter(|it| it.property == Property::Rotation && it.interpolation != Interpolation::Cubic) {
         let keys = channel.values.edit().as_chunks_mut().0.iter_mut();
-        for key in keys.filter(|key| (Vec4::from(**key).length_squared() - 1.0).abs() > UNIT_TOLERANCE) {
-            *key = Vec4::from(*key).normalize_or(Vec4::W).into();
+        for key in keys {
+            let excess = (Vec4::from(*key).length_squared() - 1.0).abs();
+            let is_short = (Vec4::from(*key) * one).round() / one == Vec4::from(*key);
+            if excess > if is_short { SHORT_TOLERANCE } else { UNIT_TOLERANCE } {
+                *key = Vec4::from(*key).normalize_or(Vec4::W).into();
+            }
         }
     }
 }

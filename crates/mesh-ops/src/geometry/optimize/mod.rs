@@ -8,7 +8,7 @@ mod overdraw;
 mod statistics;
 
 use glam::Vec3;
-use mesh_core::{Aabb, Scene, Stream, Surface};
+use mesh_core::{Aabb, AlphaMode, Scene, Stream, Surface, Topology};
 use mesh_geom::dedup::{first_equal_rows, look_up};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{Buckets, GRAIN, NONE, Rows};
@@ -36,6 +36,10 @@ pub enum Order {
     Cache,
     /// The outermost triangles first and the central ones last.
     BackToFront,
+    /// For a small file once it is compressed, at some cost in cache misses. Points are ordered too. The elements of a
+    /// see-through surface keep their order, on which its look depends, and so does a surface with data that is not
+    /// understood.
+    Size,
 }
 
 /// How surfaces are optimised.
@@ -62,19 +66,45 @@ pub struct Report {
 pub fn optimize(scene: &mut Scene, selection: &Selection, options: &Options) -> Report {
     let before = Counts::of(scene, selection);
     selection.unshare(scene);
-    selection
-        .surfaces(scene)
-        .into_iter()
-        .filter(|it| !it.triangles().is_empty())
-        .par_each(|it| optimize_surface(it, options));
+    let materials = scene.materials.clone();
+    selection.surfaces(scene).into_iter().par_each(|surface| {
+        let is_for_size = options.order == Order::Size;
+        if is_for_size && !surface.carried.opaque().is_empty() {
+            return;
+        }
+        let is_blended = surface.possible_materials(&materials).any(|it| materials[it].alpha_mode == AlphaMode::Blend);
+        let keeps_order = is_for_size && is_blended;
+        if !surface.triangles().is_empty() {
+            optimize_surface(surface, options, keeps_order);
+        } else if is_for_size && surface.topology == Topology::Points && !keeps_order {
+            order_points(surface);
+        }
+    });
     Report { before, after: Counts::of(scene, selection) }
 }
 
-fn optimize_surface(surface: &mut Surface, options: &Options) {
+/// Puts points that lie near each other after each other, and numbers them in that order.
+fn order_points(surface: &mut Surface) {
+    surface.make_single_index();
+    if surface.positions.is_empty() {
+        return;
+    }
+    let ranks = meshopt::spatial_sort_remap(&chunks::adapter(&surface.positions));
+    let mut picks = surface.position_indices.to_vec();
+    picks.sort_by_key(|&point| ranks[point as usize]);
+    surface.gather_positions(&picks);
+    surface.gather_vertices(&picks);
+    surface.position_indices = (0..picks.len() as u32).collect();
+    surface.polygons = Stream::default();
+}
+
+fn optimize_surface(surface: &mut Surface, options: &Options, keeps_order: bool) {
     let keeps_two_lists = surface.vertex_indices.is_some() && !options.single_index;
     dedupe::together(surface);
     let reordered = match options.order {
+        _ if keeps_order => surface.triangles().to_vec(),
         Order::Cache => cache_order(&surface.positions, surface.triangles()),
+        Order::Size => in_pieces(&surface.positions, surface.triangles(), meshopt::optimize_vertex_cache_strip),
         Order::BackToFront => back_to_front(&surface.positions, surface.triangles()),
     };
     if surface.smoothing_groups.iter().any(|&group| group != surface.smoothing_groups[0]) {
@@ -93,17 +123,22 @@ fn optimize_surface(surface: &mut Surface, options: &Options) {
     }
 }
 
-fn cache_order(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+/// The triangles as `order` puts those of each piece. It is given the indices and the number of vertices.
+fn in_pieces(positions: &[Vec3], triangles: &[[u32; 3]], order: fn(&[u32], usize) -> Vec<u32>) -> Vec<[u32; 3]> {
     let mut pieces = chunks::split(positions, triangles);
     pieces.iter_mut().par_each(|piece| {
         let corners = piece.as_flattened_mut();
         let originals = chunks::localize(corners, positions.len(), MAX_USES);
-        let ordered = meshopt::optimize_vertex_cache(corners, originals.len());
+        let ordered = order(corners, originals.len());
         for (corner, local) in corners.iter_mut().zip(ordered) {
             *corner = originals[local as usize];
         }
     });
-    let mut ordered = pieces.concat();
+    pieces.concat()
+}
+
+fn cache_order(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let mut ordered = in_pieces(positions, triangles, meshopt::optimize_vertex_cache);
     if Aabb::of(positions).diagonal() < MAX_OVERDRAW_DIAGONAL {
         meshopt::optimize_overdraw_in_place(ordered.as_flattened_mut(), &chunks::adapter(positions), CACHE_SLACK);
     }
