@@ -191,8 +191,9 @@ fn set_output_format(
     let has_no_input_format =
         pipeline.output.destination.is_stream() || matches!(pipeline.inputs(), Inputs::None { .. });
     pipeline.output.format = match rule {
-        Some(rule) => Some(rule(asked).map_err(Usage)?),
-        None => asked.or(has_no_input_format.then_some(Format::Glb)),
+        // An input that is replaced keeps its format.
+        Some(rule) if pipeline.output.destination != Destination::InPlace => Some(rule(asked).map_err(Usage)?),
+        _ => asked.or(has_no_input_format.then_some(Format::Glb)),
     };
     // `--engine mujoco -o rock.obj` names the hulls, and the model goes beside them.
     if let (Destination::File(path), Some(Format::Mujoco)) = (&mut pipeline.output.destination, pipeline.output.format)

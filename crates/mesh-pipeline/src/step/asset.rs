@@ -35,6 +35,8 @@ pub struct OutputHints {
     pub compress: bool,
     /// Write glTF with `KHR_mesh_quantization`.
     pub quantize: bool,
+    /// Write glTF as [compact](mesh_io::WriteOptions::compact) as it can be.
+    pub compact: bool,
     /// Keep the surfaces in the order of their names, even where the hierarchy is baked.
     pub sort_surfaces: bool,
     /// Whether a step has cooked colliders. If not, any that the scene has came with its file.

@@ -28,6 +28,25 @@ pub fn conform(
     }
 }
 
+/// What is done with a scene that lies too far from the origin for the output.
+pub fn when_far(context: &Context) -> WhenFar {
+    if context.input.read.recenter {
+        WhenFar::Recenter
+    } else if context.policy.allows(Code::PrecisionLoss.name()) {
+        WhenFar::Round
+    } else {
+        WhenFar::Refuse
+    }
+}
+
+/// Conforms the scene of `asset` ahead of its writing, for a step that must see it as it is written. `format` must hold
+/// a hierarchy, so that no offset is taken from the positions.
+#[cfg(feature = "meshopt")]
+pub fn conform_now(asset: &mut crate::Asset, format: Format, context: &mut Context) -> Result<()> {
+    let hints = OutputHints { quantize: false, compact: true, ..asset.hints.clone() };
+    conform(&mut asset.scene, format, &hints, when_far(context), context).map(drop)
+}
+
 /// Turns the colliders into meshes unless `format` holds them as they are, and warns of the physics that it loses.
 fn fit_physics(scene: &mut Scene, format: Format, hints: &OutputHints, context: &mut Context) -> Result<()> {
     let came_with_scene = !hints.has_cooked && context.source_format.physics() != Physics::None;
@@ -92,7 +111,7 @@ fn conform_meshes(
 
     let meshes_to_quantize = if hints.quantize || context.output.write.quantize {
         vec![true; scene.meshes.len()]
-    } else if context.read_options.for_replacing {
+    } else if context.read_options.for_replacing && !hints.compact {
         mesh_io::meshes_off_their_grid(scene)
     } else {
         Vec::new()

@@ -8,6 +8,8 @@ mod write;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "meshopt")]
+pub(crate) use conform::conform_now;
 use mesh_cook::ProxyNaming;
 use mesh_core::{ErrorContext, Scene, Warnings};
 use mesh_io::{Assets, Format, Physics};

@@ -10,7 +10,7 @@ use mesh_io::{Format, Sink, StreamSink, WriteOptions};
 use mesh_ops::conform::WhenFar;
 
 use super::Surroundings;
-use super::conform::conform;
+use super::conform::{conform, when_far};
 use crate::files::{self, Change, Marks, Mode, PathText, Relation, Staging, interim_name};
 use crate::step::{Asset, Context, Parts};
 use crate::{Destination, Error, ErrorKind, Result};
@@ -38,6 +38,7 @@ impl<'a, 'c> Writer<'a, 'c> {
     ) -> Result<Self> {
         let mut options = context.output.write.clone();
         options.compress |= asset.hints.compress;
+        options.compact |= asset.hints.compact;
         options.quantize |= asset.hints.quantize;
         options.physx_version = asset.hints.physx_version.unwrap_or(options.physx_version);
         options.replaces_source = context.output.destination == Destination::InPlace;
@@ -50,23 +51,13 @@ impl<'a, 'c> Writer<'a, 'c> {
         options.keep_material_libraries = options.replaces_source && !referenced.iter().any(is_interim);
 
         let mut writer = Self { asset, format, options, context, surroundings, referenced, offset: DVec3::ZERO };
-        let when_far = writer.when_far();
+        let when_far = when_far(writer.context);
         writer.offset = conform(&mut writer.asset.scene, format, &writer.asset.hints, when_far, writer.context)?;
         Ok(writer)
     }
 
     pub fn offset(&self) -> Option<DVec3> {
         (self.offset != DVec3::ZERO).then_some(self.offset)
-    }
-
-    fn when_far(&self) -> WhenFar {
-        if self.context.input.read.recenter {
-            WhenFar::Recenter
-        } else if self.context.policy.allows(Code::PrecisionLoss.name()) {
-            WhenFar::Round
-        } else {
-            WhenFar::Refuse
-        }
     }
 
     /// Returns the files that were written, and what would change if they were only checked.
@@ -194,7 +185,7 @@ impl<'a, 'c> Writer<'a, 'c> {
 
     /// Conforms a further part. It gets the offset of the main scene, so that the two still line up.
     fn conform_part(&mut self) -> Result<()> {
-        let when_far = match (self.offset(), self.when_far()) {
+        let when_far = match (self.offset(), when_far(self.context)) {
             (Some(offset), _) => WhenFar::Subtract(offset),
             (None, WhenFar::Recenter) => WhenFar::Round,
             (None, other) => other,

@@ -7,6 +7,7 @@
 mod boundary;
 mod bounds;
 mod check;
+mod clip;
 mod convert;
 mod cook;
 mod diff;
@@ -17,11 +18,15 @@ mod gen_normals;
 mod gen_tangents;
 mod gen_uv;
 mod info;
+mod join;
 mod make;
 mod merge;
 mod optimize;
+mod pack;
 mod pose;
 mod preview;
+mod prune;
+mod quantize;
 mod raycast;
 mod rename;
 mod repair;
@@ -75,12 +80,14 @@ pub const GROUPS: &[(&str, &[Entry])] = &[
             flip_yz::ENTRY,
             pose::ENTRY,
             skin::ENTRY,
+            clip::ENTRY,
             merge::ENTRY,
             extract::ENTRY,
             rename::ENTRY,
             make::ENTRY,
         ],
     ),
+    ("Ship", &[pack::ENTRY, prune::ENTRY, join::ENTRY, quantize::ENTRY]),
     ("Physics", &[cook::ENTRY, boundary::ENTRY]),
 ];
 

@@ -22,7 +22,7 @@ struct Optimize {
     /// Report the cache miss ratio, overdraw and overfetch, before and after
     #[arg(long)]
     stats: bool,
-    /// Write glTF with EXT_meshopt_compression, which is lossless
+    /// Write glTF with EXT_meshopt_compression, which is lossless, where that makes it smaller
     #[arg(long)]
     compress: bool,
     /// Write glTF with KHR_mesh_quantization: 16-bit positions and UVs, 8-bit normals and tangents
@@ -38,6 +38,8 @@ enum Order {
     Cache,
     /// The outermost triangles first and the central ones last
     BackToFront,
+    /// For a small file once it is compressed; see-through surfaces keep their order
+    Size,
 }
 
 impl Command for Optimize {
@@ -52,6 +54,7 @@ impl Command for Optimize {
         step.options.order = match self.order {
             Order::Cache => optimize::Order::Cache,
             Order::BackToFront => optimize::Order::BackToFront,
+            Order::Size => optimize::Order::Size,
         };
         Ok(Stage::described(step, describe).into())
     }

@@ -11,6 +11,7 @@ mod docs;
 mod formats;
 mod geometry;
 mod inspect;
+mod packing;
 mod pipeline;
 mod scene;
 mod support;

@@ -106,6 +106,7 @@ fn so_does_every_command_even_across_a_city() {
         "gen-normals",
         "gen-uv",
         "textures",
+        "prune",
         "simplify --ratio 1",
         "pose",
         "transform --flatten",

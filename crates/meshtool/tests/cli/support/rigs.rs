@@ -15,7 +15,7 @@ fn rows(count: usize, mut row: impl FnMut() -> Vec3) -> Vec<[f32; 3]> {
 }
 
 /// An accessor with the bounds that positions and key times need.
-fn accessor_with_bounds<const N: usize>(builder: &mut Builder, rows: &[[f32; N]]) -> usize {
+pub fn accessor_with_bounds<const N: usize>(builder: &mut Builder, rows: &[[f32; N]]) -> usize {
     let accessor = builder.floats(rows);
     for (key, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {
         builder.accessors[accessor][key] = (0..N).map(|at| rows.iter().map(|row| row[at]).reduce(pick)).collect();

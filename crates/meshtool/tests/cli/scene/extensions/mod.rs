@@ -42,6 +42,10 @@ fn edits() -> Vec<(&'static str, DMat4)> {
         "simplify --ratio 1",
         "optimize",
         "optimize --quantize",
+        "optimize --order size",
+        "prune",
+        "join",
+        "pack --tolerance 0.001% --images keep --to gltf",
     ];
     edits.extend(keep_the_look.map(|edit| (edit, DMat4::IDENTITY)));
     edits
@@ -130,11 +134,23 @@ fn diff_finds_a_rearranged_extension_the_same() {
 /// Compression and quantisation are undone on reading, so an edit gives what it gives for the plain file.
 #[test]
 fn every_edit_sees_through_every_encoding() {
-    let scratch = Scratch::with("in/plain.gltf", samples::sample(samples::variants));
+    let text = samples::sample(|sample| {
+        samples::variants(sample);
+        // Only a buffer view that is large enough to gain from it is compressed.
+        let row =
+            Vec::from_iter((0..300).map(|corner| [(corner / 3 + corner % 3 % 2) as f32, (corner % 3 / 2) as f32, 0.0]));
+        let attributes =
+            json!({"POSITION": sample.data.floats(&row), "TEXCOORD_0": sample.data.floats(&[[0.0; 2]; 300])});
+        sample.json["meshes"][0]["primitives"][0]["attributes"] = attributes;
+    });
+    let scratch = Scratch::with("in/plain.gltf", text);
     scratch.ok("optimize in/plain.gltf --compress -o in/meshopt.gltf");
+    assert!(scratch.text("in/meshopt.gltf").contains("EXT_meshopt_compression"));
     scratch.ok("optimize in/plain.gltf --quantize -o in/quantized.gltf");
     let names = ["plain", "meshopt", "quantized"].map(str::to_owned);
-    for (number, (edit, _)) in edits().into_iter().enumerate().filter(|(_, (edit, _))| !edit.contains("first")) {
+    // The facts of a compressed result cannot be read.
+    let is_comparable = |edit: &str| !edit.contains("first") && !edit.starts_with("pack");
+    for (number, (edit, _)) in edits().into_iter().enumerate().filter(|(_, (edit, _))| is_comparable(edit)) {
         apply(&scratch, edit, &names, &format!("out{number}"));
         let [plain, others @ ..] =
             names.each_ref().map(|name| facts(&scratch.path(format!("out{number}/{name}.gltf")), true));

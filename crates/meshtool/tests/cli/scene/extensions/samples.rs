@@ -72,12 +72,13 @@ impl Sample {
         self.json["materials"][SHARED]["extensions"][extension] = value;
     }
 
-    /// Adds an image of one pixel, and returns its index.
+    /// Adds an image of one pixel in a colour of its own, and returns its index.
     fn image(&mut self) -> usize {
-        let png =
-            mesh_image::Picture::filled(1, 1, [128, 128, 255, 255], mesh_image::ColorSpace::Linear).to_png().unwrap();
+        let index = self.json["images"].as_array().map_or(0, Vec::len);
+        let color = [128 + index as u8, 128, 255, 255];
+        let png = mesh_image::Picture::filled(1, 1, color, mesh_image::ColorSpace::Linear).to_png().unwrap();
         let uri = format!("data:image/png;base64,{}", base64::engine::general_purpose::STANDARD.encode(png));
-        let name = format!("image{}", self.json["images"].as_array().map_or(0, Vec::len));
+        let name = format!("image{index}");
         self.add("/images", json!({"name": name, "uri": uri}))
     }
 
