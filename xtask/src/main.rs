@@ -7,6 +7,7 @@ mod fuzz;
 mod judges;
 #[cfg(test)]
 mod layers;
+mod pictures;
 mod rapier;
 mod shell;
 
@@ -34,6 +35,11 @@ enum Task {
     Corpus,
     /// Run every command with two binaries, on testdata and MESHTOOL_CORPUS, and report what differs
     Compare(compare::Options),
+    /// Pack models, render each source and result with three.js in headless Chromium, and compare the pictures
+    Pictures {
+        /// glTF or GLB files [default: those of the packing benchmark in MESHTOOL_CORPUS, or else some in testdata]
+        models: Vec<PathBuf>,
+    },
     /// Time meshtool beside its peers, on inputs that are generated here
     Bench {
         /// Only these sections, such as collision
@@ -69,6 +75,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Judges { prepared } => judges::test(prepared),
         Task::Ktx2 => judges::test_ktx2(),
+        Task::Pictures { models } => pictures::run(&models),
         Task::Rapier => rapier::run(),
         Task::PrepareJudges => judges::prepare().map(drop),
         Task::Corpus => shell::run_ignored_tests("corpus::", &[]),

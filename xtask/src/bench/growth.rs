@@ -25,6 +25,8 @@ const LINES: &[&str] = &[
     "gen-tangents M.glb -o out/a.glb",
     "gen-uv M.glb --resolution 8192 -o out/a.glb",
     "optimize M.glb -o out/a.glb",
+    "pack M.glb -o out/a.glb",
+    "pack M.skin.glb -o out/a.glb",
     "simplify M.glb --ratio 0.25 -o out/a.glb",
     "transform M.glb --scale -1,2,3 -o out/a.glb",
     "flip-yz M.glb -o out/a.glb",

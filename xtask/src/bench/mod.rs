@@ -9,6 +9,7 @@ mod growth;
 mod inputs;
 mod lods;
 mod measure;
+pub mod packing;
 mod pipelines;
 mod posing;
 mod soft_bodies;
@@ -28,6 +29,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("operations", conversions::operations),
     ("lods", lods::run),
     ("pipelines", pipelines::run),
+    ("packing", packing::run),
     ("posing", posing::run),
     ("collision", collision::run),
     ("decomposition", decomposition::run),
