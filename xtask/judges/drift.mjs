@@ -1,6 +1,6 @@
 // Usage: drift.mjs FRAMES SOURCE RESULT...
-// Plays every clip of SOURCE and of each RESULT in three.js, at FRAMES uneven times and at its two ends. For each result
-// it prints one JSON line. Distances are in percent of the diagonal of the source's box in its stored pose:
+// Plays every clip of SOURCE and of each RESULT in three.js, at FRAMES uneven times and at its two ends. It prints one
+// JSON line for each result. Distances are in percent of the diagonal of the source's box in its stored pose:
 //   vertices  the farthest that a vertex is from its place. Vertices may have been reordered or merged, so each of the
 //             source's is held against the one near it that follows it best over all frames
 //   nodes     the same for the origins of the named nodes that both have
@@ -12,7 +12,7 @@ import { load } from "./load.mjs";
 /** @typedef {import("three/addons/loaders/GLTFLoader.js").GLTF} GLTF */
 /** @typedef {{object: import("three").Mesh, vertex: number, instance: Matrix4 | null}} Vertex */
 
-// A vertex is looked for within this share of the diagonal. If there is none, the drift is infinite, which prints as null.
+// A vertex is looked for within this share of the diagonal. If there is none, the drift prints as null.
 const SEARCH_RADIUS = 0.002;
 // Its multiples spread the frames unevenly, so that they fall between keys.
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
@@ -56,7 +56,9 @@ function pose({ scene, animations }, vertices, frame) {
   scene.updateMatrixWorld(true);
   const points = vertices.map(({ object, vertex, instance }) => {
     const { position } = object.geometry.attributes;
-    const point = object.isMesh ? object.getVertexPosition(vertex, new Vector3()) : new Vector3().fromBufferAttribute(position, vertex);
+    const point = object.isMesh
+      ? object.getVertexPosition(vertex, new Vector3())
+      : new Vector3().fromBufferAttribute(position, vertex);
     return (instance ? point.applyMatrix4(instance) : point).applyMatrix4(object.matrixWorld);
   });
   /** @type {Map<string, Vector3>} */
@@ -83,11 +85,16 @@ function neighbours(points, others, radius) {
   const cells = new Map();
   for (const [index, other] of others.entries()) {
     const key = cellOf(other).join();
-    cells.set(key, cells.get(key) ?? []).get(key).push(index);
+    cells
+      .set(key, cells.get(key) ?? [])
+      .get(key)
+      .push(index);
   }
   return points.map((point) => {
     const [x, y, z] = cellOf(point.clone().subScalar(radius));
-    const keys = [...Array(8).keys()].map((corner) => [x + (corner & 1), y + ((corner >> 1) & 1), z + (corner >> 2)].join());
+    const keys = [...Array(8).keys()].map((corner) =>
+      [x + (corner & 1), y + ((corner >> 1) & 1), z + (corner >> 2)].join(),
+    );
     return keys.flatMap((key) => cells.get(key) ?? []).filter((index) => others[index].distanceTo(point) <= radius);
   });
 }
@@ -116,7 +123,9 @@ function drift(source, result, frameCount) {
   const diagonal = new Box3().setFromPoints(stored).getSize(new Vector3()).length();
   const near = neighbours(stored, pose(result, theirs, null).points, SEARCH_RADIUS * diagonal);
   const shares = [0, 1, ...Array.from({ length: frameCount }, (_, frame) => ((frame + 1) * GOLDEN_RATIO) % 1)];
-  const frames = source.animations.flatMap(({ duration }, clip) => shares.map((share) => ({ clip, time: share * duration })));
+  const frames = source.animations.flatMap(({ duration }, clip) =>
+    shares.map((share) => ({ clip, time: share * duration })),
+  );
 
   const distances = near.map((indices) => indices.map(() => 0));
   let nodes = 0;
@@ -124,7 +133,10 @@ function drift(source, result, frameCount) {
     const [before, after] = [pose(source, ours, frame), pose(result, theirs, frame)];
     for (const [vertex, indices] of near.entries()) {
       for (const [slot, index] of indices.entries()) {
-        distances[vertex][slot] = Math.max(distances[vertex][slot], before.points[vertex].distanceTo(after.points[index]));
+        distances[vertex][slot] = Math.max(
+          distances[vertex][slot],
+          before.points[vertex].distanceTo(after.points[index]),
+        );
       }
     }
     for (const [name, origin] of before.nodes) {
@@ -134,8 +146,12 @@ function drift(source, result, frameCount) {
   return {
     vertices: (100 * largest(distances.map(least))) / diagonal,
     nodes: (100 * nodes) / diagonal,
-    uv: largest(near.map((indices, vertex) => least(indices.map((index) => uvOf(ours[vertex]).distanceTo(uvOf(theirs[index])))))),
-    seconds: largest(source.animations.map(({ duration }, clip) => Math.abs(duration - result.animations[clip].duration))),
+    uv: largest(
+      near.map((indices, vertex) => least(indices.map((index) => uvOf(ours[vertex]).distanceTo(uvOf(theirs[index]))))),
+    ),
+    seconds: largest(
+      source.animations.map(({ duration }, clip) => Math.abs(duration - result.animations[clip].duration)),
+    ),
   };
 }
 

@@ -11,8 +11,9 @@ const DIRECTIONS = [
   [-1.5, 0.3, -1],
   [-0.5, 1.5, 0.8],
 ];
-// A pixel is an outlier if a channel differs by more than this many steps of 255.
-const OUTLIER = 48;
+// A pixel is an outlier if a channel differs by more than this many steps of 255. An edge that moves by a fraction of
+// a pixel changes one of the four samples of antialiasing, which is up to 64.
+const OUTLIER = 80;
 // The picture of the differences is brighter by this factor.
 const GAIN = 4;
 
@@ -26,7 +27,10 @@ const environment = new three.PMREMGenerator(renderer).fromScene(new RoomEnviron
  * @returns {CanvasRenderingContext2D}
  */
 function sheet(rows) {
-  return Object.assign(document.createElement("canvas"), { width: SIDE * DIRECTIONS.length, height: SIDE * rows }).getContext("2d");
+  return Object.assign(document.createElement("canvas"), {
+    width: SIDE * DIRECTIONS.length,
+    height: SIDE * rows,
+  }).getContext("2d");
 }
 
 /**
@@ -49,9 +53,14 @@ async function views(url, spheres) {
       mixer.setTime(share * clip.duration);
     }
     scene.updateMatrixWorld(true);
-    const { center, radius } = (spheres[view] ??= new three.Box3().setFromObject(model, true).getBoundingSphere(new three.Sphere()));
+    const { center, radius } = (spheres[view] ??= new three.Box3()
+      .setFromObject(model, true)
+      .getBoundingSphere(new three.Sphere()));
     const camera = new three.PerspectiveCamera(35, 1, radius, 5 * radius);
-    camera.position.fromArray(direction).setLength(3 * radius).add(center);
+    camera.position
+      .fromArray(direction)
+      .setLength(3 * radius)
+      .add(center);
     camera.lookAt(center);
     renderer.render(scene, camera);
     row.drawImage(renderer.domElement, view * SIDE, 0);
@@ -60,8 +69,8 @@ async function views(url, spheres) {
 }
 
 /**
- * For each result: the share of the pixels that either model covers, the mean difference and the share of outliers among
- * those, and a picture as a data URL.
+ * For each result: the share of the pixels that either model covers, the mean difference and the share of outliers
+ * among those, and a picture as a data URL.
  * @param {string} source
  * @param {string[]} results
  * @returns {Promise<{coverage: number, mean: number, outliers: number, picture: string}[]>}
@@ -76,7 +85,8 @@ export async function compare(source, results) {
     const difference = new ImageData(before.width, before.height);
     let [covered, sum, outliers] = [0, 0, 0];
     for (let at = 0; at < before.data.length; at += 4) {
-      const overBlack = (/** @type {ImageData} */ { data }, /** @type {number} */ channel) => (data[at + channel] * data[at + 3]) / 255;
+      const overBlack = (/** @type {ImageData} */ { data }, /** @type {number} */ channel) =>
+        (data[at + channel] * data[at + 3]) / 255;
       const steps = [0, 1, 2].map((channel) => Math.abs(overBlack(before, channel) - overBlack(after, channel)));
       covered += Number(before.data[at + 3] + after.data[at + 3] > 0);
       sum += (steps[0] + steps[1] + steps[2]) / 3;

@@ -18,7 +18,10 @@ const FLAGS = [
   "--disable-component-update",
   "--disable-sync",
 ];
-const IMPORTS = { three: "/0/node_modules/three/build/three.module.js", "three/addons/": "/0/node_modules/three/examples/jsm/" };
+const IMPORTS = {
+  three: "/0/node_modules/three/build/three.module.js",
+  "three/addons/": "/0/node_modules/three/examples/jsm/",
+};
 const PAGE = `<!doctype html><script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;
 
 /**
@@ -38,7 +41,9 @@ async function serve(folders) {
         throw new Error("outside its folder");
       }
       const bytes = await readFile(path);
-      response.setHeader("content-type", /\.m?js$/.test(path) ? "text/javascript" : "application/octet-stream").end(bytes);
+      response
+        .setHeader("content-type", /\.m?js$/.test(path) ? "text/javascript" : "application/octet-stream")
+        .end(bytes);
     } catch {
       response.writeHead(404).end();
     }
@@ -49,13 +54,16 @@ async function serve(folders) {
 
 const models = process.argv.slice(2).map((path) => resolve(path));
 const [source, ...results] = models.map((path, index) => `/${index + 1}/${encodeURIComponent(basename(path))}`);
-const executablePath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium")).find(existsSync);
+const executablePath = process.env.PATH.split(delimiter)
+  .map((folder) => join(folder, "chromium"))
+  .find(existsSync);
 const browser = await chromium.launch({ executablePath, args: FLAGS });
 const server = await serve([dirname(fileURLToPath(import.meta.url)), ...models.map(dirname)]);
 try {
   const page = await browser.newPage();
   await page.goto(`http://127.0.0.1:${server.address().port}/`);
-  const compare = async (/** @type {string[]} */ urls) => (await import("/0/pictures-page.mjs")).compare(urls[0], urls.slice(1));
+  const compare = async (/** @type {string[]} */ urls) =>
+    (await import("/0/pictures-page.mjs")).compare(urls[0], urls.slice(1));
   for (const [index, { picture, ...figures }] of (await page.evaluate(compare, [source, ...results])).entries()) {
     await writeFile(`${models[index + 1]}.png`, Buffer.from(picture.split(",")[1], "base64"));
     console.log(JSON.stringify(figures));

@@ -15,7 +15,7 @@ pub(crate) mod rig;
 mod timelines;
 
 use foldhash::HashSet;
-use mesh_core::{Channel, Clip, MeshId, NodeId, Property, Scene};
+use mesh_core::{Channel, Clip, Mesh, MeshId, NodeId, Property, Scene};
 use mesh_geom::parallel::Jobs;
 
 use crate::grid::Storage;
@@ -88,6 +88,8 @@ struct Budget {
     mesh_errors: Vec<f64>,
     /// For each mesh, how far errors in its morph weights may move it.
     morph_allowances: Vec<f64>,
+    /// For each mesh, the [`morph_reach`] of each target.
+    morph_reaches: Vec<Vec<f64>>,
     storage: Storage,
 }
 
@@ -101,7 +103,17 @@ impl Budget {
         let morph_allowances: Vec<f64> = (0..scene.meshes.len()).map(allowance).collect();
         let spent =
             rig.carried_meshes.iter().map(|all| max_of(all.iter().map(|&it| mesh_errors[it] + morph_allowances[it])));
-        Self { limit, spent: spent.collect(), mesh_errors: mesh_errors.to_vec(), morph_allowances, storage }
+        let reaches =
+            |(id, mesh): (MeshId, &Mesh)| (0..mesh.morphs().len()).map(|it| morph_reach(rig, id, it)).collect();
+        let morph_reaches = scene.meshes.entries().map(reaches).collect();
+        Self {
+            limit,
+            morph_reaches,
+            spent: spent.collect(),
+            mesh_errors: mesh_errors.to_vec(),
+            morph_allowances,
+            storage,
+        }
     }
 }
 
@@ -161,7 +173,9 @@ fn reduce_clip(rig: &Rig, clip: &Clip, budget: &Budget) -> Result<(Vec<Reduced>,
         let Some(node) = channel.node.filter(|_| is_all_weights) else { continue };
         let Some(mesh) = rig.scene.nodes[node].mesh else { continue };
         let frames = Frames::of(&[channel], channel.width(), &rig.scene.limits)?;
-        let lever = Lever::Weights((0..channel.width()).map(|target| morph_reach(rig, mesh, target)).collect());
+        let mut reaches = budget.morph_reaches[mesh].clone();
+        reaches.resize(channel.width(), rig.diagonal);
+        let lever = Lever::Weights(reaches);
         let mut curve = Curve::new(channel, &frames, lever, None, budget.storage);
         curve.fit(budget.morph_allowances[mesh]);
         *reduced = Reduced { channel: curve.channel(&curve.own_keys, start), form: curve.form };

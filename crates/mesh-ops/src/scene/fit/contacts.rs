@@ -179,7 +179,10 @@ fn gaps(shown: &[Shown], mesh_count: usize, limit: f64) -> Vec<f64> {
                 }
             });
         }
-        found
+        // Many copies of a surface in one place would otherwise each list every sample.
+        found.sort_by(|a, b| a.1.cmp(&b.1).then(a.0.total_cmp(&b.0)));
+        let of_pairs = found.chunk_by(|a, b| a.1 == b.1);
+        Vec::from_iter(of_pairs.flat_map(|gaps| gaps.iter().take(LEAST_LAYER_SAMPLES).copied()))
     });
     let mut of_meshes = vec![Vec::new(); mesh_count];
     for (gap, [first, second]) in found {
