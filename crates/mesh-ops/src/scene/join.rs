@@ -1,8 +1,8 @@
 //! Joins the meshes that never move against each other, and makes instances of repeated ones, for fewer draw calls.
 //!
-//! Meshes are joined under their *anchor*: the nearest node above them that a clip moves, that is a bone, that is turned
-//! on and off, or that has extras or an attachment. An anchor keeps its own mesh, since a game is likely to address it.
-//! The nodes that are left with nothing are removed; sockets, which never had a mesh, stay.
+//! Meshes are joined under their *anchor*: the nearest node above them that a clip moves, that is a bone, that is
+//! turned on and off, or that has extras or an attachment. An anchor keeps its own mesh, since a game is likely to
+//! address it. The nodes that are left with nothing are removed; sockets, which never had a mesh, stay.
 
 use std::collections::BTreeMap;
 

@@ -9,7 +9,8 @@ use mesh_ops::conform::{WhenFar, conform_with};
 use crate::step::{Context, OutputHints};
 use crate::{Error, ErrorKind, Result};
 
-/// Rotates `scene` if that was asked for, and fits it to `format`. Returns the offset that was taken from its positions.
+/// Rotates `scene` if that was asked for, and fits it to `format`. Returns the offset that was taken from its
+/// positions.
 pub fn conform(
     scene: &mut Scene,
     format: Format,

@@ -33,7 +33,8 @@ struct Clip {
     /// Play this many times as fast
     #[arg(long, value_name = "FACTOR", value_parser = values::positive)]
     speed: Option<f64>,
-    /// Drop keys while no vertex moves farther than this, in scene units or as a percentage of the bounding-box diagonal
+    /// Drop keys while no vertex moves farther than this, in scene units or as a percentage of the bounding-box
+    /// diagonal
     #[arg(long, value_name = "LENGTH", value_parser = values::length)]
     reduce: Option<Length>,
     /// Only the clips with this name, glob or index (repeatable)

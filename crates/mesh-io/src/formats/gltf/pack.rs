@@ -274,8 +274,9 @@ impl<'a> Packer<'a> {
         json
     }
 
-    /// Stores the rows that are not zero, and returns the accessor's `sparse`, if that form is wanted and smaller. Morph
-    /// targets that came sparse would otherwise grow by the number of targets. Compression does better on its own.
+    /// Stores the rows that are not zero, and returns the accessor's `sparse`, if that form is wanted and smaller.
+    /// Morph targets that came sparse would otherwise grow by the number of targets. Compression does better on its
+    /// own.
     fn sparse(&mut self, bytes: &[u8], kind: Kind, usage: Usage, old: &Value) -> Option<Value> {
         let came_sparse = old.get("sparse").is_some() && old.get("bufferView").is_none();
         let may_become_sparse = self.compact && usage.is_offsets() && !self.uses_filters();

@@ -121,8 +121,8 @@ impl AttributeList<'_, '_> {
         }
     }
 
-    /// Adds rows of `width` floats as normalised 8-bit or 16-bit integers, if the file is to be compact and one of those
-    /// holds them all. Returns whether it did.
+    /// Adds rows of `width` floats as normalised 8-bit or 16-bit integers, if the file is to be compact and one of
+    /// those holds them all. Returns whether it did.
     fn as_fractions(&mut self, name: &str, floats: &[f32], width: usize) -> bool {
         /// Dividing weights by their sum moves them by less than this.
         const ROUNDING: f32 = 3.0 * f32::EPSILON;

@@ -2,7 +2,8 @@
 //!
 //! The error is that of whole poses, through the hierarchy and the skin, as in Frechette's Animation Compression
 //! Library: it is taken at the corners of a box around what each node carries. A skinned vertex is a blend of points in
-//! its bones' boxes, so it strays no farther than they do. A tolerance for each channel alone would add up along a limb.
+//! its bones' boxes, so it strays no farther than they do. A tolerance for each channel alone would add up along a
+//! limb.
 //!
 //! A constant channel keeps one key. It is left out only where no clip moves that property from the stored pose,
 //! since some engines would otherwise keep the value of the clip that played before. Clips keep their lengths.
@@ -26,7 +27,8 @@ pub(crate) use frames::is_constant;
 use limb::Limb;
 use rig::{LEAST_REACH, Rig, max_of};
 
-/// The share of a tolerance that is used. The rest covers the times between the checked frames, and a viewer's rounding.
+/// The share of a tolerance that is used. The rest covers the times between the checked frames, and a viewer's
+/// rounding.
 pub(crate) const USED_SHARE: f64 = 0.95;
 
 /// The share of what a mesh has left of the tolerance that its morph weights may use, if nodes move too.

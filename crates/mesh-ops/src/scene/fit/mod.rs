@@ -4,8 +4,8 @@
 //! node, pivot, skin or material changes, as they would to scale integer positions back.
 //!
 //! A vertex strays by the sum of three errors: that of its rounded position and morph offsets, that of its rounded skin
-//! weights, and that of the clip. They take their shares of the tolerance in that order, and each leaves what it does not
-//! use to the next.
+//! weights, and that of the clip. They take their shares of the tolerance in that order, and each leaves what it does
+//! not use to the next.
 
 mod attributes;
 mod contacts;

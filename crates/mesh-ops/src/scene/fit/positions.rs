@@ -25,8 +25,9 @@ const STEPS_PER_FLAT_EDGE: f64 = 48.0;
 /// The share of a morphed mesh's allowance that is for its offsets.
 const OFFSET_SHARE: f64 = 0.5;
 
-/// Rounds the meshes and instances of `scene`, which is a copy of the rig's, and returns a bound on the error of each in the world.
-/// It is within `limit`, or within `moving_share` of that for a mesh that is skinned or that a clip moves.
+/// Rounds the meshes and instances of `scene`, which is a copy of the rig's, and returns a bound on the error of each
+/// in the world. It is within `limit`, or within `moving_share` of that for a mesh that is skinned or that a clip
+/// moves.
 pub fn round(scene: &mut Scene, rig: &Rig, limit: f64, moving_share: f64) -> Vec<f64> {
     let source = rig.scene;
     let is_moving = moving_meshes(rig);
