@@ -173,6 +173,7 @@ fn every_edit_sees_through_draco() {
     scratch.ok(&format!("convert {draco} -o plain.glb"));
     let names_an_object = |edit: &str| ["Stand", "spare", "first"].iter().any(|name| edit.contains(name));
     for (edit, _) in edits().into_iter().filter(|(edit, _)| !names_an_object(edit)) {
+        let edit = edit.replace("--to gltf", "");
         scratch.ok(&format!("{edit} {draco} -o a.glb"));
         scratch.ok(&format!("{edit} plain.glb -o b.glb"));
         scratch.ok("diff a.glb b.glb --exact");
