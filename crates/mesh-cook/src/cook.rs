@@ -55,7 +55,7 @@ pub fn cook_objects(
     warnings: &mut Warnings,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Vec<Object>> {
-    let options = &mass::in_scene_units(options, scene.space.meters_per_unit);
+    let options = &Options { up: options.up.or(scene.space.up), ..mass::in_scene_units(options, scene.space.meters_per_unit) };
     let sources = gather(scene, selection, options, warnings)?;
     for source in &sources {
         require_within_reach(source)?;
@@ -67,7 +67,7 @@ pub fn cook_objects(
     let mut objects = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         let pieces = cooked.remove(&index).unwrap_or_default();
-        warn(&pieces, &format!("shape '{}'", source.name), warnings);
+        warn(&pieces, source, warnings);
         let mut materials = Vec::new();
         for material in source.materials() {
             materials.push(material.map(|id| scene.materials[id].name.clone()).unwrap_or_default().into());
@@ -165,13 +165,15 @@ fn require_within_reach(source: &Source) -> Result<()> {
 }
 
 /// Warns of the repairs that a source needed, and of a tolerance that its decomposition missed.
-fn warn(pieces: &Pieces, place: &str, warnings: &mut Warnings) {
+fn warn(pieces: &Pieces, source: &Source, warnings: &mut Warnings) {
+    let place = &format!("shape '{}'", source.name);
     let Some((_, report)) = pieces.first() else {
         return warnings.add_at(Code::LostGeometry, place, "none of its triangles has an area, so it is left out");
     };
     if !report.repairs().is_empty() {
         warnings.add_at(Code::Repaired, place, format!("fixed {}", report.repairs()));
     }
+    decompose::warn_of_closed_ways(report, source, place, warnings);
     match report.decomposition {
         Some(Decomposition { overshoot, tolerance, diagonal, limited_by: Some(limit), hulls, .. }) => {
             let [error, allowed] = [overshoot, tolerance].map(|length| 100.0 * length / diagonal);

@@ -56,6 +56,10 @@ pub fn scaled(
     let mut report = report.clone();
     report.hull_error *= scale;
     report.shape_volume = report.shape_volume.map(|volume| volume * f64::from(scale * scale * scale));
+    for passage in &mut report.closed_passages {
+        passage.center = passage.center.map(|coordinate| coordinate * scale);
+        passage.width *= scale;
+    }
     if let Some(decomposition) = &mut report.decomposition {
         decomposition.overshoot *= scale;
         decomposition.tolerance *= scale;

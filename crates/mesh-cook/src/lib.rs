@@ -54,7 +54,7 @@ pub use options::{Kind, Options, Repair};
 #[cfg(feature = "cook")]
 pub use proxies::{ProxyNaming, colliders_to_meshes};
 #[cfg(feature = "cook")]
-pub use report::{Decomposition, Limit, Report};
+pub use report::{ClosedPassage, Decomposition, Limit, Report};
 
 #[cfg(feature = "cook")]
 type Result<T> = std::result::Result<T, Error>;

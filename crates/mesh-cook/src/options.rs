@@ -1,6 +1,6 @@
 //! What to cook, and how.
 
-use mesh_core::Motion;
+use mesh_core::{Axis, Motion};
 use mesh_geom::hull::HullOptions;
 use mesh_geom::trimesh::IndexWidth;
 use mesh_ops::Length;
@@ -98,6 +98,10 @@ pub struct Options {
     pub max_hulls: usize,
     /// Whether a decomposition treats the surface as thin walls with nothing inside.
     pub hollow: bool,
+    /// Gaps narrower than this need not stay open in a decomposition. With `None`, every way through does.
+    pub clearance: Option<Length>,
+    /// The up axis, which tells a cup from a crate without a bottom. With `None`, it is the scene's.
+    pub up: Option<Axis>,
 
     /// The vertex colour that pins a particle of cloth.
     pub pin_color: [f32; 3],
@@ -138,6 +142,8 @@ impl Default for Options {
             tolerance: Length::Share(0.015),
             max_hulls: 64,
             hollow: false,
+            clearance: None,
+            up: None,
             pin_color: [1.0, 0.0, 0.0],
         }
     }

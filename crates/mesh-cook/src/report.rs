@@ -1,7 +1,7 @@
 //! What cooking found.
 
 use mesh_core::counted;
-pub use mesh_geom::decompose::{Limit, Report as Decomposition};
+pub use mesh_geom::decompose::{ClosedPassage, Limit, Report as Decomposition};
 
 /// What cooking one shape found and did. A field that does not apply to its kind is zero.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
@@ -32,6 +32,9 @@ pub struct Report {
     /// How well a whole decomposition fits. Only its first hull has this.
     #[serde(skip)]
     pub decomposition: Option<Decomposition>,
+    /// The ways through the source that a decomposition closes, in the shape's coordinates. Only its first hull has them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub closed_passages: Vec<ClosedPassage>,
 }
 
 impl Report {

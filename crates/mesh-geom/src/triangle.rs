@@ -64,6 +64,30 @@ pub fn nearest_in_triangle(point: Vec3, corners: [Vec3; 3]) -> NearestPoint {
     nearest
 }
 
+/// Where a line passes through a triangle.
+#[derive(Clone, Copy, Debug)]
+pub struct Crossing {
+    /// The distance along the line, which is negative behind its origin.
+    pub along: f64,
+    /// The share of each corner.
+    pub weights: DVec3,
+    /// Whether the triangle's front faces the way that the line runs.
+    pub faces_along: bool,
+}
+
+/// Where the line through `origin` along a unit `direction` meets a triangle. The triangle is widened a little, so
+/// that no line slips between two.
+#[inline]
+pub fn cross_triangle(origin: DVec3, direction: DVec3, [a, b, c]: [DVec3; 3]) -> Option<Crossing> {
+    const OVERLAP: f64 = 1e-5;
+    let [a, b, c] = [a - origin, b - origin, c - origin];
+    let shares = DVec3::new(b.cross(c).dot(direction), c.cross(a).dot(direction), a.cross(b).dot(direction));
+    let sum = shares.element_sum();
+    let weights = shares / sum;
+    let along = || (a * weights.x + b * weights.y + c * weights.z).dot(direction);
+    (sum != 0.0 && weights.min_element() >= -OVERLAP).then(|| Crossing { along: along(), weights, faces_along: sum > 0.0 })
+}
+
 /// The normal of a triangle, with twice the triangle's area as its length.
 #[inline]
 pub fn area_normal([a, b, c]: [Vec3; 3]) -> DVec3 {

@@ -120,6 +120,8 @@ settings! {
     PerNode = ("per-node", "one shape for each node", "to cook each object on its own"),
     NoRepair = ("no-repair", "the ban on repairs", ""),
     Tolerance = ("tolerance", "the tolerance", ""),
+    Clearance = ("clearance", "a clearance", "to say which gaps need not stay open"),
+    Hollow = ("hollow", "thin walls", "if it is a container"),
     MaxHulls = ("max-hulls", "the limit on hulls", ""),
     MaxVertices = ("max-vertices", "the limit on a hull's vertices", ""),
     MaxPolygons = ("max-polygons", "the limit on a hull's polygons", ""),

@@ -16,8 +16,8 @@ const FLAT: f64 = 2e-3 * SIZE as f64;
 /// Just behind a hole in a solid the winding number is a half, and just behind a mere opening it is much less.
 const SOLID_BEHIND: f64 = 0.4;
 
-/// The triangles that close the flat holes among `triangles`, and whether that closes every hole.
-pub fn caps(triangles: &[[u32; 3]], vertices: &[DVec3], winding: &WindingNumber) -> (Vec<[u32; 3]>, bool) {
+/// The triangles that close each flat hole among `triangles`, and whether that closes every hole.
+pub fn caps(triangles: &[[u32; 3]], vertices: &[DVec3], winding: &WindingNumber) -> (Vec<Vec<[u32; 3]>>, bool) {
     let mut caps = Vec::new();
     let mut are_all = true;
     for rim in rims(triangles, vertices.len()) {
@@ -36,7 +36,7 @@ pub fn caps(triangles: &[[u32; 3]], vertices: &[DVec3], winding: &WindingNumber)
         };
         let is_flat = corners.iter().all(|&corner| plane.height(corner).abs() <= FLAT);
         if is_flat && cap.iter().filter(|triangle| cross(triangle).length() > FLAT).all(has_solid_behind) {
-            caps.extend(cap.iter().map(|triangle| triangle.map(|corner| rim[corner as usize])));
+            caps.push(cap.iter().map(|triangle| triangle.map(|corner| rim[corner as usize])).collect());
         } else {
             are_all = false;
         }

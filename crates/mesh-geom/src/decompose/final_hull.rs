@@ -17,6 +17,10 @@ pub struct FinalHull {
     pub hull: Hull<'static>,
     /// How far it reaches into empty space, in the coordinates of the search.
     pub error: f32,
+    /// The same, or more if it closes a passage.
+    pub cost: f32,
+    /// Its triangles, in the coordinates of the search.
+    pub faces: Vec<[Vec3; 3]>,
     /// How well it fits the exact hull of its points.
     pub report: HullReport,
 }
@@ -42,6 +46,7 @@ impl FinalHull {
         };
         let peak = model.peak(&vertices, faces.iter().copied(), contains, f32::MAX, Effort::FINAL, f32::MAX);
         let error = vertices.iter().fold(peak.depth, |known, &vertex| model.exact_depth(vertex, known).max(known));
-        Some(Self { hull, error, report })
+        let cost = error.max(model.passage_error(&vertices, faces.iter().copied()));
+        Some(Self { hull, error, cost, faces, report })
     }
 }

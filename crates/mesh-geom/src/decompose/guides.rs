@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use super::plane::Plane;
 use super::solid::{SIZE, Solid};
+use super::waists::{self, Waist};
 use crate::dedup::first_equal_positions;
 use crate::{Edges, NONE};
 
@@ -32,6 +33,7 @@ pub struct Guide {
 
 pub struct Guides {
     pub all: Vec<Guide>,
+    pub waists: Vec<Waist>,
     /// For each triangle, the guide of its plane and one for each side; or [`NONE`].
     by_triangle: Vec<[u32; 4]>,
     /// For each triangle, the axis direction nearest to its normal.
@@ -64,13 +66,21 @@ impl Guides {
         let corners = solid.triangles.as_flattened();
         let points = first_equal_positions(&corners.iter().map(|it| it.as_vec3()).collect::<Vec<_>>());
         let edges = Edges::new(points.as_chunks().0, points.len());
+        let mut creases = Vec::new();
         for (side, twin) in (0..points.len()).filter_map(|side| Some((side, edges.twin(side as u32)? as usize))) {
             let at = |side: usize, step: usize| corners[side / 3 * 3 + (side + step) % 3];
             let along = at(side, 1) - at(side, 0);
             let [here, there] = [side, twin].map(|it| (at(it, 2) - at(it, 0)).reject_from(along).normalize_or_zero());
             let between = (here + there).normalize_or_zero();
             let is_concave = || !solid.surely_contains(at(side, 0) + along / 2.0 + between * 2.0);
-            if side < twin && along.length() > MIN_LENGTH && here.dot(there) > -FLAT && is_concave() {
+            if side > twin || here.dot(there) <= -FLAT {
+                continue;
+            }
+            // The quick test needs consistent winding, which an open mesh may lack; it then has fewer waists.
+            if crosses[side / 3].dot(there) > 0.0 {
+                creases.push([points[side], points[side / 3 * 3 + (side + 1) % 3]]);
+            }
+            if along.length() > MIN_LENGTH && is_concave() {
                 let weight = along.length_squared() * (here + there).length();
                 let number = claim(Plane::through(at(side, 0), here - there), false, weight);
                 for it in [side, twin] {
@@ -94,7 +104,7 @@ impl Guides {
             let axis = cross.abs().max_position();
             2 * axis as u8 + u8::from(cross[axis] < 0.0)
         };
-        Self { all, by_triangle, facings: crosses.iter().map(facing).collect() }
+        Self { all, waists: waists::find(solid, &creases), by_triangle, facings: crosses.iter().map(facing).collect() }
     }
 
     /// The indices of the guides of a triangle's plane and sides.

@@ -11,12 +11,14 @@ mod caps;
 mod cell;
 mod concavity;
 mod final_hull;
+mod finish;
 mod fragment;
 mod guides;
 mod merge;
 mod model;
 mod options;
 mod part;
+mod passages;
 mod plane;
 mod random;
 mod recut;
@@ -28,10 +30,11 @@ mod solid;
 mod split;
 #[cfg(test)]
 mod tests;
+mod waists;
+mod wedges;
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use glam::Vec3;
 
 use crate::faults::{self, Mesh, orient};
@@ -39,9 +42,11 @@ use crate::hull::{Hull, HullReport};
 use crate::parallel::Jobs;
 use crate::{Edges, Error};
 use final_hull::FinalHull;
+use fragment::Fragment;
 use model::{EXACT, Model};
-pub use options::{Limit, Options, Report, Tolerance};
+pub use options::{ClosedPassage, Limit, Opening, Options, Report, Tolerance};
 use part::Part;
+use passages::Passage;
 use search::Search;
 use solid::{SIZE, Solid};
 
@@ -50,6 +55,16 @@ const MARGIN: f32 = 0.97;
 
 /// The most parts beyond the hull limit, which are merged again. Each merge looks at every pair, so they must stay few.
 const MAX_SPARE_PARTS: usize = 128;
+
+/// About how many hulls it takes to keep a passage open.
+const HULLS_PER_PASSAGE: usize = 2;
+
+/// Closing a passage counts as this many times the tolerance, or as so many times a usual one if that is more.
+const CLOSING_ERROR: f32 = 1.2;
+const MIN_CLOSING_TOLERANCE: f32 = 0.015 * SIZE;
+
+/// A passage is reported as closed if less than this share of its radius is free.
+const SHUT: f64 = 0.2;
 
 /// The result of [`decompose`].
 #[derive(Clone, Debug)]
@@ -60,6 +75,8 @@ pub struct Decomposition {
     pub hulls: Vec<(Hull<'static>, HullReport)>,
     /// How well the hulls fit the mesh.
     pub report: Report,
+    /// The ways through the solid that the limits did not allow to stay open, the widest first.
+    pub closed_passages: Vec<ClosedPassage>,
 }
 
 /// Covers the solid that `triangles` bound with convex hulls.
@@ -114,24 +131,37 @@ pub fn decompose_repaired(
     if mesh.triangles.is_empty() {
         return Err(Error::Empty);
     }
-    let solid = Solid::new(mesh, edges, options.hollow);
-    let scale = solid.frame.scale;
+    let mut solid = Solid::new(mesh, edges, options.hollow);
+    let opening = opening_of(&solid, options.up);
+    if opening == Some(Opening::Cup) {
+        solid = Solid::new(mesh, edges, true);
+    }
+    let frame = solid.frame;
+    let scale = frame.scale;
     let diagonal = f64::from(SIZE) / scale;
-    let tolerance = match options.tolerance {
-        Tolerance::Absolute(length) => length,
-        Tolerance::Relative(fraction) => fraction * diagonal,
-    };
+    let clearance = options.clearance.map_or(0.0, |clearance| clearance.length(diagonal));
+    let tolerance = options.tolerance.length(diagonal).max(clearance / 2.0);
     let allowed = ((tolerance * scale) as f32).max(EXACT);
+    let mut passages = passages::find(&solid, allowed.min(SIZE).into());
+    passages.retain(|passage| 2.0 * passage.radius >= clearance * scale);
     let mut model = Model::new(solid, options.max_vertices.min(options.max_polygons).max(4));
+    model.passages = passages.iter().take(options.max_hulls / HULLS_PER_PASSAGE).copied().collect();
+    model.closing_error = CLOSING_ERROR * allowed.clamp(MIN_CLOSING_TOLERANCE, SIZE);
 
     let whole = FinalHull::new(&mesh.vertices, allowed, &model, options).ok_or(Error::NoHull)?;
-    let pieces = if whole.error <= allowed || options.max_hulls <= 1 {
+    let pieces = if whole.cost <= allowed || options.max_hulls <= 1 {
         vec![whole]
     } else if let Some(pieces) = convex_components(mesh, edges, &model, options) {
         pieces
     } else {
-        search(&mut model, allowed, options, progress).ok_or(Error::NoHull)?
+        open_search(&mut model, &passages, allowed, options, progress).ok_or(Error::NoHull)?
     };
+    let is_closed = |passage: &&Passage| pieces.iter().any(|it| passage.free_share(it.faces.iter().copied()) < SHUT);
+    let closed = |passage: &Passage| ClosedPassage {
+        center: frame.to_mesh(passage.center).into(),
+        width: (2.0 * passage.radius / scale) as f32,
+    };
+    let closed_passages = passages.iter().filter(is_closed).map(closed).collect();
 
     let worst = pieces.iter().max_by(|a, b| a.error.total_cmp(&b.error)).ok_or(Error::NoHull)?;
     let overshoot = f64::from(worst.error) / scale;
@@ -148,8 +178,9 @@ pub fn decompose_repaired(
         tolerance: tolerance as f32,
         diagonal: diagonal as f32,
         limited_by: (tolerance > 0.0 && overshoot > tolerance).then_some(limit),
+        opening,
     };
-    Ok(Decomposition { hulls: pieces.into_iter().map(|piece| (piece.hull, piece.report)).collect(), report })
+    Ok(Decomposition { hulls: pieces.into_iter().map(|piece| (piece.hull, piece.report)).collect(), report, closed_passages })
 }
 
 /// One hull for each connected component of the mesh, if they are all convex and not too many.
@@ -165,11 +196,39 @@ fn convex_components(mesh: &Mesh, edges: &Edges, model: &Model, options: &Option
     components.iter().par_map(hull_of).collect()
 }
 
-/// Splits the solid into too many parts, merges and refines those, and builds the final hull of each.
-fn search(model: &mut Model, allowed: f32, options: &Options, progress: &dyn Fn(f64)) -> Option<Vec<FinalHull>> {
+/// Decomposes the solid so that its `passages`, which come widest first, stay open as far as the limits allow.
+fn open_search(
+    model: &mut Model,
+    passages: &[Passage],
+    allowed: f32,
+    options: &Options,
+    progress: &dyn Fn(f64),
+) -> Option<Vec<FinalHull>> {
     let (voxels, touching) = fragment::voxelize(model);
     model.touching = touching;
-    let model = &*model;
+    let pieces = search(model, voxels.clone(), allowed, options, progress)?;
+    // The tolerance comes first, so where it is missed, the passages that it does not call for are given up.
+    let needed = passages.partition_point(|passage| passage.radius > allowed.into());
+    if worst_error(&pieces) <= allowed || needed >= model.passages.len() {
+        return Some(pieces);
+    }
+    model.passages.truncate(needed);
+    let others = search(model, voxels, allowed, options, &|_| {})?;
+    Some(if worst_error(&others) < worst_error(&pieces) { others } else { pieces })
+}
+
+fn worst_error(pieces: &[FinalHull]) -> f32 {
+    pieces.iter().map(|piece| piece.error).fold(0.0, f32::max)
+}
+
+/// Splits the `voxels` into too many parts, merges and refines those, and builds the final hull of each.
+fn search(
+    model: &Model,
+    voxels: Vec<Arc<Fragment>>,
+    allowed: f32,
+    options: &Options,
+    progress: &dyn Fn(f64),
+) -> Option<Vec<FinalHull>> {
     let max_hulls = options.max_hulls;
     let goal = (MARGIN * allowed).max(EXACT);
     let mut search = Search::new(model, Part::new(voxels, model));
@@ -178,26 +237,24 @@ fn search(model: &mut Model, allowed: f32, options: &Options, progress: &dyn Fn(
     progress(0.3);
     search.merge_to(max_hulls, goal);
     search.refine(max_hulls, goal, &|fraction| progress(0.35 + 0.6 * fraction));
+    search.finish(allowed, options)
+}
 
-    // The search only estimates what the vertex limit adds to an error, so its parts may need more cuts.
-    let mut finished = HashMap::default();
-    loop {
-        let unfinished = search.parts.iter_mut().filter(|(id, _)| !finished.contains_key(id));
-        let new = unfinished.par_map(|(id, part)| {
-            let points = part
-                .fragments
-                .iter()
-                .flat_map(|fragment| fragment.points())
-                .map(|point| model.solid.frame.to_mesh(point));
-            let piece = FinalHull::new(&points.collect::<Vec<_>>(), allowed, model, options)?;
-            Arc::make_mut(part).error = piece.error;
-            Some((*id, piece))
-        });
-        let new = new.collect::<Option<Vec<_>>>()?;
-        if new.is_empty() {
-            return search.parts.iter().map(|(id, _)| finished.remove(id)).collect();
-        }
-        finished.extend(new);
-        search.split_to(max_hulls, allowed);
+/// What to make of the largest capped hole of `solid`.
+fn opening_of(solid: &Solid, up: Option<Vec3>) -> Option<Opening> {
+    /// The least share of the surface that an opening is, to be worth a word and to be surely that of a cup.
+    const NOTABLE: f64 = 0.04;
+    const PLAIN: f64 = 0.1;
+    /// A shallower shape, as a share of the diagonal, is a plate without a back.
+    const MIN_DEPTH: f64 = 0.15;
+    /// The cosine within which an opening faces some way.
+    const FACING: f64 = 0.7;
+    let (plane, share) = solid.largest_cap?;
+    let depth = solid.triangles.as_flattened().iter().map(|&corner| -plane.height(corner)).fold(0.0, f64::max);
+    let rise = |up: Vec3| plane.normal.dot(up.as_dvec3());
+    let faces_down = up.map_or(rise(Vec3::Y).min(rise(Vec3::Z)), rise) < -FACING;
+    if share < NOTABLE || depth < MIN_DEPTH * f64::from(SIZE) || faces_down {
+        return None;
     }
+    Some(if share >= PLAIN && up.is_some_and(|up| rise(up) > FACING) { Opening::Cup } else { Opening::Plugged })
 }

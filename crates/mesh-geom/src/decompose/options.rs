@@ -23,6 +23,40 @@ pub struct Options {
     pub max_polygons: usize,
     /// Whether to treat the surface as thin walls with nothing inside.
     pub hollow: bool,
+    /// Gaps narrower than this need not stay open, so hulls may reach half as far into empty space. With `None`,
+    /// every way through the solid is kept open that the limits allow.
+    pub clearance: Option<Tolerance>,
+    /// The direction that is up, if it is known. It tells a cup of a single sheet from a crate without a bottom.
+    pub up: Option<glam::Vec3>,
+}
+
+impl Tolerance {
+    pub(super) fn length(self, diagonal: f64) -> f64 {
+        match self {
+            Self::Absolute(length) => length,
+            Self::Relative(fraction) => fraction * diagonal,
+        }
+    }
+}
+
+/// A way through the solid that the hulls close.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct ClosedPassage {
+    /// A point in it.
+    pub center: [f32; 3],
+    /// Its diameter.
+    pub width: f32,
+}
+
+/// What was made of an open surface that could hold something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Opening {
+    /// It opens upward, so it is taken for a cup with thin walls.
+    Cup,
+    /// It might be a cup, but is taken for a solid that lacks a side.
+    Plugged,
 }
 
 impl Default for Options {
@@ -33,6 +67,8 @@ impl Default for Options {
             max_vertices: 64,
             max_polygons: 255,
             hollow: false,
+            clearance: None,
+            up: None,
         }
     }
 }
@@ -52,6 +88,8 @@ pub struct Report {
     pub diagonal: f32,
     /// What kept the overshoot above the tolerance; `None` if that was met, or is 0.
     pub limited_by: Option<Limit>,
+    /// What was made of a large opening in a surface without thickness, unless it is plainly a missing bottom.
+    pub opening: Option<Opening>,
 }
 
 /// Why a decomposition missed its tolerance.

@@ -37,7 +37,7 @@ impl Part {
         let hull = RoughHull::new(&extremes, RoughHull::MAX_VERTICES, model.max_vertices);
         let peak = model.peak_of(&hull, Effort::PART, f32::MAX);
         let bounds = fragments.iter().map(|fragment| fragment.bounds).fold(Aabb::EMPTY, Aabb::union);
-        Self { error: error(peak, &hull), fragments, hull, bounds, peak }
+        Self { error: error(peak, &hull, model), fragments, hull, bounds, peak }
     }
 
     pub fn united(&self, other: &Self, model: &Model) -> Self {
@@ -51,8 +51,9 @@ impl Part {
 
 /// The expected error of the finished hull. One that is short of vertices is pushed outward until it encloses, which
 /// adds to any depth that it has.
-fn error(peak: Peak, hull: &RoughHull) -> f32 {
-    (peak.depth + 0.5 * hull.shortfall).max(1.5 * hull.shortfall)
+fn error(peak: Peak, hull: &RoughHull, model: &Model) -> f32 {
+    let closing = model.passage_error(&hull.vertices, hull.faces.iter().map(|face| hull.corners(face)));
+    (peak.depth + 0.5 * hull.shortfall).max(1.5 * hull.shortfall).max(closing)
 }
 
 impl Model {
@@ -64,7 +65,7 @@ impl Model {
     /// An estimate of the error of a part with these points. It may stop at any value above `cutoff`.
     pub fn trial_error(&self, points: &[Vec3], cutoff: f32) -> f32 {
         let hull = self.trial_hull(points);
-        error(self.peak_of(&hull, Effort::TRIAL, cutoff), &hull)
+        error(self.peak_of(&hull, Effort::TRIAL, cutoff), &hull, self)
     }
 
     /// The cuts along the guides of `fragments` that divide them, the most promising first. `outline` has the vertices

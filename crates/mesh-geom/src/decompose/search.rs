@@ -96,7 +96,7 @@ impl<'a> Search<'a> {
             let nearly_as_bad = open.partition_point(|(_, part)| part.error >= SPLIT_TOGETHER * largest_error);
             open.truncate(room.div_ceil(2).min(nearly_as_bad));
             let max_pieces = 1 + room / open.len();
-            let cut = |(id, part): &PartWithId| split(part, max_pieces, self.model, self.random(*id));
+            let cut = |(id, part): &PartWithId| split(part, max_pieces, tolerance, self.model, self.random(*id));
             let pieces: Vec<Option<Vec<Part>>> = open.iter().par_map(cut).collect();
             self.work += open.iter().map(|(_, part)| SPLIT_WORK * weight(part)).sum::<f64>();
             let mut gone = HashSet::default();

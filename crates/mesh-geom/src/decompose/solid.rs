@@ -9,7 +9,7 @@ use crate::bvh::Bvh;
 use crate::distance_field::SolidQueries;
 use crate::faults::{Mesh, orient};
 use crate::winding_number::WindingNumber;
-use crate::{Aabb, Edges, distance_squared_to_triangle};
+use crate::{Aabb, Edges, area_normal, cross_triangle, distance_squared_to_triangle};
 
 /// The search scales the mesh so that its bounding-box diagonal has this length, and all its lengths are in those
 /// units. Integers up to this have exact determinants in `f64`.
@@ -54,6 +54,8 @@ pub struct Solid {
     winding: WindingNumber,
     /// Whether the triangles alone separate inside from outside.
     pub is_closed: bool,
+    /// The largest flat hole that was capped, and the share of the whole surface that it is.
+    pub largest_cap: Option<(Plane, f64)>,
     /// For an open mesh, planes around its hull. A stack of open sheets winds around the space beyond them too, so
     /// the inside ends at these.
     outline: Vec<Plane>,
@@ -97,8 +99,15 @@ impl Solid {
             winding = WindingNumber::new(&round(&bounding));
         }
         let (caps, is_closed) = caps::caps(&bounding, &vertices, &winding);
-        if !caps.is_empty() {
-            bounding.extend(caps);
+        let area_normal_of = |triangles: &[[u32; 3]]| round(triangles).into_iter().map(area_normal).sum::<DVec3>();
+        let mut largest_cap = None;
+        if let Some(cap) = caps.iter().max_by(|a, b| area_normal_of(a).length().total_cmp(&area_normal_of(b).length()))
+            && let Some(&[corner, ..]) = cap.first()
+        {
+            let whole: f64 = round(&bounding).into_iter().map(|corners| area_normal(corners).length()).sum();
+            let normal = area_normal_of(cap);
+            largest_cap = Some((Plane::through(vertices[corner as usize], normal), normal.length() / whole));
+            bounding.extend(caps.concat());
             winding = WindingNumber::new(&round(&bounding));
         }
         let mut outline = Vec::new();
@@ -119,6 +128,7 @@ impl Solid {
             tree,
             winding,
             is_closed,
+            largest_cap,
             outline,
         }
     }
@@ -127,6 +137,22 @@ impl Solid {
     fn search(&self, point: Vec3, enough: f32) -> (usize, f64) {
         let to_triangle = |triangle: usize| distance_squared_to_triangle(point, self.rounded[triangle]);
         self.tree.nearest(point, f64::from(enough * enough), to_triangle)
+    }
+
+    /// How far a ray of unit `direction` goes before it meets a triangle, if that is within `limit`.
+    pub fn cast(&self, origin: DVec3, direction: DVec3, limit: f64) -> Option<f64> {
+        let inverse = direction.recip().clamp(DVec3::splat(-1e20), DVec3::splat(1e20));
+        let nearest = std::cell::Cell::new(limit);
+        let meets = |bounds: &Aabb| {
+            let [a, b] = [bounds.min - 0.5, bounds.max + 0.5].map(|corner| (corner.as_dvec3() - origin) * inverse);
+            a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(nearest.get())
+        };
+        self.tree.visit(meets, |triangle| {
+            if let Some(hit) = cross_triangle(origin, direction, self.triangles[triangle]).filter(|hit| hit.along > 0.0) {
+                nearest.set(nearest.get().min(hit.along));
+            }
+        });
+        Some(nearest.get()).filter(|&distance| distance < limit)
     }
 
     /// Whether a hull must cover `point`. Near a hole there is a margin between that and where a hull may be.

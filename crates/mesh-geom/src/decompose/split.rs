@@ -8,6 +8,8 @@ use super::part::Part;
 use super::plane::Plane;
 use super::random::Random;
 use super::sketch::{Cut, Sketch};
+use super::waists::waist_cut;
+use super::wedges::wedge_cut;
 use crate::distance_field::SolidQueries;
 use crate::parallel::Jobs;
 
@@ -39,12 +41,18 @@ const MIN_PEEL: f32 = 0.15;
 const MAX_PEEL_ERROR: f32 = 0.05;
 
 /// The pieces of `part`, at most `max_parts`; `None` if no cut divides it.
-pub fn split(part: &Part, max_parts: usize, model: &Model, mut random: Random) -> Option<Vec<Part>> {
+pub fn split(part: &Part, max_parts: usize, tolerance: f32, model: &Model, mut random: Random) -> Option<Vec<Part>> {
     let groups = fragment::components(part.fragments.clone(), model);
     if (2..=max_parts).contains(&groups.len()) {
         return Some(groups.into_iter().par_map(|fragments| Part::new(fragments, model)).collect());
     }
     let sketch = part.sketch();
+    if let Some(plane) = waist_cut(part, tolerance, model).or_else(|| wedge_cut(part, &sketch, tolerance, model)) {
+        let halves = fragment::split(&part.fragments, plane, model);
+        if !halves.iter().any(Vec::is_empty) {
+            return Some(halves.into_iter().par_map(|fragments| Part::new(fragments, model)).collect());
+        }
+    }
     let mut cuts: Vec<Cut> = model.guided_cuts(&part.fragments, &part.hull.vertices).take(MAX_GUIDED).collect();
     if let Some(pieces) = cuts.iter().take(MAX_PEELS).find_map(|&cut| peel(part, &sketch, cut, model)) {
         return Some(pieces);

@@ -87,6 +87,9 @@ struct Cook {
     /// Maximum hulls per shape [default: 64]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096), help_heading = "Decomposition")]
     max_hulls: Option<u32>,
+    /// Gaps and holes narrower than this need not stay open, which saves hulls [default: every way through stays open]
+    #[arg(long, value_name = "LENGTH", value_parser = values::length, help_heading = "Decomposition")]
+    clearance: Option<Length>,
     /// Treat the mesh as a thin shell with no interior, such as a cup modelled without thickness
     #[arg(long, help_heading = "Decomposition")]
     hollow: bool,
@@ -202,6 +205,7 @@ impl Cook {
         options.tolerance = self.tolerance.unwrap_or(options.tolerance);
         options.max_hulls = self.max_hulls.map_or(options.max_hulls, |count| count as usize);
         options.hollow = self.hollow;
+        options.clearance = self.clearance;
         step
     }
 }
@@ -215,9 +219,9 @@ impl Command for Cook {
             (None, Some(Engine::Unreal)) => Shape::Convex,
             _ => Shape::Trimesh,
         };
-        let asks_to_decompose = self.tolerance.is_some() || self.max_hulls.is_some() || self.hollow;
+        let asks_to_decompose = self.tolerance.is_some() || self.max_hulls.is_some() || self.clearance.is_some() || self.hollow;
         if asks_to_decompose && (self.authored || self.shape.unwrap_or(usual_shape) != Shape::Decompose) {
-            return Err("--tolerance, --max-hulls and --hollow need --shape decompose".to_owned());
+            return Err("--tolerance, --max-hulls, --clearance and --hollow need --shape decompose".to_owned());
         }
         let usual = self.step(usual_shape);
         // MuJoCo collides only with convex shapes.

@@ -9,7 +9,7 @@ use mesh_core::{Aabb, ColorSpace, Scene, Surface, TextureRole};
 use mesh_geom::bvh::Bvh;
 use mesh_geom::dedup::first_equal_positions;
 use mesh_geom::hausdorff::{Target, TreeSearch, tree_over};
-use mesh_geom::{area_normal, interpolate, nearest_in_triangle};
+use mesh_geom::{Crossing, area_normal, cross_triangle, interpolate, nearest_in_triangle};
 
 use super::shading::{Look, Shaders, Spot};
 use crate::geometry::{gen_normals, gen_tangents};
@@ -51,24 +51,17 @@ impl Triangles {
 
     /// Calls `each` with every hit from `span[0]` to `span[1]` along the ray.
     fn cast(&self, origin: Vec3, direction: Vec3, span: [f32; 2], mut each: impl FnMut(Hit)) {
-        /// Widens the triangles, so that no ray slips between two.
-        const OVERLAP: f64 = 1e-5;
         let inverse = direction.recip().clamp(Vec3::splat(-1e20), Vec3::splat(1e20));
         let meets = |bounds: &Aabb| {
             let [a, b] = [(bounds.min - origin) * inverse, (bounds.max - origin) * inverse];
             a.min(b).max_element().max(span[0]) <= a.max(b).min_element().min(span[1]) + f32::EPSILON * span[1]
         };
-        let ray = direction.as_dvec3();
         self.tree.visit(meets, |triangle| {
-            let [a, b, c] = self.corners[triangle].map(|corner| corner.as_dvec3() - origin.as_dvec3());
-            let shares = glam::DVec3::new(b.cross(c).dot(ray), c.cross(a).dot(ray), a.cross(b).dot(ray));
-            let sum = shares.element_sum();
-            let weights = shares / sum;
-            if sum != 0.0 && weights.min_element() >= -OVERLAP {
-                let along = (a * weights.x + b * weights.y + c * weights.z).dot(ray) as f32;
-                if (span[0]..=span[1]).contains(&along) {
-                    each(Hit { triangle, along, weights: weights.as_vec3(), faces_out: sum > 0.0 });
-                }
+            let corners = self.corners[triangle].map(Vec3::as_dvec3);
+            if let Some(Crossing { along, weights, faces_along }) = cross_triangle(origin.as_dvec3(), direction.as_dvec3(), corners)
+                && (span[0]..=span[1]).contains(&(along as f32))
+            {
+                each(Hit { triangle, along: along as f32, weights: weights.as_vec3(), faces_out: faces_along });
             }
         });
     }
