@@ -1,6 +1,7 @@
 // Each argument is a JSON file of one job, and gets one line of JSON:
 //   {file, rays}              the distance of each ray, and the volume of a hull
 //   {pieces}                  the volume of all those hulls
+//   {gpu}                     whether that hull is compatible with the GPU
 //   {floor, file, velocity}   where the hull is five seconds after it starts at the origin, on a floor without friction
 import { readFileSync } from "node:fs";
 import { cast, load, physics, px, scale } from "./physx.mjs";
@@ -43,5 +44,9 @@ function weigh({ pieces }) {
 
 for (const path of process.argv.slice(2)) {
   const job = JSON.parse(readFileSync(path, "utf8"));
-  console.log(JSON.stringify(job.floor ? simulate(job) : job.pieces ? weigh(job) : query(job)));
+  if (job.gpu) {
+    console.log(load(readFileSync(job.gpu)).mesh.isGpuCompatible());
+  } else {
+    console.log(JSON.stringify(job.floor ? simulate(job) : job.pieces ? weigh(job) : query(job)));
+  }
 }

@@ -1,14 +1,16 @@
 //! Cooks a scene into collision shapes: gathers the sources, then cooks them in parallel.
 
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
-use glam::{DAffine3, Vec3};
-use mesh_core::{Code, Motion, NodeId, Remedy, Scene, Setting, Warning, Warnings, counted};
+use glam::{DAffine3, DQuat, DVec3, Vec3};
+use mesh_core::{Code, CompoundInfo, Motion, NodeId, Remedy, Scene, Setting, Warning, Warnings, counted};
 use mesh_geom::parallel::Jobs;
+use mesh_geom::transform_shape::transform_mass;
 use mesh_geom::{PlacedGeometry, hull, primitives};
 use mesh_ops::Selection;
-use mesh_shapes::Shape;
+use mesh_shapes::{Geometry, MassProperties, Shape};
 
 use crate::gather::{Source, gather};
 use crate::instances::{find_instances, scaled};
@@ -33,6 +35,24 @@ pub struct Object {
     pub shapes: Vec<(Shape<'static>, Report)>,
 }
 
+impl Object {
+    /// Describes some of its shapes as one compound, in the coordinates in which it was cooked.
+    pub fn compound(&self, members: Range<usize>) -> CompoundInfo {
+        let mut shapes = Vec::from_iter(self.shapes[members].iter().map(|(shape, _)| shape.clone()));
+        // Hulls lie in those coordinates already.
+        for shape in shapes.iter_mut().filter(|shape| !matches!(shape.geometry, Geometry::Convex(_))) {
+            let in_object = self.pose.inverse() * shape.placement();
+            shape.mass = shape.mass.map(|own| {
+                let turned = transform_mass(&own, &in_object.matrix3);
+                MassProperties { center: (DVec3::from(turned.center) + in_object.translation).into(), ..turned }
+            });
+            shape.translation = self.pose.translation.into();
+            shape.rotation = DQuat::from_mat3(&self.pose.matrix3).to_array();
+        }
+        CompoundInfo::of(&shapes, 0..shapes.len())
+    }
+}
+
 /// Cooks the selected surfaces in the pose that a viewer shows before any animation plays.
 ///
 /// During long work, `progress` is called with the fraction that is done.
@@ -55,7 +75,8 @@ pub fn cook_objects(
     warnings: &mut Warnings,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<Vec<Object>> {
-    let options = &Options { up: options.up.or(scene.space.up), ..mass::in_scene_units(options, scene.space.meters_per_unit) };
+    let options =
+        &Options { up: options.up.or(scene.space.up), ..mass::in_scene_units(options, scene.space.meters_per_unit) };
     let sources = gather(scene, selection, options, warnings)?;
     for source in &sources {
         require_within_reach(source)?;
@@ -204,7 +225,7 @@ fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(
     let piece = match source.kind {
         Kind::Trimesh => trimesh::cook(source, weld, options, &mut report)?,
         Kind::Cloth => cloth::cook(source, weld, options, &mut report)?,
-        Kind::Decompose => return decompose::cook(source, weld, options, progress),
+        Kind::Decompose | Kind::Primitives => return decompose::cook(source, weld, options, progress),
         _ => return cook_bounding_shape(source, weld, options),
     };
     Ok(match piece {
@@ -218,8 +239,8 @@ fn cook_bounding_shape(source: &Source, weld: f64, options: &Options) -> Result<
     let mut report = Report::default();
     let (piece, solid) = rayon::join(
         || cook_solid(source.kind, &source.points(), options, &mut report),
-        // The mesh of a proxy only sketches the shape that its name asks for.
-        || if options.authored { Ok(None) } else { mass::of_source(source, weld, options.density) },
+        // The mesh of a proxy only sketches the shape that its name asks for, and that of a bone is an open patch.
+        || if options.authored || options.per_bone { Ok(None) } else { mass::of_source(source, weld, options.density) },
     );
     let piece = piece.ok_or_else(|| source.no_hull_error())?;
     report.shape_volume = piece.mass.map(|own| own.volume);

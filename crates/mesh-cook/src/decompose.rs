@@ -8,7 +8,7 @@ use mesh_ops::Length;
 
 use crate::gather::Source;
 use crate::trimesh::repair;
-use crate::{Options, Report, Result, mass};
+use crate::{Kind, Options, Report, Result, mass};
 
 /// The hulls of `source`, each with its report. There are none if no triangle has an area.
 pub fn cook(
@@ -30,10 +30,11 @@ pub fn cook(
     limits.max_vertices = options.max_vertices;
     limits.max_polygons = options.max_polygons;
     limits.hollow = options.hollow;
+    limits.for_gpu = options.for_gpu;
+    limits.primitives = source.kind == Kind::Primitives;
 
     let no_hull = || source.no_hull_error();
     let result = decompose::decompose_repaired(&mesh, &edges, &limits, progress).map_err(|_| no_hull())?;
-    let mut closed_passages = result.closed_passages;
     let mut cooked = Vec::new();
     for (hull, fit) in result.hulls {
         let piece = PlacedGeometry::of_hull(hull, options.density).ok_or_else(no_hull)?;
@@ -41,11 +42,18 @@ pub fn cook(
             shape_volume: piece.mass.map(|own| own.volume),
             hull_error: fit.error as f32,
             thickened: fit.thickened,
-            decomposition: cooked.is_empty().then_some(result.report),
-            closed_passages: std::mem::take(&mut closed_passages),
             ..Report::default()
         };
         cooked.push((piece, report));
+    }
+    for mut piece in result.primitives {
+        piece.mass = piece.mass.map(|own| mesh_geom::mass::times(&own, options.density));
+        let report = Report { shape_volume: piece.mass.map(|own| own.volume), ..Report::default() };
+        cooked.push((piece, report));
+    }
+    if let Some((_, first)) = cooked.first_mut() {
+        first.decomposition = Some(result.report);
+        first.closed_passages = result.closed_passages;
     }
     if !options.hollow
         && result.report.opening != Some(Opening::Cup)

@@ -182,9 +182,13 @@ impl Sorter<'_> {
     /// Groups the selected surfaces into sources. `origin` is added to their translations.
     fn sources(&self, selection: &Selection, origin: DVec3) -> Result<Vec<Source>> {
         let Self { scene, options, .. } = *self;
+        let all_placed = posed::surfaces_in(scene, selection, |placement| self.frame_of(placement))?;
+        if options.per_bone {
+            return crate::bones::sources(scene, &all_placed, options, origin);
+        }
         let mut sources: Vec<Source> = Vec::new();
         let mut index_of_key = HashMap::default();
-        for mut placed in posed::surfaces_in(scene, selection, |placement| self.frame_of(placement))? {
+        for mut placed in all_placed {
             if placed.surface.element_count() == 0 {
                 continue;
             }
@@ -293,8 +297,9 @@ fn check_rounding(sources: &[Source], options: &Options, warnings: &mut Warnings
 /// Leaves lines and points out of the sources whose kind is made from triangles. Fails if no source is left.
 fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings) -> Result<()> {
     let mut dropped = 0;
-    for source in
-        sources.iter_mut().filter(|source| matches!(source.kind, Kind::Trimesh | Kind::Cloth | Kind::Decompose))
+    for source in sources
+        .iter_mut()
+        .filter(|source| matches!(source.kind, Kind::Trimesh | Kind::Cloth | Kind::Decompose | Kind::Primitives))
     {
         dropped += source
             .surfaces

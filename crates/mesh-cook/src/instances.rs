@@ -16,8 +16,9 @@ use crate::{Kind, Options, Report};
 /// the scale factor.
 pub fn find_instances(sources: &[Source], options: &Options) -> Vec<Option<(usize, f64)>> {
     // A decomposition scales with its source only if no option is an absolute length.
-    let is_scale_free =
-        matches!(options.tolerance, Length::Share(_) | Length::Units(0.0)) && options.weld.at(1.0) == 0.0;
+    let is_scale_free = matches!(options.tolerance, Length::Share(_) | Length::Units(0.0))
+        && !matches!(options.clearance, Some(Length::Units(_)))
+        && options.weld.at(1.0) == 0.0;
     let mut firsts = HashMap::default();
     let candidates: Vec<usize> =
         (0..).zip(sources).map(|(number, it)| *firsts.entry(&it.origins).or_insert(number)).collect();

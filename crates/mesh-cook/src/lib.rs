@@ -19,6 +19,8 @@ mod attach;
 #[cfg(feature = "cook")]
 mod authored;
 #[cfg(feature = "cook")]
+mod bones;
+#[cfg(feature = "cook")]
 mod cloth;
 #[cfg(feature = "cook")]
 mod cook;

@@ -16,6 +16,8 @@ pub enum Kind {
     Convex,
     /// Several convex hulls that cover a concave shape.
     Decompose,
+    /// Several boxes, cylinders, capsules and spheres that cover it, with a hull where none of those fits.
+    Primitives,
     /// A tight oriented bounding box.
     Box,
     /// The smallest bounding sphere.
@@ -48,6 +50,8 @@ pub struct Options {
     pub kind: Kind,
     /// Whether to cook one shape for each node, in that node's coordinates, rather than one for the scene.
     pub per_node: bool,
+    /// Whether to cook one shape for each bone, from the triangles that it moves most.
+    pub per_bone: bool,
     /// Whether to cook only the nodes that are named as collision proxies, each as the kind that its name says.
     pub authored: bool,
     /// Whether to leave out the proxies that are not drawn, when cooking the rest.
@@ -90,6 +94,8 @@ pub struct Options {
     pub max_vertices: usize,
     /// The most polygons of a hull; at least 4.
     pub max_polygons: usize,
+    /// Whether hulls keep the limits of PhysX's GPU code too.
+    pub for_gpu: bool,
 
     /// How far the hulls of a decomposition may reach into empty space. A relative length is a fraction of the shape's
     /// own bounding-box diagonal.
@@ -110,7 +116,9 @@ pub struct Options {
 impl Options {
     /// The limits for each convex hull.
     pub fn hull_options(&self) -> HullOptions {
-        HullOptions::with_limits(self.max_vertices, self.max_polygons)
+        let mut options = HullOptions::with_limits(self.max_vertices, self.max_polygons);
+        options.for_gpu = self.for_gpu;
+        options
     }
 }
 
@@ -119,6 +127,7 @@ impl Default for Options {
         Self {
             kind: Kind::Trimesh,
             per_node: false,
+            per_bone: false,
             authored: false,
             skip_proxies: false,
             skip_drawn_proxies: false,
@@ -139,6 +148,7 @@ impl Default for Options {
             indices: IndexWidth::Smallest,
             max_vertices: 64,
             max_polygons: 255,
+            for_gpu: false,
             tolerance: Length::Share(0.015),
             max_hulls: 64,
             hollow: false,

@@ -45,7 +45,8 @@ pub fn colliders_to_meshes(scene: &mut Scene, naming: ProxyNaming) -> Result<(),
     let (nodes, shapes): (Vec<NodeId>, Vec<Shape>) =
         original.placed_colliders()?.into_iter().map(|collider| (collider.node, collider.shape)).unzip();
     let mut parents = vec![None; shapes.len()];
-    if scene.meshes.is_empty() {
+    // A skeleton stays, since the shapes on its bones move with it.
+    if scene.meshes.is_empty() && scene.skins.is_empty() {
         *scene = Scene { space: scene.space, limits: scene.limits, ..Scene::default() };
     } else {
         let new_ids = remove_physics(scene);

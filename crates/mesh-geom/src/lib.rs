@@ -59,7 +59,8 @@ pub use placed::PlacedGeometry;
 pub use rows::Rows;
 pub use snap::snap;
 pub use triangle::{
-    Crossing, NearestPoint, area_normal, cross_triangle, distance_squared_to_triangle, interpolate, longest_side, nearest_in_triangle,
+    Crossing, NearestPoint, area_normal, cross_triangle, distance_squared_to_triangle, interpolate, longest_side,
+    nearest_in_triangle,
 };
 pub use union_find::UnionFind;
 

@@ -85,7 +85,11 @@ pub fn cross_triangle(origin: DVec3, direction: DVec3, [a, b, c]: [DVec3; 3]) ->
     let sum = shares.element_sum();
     let weights = shares / sum;
     let along = || (a * weights.x + b * weights.y + c * weights.z).dot(direction);
-    (sum != 0.0 && weights.min_element() >= -OVERLAP).then(|| Crossing { along: along(), weights, faces_along: sum > 0.0 })
+    (sum != 0.0 && weights.min_element() >= -OVERLAP).then(|| Crossing {
+        along: along(),
+        weights,
+        faces_along: sum > 0.0,
+    })
 }
 
 /// The normal of a triangle, with twice the triangle's area as its length.

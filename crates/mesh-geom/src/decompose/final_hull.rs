@@ -35,6 +35,7 @@ impl FinalHull {
             max_vertices: options.max_vertices,
             max_polygons: options.max_polygons,
             max_thickness: Some(f64::from(allowed.min(THICKNESS)) / frame.scale),
+            for_gpu: options.for_gpu,
         };
         let (hull, report) = hull_of_valid_points(&points, &limits)?;
         let vertices: Vec<Vec3> =

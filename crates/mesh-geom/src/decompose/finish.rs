@@ -8,7 +8,7 @@ use glam::Vec3;
 use super::Options;
 use super::final_hull::FinalHull;
 use super::fragment::gap;
-use super::model::{EXACT, Model};
+use super::model::Model;
 use super::part::Part;
 use super::search::Search;
 use super::solid::SIZE;
@@ -46,11 +46,15 @@ impl Search<'_> {
 }
 
 /// Gives each sliver to a neighbour, unless that makes the fit worse, as it would with a wire or a sheet of the source.
-fn without_slivers(mut pieces: Vec<(Part, FinalHull)>, allowed: f32, model: &Model, options: &Options) -> Vec<FinalHull> {
+fn without_slivers(
+    mut pieces: Vec<(Part, FinalHull)>,
+    allowed: f32,
+    model: &Model,
+    options: &Options,
+) -> Vec<FinalHull> {
     /// The neighbours that are tried for a sliver.
     const MAX_TRIED: usize = 3;
-    let limit = pieces.iter().map(|(_, hull)| hull.cost + EXACT).fold(allowed, f32::max);
-    let limit = if pieces.iter().all(|(_, hull)| hull.cost <= allowed) { allowed } else { limit };
+    let limit = pieces.iter().map(|(_, hull)| hull.cost).fold(allowed, f32::max);
     for place in (0..pieces.len()).rev() {
         let sliver = &pieces[place].0;
         let mut extents = sliver.sketch().extents.to_array();
@@ -59,7 +63,9 @@ fn without_slivers(mut pieces: Vec<(Part, FinalHull)>, allowed: f32, model: &Mod
             continue;
         }
         let touches = |&other: &usize| other != place && gap(&sliver.bounds, &pieces[other].0.bounds) <= SLIVER as f32;
-        let estimate = |other: usize| model.trial_error(&[&sliver.hull.vertices[..], &pieces[other].0.hull.vertices].concat(), f32::MAX);
+        let estimate = |other: usize| {
+            model.trial_error(&[&sliver.hull.vertices[..], &pieces[other].0.hull.vertices].concat(), f32::MAX)
+        };
         let mut neighbours: Vec<usize> = (0..pieces.len()).filter(touches).collect();
         neighbours.sort_by_cached_key(|&other| estimate(other).max(0.0).to_bits());
         let united = neighbours.into_iter().take(MAX_TRIED).find_map(|other| {

@@ -20,6 +20,7 @@ mod options;
 mod part;
 mod passages;
 mod plane;
+mod primitives;
 mod random;
 mod recut;
 mod refine;
@@ -40,13 +41,14 @@ use glam::Vec3;
 use crate::faults::{self, Mesh, orient};
 use crate::hull::{Hull, HullReport};
 use crate::parallel::Jobs;
-use crate::{Edges, Error};
+use crate::{Edges, Error, PlacedGeometry};
 use final_hull::FinalHull;
 use fragment::Fragment;
 use model::{EXACT, Model};
 pub use options::{ClosedPassage, Limit, Opening, Options, Report, Tolerance};
 use part::Part;
 use passages::Passage;
+use primitives::Cover;
 use search::Search;
 use solid::{SIZE, Solid};
 
@@ -55,6 +57,9 @@ const MARGIN: f32 = 0.97;
 
 /// The most parts beyond the hull limit, which are merged again. Each merge looks at every pair, so they must stay few.
 const MAX_SPARE_PARTS: usize = 128;
+
+/// The share of the tolerance for hulls that primitives are to be fitted around.
+const FINER: f32 = 0.4;
 
 /// About how many hulls it takes to keep a passage open.
 const HULLS_PER_PASSAGE: usize = 2;
@@ -73,6 +78,9 @@ pub struct Decomposition {
     /// The hulls, in the coordinates of the mesh, each with how well it fits the exact hull of its part. Together they
     /// hold the whole solid, and they may overlap.
     pub hulls: Vec<(Hull<'static>, HullReport)>,
+    /// The shapes that take the place of further hulls, if [`Options::primitives`] asks for them. Their mass properties
+    /// are for a density of 1.
+    pub primitives: Vec<PlacedGeometry>,
     /// How well the hulls fit the mesh.
     pub report: Report,
     /// The ways through the solid that the limits did not allow to stay open, the widest first.
@@ -148,50 +156,76 @@ pub fn decompose_repaired(
     model.passages = passages.iter().take(options.max_hulls / HULLS_PER_PASSAGE).copied().collect();
     model.closing_error = CLOSING_ERROR * allowed.clamp(MIN_CLOSING_TOLERANCE, SIZE);
 
-    let whole = FinalHull::new(&mesh.vertices, allowed, &model, options).ok_or(Error::NoHull)?;
-    let pieces = if whole.cost <= allowed || options.max_hulls <= 1 {
-        vec![whole]
-    } else if let Some(pieces) = convex_components(mesh, edges, &model, options) {
-        pieces
-    } else {
-        open_search(&mut model, &passages, allowed, options, progress).ok_or(Error::NoHull)?
+    let mut hulls_within = |allowed: f32, progress: &dyn Fn(f64)| {
+        let whole = FinalHull::new(&mesh.vertices, allowed, &model, options)?;
+        if whole.cost <= allowed || options.max_hulls <= 1 {
+            return Some(vec![whole]);
+        }
+        convex_components(mesh, edges, EXACT, &model, options)
+            .or_else(|| open_search(&mut model, &passages, allowed, options, progress))
     };
-    let is_closed = |passage: &&Passage| pieces.iter().any(|it| passage.free_share(it.faces.iter().copied()) < SHUT);
+    let hulls = hulls_within(allowed, progress).ok_or(Error::NoHull)?;
+    let hull_count = hulls.len();
+    let cover = if options.primitives {
+        // A hull that has used up the tolerance leaves no room for a primitive around it, so finer ones are tried too.
+        let has_no_room = worst_error(&hulls) > FINER * allowed && hull_count < options.max_hulls;
+        let finer = if has_no_room { hulls_within((FINER * allowed).max(EXACT), &|_| {}) } else { None };
+        // Props are often built of bevelled blocks, which no cut separates as well as the artist did.
+        let blocks = convex_components(mesh, edges, allowed, &model, options);
+        let covers = [Some(hulls), blocks, finer]
+            .into_iter()
+            .flatten()
+            .map(|it| Cover::of_primitives(it, allowed, &model, options));
+        covers.min_by_key(|cover| (cover.error() > allowed, cover.cost())).ok_or(Error::NoHull)?
+    } else {
+        Cover { hulls, primitives: Vec::new() }
+    };
+    let is_closed = |passage: &&Passage| cover.faces().any(|faces| passage.free_share(faces.iter().copied()) < SHUT);
     let closed = |passage: &Passage| ClosedPassage {
         center: frame.to_mesh(passage.center).into(),
         width: (2.0 * passage.radius / scale) as f32,
     };
     let closed_passages = passages.iter().filter(is_closed).map(closed).collect();
 
-    let worst = pieces.iter().max_by(|a, b| a.error.total_cmp(&b.error)).ok_or(Error::NoHull)?;
-    let overshoot = f64::from(worst.error) / scale;
-    let limit = if pieces.len() < options.max_hulls {
+    let overshoot = f64::from(cover.error()) / scale;
+    let worst = cover.hulls.iter().max_by(|a, b| a.error.total_cmp(&b.error));
+    let limit = if hull_count < options.max_hulls {
         Limit::Precision
-    } else if overshoot - worst.report.error <= tolerance {
+    } else if overshoot - worst.map_or(0.0, |worst| worst.report.error) <= tolerance {
         Limit::MaxVertices
     } else {
         Limit::MaxHulls
     };
     let report = Report {
-        hulls: pieces.len(),
+        hulls: cover.faces().count(),
         overshoot: overshoot as f32,
         tolerance: tolerance as f32,
         diagonal: diagonal as f32,
         limited_by: (tolerance > 0.0 && overshoot > tolerance).then_some(limit),
         opening,
     };
-    Ok(Decomposition { hulls: pieces.into_iter().map(|piece| (piece.hull, piece.report)).collect(), report, closed_passages })
+    let hulls = cover.hulls.into_iter().map(|piece| (piece.hull, piece.report)).collect();
+    let primitives = cover.primitives.into_iter().map(|primitive| primitive.placed).collect();
+    Ok(Decomposition { hulls, primitives, report, closed_passages })
 }
 
-/// One hull for each connected component of the mesh, if they are all convex and not too many.
-fn convex_components(mesh: &Mesh, edges: &Edges, model: &Model, options: &Options) -> Option<Vec<FinalHull>> {
+/// One hull for each connected component of the mesh, if they are not too many and none reaches further than
+/// `allowed` into empty space.
+fn convex_components(
+    mesh: &Mesh,
+    edges: &Edges,
+    allowed: f32,
+    model: &Model,
+    options: &Options,
+) -> Option<Vec<FinalHull>> {
     let components = orient::components(mesh, edges);
     if !(2..=options.max_hulls).contains(&components.len()) {
         return None;
     }
     let hull_of = |component: &orient::Component| {
         let points: Vec<Vec3> = component.iter().flat_map(|&(triangle, _)| mesh.corners(triangle as usize)).collect();
-        FinalHull::new(&points, EXACT, model, options).filter(|piece| piece.error <= EXACT && !piece.report.thickened)
+        FinalHull::new(&points, allowed, model, options)
+            .filter(|piece| piece.cost <= allowed && !piece.report.thickened)
     };
     components.iter().par_map(hull_of).collect()
 }

@@ -40,7 +40,16 @@ impl Model {
         let detail = libm::cbrtf(solid.triangles.len() as f32 / FULL_DETAIL_TRIANGLES).clamp(MIN_DETAIL, 1.0);
         let step = SIZE / (FIELD_STEPS * detail);
         let (field, guides) = rayon::join(|| DistanceField::new(&solid, solid.extent, step), || Guides::new(&solid));
-        Self { solid, field, guides, touching: Vec::new(), passages: Vec::new(), closing_error: 0.0, detail, max_vertices }
+        Self {
+            solid,
+            field,
+            guides,
+            touching: Vec::new(),
+            passages: Vec::new(),
+            closing_error: 0.0,
+            detail,
+            max_vertices,
+        }
     }
 
     /// What a hull's error counts as at least for the passages that it closes; 0 if it closes none.

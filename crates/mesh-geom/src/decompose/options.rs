@@ -23,6 +23,10 @@ pub struct Options {
     pub max_polygons: usize,
     /// Whether to treat the surface as thin walls with nothing inside.
     pub hollow: bool,
+    /// Whether each hull keeps [PhysX's limits for the GPU](crate::hull::HullOptions::for_gpu).
+    pub for_gpu: bool,
+    /// Whether to use boxes, cylinders, capsules and spheres in place of the hulls that they fit.
+    pub primitives: bool,
     /// Gaps narrower than this need not stay open, so hulls may reach half as far into empty space. With `None`,
     /// every way through the solid is kept open that the limits allow.
     pub clearance: Option<Tolerance>,
@@ -67,6 +71,8 @@ impl Default for Options {
             max_vertices: 64,
             max_polygons: 255,
             hollow: false,
+            for_gpu: false,
+            primitives: false,
             clearance: None,
             up: None,
         }
@@ -77,7 +83,7 @@ impl Default for Options {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// The number of hulls.
+    /// The number of hulls, with the primitives that stand for some.
     pub hulls: usize,
     /// The furthest that any hull reaches into empty space, measured on the hulls as they are stored. It is the result
     /// of a dense search, not a proven bound.

@@ -148,7 +148,8 @@ impl Solid {
             a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(nearest.get())
         };
         self.tree.visit(meets, |triangle| {
-            if let Some(hit) = cross_triangle(origin, direction, self.triangles[triangle]).filter(|hit| hit.along > 0.0) {
+            if let Some(hit) = cross_triangle(origin, direction, self.triangles[triangle]).filter(|hit| hit.along > 0.0)
+            {
                 nearest.set(nearest.get().min(hit.along));
             }
         });

@@ -50,7 +50,8 @@ pub fn wedge_cut(part: &Part, sketch: &Sketch, tolerance: f32, model: &Model) ->
     let plane_along = |direction: DVec2| Plane::through(passage.center, up * direction.x - right * direction.y);
     let directions = aligned.into_iter().chain(others.iter().map(|other| other.center)).filter_map(toward);
     let holes_met = |plane: &Plane| others.iter().filter(|it| plane.height(it.center).abs() < 0.1 * it.radius).count();
-    let planes = directions.filter(|it| middle.is_none_or(|middle| it.dot(middle).abs() > NEAR_MIDDLE)).map(plane_along);
+    let planes =
+        directions.filter(|it| middle.is_none_or(|middle| it.dot(middle).abs() > NEAR_MIDDLE)).map(plane_along);
     planes.min_by_key(|plane| std::cmp::Reverse(holes_met(plane))).or(Some(plane_along(middle.unwrap_or(DVec2::X))))
 }
 

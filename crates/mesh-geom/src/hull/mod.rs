@@ -5,6 +5,7 @@
 
 pub(crate) mod cloud;
 mod enclose;
+mod gpu;
 mod group;
 pub(crate) mod polygons;
 pub(crate) mod quickhull;
@@ -41,6 +42,9 @@ pub struct HullOptions {
     /// Points that span no volume get a thickness of 1% of their bounding-box diagonal, but no more than this length
     /// (unless `f32` needs more). With `None` they are used as they are, and exactly flat ones are an error.
     pub max_thickness: Option<f64>,
+    /// Whether to keep PhysX's limits for the GPU too: 64 vertices and polygons, 32 corners to a polygon, and a
+    /// thickness of about 1% of the length.
+    pub for_gpu: bool,
 }
 
 impl Default for HullOptions {
@@ -52,7 +56,7 @@ impl Default for HullOptions {
 impl HullOptions {
     /// The default options, with other limits.
     pub fn with_limits(max_vertices: usize, max_polygons: usize) -> Self {
-        Self { max_vertices, max_polygons, max_thickness: Some(thicken::DEFAULT_MAX_THICKNESS) }
+        Self { max_vertices, max_polygons, max_thickness: Some(thicken::DEFAULT_MAX_THICKNESS), for_gpu: false }
     }
 
     /// The same options, except that flat input is not given a thickness.
@@ -96,6 +100,9 @@ pub fn convex_hull(points: &[Vec3], options: &HullOptions) -> Result<(Hull<'stat
 
 /// [`convex_hull`] for points that are known to be finite, and at least one.
 pub(crate) fn hull_of_valid_points(points: &[Vec3], options: &HullOptions) -> Option<(Hull<'static>, HullReport)> {
+    if options.for_gpu {
+        return gpu::hull_for_gpu(points, options);
+    }
     let bounds = Aabb::of(points);
     let thickened = options.max_thickness.and_then(|limit| thicken::thicken_within(points, &bounds, 3, limit));
     let cloud = match &thickened {

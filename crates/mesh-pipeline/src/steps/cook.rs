@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use mesh_cook::{Attachment, Decomposition, Kind, Object, Options, ProxyNaming};
-use mesh_core::{BodyInfo, Code, CompoundInfo, Motion, Remedy, Scene, Setting, ShapeInfo, Space, Warning};
+use mesh_core::{BodyInfo, Code, CompoundInfo, Motion, Remedy, Scene, Setting, ShapeInfo, Space, Usage, Warning};
 use mesh_io::{Format, Physics, PhysxVersion, physx};
 use mesh_ops::Selection;
 use mesh_ops::hierarchy::expand_instances;
@@ -112,13 +112,20 @@ impl Step for Cook {
             context.warnings.push(warning.with_remedy(Remedy::Set(Setting::OutputFormat, "glb".to_owned())));
         }
 
-        if !self.keep_meshes {
+        let keeps_skeleton =
+            options.per_bone && context.capabilities(&asset.scene).is_some_and(|format| format.hierarchy);
+        if keeps_skeleton && !self.keep_meshes {
+            let usage = Usage::of(&asset.scene);
+            asset.scene.retain_channels(|channel| channel.morphed_node().is_none());
+            asset.scene.retain_meshes(|_, _| false);
+            asset.scene.remove_orphans(&usage);
+        } else if !self.keep_meshes {
             asset.scene = earlier_results(asset)?;
         }
         // Where colliders become meshes again, the proxies are replaced as they are named.
         let stay_colliders = context.output_format.is_some_and(|format| format.physics() == Physics::Native);
         let follows_meshes = options.body.is_some() || stay_colliders || self.proxy_naming == ProxyNaming::Godot;
-        let attachment = if self.keep_meshes && follows_meshes {
+        let attachment = if keeps_skeleton || (self.keep_meshes && follows_meshes) {
             Attachment::Source { replaces_proxies: stay_colliders }
         } else {
             Attachment::Root
@@ -180,13 +187,14 @@ fn summarize(objects: &[Object], output: Option<Format>) -> CookReport {
     summary
 }
 
-fn summarize_object(Object { shapes, .. }: &Object, output: Option<Format>, summary: &mut CookReport) {
+fn summarize_object(object: &Object, output: Option<Format>, summary: &mut CookReport) {
+    let shapes = &object.shapes;
     let first = summary.shapes.len();
     for (index, (shape, report)) in shapes.iter().enumerate() {
         if let Some(fit) = report.decomposition {
             let hulls = &shapes[index..index + fit.hulls];
             let shape_volume = hulls.iter().filter_map(|(_, report)| report.shape_volume).sum();
-            let mut info = CompoundInfo::of(&Vec::from_iter(hulls.iter().map(|(hull, _)| hull.clone())), 0..fit.hulls);
+            let mut info = object.compound(index..index + fit.hulls);
             info.shapes = (first + index..).take(fit.hulls).collect();
             summary.compounds.push(CookedCompound { info, shape_volume, fit });
         }

@@ -27,6 +27,9 @@ struct Cook {
     /// One shape for each node, in its own coordinates, rather than one for the scene
     #[arg(long)]
     per_node: bool,
+    /// One shape for each bone of a character, attached to that bone [default shape: capsule]
+    #[arg(long, conflicts_with_all = ["per_node", "authored", "body"])]
+    per_bone: bool,
     /// Cook only the nodes named like UCX_Chair_00 or Wall-colonly, each as its name says
     #[arg(long)]
     authored: bool,
@@ -80,6 +83,9 @@ struct Cook {
     /// Maximum polygons per hull
     #[arg(long, value_name = "N", default_value_t = 255, value_parser = clap::value_parser!(u32).range(4..), help_heading = "Hulls")]
     max_polygons: u32,
+    /// Keep all of PhysX's limits for hulls on the GPU, thickening a hull where that is needed
+    #[arg(long, help_heading = "Hulls")]
+    gpu: bool,
 
     /// Maximum error, which is how far hulls may stick out of the mesh: scene units, or a percentage of the bounding-box diagonal. 0 is the best fit [default: 1.5%]
     #[arg(long, value_name = "LENGTH", value_parser = values::length, help_heading = "Decomposition")]
@@ -121,6 +127,8 @@ enum Shape {
     Convex,
     /// Convex decomposition: several hulls that cover a concave shape
     Decompose,
+    /// Several boxes, cylinders, capsules and spheres, with a hull only where none fits
+    Primitives,
     Box,
     Sphere,
     Capsule,
@@ -157,6 +165,7 @@ impl Cook {
             Shape::Trimesh => ShapeKind::Trimesh,
             Shape::Convex => ShapeKind::Convex,
             Shape::Decompose => ShapeKind::Decompose,
+            Shape::Primitives => ShapeKind::Primitives,
             Shape::Box => ShapeKind::Box,
             Shape::Sphere => ShapeKind::Sphere,
             Shape::Capsule => ShapeKind::Capsule,
@@ -174,6 +183,8 @@ impl Cook {
 
         let options = &mut step.options;
         options.per_node = self.per_node;
+        options.per_bone = self.per_bone;
+        options.for_gpu = self.gpu;
         options.authored = self.authored;
         options.nodes.clone_from(&self.node);
         options.exclude.clone_from(&self.exclude);
@@ -215,17 +226,27 @@ impl Command for Cook {
         let engine = self.engine;
         let usual_shape = match (self.body, engine) {
             (Some(_), Some(Engine::Unreal)) => return Err("--body does not apply to --engine unreal".to_owned()),
+            _ if self.per_bone => Shape::Capsule,
             (Some(Body::Dynamic), _) | (Some(_), Some(Engine::Mujoco)) => Shape::Decompose,
             (None, Some(Engine::Unreal)) => Shape::Convex,
             _ => Shape::Trimesh,
         };
-        let asks_to_decompose = self.tolerance.is_some() || self.max_hulls.is_some() || self.clearance.is_some() || self.hollow;
-        if asks_to_decompose && (self.authored || self.shape.unwrap_or(usual_shape) != Shape::Decompose) {
-            return Err("--tolerance, --max-hulls, --clearance and --hollow need --shape decompose".to_owned());
+        let asks_to_decompose =
+            self.tolerance.is_some() || self.max_hulls.is_some() || self.clearance.is_some() || self.hollow;
+        if asks_to_decompose
+            && (self.authored || !matches!(self.shape.unwrap_or(usual_shape), Shape::Decompose | Shape::Primitives))
+        {
+            return Err(
+                "--tolerance, --max-hulls, --clearance and --hollow need --shape decompose or primitives".to_owned()
+            );
         }
         let usual = self.step(usual_shape);
         // MuJoCo collides only with convex shapes.
-        let for_mujoco = self.step(if self.body.is_some() { Shape::Decompose } else { Shape::Convex });
+        let for_mujoco = self.step(match usual_shape {
+            Shape::Trimesh if self.body.is_some() => Shape::Decompose,
+            Shape::Trimesh => Shape::Convex,
+            convex => convex,
+        });
         let stage = Stage::from_fn(ENTRY.name, usual.needs(), move |asset, context| {
             let step = if context.output_format == Some(Format::Mujoco) { &for_mujoco } else { &usual };
             let report = step.apply(asset, context)?;
@@ -273,9 +294,10 @@ fn describe(report: &CookReport) -> Vec<String> {
         if let Some(compound) = compounds.next_if(|compound| compound.info.shapes[0] == next) {
             let fit = compound.fit;
             let percent = 100.0 * fit.overshoot / fit.diagonal;
+            let members = &report.shapes[next..next + fit.hulls];
             lines.push(format!(
                 "{}; max error {} ({percent:.2}% of the bounding-box diagonal)",
-                compound_line(&compound.info),
+                compound_line(&compound.info, &kinds_among(members)),
                 three_digits(fit.overshoot)
             ));
             next += fit.hulls;
@@ -286,6 +308,14 @@ fn describe(report: &CookReport) -> Vec<String> {
     }
     lines.extend(report.bodies.iter().map(body_line));
     lines
+}
+
+/// Says how many of `shapes` are of each kind.
+fn kinds_among(shapes: &[CookedShape]) -> String {
+    let kinds = ["box", "cylinder", "capsule", "sphere", "convex"].map(|kind| {
+        (shapes.iter().filter(|shape| shape.info.shape == kind).count(), if kind == "convex" { "hull" } else { kind })
+    });
+    Vec::from_iter(nonzero_counts(kinds)).join(", ")
 }
 
 fn describe_shape(CookedShape { info, report }: &CookedShape) -> String {

@@ -22,8 +22,9 @@ pub fn shape_line(shape: &ShapeInfo) -> String {
     format!("{} '{}': {size}; {}", shape.shape, shape.name, mass_text(&shape.mass))
 }
 
-pub fn compound_line(compound: &CompoundInfo) -> String {
-    format!("compound '{}': {}; {}", compound.name, counted(compound.shapes.len(), "hull"), mass_text(&compound.mass))
+/// `members` says what it consists of, such as "3 hulls".
+pub fn compound_line(compound: &CompoundInfo, members: &str) -> String {
+    format!("compound '{}': {members}; {}", compound.name, mass_text(&compound.mass))
 }
 
 pub fn body_line(body: &BodyInfo) -> String {

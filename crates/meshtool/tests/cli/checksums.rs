@@ -26,6 +26,8 @@ const COMMANDS: &[&str] = &[
     "gen-uv props levels --resolution 128 --out-dir out --to glb",
     "optimize showcase --stats --compress --quantize --out-dir out",
     "simplify showcase --lods 0.5,0.2 --out-dir out",
+    "cook levels/stairs.obj --shape primitives --gpu -o out/a.cooked",
+    "cook characters/arm.gltf --per-bone -o out/a.glb",
     "simplify props/crate.obj characters/arm.gltf --lods 0.5 --bake --bake-size 64 --lod-layout msft --out-dir out --to glb",
     "textures props --images webp --out-dir out --to glb",
     "transform characters levels --scale 1,2,3 --rotate 10,20,30 --origin bottom --out-dir out --to glb",

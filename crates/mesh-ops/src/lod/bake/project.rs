@@ -58,7 +58,8 @@ impl Triangles {
         };
         self.tree.visit(meets, |triangle| {
             let corners = self.corners[triangle].map(Vec3::as_dvec3);
-            if let Some(Crossing { along, weights, faces_along }) = cross_triangle(origin.as_dvec3(), direction.as_dvec3(), corners)
+            if let Some(Crossing { along, weights, faces_along }) =
+                cross_triangle(origin.as_dvec3(), direction.as_dvec3(), corners)
                 && (span[0]..=span[1]).contains(&(along as f32))
             {
                 each(Hit { triangle, along: along as f32, weights: weights.as_vec3(), faces_out: faces_along });

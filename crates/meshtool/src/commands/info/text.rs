@@ -33,7 +33,7 @@ impl Report<'_> {
             self.scene_lines(verbose)
         };
         lines.extend(self.shapes.iter().map(shape_line));
-        lines.extend(self.compounds.iter().map(compound_line));
+        lines.extend(self.compounds.iter().map(|it| compound_line(it, &mesh_core::counted(it.shapes.len(), "hull"))));
         lines.extend(self.bodies.iter().map(body_line));
         lines
     }

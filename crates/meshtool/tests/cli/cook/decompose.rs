@@ -29,7 +29,7 @@ fn l_shape() -> String {
 }
 
 /// A profile of radii and heights, turned about Y. One that runs upward faces outward.
-fn lathe(profile: &[[f32; 2]], sides: usize) -> String {
+pub fn lathe(profile: &[[f32; 2]], sides: usize) -> String {
     let around = |side: usize| Vec2::from_angle(side as f32 * TAU / sides as f32);
     let ring = |&[radius, y]: &[f32; 2]| {
         (0..sides).map(move |side| Vec3::new(around(side).x * radius, y, -around(side).y * radius))

@@ -7,6 +7,7 @@ mod corpus;
 mod decompose;
 mod engines;
 mod judges;
+mod machined;
 mod mass;
 pub mod meshes;
 mod selection;
