@@ -79,7 +79,8 @@ fn a_filter_makes_the_rows_from_their_codes_and_unrounded_rows_have_none() {
     let normalized = |component, width| Kind { normalized: true, ..Kind::plain(component, width) };
     let floats = Kind::plain(Component::F32, 2);
     check(bytemuck::cast_slice(&[0.75f32, 0.0, -1024.5, 0.0, 3.0, 0.0]), floats, 8);
-    check(bytemuck::cast_slice(&[0i8, -127, 0, 127, 90, 0, -90, -127]), normalized(Component::I8, 4), 4);
+    let [x, y, z] = unit_codes::decode_direction([100, -70, 127], 127).map(|it| it as i8);
+    check(bytemuck::cast_slice(&[0, -127, 0, 127, x, y, z, -127]), normalized(Component::I8, 4), 4);
     let rotation = unit_codes::round_quaternion(glam::DVec4::new(0.1, -0.7, 0.7, 0.1), 9).map(|it| it as i16);
     check(bytemuck::bytes_of(&rotation), normalized(Component::I16, 4), 8);
     assert!(find(bytemuck::cast_slice(&[0.1f32, 0.0, 1000.1, 0.0]), floats).is_none());
