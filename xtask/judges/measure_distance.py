@@ -9,6 +9,7 @@ import sys
 
 import igl
 import numpy as np
+
 from score_hulls import Array, read_objects, spread_over
 
 
