@@ -12,6 +12,7 @@ mod measure;
 pub mod packing;
 mod pipelines;
 mod posing;
+mod primitives;
 mod soft_bodies;
 mod table;
 
@@ -33,6 +34,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("posing", posing::run),
     ("collision", collision::run),
     ("decomposition", decomposition::run),
+    ("primitives", primitives::run),
     ("atlases", atlases::run),
     ("soft-bodies", soft_bodies::run),
 ];

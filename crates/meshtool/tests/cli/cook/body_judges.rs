@@ -79,6 +79,22 @@ fn a_dropped_mug_lands_upright_and_catches_a_ball() {
 
 #[test]
 #[ignore = "needs the outside judges"]
+fn a_bolt_falls_through_a_plate_that_stops_a_wider_one() {
+    let scratch = Scratch::with("plate.obj", super::machined::plate(&[0.1, 0.1], 12, 0.05));
+    scratch.ok("cook plate.obj --body static -o plate.xml");
+    let bolt = |name: &str, x: f32, radius: f32| {
+        format!(r#"<body name="{name}" pos="{x} 0 0.4"><freejoint/><geom type="capsule" size="{radius} 0.15"/></body>"#)
+    };
+    let world = bolt("thin", 0.0, 0.06) + &bolt("wide", 1.0, 0.13);
+    let found = mujoco(&scratch, &json!({"files": ["plate.xml"], "world": world, "seconds": 0.6}));
+    let height = |name: &str| {
+        found["bodies"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["end"][2].as_f64().unwrap()
+    };
+    assert!(height("thin") < -1.0 && height("wide") > 0.1, "{} {}", height("thin"), height("wide"));
+}
+
+#[test]
+#[ignore = "needs the outside judges"]
 fn friction_decides_whether_a_box_slides_down_a_slope() {
     let scratch = Scratch::with("a.obj", boxes(&[[[-0.1, -0.1, 0.01], [0.1, 0.1, 0.05]]]));
     for (friction, slides) in [(0.05, true), (0.8, false)] {

@@ -12,7 +12,7 @@ use super::solids::point_cloud;
 use crate::support::{Scratch, assert_contains, column};
 
 /// A row of unit squares of this `thickness` along X, with a hole of each of `radii` and so many `sides` in each.
-fn plate(radii: &[f32], sides: usize, thickness: f32) -> String {
+pub fn plate(radii: &[f32], sides: usize, thickness: f32) -> String {
     let mut triangles = Vec::new();
     for (cell, radius) in radii.iter().enumerate() {
         let center = Vec2::X * cell as f32;
