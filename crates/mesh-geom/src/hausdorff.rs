@@ -4,12 +4,17 @@
 //! polygons until each is near enough to a single triangle of the surface. Cuts follow that triangle's sides, so the
 //! work depends on how many triangles overlap, and not on how small the distance is.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 use glam::Vec3;
 
 use crate::bvh::Bvh;
 use crate::{Aabb, area_normal, longest_side, nearest_in_triangle};
+
+/// A [`TreeSearch`] settles for the nearest of this many triangles, and so may overstate a distance. Around the hub of a
+/// fan, where all boxes overlap, it would otherwise try them all.
+const MAX_TESTS: usize = 512;
 
 /// A triangle that was found near a point.
 #[derive(Clone, Copy, Debug)]
@@ -76,12 +81,21 @@ impl<F: Fn(usize) -> Option<[Vec3; 3]>> Target for TreeSearch<'_, F> {
         if self.tree.nodes.is_empty() {
             return None;
         }
-        let to = |triangle: usize| match (self.corners_of)(triangle) {
-            Some(corners) => nearest_in_triangle(point, corners).distance_squared,
-            None => f64::INFINITY,
+        let best = Cell::new((0, f64::INFINITY));
+        let tests = Cell::new(0);
+        let to = |triangle: usize| {
+            let Some(corners) = (self.corners_of)(triangle) else { return f64::INFINITY };
+            let distance_squared = nearest_in_triangle(point, corners).distance_squared;
+            if distance_squared < best.get().1 {
+                best.set((triangle, distance_squared));
+            }
+            tests.set(tests.get() + 1);
+            // A distance of zero ends the search.
+            if tests.get() < MAX_TESTS { distance_squared } else { 0.0 }
         };
-        let known = self.last.map_or((0, f64::INFINITY), |last| (last, to(last)));
-        let (triangle, distance_squared) = self.tree.nearer_than(known, point, enough * enough, to);
+        let known = self.last.map_or(best.get(), |last| (last, to(last)));
+        self.tree.nearer_than(known, point, enough * enough, to);
+        let (triangle, distance_squared) = best.get();
         if distance_squared == f64::INFINITY {
             return None;
         }

@@ -58,7 +58,8 @@ impl Simplifier<'_> {
             let from = Side { positions, triangles: &points, group_of: &group_of_kept, probes_sides: true };
             error = from.farthest(&|group| source.group(group, pose), error, floor, searched);
         }
-        error
+        // A search that was cut short may overstate it.
+        error.min(self.bound)
     }
 }
 

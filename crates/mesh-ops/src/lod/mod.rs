@@ -157,8 +157,9 @@ impl Levels {
                 Vec::from_iter(reduce::reduce(&base, &selection, &counts, limits)?.into_iter().map(|it| (it, None)))
             }
             Some(bake) => {
+                bake::warn_of_losses(&base, &selection, warnings);
                 selection = bake::into_one_mesh(&mut base, &selection, warnings)?;
-                bake::levels(&base, &selection, &counts, limits, bake, warnings)?
+                bake::levels(&base, &selection, &counts, limits, bake)?
             }
         };
         let has_triangles = |surfaces: Vec<&mut Surface>| surfaces.iter().any(|it| !it.triangles().is_empty());

@@ -1,5 +1,5 @@
 use glam::{DAffine3, DVec3, DVec4, Vec2, Vec3, Vec4};
-use mesh_core::{AlphaMode, ColorSpace, Material, Scene, Surface, TextureRole, Warnings};
+use mesh_core::{AlphaMode, ColorSpace, Material, Node, NodeId, RootSet, Scene, Surface, TextureRole, Warnings};
 use mesh_geom::{interpolate, nearest_in_triangle};
 use mesh_image::{Mipmaps, Picture};
 use mesh_ops::Selection;
@@ -160,4 +160,43 @@ fn skin_weights_and_morph_targets_come_along() {
                 && (surface.morphs[0].positions[row].x - position.y).abs() < 0.1
         );
     }
+}
+
+#[test]
+fn the_two_sides_of_one_sheet_keep_their_colours() {
+    let front = grid(12, |uv| Vec3::new(uv.x, -uv.y, 0.1 * (uv.x * 4.0).sin() * (uv.y * 3.0).cos()));
+    let mut back = front.clone();
+    back.reverse_winding();
+    let scene =
+        baked(with_materials([(front, colored([1.0, 0.0, 0.0, 1.0])), (back, colored([0.0, 0.0, 1.0, 1.0]))]), 60);
+    let surface = &scene.meshes[0].surfaces[0];
+    let picture = map(&scene, TextureRole::BaseColor);
+    let picture = Mipmaps::new(&picture).unwrap();
+    for vertices in surface.corner_vertices().as_chunks::<3>().0 {
+        let is_front = surface.normals[vertices[0] as usize].z > 0.0;
+        for spot in spots().filter(|spot| spot.x + spot.y < 1.0) {
+            let uv =
+                interpolate(vertices.map(|it| surface.uv_sets[0][it as usize]), spot.extend(1.0 - spot.x - spot.y));
+            assert!((picture.sample(uv, 0, false).x - f32::from(is_front)).abs() < 0.01);
+        }
+    }
+}
+
+#[test]
+fn many_instances_and_other_scenes_keep_their_meshes_and_losses_are_told() {
+    let mut scene = Scene::from_surfaces([sphere(12), plane(4), plane(3), plane(2)]);
+    for _ in 0..10 {
+        scene.add_root(Node { mesh: scene.nodes[0].mesh, ..Node::default() });
+    }
+    for nodes in [scene.roots(), vec![NodeId(1)]] {
+        scene.root_sets.push(RootSet { nodes, ..RootSet::default() });
+    }
+    let surface = &mut scene.meshes[3].surfaces[0];
+    surface.uv_sets.push(surface.uv_sets[0].clone());
+    let options = with!(Options::default(), bake: Some(with!(BakeOptions::default(), size: Some(128))));
+    let mut warnings = Warnings::default();
+    simplify(&mut scene, &Selection::ALL, Target::Ratio(0.5), &options, &mut warnings).unwrap();
+    assert_eq!((scene.meshes.len(), scene.materials.len()), (3, 1));
+    assert!(scene.nodes[scene.root_sets[1].nodes[0]].mesh.is_some());
+    assert!(warnings.iter().any(|warning| warning.message.contains("attribute uv1")), "{warnings:?}");
 }

@@ -289,3 +289,43 @@ fn a_collision_proxy_is_left_alone() {
         simplified(&Scene::from_surfaces([named("Rock"), named("UCX_Rock_00")]), Target::Ratio(0.5), &within(1.0)).0;
     assert_eq!(Vec::from_iter(result.surfaces().map(Surface::element_count)), [144, 288]);
 }
+
+#[test]
+fn a_distant_mesh_that_is_not_shown_does_not_loosen_the_bound() {
+    let mut source = Scene::from_surfaces([ring(12, Vec2::splat(0.3), 0.2, 1), sphere(8)]);
+    source.nodes[0].transform = LocalTransform::Trs(Trs { translation: DVec3::X * 4e6, ..Trs::IDENTITY });
+    source.nodes[1].hidden = true;
+    let (result, report) = simplified(&source, Target::Fewest, &Options::default());
+    let [before, after] = [&source, &result].map(|it| shown(&Scene::from_surfaces([it.meshes[0].surfaces[0].clone()])));
+    let measured = distance(&before, &after, diagonal(&before));
+    assert!((1.0..=2.0).contains(&measured) && report.max_error_percent > 1.0, "{measured}");
+
+    source.nodes[1].hidden = false;
+    let fine = with!(Options::default(), tolerance: Some(Length::Units(0.01)));
+    assert!(simplify(&mut source, &Selection::ALL, Target::Fewest, &fine, &mut Warnings::default()).is_err());
+}
+
+#[test]
+fn a_mesh_that_a_clip_scales_up_is_judged_at_its_largest() {
+    let mut source = Scene::from_surfaces([ring(12, Vec2::splat(0.3), 0.0, 1), moved(cube(), Vec3::ONE, Vec3::X)]);
+    source.nodes[0].transform = LocalTransform::Trs(Trs { scale: DVec3::splat(1e-3), ..Trs::IDENTITY });
+    let keys = [[1e-3; 3], [1.0; 3]].concat().into();
+    let channels = vec![Channel::linear(mesh_core::NodeId(0), Property::Scale, vec![0.0, 1.0].into(), keys)];
+    source.clips.push(Clip { channels, ..Clip::default() });
+    let mut result = simplified(&source, Target::Fewest, &Options::default()).0;
+    result.play(&source.clips[0], 1.0);
+    source.play(&result.clips[0], 1.0);
+    assert!(distance(&shown(&source), &shown(&result), 12f64.sqrt()) <= 2.0);
+}
+
+#[test]
+fn the_bound_allows_for_the_rounding_of_large_coordinates() {
+    let source = Scene::from_surfaces([moved(ring(16, Vec2::splat(0.3), 0.2, 1), Vec3::splat(4.0), Vec3::splat(1e6))]);
+    let result = simplified(&source, Target::Fewest, &Options::default()).0;
+    let near = |scene: &Scene| {
+        let mut surface = scene.meshes[0].surfaces[0].clone();
+        surface.positions.update(|_, position| position - 1e6);
+        shown(&Scene::from_surfaces([surface]))
+    };
+    assert!(distance(&near(&source), &near(&result), diagonal(&near(&source))) <= 2.0);
+}

@@ -4,7 +4,7 @@ use mesh_core::{Code, Remedy, Setting, Warning, counted};
 use mesh_ops::Selection;
 use mesh_ops::lod::{self, Layout, Levels, Options, Report, Target};
 
-use crate::{Asset, Context, Needs, Parts, Result, Step};
+use crate::{Asset, Context, Error, Needs, Parts, Result, Step};
 
 /// Removes triangles, within a bound on the error.
 #[derive(Clone, Debug)]
@@ -103,6 +103,12 @@ impl Step for Lods {
     type Report = LodsReport;
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<LodsReport> {
+        if self.layout == Some(Layout::Switched)
+            && let Some(format) = context.capabilities(&asset.scene).filter(|format| format.family != "gltf")
+        {
+            let error = Error::cannot_hold(format!("{} cannot hold MSFT_lod", format.name));
+            return Err(error.with_remedy(Remedy::Set(Setting::OutputFormat, "glb".to_owned())));
+        }
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
         let options = for_output(&self.options, asset, context);
         let levels = Levels::of(&asset.scene, &selection, &self.targets, &options, context.warnings)?;

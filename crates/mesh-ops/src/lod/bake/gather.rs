@@ -23,9 +23,29 @@ pub fn bakeable(scene: &Scene, selection: &Selection) -> Result<Selection> {
     if flags.contains(&true) { Ok(Selection::from_flags(flags)) } else { Err(Error::no_geometry()) }
 }
 
-/// Returns the new selection of the same surfaces. They stay in several meshes only where merging would leave them so.
+/// `selection`, without the meshes that are shown several times if their copies would more than double the triangles.
+fn joinable(scene: &Scene, selection: &Selection) -> Selection {
+    let view = scene.world();
+    let mut copies = vec![0; scene.meshes.len()];
+    for placement in view.placements() {
+        copies[placement.mesh] += 1;
+    }
+    let all = || scene.meshes.ids().flat_map(|mesh| view.surfaces_of(mesh).map(move |(number, it)| (mesh, number, it)));
+    let mut triangles = 0;
+    let mut with_copies = 0;
+    for (mesh, _, surface) in all().filter(|&(_, number, _)| selection.contains(number)) {
+        triangles += surface.element_count();
+        with_copies += copies[mesh] * surface.element_count();
+    }
+    let may_join = |mesh: mesh_core::MeshId| copies[mesh] == 1 || with_copies <= 2 * triangles;
+    Selection::from_flags(all().map(|(mesh, number, _)| selection.contains(number) && may_join(mesh)).collect())
+}
+
+/// Returns the new selection of the same surfaces. They stay in several meshes where merging would leave them so, or
+/// where they have many instances.
 pub fn into_one_mesh(scene: &mut Scene, selection: &Selection, warnings: &mut Warnings) -> Result<Selection> {
-    if selection.by_mesh(scene).iter().filter(|surfaces| !surfaces.is_empty()).count() < 2 {
+    let joinable = joinable(scene, selection);
+    if joinable.by_mesh(scene).iter().filter(|surfaces| !surfaces.is_empty()).count() < 2 {
         return Ok(selection.clone());
     }
     let mut originals = Vec::new();
@@ -56,7 +76,7 @@ pub fn into_one_mesh(scene: &mut Scene, selection: &Selection, warnings: &mut Wa
             surface.variants.clear();
         }
     }
-    merge::join_surfaces(scene, selection, Grouping::Single, None, warnings)?;
+    merge::join_surfaces(scene, &joinable, Grouping::Single, None, warnings)?;
 
     let mut flags = Vec::new();
     for mesh in &mut scene.meshes {

@@ -1,6 +1,7 @@
 //! Simplifies without regard to seams and materials, unwraps the result, and paints the source onto it.
 
 mod gather;
+mod losses;
 mod maps;
 mod paint;
 mod project;
@@ -15,6 +16,7 @@ use crate::geometry::{dedupe, gen_normals, gen_tangents};
 use crate::texture::gen_uv;
 use crate::{Error, Result, Selection, length};
 pub use gather::{bakeable, into_one_mesh};
+pub use losses::warn_of_losses;
 pub use maps::Baked;
 use project::{High, Projector};
 use shading::Shaders;
@@ -70,7 +72,6 @@ pub fn levels(
     targets: &[usize],
     limits: Limits,
     options: &BakeOptions,
-    warnings: &mut Warnings,
 ) -> Result<Vec<(Reduced, Option<Baked>)>> {
     let mut source = base.clone();
     let mut plain = base.clone();
@@ -90,7 +91,7 @@ pub fn levels(
         mesh.surfaces.push(Surface { name, material: Some(marker), ..Surface::joined(&shapes) });
         highs.push(Some(High::new(surfaces, base)));
     }
-    let shaders = Shaders::of(base, selection, warnings)?;
+    let shaders = Shaders::of(base, selection)?;
     let detail = highs.iter().flatten().map(|high| high.detail(&shaders, TEXELS_PER_SOURCE_TRIANGLE)).sum::<f64>();
     let source_triangles = Counts::of(base, selection).triangles;
     let marked =

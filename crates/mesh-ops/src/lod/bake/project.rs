@@ -20,6 +20,9 @@ const REACH: f64 = 1.5;
 /// Distances under this share of the mesh's size are rounding.
 const ROUNDING: f64 = 1e-4;
 
+/// A sum of normals, weighted by their angles, that is shorter than this comes from the two sides of a sheet.
+const CANCELLED: f32 = 0.3;
+
 /// A layer that is less opaque than this lets the one under it be baked.
 const MIN_OPACITY: f32 = 0.5;
 
@@ -134,7 +137,8 @@ impl<'a> Projector<'a> {
                 sums[firsts[triangle[corner] as usize] as usize] += normal * mesh_geom::fans::arc_cosine(a.dot(b));
             }
         }
-        let directions = firsts.iter().map(|&first| sums[first as usize].normalize_or_zero()).collect();
+        let direction = |sum: Vec3| if sum.length() > CANCELLED { sum.normalize() } else { Vec3::ZERO };
+        let directions = firsts.iter().map(|&first| direction(sums[first as usize])).collect();
         let rounding = ROUNDING * Aabb::of(&low.positions).diagonal();
         Self {
             low,

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use mesh_core::{
-    Adjustment, AlphaMode, Code, ColorSpace, Filter, ImageId, Material, MaterialId, Scene, SourceChannel, Surface,
-    TextureRole, TextureUse, Warnings, Wrap,
+    Adjustment, AlphaMode, ColorSpace, Filter, ImageId, Material, MaterialId, Scene, SourceChannel, Surface,
+    TextureRole, TextureUse, Wrap,
 };
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{area_normal, interpolate};
@@ -137,20 +137,8 @@ fn decode(scene: &Scene, wanted: ImageUse, max_texels: usize) -> Result<Mipmaps<
     Mipmaps::owning(picture.shrunk_to(max_texels)).ok_or_else(|| failed(mesh_image::Error::Empty))
 }
 
-/// Warns of the parts of `material` that a baked one does not have.
-fn warn_of_losses(material: &Material, warnings: &mut Warnings) {
-    const BAKED: [&str; 3] =
-        ["KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness", "KHR_materials_transmission"];
-    let mut lost = material.carried.lost_in("");
-    lost.retain(|name| name.starts_with("KHR_materials_") && !BAKED.contains(&&name[..]));
-    if !lost.is_empty() {
-        let message = format!("baking leaves out {}", lost.join(", "));
-        warnings.add_at(Code::LostMaterial, format!("material '{}'", material.name), message);
-    }
-}
-
 impl Shaders {
-    pub fn of(scene: &Scene, selection: &Selection, warnings: &mut Warnings) -> Result<Self> {
+    pub fn of(scene: &Scene, selection: &Selection) -> Result<Self> {
         let mut shaders = HashMap::default();
         let mut uses = Vec::new();
         // A surface without a material is what its vertex colours say, with their alpha.
@@ -158,12 +146,9 @@ impl Shaders {
         for (_, surface) in scene.surfaces().enumerate().filter(|&(number, _)| selection.contains(number)) {
             shaders.entry(surface.material).or_insert_with(|| {
                 let material = surface.material.map_or(&blank, |id| &scene.materials[id]);
-                warn_of_losses(material, warnings);
+
                 Shader::new(scene, material, &mut uses)
             });
-            if !surface.variants.is_empty() {
-                warnings.add(Code::LostMaterial, "baking shows the default materials, and leaves out their variants");
-            }
         }
         let images = uses.iter().par_map(|&wanted| decode(scene, wanted, MAX_TEXELS / uses.len()));
         Ok(Self { shaders, images: images.collect::<Result<_>>()? })

@@ -6,15 +6,15 @@ mod poses;
 mod rebuild;
 mod seams;
 
-use mesh_core::{List, Mesh, MeshId, Scene};
+use mesh_core::{List, Mesh, MeshId, Remedy, Scene, Setting};
 use mesh_geom::dedup::{first_equal_rows, look_up};
 use mesh_geom::simplify::{Input, Simplifier, SurfaceInfo};
 use mesh_geom::{NONE, Rows};
 
 use crate::geometry::weld::Counts;
-use crate::{Length, Result, Selection};
+use crate::{Error, Length, Result, Selection};
 use attributes::Layout;
-use pieces::Pieces;
+use pieces::{Piece, Pieces};
 use poses::Poses;
 
 /// Distances under this share of the model's size are the rounding of 32-bit numbers.
@@ -63,6 +63,13 @@ pub fn reduce(scene: &Scene, selection: &Selection, targets: &[usize], limits: L
     // A scene that shows nothing has no box of its own.
     let diagonal = if limits.diagonal > 0.0 { limits.diagonal } else { pieces.size };
     let bound = limits.tolerance.at(diagonal) / pieces.size;
+    if bound > 0.0 && bound < 2.0 * ROUNDING {
+        let message = "the tolerance is under two millionths of the space that its meshes span, which is rounding";
+        return Err(Error::refused(message)
+            .with_remedy(Remedy::Raise(Setting::Tolerance))
+            .with_remedy(Remedy::Use(Setting::Surface)));
+    }
+    let rounding = pieces.all.iter().map(Piece::rounding).fold(0.0, f64::max);
     let points = seams::weld(&view, selection, &pieces, bound)?;
     let poses = Poses::choose(scene, &pieces, &points.first_vertices, bound);
     let layout = Layout::of(&pieces);
@@ -71,7 +78,7 @@ pub fn reduce(scene: &Scene, selection: &Selection, targets: &[usize], limits: L
     input.lock_border = limits.lock_border;
     input.poses = Some(&poses);
     let share = if poses.is_empty() { 1.0 } else { POSED_SHARE };
-    input.bound = (share * bound - points.shift - ROUNDING).max(ROUNDING);
+    input.bound = (share * bound - points.shift - rounding - ROUNDING).max(ROUNDING);
     input.max_part_size = if limits.keeps_parts { input.bound } else { f64::INFINITY };
     let mut simplifier = Simplifier::new(input);
     for level in order {
@@ -81,7 +88,7 @@ pub fn reduce(scene: &Scene, selection: &Selection, targets: &[usize], limits: L
         if simplifier.triangle_count() < before.triangles {
             (result.meshes, result.after) = rebuild::meshes(scene, &pieces, &points, &layout, &simplifier, before);
             let error = simplifier.error();
-            result.error = if error < ROUNDING { 0.0 } else { error * pieces.size };
+            result.error = if error < ROUNDING { 0.0 } else { (error + rounding.min(error)) * pieces.size };
             result.poses = poses.len();
         }
     }

@@ -1,7 +1,7 @@
 //! Brings the selected surfaces into one space that is about 1 across, and numbers their vertices in one list.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use mesh_core::{Aabb, Channel, MeshId, NodeId, Placement, Scene, SkinId, Stream, Surface, WorldView};
+use mesh_core::{Aabb, Channel, MeshId, NodeId, Placement, Property, Scene, SkinId, Stream, Surface, WorldView};
 use mesh_geom::dedup::mix;
 use mesh_geom::parallel::{Jobs, ranges};
 use mesh_geom::{GRAIN, area_normal};
@@ -39,6 +39,9 @@ pub struct Pieces {
     pub all: Vec<Piece>,
     /// The transform from the world into the common space.
     pub from_world: DAffine3,
+    /// For each mesh, what is taken from its world positions first. One that is not shown is moved among the others,
+    /// since it may lie so far off that 32 bits would not do for both.
+    pub offsets: Vec<DVec3>,
     /// The length in the world of 1 in the common space.
     pub size: f64,
     /// For each vertex of each piece, its position in the common space.
@@ -50,6 +53,22 @@ pub struct Pieces {
 }
 
 impl Piece {
+    /// The least and the greatest corner of a box around it, after its frame.
+    fn extent(&self) -> [DVec3; 2] {
+        let Aabb { min, max } = Aabb::of(&self.surface.positions);
+        let center = self.frame.transform_point3((min.as_dvec3() + max.as_dvec3()) / 2.0);
+        let half = self.frame.matrix3.abs() * (max.as_dvec3() - min.as_dvec3()) / 2.0;
+        [center - half, center + half]
+    }
+
+    /// How far a vertex that has moved may end up from its place, once it is stored in the mesh's own numbers.
+    pub fn rounding(&self) -> f64 {
+        if self.surface.has_precise_positions() {
+            return 0.0;
+        }
+        f64::from(f32::EPSILON) * posed::largest_coordinate(&self.surface) * length::stretch(&self.frame.matrix3)
+    }
+
     pub fn is_deformed(&self) -> bool {
         self.surface.weights.is_some() || self.surface.morphs.iter().any(|morph| !morph.positions.is_empty())
     }
@@ -129,6 +148,33 @@ fn carriers(scene: &Scene) -> Vec<Option<NodeId>> {
     carriers
 }
 
+/// For each mesh that a clip scales up, the largest scale that it may reach in the world; 0 for the others.
+fn grown_scales(scene: &Scene) -> Vec<f64> {
+    /// Less growth than this is noise in the keys.
+    const NOTABLE: f64 = 1.02;
+    let stored: Vec<f64> = scene.nodes.iter().map(|node| length::stretch(&node.transform.matrix().matrix3)).collect();
+    let mut largest = stored.clone();
+    for channel in scene.channels().filter(|channel| channel.property == Property::Scale) {
+        let Some(node) = channel.node else { continue };
+        // A cubic key is its value between two tangents.
+        let keys = channel.values.chunks(3).skip(channel.values_per_key() / 2).step_by(channel.values_per_key());
+        largest[node] = keys.flatten().fold(largest[node], |largest, &scale| largest.max(scale.abs().into()));
+    }
+    let mut grows: Vec<bool> =
+        largest.iter().zip(stored).map(|(largest, stored)| *largest > NOTABLE * stored).collect();
+    let mut scales = vec![0.0f64; scene.meshes.len()];
+    for id in scene.descend(&scene.roots()) {
+        for &child in &scene.nodes[id].children {
+            largest[child] *= largest[id];
+            grows[child] |= grows[id];
+        }
+        if let Some(mesh) = scene.nodes[id].mesh.filter(|_| grows[id] && largest[id].is_finite()) {
+            scales[mesh] = scales[mesh].max(largest[id]);
+        }
+    }
+    scales
+}
+
 /// Whether `matrix` flattens a mesh so much that it cannot be undone in 32 bits.
 fn is_degenerate(matrix: &DMat3) -> bool {
     const MIN_VOLUME_SHARE: f64 = 1e-8;
@@ -152,6 +198,7 @@ impl Pieces {
             shown[placement.mesh] += 1;
         }
         let scales = length::mesh_scales(scene);
+        let grown_scales = grown_scales(scene);
         let carriers = carriers(scene);
         let is_switched = scene.switched_nodes();
         let firsts = view.first_placements();
@@ -180,9 +227,10 @@ impl Pieces {
                 Some(_) => GroupKey::Skinned,
                 None => GroupKey::CarriedBy(placement.node.and_then(|node| carriers[node])),
             };
-            if shown[mesh] > 1 || is_degenerate(&frame.matrix3) {
+            let grown_scale = if skin.is_some() { 0.0 } else { grown_scales[mesh] };
+            if shown[mesh] > 1 || is_degenerate(&frame.matrix3) || grown_scale > 0.0 {
                 // No appearance is larger than this one.
-                frame.matrix3 = DMat3::from_diagonal(DVec3::splat(scales[mesh]));
+                frame.matrix3 = DMat3::from_diagonal(DVec3::splat(scales[mesh].max(grown_scale)));
                 key = GroupKey::Alone(mesh);
             }
             let next_group = groups.len() as u32;
@@ -206,17 +254,23 @@ impl Pieces {
             first_vertex += counts[0];
             first_triangle += counts[1];
         }
-        Ok(Self::in_common_space(scene, all))
+        Ok(Self::in_common_space(scene, all, &shown))
     }
 
-    fn in_common_space(scene: &Scene, mut all: Vec<Piece>) -> Self {
+    /// `shown` says how often each mesh is shown.
+    fn in_common_space(scene: &Scene, mut all: Vec<Piece>, shown: &[usize]) -> Self {
+        let center_of = |piece: &Piece| piece.extent().iter().sum::<DVec3>() / 2.0;
+        let anchor = all.iter().find(|piece| shown[piece.mesh] > 0).map_or(DVec3::ZERO, center_of);
+        let mut offsets = vec![DVec3::ZERO; scene.meshes.len()];
+        for piece in all.iter().filter(|piece| shown[piece.mesh] == 0) {
+            offsets[piece.mesh] = center_of(piece) - anchor;
+        }
         let [mut low, mut high] = [DVec3::INFINITY, DVec3::NEG_INFINITY];
-        for piece in &all {
-            let Aabb { min, max } = Aabb::of(&piece.surface.positions);
-            let center = piece.frame.transform_point3((min.as_dvec3() + max.as_dvec3()) / 2.0);
-            let half = piece.frame.matrix3.abs() * (max.as_dvec3() - min.as_dvec3()) / 2.0;
-            low = low.min(center - half);
-            high = high.max(center + half);
+        for piece in &mut all {
+            piece.frame.translation -= offsets[piece.mesh];
+            let [min, max] = piece.extent();
+            low = low.min(min);
+            high = high.max(max);
         }
         let size = Some(low.distance(high)).filter(|size| size.is_normal()).unwrap_or(1.0);
         let from_world =
@@ -239,7 +293,7 @@ impl Pieces {
         for piece in &all {
             triangles.extend(piece.surface.triangles().iter().map(|it| it.map(|row| piece.first_vertex + row)));
         }
-        Self { all, from_world, size, positions, signatures, triangles }
+        Self { all, from_world, offsets, size, positions, signatures, triangles }
     }
 
     /// The index of the piece that has `vertex`, and the vertex's row there.

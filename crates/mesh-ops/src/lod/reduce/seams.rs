@@ -97,7 +97,8 @@ fn meetings(
     let mut classes = Vec::new();
     for (number, placement) in placements.iter().enumerate() {
         let mut add = |surface, row, appearance| {
-            let position = pieces.from_world.transform_point3(view.position(placement, surface, row)).as_vec3();
+            let in_world = view.position(placement, surface, row) - pieces.offsets[placement.mesh];
+            let position = pieces.from_world.transform_point3(in_world).as_vec3();
             if position.is_finite() {
                 appearances.push(appearance);
                 positions.push(position);

@@ -66,9 +66,14 @@ fn proxy_owners(scene: &Scene) -> Vec<bool> {
 
 /// The selected surfaces, in the groups that are to become one surface each.
 pub fn groups(scene: &Scene, selection: &Selection, grouping: Grouping, warnings: &mut Warnings) -> Vec<Vec<Address>> {
-    let is_loaded = scene.mark(scene.loaded_nodes());
+    let mut is_only_here = scene.mark(scene.loaded_nodes());
+    for (_, set) in scene.root_sets.entries().filter(|&(id, _)| Some(id) != scene.shown_root_set()) {
+        for node in scene.descend(&set.nodes) {
+            is_only_here[node] = false;
+        }
+    }
     let is_placed = meshes_of(scene, &vec![true; scene.nodes.len()]);
-    let is_elsewhere = meshes_of(scene, &Vec::from_iter(is_loaded.iter().map(|is_loaded| !is_loaded)));
+    let is_elsewhere = meshes_of(scene, &Vec::from_iter(is_only_here.iter().map(|is_only_here| !is_only_here)));
     let is_switched = meshes_of(scene, &scene.switched_nodes());
     let is_proxy = meshes_of(scene, &proxy_nodes(scene));
     let movers = Vec::from_iter(scene.channels().filter_map(Channel::moved_node).chain(scene.bones()));
