@@ -10,6 +10,13 @@ use crate::gather::Source;
 use crate::trimesh::repair;
 use crate::{Kind, Options, Report, Result, mass};
 
+fn as_tolerance(length: Length) -> Tolerance {
+    match length {
+        Length::Units(length) => Tolerance::Absolute(length),
+        Length::Share(fraction) => Tolerance::Relative(fraction),
+    }
+}
+
 /// The hulls of `source`, each with its report. There are none if no triangle has an area.
 pub fn cook(
     source: &Source,
@@ -19,12 +26,8 @@ pub fn cook(
 ) -> Result<Vec<(PlacedGeometry, Report)>> {
     let Some((mesh, edges)) = repair::prepare_silently(source, weld)? else { return Ok(Vec::new()) };
     let mut limits = decompose::Options::default();
-    let tolerance = |length| match length {
-        Length::Units(length) => Tolerance::Absolute(length),
-        Length::Share(fraction) => Tolerance::Relative(fraction),
-    };
-    limits.tolerance = tolerance(options.tolerance);
-    limits.clearance = options.clearance.map(tolerance);
+    limits.tolerance = as_tolerance(options.tolerance);
+    limits.clearance = options.clearance.map(as_tolerance);
     limits.up = options.up.map(|up| (source.rotation.inverse() * DVec3::AXES[up as usize]).as_vec3());
     limits.max_hulls = options.max_hulls;
     limits.max_vertices = options.max_vertices;
