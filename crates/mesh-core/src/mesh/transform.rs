@@ -23,7 +23,7 @@ fn transform_direction(matrix: &DMat3, base: Vec3, vector: Vec3) -> Vec3 {
 impl Weights {
     /// The weighted mean of the `matrices` of a position's bones; the identity if it has none.
     // Inlined, the pass over the normals skips the translation, which it does not need.
-    #[inline]
+    #[inline(always)]
     pub fn blend(&self, position: usize, matrices: &[DAffine3]) -> DAffine3 {
         let mut linear = DMat3::ZERO;
         let mut translation = DVec3::ZERO;
