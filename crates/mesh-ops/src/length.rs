@@ -1,5 +1,5 @@
 use mesh_core::far::Extent;
-use mesh_core::{Aabb, Scene};
+use mesh_core::{Aabb, Mesh, Scene};
 
 use crate::{Result, Selection, posed};
 
@@ -31,6 +31,11 @@ impl Length {
     pub fn in_scene(self, scene: &Scene) -> Result<f64> {
         Ok(self.at(if matches!(self, Self::Share(_)) { diagonal(scene)? } else { 0.0 }))
     }
+}
+
+/// The box around the positions of `mesh`, in its own coordinates.
+pub(crate) fn mesh_bounds(mesh: &Mesh) -> Aabb {
+    mesh.surfaces.iter().map(|surface| Aabb::of(&surface.positions)).fold(Aabb::EMPTY, Aabb::union)
 }
 
 /// The diagonal of the scene's box.

@@ -1,6 +1,6 @@
 //! Puts all the levels of detail into one scene, on one skeleton and with one copy of each clip and texture.
 
-use mesh_core::{Aabb, Mesh, MeshId, Node, NodeId, Scene};
+use mesh_core::{Mesh, MeshId, Node, NodeId, Scene};
 
 use super::Levels;
 use crate::hierarchy::placing;
@@ -63,7 +63,7 @@ impl Levels {
             let stem = names.into_iter().find(|name| !name.is_empty()).unwrap_or(name).to_owned();
             children_of[id] = hand_mesh_to_levels(&mut scene, id, &stem, &chains[mesh], layout);
             if layout == Layout::Switched {
-                let size = scales[mesh] * diagonal_of(&self.base.meshes[mesh]);
+                let size = scales[mesh] * length::mesh_bounds(&self.base.meshes[mesh]).diagonal();
                 scene.nodes[children_of[id][0]].screen_coverage = self.coverage(size);
             }
         }
@@ -95,10 +95,6 @@ impl Levels {
         shares.push(0.0);
         shares
     }
-}
-
-fn diagonal_of(mesh: &Mesh) -> f64 {
-    mesh.surfaces.iter().map(|surface| Aabb::of(&surface.positions)).fold(Aabb::EMPTY, Aabb::union).diagonal()
 }
 
 /// Replaces the mesh of `node` by a new node for each of `meshes`, and returns those.

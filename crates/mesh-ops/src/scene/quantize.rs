@@ -7,6 +7,7 @@ use mesh_core::{Aabb, Mesh, Scene};
 
 use crate::hierarchy::lengths;
 use crate::hierarchy::placing::{self, MeshFrame, NamedNodes};
+use crate::length::mesh_bounds;
 use crate::proxy_names;
 
 /// The grid steps from the centre of a mesh to its farthest side.
@@ -43,7 +44,6 @@ pub fn quantize(scene: &mut Scene, wanted: &[bool]) {
 
 /// A grid for each mesh. All skinned meshes have the same one, since they may share skins.
 fn grids(scene: &Scene, wanted: &[bool]) -> Vec<Option<MeshFrame>> {
-    let bounds = |mesh: &Mesh| mesh.surfaces.iter().map(|it| Aabb::of(&it.positions)).fold(Aabb::EMPTY, Aabb::union);
     let is_thick = lengths::thick_materials(scene);
     let must_stay =
         |mesh: &Mesh| mesh.surfaces.iter().any(|it| it.has_splats() || lengths::uses_any(scene, it, &is_thick));
@@ -60,7 +60,11 @@ fn grids(scene: &Scene, wanted: &[bool]) -> Vec<Option<MeshFrame>> {
     }
     let grid_of = |meshes: &[&Mesh]| {
         let is_due = !meshes.iter().any(|mesh| must_stay(mesh)) && !meshes.iter().all(|mesh| is_done(mesh));
-        if is_due { grid_over(meshes.iter().map(|mesh| bounds(mesh)).fold(Aabb::EMPTY, Aabb::union)) } else { None }
+        if is_due {
+            grid_over(meshes.iter().map(|mesh| mesh_bounds(mesh)).fold(Aabb::EMPTY, Aabb::union))
+        } else {
+            None
+        }
     };
     let skinned =
         grid_of(&scene.meshes.iter().zip(&is_skinned).filter(|(_, is)| **is).map(|(mesh, _)| mesh).collect::<Vec<_>>());

@@ -4,9 +4,9 @@
 use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Vec3};
 use mesh_core::{Aabb, MeshId, Scene, Surface};
-use mesh_geom::UnionFind;
 use mesh_geom::bvh::Bvh;
 use mesh_geom::parallel::Jobs;
+use mesh_geom::{UnionFind, area_normal};
 
 /// Further copies of meshes are looked at until they have this many positions in all.
 const MAX_COPIED_POSITIONS: usize = 1 << 18;
@@ -126,12 +126,6 @@ struct Sample {
     mesh: MeshId,
     point: DVec3,
     normal: DVec3,
-}
-
-/// The normal of a triangle, at twice the length of its area.
-fn area_normal(triangle: [Vec3; 3]) -> DVec3 {
-    let [a, b, c] = triangle.map(Vec3::as_dvec3);
-    (b - a).cross(c - a)
 }
 
 /// About [`LAYER_SAMPLES`] points, spread evenly over the area of `shown`.
