@@ -36,6 +36,7 @@ mod source;
 mod text;
 mod textures;
 mod user_properties;
+mod xml;
 
 #[cfg(doc)]
 use mesh_core::Scene;
