@@ -13,22 +13,23 @@ use crate::shell::{self, command, workspace};
 /// A name, the extensions of its seeds, and the source whose short strings make its dictionary.
 type Target = (&'static str, &'static [&'static str], &'static str);
 
-const TARGETS: [Target; 15] = [
-    ("gltf", &["gltf", "glb"], "mesh-io/src/gltf"),
-    ("unigine", &["mesh", "anim", "mesh_skinned", "skeleton"], "mesh-io/src/unigine"),
-    ("obj", &["obj"], "mesh-io/src/obj"),
-    ("fbx", &["fbx"], "mesh-io/src/fbx"),
-    ("ply", &["ply"], "mesh-io/src/ply"),
-    ("cooked", &["cooked"], "mesh-cook/src/cooked"),
-    ("physx", &["physx"], "mesh-cook/src/physx"),
-    ("mtl", &["mtl"], "mesh-io/src/obj"),
-    ("gmsh", &["msh"], "mesh-io/src/tets"),
-    ("vtk", &["vtk"], "mesh-io/src/tets"),
-    ("stl", &["stl"], "mesh-io/src/stl"),
-    ("medit", &["mesh"], "mesh-io/src/tets"),
-    ("tetgen", &["node"], "mesh-io/src/tets"),
-    ("glb", &["glb"], "mesh-io/src/gltf"),
-    ("tetuv", &["tetuv"], "mesh-ops/src/boundary"),
+const TARGETS: [Target; 16] = [
+    ("gltf", &["gltf", "glb"], "mesh-io/src/formats/gltf"),
+    ("unigine", &["mesh", "anim", "mesh_skinned", "skeleton"], "mesh-io/src/formats/unigine"),
+    ("obj", &["obj"], "mesh-io/src/formats/obj"),
+    ("fbx", &["fbx"], "mesh-io/src/formats/fbx"),
+    ("collada", &["dae"], "mesh-io/src/formats/collada"),
+    ("ply", &["ply"], "mesh-io/src/formats/ply"),
+    ("cooked", &["cooked"], "mesh-shapes/src"),
+    ("physx", &["physx"], "mesh-io/src/formats/physx"),
+    ("mtl", &["mtl"], "mesh-io/src/formats/obj"),
+    ("gmsh", &["msh"], "mesh-io/src/formats/tets"),
+    ("vtk", &["vtk"], "mesh-io/src/formats/tets"),
+    ("stl", &["stl"], "mesh-io/src/formats/stl"),
+    ("medit", &["mesh"], "mesh-io/src/formats/tets"),
+    ("tetgen", &["node"], "mesh-io/src/formats/tets"),
+    ("glb", &["glb"], "mesh-io/src/formats/gltf"),
+    ("tetuv", &["tetuv"], "mesh-ops/src/volume"),
 ];
 
 const EDGE_NUMBERS: [&str; 12] = [

@@ -28,6 +28,13 @@ pub fn large_files(runner: &Runner, table: &mut Table) -> Result<()> {
         ("GLB to GLB", "convert torus.glb -o out/a.glb", "cp", "cp --reflink=never torus.glb out/a.glb", &[Bar::Times(0.25)]),
         ("GLB to OBJ", "convert torus.glb -o out/a.obj", "assimp", "assimp export torus.glb out/a.obj", &[Bar::Times(10.0)]),
     ])?;
+    if !runner.folder.join("torus.dae").exists() {
+        crate::shell::run(&mut runner.command("assimp export torus.glb torus.dae")?)?;
+    }
+    rows(runner, table, &[
+        ("COLLADA to GLB", "convert torus.dae -o out/a.glb", "assimp", "assimp export torus.dae out/a.glb -fglb2",
+            &[Bar::Times(5.0)]),
+    ])?;
     std::fs::create_dir_all(runner.folder.join("four"))?;
     for copy in (0..4).map(|number| runner.folder.join(format!("four/{number}.obj"))).filter(|copy| !copy.exists()) {
         std::fs::hard_link(runner.folder.join("torus.obj"), copy)?;

@@ -2,11 +2,13 @@
 //!
 //! To add a format, write a module with its [`Description`], and add a line to the list below.
 
+mod authored;
 mod description;
 mod detect;
 mod map_files;
 mod methods;
 
+pub mod collada;
 pub mod cooked;
 #[cfg_attr(not(feature = "fbx"), path = "without_fbx.rs")]
 pub mod fbx;
@@ -67,6 +69,8 @@ formats! {
     Ply => ply::PLY,
     /// Text or binary FBX.
     Fbx => fbx::FBX,
+    /// COLLADA.
+    Collada => collada::COLLADA,
     /// TetGen's pair of a `.node` and an `.ele` file.
     Tetgen => tets::TETGEN,
     /// Gmsh's `.msh`.

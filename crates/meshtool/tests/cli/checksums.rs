@@ -95,6 +95,7 @@ const READ_FORMATS: &[(&str, &str)] = &[
     ("stl", "made/arm.stl"),
     ("ply", "made/arm.ply"),
     ("fbx", "fbx/crane_binary.fbx"),
+    ("dae", "collada/cart.dae"),
     ("tetgen", "tets/blocks.ele"),
     ("gmsh", "tets/blocks.msh"),
     ("medit", "tets/blocks.mesh"),

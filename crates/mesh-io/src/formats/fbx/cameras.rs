@@ -1,8 +1,8 @@
 //! Converts cameras and lights. `ufbx` has turned their nodes already, so that each points along its -Z.
 
-use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+use std::f64::consts::{FRAC_PI_4, PI};
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DQuat, DVec3};
 use mesh_core::{
     Axis, Camera, Code, Light, LightKind, LocalTransform, Node, NodeId, Projection, Scene, Trs, Warnings,
     inverse_or_identity,
@@ -10,15 +10,12 @@ use mesh_core::{
 
 use super::{node_index, user_properties, vector};
 use crate::ReadOptions;
+use crate::formats::authored::{DEFAULT_DEPTH, DEFAULT_NEAR, aim, positive, spot};
 
 /// How the names of MotionBuilder's viewport cameras start, which old exporters put in every file.
 const VIEWPORT_CAMERA_PREFIX: &str = "Producer ";
 /// The lumens in a watt of light, by which Blender converts its lights for glTF.
 const LUMENS_PER_WATT: f64 = 683.0;
-/// The near plane, in metres, of a camera that states none.
-const DEFAULT_NEAR: f64 = 0.1;
-/// The depth, in metres, of an orthographic view that states none.
-const DEFAULT_DEPTH: f64 = 1000.0;
 
 /// Adds the cameras and lights of `file` to `scene`, which has its nodes, clips and space already.
 pub fn read(file: &ufbx::Scene, scene: &mut Scene, options: &ReadOptions, warnings: &mut Warnings) {
@@ -41,7 +38,8 @@ pub fn read(file: &ufbx::Scene, scene: &mut Scene, options: &ReadOptions, warnin
                 _ => DVec3::Y,
             };
             let to_local = inverse_or_identity(&world[node]);
-            let rotation = aim(to_local.transform_point3(world[target].translation), to_local.transform_vector3(up));
+            let axes = aim(to_local.transform_point3(world[target].translation), to_local.transform_vector3(up));
+            let rotation = DQuat::from_mat3(&axes);
             let mut channels = scene.clips.iter().flat_map(|clip| &clip.channels);
             if channels.any(|channel| [Some(node), Some(target)].contains(&channel.node)) {
                 warnings.add_at(Code::IgnoredInput, &place, "it is aimed at its target only in the stored pose");
@@ -68,18 +66,6 @@ pub fn read(file: &ufbx::Scene, scene: &mut Scene, options: &ReadOptions, warnin
 fn target_of(file: &ufbx::Scene, node: &ufbx::Node) -> Option<NodeId> {
     let target = ufbx::find_prop_element(&node.element, "LookAtProperty", ufbx::ElementType::Node)?;
     node_index(&file.nodes[target.typed_id as usize])
-}
-
-/// The rotation that points -Z along `direction`, with +Y towards `up`.
-fn aim(direction: DVec3, up: DVec3) -> DQuat {
-    let Some(back) = (-direction).try_normalize() else { return DQuat::IDENTITY };
-    let right = up.cross(back).try_normalize().unwrap_or_else(|| back.any_orthonormal_vector());
-    DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back))
-}
-
-/// `value`, if it is above 0 and finite as a 32-bit float.
-fn positive(value: f64) -> Option<f64> {
-    ((value as f32).is_normal() && value > 0.0).then_some(value)
 }
 
 fn is_from_blender(file: &ufbx::Scene) -> bool {
@@ -127,15 +113,7 @@ fn read_camera(file: &ufbx::Scene, source: &ufbx::Camera, meters_per_unit: f64) 
 fn read_light(file: &ufbx::Scene, source: &ufbx::Light, options: &ReadOptions) -> Light {
     let kind = match source.type_ {
         ufbx::LightType::Directional => LightKind::Directional,
-        ufbx::LightType::Spot => {
-            // FBX gives the angles across the whole cone, in degrees.
-            let from_axis = |across: f64| positive(across.to_radians() / 2.0);
-            let outer_angle = from_axis(source.outer_angle).unwrap_or(FRAC_PI_4).min(FRAC_PI_2);
-            // glTF needs the inner cone to be narrower, even where the edge is hard.
-            const MAX_INNER_SHARE: f64 = 0.999;
-            let inner_angle = from_axis(source.inner_angle).unwrap_or(0.0).min(MAX_INNER_SHARE * outer_angle);
-            LightKind::Spot { inner_angle, outer_angle }
-        }
+        ufbx::LightType::Spot => spot(source.inner_angle, source.outer_angle),
         _ => LightKind::Point,
     };
     // FBX has no unit of brightness, but Blender stores watts: for a sun, watts on a square metre.

@@ -16,7 +16,7 @@ mod text_checks;
 mod user_properties;
 
 use glam::{DAffine3, DQuat, DVec3};
-use mesh_core::{Capabilities, Carry, NodeId};
+use mesh_core::{Capabilities, NodeId};
 
 use super::{gltf, obj};
 use crate::formats::description::Description;
@@ -40,28 +40,6 @@ pub const FBX: Description = Description {
     }),
     ..Description::new("fbx", &["fbx"])
 };
-
-/// Kept with the scene: the names of features that an output may lose, for warnings.
-struct Losses {
-    /// What the model cannot hold.
-    everywhere: Vec<String>,
-    /// What only glTF can hold.
-    outside_gltf: Vec<String>,
-}
-
-impl Carry for Losses {
-    fn family(&self) -> &'static str {
-        FAMILY
-    }
-
-    fn lost_in(&self, family: &str) -> Vec<String> {
-        match family {
-            FAMILY => Vec::new(),
-            _ if family == gltf::CAPABILITIES.family => self.everywhere.clone(),
-            _ => [&self.everywhere[..], &self.outside_gltf].concat(),
-        }
-    }
-}
 
 fn vector(source: ufbx::Vec3) -> DVec3 {
     DVec3::new(source.x, source.y, source.z)

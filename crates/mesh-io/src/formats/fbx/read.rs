@@ -7,8 +7,9 @@ use mesh_core::{
     counted,
 };
 
-use super::{Losses, cameras, clips, load, materials, meshes, node_index, rotation, skins, user_properties, vector};
+use super::{FAMILY, cameras, clips, load, materials, meshes, node_index, rotation, skins, user_properties, vector};
 use crate::budget::Budget;
+use crate::formats::authored::Losses;
 use crate::{Assets, Error, ReadOptions, Result, Source, cursor};
 
 pub fn follow_references(source: &Source, assets: &Assets) {
@@ -152,5 +153,5 @@ fn losses(file: &ufbx::Scene, scene: &Scene) -> Losses {
     ]);
     let mut outside_gltf = present(&[(!scene.cameras.is_empty(), "cameras"), (!scene.lights.is_empty(), "lights")]);
     outside_gltf.extend(user_properties::summary(scene));
-    Losses { everywhere, outside_gltf }
+    Losses { family: FAMILY, everywhere, outside_gltf }
 }

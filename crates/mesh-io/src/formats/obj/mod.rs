@@ -28,6 +28,7 @@ use crate::formats::description::{Description, Text};
 use crate::formats::detect::Confidence;
 
 pub use read::{follow_references, read};
+pub use read_mtl::glossiness;
 pub use write::write;
 
 const FAMILY: &str = "obj";

@@ -317,7 +317,7 @@ struct Draft {
 }
 
 /// The glossiness, from 0 to 1, of the specular exponent `Ns`.
-fn glossiness(exponent: f64) -> f64 {
+pub fn glossiness(exponent: f64) -> f64 {
     (exponent.clamp(0.0, MAX_SPECULAR_EXPONENT) / MAX_SPECULAR_EXPONENT).sqrt()
 }
 

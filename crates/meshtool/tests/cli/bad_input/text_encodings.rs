@@ -4,13 +4,14 @@ use super::with_seeds;
 use crate::support::{Scratch, assert_contains};
 
 /// Sample files, each with the main file that refers to it if it is a side file.
-const SAMPLES: [(&str, Option<&str>); 12] = [
+const SAMPLES: [(&str, Option<&str>); 13] = [
     ("props/crate.obj", None),
     ("props/crate.mtl", Some("props/crate.obj")),
     ("characters/arm.gltf", None),
     ("features.ply", None),
     ("text.stl", None),
     ("fbx/crane.fbx", None),
+    ("collada/cart.dae", None),
     ("tets/blocks.msh", None),
     ("tets/blocks_22.msh", None),
     ("tets/blocks.mesh", None),

@@ -1,5 +1,7 @@
 //! Reading and writing each file format.
 
+mod collada;
+mod collada_judges;
 mod colors;
 mod cooked;
 mod corpus;
