@@ -54,7 +54,7 @@ pub use mesh_geom::trimesh::IndexWidth;
 #[cfg(feature = "cook")]
 pub use options::{Kind, Options, Repair};
 #[cfg(feature = "cook")]
-pub use proxies::{ProxyNaming, colliders_to_meshes};
+pub use proxies::{PLAIN_PROXY_SUFFIX, ProxyNaming, colliders_to_meshes};
 #[cfg(feature = "cook")]
 pub use report::{ClosedPassage, Decomposition, Limit, Report};
 

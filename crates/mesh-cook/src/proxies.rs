@@ -28,6 +28,9 @@ pub enum ProxyNaming {
     Unreal,
 }
 
+/// How the name of a [plain](ProxyNaming::Plain) proxy ends where there are render meshes too.
+pub const PLAIN_PROXY_SUFFIX: &str = "_collision";
+
 /// Where a proxy goes: under this node, which has this transform to the world.
 type Parent = Option<(NodeId, DAffine3)>;
 
@@ -102,7 +105,7 @@ fn add_proxies(scene: &mut Scene, shapes: &[Shape], parents: &[Parent], naming: 
         let refusal = |why: &str| Error::cannot_hold(format!("'{}' is a {}, {why}", shape.name, shape.geometry.kind()));
         let name = match (naming, &shape.geometry) {
             (_, Geometry::Cloth(_)) => return Err(refusal("whose constraints only .cooked can hold")),
-            (ProxyNaming::Viewer | ProxyNaming::Plain, _) if has_render_meshes => format!("{numbered}_collision"),
+            (ProxyNaming::Viewer | ProxyNaming::Plain, _) if has_render_meshes => numbered + PLAIN_PROXY_SUFFIX,
             (ProxyNaming::Viewer | ProxyNaming::Plain, _) => unique_names.claim(&shape.name),
             (ProxyNaming::Godot, Geometry::TriangleMesh(_)) if *count == 0 => format!("{owner}-colonly"),
             (ProxyNaming::Godot, Geometry::TriangleMesh(_)) => format!("{numbered}-colonly"),

@@ -43,14 +43,16 @@ use mesh_core::Scene;
 
 pub use assets::{Assets, Folders, Roots, is_image_file};
 
-pub use formats::gltf::{Sizes, combine_maps_for_gltf, glb_sizes, meshes_off_their_grid, prune_metadata};
+pub use formats::gltf::{
+    Sizes, combine_maps_for_gltf, glb_sizes, image_bytes, meshes_off_their_grid, prune_metadata, stored_gltf_sizes,
+};
 
 pub use formats::unigine::unigine_version;
 pub use formats::{Contents, Format, Physics, physx};
 pub use mesh_core::{Error, ErrorKind};
 pub use options::{PhysxVersion, ReadOptions, WriteOptions};
 pub use pool::pool;
-pub use sink::{SharedTextures, Sink, StreamSink, file_name_part};
+pub use sink::{CountingSink, SharedTextures, Sink, StreamSink, file_name_part};
 pub use source::Source;
 pub use text::decode_text;
 

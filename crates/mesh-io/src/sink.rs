@@ -43,6 +43,39 @@ impl SharedTextures {
     }
 }
 
+/// A sink that only counts the bytes of all the files.
+#[derive(Default)]
+pub struct CountingSink {
+    /// How many have been written.
+    pub bytes: u64,
+}
+
+impl Write for CountingSink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.bytes += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for CountingSink {
+    fn main(&mut self) -> io::Result<&mut dyn Write> {
+        Ok(self)
+    }
+
+    fn part(&mut self, _suffix: &str) -> io::Result<&mut dyn Write> {
+        Ok(self)
+    }
+
+    /// No texture lies in this folder, so each is copied and counted.
+    fn location(&self) -> Option<(&Path, &str)> {
+        Some((Path::new("-"), "model"))
+    }
+}
+
 /// A sink that collects the main file in memory.
 #[derive(Default)]
 pub struct StreamSink {

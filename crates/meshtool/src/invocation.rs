@@ -9,7 +9,7 @@ use mesh_pipeline::files::PathText;
 use mesh_pipeline::inputs::{self, InputsError, Wanted};
 use mesh_pipeline::{Destination, Format, Inputs, Parts, Pipeline, Product};
 
-use crate::commands::{self, FormatRule, Reads, Shared, Style, Writes};
+use crate::commands::{self, Closing, FormatRule, Reads, Shared, Style, Writes};
 use crate::flags::{DepfileFlags, Encoding, InputFlags, OutputFlags, ReportFlags, Textures};
 use crate::text::wording::Dialect;
 
@@ -53,6 +53,7 @@ pub struct Invocation {
     pub depfile: DepfileFlags,
     pub report: ReportFlags,
     pub style: Style,
+    pub closing: Option<Closing>,
 }
 
 impl Invocation {
@@ -95,7 +96,14 @@ impl Invocation {
         set_output_format(&mut pipeline, output.to, request.format_rule.as_ref(), &input)?;
         pipeline.validate()?;
         check_standard_output(&pipeline, &shared.report)?;
-        Ok(Self { pipeline, input, depfile: output.depfile, report: shared.report, style: request.style })
+        Ok(Self {
+            pipeline,
+            input,
+            depfile: output.depfile,
+            report: shared.report,
+            style: request.style,
+            closing: request.closing,
+        })
     }
 }
 

@@ -73,6 +73,9 @@ fn run_pipeline(invocation: &Invocation) -> Result<bool> {
         }
         let mut reporter = Reporter::for_invocation(invocation)?;
         plan.run(&mut reporter);
+        if let Some(closing) = &invocation.closing {
+            reporter.summary = closing()?;
+        }
         reporter.finish()
     })
 }

@@ -29,6 +29,8 @@ pub struct Reporter<'a> {
     pub style: Style,
     /// Gets a rule for each input, and is written if all pass.
     pub depfile: Option<Depfile>,
+    /// What a command has to say about all its inputs together.
+    pub summary: Vec<String>,
     /// The line to end the run with, in place of a count of the failures alone.
     pub last_line: Option<String>,
     /// Whether the run writes files, and so must go on even if nobody reads its results.
@@ -58,6 +60,7 @@ impl<'a> Reporter<'a> {
             dialect,
             style: Style::Text,
             depfile: None,
+            summary: Vec::new(),
             last_line: None,
             writes,
             streams: false,
@@ -183,6 +186,9 @@ impl<'a> Reporter<'a> {
             for BatchHint { text, first, others } in std::mem::take(&mut self.hints) {
                 let inputs = if others == 0 { first } else { format!("{first} and {others} more") };
                 self.note(&labelled(Level::Hint, &printable(&format!("{inputs}: {text}"))));
+            }
+            for line in &self.summary {
+                self.note(&printable(line));
             }
         }
         let differ = if self.differing == 1 { "differs" } else { "differ" };

@@ -55,7 +55,7 @@ pub fn operations(runner: &Runner, table: &mut Table) -> Result<()> {
             "assimp export torus.glb out/a.glb -fglb2 -fn -gsn", &[]),
         ("simplify to 0.25", "simplify torus.glb --ratio 0.25 -o out/a.glb", "gltfpack",
             "gltfpack -noq -si 0.25 -i torus.glb -o out/a.glb", &[]),
-        ("`check`", "check torus.glb", "", "", &[]),
+        ("`check --warn all`", "check torus.glb --warn all", "", "", &[]),
         ("`diff` of the OBJ and the GLB", "diff torus.obj torus.glb", "", "", &[]),
     ])?;
     runner.meshtool("optimize torus.obj -o out/ours.glb")?;

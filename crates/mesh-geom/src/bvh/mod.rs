@@ -2,7 +2,7 @@
 
 mod build;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::Aabb;
 
@@ -105,6 +105,29 @@ impl Bvh {
                 }
             }
         }
+    }
+
+    /// The first item that a ray meets, and how far along the ray that is. `distance` gives the same for one item.
+    pub fn first_hit(
+        &self,
+        origin: DVec3,
+        direction: DVec3,
+        distance: impl Fn(usize) -> Option<f64>,
+    ) -> Option<(usize, f64)> {
+        // Finite, so that a ray in the plane of a box's face gives no NaN.
+        let inverse = direction.recip().clamp(DVec3::splat(-1e100), DVec3::splat(1e100));
+        let first = std::cell::Cell::new(None);
+        let limit = || first.get().map_or(f64::INFINITY, |(_, nearest)| nearest);
+        let meets = |bounds: &Aabb| {
+            let [a, b] = [bounds.min, bounds.max].map(|corner| (corner.as_dvec3() - origin) * inverse);
+            a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(limit())
+        };
+        self.visit(meets, |item| {
+            if let Some(along) = distance(item).filter(|&along| along > 0.0 && along < limit()) {
+                first.set(Some((item, along)));
+            }
+        });
+        first.get()
     }
 
     /// The same tree with up to four children to a node, a parent before its children. A node has at least two,

@@ -67,6 +67,8 @@ pub struct Description {
     /// How sure it is that a file is of this format.
     pub recognize: fn(&Head) -> Confidence,
     pub read: Option<Reader>,
+    /// For a format that is not read: reads the colliders alone, as meshtool writes them.
+    pub read_colliders: Option<Reader>,
     /// Looks for every file that an input refers to, without reading its geometry.
     pub follow_references: Option<fn(&Source, &Assets)>,
     /// The bytes of data that the file at a path leads to, if that can be more than its own size.
@@ -98,6 +100,7 @@ impl Description {
             shares_vertices: true,
             recognize: |_| Confidence::None,
             read: None,
+            read_colliders: None,
             follow_references: None,
             declared_size: None,
             capabilities: None,

@@ -176,6 +176,19 @@ impl Format {
         Ok(scene)
     }
 
+    /// Reads a file for the sake of its colliders. That also works for the files that meshtool has written in a format
+    /// of rigid bodies that it does not otherwise read.
+    pub fn read_colliders(self, source: &Source, assets: &Assets, options: &ReadOptions) -> Result<Scene> {
+        let Some(read) = self.description().read_colliders else {
+            return self.read(source, assets, options, &mut Warnings::default());
+        };
+        let scene = read(source, assets, options, &mut Warnings::default())?;
+        if !scene.has_colliders() {
+            return Err(Error::new(ErrorKind::NoGeometry, "it has no colliders"));
+        }
+        Ok(Scene { limits: options.limits, space: scene.space.or(self.space()), ..scene })
+    }
+
     /// Writes a scene that meets this format's [`capabilities`](Self::capabilities).
     pub fn write(
         self,

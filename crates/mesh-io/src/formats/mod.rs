@@ -7,6 +7,7 @@ mod description;
 mod detect;
 mod map_files;
 mod methods;
+mod overlay;
 
 pub mod collada;
 pub mod cooked;

@@ -47,7 +47,7 @@ pub struct Pose {
 }
 
 /// Makes `pose` the stored one. Nothing else changes.
-pub(crate) fn apply_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
+pub fn apply_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
     match pose.base {
         Base::Stored => {}
         Base::Clip(clip, time) => {

@@ -4,5 +4,8 @@ pub mod bounds;
 pub mod check;
 pub mod diff;
 pub mod dump;
+mod extent;
 pub mod preview;
 pub mod raycast;
+
+pub use extent::extent;

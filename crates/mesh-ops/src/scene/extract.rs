@@ -32,31 +32,42 @@ impl Options {
     }
 
     /// What `choose` makes of `patterns`; `None` if that kind is left alone.
-    fn chosen<T>(&self, patterns: &[String], choose: impl Fn(&[String]) -> Result<T>) -> Result<Option<T>> {
-        match choose(patterns) {
-            _ if patterns.is_empty() => Ok(None),
-            // A batch may drop all clips from files of which some have none.
-            Err(Error { kind: ErrorKind::NoMatch, .. }) if self.drop && patterns == ["*"] => Ok(None),
-            chosen => chosen.map(Some),
+    fn chosen<T>(
+        &self,
+        patterns: &[String],
+        unmatched: &mut Vec<String>,
+        choose: impl Fn(&[String]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut matching = Vec::new();
+        for pattern in patterns {
+            match choose(std::slice::from_ref(pattern)) {
+                // What is to be dropped from a folder need not be in every file.
+                Err(Error { kind: ErrorKind::NoMatch, message, .. }) if self.drop => unmatched.push(message),
+                _ => matching.push(pattern.clone()),
+            }
         }
+        if matching.is_empty() { Ok(None) } else { choose(&matching).map(Some) }
     }
 }
 
 /// Keeps what `options` names, or drops it.
 ///
-/// Every pattern refers to the scene as it is before anything is dropped.
-pub fn extract(scene: &mut Scene, options: &Options) -> Result<()> {
+/// Every pattern refers to the scene as it is before anything is dropped. Returns a message for each pattern to drop that
+/// matches nothing.
+pub fn extract(scene: &mut Scene, options: &Options) -> Result<Vec<String>> {
     scene.with_levels_attached(|scene| extract_attached(scene, options))
 }
 
-fn extract_attached(scene: &mut Scene, options: &Options) -> Result<()> {
+fn extract_attached(scene: &mut Scene, options: &Options) -> Result<Vec<String>> {
+    let mut unmatched = Vec::new();
     let names = attribute_names(scene);
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    let attributes = options.chosen(&options.attributes, |it| Selection::by_patterns(it, &names, "attribute"))?;
-    let morphs = options.chosen(&options.morphs, |it| Selection::of_morphs(scene, it))?;
-    let clips = options.chosen(&options.clips, |it| Selection::of_clips(scene, it))?;
-    let surfaces = options.chosen(&options.surfaces, |it| Selection::of_surfaces(scene, it))?;
-    let nodes = options.chosen(&options.nodes, |it| Selection::of_nodes(scene, it))?;
+    let attributes =
+        options.chosen(&options.attributes, &mut unmatched, |it| Selection::by_patterns(it, &names, "attribute"))?;
+    let morphs = options.chosen(&options.morphs, &mut unmatched, |it| Selection::of_morphs(scene, it))?;
+    let clips = options.chosen(&options.clips, &mut unmatched, |it| Selection::of_clips(scene, it))?;
+    let surfaces = options.chosen(&options.surfaces, &mut unmatched, |it| Selection::of_surfaces(scene, it))?;
+    let nodes = options.chosen(&options.nodes, &mut unmatched, |it| Selection::of_nodes(scene, it))?;
     let keeps = |chosen: &Selection, number: usize| chosen.contains(number) != options.drop;
 
     if let Some(chosen) = &clips {
@@ -88,7 +99,7 @@ fn extract_attached(scene: &mut Scene, options: &Options) -> Result<()> {
     }
     remove_dependents(scene, &used_skins, keep, options.drop)?;
     scene.remove_orphans(&before);
-    Ok(())
+    Ok(unmatched)
 }
 
 /// The scene with one surface, and only the nodes, bones, clips and materials that it needs. It is not hidden.

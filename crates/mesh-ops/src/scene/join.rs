@@ -89,7 +89,8 @@ pub fn join(scene: &mut Scene, options: &Options, warnings: &mut Warnings) -> Re
     Report { draw_calls_before, draw_calls_after: draw_calls(scene), instances }
 }
 
-fn draw_calls(scene: &Scene) -> usize {
+/// The surfaces of the nodes that a viewer loads. The GPU instances of a node are drawn in one call.
+pub fn draw_calls(scene: &Scene) -> usize {
     let meshes = scene.loaded_nodes().into_iter().filter_map(|node| scene.nodes[node].mesh);
     meshes.map(|mesh| scene.meshes[mesh].surfaces.len()).sum()
 }

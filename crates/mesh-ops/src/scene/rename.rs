@@ -66,6 +66,19 @@ impl Rule {
         self.name.replace('*', matched.unwrap_or(old))
     }
 
+    /// Why it leaves `old`, which it applies to, as it is.
+    fn why_unchanged(&self, old: &str) -> String {
+        let Self { kind, pattern, name } = self;
+        let cause = if !name.contains('*') {
+            "it has that name already"
+        } else if pattern.matches('*').count() != 1 || pattern.contains(['?', '[', '{']) {
+            "a * in the new name stands for the whole old name, unless the pattern has one * and no other wildcard"
+        } else {
+            "the new name puts back all that the pattern takes away"
+        };
+        format!("'{pattern}={name}' leaves {} '{old}' as it is: {cause}", kind.noun())
+    }
+
     /// Whether it applies to each of the [`names`] of its kind.
     fn choose(&self, scene: &mut Scene) -> Result<Vec<bool>> {
         let patterns = std::slice::from_ref(&self.pattern);
@@ -110,14 +123,21 @@ fn names(scene: &mut Scene, kind: Kind) -> Vec<&mut String> {
     }
 }
 
-/// Applies `rules`, and returns the names that changed.
+/// Applies `rules`, and returns the names that changed and, for each rule that changed none, why not.
 ///
 /// Every rule refers to the old names, so two can be swapped; where several apply, the last wins. `has_nodes` says
 /// whether the output holds nodes, without which it names a surface after its node.
-pub fn rename(scene: &mut Scene, rules: &[Rule], has_nodes: bool, warnings: &mut Warnings) -> Result<Vec<Renamed>> {
+pub fn rename(
+    scene: &mut Scene,
+    rules: &[Rule],
+    has_nodes: bool,
+    warnings: &mut Warnings,
+) -> Result<(Vec<Renamed>, Vec<String>)> {
     let mut old = scene.clone();
     let mut renamed = Vec::new();
+    let mut unchanged = Vec::new();
     for rule in rules {
+        let earlier = renamed.len();
         let chosen = rule.choose(&mut old)?;
         let pairs = names(scene, rule.kind).into_iter().zip(names(&mut old, rule.kind));
         for ((name, old), _) in pairs.zip(chosen).filter(|(_, chosen)| *chosen) {
@@ -126,6 +146,9 @@ pub fn rename(scene: &mut Scene, rules: &[Rule], has_nodes: bool, warnings: &mut
                 return Err(Error::refused(format!("the name of a custom attribute starts with _, as in '_{name}'")));
             }
             renamed.push(Renamed { kind: rule.kind.noun(), from: old.clone(), to: name.clone() });
+        }
+        if renamed[earlier..].iter().all(|it| it.from == it.to) {
+            unchanged.extend(renamed.get(earlier).map(|first| rule.why_unchanged(&first.from)));
         }
     }
     let mut seen = foldhash::HashSet::default();
@@ -137,7 +160,7 @@ pub fn rename(scene: &mut Scene, rules: &[Rule], has_nodes: bool, warnings: &mut
     for mesh in scene.meshes.ids() {
         follow_surfaces(scene, &old, mesh, has_nodes);
     }
-    Ok(renamed)
+    Ok((renamed, unchanged))
 }
 
 fn require_distinct_attributes(scene: &Scene) -> Result<()> {

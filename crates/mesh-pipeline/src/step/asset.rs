@@ -49,6 +49,18 @@ pub struct OutputHints {
     pub intended_losses: Vec<Code>,
 }
 
+impl OutputHints {
+    /// `options`, with what the steps ask for.
+    pub(crate) fn write_options(&self, options: &mesh_io::WriteOptions) -> mesh_io::WriteOptions {
+        let mut options = options.clone();
+        options.compress |= self.compress;
+        options.compact |= self.compact;
+        options.quantize |= self.quantize;
+        options.physx_version = self.physx_version.unwrap_or(options.physx_version);
+        options
+    }
+}
+
 type MakePart = Box<dyn Fn(usize, &mut Warnings) -> Result<Scene> + Send + Sync>;
 
 /// Parts that are each made only when they are written, since a long clip's frames would not fit in memory.

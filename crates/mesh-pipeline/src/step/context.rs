@@ -24,6 +24,8 @@ pub struct Context<'a> {
     pub policy: &'a WarningPolicy,
     /// The format that the input was read in.
     pub source_format: Format,
+    /// The bytes of the input, with those of the buffers, libraries and textures that it refers to.
+    pub stored_bytes: u64,
     /// The format that the result is written in; `None` if nothing is written.
     pub output_format: Option<Format>,
     /// Long work calls this with the fraction that is done.
@@ -125,15 +127,41 @@ impl Context<'_> {
 
     /// Reads a file that an option names, as meshes in the input's space and without textures.
     pub fn read_companion(&mut self, path: &Path) -> Result<Loaded> {
-        let file = inputs::open(path, None)?;
+        self.read_named(path, |file, assets, options| {
+            let mut loaded = inputs::read(file, assets, options)?;
+            mesh_cook::colliders_to_meshes(&mut loaded.scene, ProxyNaming::Viewer)?;
+            Ok(loaded)
+        })
+    }
+
+    /// As [`read_companion`](Self::read_companion), for a cooked file. Its colliders become meshes even where it has
+    /// others, and stay on their bones.
+    pub(crate) fn read_overlay(&mut self, path: &Path) -> Result<Scene> {
+        let loaded = self.read_named(path, |(source, format), assets, options| {
+            let mut scene = format.read_colliders(&source, assets, options)?;
+            let is_bare = scene.meshes.is_empty() && scene.skins.is_empty();
+            mesh_cook::colliders_to_meshes(&mut scene, if is_bare { ProxyNaming::Viewer } else { ProxyNaming::Plain })?;
+            Ok(Loaded { scene, format, warnings: Warnings::default() })
+        });
+        Ok(loaded?.scene)
+    }
+
+    fn read_named(
+        &mut self,
+        path: &Path,
+        read: impl Fn((Source, Format), &Assets, &ReadOptions) -> Result<Loaded>,
+    ) -> Result<Loaded> {
+        let file = match Format::of_path(path).filter(|format| !format.is_readable()) {
+            Some(format) => (Source::open(path)?, format),
+            None => inputs::open(path, None)?,
+        };
         let given = self.spaces.given_for_companion(file.1);
         let mut options = self.read_options.clone();
         options.load_images = false;
         self.spaces.adapt(&mut options, given);
         let assets = Assets::new(path, self.input.reference_roots(None));
-        let mut loaded = inputs::read(file, &assets, &options)?;
+        let mut loaded = read(file, &assets, &options)?;
         self.dependencies.add(path, None, &assets);
-        mesh_cook::colliders_to_meshes(&mut loaded.scene, ProxyNaming::Viewer)?;
         self.spaces.align(&mut loaded.scene, loaded.format, given, false, self.warnings)?;
         Ok(loaded)
     }

@@ -1,13 +1,13 @@
 //! What the steps that inspect a file have in common.
 
 use mesh_cook::ProxyNaming;
-use mesh_core::{BodyInfo, CompoundInfo, Scene, ShapeInfo, ShapeSize};
-use mesh_io::Format;
+use mesh_core::{BodyInfo, CompoundInfo, Scene, ShapeInfo, ShapeSize, Space, Warnings};
+use mesh_io::{Contents, CountingSink, Format};
 use mesh_ops::inspect::check::{self, Rule};
 use mesh_ops::inspect::dump;
 use mesh_shapes::{Geometry, Shape};
 
-use crate::Result;
+use crate::{Asset, Context, Result, task};
 
 /// A scene as it is described and compared: its colliders are listed, and are also there as meshes.
 pub struct Inspected {
@@ -61,10 +61,25 @@ fn properties(shape: &Shape, info: &ShapeInfo) -> dump::Shape {
     dump::Shape { kind: info.shape, name: info.name.clone(), properties }
 }
 
-/// The rules that make sense for a scene that was read from `format`.
-pub fn check_options(scene: &Scene, format: Format) -> check::Options {
-    let mut options = check::Options::default();
+/// Fits `options` to a scene that was read from `format`.
+pub fn check_options(mut options: check::Options, scene: &Scene, format: Format) -> check::Options {
     options.rules.retain(|&rule| rule != Rule::DuplicateVertices || format.shares_vertices());
     options.expects_tangents = format.capabilities(scene, &Default::default()).is_some_and(|format| format.tangents);
+    // Only the formats that engines load directly fix their axes and their unit.
+    options.expects_unit_values = format.space() != Space::UNKNOWN;
     options
+}
+
+/// The bytes of all the files that `asset` would be written as, or else of those that it was read from.
+pub fn total_bytes(asset: &Asset, context: &mut Context) -> Result<u64> {
+    let Some(format) = context.output_format.filter(|format| format.contents() != Contents::Picture) else {
+        return Ok(context.stored_bytes);
+    };
+    let mut scene = asset.scene.clone();
+    task::conform(&mut scene, format, &asset.hints, task::when_far(context), context)?;
+    let mut options = asset.hints.write_options(&context.output.write);
+    options.reference_textures = false;
+    let mut sink = CountingSink::default();
+    format.write(&scene, &mut sink, &options, &mut Warnings::default())?;
+    Ok(sink.bytes)
 }

@@ -30,7 +30,7 @@ pub use clip::{EditClips, EditClipsReport, EditedClip, Moment};
 pub use cook::{Cook, CookReport, CookedCompound, CookedShape};
 pub use diff::{Diff, DiffReport};
 pub use geometry::{GenNormals, GenTangents, GenUv, Repair, Weld};
-pub use inspect::{Inspected, check_options};
+pub use inspect::{Inspected, check_options, total_bytes};
 pub use mesh_cook::{Kind as ShapeKind, Options as CookOptions, ProxyNaming};
 pub use mesh_core::Motion;
 #[cfg(feature = "meshopt")]

@@ -156,6 +156,9 @@ pub struct ExtractReport {
     pub before: ObjectCounts,
     /// The objects of the result.
     pub after: ObjectCounts,
+    /// A message for each pattern to drop that matches nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmatched: Vec<String>,
 }
 
 impl Step for Extract {
@@ -165,7 +168,7 @@ impl Step for Extract {
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<ExtractReport> {
         let before = ObjectCounts::of(&asset.scene);
         let whole = asset.scene.clone();
-        extract::extract(&mut asset.scene, &self.options)?;
+        let unmatched = extract::extract(&mut asset.scene, &self.options)?;
         mesh_io::prune_metadata(&mut asset.scene, &whole);
         drop(whole);
         let after = ObjectCounts::of(&asset.scene);
@@ -175,7 +178,7 @@ impl Step for Extract {
         if self.each_surface {
             split_into_surfaces(asset, context.warnings)?;
         }
-        Ok(ExtractReport { before, after })
+        Ok(ExtractReport { before, after, unmatched })
     }
 
     fn needs(&self) -> Needs {
@@ -215,6 +218,9 @@ pub struct Rename {
 pub struct RenameReport {
     /// Each object with its old and its new name.
     pub renamed: Vec<rename::Renamed>,
+    /// For each rule that changed no name, why not.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchanged: Vec<String>,
 }
 
 impl Step for Rename {
@@ -223,13 +229,13 @@ impl Step for Rename {
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<RenameReport> {
         let output_has_nodes = context.capabilities(&asset.scene).is_some_and(|format| format.hierarchy);
-        let renamed = rename::rename(&mut asset.scene, &self.rules, output_has_nodes, context.warnings)?;
+        let (renamed, unchanged) = rename::rename(&mut asset.scene, &self.rules, output_has_nodes, context.warnings)?;
         if self.sort {
             rename::sort(&mut asset.scene, false);
             asset.hints.sort_surfaces = true;
             context.warn_of_stale_indices(&asset.scene);
         }
-        Ok(RenameReport { renamed })
+        Ok(RenameReport { renamed, unchanged })
     }
 
     fn needs(&self) -> Needs {

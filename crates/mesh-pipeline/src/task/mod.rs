@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 #[cfg(feature = "meshopt")]
 pub(crate) use conform::conform_now;
+pub(crate) use conform::{conform, when_far};
 use mesh_cook::ProxyNaming;
 use mesh_core::{ErrorContext, Scene, Warnings};
 use mesh_io::{Assets, Format, Physics};
@@ -52,7 +53,7 @@ pub fn save(scene: Scene, path: &Path, pipeline: &Pipeline) -> Result<Warnings> 
     let claims = &Claims::default();
     let surroundings = Surroundings { index: 0, pipeline, claims, progress: &|_| {}, before_commit: &|_| Ok(()) };
     let mut outcome = Outcome::default();
-    process(scene, NO_FORMAT, HashSet::new(), &task, &surroundings, &mut outcome)?;
+    process(scene, NO_FORMAT, Files::default(), &task, &surroundings, &mut outcome)?;
     Ok(outcome.warnings)
 }
 
@@ -81,7 +82,7 @@ fn read_and_process(task: &Task, surroundings: &Surroundings, outcome: &mut Outc
     };
     if !reads_input {
         let scene = Scene { space: NO_FORMAT.space(), ..Scene::default() };
-        return process(scene, NO_FORMAT, HashSet::new(), task, surroundings, outcome);
+        return process(scene, NO_FORMAT, Files::default(), task, surroundings, outcome);
     }
     let assets = Assets::new(&input.path, pipeline.input.reference_roots(input.found_in.as_deref()));
     let (source, format) = inputs::open(&input.path, pipeline.input.format)?;
@@ -89,16 +90,27 @@ fn read_and_process(task: &Task, surroundings: &Surroundings, outcome: &mut Outc
     let spaces = spaces(pipeline, task, format);
     spaces.adapt(&mut options, spaces.given_for_input(format, *pipeline.inputs() == Inputs::All));
     let scene = format.read(&source, &assets, &options, &mut outcome.warnings)?;
+    let referenced: HashSet<PathBuf> = assets.found().into_iter().collect();
+    let referenced_bytes: u64 = referenced.iter().filter_map(|path| path.metadata().ok()).map(|it| it.len()).sum();
+    let files = Files { bytes: source.size() + referenced_bytes, referenced };
     drop(source);
     outcome.dependencies.add(&input.path, input.found_in.as_deref(), &assets);
-    process(scene, format, assets.found().into_iter().collect(), task, surroundings, outcome)
+    process(scene, format, files, task, surroundings, outcome)
 }
 
-/// `referenced` are the files that the input refers to.
+/// The files that a scene was read from.
+#[derive(Default)]
+struct Files {
+    /// Those that the input refers to.
+    referenced: HashSet<PathBuf>,
+    /// Their bytes, with the input's own.
+    bytes: u64,
+}
+
 fn process(
     scene: Scene,
     source_format: Format,
-    referenced: HashSet<PathBuf>,
+    files: Files,
     task: &Task,
     surroundings: &Surroundings,
     outcome: &mut Outcome,
@@ -115,6 +127,7 @@ fn process(
         output: &pipeline.output,
         policy: &pipeline.warnings,
         source_format,
+        stored_bytes: files.bytes,
         output_format,
         progress: surroundings.progress,
         warnings: &mut outcome.warnings,
@@ -146,7 +159,7 @@ fn process(
         clips::name_after_file(&mut asset, &name);
     }
     let hints = context.spaces.hints();
-    let mut writer = Writer::new(asset, format, context, surroundings, referenced)?;
+    let mut writer = Writer::new(asset, format, context, surroundings, files.referenced)?;
     outcome.offset = writer.offset();
     (outcome.outputs, outcome.changes) = writer.write()?;
     if let Verdict::Incomplete(error) = &outcome.summary.verdict {

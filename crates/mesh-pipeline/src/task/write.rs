@@ -36,11 +36,7 @@ impl<'a, 'c> Writer<'a, 'c> {
         surroundings: &'a Surroundings<'a>,
         referenced: HashSet<PathBuf>,
     ) -> Result<Self> {
-        let mut options = context.output.write.clone();
-        options.compress |= asset.hints.compress;
-        options.compact |= asset.hints.compact;
-        options.quantize |= asset.hints.quantize;
-        options.physx_version = asset.hints.physx_version.unwrap_or(options.physx_version);
+        let mut options = asset.hints.write_options(&context.output.write);
         options.replaces_source = context.output.destination == Destination::InPlace;
         if let (Destination::Folder(root), Some(path)) = (&context.output.destination, &context.task.output) {
             let folder = path.strip_prefix(root).ok().and_then(Path::parent).unwrap_or(Path::new(""));

@@ -32,7 +32,7 @@ struct Extract {
     /// Keep these vertex attributes, as `info` names them: normal, tangent, uv0, color0, weights (repeatable)
     #[arg(long, value_name = "GLOB")]
     attribute: Vec<String>,
-    /// Drop what is named, and keep the rest
+    /// Drop what is named, and keep the rest. A name that matches nothing is reported, and is no error
     #[arg(long)]
     drop: bool,
     /// Split: write each remaining surface to its own file, STEM.SURFACE.EXT
@@ -53,7 +53,7 @@ impl Command for Extract {
     }
 }
 
-fn describe(ExtractReport { before, after }: &ExtractReport) -> Vec<String> {
+fn describe(ExtractReport { before, after, unmatched }: &ExtractReport) -> Vec<String> {
     let counts = [
         ("surfaces", before.surfaces, after.surfaces),
         ("nodes", before.nodes, after.nodes),
@@ -67,5 +67,7 @@ fn describe(ExtractReport { before, after }: &ExtractReport) -> Vec<String> {
             changes.push(format!("{noun} {before} -> {after}"));
         }
     }
-    if changes.is_empty() { Vec::new() } else { vec![changes.join(", ")] }
+    let mut lines = if changes.is_empty() { Vec::new() } else { vec![changes.join(", ")] };
+    lines.extend(unmatched.iter().map(|message| format!("nothing to drop: {message}")));
+    lines
 }

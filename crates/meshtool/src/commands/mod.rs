@@ -116,6 +116,9 @@ pub struct Shared {
 /// Given the format that the user asked for, if any, returns the one to write, or why that is impossible.
 pub type FormatRule = Box<dyn Fn(Option<Format>) -> Result<Format, String>>;
 
+/// Called when all inputs are done. Returns the lines that end the report.
+pub type Closing = Box<dyn Fn() -> anyhow::Result<Vec<String>> + Send + Sync>;
+
 /// What a command asks for.
 #[derive(Default)]
 pub struct Request {
@@ -129,6 +132,10 @@ pub struct Request {
     /// How up axes and units are treated, for a command that has flags of its own for that.
     pub space: Option<mesh_pipeline::SpaceOptions>,
     pub style: Style,
+    /// A command's last word. One that is a step of another has none.
+    pub closing: Option<Closing>,
+    /// A flag that is given and has no effect without the `closing`.
+    pub flag_for_closing: Option<&'static str>,
 }
 
 impl From<Stage> for Request {

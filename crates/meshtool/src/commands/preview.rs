@@ -8,6 +8,7 @@ use mesh_ops::inspect::check::Rule;
 use mesh_ops::inspect::preview;
 use mesh_pipeline::{Format, Stage, Step, Summary, Verdict, Warning, steps};
 
+use super::pose::PoseFlags;
 use super::{Command, Entry, Request, Shared, Writes};
 use crate::flags::{SurfaceFlag, values};
 
@@ -46,6 +47,8 @@ struct Preview {
     /// Pictures in a row of a sheet [default: as many as make it square]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     columns: Option<u16>,
+    #[command(flatten)]
+    pose: PoseFlags,
     #[command(flatten)]
     surfaces: SurfaceFlag,
 }
@@ -104,6 +107,7 @@ impl Preview {
             overlays: self.overlay.clone(),
             marked_rules: Rule::ALL.iter().copied().filter(is_marked).collect(),
             columns: self.columns.map(usize::from),
+            pose: self.pose.are_given().then(|| self.pose.choice()),
             surfaces: self.surfaces.patterns(),
             ..Default::default()
         };

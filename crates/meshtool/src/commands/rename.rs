@@ -66,6 +66,11 @@ impl Command for Rename {
                 step.rules.push(Rule { kind, pattern, name });
             }
         }
-        Ok(Stage::described(step, |report| vec![format!("changed {}", counted(report.renamed.len(), "name"))]).into())
+        let only_sorts = step.rules.is_empty();
+        let describe = move |report: &steps::RenameReport| {
+            let changed = format!("changed {}", counted(report.renamed.len(), "name"));
+            [vec![if only_sorts { "sorted by name".to_owned() } else { changed }], report.unchanged.clone()].concat()
+        };
+        Ok(Stage::described(step, describe).into())
     }
 }

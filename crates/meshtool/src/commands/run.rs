@@ -33,7 +33,9 @@ fn parse_step(text: &str) -> Result<Arc<dyn Command>, String> {
     let parsed = parser.try_get_matches_from(&words).and_then(|matches| (entry.parse)(&matches));
     let command = parsed.map_err(|error| one_line(&error))?;
     // Checked here, the error names this step, and in a project file its line.
-    command.request(&Shared::default())?;
+    if let Some(flag) = command.request(&Shared::default())?.flag_for_closing {
+        return Err(format!("{flag} is for `meshtool {name}` itself, and not for a step"));
+    }
     Ok(command.into())
 }
 

@@ -28,7 +28,7 @@ impl LimitFlags {
     }
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
+pub fn size(text: &str) -> Result<u64, &'static str> {
     const FORM: &str = "a size is a number of bytes, or ends in K, M, G or T for powers of 1024, as in 1.5G";
     let text = text.to_ascii_uppercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));

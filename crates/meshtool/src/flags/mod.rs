@@ -1,6 +1,6 @@
 //! The flags that commands share, as they are typed.
 
-mod limits;
+pub mod limits;
 mod space;
 pub mod values;
 

@@ -15,7 +15,7 @@ const COMMANDS: &[&str] = &[
     "bounds characters --per-surface --animation bend",
     "bounds levels --out-dir out --to mesh",
     "raycast levels --start 0.5,9,0.1 --end 0.5,-9,0.1",
-    "check collision fbx props showcase",
+    "check collision fbx props showcase --warn all",
     "diff characters/arm.gltf characters/arm_z_up.mesh --match-axes --exact",
     "preview showcase props --size 64 --out-dir out",
     "preview levels characters --mode wireframe --size 48 -o out/sheet.png",

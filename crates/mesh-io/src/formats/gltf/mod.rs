@@ -61,7 +61,7 @@ pub use metadata::prune_metadata;
 pub use pool::Pool;
 pub use read::read;
 pub use requantize::meshes_off_their_grid;
-pub use sizes::{Sizes, glb_sizes};
+pub use sizes::{Sizes, glb_sizes, image_bytes, stored_gltf_sizes};
 use write::write;
 
 const FAMILY: &str = "gltf";

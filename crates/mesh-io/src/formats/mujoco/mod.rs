@@ -6,6 +6,7 @@
 
 mod assets;
 mod bodies;
+mod read_colliders;
 mod xml;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ pub const MUJOCO: Description = Description {
     physics: Physics::Native,
     space: Space::meters(Axis::Z),
     text: Text::Always,
+    read_colliders: Some(read_colliders::read),
     capabilities: Some(|_, _| CAPABILITIES),
     write: Ok(write),
     earlier_files: Some(|main, _| Ok(earlier_mesh_files(main))),

@@ -7,6 +7,7 @@ mod materials;
 mod meshes;
 mod package;
 mod physics;
+mod read_colliders;
 mod stage;
 mod text;
 
@@ -20,6 +21,7 @@ pub const USDA: Description = Description {
     // A stage declares its own space. This is the one that it gets unless another is asked for.
     space: Space::meters(Axis::Y),
     text: Text::Always,
+    read_colliders: Some(read_colliders::read),
     capabilities: Some(|_, _| CAPABILITIES),
     write: Ok(|scene, sink, options, warnings| {
         let layer = stage::layer(scene, &stem_of(sink), sink, options, warnings)?;

@@ -1,7 +1,8 @@
 //! The rules about the values at a surface's vertices.
 
 use glam::{DVec3, Vec3};
-use mesh_core::{Surface, TextureRole, TextureSlot, Weights};
+use mesh_core::{AlphaMode, Material, Surface, TextureRole, TextureSlot, Weights};
+use mesh_geom::area_normal;
 use mesh_geom::parallel::indices_where;
 
 use super::collector::{Collector, Details};
@@ -16,6 +17,16 @@ const MIN_NORMAL_COSINE: f64 = -0.25;
 
 /// The largest cosine between a tangent and its normal: about 6 degrees from a right angle.
 const MAX_TANGENT_COSINE: f32 = 0.1;
+
+/// Shaders straighten a tangent, unless its cosine to the normal is above this.
+const MAX_STRAIGHTENED_COSINE: f32 = 0.99;
+
+/// A vector that is shorter than this has no direction for an importer to keep.
+const MIN_LENGTH: f32 = 1e-6;
+
+/// Wrong vectors show if their vertices shade this share of their surface, or one shades as much as a mean triangle.
+/// Shipped models have a few on slivers, which are too small to see.
+const MIN_SHOWN_SHARE: f64 = 1e-2;
 
 /// How far weights may sum from 1. Rounding to 16 bits stays well within it.
 const SUM_TOLERANCE: f64 = 1e-3;
@@ -81,6 +92,31 @@ impl Linter<'_> {
         indices_where(verdicts.len(), |vertex| verdicts[vertex as usize] == Some(true))
     }
 
+    /// The `vertices`, or none if `rule` reports only what shows and they shade too little for that.
+    fn if_large_enough(&self, vertices: Vec<u32>, rule: Rule, found: &Collector) -> Vec<u32> {
+        if vertices.is_empty() || found.is_thorough(rule) {
+            return vertices;
+        }
+        let surface = &self.vertices.surface;
+        let mut shaded = vec![0.0; self.vertices.count()];
+        for triangle in surface.triangles() {
+            let area = area_normal(triangle.map(|vertex| surface.positions[vertex as usize])).length();
+            for &vertex in triangle.iter().filter(|_| area.is_finite()) {
+                shaded[vertex as usize] += area / 3.0;
+            }
+        }
+        let total: f64 = shaded.iter().sum();
+        let areas = || vertices.iter().map(|&vertex| shaded[vertex as usize]);
+        let shows = areas().sum::<f64>() > MIN_SHOWN_SHARE * total
+            || areas().any(|area| area * surface.triangles().len() as f64 > total);
+        if shows { vertices } else { Vec::new() }
+    }
+
+    /// Whether `rule` reports values that only need normalising.
+    fn expects_unit_values(&self, rule: Rule, found: &Collector) -> bool {
+        found.is_thorough(rule) || self.context.options.expects_unit_values
+    }
+
     fn face_normal(&self, triangle: [u32; 3]) -> Option<DVec3> {
         let [a, b, c] = triangle.map(|vertex| self.vertices.surface.positions[vertex as usize].as_dvec3());
         (b - a).cross(c - a).try_normalize()
@@ -125,9 +161,20 @@ impl Linter<'_> {
         if normals.is_empty() {
             return;
         }
-        for vertex in self.vertices.unscaled_normals() {
+        let mut unscaled = self.vertices.unscaled_normals();
+        if !self.expects_unit_values(Rule::Normals, found) {
+            unscaled.retain(|&vertex| normals[vertex as usize].length() < MIN_LENGTH);
+            unscaled = self.if_large_enough(unscaled, Rule::Normals, found);
+        }
+        for vertex in unscaled {
             let message = || format!("its normal has a length of {}", length(normals[vertex as usize]));
             found.add(Rule::Normals, Some(self.number), || self.at_vertex(vertex, message(), Remedy::Repair));
+        }
+        // Cards of leaves or hair are given the normals of the volume that they stand for.
+        let is_card = |material: &Material| material.double_sided && material.alpha_mode != AlphaMode::Opaque;
+        let may_point_anywhere = self.context.material(self.number).is_some_and(|it| it.unlit || is_card(it));
+        if may_point_anywhere && !found.is_thorough(Rule::Normals) {
+            return;
         }
         let points_behind = |triangle: [u32; 3]| {
             let face_normal = self.face_normal(triangle)?;
@@ -137,7 +184,7 @@ impl Linter<'_> {
         };
         let tangents = if self.original.tangents.is_empty() { None } else { self.tangent_set() };
         let remedy = Remedy::GenNormals { tangents };
-        for vertex in self.rejected_by_all_triangles(points_behind) {
+        for vertex in self.if_large_enough(self.rejected_by_all_triangles(points_behind), Rule::Normals, found) {
             let message = "its normal points behind its triangles";
             found.add(Rule::Normals, Some(self.number), || self.at_vertex(vertex, message.to_owned(), remedy));
         }
@@ -147,15 +194,20 @@ impl Linter<'_> {
         let Surface { normals, tangents, uv_sets, .. } = &self.vertices.surface;
         let set = self.tangent_set();
         let remedy = set.map_or(Remedy::Repair, Remedy::GenTangents);
+        let is_thorough = found.is_thorough(Rule::Tangents);
         if tangents.is_empty() {
-            if self.normal_map.is_some() && set.is_some() && self.context.options.expects_tangents {
+            if is_thorough && self.normal_map.is_some() && set.is_some() && self.context.options.expects_tangents {
                 let message = "it has a normal map and no tangents, so each engine makes its own".to_owned();
                 let details = Details { message, remedy: Some(remedy), ..Details::default() };
                 found.add(Rule::Tangents, Some(self.number), || details);
             }
             return;
         }
-        let unscaled = self.vertices.unscaled_tangents();
+        let mut unscaled = self.vertices.unscaled_tangents();
+        if !self.expects_unit_values(Rule::Tangents, found) {
+            unscaled.retain(|&it| self.normal_map.is_some() && tangents[it as usize].truncate().length() < MIN_LENGTH);
+            unscaled = self.if_large_enough(unscaled, Rule::Tangents, found);
+        }
         for &vertex in &unscaled {
             let tangent = tangents[vertex as usize];
             let message =
@@ -163,15 +215,17 @@ impl Linter<'_> {
             found.add(Rule::Tangents, Some(self.number), || self.at_vertex(vertex, message(), remedy));
         }
         // Without UVs a tangent's direction means nothing.
-        let Some(set) = set else { return };
+        let Some(set) = set.filter(|_| is_thorough || self.normal_map.is_some()) else { return };
         let mut add = |vertices: Vec<u32>, message: &str| {
+            let vertices = self.if_large_enough(vertices, Rule::Tangents, found);
             for vertex in vertices.into_iter().filter(|vertex| unscaled.binary_search(vertex).is_err()) {
                 found.add(Rule::Tangents, Some(self.number), || self.at_vertex(vertex, message.to_owned(), remedy));
             }
         };
+        let max_cosine = if is_thorough { MAX_TANGENT_COSINE } else { MAX_STRAIGHTENED_COSINE };
         let is_skewed = |vertex: u32| {
             let [normal, tangent] = [normals[vertex as usize], tangents[vertex as usize].truncate()];
-            normal.normalize_or_zero().dot(tangent.normalize_or_zero()).abs() > MAX_TANGENT_COSINE
+            normal.normalize_or_zero().dot(tangent.normalize_or_zero()).abs() > max_cosine
         };
         add(indices_where(normals.len(), is_skewed), "its tangent is not at right angles to its normal");
 
@@ -196,8 +250,12 @@ impl Linter<'_> {
         if !self.context.world.is_skinned(self.number) {
             return;
         }
-        for vertex in indices_where(self.vertices.position_count, |position| weight_fault(weights, position).is_some())
-        {
+        let expects_unit_sums = self.expects_unit_values(Rule::Weights, found);
+        let is_reported = |position| match weight_fault(weights, position) {
+            Some(WeightFault::Sum(_) | WeightFault::Repeats(_)) => expects_unit_sums,
+            fault => fault.is_some(),
+        };
+        for vertex in indices_where(self.vertices.position_count, is_reported) {
             found.add(Rule::Weights, Some(self.number), || {
                 let can_normalize = weights.of(vertex as usize).any(|(_, weight)| weight > 0.0);
                 let message = weight_fault(weights, vertex).map(WeightFault::message).unwrap_or_default();

@@ -19,15 +19,22 @@ pub struct Collector<'a> {
     findings: Vec<Finding>,
     /// The weld tolerance, in world units, that closes every crack found.
     pub weld: f64,
+    /// See [`Report::amounts`].
+    pub amounts: Vec<(Rule, f64)>,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, counts: Default::default(), findings: Vec::new(), weld: 0.0 }
+        Self { options, counts: Default::default(), findings: Vec::new(), weld: 0.0, amounts: Vec::new() }
     }
 
     pub fn wants(&self, rule: Rule) -> bool {
         self.options.rules.contains(&rule)
+    }
+
+    /// Whether `rule` also reports what does not show.
+    pub fn is_thorough(&self, rule: Rule) -> bool {
+        self.options.thorough.contains(&rule)
     }
 
     pub fn add(&mut self, rule: Rule, surface: Option<usize>, describe: impl FnOnce() -> Details) {
@@ -62,6 +69,6 @@ impl<'a> Collector<'a> {
             }
         }
         let counts = Rule::ALL.iter().copied().zip(self.counts).filter(|&(_, count)| count > 0).collect();
-        Report { counts, findings: self.findings }
+        Report { counts, findings: self.findings, amounts: self.amounts }
     }
 }

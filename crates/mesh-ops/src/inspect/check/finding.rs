@@ -64,6 +64,20 @@ pub enum Remedy {
     Simplify(f64),
     /// [`split_by_bones`](crate::animation::skin::split_by_bones) with this limit.
     SplitSkin(usize),
+    /// [`limit_influences`](crate::animation::skin::limit_influences) to this many.
+    LimitInfluences(usize),
+    /// A uniform scale by this factor.
+    Scale(f64),
+    /// Shrinking the images to this side, in pixels.
+    ShrinkImages(usize),
+    /// Packing the file.
+    Pack,
+    /// [`prune`](crate::scene::prune), which merges equal materials.
+    Prune,
+    /// [`join`](crate::scene::join).
+    Join,
+    /// Baking all materials into the textures of one surface.
+    Bake,
 }
 
 impl Finding {

@@ -9,20 +9,22 @@ mod assets;
 mod attributes;
 mod budgets;
 mod collector;
+mod exposure;
 mod finding;
 mod rule;
 mod topology;
 mod uv_overlap;
 mod world;
 
-use mesh_core::Scene;
+use mesh_core::{Material, Scene};
 use mesh_geom::parallel::Jobs;
 
 use crate::geometry::mesh_groups;
 use crate::{Selection, length};
+pub use budgets::Budgets;
 use collector::Collector;
 pub use finding::{Element, Finding, Remedy};
-pub use rule::Rule;
+pub use rule::{Profile, Rule};
 use world::World;
 
 /// What to look for.
@@ -31,6 +33,8 @@ use world::World;
 pub struct Options {
     /// The rules to apply. By default, all.
     pub rules: Vec<Rule>,
+    /// The rules that report all that they find. The others leave out what neither a viewer nor an importer shows.
+    pub thorough: Vec<Rule>,
     /// The surfaces to report on. Other surfaces still close their edges, and budgets apply to the
     /// whole scene.
     pub surfaces: Selection,
@@ -41,23 +45,46 @@ pub struct Options {
     pub uv_set: Option<usize>,
     /// Whether a surface with a normal map must have tangents.
     pub expects_tangents: bool,
-    /// The most triangles allowed in the scene, with each mesh counted once.
-    pub max_triangles: Option<usize>,
-    /// The most bones allowed in one skin.
-    pub max_bones: Option<usize>,
+    /// Whether engines use the values as they are, as those of glTF. Importers of other formats normalise them.
+    pub expects_unit_values: bool,
+    /// Whether each surface must have UVs within the unit square, for a lightmap.
+    pub expects_lightmap_uvs: bool,
+    /// How much the scene may hold.
+    pub budgets: Budgets,
+    /// The bytes of the scene's files, if they are known.
+    pub bytes: Option<u64>,
 }
 
 impl Default for Options {
     fn default() -> Self {
+        Self { rules: Rule::ALL.to_vec(), thorough: Rule::ALL.to_vec(), ..Self::for_profiles(&[]) }
+    }
+}
+
+impl Options {
+    /// The rules of [`Profile::Render`], with those that `profiles` add.
+    pub fn for_profiles(profiles: &[Profile]) -> Self {
+        let rules_where = |test: &dyn Fn(&Profile) -> bool| {
+            Rule::ALL.iter().copied().filter(|rule| rule.profiles().iter().any(test)).collect()
+        };
         Self {
-            rules: Rule::ALL.to_vec(),
+            rules: rules_where(&|profile| *profile == Profile::Render || profiles.contains(profile)),
+            thorough: rules_where(&|profile| *profile != Profile::Render && profiles.contains(profile)),
             surfaces: Selection::ALL,
             max_findings: 100,
             uv_set: None,
             expects_tangents: true,
-            max_triangles: None,
-            max_bones: None,
+            expects_unit_values: true,
+            expects_lightmap_uvs: profiles.contains(&Profile::Lightmap),
+            budgets: Budgets::default(),
+            bytes: None,
         }
+    }
+
+    /// Turns `rule` on, to report all that it finds.
+    pub fn add_rule(&mut self, rule: Rule) {
+        self.rules.push(rule);
+        self.thorough.push(rule);
     }
 }
 
@@ -69,6 +96,8 @@ pub struct Report {
     pub counts: Vec<(Rule, usize)>,
     /// The first findings of each rule, in the same order and then by surface.
     pub findings: Vec<Finding>,
+    /// Each budget that was broken, with the value that is farthest beyond it.
+    pub amounts: Vec<(Rule, f64)>,
 }
 
 /// What every rule works with.
@@ -78,6 +107,13 @@ struct Context<'a> {
     world: World<'a>,
     /// For each mesh, the largest scale factor from its space to world space.
     scales: Vec<f64>,
+}
+
+impl Context<'_> {
+    /// The material of the surface with this index.
+    fn material(&self, surface: usize) -> Option<&Material> {
+        self.world.surface(surface).material.map(|material| &self.scene.materials[material])
+    }
 }
 
 /// Applies the rules to `scene`.

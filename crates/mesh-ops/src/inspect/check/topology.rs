@@ -3,12 +3,13 @@
 use foldhash::HashMap;
 use glam::Vec3;
 use mesh_core::{Aabb, counted};
+use mesh_geom::area_normal;
 use mesh_geom::faults::Mesh;
 use mesh_geom::parallel::{Jobs, indices_where};
 use mesh_geom::{Edges, NONE};
 
 use super::collector::{Collector, Details};
-use super::{Context, Element, Remedy, Rule};
+use super::{Context, Element, Remedy, Rule, exposure};
 use crate::geometry::mesh_groups::{Frame, MeshGroup, Place};
 
 pub const RULES: [Rule; 6] =
@@ -36,6 +37,9 @@ pub fn check<'a>(context: &Context<'a>, frame: &Frame) -> (Collector<'a>, Vec<Pl
         let Some(&place) = solid.iter().find(|place| context.options.surfaces.contains(place.surface)) else {
             continue;
         };
+        if !found.is_thorough(Rule::InsideOut) && !solid.iter().any(|&place| needs_its_front(context, place)) {
+            continue;
+        }
         let message = || format!("its closed part of {} faces inward", counted(solid.len(), "triangle"));
         found.add(Rule::InsideOut, Some(place.surface), || triangle(context, place, message(), Remedy::TurnSolids));
     }
@@ -49,6 +53,20 @@ pub fn check<'a>(context: &Context<'a>, frame: &Frame) -> (Collector<'a>, Vec<Pl
         }
     }
     (found, backward)
+}
+
+/// Whether a triangle looks wrong from behind. A double-sided one is drawn with its normals reversed, so it looks right
+/// if they lie on the side of its front.
+fn needs_its_front(context: &Context, place: Place) -> bool {
+    let Some(material) = context.material(place.surface).filter(|material| material.double_sided) else { return true };
+    let surface = context.world.surface(place.surface);
+    if material.unlit || surface.normals.is_empty() {
+        return false;
+    }
+    let corners = surface.triangles()[place.triangle as usize].map(|position| surface.positions[position as usize]);
+    let vertices = &surface.corner_vertices()[3 * place.triangle as usize..][..3];
+    let normal: Vec3 = vertices.iter().map(|&vertex| surface.normals[vertex as usize]).sum();
+    area_normal(corners).dot(normal.as_dvec3()) < 0.0
 }
 
 fn triangle(context: &Context, place: Place, message: String, remedy: Remedy) -> Details {
@@ -109,17 +127,28 @@ impl Linter<'_, '_> {
         let mut flipped = group.faults.flipped.clone();
         flipped.sort_unstable();
         flipped.dedup();
-        for source in flipped {
-            self.add_triangle(Rule::Winding, source, || {
-                "its winding is opposite to most of its connected part".to_owned()
-            });
+        let is_thorough = self.found.is_thorough(Rule::Winding);
+        let mut remedy = Some(Remedy::Repair);
+        if !is_thorough && self.found.wants(Rule::Winding) {
+            let in_view = exposure::with_backs_in_view(group, &flipped);
+            // A repair would also turn the others, which are right as they are.
+            remedy = remedy.filter(|_| in_view.len() == flipped.len());
+            flipped = in_view;
+            flipped.retain(|&source| needs_its_front(self.context, group.place(source)));
+        }
+        for place in flipped.into_iter().map(|source| group.place(source)) {
+            let message = "its winding is opposite to most of its connected part";
+            let details = || Details { remedy, ..triangle(self.context, place, message.to_owned(), Remedy::Repair) };
+            self.found.add(Rule::Winding, Some(place.surface), details);
         }
         let MeshGroup { mesh, edges, .. } = group;
         for side in
             mesh.sides_where(|side| edges.twin(side).is_some_and(|twin| twin > side && mesh.runs_with(side, twin)))
         {
             let message = "its triangles have opposite windings, in a one-sided part like a Möbius strip";
-            self.add_edge(Rule::Winding, side, None, || message.to_owned());
+            if is_thorough || needs_its_front(self.context, group.place(mesh.sources[side as usize / 3])) {
+                self.add_edge(Rule::Winding, side, None, || message.to_owned());
+            }
         }
     }
 

@@ -32,16 +32,19 @@ pub fn check(context: &Context, number: usize, found: &mut Collector) {
     if !found.wants(Rule::UvOverlap) {
         return;
     }
-    let Some(uvs) = surface.uv_set(set) else { return };
-    let layout = Layout::new(surface, uvs);
-    if named.is_none() && layout.tiles() {
-        return;
-    }
     // Set 0 may have a texture even if no material says so, so by default a new atlas goes into set
     // 1.
     let target = if named.is_none() { 1 } else { set };
     let mut textures = surface.material.iter().flat_map(|&material| &context.scene.materials[material].textures);
     let remedy = textures.all(|texture| texture.uv_set != target).then_some(Remedy::GenUv(target));
+    let layout = surface.uv_set(set).map(|uvs| Layout::new(surface, uvs));
+    let tiles = layout.as_ref().is_some_and(Layout::tiles);
+    if context.options.expects_lightmap_uvs && !surface.triangles().is_empty() && (tiles || layout.is_none()) {
+        let cause = if tiles { "spans more than one tile" } else { "is missing" };
+        let message = format!("it has no UVs for a lightmap: set {set} {cause}");
+        return found.add(Rule::UvOverlap, Some(number), || Details { message, remedy, ..Details::default() });
+    }
+    let Some(layout) = layout.filter(|_| named.is_some() || !tiles) else { return };
     let (pairs, is_complete) = layout.overlaps();
     for &[triangle, other] in &pairs {
         found.add(Rule::UvOverlap, Some(number), || Details {

@@ -32,7 +32,7 @@ pub fn of_rule(rule: Rule) -> [u8; 4] {
         Rule::Tangents => 0x1fc7a0,
         Rule::Weights => 0xc7f01f,
         Rule::UvOverlap => 0xff8c9e,
-        Rule::NonFinite | Rule::MissingTexture | Rule::MaxTriangles | Rule::MaxBones => 0xc8a878,
+        _ => 0xc8a878,
     };
     (color << 8 | 0xff).to_be_bytes()
 }

@@ -55,7 +55,10 @@ impl Item {
 
     fn with_creases(mut self) -> Self {
         let triangles = self.surface.triangles();
-        let edges = Edges::new(triangles, self.surface.positions.len());
+        // Some formats give each triangle corners of its own.
+        let firsts = mesh_geom::dedup::first_equal_positions(&self.surface.positions);
+        let welded = Vec::from_iter(triangles.iter().map(|triangle| triangle.map(|corner| firsts[corner as usize])));
+        let edges = Edges::new(&welded, firsts.len());
         let is_crease = |triangle: usize, corner: usize| {
             let twin = edges.twin((3 * triangle + (corner + 1) % 3) as u32);
             twin.is_none_or(|twin| self.face_normal(triangle).dot(self.face_normal(twin as usize / 3)) < COPLANAR)

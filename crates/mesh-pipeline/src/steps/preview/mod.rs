@@ -8,11 +8,12 @@ use mesh_cook::ProxyNaming;
 use mesh_core::{Code, ColorSpace, ErrorContext, Image, Scene, TextureRole, Warnings, counted};
 use mesh_io::Format;
 use mesh_ops::Selection;
+use mesh_ops::animation::pose;
 use mesh_ops::inspect::check::{self, Rule};
 use mesh_ops::inspect::preview::{self, Extras, Mode, Options, Picture, Tile};
 use rayon::prelude::*;
 
-use super::check_options;
+use super::{PoseChoice, check_options};
 use crate::files::PathText;
 use crate::inputs::Input;
 use crate::{Asset, Context, Error, Inputs, Needs, Product, Result, Step};
@@ -39,6 +40,8 @@ pub struct Preview {
     pub marked_rules: Vec<Rule>,
     /// The pictures in a row of a sheet; by default, as many as make it square.
     pub columns: Option<usize>,
+    /// The pose to draw, in place of the stored one.
+    pub pose: Option<PoseChoice>,
     /// Patterns of the surfaces to draw.
     pub surfaces: Vec<String>,
 }
@@ -72,7 +75,20 @@ impl Preview {
     ) -> Result<Picture> {
         let images =
             if self.shows_colors() { shown_images(scene, self.options.mode, context.warnings) } else { Vec::new() };
-        let overlays = overlays::read(&self.overlays, input, context)?;
+        let mut overlays = overlays::read(&self.overlays, input, context)?;
+        let mut posed = None;
+        if let Some(choice) = &self.pose {
+            let wanted = choice.resolve(scene, context)?;
+            pose::apply_pose(posed.insert(scene.clone()), &wanted)?;
+            // Shapes that were cooked onto bones follow the same pose.
+            for overlay in
+                overlays.iter_mut().filter(|it| !it.clips.is_empty() || (!it.skins.is_empty() && !choice.names_clip()))
+            {
+                let wanted = choice.resolve(overlay, context).with_context(|| "overlay")?;
+                pose::apply_pose(overlay, &wanted)?;
+            }
+        }
+        let scene = posed.as_ref().unwrap_or(scene);
         let mut options = options.clone();
         options.up = scene.space.up.unwrap_or(options.up);
         let selection = Selection::of_surfaces(scene, &self.surfaces)?;
@@ -82,7 +98,7 @@ impl Preview {
     }
 
     fn findings(&self, scene: &Scene, format: Format, selection: &Selection) -> check::Report {
-        let mut options = check_options(scene, format);
+        let mut options = check_options(check::Options::default(), scene, format);
         options.rules.retain(|rule| self.marked_rules.contains(rule));
         options.surfaces = selection.clone();
         options.max_findings = MAX_MARKS;

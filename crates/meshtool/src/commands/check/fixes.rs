@@ -73,10 +73,19 @@ impl<'a> Fixes<'a> {
             Remedy::GenUv(set) => of_surface(&format!("gen-uv --uv-set {set}")),
             Remedy::Simplify(ratio) => words(&format!("simplify --ratio {ratio}")),
             Remedy::SplitSkin(bones) => words(&format!("skin --max-bones {bones}")),
+            Remedy::LimitInfluences(bones) => words(&format!("skin --max-influences {bones}")),
+            Remedy::Scale(factor) => words(&format!("transform --scale {factor}")),
+            Remedy::ShrinkImages(side) => words(&format!("textures --max-texture {side} --images keep")),
+            Remedy::Pack => words("pack"),
+            Remedy::Prune => words("prune"),
+            Remedy::Join => words("join"),
+            Remedy::Bake => words("simplify --ratio 1 --bake"),
         };
         let holds_result = format.is_some_and(|format| match remedy {
             Remedy::GenUv(set) => set < format.uv_sets,
-            Remedy::SplitSkin(_) => format.hierarchy,
+            Remedy::SplitSkin(_) | Remedy::Join => format.hierarchy,
+            // These make a file to ship, which is no source.
+            Remedy::Pack | Remedy::Bake | Remedy::ShrinkImages(_) => false,
             _ => true,
         });
         command.insert(1, argument(&self.context.task.input.path)?);

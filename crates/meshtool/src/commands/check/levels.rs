@@ -1,6 +1,6 @@
 //! Which rules fail an input, which warn and which are off.
 
-use mesh_ops::inspect::check::Rule;
+use mesh_ops::inspect::check::{Budgets, Rule};
 
 use crate::flags::ReportFlags;
 use crate::flags::values::{self, ALL};
@@ -23,10 +23,10 @@ impl Level {
 
 #[derive(Clone, clap::Args)]
 pub struct LevelFlags {
-    /// Fail an input for this rule (repeatable). --allow turns a rule off, and a named rule overrides `all`
+    /// Fail an input for this rule, in any profile and even where it does not show (repeatable). --allow turns a rule off, and a named rule overrides `all`
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = values::rule())]
     deny: Vec<String>,
-    /// Only warn of this rule, as is the default except for a budget (repeatable)
+    /// As --deny, but only warn (repeatable)
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = values::rule(), hide_possible_values = true)]
     warn: Vec<String>,
 }
@@ -37,12 +37,12 @@ impl LevelFlags {
         let lists = [(&self.deny, Some(Level::Error)), (&self.warn, Some(Level::Warning)), (&shared.allow, None)];
         let given = |name: &str| lists.iter().find(|(names, _)| names.iter().any(|it| it == name)).map(|it| it.1);
         // Nobody sets a budget that may be passed.
-        let default = if matches!(rule, Rule::MaxTriangles | Rule::MaxBones) { Level::Error } else { Level::Warning };
+        let default = if Budgets::default().is_given(rule).is_some() { Level::Error } else { Level::Warning };
         given(rule.name()).or_else(|| given(ALL)).unwrap_or(Some(default))
     }
 
-    /// Whether `--deny` or `--warn` names `rule`.
-    pub fn mentions(&self, rule: Rule) -> bool {
-        self.deny.iter().chain(&self.warn).any(|name| name == rule.name())
+    /// Whether `--deny` or `--warn` has this name of a rule, or `all`.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.deny.iter().chain(&self.warn).any(|given| given == name)
     }
 }

@@ -16,6 +16,9 @@ use crate::text::github::annotation;
 pub struct Findings<'a> {
     counts: Map<String, Value>,
     findings: Vec<ShownFinding<'a>>,
+    /// How many findings and warnings a baseline accepts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    accepted: Option<usize>,
     #[serde(skip)]
     rules: Vec<(&'static str, Level, usize)>,
 }
@@ -36,6 +39,7 @@ struct ShownFinding<'a> {
 impl<'a> Findings<'a> {
     pub fn new(
         report: &'a Report,
+        accepted: usize,
         scene: &'a Scene,
         context: &Context,
         level_of: impl Fn(Rule) -> Option<Level>,
@@ -62,6 +66,7 @@ impl<'a> Findings<'a> {
         Self {
             counts: report.counts.iter().map(|&(rule, count)| (rule.name().to_owned(), count.into())).collect(),
             findings: report.findings.iter().map(show).collect(),
+            accepted: (accepted > 0).then_some(accepted),
             rules: report.counts.iter().map(|&(rule, count)| (rule.name(), level_of(rule), count)).collect(),
         }
     }
@@ -88,7 +93,7 @@ impl<'a> Findings<'a> {
             }
         }
         if self.rules.is_empty() {
-            lines.push("no findings".to_owned());
+            lines.push(if self.accepted.is_some() { "no new findings" } else { "no findings" }.to_owned());
         } else if self.findings.len() < self.rules.iter().map(|&(.., count)| count).sum() {
             lines.push("--max-findings N shows more".to_owned());
         }

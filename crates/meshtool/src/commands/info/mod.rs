@@ -1,12 +1,16 @@
 //! `meshtool info`
 
+mod storage;
 mod text;
 mod tree;
 
 use mesh_core::{BodyInfo, CompoundInfo, MaterialId, Scene, ShapeInfo, Surface, TextureRole, Topology};
+use mesh_ops::inspect::extent;
+use mesh_ops::scene::join::draw_calls;
 use mesh_pipeline::steps::Inspected;
 use mesh_pipeline::{Asset, ColliderUse, Context, Needs, Stage, Summary};
 use serde::Serialize;
+use storage::{Bytes, ImageInfo};
 use tree::NodeInfo;
 
 use super::{Command, Entry, Request, Shared, Writes};
@@ -15,7 +19,7 @@ use crate::flags::{ReportFlags, values};
 pub const ENTRY: Entry = Entry::of::<Info>(
     "info",
     Writes::Never,
-    "Describe the inputs: surfaces, attributes, morph targets, bones, animations, materials and colliders",
+    "Describe the inputs: size, draw calls, bytes, surfaces, bones, animations, materials, textures and colliders",
     "meshtool info art/ --json",
 );
 
@@ -45,10 +49,17 @@ struct Report<'a> {
     vertices: usize,
     nodes: usize,
     meshes: usize,
+    /// The sides of the bounding box: in metres, or in the file's own numbers if it states no unit.
+    size: Option<[f32; 3]>,
+    meters_per_unit: Option<f64>,
+    up: Option<String>,
+    draw_calls: usize,
+    bytes: Bytes,
     surfaces: Vec<SurfaceInfo<'a>>,
     bones: Vec<BoneInfo<'a>>,
     animations: Vec<ClipInfo<'a>>,
     materials: Vec<MaterialInfo<'a>>,
+    images: Vec<ImageInfo<'a>>,
     shapes: &'a [ShapeInfo],
     compounds: &'a [CompoundInfo],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -101,13 +112,17 @@ struct TextureInfo<'a> {
     role: TextureRole,
     /// `None` for an embedded image.
     file: Option<&'a str>,
+    /// Index into the images.
+    image: usize,
+    #[serde(skip)]
+    exact_role: &'static str,
 }
 
 impl Command for Info {
     fn request(&self, shared: &Shared) -> Result<Request, String> {
         let flags = self.clone();
         let report_flags = shared.report.clone();
-        let needs = Needs { colliders: ColliderUse::Inspects, ..Needs::default() };
+        let needs = Needs { colliders: ColliderUse::Inspects, images: true, ..Needs::default() };
         Ok(Stage::from_fn(ENTRY.name, needs, move |asset, context| flags.describe(asset, context, &report_flags))
             .into())
     }
@@ -116,6 +131,7 @@ impl Command for Info {
 impl Info {
     fn describe(&self, asset: &mut Asset, context: &Context, flags: &ReportFlags) -> mesh_pipeline::Result<Summary> {
         let is_collision_alone = asset.scene.has_colliders() && asset.scene.meshes.is_empty();
+        let bytes = Bytes::of(&asset.scene, context.stored_bytes);
         let file = Inspected::new(std::mem::take(&mut asset.scene))?;
         let scene = &file.scene;
         let surfaces =
@@ -130,8 +146,10 @@ impl Info {
         });
         let materials = scene.materials.iter().map(|material| {
             let file = |image: usize| Some(&scene.images[image].reference[..]).filter(|file| !file.is_empty());
-            let textures =
-                scene.textures_of(material).map(|it| TextureInfo { role: it.role, file: file(it.image.index()) });
+            let textures = scene.textures_of(material).map(|it| {
+                let image = it.image.index();
+                TextureInfo { role: it.role, file: file(image), image, exact_role: it.role.name() }
+            });
             MaterialInfo { name: &material.name, textures: textures.collect() }
         });
         let tets = mesh_ops::volume::tets::measure(scene);
@@ -149,6 +167,12 @@ impl Info {
             vertices: total(|it| it.vertices),
             nodes: scene.nodes.len(),
             meshes: scene.meshes.len(),
+            size: extent(scene).map(|sides| (sides * scene.space.meters_per_unit.unwrap_or(1.0)).as_vec3().to_array()),
+            meters_per_unit: scene.space.meters_per_unit,
+            up: scene.space.up.map(|axis| axis.to_string().to_lowercase()),
+            draw_calls: if is_collision_alone { 0 } else { draw_calls(scene) },
+            bytes,
+            images: storage::images(scene),
             bones: bones(scene),
             animations: clips.collect(),
             materials: materials.collect(),

@@ -3,6 +3,7 @@
 use mesh_core::counted;
 
 use super::Report;
+use super::storage::image_table;
 use super::tree::NodeInfo;
 use crate::text::shapes::{body_line, compound_line, shape_line};
 use crate::text::terminal::table;
@@ -28,7 +29,8 @@ fn listing<'a>(names: impl ExactSizeIterator<Item = &'a str>, all: bool) -> Stri
 impl Report<'_> {
     pub fn lines(&self, verbose: bool) -> Vec<String> {
         let mut lines = if self.is_collision_alone {
-            vec![format!("{}: {}", self.format, counted(self.shapes.len(), "shape"))]
+            let totals = format!("{}: {}", self.format, counted(self.shapes.len(), "shape"));
+            [totals].into_iter().chain(self.size_line()).collect()
         } else {
             self.scene_lines(verbose)
         };
@@ -40,6 +42,8 @@ impl Report<'_> {
 
     fn scene_lines(&self, verbose: bool) -> Vec<String> {
         let mut lines = vec![self.totals()];
+        lines.extend(self.size_line());
+        lines.push(self.bytes.line());
         if self.tets > 0 {
             let tets = counted(self.tets, "tet");
             let volume = self.volume as f32;
@@ -67,9 +71,13 @@ impl Report<'_> {
             lines.push(format!("clip {}: {:.2} s, {sizes}", or_dash(clip.name), clip.duration));
         }
         for material in &self.materials {
-            let files = listing(material.textures.iter().map(|texture| texture.file.unwrap_or("(embedded)")), verbose);
+            let slots = material.textures.iter().map(|texture| format!("{} #{}", texture.exact_role, texture.image));
+            let files = Vec::from_iter(slots).join(", ");
             let separator = if files.is_empty() { "" } else { ": " };
             lines.push(format!("material {}{separator}{files}", or_dash(material.name)));
+        }
+        if !self.images.is_empty() {
+            lines.extend(image_table(&self.images));
         }
         lines.extend(self.tree.iter().flatten().flat_map(NodeInfo::lines));
         lines
@@ -84,9 +92,22 @@ impl Report<'_> {
             (self.vertices, "vertex"),
             (self.meshes, "mesh"),
             (self.nodes, "node"),
+            (self.draw_calls, "draw call"),
         ]));
         let version = self.version.as_ref().map_or(String::new(), |version| format!(" ({version})"));
         format!("{}{version}: {}", self.format, counts.join(", "))
+    }
+
+    fn size_line(&self) -> Option<String> {
+        let four_digits = |number: f64| format!("{number:.3e}").parse().unwrap_or(number).to_string();
+        let sides = self.size?.map(|side| four_digits(side.into())).join(" x ");
+        let unit = match self.meters_per_unit {
+            Some(1.0) => "m".to_owned(),
+            Some(unit) => format!("m, in units of {} m", four_digits(unit)),
+            None => "in a unit that the file does not state".to_owned(),
+        };
+        let up = self.up.as_ref().map_or(String::new(), |axis| format!(", with {} up", axis.to_uppercase()));
+        Some(format!("size: {sides} {unit}{up}"))
     }
 
     fn surface_table(&self) -> Vec<String> {

@@ -38,7 +38,8 @@ fn convert_all(scratch: &Scratch) {
         run_without_crash(scratch, &format!("{command} @readable.txt bad/blocks.msh --out-dir out"));
     }
     run_without_crash(scratch, "repair @readable.txt --out-dir out/repaired --to glb");
-    for command in ["check bad/*.*", "dump @readable.txt", "diff bad out/repaired"] {
+    let budgets = "check bad/*.* --max-size 1 --max-texture 8 --max-materials 1 --max-draw-calls 1 --max-influences 1";
+    for command in ["check bad/*.* --warn all", budgets, "dump @readable.txt", "diff bad out/repaired"] {
         run_without_crash(scratch, command);
     }
     assert_outputs_readable(scratch);

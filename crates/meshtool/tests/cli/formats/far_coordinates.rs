@@ -219,7 +219,7 @@ fn measurements_keep_their_digits_too() {
     assert_eq!(scratch.json("bounds a.obj")["min"], json!([500_123.456_7, 5_400_000.123_4, 312.987_6]));
     let hit = scratch.json("raycast a.obj --start 500123.5567,5400000.3234,400 --end 500123.5567,5400000.3234,0");
     assert_same(&[DVec3::from_slice(&numbers(&hit["point"]))], &[expected[0] + DVec3::new(0.1, 0.2, 0.7)], "hit");
-    let findings = scratch.json("check a.obj")["findings"].clone();
+    let findings = scratch.json("check --warn all a.obj")["findings"].clone();
     let repeat = findings.as_array().unwrap().iter().find(|it| it["points"].as_array().unwrap().len() == 3).unwrap();
     let shown = Vec::from_iter(repeat["points"].as_array().unwrap().iter().map(|it| DVec3::from_slice(&numbers(it))));
     assert_same(&shown, &expected[1..], "finding");

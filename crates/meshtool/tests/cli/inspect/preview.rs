@@ -133,7 +133,7 @@ fn each_hull_has_its_colour_and_its_place_in_every_format() {
         assert_eq!([seen[(15, 50)], seen[(85, 50)]], [pictures[0][(15, 50)], pictures[0][(85, 50)]]);
         assert!(seen[(15, 50)] != seen[(85, 50)] && seen[(15, 50)] != bare[(15, 50)]);
     }
-    assert_contains(&scratch.error("preview box.obj --overlay cooked -o a.png"), "there is no 'cooked/box.cooked'");
+    assert_contains(&scratch.error("preview box.obj --overlay cooked -o a.png"), "there is no 'cooked/box.*'");
 }
 
 #[test]
@@ -192,5 +192,82 @@ fn a_picture_is_the_same_on_any_threads_and_may_end_a_run() {
     assert!(open(&scratch, "out/arm.png") == open(&scratch, "posed.png"));
     for line in ["preview props --in-place", "preview props -o a.glb", "convert props -o a.png", "preview props"] {
         assert_eq!(scratch.run(line).code, 2, "{line}");
+    }
+}
+
+/// The number of pixels in which two pictures differ clearly.
+fn differing_pixels(scratch: &Scratch, a: &str, b: &str) -> usize {
+    let [a, b] = [a, b].map(|name| image::load_from_memory(&scratch.read(name)).unwrap().to_rgb8());
+    a.pixels().zip(b.pixels()).filter(|(a, b)| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 24)).count()
+}
+
+#[test]
+fn a_moment_of_a_clip_is_drawn_as_its_baked_pose() {
+    let scratch = Scratch::new();
+    let arm = "characters/arm.gltf --size 64";
+    scratch.ok(&format!("preview {arm} -o rest.png"));
+    scratch.ok(&format!("preview {arm} --animation bend --time 0.5 -o bent.png"));
+    scratch.ok(
+        "run characters/arm.gltf --step 'pose --animation bend --time 0.5' --step 'preview --size 64' -o baked.png",
+    );
+    assert_eq!(differing_pixels(&scratch, "bent.png", "baked.png"), 0);
+    assert!(differing_pixels(&scratch, "bent.png", "rest.png") > 100);
+    assert!(scratch.error(&format!("preview {arm} --time 1 -o a.png")).contains("--animation"));
+}
+
+#[test]
+fn an_overlay_is_found_in_every_cooked_output_and_looks_the_same() {
+    let scratch = Scratch::new();
+    let outputs = ["physx", "glb", "mesh", "obj", "stl", "xml", "usda", "usdz"].map(|format| format!("--to {format}"));
+    let beside_render_meshes =
+        ["--to glb", "--engine godot", "--engine unreal", "--to glb --body static", "--to xml", "--to usdz"];
+    let outputs = outputs.into_iter().chain(beside_render_meshes.map(|flags| format!("{flags} --keep-render-mesh")));
+    let draw = |number: usize, flags: &str| {
+        // The arm is long, so each primitive has one best fit, whichever axis is up.
+        let model = if flags.contains("convex") { "collada/cart.dae" } else { "characters/arm.gltf" };
+        scratch.ok(&format!("cook {model} {flags} --out-dir {number}"));
+        scratch.ok(&format!("preview {model} --overlay {number} --size 64 -o {number}.png"));
+    };
+    draw(0, "--shape convex");
+    scratch.ok("preview collada/cart.dae --size 64 -o bare.png");
+    assert!(differing_pixels(&scratch, "0.png", "bare.png") > 300);
+    for (number, flags) in (1..).zip(outputs) {
+        draw(number, &format!("--shape convex {flags}"));
+        assert!(differing_pixels(&scratch, "0.png", &format!("{number}.png")) < 20, "{flags}");
+    }
+    // A round shape is tessellated about another axis in another format, so only the outlines agree.
+    let outline = |number: usize| {
+        let picture = image::load_from_memory(&scratch.read(format!("{number}.png"))).unwrap().to_rgb8();
+        Vec::from_iter(picture.pixels().map(|pixel| *pixel != picture[(0, 0)]))
+    };
+    for (number, shape) in (100..).step_by(3).zip(["box", "capsule", "cylinder", "sphere"]) {
+        draw(number, &format!("--shape {shape}"));
+        for (other, format) in (number + 1..).zip(["xml", "usda"]) {
+            draw(other, &format!("--shape {shape} --to {format}"));
+            let differing = outline(number).iter().zip(outline(other)).filter(|(a, b)| *a != b).count();
+            assert!(differing < 40, "{shape} {format}: {differing}");
+        }
+    }
+}
+
+#[test]
+fn a_damaged_mujoco_or_usd_overlay_is_drawn_or_refused() {
+    let scratch = Scratch::new();
+    let mut random = fastrand::Rng::with_seed(4);
+    for format in [mesh_io::Format::Mujoco, mesh_io::Format::Usda] {
+        let name = format!("a.{}", format.name());
+        scratch.ok(&format!("cook collada/cart.dae --shape primitives --per-node -o {name}"));
+        let assets = mesh_io::Assets::new(&scratch.path(&name), Default::default());
+        let read = |bytes: Vec<u8>| format.read_colliders(&bytes.into(), &assets, &Default::default());
+        let whole = scratch.read(&name);
+        assert!(read(whole.clone()).is_ok() && read(whole[..whole.len() / 2].to_vec()).is_err());
+        for _ in 0..300 {
+            let mut bytes = whole.clone();
+            bytes[random.usize(..whole.len())] = *random.choice(b"09-e}\n \"").unwrap();
+            if let Ok(scene) = read(bytes) {
+                assert_eq!(scene.validate(), Ok(()));
+                drop(scene.collision_shapes());
+            }
+        }
     }
 }

@@ -107,3 +107,15 @@ fn each_surface_gets_a_file_with_only_what_it_needs() {
     assert_eq!(scratch.names("parts/a.body.glb", "tree"), ["n0", "b0", "b1", "b2", "body"]);
     assert_eq!(scratch.listing("parts"), ["a.body.glb", "a.pair.glb"]);
 }
+
+#[test]
+fn dropping_passes_a_file_that_has_nothing_to_drop() {
+    let scratch = Scratch::new();
+    let line = "extract characters/arm.gltf props/crate.obj --animation hop --animation gone --out-dir out --to glb";
+    let run = scratch.ok(&format!("{line} --drop --strict"));
+    assert!(run.text().contains("nothing to drop: no clip matches 'gone'; the nearest names are"), "{}", run.text());
+    assert_eq!(scratch.names("out/arm.glb", "animations"), ["bend"]);
+    scratch.ok("convert props/crate.obj -o crate.glb");
+    assert!(scratch.read("out/crate.glb") == scratch.read("crate.glb"));
+    assert_eq!(scratch.run(line).code, 1);
+}

@@ -74,3 +74,13 @@ fn sorting_orders_surfaces_and_clips_in_every_format() {
     scratch.ok("rename characters/arm.gltf --animation hop=a --sort -o b.mesh");
     assert_eq!(scratch.names("b.mesh", "animations"), ["a", "bend"]);
 }
+
+#[test]
+fn a_rule_that_changes_nothing_says_why() {
+    let scratch = Scratch::new();
+    for (rule, cause) in [("elbow=elbow", "has that name already"), ("*l*w=*", "stands for the whole old name")] {
+        let text = scratch.ok(&format!("rename characters/arm.gltf --bone {rule} -o a.glb")).text();
+        assert!(text.contains("leaves bone 'elbow' as it is") && text.contains(cause), "{text}");
+    }
+    assert!(scratch.json("rename characters/arm.gltf --bone el*=* -o a.glb")["unchanged"].is_null());
+}

@@ -1,7 +1,10 @@
 //! `check` and `repair`.
 
+mod baseline;
+mod budgets;
 mod corpus;
 mod detectors;
+mod profiles;
 mod repair;
 mod reporting;
 mod rules;

@@ -41,7 +41,7 @@ fn polygons_and_smoothing_groups_stay_and_a_second_run_changes_nothing() {
         scratch.ok(&format!("repair in.obj -o a/out.{format}"));
         scratch.ok(&format!("repair a/out.{format} -o b/out.{format}"));
         assert!(scratch.read(format!("a/out.{format}")) == scratch.read(format!("b/out.{format}")), "{format}");
-        assert_eq!(finding_counts(&scratch.json(&format!("check a/out.{format}"))), "", "{format}");
+        assert_eq!(finding_counts(&scratch.json(&format!("check --warn all a/out.{format}"))), "", "{format}");
     }
 }
 
@@ -92,7 +92,7 @@ fn a_turned_face_has_outward_normals_and_the_bitangent_that_it_had() {
     scratch.ok("run --step 'gen-normals --flat' --step gen-tangents stray.obj -o 1.glb");
     for name in ["0.glb", "1.glb"] {
         assert_eq!(
-            finding_counts(&scratch.json(&format!("check {name} --allow uv-overlap,missing-texture"))),
+            finding_counts(&scratch.json(&format!("check --warn all {name} --allow uv-overlap,missing-texture"))),
             "winding 2"
         );
         scratch.ok(&format!("repair {name} -o out.glb"));
@@ -103,7 +103,7 @@ fn a_turned_face_has_outward_normals_and_the_bitangent_that_it_had() {
     }
     scratch.ok("repair props/crate.obj --flip-normals -o flipped.glb");
     assert_eq!(scratch.scene("flipped.glb").meshes[0].surfaces[1].normals[0], -Vec3::Y);
-    assert_eq!(finding_counts(&scratch.json("check flipped.glb --allow uv-overlap")), "inside-out 1");
+    assert_eq!(finding_counts(&scratch.json("check --warn all flipped.glb --allow uv-overlap")), "inside-out 1");
 }
 
 #[test]
@@ -112,13 +112,13 @@ fn what_a_viewer_shows_is_not_dropped() {
     let primitive =
         json!({"attributes": {"POSITION": file.floats(&[[0.0; 3]; 3])}, "targets": [{"POSITION": file.triangle()}]});
     let scratch = Scratch::with("opens.gltf", file.finish(primitive, json!({})));
-    assert_eq!(finding_counts(&scratch.json("check opens.gltf")), "");
+    assert_eq!(finding_counts(&scratch.json("check --warn all opens.gltf")), "");
     scratch.ok("repair opens.gltf -o out.glb");
     assert_eq!(scratch.scene("out.glb").triangle_count(), 1);
 
     let stray = cube_with(0.0, 1.0, |at, corners| face(corners, at == 1));
     scratch.write("layered.obj", format!("usemtl wall\n{stray}usemtl decal\nf 7 6 8\nf 7 6 8\n"));
-    assert_eq!(finding_counts(&scratch.json("check layered.obj")), "winding 2, degenerate 1");
+    assert_eq!(finding_counts(&scratch.json("check --warn all layered.obj")), "winding 2, degenerate 1");
     scratch.ok("repair layered.obj -o out.glb");
     let decal = &scratch.scene("out.glb").meshes[0].surfaces[1];
     let [[a, b, c]] = [decal.triangles()[0].map(|it| decal.positions[it as usize])];
@@ -130,7 +130,7 @@ fn only_the_chosen_surfaces_and_parts_are_turned() {
     let strays = cube_with(0.0, 1.0, |at, corners| format!("usemtl m{at}\n{}", face(corners, at < 2)));
     let scratch = Scratch::with("in.obj", strays);
     assert_eq!(scratch.json("repair in.obj --surface m1 -o out.obj")["turned_triangles"], 2);
-    let report = scratch.json("check out.obj");
+    let report = scratch.json("check --warn all out.obj");
     assert_eq!(
         (finding_counts(&report), report["findings"][0]["surface"].as_str()),
         ("winding 2".to_owned(), Some("m0"))

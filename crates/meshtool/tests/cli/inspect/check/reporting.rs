@@ -16,18 +16,20 @@ fn scratch_with_faults() -> String {
 fn a_named_rule_beats_all_and_the_strictest_flag_wins() {
     let scratch = Scratch::with("in.obj", scratch_with_faults());
     let cases = [
-        ("", 0, "warning warning"),
-        ("--deny winding", 1, "warning error"),
-        ("--deny t-junctions", 0, "warning warning"),
+        ("", 0, "warning"),
+        ("--profile solid", 0, "warning warning"),
+        ("--warn all", 0, "warning warning"),
+        ("--warn open-edges --deny winding", 1, "warning error"),
+        ("--deny t-junctions", 0, "warning"),
         ("--deny all", 1, "error error"),
         ("--deny all --warn winding --allow open-edges", 0, "warning"),
         ("--allow all", 0, ""),
         ("--allow all --deny winding", 1, "error"),
-        ("--allow winding --deny winding", 1, "warning error"),
-        ("--strict", 1, "warning warning"),
+        ("--allow winding --deny winding", 1, "error"),
+        ("--strict", 1, "warning"),
         ("--strict --allow winding,open-edges", 0, ""),
-        ("--max-triangles 9", 1, "warning warning error"),
-        ("--max-triangles 9 --warn max-triangles", 0, "warning warning warning"),
+        ("--max-triangles 9", 1, "warning error"),
+        ("--max-triangles 9 --warn max-triangles", 0, "warning warning"),
     ];
     for (flags, code, levels) in cases {
         let run = scratch.run(&format!("check in.obj {flags} --max-findings 1 --json"));
@@ -46,7 +48,7 @@ fn a_named_rule_beats_all_and_the_strictest_flag_wins() {
 #[test]
 fn text_counts_every_finding_and_shows_the_first() {
     let scratch = Scratch::with("in.obj", format!("o box\n{}", scratch_with_faults()));
-    let run = scratch.run("check in.obj --deny winding --max-findings 2");
+    let run = scratch.run("check in.obj --profile solid --deny winding --max-findings 2");
     let expected = "in.obj
   warning: open-edges: 4 findings, the first 2 here
     surface 0 'box', an edge of triangle 3, at (0.5, 0, 1): no other triangle shares it
@@ -65,10 +67,31 @@ fn text_counts_every_finding_and_shows_the_first() {
 
     let apart = |at: usize| format!("v {at} 0 0\nv {at} 1 0\nv {at} 0 1\nf -3 -2 -1\n");
     scratch.write("many.obj", (0..5000).map(apart).collect::<String>());
-    assert_eq!(scratch.ok("check many.obj").text().lines().count(), 9);
-    let listed = |flags: &str| scratch.json(&format!("check many.obj {flags}"))["findings"].as_array().unwrap().len();
+    assert_eq!(scratch.ok("check many.obj --warn open-edges").text().lines().count(), 9);
+    let listed = |flags: &str| {
+        scratch.json(&format!("check many.obj --warn open-edges {flags}"))["findings"].as_array().unwrap().len()
+    };
     assert_eq!([listed(""), listed("--max-findings 0"), listed("--max-findings all")], [100, 0, 15000]);
-    assert_eq!(scratch.ok("check many.obj --json -j1").stdout, scratch.ok("check many.obj --json -j3").stdout);
+    assert_eq!(
+        scratch.ok("check many.obj --warn open-edges --json -j1").stdout,
+        scratch.ok("check many.obj --warn open-edges --json -j3").stdout
+    );
+}
+
+#[test]
+fn a_batch_ends_with_one_summary_by_rule() {
+    let scratch = Scratch::with("art/a.obj", scratch_with_faults());
+    scratch.write("art/b.obj", open_cube());
+    scratch.write("art/c.obj", cube_with(0.0, 1.0, |_, corners| face(corners, false)));
+    let expected = "checked 3 inputs: 2 with findings
+  rule        level    inputs  findings
+  open-edges  warning       2         8
+  winding     error         1         2
+1 of 3 inputs failed
+";
+    let notes = scratch.run("check art --profile solid --deny winding").stderr;
+    assert!(notes.ends_with(expected), "{notes}");
+    assert_eq!(scratch.ok("check art/a.obj").stderr, "");
 }
 
 #[test]
@@ -82,7 +105,7 @@ fn json_is_also_a_format() {
 #[cfg(unix)]
 fn annotations_are_escaped() {
     let scratch = Scratch::with("50%,a:b\n.obj", format!("o \x1b%\n{}", scratch_with_faults()));
-    let run = scratch.run("check '50%,a:b\n.obj' --format github --deny winding --max-findings 1");
+    let run = scratch.run("check '50%,a:b\n.obj' --format github --warn open-edges --deny winding --max-findings 1");
     let lines: Vec<String> = run.text().lines().map(str::to_owned).collect();
     assert_eq!((run.code, lines.len()), (1, 4), "{lines:?}");
     assert_eq!(

@@ -6,14 +6,20 @@ use super::{cube, cube_with, cube_with_t_junctions, face, finding_counts, open_c
 use crate::support::{Builder, Scratch, TRIANGLE, assert_contains, numbers};
 
 fn findings_of(scratch: &Scratch, line: &str) -> String {
-    finding_counts(&scratch.run(&format!("check {line} --json")).lines()[0])
+    finding_counts(&report_of(scratch, line))
+}
+
+/// With every rule on, unless the line says what becomes of them all.
+fn report_of(scratch: &Scratch, line: &str) -> Value {
+    let rules = if line.contains(" all") { "" } else { "--warn all" };
+    scratch.run(&format!("check {line} {rules} --json")).lines().remove(0)
 }
 
 /// Runs `check`, then the fix that its first finding suggests, then `check` again. Returns that finding.
 #[track_caller]
 fn assert_fix_works(name: &str, contents: impl AsRef<[u8]>, flags: &str, expected: &str) -> Value {
     let scratch = Scratch::with(name, contents);
-    let report = scratch.run(&format!("check {name} {flags} --json")).lines().remove(0);
+    let report = report_of(&scratch, &format!("{name} {flags}"));
     assert_eq!(finding_counts(&report), expected, "{report}");
     let finding = &report["findings"][0];
     let mended = run_fix(&scratch, finding["fix"].as_str().unwrap_or_else(|| panic!("{finding}")));
@@ -27,12 +33,12 @@ fn assert_finds(obj: &str, flags: &str, expected: &str) {
 }
 
 const SHEET: &str = "--allow open-edges";
-const UP: [f32; 3] = [0.0, 0.0, 1.0];
-const ALONG: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
-const UVS: [[f32; 2]; 3] = [[0.0, 1.0], [1.0, 1.0], [0.0, 0.0]];
+pub const UP: [f32; 3] = [0.0, 0.0, 1.0];
+pub const ALONG: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
+pub const UVS: [[f32; 2]; 3] = [[0.0, 1.0], [1.0, 1.0], [0.0, 0.0]];
 
 /// A triangle with a normal map, and sound attributes but for the last vertex's.
-fn mapped_triangle(normal: [f32; 3], tangent: Option<[f32; 4]>, uv: [f32; 2]) -> String {
+pub fn mapped_triangle(normal: [f32; 3], tangent: Option<[f32; 4]>, uv: [f32; 2]) -> String {
     let mut file = Builder::default();
     let mut attributes = json!({
         "POSITION": file.triangle(),
@@ -50,7 +56,7 @@ fn mapped_triangle(normal: [f32; 3], tangent: Option<[f32; 4]>, uv: [f32; 2]) ->
     file.finish(json!({"attributes": attributes, "material": 0}), looks)
 }
 
-fn skinned_triangle(joints: [u8; 4], weights: [f32; 4]) -> String {
+pub fn skinned_triangle(joints: [u8; 4], weights: [f32; 4]) -> String {
     let mut file = Builder::default();
     let attributes = json!({
         "POSITION": file.triangle(),
@@ -92,7 +98,7 @@ fn a_mesh_is_judged_once_where_it_first_appears() {
     let node = |at: i32| json!({"mesh": 0, "translation": [10 + at, 0, 0], "scale": [-2, 1, 1]});
     let scratch =
         Scratch::with("in.gltf", file.finish(primitive, json!({"nodes": (0..1000).map(node).collect::<Value>()})));
-    let report = scratch.json("check in.gltf");
+    let report = scratch.json("check --warn all in.gltf");
     assert_eq!(finding_counts(&report), "open-edges 3");
     assert_eq!(report["findings"][0]["points"], json!([[10.0, 0.0, 0.0], [8.0, 0.0, 0.0]]));
 
@@ -121,7 +127,7 @@ fn faults_of_topology_are_mended_by_their_commands() {
 fn a_crack_has_a_command_and_a_hole_has_none() {
     let crack = assert_fix_works("in.obj", open_cube() + "v 0 0 1.00004\nf 9 6 7 8\n", "", "open-edges 4");
     assert_eq!(crack["fix"], "meshtool repair in.obj --weld 0.0001 --in-place");
-    let report = Scratch::with("in.obj", open_cube()).json("check in.obj");
+    let report = Scratch::with("in.obj", open_cube()).json("check --warn all in.obj");
     assert_eq!((finding_counts(&report), &report["findings"][0]["fix"]), ("open-edges 4".to_owned(), &Value::Null));
 }
 
@@ -132,7 +138,7 @@ fn fins_pinches_and_one_sided_strips() {
     assert_finds(&(cube(0.0, 1.0, false) + "f 1 3 4\n"), "", "non-manifold 3");
     let points = "v 0 0 0\nv 2 0 1\nv 3 2 0\nv 1 3 2\nv -1 2 1\n";
     let scratch = Scratch::with("in.obj", format!("{points}f 1 2 3\nf 3 2 4\nf 3 4 5\nf 5 4 1\nf 5 1 2\n"));
-    let report = scratch.json(&format!("check in.obj {SHEET}"));
+    let report = scratch.json(&format!("check --warn all in.obj {SHEET}"));
     assert_eq!((finding_counts(&report), &report["findings"][0]["fix"]), ("winding 1".to_owned(), &Value::Null));
     assert_eq!(scratch.json("repair in.obj -o out.obj")["turned_triangles"], 0);
 }
@@ -179,7 +185,8 @@ fn weights() {
         let file = skinned_triangle([joints[0], joints[1], 0, 0], [weights[0], weights[1], 0.0, 0.0]);
         assert_eq!(numbers(&assert_fix_works("in.gltf", file, SHEET, "weights 1")["position"]), [0.0, 1.0, 5.0]);
     }
-    let report = Scratch::with("in.gltf", skinned_triangle([0; 4], [0.0; 4])).json(&format!("check in.gltf {SHEET}"));
+    let report =
+        Scratch::with("in.gltf", skinned_triangle([0; 4], [0.0; 4])).json(&format!("check --warn all in.gltf {SHEET}"));
     assert_eq!((finding_counts(&report), &report["findings"][0]["fix"]), ("weights 1".to_owned(), &Value::Null));
 }
 
@@ -200,7 +207,7 @@ fn uvs_overlap_unless_they_tile_or_a_second_set_is_sound() {
 fn a_missing_texture_is_told_once() {
     let scratch = Scratch::new();
     std::fs::remove_file(scratch.path("props/planks.png")).unwrap();
-    let report = scratch.json("check props/crate.obj --allow uv-overlap");
+    let report = scratch.json("check --warn all props/crate.obj --allow uv-overlap");
     assert_eq!((finding_counts(&report), &report["warnings"]), ("missing-texture 1".to_owned(), &json!([])));
     assert_contains(report["findings"][0]["message"].as_str().unwrap(), "planks.png");
     assert_eq!(scratch.ok("check props/crate.obj --allow uv-overlap,missing-texture --strict").stderr, "");
