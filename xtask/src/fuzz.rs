@@ -13,12 +13,13 @@ use crate::shell::{self, command, workspace};
 /// A name, the extensions of its seeds, and the source whose short strings make its dictionary.
 type Target = (&'static str, &'static [&'static str], &'static str);
 
-const TARGETS: [Target; 16] = [
+const TARGETS: [Target; 17] = [
     ("gltf", &["gltf", "glb"], "mesh-io/src/formats/gltf"),
     ("unigine", &["mesh", "anim", "mesh_skinned", "skeleton"], "mesh-io/src/formats/unigine"),
     ("obj", &["obj"], "mesh-io/src/formats/obj"),
     ("fbx", &["fbx"], "mesh-io/src/formats/fbx"),
     ("collada", &["dae"], "mesh-io/src/formats/collada"),
+    ("urdf", &["urdf"], "mesh-io/src/formats/urdf"),
     ("ply", &["ply"], "mesh-io/src/formats/ply"),
     ("cooked", &["cooked"], "mesh-shapes/src"),
     ("physx", &["physx"], "mesh-io/src/formats/physx"),

@@ -64,7 +64,7 @@ pub fn prepare() -> Result<PathBuf> {
     ])?;
     let folder = install_scripts()?;
     shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;
-    let packages = ["mujoco~=4.2", "mypy", "pillow", "ruff", "shapely", "usd-core~=26.11"];
+    let packages = ["mujoco~=4.2", "mypy", "pillow", "pybullet", "ruff", "shapely", "usd-core~=26.11", "yourdfpy"];
     lint_python(&folder, &install_python(&[&SCORING[..], &packages].concat())?)?;
     Ok(folder)
 }

@@ -39,7 +39,7 @@ mod proxies;
 #[cfg(feature = "cook")]
 mod report;
 #[cfg(feature = "cook")]
-mod tessellate;
+mod robot;
 #[cfg(feature = "cook")]
 mod trimesh;
 
@@ -54,9 +54,11 @@ pub use mesh_geom::trimesh::IndexWidth;
 #[cfg(feature = "cook")]
 pub use options::{Kind, Options, Repair};
 #[cfg(feature = "cook")]
-pub use proxies::{PLAIN_PROXY_SUFFIX, ProxyNaming, colliders_to_meshes};
+pub use proxies::{PLAIN_PROXY_SUFFIX, ProxyNaming, colliders_to_meshes, show_colliders};
 #[cfg(feature = "cook")]
 pub use report::{ClosedPassage, Decomposition, Limit, Report};
+#[cfg(feature = "cook")]
+pub use robot::{cook_robot, remove_visuals};
 
 #[cfg(feature = "cook")]
 type Result<T> = std::result::Result<T, Error>;

@@ -54,6 +54,10 @@ pub struct Options {
     pub per_bone: bool,
     /// Whether to cook only the nodes that are named as collision proxies, each as the kind that its name says.
     pub authored: bool,
+    /// Whether a robot is cooked from its collision meshes, rather than from its visual ones.
+    pub from_collision: bool,
+    /// The most shapes of a whole robot.
+    pub max_total_hulls: Option<usize>,
     /// Whether to leave out the proxies that are not drawn, when cooking the rest.
     pub skip_proxies: bool,
     /// Whether to leave out the drawn meshes for which Godot makes a collider itself, such as `Wall-col`.
@@ -129,6 +133,8 @@ impl Default for Options {
             per_node: false,
             per_bone: false,
             authored: false,
+            from_collision: false,
+            max_total_hulls: None,
             skip_proxies: false,
             skip_drawn_proxies: false,
             skip_godot_helpers: false,

@@ -5,12 +5,10 @@ use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DQuat};
 use mesh_core::{
     Error, LocalTransform, Material, Mesh, Node, NodeId, Remedy, Scene, Setting, Surface, Trs, UniqueNames,
-    inverse_or_identity,
+    inverse_or_identity, tessellate,
 };
 use mesh_ops::proxy_names;
 use mesh_shapes::{Geometry, Shape};
-
-use crate::tessellate;
 
 /// How the meshes that stand for colliders are named.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,10 +35,13 @@ type Parent = Option<(NodeId, DAffine3)>;
 /// Replaces each collider of `scene` by a mesh on a node of its own, and removes the rigid bodies. Earlier proxies of
 /// the same objects go.
 pub fn colliders_to_meshes(scene: &mut Scene, naming: ProxyNaming) -> Result<(), Error> {
-    if !scene.has_colliders() {
+    if !scene.has_colliders() && !scene.is_robot() {
         return Ok(());
     }
-    if naming == ProxyNaming::Viewer && !scene.meshes.is_empty() {
+    if naming == ProxyNaming::Viewer && scene.is_robot() && scene.meshes.is_empty() {
+        show_colliders(scene);
+    }
+    if !scene.has_colliders() || (naming == ProxyNaming::Viewer && !scene.meshes.is_empty()) {
         remove_physics(scene);
         return Ok(());
     }
@@ -65,6 +66,16 @@ pub fn colliders_to_meshes(scene: &mut Scene, naming: ProxyNaming) -> Result<(),
         _ => add_proxies(scene, &shapes, &parents, naming)?,
     }
     Ok(())
+}
+
+/// Gives each node with colliders a mesh of their triangles, and leaves them as they are. That makes a robot without
+/// visuals visible.
+pub fn show_colliders(scene: &mut Scene) {
+    for node in scene.nodes.iter_mut().filter(|node| node.mesh.is_none() && !node.colliders.is_empty()) {
+        let all = node.colliders.iter().flat_map(|collider| tessellate::surfaces(&collider.geometry));
+        let surfaces = all.map(|(_, surface)| Surface { name: node.name.clone(), ..surface }).collect();
+        node.mesh = Some(scene.meshes.add(Mesh { name: node.name.clone(), surfaces, ..Mesh::default() }));
+    }
 }
 
 fn add_with_materials(scene: &mut Scene, shapes: &[Shape]) {
@@ -164,7 +175,10 @@ fn remove_physics(scene: &mut Scene) -> Vec<Option<NodeId>> {
     scene.joints.clear();
     let mut had_physics = Vec::new();
     for node in &mut scene.nodes {
-        had_physics.push(node.body.take().is_some() | !std::mem::take(&mut node.colliders).is_empty());
+        let body = node.body.take();
+        let had_colliders = !std::mem::take(&mut node.colliders).is_empty();
+        // An empty link is a named frame, such as that of a tool.
+        had_physics.push(body.map_or(had_colliders, |body| !body.is_link));
     }
     remove_holders(scene, &had_physics)
 }

@@ -55,15 +55,17 @@ pub use material::{
 pub use mesh::{Attribute, Component, Mesh, Morph, Shape, Surface, Topology, Weights};
 #[doc(hidden)]
 pub use names::UniqueNames;
+#[doc(hidden)]
+pub use physics::tessellate;
 pub use physics::{
-    BodyInfo, Collider, CompoundInfo, Joint, JointKind, MassInfo, Motion, PlacedBody, PlacedCollider, RigidBody,
-    ShapeInfo, ShapeSize,
+    BodyInfo, Collider, CompoundInfo, Joint, JointInfo, JointKind, MassInfo, Mimic, Motion, PlacedBody, PlacedCollider,
+    RigidBody, ShapeInfo, ShapeSize,
 };
 #[doc(hidden)]
 pub use scene::far;
 pub use scene::{
-    Appender, Camera, Instances, Light, LightKind, Node, Placement, Projection, RootSet, Scene, Space, TextureUse,
-    Usage, WorldView,
+    Appender, Camera, Instances, Light, LightKind, Link, Node, Placement, Projection, RootSet, Scene, Space,
+    TextureUse, Usage, WorldView,
 };
 pub use stream::Stream;
 pub use trs::{LocalTransform, Trs};

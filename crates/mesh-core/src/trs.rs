@@ -72,6 +72,11 @@ impl Default for LocalTransform {
 }
 
 impl LocalTransform {
+    /// `matrix` in parts, unless it has shear.
+    pub fn of(matrix: &DAffine3) -> Self {
+        Trs::exactly(matrix).map_or(Self::Matrix(*matrix), Self::Trs)
+    }
+
     /// The transform as a matrix.
     pub fn matrix(&self) -> DAffine3 {
         match self {

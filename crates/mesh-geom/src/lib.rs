@@ -28,6 +28,7 @@ mod edges;
 mod error;
 pub mod fans;
 pub mod faults;
+pub mod gjk;
 pub mod hausdorff;
 pub mod hull;
 pub mod mass;

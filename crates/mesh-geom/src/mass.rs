@@ -210,6 +210,23 @@ pub fn nearest_principal_frame(solid: &MassProperties) -> (DVec3, DQuat) {
     (order.map(|axis| solid.principal_moments[axis]).into(), rotation)
 }
 
+/// The mass properties that a file states for a body, whose volume is not known and counts as 0. `inertia` is about
+/// `center`.
+pub fn stated(mass: f64, center: DVec3, inertia: DMat3) -> MassProperties {
+    let without_volume = MassProperties { volume: 0.0, ..properties(1.0, center, inertia, 1.0) };
+    MassProperties { mass, ..without_volume }
+}
+
+/// What an engine gets for a body that must have a mass and has none, such as the cross of a universal joint: a ball a
+/// millionth as heavy as the `whole` that it is a part of, or a milligram.
+pub fn token(whole: f64) -> MassProperties {
+    const SHARE: f64 = 1e-6;
+    /// The square of its radius of gyration, which is a centimetre.
+    const SPREAD: f64 = 1e-4;
+    let mass = SHARE * if whole > 0.0 { whole } else { 1.0 };
+    stated(mass, DVec3::ZERO, DMat3::IDENTITY * (mass * SPREAD))
+}
+
 /// Completes the mass properties of a solid. `inertia` is about `center`, for a unit mass.
 pub fn properties(volume: f64, center: DVec3, inertia: DMat3, density: f64) -> MassProperties {
     let mass = volume * density;

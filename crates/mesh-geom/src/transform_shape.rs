@@ -44,6 +44,12 @@ pub fn transform_geometry(geometry: &Geometry, linear: &DMat3) -> Option<Geometr
 /// The properties of the same solid, at the same density, after `linear` is applied to it.
 pub fn transform_mass(solid: &MassProperties, linear: &DMat3) -> MassProperties {
     let covariance = *linear * mass::covariance_of(solid) * linear.transpose();
+    if solid.volume == 0.0 {
+        // The determinant of a rotation is 1 but for rounding, which must not show in a stated mass.
+        let growth = linear.determinant().abs();
+        let mass = if (growth - 1.0).abs() < TOLERANCE { solid.mass } else { solid.mass * growth };
+        return mass::stated(mass, *linear * DVec3::from(solid.center), mass::inertia_of(&covariance) * mass);
+    }
     mass::properties(
         solid.volume * linear.determinant().abs(),
         *linear * DVec3::from(solid.center),

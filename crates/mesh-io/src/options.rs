@@ -26,6 +26,8 @@ pub struct ReadOptions {
     /// Whether OBJ, glTF, STL and PLY hand over vertex data that is not finite, rather than refuse or replace it. Only
     /// checking and repairing can take such a scene.
     pub keep_non_finite: bool,
+    /// Whether the root of a robot moves freely, as that of one with legs or wheels does, rather than being fixed.
+    pub floating_base: bool,
     /// What the file may expand to, now and in later operations.
     pub limits: Limits,
 }
@@ -42,6 +44,7 @@ impl Default for ReadOptions {
             to_meters: false,
             meters_per_unit: None,
             keep_non_finite: false,
+            floating_base: false,
             limits: Limits::default(),
         }
     }

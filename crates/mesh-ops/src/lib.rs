@@ -26,6 +26,7 @@ pub mod lod;
 pub mod posed;
 #[doc(hidden)]
 pub mod proxy_names;
+pub mod robot;
 pub mod scene;
 mod select;
 pub mod texture;

@@ -15,6 +15,8 @@ pub struct InputOptions {
     pub read: ReadOptions,
     /// Further folders that textures and buffers may come from. They are also searched for missing textures.
     pub asset_roots: Vec<PathBuf>,
+    /// The folder of each ROS package that is not found on its own, by the name in its `package://` URIs.
+    pub packages: Vec<(String, PathBuf)>,
     /// Files whose animation clips are added to each input, with bones matched by name.
     pub attached_clips: Vec<PathBuf>,
     /// What is known of the contents of folders. All inputs share it, so that each folder is listed once.
@@ -27,6 +29,7 @@ impl InputOptions {
         Roots {
             given: found_in.map(Path::to_owned),
             assets: self.asset_roots.clone(),
+            packages: self.packages.clone(),
             working: Some(".".into()),
             folders: self.folders.clone(),
         }

@@ -119,6 +119,8 @@ fn set_input(pipeline: &mut Pipeline, flags: &InputFlags) -> Result<(), Usage> {
     let options = &mut pipeline.input;
     options.format = flags.from;
     options.asset_roots.clone_from(&flags.asset_root);
+    options.packages.clone_from(&flags.package);
+    options.read.floating_base = flags.floating_base;
     options.attached_clips =
         inputs::expand(&flags.attach_anim, None, Wanted::Meshes).into_iter().map(|file| file.path).collect();
     options.read.color_space = flags.colors_in;

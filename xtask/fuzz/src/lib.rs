@@ -1,8 +1,10 @@
 //! What the targets do with an input: read it, and then use what was read. Any error is fine, and a panic is a finding.
 
+mod robots;
 mod scenes;
 mod shapes;
 
+pub use robots::urdf;
 pub use scenes::{gltf, mtl, scene, tetgen, tetuv};
 pub use shapes::{cooked, physx};
 

@@ -53,7 +53,7 @@ pub fn tetuv(bytes: &[u8]) {
 }
 
 /// Writes a file into a folder of this process, under the one that `cargo xtask fuzz` clears.
-fn put(name: &str, bytes: &[u8]) -> PathBuf {
+pub(crate) fn put(name: &str, bytes: &[u8]) -> PathBuf {
     let folder = std::env::temp_dir().join(format!("meshtool-fuzz-{}", std::process::id()));
     std::fs::create_dir_all(&folder).unwrap();
     std::fs::write(folder.join(name), bytes).unwrap();

@@ -13,6 +13,7 @@ pub mod packing;
 mod pipelines;
 mod posing;
 mod primitives;
+mod robots;
 mod soft_bodies;
 mod table;
 
@@ -35,6 +36,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("collision", collision::run),
     ("decomposition", decomposition::run),
     ("primitives", primitives::run),
+    ("robots", robots::run),
     ("atlases", atlases::run),
     ("soft-bodies", soft_bodies::run),
 ];

@@ -85,6 +85,8 @@ macro_rules! settings {
 
 settings! {
     AssetRoot = ("asset-root", "an asset root", "to name the folder that it may be taken from"),
+    Package = ("package", "the folder of a package", ""),
+    FloatingBase = ("floating-base", "a floating base", "if it has legs or wheels"),
     Fps = ("fps", "the frame rate", ""),
     Recenter = ("recenter", "recentring", "to write it about the origin"),
     Encoding = ("encoding", "the encoding", ""),
@@ -118,11 +120,13 @@ settings! {
     Shape = ("shape", "the shape", ""),
     Mass = ("mass", "the mass", "to state it"),
     PerNode = ("per-node", "one shape for each node", "to cook each object on its own"),
+    FromCollision = ("from-collision", "cooking from the collision meshes", ""),
     NoRepair = ("no-repair", "the ban on repairs", ""),
     Tolerance = ("tolerance", "the tolerance", ""),
     Clearance = ("clearance", "a clearance", "to say which gaps need not stay open"),
     Hollow = ("hollow", "thin walls", "if it is a container"),
     MaxHulls = ("max-hulls", "the limit on hulls", ""),
+    MaxTotalHulls = ("max-total-hulls", "the limit on a robot's hulls", ""),
     MaxVertices = ("max-vertices", "the limit on a hull's vertices", ""),
     MaxPolygons = ("max-polygons", "the limit on a hull's polygons", ""),
 }

@@ -88,6 +88,17 @@ fn join_region_names(parts: &[Surface]) -> Vec<(i32, String)> {
 }
 
 impl Surface {
+    /// The positions and the corners of all the triangles of `surfaces`, as one list each.
+    pub fn joined_triangles<'a>(surfaces: impl IntoIterator<Item = &'a Surface>) -> (Vec<glam::Vec3>, Vec<u32>) {
+        let mut positions = Vec::new();
+        let mut indices = Vec::new();
+        for surface in surfaces.into_iter().filter(|surface| !surface.triangles().is_empty()) {
+            indices.extend(surface.position_indices.iter().map(|index| index + positions.len() as u32));
+            positions.extend_from_slice(&surface.positions);
+        }
+        (positions, indices)
+    }
+
     /// One surface of all the elements of `parts`, with the name and the material of the first.
     ///
     /// There must be a part, and all must agree in topology and in the numbering of bones and morph targets. A part

@@ -7,7 +7,7 @@ use mesh_geom::mass::combined_mass;
 use mesh_shapes::{Geometry, MassProperties, Shape};
 use serde::Serialize;
 
-use super::PlacedBody;
+use super::{JointKind, PlacedBody};
 
 /// The facts of one collision shape.
 #[derive(Clone, Debug, Serialize)]
@@ -63,7 +63,7 @@ pub struct MassInfo {
 impl MassInfo {
     fn of(solid: Option<MassProperties>) -> Self {
         Self {
-            volume: solid.map(|solid| solid.volume),
+            volume: solid.map(|solid| solid.volume).filter(|&volume| volume > 0.0),
             mass: solid.map(|solid| solid.mass),
             center_of_mass: solid.map(|solid| solid.center),
             inertia: solid.map(|solid| solid.inertia),
@@ -184,6 +184,29 @@ impl BodyInfo {
             mass: MassInfo::of(body.mass),
         }
     }
+}
+
+/// The facts of one joint. Angles are in radians.
+#[derive(Clone, Debug, Serialize)]
+#[expect(
+    missing_docs,
+    reason = "the fields are those of `Joint`, with names for its nodes and for the joint it mimics"
+)]
+pub struct JointInfo {
+    pub name: String,
+    pub kind: JointKind,
+    pub parent: String,
+    pub child: String,
+    pub axis: [f64; 3],
+    pub value: f64,
+    pub limits: Option<[f64; 2]>,
+    pub max_effort: Option<f64>,
+    pub max_velocity: Option<f64>,
+    pub damping: f64,
+    pub friction: f64,
+    pub mimics: Option<String>,
+    pub multiplier: Option<f64>,
+    pub offset: Option<f64>,
 }
 
 /// A flat list of shapes has no nodes. There a compound is a run of hulls with one name and one place.

@@ -4,11 +4,14 @@
 
 mod collider;
 mod info;
+mod joint;
+pub mod tessellate;
 
 pub use collider::Collider;
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3};
 pub(crate) use info::are_one_compound;
-pub use info::{BodyInfo, CompoundInfo, MassInfo, ShapeInfo, ShapeSize};
+pub use info::{BodyInfo, CompoundInfo, JointInfo, MassInfo, ShapeInfo, ShapeSize};
+pub use joint::{Joint, JointKind, Mimic};
 use mesh_geom::transform_shape::transform_mass;
 use mesh_shapes::{MassProperties, Shape};
 
@@ -21,12 +24,15 @@ pub struct RigidBody {
     pub motion: Motion,
     /// Mass and inertia that the source states. With `None`, those of the colliders add up.
     pub mass: Option<MassProperties>,
+    /// Whether it is a link of a robot. Its node then matters even if it is empty, and engines take a triangle mesh on
+    /// it for that mesh's convex hull.
+    pub is_link: bool,
 }
 
 impl RigidBody {
     /// A body whose mass is that of its colliders.
     pub fn new(motion: Motion) -> Box<Self> {
-        Box::new(Self { motion, mass: None })
+        Box::new(Self { motion, mass: None, is_link: false })
     }
 
     /// Follows a linear change of its node's coordinates. Its density stays.
@@ -82,40 +88,4 @@ pub struct PlacedCollider<'a> {
     pub shape: Shape<'a>,
     /// As in [`Collider`].
     pub friction: Option<f64>,
-}
-
-/// Limits how one rigid body moves relative to another. It sits at the origin of the child.
-#[derive(Clone, Debug)]
-pub struct Joint {
-    /// The name; empty if it has none.
-    pub name: String,
-    /// The node of the body that the joint is mounted on.
-    pub parent: NodeId,
-    /// The node of the body that the joint moves.
-    pub child: NodeId,
-    /// The motion that it allows.
-    pub kind: JointKind,
-}
-
-/// The motion that a [`Joint`] allows. An axis is a unit vector in the coordinates of the child.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum JointKind {
-    /// None.
-    Fixed,
-    /// Rotation about an axis, as of a hinge.
-    Revolute {
-        /// The axis of rotation.
-        axis: DVec3,
-        /// The lowest and the highest angle in radians; `None` for a wheel.
-        limits: Option<[f64; 2]>,
-    },
-    /// Sliding along an axis.
-    Prismatic {
-        /// The direction of sliding.
-        axis: DVec3,
-        /// The lowest and the highest offset, in the child's units.
-        limits: Option<[f64; 2]>,
-    },
-    /// Any rotation.
-    Ball,
 }

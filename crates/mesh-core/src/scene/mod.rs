@@ -8,6 +8,7 @@ mod colors;
 pub mod far;
 mod hierarchy;
 mod levels;
+mod links;
 mod node;
 mod playback;
 mod prune;
@@ -23,7 +24,7 @@ mod world;
 
 pub use append::Appender;
 pub use camera::{Camera, Light, LightKind, Projection};
-
+pub use links::Link;
 pub use node::{Instances, Node, RootSet};
 pub use prune::Usage;
 pub use space::Space;

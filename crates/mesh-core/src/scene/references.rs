@@ -4,8 +4,8 @@
 //! renumbering, removing, appending and validating all go through it, so a new field needs one word there.
 
 use crate::{
-    AlternativeImage, Carried, Channel, Clip, Id, Joint, Material, Mesh, Node, ObjectKind, Reference, RootSet, Scene,
-    Skin, Surface, Texture, TextureSlot, VariantMapping,
+    AlternativeImage, Carried, Channel, Clip, Id, Joint, Material, Mesh, Mimic, Node, ObjectKind, Reference, RootSet,
+    Scene, Skin, Surface, Texture, TextureSlot, VariantMapping,
 };
 
 /// A part of a scene that holds references, directly or in its own parts.
@@ -44,7 +44,8 @@ references! {
     Texture: image, alternatives, sampler;
     AlternativeImage: image;
     Skin: bones;
-    Joint: parent, child;
+    Joint: parent, child, mimic;
+    Mimic: leader;
 }
 
 impl<I: Id> HoldsReferences for I {

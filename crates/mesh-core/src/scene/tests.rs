@@ -47,7 +47,7 @@ fn two_halves() -> Scene {
         scene.default_root_set = Some(scene.root_sets.add(RootSet { nodes: vec![root], ..RootSet::default() }));
         let channel = Channel::linear(child, Property::Scale, vec![0.0].into(), vec![1.0; 3].into());
         scene.clips.push(Clip { name: name.clone(), channels: vec![channel], ..Clip::default() });
-        scene.joints.push(Joint { name, parent: root, child, kind: JointKind::Ball });
+        scene.joints.push(Joint { name, ..Joint::new(JointKind::Revolute, root, child) });
     }
     scene.validate().unwrap();
     scene
@@ -164,11 +164,11 @@ fn appending_shares_equal_materials_and_shifts_the_rest() {
 fn a_body_keeps_its_node_and_its_mass_and_joints_turn_with_the_scene() {
     let mut scene = two_halves();
     let mass = mesh_geom::mass::of_box(glam::Vec3::new(1.0, 2.0, 3.0), 1.0);
-    scene.nodes[0].body = Some(Box::new(RigidBody { motion: Motion::Dynamic, mass: Some(mass) }));
-    scene.joints[0].kind = JointKind::Revolute { axis: glam::DVec3::Y, limits: None };
+    scene.nodes[0].body = Some(Box::new(RigidBody { motion: Motion::Dynamic, mass: Some(mass), is_link: false }));
+    scene.joints[0].axis = glam::DVec3::Y;
     scene.turn(AxisTurn::between(Axis::Y, Axis::Z));
-    let Joint { parent, kind, .. } = scene.joints[0];
-    assert_eq!((parent, kind), (NodeId(0), JointKind::Revolute { axis: glam::DVec3::Z, limits: None }));
+    let Joint { parent, axis, .. } = scene.joints[0];
+    assert_eq!((parent, axis), (NodeId(0), glam::DVec3::Z));
     let turned = scene.nodes[0].body.as_ref().unwrap().mass.unwrap();
     assert!((turned.inertia[2][2] - mass.inertia[1][1]).abs() < 1e-9);
     scene.validate().unwrap();

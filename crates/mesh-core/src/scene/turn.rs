@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use glam::{DQuat, Quat, Vec3};
 
-use crate::{AxisTurn, JointKind, LocalTransform, Node, Property, Scene, Stream, Trs};
+use crate::{AxisTurn, LocalTransform, Node, Property, Scene, Stream, Trs};
 
 /// Edits each shared stream once, so that it stays shared.
 struct SharedEdits<T>(HashMap<usize, (Stream<T>, Stream<T>)>);
@@ -48,11 +48,7 @@ impl Scene {
                 _ => {}
             }
         }
-        for joint in &mut self.joints {
-            if let JointKind::Revolute { axis, .. } | JointKind::Prismatic { axis, .. } = &mut joint.kind {
-                *axis = turn.dvec3(*axis);
-            }
-        }
+        self.transform_joints(&vec![Some(turn.matrix().matrix3); self.nodes.len()]);
         self.restore_own_axes(turn);
     }
 

@@ -14,8 +14,8 @@ pub(super) struct Bounds {
     /// The folders from which any file may be read: the input's own, the given one and the asset
     /// roots.
     trusted: Vec<PathBuf>,
-    /// The working directory, if images may be read from it.
-    project: Option<PathBuf>,
+    /// The working directory, if images and meshes may be read from it.
+    pub project: Option<PathBuf>,
     /// `STEM.`, if the user named the input. Files such as `.draft.bin` are allowed for the hidden
     /// input `.draft.gltf`.
     part_prefix: Option<String>,
@@ -40,7 +40,7 @@ impl Bounds {
 
     /// Checks that a reference of this kind may reach `path`, which may be a folder.
     pub fn admit(&self, path: &Path, kind: Kind) -> Result<(), Refusal> {
-        let project = if kind == Kind::Image { self.project.as_ref() } else { None };
+        let project = if kind != Kind::Data { self.project.as_ref() } else { None };
         let mut refusal = Refusal::OutOfBounds;
         for root in self.trusted.iter().chain(project).filter(|root| path.starts_with(root)) {
             // The root and the folders that lead to the input may be hidden, since the user named
@@ -66,7 +66,7 @@ pub(super) fn is_hidden(name: &OsStr) -> bool {
 }
 
 /// Whether `folder` is the root of a file system, the home folder, or one that the home folder lies in.
-fn holds_more_than_a_project(folder: &Path) -> bool {
+pub(super) fn holds_more_than_a_project(folder: &Path) -> bool {
     let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }

@@ -58,6 +58,11 @@ impl Folders {
         Some(found)
     }
 
+    /// The folders directly in `folder`.
+    pub(super) fn subfolders_of(&self, folder: &Path) -> Vec<PathBuf> {
+        self.listing(folder).folders.iter().map(|name| folder.join(name)).collect()
+    }
+
     /// Every file under `root`, at any depth.
     pub(super) fn tree(&self, root: &Path) -> Arc<Index> {
         self.trees.get(root, || {

@@ -1,10 +1,12 @@
 //! Finds the files that an input refers to, and keeps references within bounds.
 //!
 //! An input may come from anyone, and what it refers to is copied into the output. So a reference never reaches the
-//! network, and reaches a file only where `bounds` allows. `search` finds textures whose paths are stale.
+//! network, and reaches a file only where `bounds` allows. `search` finds textures whose paths are stale, and
+//! `packages` the files of a robot.
 
 mod bounds;
 mod folders;
+mod packages;
 mod search;
 
 use std::path::{Path, PathBuf};
@@ -24,7 +26,9 @@ pub struct Roots {
     pub given: Option<PathBuf>,
     /// Folders that the user named for assets. They are also searched for missing textures, at any depth.
     pub assets: Vec<PathBuf>,
-    /// The working directory. Only images are read from it, only for an input under it, and not if
+    /// The folder of each ROS package that the user named.
+    pub packages: Vec<(String, PathBuf)>,
+    /// The working directory. Only images and a robot's meshes are read from it, only for an input under it, and not if
     /// it is the root of the file system or the home folder.
     pub working: Option<PathBuf>,
     /// Cached folder listings. The inputs of a batch share them, so that each folder is listed
@@ -36,6 +40,8 @@ pub struct Roots {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Image,
+    /// A mesh of a robot. Its reader checks that it is one.
+    Mesh,
     /// A buffer, a material library, or the other file of a pair.
     Data,
 }

@@ -54,6 +54,8 @@ pub struct Description {
     pub extensions: &'static [&'static str],
     pub contents: Contents,
     pub physics: Physics,
+    /// Whether it holds the joints of a robot.
+    pub holds_joints: bool,
     /// The up axis and the unit that its specification gives all its files.
     pub space: Space,
     /// Whether each file declares an up axis and a unit of its own.
@@ -93,6 +95,7 @@ impl Description {
             extensions,
             contents: Contents::Scene,
             physics: Physics::None,
+            holds_joints: false,
             space: Space::UNKNOWN,
             declares_space: false,
             usual_up: None,

@@ -2,11 +2,17 @@
 
 use foldhash::HashMap;
 use mesh_core::{Code, Image, Scene, TextureRole, TextureUse, Warnings};
+use mesh_geom::parallel::Jobs;
 use mesh_image::ColorSpace;
 
 use super::obj::write_maps::{self, Content, MapFile};
 use crate::textures::{AdjustedImage, TextureFiles};
 use crate::{Result, Sink, WriteOptions};
+
+/// The image, what is taken of it, and the bits of the strength that is applied to a normal map.
+type Key = (AdjustedImage, Content, u64);
+
+type Converted = std::result::Result<Option<Image>, mesh_image::Error>;
 
 /// The files of the maps of one output. Each is written once.
 pub struct MapFiles<'a> {
@@ -14,13 +20,22 @@ pub struct MapFiles<'a> {
     /// The file extensions of the encodings that the format takes. Other images become PNG.
     encodings: &'static [&'static str],
     files: TextureFiles,
-    /// By the image, what is taken of it, and the bits of the strength that is applied to a normal map.
-    paths: HashMap<(AdjustedImage, Content, u64), Option<String>>,
+    paths: HashMap<Key, Option<String>>,
+    /// The files that were made ahead of their use.
+    prepared: HashMap<Key, Converted>,
 }
 
 impl<'a> MapFiles<'a> {
     pub fn new(scene: &'a Scene, encodings: &'static [&'static str], options: &WriteOptions) -> Self {
-        Self { scene, encodings, files: TextureFiles::new(scene, options), paths: HashMap::default() }
+        let files = TextureFiles::new(scene, options);
+        Self { scene, encodings, files, paths: HashMap::default(), prepared: HashMap::default() }
+    }
+
+    /// Converts the whole images of these colour maps on all threads, so that [`path`](Self::path) need not.
+    pub fn prepare<'t>(&mut self, textures: impl Iterator<Item = TextureUse<'t>>) {
+        let sources = Vec::from_iter(foldhash::HashSet::from_iter(textures.map(AdjustedImage::of)));
+        let convert = |source| ((source, Content::Whole, 1.0_f64.to_bits()), self.image(source, Content::Whole, 1.0));
+        self.prepared = sources.into_iter().par_map(convert).collect();
     }
 
     /// The relative path of a file with the `content` of `texture`. `None` if its image is missing or cannot be read,
@@ -39,7 +54,7 @@ impl<'a> MapFiles<'a> {
         if let Some(known) = self.paths.get(&key) {
             return Ok(known.clone());
         }
-        let path = match self.image(source, content, strength) {
+        let path = match self.prepared.remove(&key).unwrap_or_else(|| self.image(source, content, strength)) {
             Ok(image) => image.map(|image| self.files.place(&image, sink)).transpose()?,
             Err(cause) => {
                 warnings.add(Code::LostMaterial, format!("image {} cannot be made a PNG: {cause}", source.image));
@@ -49,12 +64,7 @@ impl<'a> MapFiles<'a> {
         Ok(self.paths.entry(key).or_insert(path).clone())
     }
 
-    fn image(
-        &self,
-        source: AdjustedImage,
-        content: Content,
-        strength: f64,
-    ) -> std::result::Result<Option<Image>, mesh_image::Error> {
+    fn image(&self, source: AdjustedImage, content: Content, strength: f64) -> Converted {
         let original = &self.scene.images[source.image];
         // Reading has warned of a missing image.
         if original.data.is_empty() {

@@ -45,10 +45,16 @@ impl Format {
         self.description().physics
     }
 
+    /// Whether it holds the joints of a robot.
+    pub fn holds_joints(self) -> bool {
+        self.description().holds_joints
+    }
+
     /// Whether the file of this format at `path` may hold colliders, as far as a search of its bytes tells.
     pub fn may_hold_colliders(self, path: &Path) -> bool {
         let names_physics = |bytes: Vec<u8>| memchr::memmem::find(&bytes, gltf::PHYSICS_SHAPE.as_bytes()).is_some();
         self.contents() == Contents::Colliders
+            || self.physics() == Physics::Native
             || (self.physics() == Physics::Extension
                 && (!path.is_file() || std::fs::read(path).is_ok_and(names_physics)))
     }

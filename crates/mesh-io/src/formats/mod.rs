@@ -8,6 +8,7 @@ mod detect;
 mod map_files;
 mod methods;
 mod overlay;
+mod resting_contacts;
 
 pub mod collada;
 pub mod cooked;
@@ -22,6 +23,7 @@ pub mod png;
 pub mod stl;
 pub mod tets;
 pub mod unigine;
+pub mod urdf;
 pub mod usd;
 
 use description::Description;
@@ -86,6 +88,8 @@ formats! {
     Physx => physx::PHYSX,
     /// A MuJoCo model (MJCF), with an OBJ for each hull and each visual mesh.
     Mujoco => mujoco::MUJOCO,
+    /// A URDF robot, with its meshes in files of their own.
+    Urdf => urdf::URDF,
     /// USD as text, with its textures beside it.
     Usda => usd::USDA,
     /// A USD package, with its textures inside it.

@@ -42,6 +42,8 @@ pub struct Pose {
     pub base: Base,
     /// Overrides, each after the name, glob or number of its bones. If no bone matches, nodes are tried.
     pub bones: Vec<(String, Override)>,
+    /// The name, glob or number of a robot's joints, each with their value in radians or in units.
+    pub joints: Vec<(String, f64)>,
     /// The name, glob or number of morph targets, each with their weight.
     pub morphs: Vec<(String, f64)>,
 }
@@ -67,6 +69,7 @@ pub fn apply_pose(scene: &mut Scene, pose: &Pose) -> Result<()> {
             }
         }
     }
+    crate::robot::joints::set(scene, &pose.joints)?;
     for (pattern, change) in &pose.bones {
         let as_nodes = || Selection::of_nodes(scene, std::slice::from_ref(pattern));
         let nodes = match select::bones(scene, pattern) {
@@ -109,9 +112,12 @@ pub fn set_morph(scene: &mut Scene, pattern: &str, weight: f64) -> Result<()> {
 }
 
 /// Leaves a scene without skins, bones, morph targets or clips. Cameras, lights and sockets stay, where the pose
-/// puts them.
+/// puts them. A robot is only moved, and keeps its links and joints.
 pub fn pose(scene: &mut Scene, pose: &Pose, warnings: &mut Warnings) -> Result<()> {
     apply_pose(scene, pose)?;
+    if scene.is_robot() && scene.skins.is_empty() && scene.clips.is_empty() {
+        return Ok(());
+    }
     if let Base::Clip(clip, _) = pose.base
         && scene.clips[clip].channels.iter().any(|channel| channel.property == Property::Other)
     {

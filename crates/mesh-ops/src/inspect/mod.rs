@@ -7,5 +7,6 @@ pub mod dump;
 mod extent;
 pub mod preview;
 pub mod raycast;
+pub mod robot;
 
 pub use extent::extent;

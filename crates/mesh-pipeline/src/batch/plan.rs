@@ -86,6 +86,8 @@ impl Pipeline {
         let writes_colliders = self.output.format.is_some_and(|format| format.contents() == Contents::Colliders);
         if self.output.destination == Destination::Nowhere {
             Wanted::All
+        } else if self.output.format == Some(Format::Urdf) {
+            Wanted::Robots
         } else if writes_colliders && !self.makes(Product::Colliders) {
             Wanted::Colliders
         } else {

@@ -31,9 +31,11 @@ impl SkippedFolders {
 pub enum Wanted {
     /// The meshes, since the collision files were probably cooked from them.
     Meshes,
-    /// The collision files.
+    /// The collision files, and robots.
     Colliders,
-    /// Both.
+    /// The robots, since the meshes are probably their parts.
+    Robots,
+    /// Every one.
     All,
 }
 
@@ -159,9 +161,15 @@ impl Expander<'_> {
             self.inputs.push(Input::named(path.to_owned()));
         }
         let is_wanted = |input: &Input| {
-            let holds_colliders =
-                Format::of_path(&input.path).is_some_and(|format| format.contents() == Contents::Colliders);
-            self.wanted == Wanted::All || holds_colliders == (self.wanted == Wanted::Colliders)
+            let format = Format::of_path(&input.path);
+            let is_collision_file = format.is_some_and(|format| format.contents() == Contents::Colliders);
+            let is_robot = format.is_some_and(Format::holds_joints);
+            match self.wanted {
+                Wanted::Meshes => !is_collision_file,
+                Wanted::Colliders => is_collision_file || is_robot,
+                Wanted::Robots => is_robot,
+                Wanted::All => true,
+            }
         };
         if self.inputs[before..].iter().any(is_wanted) {
             let found = self.inputs.split_off(before);

@@ -27,6 +27,8 @@ pub enum HintKind {
     UnknownSpace,
     /// An option asked for a conversion of which the other side is unknown.
     NoEffect,
+    /// A robot that may have legs or wheels was fixed to the world.
+    FixedBase,
 }
 
 impl Hint {

@@ -103,6 +103,8 @@ impl Spaces {
         }
         spaces.output = options.output.or(match output_format {
             Some(format) if is_colliders(format) => format.space().or(collider_space(source_format)),
+            // A stage declares its up axis, and simulators of robots want it as the URDF has it.
+            Some(Format::Usda | Format::Usdz) if source_format == Format::Urdf => source_format.space(),
             Some(format) => spaces.with_customs(format.space(), format),
             None => Space::UNKNOWN,
         });
@@ -240,6 +242,14 @@ fn set_unit(scene: &mut Scene, meters_per_unit: Option<f64>, warnings: &mut Warn
         let mut options = transform::Options::default();
         options.steps.scale = DVec3::splat(old / new);
         transform(scene, &options, warnings)?;
+        // A scale keeps the density, but in another unit a body weighs what it did.
+        let has_bodies = scene.has_bodies();
+        for node in scene.nodes.iter_mut().filter(|_| has_bodies) {
+            let of_colliders = node.colliders.iter_mut().map(|collider| &mut collider.mass);
+            for mass in of_colliders.chain(node.body.as_mut().map(|body| &mut body.mass)).flatten() {
+                *mass = mesh_geom::mass::times(mass, (new / old).powi(3));
+            }
+        }
     }
     scene.space.meters_per_unit = Some(new);
     Ok(())

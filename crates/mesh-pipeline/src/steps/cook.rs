@@ -10,7 +10,7 @@ use mesh_ops::hierarchy::expand_instances;
 use serde::Serialize;
 
 use crate::space::{Hint, HintKind};
-use crate::{Asset, Context, Needs, Product, Result, Step};
+use crate::{Asset, Context, Error, Needs, Product, Result, Step};
 
 /// Cooks colliders from the meshes, as a viewer shows them before any clip plays.
 #[derive(Clone, Debug)]
@@ -36,6 +36,34 @@ impl Cook {
         let physx_version = PhysxVersion::default();
         Self { surfaces: Vec::new(), options, keep_meshes: false, proxy_naming, physx_version }
     }
+
+    fn set_hints(&self, asset: &mut Asset) {
+        asset.hints.has_cooked = true;
+        asset.hints.proxy_naming = self.proxy_naming;
+        asset.hints.physx_version = Some(self.physx_version);
+    }
+
+    /// A robot has its bodies already, so `options.body` only says how its root moves.
+    fn cook_robot(&self, asset: &mut Asset, options: &Options, context: &mut Context) -> Result<CookReport> {
+        let scene = &mut asset.scene;
+        for root in scene.links().into_iter().filter(|link| link.mount.is_none()) {
+            if let Some((body, motion)) = scene.nodes[root.body.node].body.as_mut().zip(options.body) {
+                body.motion = motion;
+            }
+        }
+        let selection = Selection::of_surfaces(scene, &self.surfaces)?;
+        let objects = mesh_cook::cook_robot(scene, &selection, options, context.warnings, context.progress)?;
+        if !self.keep_meshes {
+            mesh_cook::remove_visuals(scene);
+        }
+        let report = CookReport {
+            bodies: scene.describe_bodies(),
+            is_robot: true,
+            ..summarize(&objects, context.output_format)
+        };
+        self.set_hints(asset);
+        Ok(report)
+    }
 }
 
 /// What [`Cook`] made.
@@ -52,6 +80,9 @@ pub struct CookReport {
     /// Each rigid body of the result.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bodies: Vec<BodyInfo>,
+    /// Whether those are the links of a robot.
+    #[serde(skip)]
+    pub is_robot: bool,
 }
 
 /// One shape that [`Cook`] made.
@@ -93,6 +124,12 @@ impl Step for Cook {
         if options.name.is_empty() {
             options.name.clone_from(&asset.name);
         }
+        if asset.scene.is_robot() {
+            return self.cook_robot(asset, &options, context);
+        } else if options.from_collision || options.max_total_hulls.is_some() {
+            let setting = if options.from_collision { Setting::FromCollision } else { Setting::MaxTotalHulls };
+            return Err(Error::refused("it is not a robot").with_remedy(Remedy::Omit(setting)));
+        }
         options.skip_proxies |= self.keep_meshes;
         options.skip_drawn_proxies |= self.keep_meshes && self.proxy_naming == ProxyNaming::Godot;
         options.skip_godot_helpers |= self.proxy_naming == ProxyNaming::Godot;
@@ -132,9 +169,7 @@ impl Step for Cook {
         };
         mesh_cook::add_objects(&mut asset.scene, objects, attachment, &options)?;
         report.bodies = asset.scene.describe_bodies();
-        asset.hints.has_cooked = true;
-        asset.hints.proxy_naming = self.proxy_naming;
-        asset.hints.physx_version = Some(self.physx_version);
+        self.set_hints(asset);
         Ok(report)
     }
 
@@ -155,7 +190,7 @@ fn check_size(objects: &[Object], motion: Option<Motion>, space: Space, context:
     /// The likely sizes in metres, where the input does not state its unit and where it does.
     const USUAL: RangeInclusive<f64> = 1e-4..=20.0;
     const POSSIBLE: RangeInclusive<f64> = 1e-5..=500.0;
-    let is_body = motion.is_some() || context.output_format == Some(Format::Mujoco);
+    let is_body = motion.is_some() || matches!(context.output_format, Some(Format::Mujoco | Format::Urdf));
     if !is_body || context.spaces.is_unit_given() {
         return;
     }

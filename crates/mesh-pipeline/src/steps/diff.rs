@@ -70,6 +70,7 @@ fn side(file: &Inspected, format: Format, other_format: Format, fps: f64) -> Sid
         format: capabilities.unwrap_or(Capabilities::triangles_only(format.name(), "shapes")),
         storage: storage(format, other_format, &mesh_io::unigine_version(&file.scene).unwrap_or_default(), fps),
         shapes: &file.properties,
+        robot: &file.robot,
     }
 }
 

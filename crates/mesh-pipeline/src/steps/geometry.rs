@@ -3,6 +3,7 @@
 use mesh_core::Code;
 use mesh_ops::Selection;
 use mesh_ops::geometry::{gen_normals, gen_tangents, repair, weld};
+use mesh_ops::robot::inertia;
 use mesh_ops::texture::gen_uv;
 
 use crate::{Asset, Context, Needs, NonFinite, Result, Step};
@@ -32,7 +33,7 @@ impl Step for Weld {
     }
 }
 
-/// Fixes degenerate triangles, T-junctions, winding and invalid values.
+/// Fixes degenerate triangles, T-junctions, winding, invalid values and the inertia of a robot's links.
 #[derive(Clone, Debug, Default)]
 pub struct Repair {
     /// Patterns of the surfaces to change.
@@ -49,7 +50,9 @@ impl Step for Repair {
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
         let mut options = self.options.clone();
         options.keep_duplicate_vertices |= context.output_format.is_some_and(|format| !format.shares_vertices());
-        repair::repair(&mut asset.scene, &selection, &options)
+        let mut report = repair::repair(&mut asset.scene, &selection, &options)?;
+        report.inertia = inertia::repair(&mut asset.scene, &inertia::Kind::ALL);
+        Ok(report)
     }
 
     fn needs(&self) -> Needs {

@@ -1,10 +1,10 @@
 //! What the steps that inspect a file have in common.
 
 use mesh_cook::ProxyNaming;
-use mesh_core::{BodyInfo, CompoundInfo, Scene, ShapeInfo, ShapeSize, Space, Warnings};
+use mesh_core::{BodyInfo, CompoundInfo, JointInfo, Scene, ShapeInfo, ShapeSize, Space, Warnings};
 use mesh_io::{Contents, CountingSink, Format};
 use mesh_ops::inspect::check::{self, Rule};
-use mesh_ops::inspect::dump;
+use mesh_ops::inspect::{dump, robot};
 use mesh_shapes::{Geometry, Shape};
 
 use crate::{Asset, Context, Result, task};
@@ -19,6 +19,10 @@ pub struct Inspected {
     pub compounds: Vec<CompoundInfo>,
     /// Each rigid body.
     pub bodies: Vec<BodyInfo>,
+    /// Each joint.
+    pub joints: Vec<JointInfo>,
+    /// The links and the joints, as a dump prints them and a diff compares them.
+    pub robot: Vec<robot::Part>,
     /// Each collider, as a dump prints it and a diff compares it.
     pub properties: Vec<dump::Shape>,
 }
@@ -31,8 +35,9 @@ impl Inspected {
         let compounds = CompoundInfo::all(&placed);
         let properties = placed.iter().zip(&shapes).map(|(shape, info)| properties(shape, info)).collect();
         let bodies = scene.describe_bodies();
+        let (joints, robot) = (scene.describe_joints(), robot::parts(&scene));
         mesh_cook::colliders_to_meshes(&mut scene, ProxyNaming::Viewer)?;
-        Ok(Self { scene, shapes, compounds, bodies, properties })
+        Ok(Self { scene, shapes, compounds, bodies, joints, robot, properties })
     }
 }
 
@@ -66,7 +71,7 @@ pub fn check_options(mut options: check::Options, scene: &Scene, format: Format)
     options.rules.retain(|&rule| rule != Rule::DuplicateVertices || format.shares_vertices());
     options.expects_tangents = format.capabilities(scene, &Default::default()).is_some_and(|format| format.tangents);
     // Only the formats that engines load directly fix their axes and their unit.
-    options.expects_unit_values = format.space() != Space::UNKNOWN;
+    options.expects_unit_values = format.space() != Space::UNKNOWN && format != Format::Urdf;
     options
 }
 

@@ -25,6 +25,8 @@ pub struct PoseChoice {
     pub bind_pose: bool,
     /// Changes to single bones, each with the pattern of its bone.
     pub bones: Vec<(String, Override)>,
+    /// Patterns of a robot's joints, each with their value in radians or in units.
+    pub joints: Vec<(String, f64)>,
 }
 
 impl PoseChoice {
@@ -67,7 +69,8 @@ impl PoseChoice {
             }
             base = Base::Clip(index, time as f32);
         }
-        Ok(pose::Pose { base, bones: self.bones.clone(), morphs: Vec::new() })
+        mesh_ops::robot::joints::warn_of_limits(scene, &self.joints, context.warnings)?;
+        Ok(pose::Pose { base, bones: self.bones.clone(), joints: self.joints.clone(), morphs: Vec::new() })
     }
 }
 
@@ -98,7 +101,7 @@ impl Step for Pose {
     type Report = PoseReport;
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<PoseReport> {
-        if asset.scene.has_colliders() {
+        if asset.scene.has_colliders() && !asset.scene.is_robot() {
             return Err(Error::refused("its colliders would not follow the pose; pose it before cooking"));
         }
         let wanted = pose::Pose { morphs: self.morphs.clone(), ..self.pose.resolve(&asset.scene, context)? };

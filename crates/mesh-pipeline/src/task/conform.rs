@@ -2,10 +2,12 @@
 
 use glam::DVec3;
 use mesh_cook::ProxyNaming;
-use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, counted};
+use mesh_core::{Capabilities, Code, Preparation, Remedy, Scene, Setting, counted};
 use mesh_io::{Contents, Format, Physics};
 use mesh_ops::conform::{WhenFar, conform_with};
+use mesh_ops::robot::inertia;
 
+use crate::space::{Hint, HintKind};
 use crate::step::{Context, OutputHints};
 use crate::{Error, ErrorKind, Result};
 
@@ -19,6 +21,9 @@ pub fn conform(
     context: &mut Context,
 ) -> Result<DVec3> {
     fit_physics(scene, format, hints, context)?;
+    if matches!(format, Format::Mujoco | Format::Usda | Format::Usdz) {
+        make_simulable(scene, context);
+    }
     context.match_axes(scene);
     if format.contents() == Contents::Colliders {
         require_colliders(scene, format, context)?;
@@ -53,7 +58,8 @@ fn fit_physics(scene: &mut Scene, format: Format, hints: &OutputHints, context: 
     let came_with_scene = !hints.has_cooked && context.source_format.physics() != Physics::None;
     let holds_physics = match format.physics() {
         Physics::None => false,
-        Physics::Extension => scene.has_bodies() || came_with_scene,
+        // Without its joints, a robot would fall apart.
+        Physics::Extension => (scene.has_bodies() || came_with_scene) && scene.joints.is_empty(),
         Physics::Native => true,
     };
     let holds_colliders = holds_physics || format.contents() == Contents::Colliders;
@@ -64,7 +70,7 @@ fn fit_physics(scene: &mut Scene, format: Format, hints: &OutputHints, context: 
         ("colliders", leaves_colliders && !holds_colliders),
         ("rigid bodies", scene.has_bodies() && !holds_physics),
         ("friction", has_friction && !holds_physics),
-        ("joints", !scene.joints.is_empty()),
+        ("joints", !scene.joints.is_empty() && !format.holds_joints()),
     ];
     let lost = Vec::from_iter(losses.into_iter().filter(|&(_, is_lost)| is_lost).map(|(what, _)| what));
     if !lost.is_empty() {
@@ -73,9 +79,31 @@ fn fit_physics(scene: &mut Scene, format: Format, hints: &OutputHints, context: 
     if holds_colliders { Ok(()) } else { mesh_cook::colliders_to_meshes(scene, hints.proxy_naming) }
 }
 
+/// Replaces the masses and tensors of a robot that an engine would refuse, and says if a mobile one is left fixed.
+fn make_simulable(scene: &mut Scene, context: &mut Context) {
+    for fault in inertia::repair(scene, &inertia::Kind::REFUSED) {
+        context.warnings.add_at(
+            Code::Repaired,
+            format!("link '{}'", fault.link),
+            format!("{}; {}", fault.cause, fault.fix),
+        );
+    }
+    let links = scene.links();
+    let mut limbs = vec![0; links.len()];
+    for (parent, _) in links.iter().filter_map(|link| link.mount.as_ref()).filter(|(_, joint)| joint.kind.has_value()) {
+        limbs[links[*parent].weld] += 1;
+    }
+    // An arm has one limb on its base.
+    let bases = links.iter().zip(limbs).filter(|(link, limbs)| !link.is_moving && *limbs > 1);
+    if let Some(name) = bases.map(|(link, _)| &scene.nodes[link.body.node].name).find(|name| *name != "world") {
+        let message = format!("a URDF does not say what holds a robot, so '{name}' is fixed to the world");
+        context.hints.push(Hint::new(HintKind::FixedBase, message, &[Setting::FloatingBase]));
+    }
+}
+
 fn require_colliders(scene: &Scene, format: Format, context: &mut Context) -> Result<()> {
     let name = format.name();
-    if !scene.has_colliders() {
+    if !scene.has_colliders() && !(scene.is_robot() && format.holds_joints()) {
         let message = format!("{name} files hold collision shapes, and it has none");
         return Err(Error::cannot_hold(message).with_remedy(Remedy::Run(Preparation::Cook)));
     }
@@ -99,7 +127,7 @@ fn conform_meshes(
     let stays_whole = scene.carried.family() == Some(format.family) && !scene.nodes.is_empty();
     let offset = conform_with(scene, format, when_far, context.warnings)?;
     let has_motion = format.clips && !(scene.clips.is_empty() && scene.skins.is_empty());
-    if format.geometry && !has_elements(scene) && !scene.has_colliders() {
+    if format.geometry && !has_elements(scene) && !scene.has_colliders() && !scene.is_robot() {
         if had_elements {
             return Err(Error::new(ErrorKind::NoGeometry, format!("it has no geometry that {} can hold", format.name)));
         } else if !stays_whole && !has_motion {

@@ -176,7 +176,10 @@ fn assemble(mut scene: Scene, pipeline: &Pipeline, context: &mut Context) -> Res
     let keeps_colliders = pipeline.keeps_colliders(context.source_format);
     // The colliders of a collision file are its model. Those of a scene are a part of it, which steps pass on.
     let prepare = |scene: &mut Scene, format: Option<Format>| {
-        if keeps_colliders || (holds_bodies(format) && (!scene.meshes.is_empty() || holds_bodies(output_format))) {
+        if keeps_colliders
+            || scene.is_robot()
+            || (holds_bodies(format) && (!scene.meshes.is_empty() || holds_bodies(output_format)))
+        {
             return Ok(());
         }
         mesh_cook::colliders_to_meshes(scene, ProxyNaming::Viewer)
@@ -251,8 +254,15 @@ fn apply_to_all_parts(step: &Stage, asset: &mut Asset, context: &mut Context) ->
 fn apply(step: &Stage, asset: &mut Asset, context: &mut Context) -> Result<Summary> {
     let keeps_bodies =
         asset.scene.has_bodies() && holds_bodies(context.output_format) && step.needs.product != Product::Colliders;
-    if step.needs.colliders == ColliderUse::NeedsMeshes && asset.scene.meshes.is_empty() && !keeps_bodies {
-        mesh_cook::colliders_to_meshes(&mut asset.scene, asset.hints.proxy_naming)?;
+    if step.needs.colliders == ColliderUse::NeedsMeshes && asset.scene.meshes.is_empty() {
+        if !asset.scene.is_robot() && !keeps_bodies {
+            mesh_cook::colliders_to_meshes(&mut asset.scene, asset.hints.proxy_naming)?;
+        } else if asset.scene.is_robot()
+            && step.needs.product != Product::Colliders
+            && !context.output_format.is_some_and(Format::holds_joints)
+        {
+            mesh_cook::show_colliders(&mut asset.scene);
+        }
     }
     let summary = (step.apply)(asset, context)?;
     // Tests run with debug assertions, so each of them checks that its steps leave a sound scene.

@@ -9,6 +9,7 @@ use mesh_pipeline::{Format, Stage, Step, Summary};
 
 use super::{Command, Entry, Request, Shared, Writes};
 use crate::flags::{SurfaceFlag, values};
+use crate::text::robots::total_mass;
 use crate::text::shapes::{body_line, compound_line, shape_line};
 use crate::text::wording::{nonzero_counts, three_digits};
 
@@ -21,7 +22,7 @@ pub const ENTRY: Entry = Entry::of::<Cook>(
 
 #[derive(clap::Args)]
 struct Cook {
-    /// The kind of collider [default: trimesh; convex for Unreal and MuJoCo; decompose for a dynamic body, and for any --body in MuJoCo]
+    /// The kind of collider [default: trimesh; convex for Unreal, MuJoCo and URDF; decompose for a robot, a dynamic body, and any --body in MuJoCo or URDF]
     #[arg(long, conflicts_with = "authored")]
     shape: Option<Shape>,
     /// One shape for each node, in its own coordinates, rather than one for the scene
@@ -33,6 +34,9 @@ struct Cook {
     /// Cook only the nodes named like UCX_Chair_00 or Wall-colonly, each as its name says
     #[arg(long)]
     authored: bool,
+    /// Cook a robot from its collision meshes rather than its visual ones. Its primitives stay
+    #[arg(long, conflicts_with_all = ["per_bone", "authored"])]
+    from_collision: bool,
     /// Only the nodes with this name, glob or index, and all below them (repeatable)
     #[arg(long, value_name = "GLOB")]
     node: Vec<String>,
@@ -87,12 +91,15 @@ struct Cook {
     #[arg(long, help_heading = "Hulls")]
     gpu: bool,
 
-    /// Maximum error, which is how far hulls may stick out of the mesh: scene units, or a percentage of the bounding-box diagonal. 0 is the best fit [default: 1.5%]
+    /// Maximum error, which is how far hulls may stick out of the mesh: scene units, or a percentage of the bounding-box diagonal, for a robot that of all its links together. 0 is the best fit [default: 1.5%]
     #[arg(long, value_name = "LENGTH", value_parser = values::length, help_heading = "Decomposition")]
     tolerance: Option<Length>,
     /// Maximum hulls per shape [default: 64]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096), help_heading = "Decomposition")]
     max_hulls: Option<u32>,
+    /// Maximum shapes of a whole robot; the tolerance of all links rises alike to meet it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Decomposition")]
+    max_total_hulls: Option<u32>,
     /// Gaps and holes narrower than this need not stay open, which saves hulls [default: every way through stays open]
     #[arg(long, value_name = "LENGTH", value_parser = values::length, help_heading = "Decomposition")]
     clearance: Option<Length>,
@@ -215,6 +222,8 @@ impl Cook {
         options.max_polygons = self.max_polygons as usize;
         options.tolerance = self.tolerance.unwrap_or(options.tolerance);
         options.max_hulls = self.max_hulls.map_or(options.max_hulls, |count| count as usize);
+        options.max_total_hulls = self.max_total_hulls.map(|count| count as usize);
+        options.from_collision = self.from_collision;
         options.hollow = self.hollow;
         options.clearance = self.clearance;
         step
@@ -222,11 +231,15 @@ impl Cook {
 }
 
 impl Command for Cook {
-    fn request(&self, _: &Shared) -> Result<Request, String> {
+    fn request(&self, shared: &Shared) -> Result<Request, String> {
         let engine = self.engine;
+        let names_robots =
+            !shared.inputs.is_empty() && shared.inputs.iter().all(|it| Format::of_path(it) == Some(Format::Urdf));
+        let is_for_robots = names_robots || self.from_collision || self.max_total_hulls.is_some();
         let usual_shape = match (self.body, engine) {
             (Some(_), Some(Engine::Unreal)) => return Err("--body does not apply to --engine unreal".to_owned()),
             _ if self.per_bone => Shape::Capsule,
+            _ if is_for_robots => Shape::Decompose,
             (Some(Body::Dynamic), _) | (Some(_), Some(Engine::Mujoco)) => Shape::Decompose,
             (None, Some(Engine::Unreal)) => Shape::Convex,
             _ => Shape::Trimesh,
@@ -241,20 +254,27 @@ impl Command for Cook {
             );
         }
         let usual = self.step(usual_shape);
-        // MuJoCo collides only with convex shapes.
-        let for_mujoco = self.step(match usual_shape {
+        let for_robot = self.step(Shape::Decompose);
+        // MuJoCo, and the engines that read URDF, collide only with convex shapes.
+        let convex = self.step(match usual_shape {
             Shape::Trimesh if self.body.is_some() => Shape::Decompose,
             Shape::Trimesh => Shape::Convex,
             convex => convex,
         });
         let stage = Stage::from_fn(ENTRY.name, usual.needs(), move |asset, context| {
-            let step = if context.output_format == Some(Format::Mujoco) { &for_mujoco } else { &usual };
+            let step = match context.output_format {
+                _ if asset.scene.is_robot() => &for_robot,
+                Some(Format::Mujoco | Format::Urdf) => &convex,
+                _ => &usual,
+            };
             let report = step.apply(asset, context)?;
             Summary::new(&report, describe(&report))
         });
         let keeps_meshes = self.keep_render_mesh;
         let has_body = self.body.is_some();
-        let format_rule = move |asked| output_format(asked, engine, keeps_meshes, has_body);
+        let own_format = (is_for_robots && engine.is_none()).then_some(Format::Urdf);
+        let format_rule =
+            move |asked: Option<Format>| output_format(asked.or(own_format), engine, keeps_meshes, has_body);
         Ok(Request { format_rule: Some(Box::new(format_rule)), ..stage.into() })
     }
 }
@@ -295,8 +315,12 @@ fn describe(report: &CookReport) -> Vec<String> {
             let fit = compound.fit;
             let percent = 100.0 * fit.overshoot / fit.diagonal;
             let members = &report.shapes[next..next + fit.hulls];
+            let measure = match report.is_robot {
+                true => format!("the tolerance is {}", three_digits(fit.tolerance)),
+                false => format!("{percent:.2}% of the bounding-box diagonal"),
+            };
             lines.push(format!(
-                "{}; max error {} ({percent:.2}% of the bounding-box diagonal)",
+                "{}; max error {} ({measure})",
                 compound_line(&compound.info, &kinds_among(members)),
                 three_digits(fit.overshoot)
             ));
@@ -306,7 +330,14 @@ fn describe(report: &CookReport) -> Vec<String> {
             next += 1;
         }
     }
-    lines.extend(report.bodies.iter().map(body_line));
+    if report.is_robot {
+        let links = mesh_core::counted(report.bodies.len(), "link");
+        let made =
+            Some(kinds_among(&report.shapes)).filter(|made| !made.is_empty()).map(|made| format!("; cooked {made}"));
+        lines.push(format!("robot: {links}, {}{}", total_mass(&report.bodies), made.unwrap_or_default()));
+    } else {
+        lines.extend(report.bodies.iter().map(body_line));
+    }
     lines
 }
 

@@ -46,7 +46,7 @@ impl Dump {
         let mut options = Options::default();
         options.digits = self.digits;
         options.summary = self.summary;
-        let mut text = dump::dump(&file.scene, &file.properties, &options);
+        let mut text = dump::dump(&file.scene, &file.properties, &file.robot, &options);
 
         let mut summary = Summary::default();
         if shared.report.json {

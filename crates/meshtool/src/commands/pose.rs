@@ -12,7 +12,7 @@ use crate::flags::values;
 pub const ENTRY: Entry = Entry::of::<Pose>(
     "pose",
     Writes::Always,
-    "Bake skinning, morph targets and node animation into a static mesh",
+    "Bake skinning, morph targets and node animation into a static mesh, or move the joints of a robot",
     "meshtool pose hero.glb --animation Walk --time 0.5 -o statue.obj",
 );
 
@@ -46,6 +46,9 @@ pub struct PoseFlags {
     /// Set a bone's translation, rotation or scale, as in Head:rotation=0,45,0; += adds to the first two (repeatable)
     #[arg(long, value_name = "NAME:PART=VALUE", value_parser = bone_override)]
     bone: Vec<(String, Override)>,
+    /// Set a robot's joint, in radians or metres, or in degrees as in elbow=90deg (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::joint_value)]
+    joint: Vec<(String, f64)>,
 }
 
 fn rotation(text: &str) -> Result<DQuat, String> {
@@ -80,11 +83,12 @@ impl PoseFlags {
             frame: self.frame,
             bind_pose: self.rest,
             bones: self.bone.clone(),
+            joints: self.joint.clone(),
         }
     }
 
     pub fn are_given(&self) -> bool {
-        self.choice().names_clip() || self.rest || !self.bone.is_empty()
+        self.choice().names_clip() || self.rest || !self.bone.is_empty() || !self.joint.is_empty()
     }
 }
 

@@ -51,8 +51,13 @@ impl Command for Repair {
         step.options.weld = self.weld;
         step.options.flip_normals = self.flip_normals;
         let is_flipped = self.flip_normals;
-        Ok(Stage::described(step, move |report| vec![describe(report, is_flipped)]).into())
+        Ok(Stage::described(step, move |report| lines(report, is_flipped)).into())
     }
+}
+
+fn lines(report: &Report, is_flipped: bool) -> Vec<String> {
+    let links = report.inertia.iter().map(|it| format!("link '{}': {}; {}", it.link, it.cause, it.fix));
+    [describe(report, is_flipped)].into_iter().chain(links).collect()
 }
 
 fn describe(report: &Report, is_flipped: bool) -> String {
@@ -64,6 +69,7 @@ fn describe(report: &Report, is_flipped: bool) -> String {
         ("flipped", report.turned_triangles, "inconsistent triangle"),
         ("oriented", report.oriented_triangles, "triangle"),
         ("replaced", report.replaced_values, "value"),
+        ("replaced the inertia of", report.inertia.len(), "link"),
     ];
     let mut changes = Vec::new();
     for (verb, count, noun) in counts {

@@ -25,6 +25,12 @@ pub struct InputFlags {
     /// Also allow buffers, materials and textures from this folder, and search it for missing textures (repeatable)
     #[arg(long, value_name = "DIR")]
     pub asset_root: Vec<PathBuf>,
+    /// The folder of a ROS package, for a robot whose package:// paths are not found without it (repeatable)
+    #[arg(long, value_name = "NAME=DIR", value_parser = values::package)]
+    pub package: Vec<(String, PathBuf)>,
+    /// Let the root of a robot move freely in MJCF and USD, as one with legs or wheels does [default: it is fixed]
+    #[arg(long)]
+    pub floating_base: bool,
     /// Treat an input under this folder as if the folder had been given. `build --emit ninja` passes it
     #[arg(long, value_name = "DIR", hide = true)]
     pub found_in: Vec<PathBuf>,

@@ -163,3 +163,20 @@ pub fn weighted_name(text: &str) -> Result<(String, f64), std::convert::Infallib
     let (name, weight) = weighted.unwrap_or((text, 1.0));
     Ok((name.to_owned(), weight))
 }
+
+/// `NAME=DIR`.
+pub fn package(text: &str) -> Result<(String, std::path::PathBuf), String> {
+    let (name, folder) = text.split_once('=').ok_or("it is NAME=DIR")?;
+    let folder = std::path::PathBuf::from(folder);
+    if folder.is_dir() { Ok((name.to_owned(), folder)) } else { Err("there is no such folder".to_owned()) }
+}
+
+/// `NAME=VALUE`, where the value is in radians or in metres, or in degrees if it ends in `deg`.
+pub fn joint_value(text: &str) -> Result<(String, f64), String> {
+    let (name, value) = text.rsplit_once('=').ok_or("it is NAME=VALUE")?;
+    let value = match value.strip_suffix("deg") {
+        Some(degrees) => number(degrees)?.to_radians(),
+        None => number(value)?,
+    };
+    Ok((name.to_owned(), value))
+}

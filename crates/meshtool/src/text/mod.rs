@@ -2,6 +2,7 @@
 
 pub mod github;
 pub mod mistakes;
+pub mod robots;
 pub mod shapes;
 pub mod terminal;
 pub mod wording;

@@ -28,7 +28,8 @@ pub fn compound_line(compound: &CompoundInfo, members: &str) -> String {
 }
 
 pub fn body_line(body: &BodyInfo) -> String {
-    format!("{} body '{}': {}", body.motion, body.name, mass_text(&body.mass))
+    let mass = if body.mass.mass.is_some() { mass_text(&body.mass) } else { "no mass".to_owned() };
+    format!("{} body '{}': {mass}", body.motion, body.name)
 }
 
 fn mass_text(info: &MassInfo) -> String {

@@ -50,6 +50,8 @@ const COMMANDS: &[&str] = &[
     "cook props --engine unreal --keep-render-mesh --out-dir out --to glb",
     "cook levels --engine godot --per-node --out-dir out --to glb",
     "boundary tets/blocks.msh --tetuv out/blocks.tetuv -o out/blocks.glb",
+    "pose robots/picker/urdf/picker.urdf --joint elbow=0.5 --joint grip=0.01 -o out/a.glb",
+    "cook robots --shape convex --keep-render-mesh --out-dir out --to urdf",
     "build",
 ];
 
@@ -80,6 +82,9 @@ const WRITTEN_FORMATS: &[&str] = &[
     "cook props --body dynamic --friction 0.5 --keep-render-mesh --out-dir out --to glb",
     "convert characters levels props --out-dir out --to usda",
     "cook props --body dynamic --friction 0.5 --keep-render-mesh --out-dir out --to usdz",
+    "convert robots --out-dir out --to urdf",
+    "convert robots --out-dir out --to xml",
+    "convert robots/picker/urdf --out-dir out --to usda",
     "preview levels --size 48 --out-dir out --to png",
 ];
 
@@ -96,6 +101,7 @@ const READ_FORMATS: &[(&str, &str)] = &[
     ("ply", "made/arm.ply"),
     ("fbx", "fbx/crane_binary.fbx"),
     ("dae", "collada/cart.dae"),
+    ("urdf", "robots/picker/urdf/picker.urdf"),
     ("tetgen", "tets/blocks.ele"),
     ("gmsh", "tets/blocks.msh"),
     ("medit", "tets/blocks.mesh"),

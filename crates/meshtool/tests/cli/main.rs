@@ -13,6 +13,7 @@ mod geometry;
 mod inspect;
 mod packing;
 mod pipeline;
+mod robots;
 mod scene;
 mod support;
 mod textures;

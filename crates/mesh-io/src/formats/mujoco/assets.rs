@@ -3,15 +3,17 @@
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3, Vec3};
 use mesh_core::{
-    AlphaMode, Code, Material, MaterialId, MeshId, Scene, Surface, TextureRole, Trs, UniqueNames, UvTransform, Warnings,
+    AlphaMode, Code, Material, MaterialId, MeshId, Scene, Surface, TextureRole, Trs, UniqueNames, UvTransform,
+    Warnings, tessellate,
 };
 use mesh_geom::mass;
 use mesh_image::linear_to_srgb;
 use mesh_shapes::Hull;
 
-use super::xml::Element;
+use super::pose::{as_primitive, posed};
 use crate::formats::map_files::MapFiles;
 use crate::formats::obj::write_maps::{self, Content};
+use crate::xml::Tag;
 use crate::{Result, Sink, WriteOptions, number};
 
 /// MuJoCo refuses to work out the solid inertia of a hull that is not much larger than this, in cubic metres. Bodies
@@ -31,7 +33,7 @@ pub struct Assets<'a> {
     model_name: String,
     sink: &'a mut dyn Sink,
     pub warnings: &'a mut Warnings,
-    section: Element,
+    section: Tag,
     names: UniqueNames,
     maps: MapFiles<'a>,
     file_count: usize,
@@ -52,15 +54,19 @@ impl<'a> Assets<'a> {
         options: &WriteOptions,
         warnings: &'a mut Warnings,
     ) -> Self {
+        // A robot may have a JPEG for each link, and all must become PNGs.
+        let mut maps = MapFiles::new(scene, &["png"], options);
+        let materials = scene.materials.iter().zip(scene.used::<MaterialId>()).filter(|&(_, is_used)| is_used);
+        maps.prepare(materials.filter_map(|(material, _)| scene.texture_of(material, TextureRole::BaseColor)));
         Self {
             scene,
             stem: stem.to_owned(),
             model_name: format!("{}{stem}", options.name_prefix),
             sink,
             warnings,
-            section: Element::new("asset"),
+            section: Tag::new("asset"),
             names: UniqueNames::default(),
-            maps: MapFiles::new(scene, &["png"], options),
+            maps,
             file_count: 0,
             surface_files: HashMap::default(),
             scaled_meshes: HashMap::default(),
@@ -69,7 +75,7 @@ impl<'a> Assets<'a> {
         }
     }
 
-    pub fn finish(self) -> Element {
+    pub fn finish(self) -> Tag {
         self.section
     }
 
@@ -94,9 +100,9 @@ impl<'a> Assets<'a> {
         Ok(self.file_count - 1)
     }
 
-    fn mesh(&mut self, own_name: &str, file: usize) -> (String, Element) {
+    fn mesh(&mut self, own_name: &str, file: usize) -> (String, Tag) {
         let name = self.unique_name(&format!("{own_name}_{file}"));
-        let mesh = Element::new("mesh").with("name", &name).with("file", format!("{}.{file}.obj", self.stem));
+        let mesh = Tag::new("mesh").with("name", &name).with("file", format!("{}.{file}.obj", self.stem));
         (name, mesh)
     }
 
@@ -106,12 +112,12 @@ impl<'a> Assets<'a> {
         let file = self.write_file(&Surface::from_triangles(vertices, hull.triangles().flatten().collect()))?;
         let (name, mesh) = self.mesh(own_name, file);
         let is_solid = mass::of_hull(hull, 1.0).is_some_and(|solid| solid.volume > MIN_SOLID_VOLUME);
-        self.section.children.push(if is_solid { mesh } else { mesh.with("inertia", "shell") });
+        self.section.push(if is_solid { mesh } else { mesh.with("inertia", "shell") });
         Ok(name)
     }
 
     /// The geom that shows a surface with this transform to its body; `None` if nothing of it has an area.
-    pub fn visual(&mut self, mesh: MeshId, index: usize, transform: &DAffine3) -> Result<Option<Element>> {
+    pub fn visual(&mut self, mesh: MeshId, index: usize, transform: &DAffine3) -> Result<Option<Tag>> {
         let surface = &self.scene.meshes[mesh].surfaces[index];
         let has_area = |triangle: &[u32; 3]| {
             let [a, b, c] = triangle.map(|corner| surface.positions[corner as usize]);
@@ -120,6 +126,19 @@ impl<'a> Assets<'a> {
         if !transform.inverse().is_finite() || !surface.triangles().iter().any(has_area) {
             return Ok(None);
         }
+        let primitive = tessellate::primitive_of(surface).and_then(|it| tessellate::placed_primitive(&it, transform));
+        let geom = match primitive {
+            Some((geometry, mut pose)) => posed(as_primitive(Tag::new("geom"), &geometry, &mut pose), &pose),
+            None => self.mesh_geom(mesh, index, transform)?,
+        };
+        Ok(Some(match surface.material {
+            Some(material) => geom.with("material", self.material(material)?),
+            None => geom,
+        }))
+    }
+
+    fn mesh_geom(&mut self, mesh: MeshId, index: usize, transform: &DAffine3) -> Result<Tag> {
+        let surface = &self.scene.meshes[mesh].surfaces[index];
         let transformed = |matrix: DAffine3| {
             let mut copy = surface.clone();
             copy.transform(&matrix);
@@ -144,18 +163,10 @@ impl<'a> Assets<'a> {
             let (name, asset) = self.mesh(&format!("{}_visual", surface.name), file);
             // A flat or open mesh has no solid inertia, for which MuJoCo would refuse it.
             let asset = asset.with("inertia", "shell");
-            self.section.children.push(if scale == Vec3::ONE {
-                asset
-            } else {
-                asset.with_numbers("scale", scale.to_array())
-            });
+            self.section.push(if scale == Vec3::ONE { asset } else { asset.with_numbers("scale", scale.to_array()) });
             self.scaled_meshes.insert(key, name);
         }
-        let geom = Element::new("geom").with("type", "mesh").with("mesh", &self.scaled_meshes[&key]).posed(&pose);
-        Ok(Some(match surface.material {
-            Some(material) => geom.with("material", self.material(material)?),
-            None => geom,
-        }))
+        Ok(posed(Tag::new("geom").with("type", "mesh").with("mesh", &self.scaled_meshes[&key]), &pose))
     }
 
     /// The name of a material.
@@ -167,7 +178,7 @@ impl<'a> Assets<'a> {
         let name = self.unique_name(if material.name.is_empty() { "material" } else { &material.name });
         let opacity = if material.alpha_mode == AlphaMode::Opaque { 1.0 } else { material.base_color.w };
         // Rounding keeps white at 1.
-        let to_srgb = |linear: f32| (linear_to_srgb(linear) * 1e5).round() / 1e5;
+        let to_srgb = |linear: f32| (linear_to_srgb(linear) * 1e4).round() / 1e4;
         let color = material
             .base_color
             .truncate()
@@ -177,7 +188,7 @@ impl<'a> Assets<'a> {
         let layers = self.layers(material)?;
         // MuJoCo's own renderer has no map of emission, and would light up the whole surface.
         let glows_evenly = self.scene.texture_of(material, TextureRole::Emissive).is_none();
-        let mut element = Element::new("material")
+        let mut element = Tag::new("material")
             .with("name", &name)
             .with_numbers("rgba", color.to_array())
             .with("metallic", material.metallic as f32)
@@ -186,14 +197,13 @@ impl<'a> Assets<'a> {
         if glows_evenly && material.emissive != DVec3::ZERO {
             element = element.with("emission", material.emissive.max_element() as f32);
         }
-        element.children = layers;
-        self.section.children.push(element);
+        self.section.push(element.with_children(layers));
         self.materials.insert(id, name.clone());
         Ok(name)
     }
 
     /// A layer for each map of `material`.
-    fn layers(&mut self, material: &'a Material) -> Result<Vec<Element>> {
+    fn layers(&mut self, material: &'a Material) -> Result<Vec<Tag>> {
         let place = format!("material '{}'", material.name);
         let mut layers: Vec<(&str, String)> = Vec::new();
         for texture in self.scene.textures_of(material) {
@@ -224,19 +234,14 @@ impl<'a> Assets<'a> {
                 }
             }
         }
-        Ok(layers
-            .into_iter()
-            .map(|(role, name)| Element::new("layer").with("texture", name).with("role", role))
-            .collect())
+        Ok(layers.into_iter().map(|(role, name)| Tag::new("layer").with("texture", name).with("role", role)).collect())
     }
 
     /// The name of the texture of the file at `path`.
     fn texture(&mut self, path: String) -> String {
         if !self.textures.contains_key(&path) {
             let name = self.unique_name(path.strip_prefix(&format!("{}.", self.stem)).unwrap_or(&path));
-            self.section
-                .children
-                .push(Element::new("texture").with("name", &name).with("type", "2d").with("file", &path));
+            self.section.push(Tag::new("texture").with("name", &name).with("type", "2d").with("file", &path));
             self.textures.insert(path.clone(), name);
         }
         self.textures[&path].clone()

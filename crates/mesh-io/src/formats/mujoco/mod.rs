@@ -1,26 +1,30 @@
-//! A MuJoCo model (MJCF): rigid bodies with their mass, colliders and visual meshes. It is written and not read.
+//! A MuJoCo model (MJCF): rigid bodies with their joints, mass, colliders and visual meshes. It is written and not read.
 //!
 //! MuJoCo collides with the convex hull of each mesh and reads one mesh from a file, so each hull gets its own OBJ.
 //! Names are global across included files, so each starts with the model's own, and nothing sets a default or an
-//! option that would reach the including model.
+//! option that would reach the including model. A robot is the exception: programs know its links and joints by their
+//! own names, and its angles are in radians.
 
 mod assets;
 mod bodies;
+mod joints;
+mod pose;
 mod read_colliders;
-mod xml;
 
 use std::path::{Path, PathBuf};
 
 use mesh_core::{Axis, Capabilities, Scene, Space, Warnings};
 
 use crate::formats::description::{Description, Text};
+use crate::formats::resting_contacts::at_rest;
+use crate::xml::{Tag, escaped};
 use crate::{Contents, Physics, Result, Sink, WriteOptions};
 use assets::Assets;
-use xml::{Element, escaped};
 
 pub const MUJOCO: Description = Description {
     contents: Contents::Colliders,
     physics: Physics::Native,
+    holds_joints: true,
     space: Space::meters(Axis::Z),
     text: Text::Always,
     read_colliders: Some(read_colliders::read),
@@ -39,12 +43,15 @@ const CAPABILITIES: Capabilities = Capabilities {
 };
 
 fn write(scene: &Scene, sink: &mut dyn Sink, options: &WriteOptions, warnings: &mut Warnings) -> Result<()> {
+    let scene = &*at_rest(scene)?;
     let stem = sink.location().map_or("model", |(_, stem)| stem).to_owned();
     let mut assets = Assets::new(scene, &stem, sink, options, warnings);
-    let world = bodies::world_body(scene, &mut assets)?;
-    let mut model = Element::new("mujoco").with("model", &stem);
-    model.children = vec![assets.finish(), world];
-    Ok(sink.main()?.write_all(model.to_string().as_bytes())?)
+    let links = scene.links();
+    let sections = bodies::sections(scene, &links, &mut assets)?;
+    let compiler = joints::has_angles(&links).then(|| Tag::new("compiler").with("angle", "radian"));
+    let model = Tag::new("mujoco").with("model", &stem).with_children(compiler);
+    let model = model.with_children([assets.finish()]).with_children(sections);
+    Ok(sink.main()?.write_all(format!("{model}\n").as_bytes())?)
 }
 
 /// The OBJ files that the model at `main` names, if it is one that [`write`] made.

@@ -8,6 +8,7 @@ mod meshes;
 mod package;
 mod physics;
 mod read_colliders;
+mod robots;
 mod stage;
 mod text;
 
@@ -18,6 +19,7 @@ use crate::formats::description::{Description, Text};
 
 pub const USDA: Description = Description {
     physics: Physics::Native,
+    holds_joints: true,
     // A stage declares its own space. This is the one that it gets unless another is asked for.
     space: Space::meters(Axis::Y),
     text: Text::Always,

@@ -19,6 +19,8 @@ pub struct Physics<'a> {
     scene: &'a Scene,
     /// For each body, and each node of colliders that belong to none: its mass, with the centre in its own coordinates.
     masses: Vec<Option<MassProperties>>,
+    /// For each node, whether it is part of a robot's link.
+    is_in_link: Vec<bool>,
     /// The path of the scope of the physics materials.
     scope: String,
     /// The number of the material for each friction, by its bits.
@@ -45,7 +47,9 @@ impl<'a> Physics<'a> {
                 mass.center = unscale.transform_vector3(mass.center.into()).into();
             }
         }
-        Self { scene, masses, scope: scope.to_owned(), materials: BTreeMap::new() }
+        let is_link = |body: NodeId| scene.nodes[body].body.as_ref().is_some_and(|body| body.is_link);
+        let is_in_link = scene.bodies_of_nodes().into_iter().map(|body| body.is_some_and(is_link)).collect();
+        Self { scene, masses, is_in_link, scope: scope.to_owned(), materials: BTreeMap::new() }
     }
 
     fn motion_of(&self, node: NodeId) -> Motion {
@@ -78,13 +82,13 @@ impl<'a> Physics<'a> {
         }
         let node = &self.scene.nodes[id];
         for collider in &node.colliders {
-            self.write_collider(layer, collider, &prim_name("collider", "", siblings))
+            self.write_collider(layer, collider, &prim_name("collider", "", siblings), self.is_in_link[id])
                 .map_err(|error| error.at(format!("node '{}'", node.name)))?;
         }
         Ok(())
     }
 
-    fn write_collider(&mut self, layer: &mut Layer, collider: &Collider, name: &str) -> Result<()> {
+    fn write_collider(&mut self, layer: &mut Layer, collider: &Collider, name: &str, is_in_link: bool) -> Result<()> {
         let mut schemas = vec!["PhysicsCollisionAPI"];
         if matches!(*collider.geometry, Geometry::Convex(_) | Geometry::TriangleMesh(_)) {
             schemas.push("PhysicsMeshCollisionAPI");
@@ -100,7 +104,10 @@ impl<'a> Physics<'a> {
         };
         match *collider.geometry {
             Geometry::Convex(ref hull) => mesh(&hull.vertices, hull.triangles().flatten().collect(), "convexHull"),
-            Geometry::TriangleMesh(ref it) => mesh(&it.vertices, it.triangles.iter().flatten().collect(), "none"),
+            Geometry::TriangleMesh(ref it) => {
+                let approximation = if is_in_link { "convexHull" } else { "none" };
+                mesh(&it.vertices, it.triangles.iter().flatten().collect(), approximation);
+            }
             Geometry::Box { half_extents } => {
                 layer.open("def Cube", name, &metadata);
                 layer.set("double size", 2.0_f64);

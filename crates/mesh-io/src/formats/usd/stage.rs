@@ -1,15 +1,19 @@
 //! The layer of a stage: its metadata, and a prim for each node.
 
+use foldhash::HashMap;
 use glam::{DAffine3, DMat4, DQuat, DVec3};
 use mesh_core::{Axis, LocalTransform, MeshId, NodeId, Remedy, Scene, Setting, UniqueNames, Warnings};
 
 use super::materials::Materials;
 use super::meshes;
 use super::physics::Physics;
+use super::robots::Robots;
 use super::text::{Layer, api_schemas, display_name, prim_name, quoted};
+use crate::formats::resting_contacts::at_rest;
 use crate::{Error, Result, Sink, WriteOptions};
 
 /// The prims under the root that are no nodes.
+const JOINTS: &str = "Joints";
 const MATERIALS: &str = "Materials";
 const PHYSICS_MATERIALS: &str = "PhysicsMaterials";
 const PROTOTYPES: &str = "Prototypes";
@@ -27,6 +31,9 @@ pub fn layer(
         let remedy = Remedy::Set(Setting::UpOut, "y".to_owned());
         return Err(Error::cannot_hold("the up axis of a USD stage is Y or Z").with_remedy(remedy));
     }
+    let mut arranged = at_rest(scene)?;
+    let robots = if scene.is_robot() { Robots::arrange(arranged.to_mut())? } else { Robots::default() };
+    let scene = &*arranged;
     let root = prim_name(stem, "model", &mut UniqueNames::default());
     let mut layer = Layer::default();
     layer.line("#usda 1.0");
@@ -48,11 +55,14 @@ pub fn layer(
     }
     let materials = Materials::new(scene, &copies, &format!("/{root}/{MATERIALS}"));
     let physics = Physics::new(scene, &format!("/{root}/{PHYSICS_MATERIALS}"));
-    let mut writer = NodeWriter { scene, layer, materials, physics, prototypes: vec![None; scene.meshes.len()] };
+    let prototypes = vec![None; scene.meshes.len()];
+    let root_paths = root_paths(scene, &nodes, &root);
+    let mut writer = NodeWriter { scene, layer, materials, physics, robots, root_paths, prototypes };
     writer.prototypes(&copies, &format!("/{root}/{PROTOTYPES}"));
     writer.nodes(&nodes)?;
 
-    let NodeWriter { mut layer, materials, physics, .. } = writer;
+    let NodeWriter { mut layer, materials, physics, robots, root_paths, .. } = writer;
+    robots.write_joints(&mut layer, &format!("/{root}/{JOINTS}"), JOINTS, &root_paths);
     if !materials.is_empty() {
         layer.open("def Scope", MATERIALS, &[]);
         materials.write(&mut layer, sink, options, warnings)?;
@@ -63,11 +73,24 @@ pub fn layer(
     Ok(layer.bytes)
 }
 
+/// The path of the prim of each of `nodes` that has no parent.
+fn root_paths(scene: &Scene, nodes: &[NodeId], root: &str) -> HashMap<NodeId, String> {
+    let mut names = UniqueNames::default();
+    for reserved in [JOINTS, MATERIALS, PHYSICS_MATERIALS, PROTOTYPES] {
+        names.claim(reserved);
+    }
+    let parents = scene.parents();
+    let roots = nodes.iter().filter(|&&node| parents[node].is_none());
+    roots.map(|&node| (node, format!("/{root}/{}", prim_name(&scene.nodes[node].name, "node", &mut names)))).collect()
+}
+
 struct NodeWriter<'a> {
     scene: &'a Scene,
     layer: Layer,
     materials: Materials<'a>,
     physics: Physics<'a>,
+    robots: Robots,
+    root_paths: HashMap<NodeId, String>,
     /// For each mesh that is shown more than once, the path of the prim that its instances refer to.
     prototypes: Vec<Option<String>>,
 }
@@ -93,18 +116,16 @@ impl NodeWriter<'_> {
     /// Writes `nodes`, which come depth first. A hierarchy may be too deep for recursion.
     fn nodes(&mut self, nodes: &[NodeId]) -> Result<()> {
         let parents = self.scene.parents();
-        let mut root_names = UniqueNames::default();
-        for reserved in [MATERIALS, PHYSICS_MATERIALS, PROTOTYPES] {
-            root_names.claim(reserved);
-        }
         // The prims that are open, each with the names of its children so far.
         let mut open: Vec<(NodeId, UniqueNames)> = Vec::new();
         for &node in nodes {
             while open.pop_if(|(above, _)| Some(*above) != parents[node]).is_some() {
                 self.layer.close();
             }
-            let siblings = open.last_mut().map_or(&mut root_names, |(_, names)| names);
-            let name = prim_name(&self.scene.nodes[node].name, "node", siblings);
+            let name = match open.last_mut() {
+                Some((_, siblings)) => prim_name(&self.scene.nodes[node].name, "node", siblings),
+                None => self.root_paths[&node].rsplit('/').next().unwrap_or_default().to_owned(),
+            };
             open.push((node, self.open_node(node, &name)?));
         }
         for _ in open {
@@ -116,13 +137,16 @@ impl NodeWriter<'_> {
     /// Writes a node up to its child nodes, and returns the names that are taken in it.
     fn open_node(&mut self, id: NodeId, name: &str) -> Result<UniqueNames> {
         let node = &self.scene.nodes[id];
-        let mut metadata = api_schemas(&self.physics.schemas_of(id));
+        let mut schemas = self.physics.schemas_of(id);
+        schemas.extend(self.robots.schemas_of(id));
+        let mut metadata = api_schemas(&schemas);
         metadata.extend(display_name(&node.name, name));
         self.layer.open("def Xform", name, &metadata);
         write_transform(&mut self.layer, &node.transform);
         if node.hidden {
             self.layer.set_text("token visibility", "invisible");
         }
+        self.robots.write_link(&mut self.layer, id, &self.root_paths);
         let mut names = UniqueNames::default();
         self.physics.write_node(&mut self.layer, id, &mut names)?;
         match (node.mesh, &node.instances) {

@@ -67,6 +67,9 @@ pub struct Report {
     pub oriented_triangles: usize,
     /// Values that were not finite, and directions that were not of unit length.
     pub replaced_values: usize,
+    /// The links of a robot whose mass or inertia was replaced.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inertia: Vec<crate::robot::inertia::Fault>,
 }
 
 /// What is to become of one surface's triangles.

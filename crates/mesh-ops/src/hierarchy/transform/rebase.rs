@@ -373,6 +373,7 @@ pub fn rebase(scene: &mut Scene, goal: Goal, moves: &[Option<DAffine3>]) -> Resu
             Fold::new(&choice.outer, &choice.inner).keys(channel);
         }
     }
+    scene.transform_joints(&Vec::from_iter(choices.iter().map(|choice| choice.map(|it| it.inner.matrix3))));
     let mut stretches = Vec::new();
     for (index, choice) in scene.nodes.ids().zip(&choices).filter_map(|(index, it)| Some((index, it.as_ref()?))) {
         let node = &mut scene.nodes[index];

@@ -11,6 +11,7 @@ mod budgets;
 mod collector;
 mod exposure;
 mod finding;
+mod masses;
 mod rule;
 mod topology;
 mod uv_overlap;
@@ -141,6 +142,7 @@ pub fn check(scene: &Scene, options: &Options) -> Report {
         found.absorb(surface_findings);
     }
     assets::check(context, &mut found);
+    masses::check(context, &mut found);
     budgets::check(context, &mut found);
     found.finish()
 }

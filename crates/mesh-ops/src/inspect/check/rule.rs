@@ -72,6 +72,12 @@ rules! {
     UvOverlap = "uv-overlap" in [Lightmap],
     /// A texture's file was not found, or a surface lacks the UVs for it.
     MissingTexture = "missing-texture" in [Render],
+    /// No body can have a link's inertia tensor.
+    ImpossibleInertia = "impossible-inertia" in [Render],
+    /// A link's inertia is far from what its shape and its mass give.
+    ImplausibleInertia = "implausible-inertia" in [Render],
+    /// A link moves, and has no mass.
+    MissingMass = "missing-mass" in [Render],
     /// The scene has more triangles than its budget.
     MaxTriangles = "max-triangles" in [Render],
     /// A skin has more bones than its budget.

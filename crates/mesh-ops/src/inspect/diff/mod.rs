@@ -15,6 +15,7 @@ mod geometry;
 mod matching;
 mod materials;
 mod moves;
+mod robots;
 mod skeleton;
 mod structure;
 mod textures;
@@ -32,6 +33,7 @@ pub use findings::{Finding, Place};
 pub(crate) use view::noun;
 
 use crate::inspect::dump::Shape;
+use crate::inspect::robot::Part;
 use crate::{Length, Result};
 use findings::Findings;
 use view::View;
@@ -47,6 +49,8 @@ pub struct Side<'a> {
     pub storage: Storage,
     /// The collision shapes that the scene shows, if it shows any.
     pub shapes: &'a [Shape],
+    /// Its links and joints, if it is a robot.
+    pub robot: &'a [Part],
 }
 
 /// What a format does to the data that it holds. The default changes nothing.
@@ -146,6 +150,7 @@ pub fn diff(a: Side, b: Side, options: &Options) -> Result<Report> {
     attachments::compare(&context, &views, &mut findings);
     volumes::compare(&context, &pieces, &mut findings);
     structure::compare_shapes(&context, &mut findings);
+    robots::compare(&context, &mut findings);
     if options.exact {
         structure::compare(&context, &views, &pieces, &mut findings);
     }

@@ -14,6 +14,7 @@ use mesh_geom::parallel::Jobs;
 pub use materials::forget_side_files;
 pub use text::quoted;
 
+use crate::inspect::robot::{PLACES, Part};
 use text::{Spread, Text};
 
 /// How much to print.
@@ -50,8 +51,8 @@ fn extras(text: &mut Text, depth: usize, carried: &Carried) {
     }
 }
 
-/// The dump of `scene` and its collision `shapes`, as pieces of text that each hold whole lines.
-pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> Vec<String> {
+/// The dump of `scene`, its collision `shapes` and the parts of its `robot`, as pieces of text that each hold whole lines.
+pub fn dump(scene: &Scene, shapes: &[Shape], robot: &[Part], options: &Options) -> Vec<String> {
     let mut text = Text::new(options);
     let surfaces: Vec<_> = scene.surfaces().collect();
     let spreads: Vec<Spread> = surfaces.iter().par_map(|surface| Spread::of(&surface.positions)).collect();
@@ -79,6 +80,17 @@ pub fn dump(scene: &Scene, shapes: &[Shape], options: &Options) -> Vec<String> {
                 _ => 0.0,
             };
             text.numbers(1, label, row, size);
+        }
+    }
+    let origins = robot.iter().flat_map(|part| &part.numbers).filter(|(label, _)| *label == "origin");
+    let robot_size = rounding::magnitude(origins.flat_map(|(_, origin)| origin.iter().copied()));
+    for part in robot {
+        text.line(0, format_args!("{} {}", part.noun, quoted(&part.name)));
+        for (label, word) in &part.words {
+            text.line(1, format_args!("{label}: {}", quoted(word)));
+        }
+        for (label, row) in &part.numbers {
+            text.numbers(1, label, row, if PLACES.contains(label) { robot_size } else { 0.0 });
         }
     }
     for (node, parent) in scene.parents().into_iter().enumerate() {

@@ -64,6 +64,8 @@ struct Report<'a> {
     compounds: &'a [CompoundInfo],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     bodies: &'a [BodyInfo],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    joints: &'a [mesh_core::JointInfo],
     /// Whether the surfaces only stand for the shapes.
     #[serde(skip)]
     is_collision_alone: bool,
@@ -130,8 +132,9 @@ impl Command for Info {
 
 impl Info {
     fn describe(&self, asset: &mut Asset, context: &Context, flags: &ReportFlags) -> mesh_pipeline::Result<Summary> {
-        let is_collision_alone = asset.scene.has_colliders() && asset.scene.meshes.is_empty();
         let bytes = Bytes::of(&asset.scene, context.stored_bytes);
+        let is_collision_alone =
+            asset.scene.has_colliders() && asset.scene.meshes.is_empty() && asset.scene.joints.is_empty();
         let file = Inspected::new(std::mem::take(&mut asset.scene))?;
         let scene = &file.scene;
         let surfaces =
@@ -179,6 +182,7 @@ impl Info {
             shapes: &file.shapes,
             compounds: &file.compounds,
             bodies: &file.bodies,
+            joints: &file.joints,
             is_collision_alone,
             tree: self.tree.then(|| tree::nodes(scene, self.forward)),
             surfaces,

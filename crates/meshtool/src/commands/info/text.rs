@@ -5,6 +5,7 @@ use mesh_core::counted;
 use super::Report;
 use super::storage::image_table;
 use super::tree::NodeInfo;
+use crate::text::robots::robot_lines;
 use crate::text::shapes::{body_line, compound_line, shape_line};
 use crate::text::terminal::table;
 use crate::text::wording::nonzero_counts;
@@ -34,6 +35,10 @@ impl Report<'_> {
         } else {
             self.scene_lines(verbose)
         };
+        if !self.joints.is_empty() {
+            lines.extend(robot_lines(self.bodies, self.joints, self.shapes, verbose));
+            return lines;
+        }
         lines.extend(self.shapes.iter().map(shape_line));
         lines.extend(self.compounds.iter().map(|it| compound_line(it, &mesh_core::counted(it.shapes.len(), "hull"))));
         lines.extend(self.bodies.iter().map(body_line));

@@ -4,8 +4,9 @@ use super::with_seeds;
 use crate::support::{Scratch, assert_contains};
 
 /// Sample files, each with the main file that refers to it if it is a side file.
-const SAMPLES: [(&str, Option<&str>); 13] = [
+const SAMPLES: [(&str, Option<&str>); 14] = [
     ("props/crate.obj", None),
+    ("features.urdf", None),
     ("props/crate.mtl", Some("props/crate.obj")),
     ("characters/arm.gltf", None),
     ("features.ply", None),

@@ -1,10 +1,12 @@
-//! Turns collision shapes into triangle surfaces, in the shapes' own coordinates.
+//! Turns collision shapes into triangle surfaces, in the shapes' own coordinates, and knows such surfaces again.
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use glam::{Vec2, Vec3, Vec4};
-use mesh_core::Surface;
+use glam::{DAffine3, Vec2, Vec3, Vec4};
+use mesh_geom::transform_shape::transform_geometry;
 use mesh_shapes::{Geometry, Hull};
+
+use crate::{Aabb, Surface, Trs};
 
 /// The vertices in each ring of a round shape.
 const SLICES: u32 = 24;
@@ -46,6 +48,40 @@ pub fn surfaces(geometry: &Geometry) -> Vec<(usize, Surface)> {
             only(Surface { color_sets: vec![colors.into()], ..plain(&cloth.particles, cloth.triangles.to_vec()) })
         }
     }
+}
+
+/// The box, sphere, cylinder or capsule that `surface` was made from by [`surfaces`], if there is one.
+pub fn primitive_of(surface: &Surface) -> Option<Geometry<'static>> {
+    /// The share of its size by which a scale may have rounded a position.
+    const ROUNDING: f32 = 1e-6;
+    let most_positions = 2 + 2 * RINGS_IN_CAP * SLICES;
+    if surface.positions.len() > most_positions as usize || surface.has_colors() || !surface.uv_sets.is_empty() {
+        return None;
+    }
+    let half = Aabb::of(&surface.positions).max;
+    let candidates = [
+        Geometry::Box { half_extents: half.into() },
+        Geometry::Sphere { radius: half.y },
+        Geometry::Cylinder { radius: half.x, half_height: half.y },
+        Geometry::Capsule { radius: half.x, half_height: half.y - half.x },
+    ];
+    let is_source = |geometry: &Geometry| {
+        let (_, made) = &surfaces(geometry)[0];
+        let mut pairs = made.positions.iter().zip(surface.positions.iter());
+        made.position_indices == surface.position_indices
+            && pairs.all(|(made, &own)| made.abs_diff_eq(own, ROUNDING * half.max_element()))
+    };
+    if half.min_element() > 0.0 { candidates.into_iter().find(is_source) } else { None }
+}
+
+/// `geometry` with the scale of `transform`, and the rest of that; `None` unless it is and stays a primitive.
+pub fn placed_primitive(geometry: &Geometry, transform: &DAffine3) -> Option<(Geometry<'static>, DAffine3)> {
+    let is_primitive =
+        |it: &Geometry| !matches!(it, Geometry::TriangleMesh(_) | Geometry::Convex(_) | Geometry::Cloth(_));
+    let pose = Trs::rigid_part(transform);
+    let scaled =
+        transform_geometry(Some(geometry).filter(|it| is_primitive(it))?, &(pose.inverse() * *transform).matrix3);
+    scaled.filter(is_primitive).map(|scaled| (scaled, pose))
 }
 
 /// A capsule along Y, or a sphere if `half_height` is zero.
