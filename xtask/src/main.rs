@@ -10,6 +10,7 @@ mod layers;
 mod pictures;
 mod rapier;
 mod shell;
+mod slurm;
 
 use std::path::PathBuf;
 
@@ -66,6 +67,13 @@ enum Task {
     },
     /// Try `cargo install --git` on the last commit, into a temporary folder
     TryInstall,
+    /// Run the manual's job array on a Slurm that is started for it, kill and requeue a task, and check the results; needs
+    /// root on Debian
+    Slurm {
+        /// This process is in the namespaces that were made for the cluster
+        #[arg(long, hide = true)]
+        isolated: bool,
+    },
     /// Parse an OBJ with tobj, as a peer in the benchmark
     #[command(hide = true)]
     Tobj { file: PathBuf },
@@ -85,6 +93,8 @@ fn main() -> Result<()> {
         Task::Growth { filters } => bench::growth(&filters),
         Task::Dist { binary } => dist::run(binary),
         Task::TryInstall => dist::try_install(),
+        Task::Slurm { isolated: false } => slurm::run(),
+        Task::Slurm { isolated: true } => slurm::run_isolated(),
         Task::Tobj { file } => Ok(tobj::load_obj(file, &tobj::GPU_LOAD_OPTIONS).map(drop)?),
     }
 }

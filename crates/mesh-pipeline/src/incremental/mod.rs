@@ -20,7 +20,7 @@ pub use update::Reporting;
 
 use crate::batch;
 use crate::files::PathText;
-use crate::inputs::Task;
+use crate::inputs::{Shard, Task};
 use crate::{Pipeline, Result};
 
 /// A pipeline, with the words that identify it from one build to the next.
@@ -90,14 +90,24 @@ pub struct Build {
 impl Build {
     /// Loads the cache of the project called `project` from `cache_folder`. A build that writes first waits for any
     /// other to end, and calls `on_waiting` if it must.
-    pub fn open(cache_folder: &Path, project: &str, mode: Mode, on_waiting: impl Fn()) -> Result<Self> {
+    ///
+    /// The build of a `shard` does not wait for other shards, and does not know what they built. So it must not clean
+    /// or prune.
+    pub fn open(
+        cache_folder: &Path,
+        project: &str,
+        shard: Option<Shard>,
+        mode: Mode,
+        on_waiting: impl Fn(),
+    ) -> Result<Self> {
         let files = Files::new();
-        let mut store = Store::new(cache_folder, project);
+        let mut store = Store::new(cache_folder, project, shard);
         if mode == Mode::Write {
             store.lock(on_waiting).with_context(|| cache_trouble(&store))?;
         }
         let cache = store.load().with_context(|| cache_trouble(&store))?;
-        Ok(Self { mode, store, has_changed: !cache.killed.is_empty(), cache, files })
+        let has_changed = !cache.killed.is_empty() || (shard.is_none() && !store.files_of_shards().is_empty());
+        Ok(Self { mode, store, has_changed, cache, files })
     }
 
     /// Every file that earlier builds wrote.

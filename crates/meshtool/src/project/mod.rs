@@ -110,7 +110,8 @@ fn build_on_pool(flags: &BuildFlags) -> Result<bool> {
             terminal::note("waiting for another build to end");
         }
     };
-    let build = Build::open(&project.cache_folder, &name, flags.mode(), on_waiting);
+    let shard = flags.shard.filter(|_| writes && !flags.prune);
+    let build = Build::open(&project.cache_folder, &name, shard, flags.mode(), on_waiting);
     let mut build = build.map_err(|error| Error { message: error.message + "; `cache-dir` moves it", ..error })?;
     if flags.clean {
         let mut reporter = Reporter::new(&flags.report, Dialect::ProjectKeys, writes);

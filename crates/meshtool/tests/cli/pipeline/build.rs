@@ -293,3 +293,31 @@ fn shards_share_out_every_input_once_and_a_new_file_moves_no_other() {
     );
     assert_eq!(scratch.run("build --shard 0/3").code, 2);
 }
+
+#[test]
+fn shards_do_not_wait_for_each_other_and_a_whole_build_takes_over_what_they_made() {
+    let scratch = project("[[rule]]\ninputs = 'art'\nout-dir = 'out'\nto = 'glb'");
+    for number in 0..12 {
+        scratch.write(format!("art/{number}.obj"), TRIANGLE);
+    }
+    let built = |flags: &str| {
+        scratch.ok(&format!("build {flags} --json")).lines().iter().filter(|it| it["built"] == true).count()
+    };
+    let first = built("--shard 1/2");
+    // The locks of a first shard that is still at work.
+    let [whole, own] = ["", ".shard-1-of-2"]
+        .map(|name| std::fs::File::open(scratch.path(format!(".meshtool/meshtool.toml{name}.lock"))).unwrap());
+    whole.lock_shared().unwrap();
+    own.lock().unwrap();
+    assert_eq!((first + built("--shard 2/2"), built("--shard 2/2")), (12, 0));
+    drop((whole, own));
+
+    assert_eq!(built(""), 0);
+    assert_eq!(scratch.listing(".meshtool"), [".gitignore", "meshtool.toml.journal", "meshtool.toml.lock"]);
+    scratch.write("art/0.obj", TRIANGLE.repeat(2));
+    scratch.write("art/new.obj", TRIANGLE);
+    let again = || (1..=3).map(|shard| built(&format!("--shard {shard}/3"))).sum::<usize>();
+    assert_eq!([again(), again()], [2, 0]);
+    scratch.ok("build --clean");
+    assert!(!scratch.path("out").exists() && !scratch.path(".meshtool").exists());
+}
