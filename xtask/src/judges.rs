@@ -10,6 +10,9 @@ use crate::shell::{self, command};
 /// What `score_hulls.py` needs.
 pub const SCORING: [&str; 3] = ["libigl~=2.6", "numpy", "scipy"];
 
+/// What `judge_solids.py` needs.
+pub const SOLIDS: [&str; 3] = ["manifold3d", "numpy", "tetgen~=0.8"];
+
 /// Installs the Debian package of each program that is not on the path.
 pub fn install_programs(programs: &[(&str, &str)]) -> Result<()> {
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -65,7 +68,7 @@ pub fn prepare() -> Result<PathBuf> {
     let folder = install_scripts()?;
     shell::run(command("npx", &["eslint", "--max-warnings", "0", "."]).current_dir(&folder))?;
     let packages = ["mujoco~=4.2", "mypy", "pillow", "pybullet", "ruff", "shapely", "usd-core~=26.11", "yourdfpy"];
-    lint_python(&folder, &install_python(&[&SCORING[..], &packages].concat())?)?;
+    lint_python(&folder, &install_python(&[&SCORING[..], &SOLIDS, &packages].concat())?)?;
     Ok(folder)
 }
 

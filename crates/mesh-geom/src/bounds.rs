@@ -62,6 +62,17 @@ impl Aabb {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// Whether the two boxes have a point in common.
+    #[inline]
+    pub fn touches(&self, other: &Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
+    }
+
+    /// The box with `margin` added on every side.
+    pub fn grown(self, margin: f32) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
     /// Whether the box holds no point.
     pub fn is_empty(&self) -> bool {
         self.min.cmpgt(self.max).any()

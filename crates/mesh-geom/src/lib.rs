@@ -11,6 +11,7 @@
 //! | nearest items, distances, inside or outside | [`bvh`], [`distance_field`], [`winding_number`] |
 //! | adjacency and connected components | [`Edges`], [`fans`], [`UnionFind`] |
 //! | duplicates, welding and repair | [`dedup`], [`snap`], [`faults`] |
+//! | self-intersections, holes, and a solid from any mesh | [`intersections`], [`holes`], `watertight` |
 //! | fewer triangles, within a proven distance | [`simplify`], [`hausdorff`] |
 //! | triangulating a polygon | [`polygon`] |
 //! | a sparse linear system | [`cholesky`] |
@@ -30,7 +31,9 @@ pub mod fans;
 pub mod faults;
 pub mod gjk;
 pub mod hausdorff;
+pub mod holes;
 pub mod hull;
+pub mod intersections;
 pub mod mass;
 mod pairs;
 pub mod parallel;
@@ -48,6 +51,8 @@ mod triangle;
 pub mod trimesh;
 mod union_find;
 pub mod unit_codes;
+#[cfg(feature = "watertight")]
+pub mod watertight;
 pub mod winding_number;
 
 pub use bounds::{Aabb, Sphere, bounds_2d};

@@ -15,6 +15,7 @@ mod posing;
 mod primitives;
 mod robots;
 mod soft_bodies;
+mod solids;
 mod table;
 
 use anyhow::{Result, ensure};
@@ -38,6 +39,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("primitives", primitives::run),
     ("robots", robots::run),
     ("atlases", atlases::run),
+    ("solids", solids::run),
     ("soft-bodies", soft_bodies::run),
 ];
 

@@ -32,10 +32,42 @@ impl Mesh {
         Self::new(look_up(positions, &merged.kept), &look_up(&merged.numbers, indices))
     }
 
+    /// A mesh of triangles that are given by their corners, in which equal corners are one vertex.
+    pub fn of_corners(triangles: &[[Vec3; 3]]) -> Self {
+        Self::merged(triangles.as_flattened(), &Vec::from_iter(0..3 * triangles.len() as u32))
+    }
+
     /// The positions of a triangle.
     #[inline]
     pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
         self.triangles[triangle].map(|index| self.vertices[index as usize])
+    }
+
+    /// The positions of every triangle.
+    pub fn all_corners(&self) -> Vec<[Vec3; 3]> {
+        (0..self.triangles.len()).map(|triangle| self.corners(triangle)).collect()
+    }
+
+    /// Merges equal vertices, and removes those that no triangle uses.
+    pub fn merge_equal_vertices(&mut self) {
+        let firsts = first_equal_positions(&self.vertices);
+        for vertex in self.triangles.as_flattened_mut() {
+            *vertex = firsts[*vertex as usize];
+        }
+        self.drop_unused_vertices();
+    }
+
+    /// Removes the vertices that no triangle uses.
+    pub fn drop_unused_vertices(&mut self) {
+        let used = Used::by(&[self.triangles.as_flattened()]);
+        self.vertices = look_up(&self.vertices, &used.items);
+        used.renumber(self.triangles.as_flattened_mut());
+    }
+
+    /// Keeps only the triangles whose indices are in `kept`, in that order.
+    pub fn keep_triangles(&mut self, kept: &[u32]) {
+        self.triangles = look_up(&self.triangles, kept);
+        self.sources = look_up(&self.sources, kept);
     }
 
     /// The normal of a triangle, with twice its area as the length.
@@ -97,8 +129,7 @@ impl Mesh {
     fn drop_triangles(&mut self, dropped: &[u32]) {
         let mut dropped = dropped.iter().copied().peekable();
         let kept: Vec<u32> = (0..self.triangles.len() as u32).filter(|it| dropped.next_if_eq(it).is_none()).collect();
-        self.triangles = look_up(&self.triangles, &kept);
-        self.sources = look_up(&self.sources, &kept);
+        self.keep_triangles(&kept);
     }
 
     /// Removes the triangles that have no area or a corner that is not finite, and returns their sources.
@@ -108,9 +139,7 @@ impl Mesh {
         let sources = look_up(&self.sources, &dropped);
         if !dropped.is_empty() {
             self.drop_triangles(&dropped);
-            let used = Used::by(&[self.triangles.as_flattened()]);
-            self.vertices = look_up(&self.vertices, &used.items);
-            used.renumber(self.triangles.as_flattened_mut());
+            self.drop_unused_vertices();
         }
         sources
     }

@@ -46,6 +46,20 @@ pub fn conform_with(
     Ok(origin)
 }
 
+/// Bakes the transforms of `scene` now if `format` holds only still triangles, as STL does, for a step that must see the
+/// coordinates that are written. A far scene is left as it is, since its offset has to stay in a node.
+pub fn bake_early(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
+    let is_still = format.geometry && !format.hierarchy && format.influences == 0 && !format.morphs;
+    let is_moved = |placement: mesh_core::Placement| {
+        let is_morphed = placement.morph_weights.iter().any(|&weight| weight != 0.0);
+        placement.world != glam::DAffine3::IDENTITY || placement.skin.is_some() || is_morphed
+    };
+    if is_still && scene.world().placements().any(is_moved) && !scene.has_far_part() {
+        bake_hierarchy(scene, format, warnings)?;
+    }
+    Ok(())
+}
+
 fn fit(scene: &mut Scene, format: &Capabilities, warnings: &mut Warnings) -> Result<()> {
     if scene.surfaces().any(|surface| surface.topology == Topology::Tetrahedra) {
         let error = Error::cannot_hold(format!("{} cannot hold tetrahedra", format.name));

@@ -9,7 +9,7 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::Vec3;
-use mesh_core::{Scene, Surface};
+use mesh_core::{Placement, Scene, Surface};
 use mesh_geom::faults::{self, Faults, Mesh, orient};
 use mesh_geom::parallel::Jobs;
 use mesh_geom::{Edges, UnionFind};
@@ -58,6 +58,14 @@ pub struct Frame<'a> {
     pub groups: Vec<MeshGroup<'a>>,
 }
 
+/// A value that is equal for meshes that lie in the same coordinates.
+pub fn frame_key(placement: &Placement) -> Option<Option<[u64; 12]>> {
+    // Skinned meshes are placed by their bones, and are taken to share the coordinates that they were bound in.
+    let world = placement.skin.is_none().then_some(placement.world);
+    // Adding zero turns -0 into 0, which has other bits.
+    placement.node.map(|_| Some(world?.to_cols_array().map(|number| (number + 0.0).to_bits())))
+}
+
 /// The frames that hold a selected surface. `weld` gives, for a mesh's index, the distance that counts as on an edge.
 pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize) -> f64 + Sync)) -> Vec<Frame<'a>> {
     let firsts = scene.first_surfaces();
@@ -65,11 +73,7 @@ pub fn frames<'a>(scene: &'a Scene, selection: &Selection, weld: &(dyn Fn(usize)
     let mut numbers = HashMap::default();
     let mut frames = Vec::<Vec<usize>>::new();
     for (mesh, placement) in scene.world().first_placements().into_iter().enumerate() {
-        // Skinned meshes are placed by their bones, and are taken to share the coordinates that they were bound in.
-        let world = placement.skin.is_none().then_some(placement.world);
-        // Adding zero turns -0 into 0, which has other bits.
-        let key = placement.node.map(|_| Some(world?.to_cols_array().map(|number| (number + 0.0).to_bits())));
-        let number = *numbers.entry(key).or_insert(frames.len());
+        let number = *numbers.entry(frame_key(&placement)).or_insert(frames.len());
         frames.resize_with(frames.len().max(number + 1), Vec::new);
         frames[number].push(mesh);
     }

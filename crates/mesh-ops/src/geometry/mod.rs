@@ -1,5 +1,6 @@
 //! Edits of the vertices and triangles of surfaces, which leave the node hierarchy alone.
 
+pub(crate) mod assemblies;
 #[cfg(feature = "meshopt")]
 pub(crate) mod chunks;
 pub(crate) mod dedupe;

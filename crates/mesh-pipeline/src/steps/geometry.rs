@@ -33,7 +33,8 @@ impl Step for Weld {
     }
 }
 
-/// Fixes degenerate triangles, T-junctions, winding, invalid values and the inertia of a robot's links.
+/// Fixes degenerate triangles, T-junctions, winding, invalid values and the inertia of a robot's links. On request, it
+/// fills holes or makes solids.
 #[derive(Clone, Debug, Default)]
 pub struct Repair {
     /// Patterns of the surfaces to change.
@@ -47,6 +48,13 @@ impl Step for Repair {
     type Report = repair::Report;
 
     fn apply(&self, asset: &mut Asset, context: &mut Context) -> Result<Self::Report> {
+        if self.options.solid
+            && self.surfaces.is_empty()
+            && let Some(format) = context.capabilities(&asset.scene)
+        {
+            // Baking later would round a solid again, and leave meshes with different transforms overlapping.
+            mesh_ops::conform::bake_early(&mut asset.scene, &format, context.warnings)?;
+        }
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
         let mut options = self.options.clone();
         options.keep_duplicate_vertices |= context.output_format.is_some_and(|format| !format.shares_vertices());

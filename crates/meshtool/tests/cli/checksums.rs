@@ -20,6 +20,7 @@ const COMMANDS: &[&str] = &[
     "preview showcase props --size 64 --out-dir out",
     "preview levels characters --mode wireframe --size 48 -o out/sheet.png",
     "repair collision levels --orient outward --out-dir out --to glb",
+    "repair collision props --solid --out-dir out --to glb",
     "weld showcase --tolerance 2% --normal-angle 30 --out-dir out",
     "gen-normals showcase characters --angle 40 --out-dir out --to glb",
     "gen-tangents props characters --out-dir out --to glb",

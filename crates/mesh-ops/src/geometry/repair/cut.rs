@@ -2,12 +2,10 @@
 
 use glam::Vec3;
 use mesh_core::Surface;
-use mesh_geom::dedup::first_equal_rows;
 use mesh_geom::faults;
 
 use super::blend::{self, Blend};
 use super::polygons;
-use crate::geometry::weights;
 
 /// A corner's position index and vertex index.
 pub type Corner = [u32; 2];
@@ -66,22 +64,16 @@ fn add_corners(
     if cuts.is_empty() {
         return Vec::new();
     }
-    let position_count = surface.positions.len();
     let vertex_count = surface.vertex_count();
     let blends = |&(triangle, side, point): &(u32, u8, Vec3)| {
         let [from, to] = [side, (side + 1) % 3].map(|at| corners_of(triangle)[usize::from(at)].map(|row| row as usize));
         let [start, end] = [from[0], to[0]].map(|position| surface.positions[position].as_dvec3());
         let along = ((point.as_dvec3() - start).dot(end - start) / start.distance_squared(end)) as f32;
-        (Blend { from: from[0], to: to[0], along }, Blend { from: from[1], to: to[1], along })
+        let blend = |list: usize| Blend { from: from[list], towards: vec![(to[list], along)] };
+        (blend(0), blend(1))
     };
     let (of_positions, of_vertices): (Vec<Blend>, Vec<Blend>) = cuts.iter().map(blends).unzip();
-    blend::add_positions(surface, &of_positions);
     blend::add_vertices(surface, &of_vertices);
-    for (position, cut) in surface.positions.edit()[position_count..].iter_mut().zip(cuts) {
-        *position = cut.2;
-    }
-
-    let comparable = Surface { weights: surface.weights.as_ref().map(weights::sorted), ..surface.clone() };
-    let firsts = first_equal_rows(comparable.positions.len(), &comparable.position_rows());
-    firsts[position_count..].iter().zip(vertex_count as u32..).map(|(&position, vertex)| [position, vertex]).collect()
+    let positions = blend::add_positions_at(surface, &of_positions, &Vec::from_iter(cuts.iter().map(|cut| cut.2)));
+    positions.into_iter().zip(vertex_count as u32..).map(|(position, vertex)| [position, vertex]).collect()
 }

@@ -45,7 +45,7 @@ pub fn all(surface: &mut Surface) {
 }
 
 /// Negates normals. The UVs still run as they did, so a tangent stays, and negating its sign keeps the bitangent.
-fn reverse_frames(surface: &mut Surface, is_reversed: impl Fn(usize) -> bool + Sync) {
+pub fn reverse_frames(surface: &mut Surface, is_reversed: impl Fn(usize) -> bool + Sync) {
     for normals in surface.morphs.iter_mut().map(|morph| &mut morph.normals).chain([&mut surface.normals]) {
         // Subtracting from zero, unlike negating, makes no -0.
         normals.update(|vertex, normal| if is_reversed(vertex) { 0.0 - normal } else { normal });

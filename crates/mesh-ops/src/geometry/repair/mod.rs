@@ -4,11 +4,18 @@
 //! A surface in which [`check`](crate::inspect::check) would find none of these is left exactly as it is. What a
 //! physics engine can do without, but a viewer shows, stays: a triangle that a skin or a morph target opens, and a
 //! duplicate with another material.
+//!
+//! On request it also fills holes, or makes a verified solid of each part.
 
+mod append;
 mod blend;
+mod clusters;
 mod cut;
 mod flip;
+mod islands;
+mod patches;
 mod polygons;
+mod solid;
 mod values;
 
 use glam::Vec3;
@@ -43,6 +50,15 @@ pub struct Options {
     pub weld: Length,
     /// Which connected components are flipped to face outward.
     pub orient: Orient,
+    /// Whether to close holes with patches that follow the surface around them.
+    pub fill_holes: bool,
+    /// The width of the widest hole that is closed; `None` for no limit.
+    pub max_hole: Option<Length>,
+    /// Whether to make each part a closed, manifold, outward surface without self-intersections, or else fail. A part
+    /// is the meshes that have the same transform, and that always move and show together.
+    pub solid: bool,
+    /// How far a solid may be from the input, apart from its patches. By default, 1% of the solid's diagonal.
+    pub tolerance: Option<Length>,
     /// Whether to reverse every triangle and normal, last of all.
     pub flip_normals: bool,
     /// Whether to keep vertices that are equal in every attribute, rather than merge them.
@@ -70,6 +86,23 @@ pub struct Report {
     /// The links of a robot whose mass or inertia was replaced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub inertia: Vec<crate::robot::inertia::Fault>,
+    /// Holes that were closed.
+    pub filled_holes: usize,
+    /// Holes that were left for being wider than [`Options::max_hole`].
+    pub wide_holes: usize,
+    /// Loops of open edges that were left for being the border of a sheet, and no hole.
+    pub sheet_borders: usize,
+    /// Solids that were made of triangles that were none. Shells that lie near each other count as one.
+    pub rebuilt_solids: usize,
+    /// Those of them that are a wrap around the input, and not made of its own faces.
+    pub wrapped_solids: usize,
+    /// Closed shells that were dropped for lying inside a solid.
+    pub inner_shells: usize,
+    /// Sheets that were given a thickness.
+    pub thickened_sheets: usize,
+    /// The greatest distance of a solid from the input and its patches, or by which the input sticks out of it, in
+    /// scene units.
+    pub distance: f64,
 }
 
 /// What is to become of one surface's triangles.
@@ -97,11 +130,20 @@ pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Re
         report.degenerate_triangles += welded.collapsed;
     }
 
+    let max_hole = options.max_hole.map_or(Ok(f64::INFINITY), |length| length.in_scene(scene))?;
+    // A solid has its holes filled later, after its cracks are welded.
+    let mut fills_holes = options.fill_holes && !options.solid;
     let mut orient = options.orient;
-    for _ in 0..MAX_ROUNDS {
+    for round in 1..=MAX_ROUNDS {
         let frames = mesh_groups::frames(scene, selection, &|mesh| tolerance / scales[mesh]);
         let mut plan = Plan { selection, edits: vec![Edits::default(); scene.surfaces().count()], is_empty: true };
         plan.fix_faults(&frames, &mut report);
+        if (plan.is_empty || round == MAX_ROUNDS) && std::mem::take(&mut fills_holes) {
+            let patches = patches::plan(&frames, selection, |mesh| max_hole / scales[mesh], &mut report);
+            drop(frames);
+            patches::add(scene, selection, &patches);
+            continue;
+        }
         if plan.is_empty {
             report.oriented_triangles += plan.orient(&frames, std::mem::take(&mut orient));
         }
@@ -110,6 +152,11 @@ pub fn repair(scene: &mut Scene, selection: &Selection, options: &Options) -> Re
         }
         drop(frames);
         scene.surfaces_mut().zip(plan.edits).par_each(apply);
+    }
+
+    if options.solid {
+        let tolerance = options.tolerance.map(|length| length.in_scene(scene)).transpose()?;
+        solid::make_solids(scene, selection, solid::Limits { tolerance, max_hole }, &mut report)?;
     }
 
     let finish = |surface: &mut Surface| {

@@ -52,6 +52,8 @@ pub enum Remedy {
     CloseCracks(f64),
     /// `repair` with [`Orient::Solids`](crate::geometry::repair::Orient::Solids).
     TurnSolids,
+    /// `repair` with [`solid`](crate::geometry::repair::Options::solid).
+    MakeSolid,
     /// New normals for the surface, and then tangents from this UV set, if it has some.
     GenNormals { tangents: Option<usize> },
     /// New tangents for the surface, from this UV set.

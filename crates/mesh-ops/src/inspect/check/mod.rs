@@ -13,6 +13,7 @@ mod exposure;
 mod finding;
 mod masses;
 mod rule;
+mod solids;
 mod topology;
 mod uv_overlap;
 mod world;
@@ -121,8 +122,13 @@ impl Context<'_> {
 pub fn check(scene: &Scene, options: &Options) -> Report {
     let context = &Context { scene, options, world: World::of(scene), scales: length::mesh_scales(scene) };
     let mut found = Collector::new(options);
-    let needs_groups = topology::RULES.into_iter().chain([Rule::Normals, Rule::Tangents]).any(|rule| found.wants(rule));
+    let checks_solids = solids::RULES.into_iter().any(|rule| found.wants(rule));
+    let needs_groups = checks_solids
+        || topology::RULES.into_iter().chain([Rule::Normals, Rule::Tangents]).any(|rule| found.wants(rule));
     let frames = if needs_groups { mesh_groups::frames(scene, &options.surfaces, &|_| 0.0) } else { Vec::new() };
+    if checks_solids {
+        solids::check(context, &frames, &mut found);
+    }
     let mut backward = vec![Vec::new(); scene.surfaces().count()];
     for (of_frame, places) in frames.into_iter().par_map(|frame| topology::check(context, &frame)) {
         found.absorb(of_frame);

@@ -59,6 +59,10 @@ rules! {
     InsideOut = "inside-out" in [Render, Lightmap, Collision, Solid],
     /// A triangle has no area, or repeats another.
     Degenerate = "degenerate" in [Collision, Solid],
+    /// A triangle crosses, overlaps or touches another, other than at a vertex or an edge that they share.
+    SelfIntersections = "self-intersections" in [Solid],
+    /// A closed shell lies inside another, and is not a cavity.
+    InnerShells = "inner-shells" in [Solid],
     /// A value is NaN or infinite.
     NonFinite = "non-finite" in [Render],
     /// A normal is not of unit length, or points behind its triangles.

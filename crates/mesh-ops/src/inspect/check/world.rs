@@ -40,6 +40,15 @@ impl<'a> World<'a> {
         triangle.map(|position| self.position(place.surface, position)).into()
     }
 
+    /// The world position of `point`, which is in the mesh's space and inside the triangle.
+    pub fn in_triangle(&self, place: Place, point: Vec3) -> DVec3 {
+        let surface = self.surface(place.surface);
+        let stored = surface.triangles()[place.triangle as usize].map(|at| surface.positions[at as usize]);
+        let weights = mesh_geom::nearest_in_triangle(point, stored).weights.as_dvec3();
+        let shown = self.corners(place);
+        shown[0] + (shown[1] - shown[0]) * weights.y + (shown[2] - shown[0]) * weights.z
+    }
+
     /// The world position of `point`, which is in the mesh's space and on a corner or a side of the triangle.
     pub fn on_triangle(&self, place: Place, point: Vec3) -> DVec3 {
         let surface = self.surface(place.surface);

@@ -62,6 +62,7 @@ impl<'a> Fixes<'a> {
             Remedy::Repair => words("repair"),
             Remedy::CloseCracks(weld) => words(&format!("repair --weld {weld:?}")),
             Remedy::TurnSolids => words("repair --orient solids"),
+            Remedy::MakeSolid => words("repair --solid"),
             Remedy::GenNormals { tangents: None } => normals(),
             Remedy::GenNormals { tangents: Some(set) } => {
                 vec!["run".into(), "--step".into(), join(&normals())?, "--step".into(), join(&tangents(set))?]

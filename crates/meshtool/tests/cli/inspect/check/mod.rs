@@ -8,6 +8,7 @@ mod profiles;
 mod repair;
 mod reporting;
 mod rules;
+mod solids;
 
 use std::process::Command;
 
