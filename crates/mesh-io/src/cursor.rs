@@ -83,6 +83,16 @@ impl<'a> Cursor<'a> {
         &self.bytes[self.at..]
     }
 
+    /// The number of bytes before the cursor.
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
+    pub fn move_to(&mut self, offset: usize) {
+        self.at = offset;
+        self.last = offset;
+    }
+
     /// The line or the byte of the last value.
     pub fn place(&self) -> String {
         if !self.is_text() {

@@ -32,7 +32,7 @@ const IN_MODEL: [&str; 12] = [
 ];
 
 pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
-    let opened = container::open(source)?;
+    let mut opened = container::open(source)?;
     if let Some(offset) = opened.unknown_chunks.first() {
         warnings.add_at(Code::IgnoredInput, format!("byte {offset}"), "a GLB chunk of an unknown kind is left out");
     }
@@ -75,6 +75,11 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     }
     let mut document = document(&root, &followed, &mut accessors)?;
     read_physics::take_physics(root.value, &mut scene, &mut document);
+    // These are most of a document with many meshes, so they are moved and not copied.
+    drop(accessors);
+    let mut take = |key: &str| opened.document.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take);
+    document.accessors = take("accessors").unwrap_or_default();
+    document.views = take("bufferViews").unwrap_or_default();
     scene.carried = Carried::new(document);
     Ok(scene)
 }
@@ -197,7 +202,6 @@ fn skin(number: usize, json: &At, node_count: usize, accessors: &mut Accessors) 
 fn document(root: &At, followed: &[&str], accessors: &mut Accessors) -> Result<Document> {
     let is_unknown = |name: &&String| !extensions::is_understood(name) && !followed.contains(&name.as_str());
     let scan = ExtensionScan::of(root.value);
-    let list = |key: &str| root.value[key].as_array().cloned().unwrap_or_default();
     let kept = |(key, value): (&String, &Value)| {
         (key.clone(), if IN_MODEL.contains(&key.as_str()) { Value::Null } else { value.clone() })
     };
@@ -216,8 +220,6 @@ fn document(root: &At, followed: &[&str], accessors: &mut Accessors) -> Result<D
             .map(str::to_owned)
             .collect(),
         root: root.object()?.iter().map(kept).collect(),
-        accessors: list("accessors"),
-        views: list("bufferViews"),
         buffer: buffer.map(|(key, value)| (key.clone(), value.clone())).collect(),
         unknown_extensions: scan.extensions.iter().filter(is_unknown).cloned().collect(),
         contents: contents(root, &scan),

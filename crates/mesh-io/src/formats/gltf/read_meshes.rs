@@ -40,7 +40,7 @@ pub fn meshes(
     let mut meshes = Vec::new();
     for (number, json) in root.items("meshes")?.iter().enumerate() {
         json.object()?;
-        let mut surfaces = Vec::new();
+        let mut surfaces = Vec::with_capacity(json.count("primitives"));
         for primitive in json.items("primitives")? {
             let material = primitive.index_at("material", materials.len())?;
             let names = [

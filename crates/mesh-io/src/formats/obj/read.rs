@@ -119,7 +119,10 @@ fn read_utf8(source: &Source, assets: &Assets, options: &ReadOptions, warnings: 
         let mesh = hierarchy.mesh(&mut scene, &object, &group);
         let indices = [&surface.position_indices, surface.corner_vertices()].map(Clone::clone);
         let carried = Carried::new(SurfaceOrigin { object, group, name: name.clone(), numbers, indices });
-        scene.meshes[mesh].surfaces.push(Surface { name, material, carried, ..surface });
+        let surfaces = &mut scene.meshes[mesh].surfaces;
+        // Most objects have one surface, and room for four would be most of the memory of a file of small ones.
+        surfaces.reserve_exact(usize::from(surfaces.is_empty()));
+        surfaces.push(Surface { name, material, carried, ..surface });
     }
     far::place_at(&mut scene, narrowed.origin);
     let Lists { positions, uvs, normals, .. } = lists;

@@ -2,6 +2,7 @@
 
 mod colors;
 mod read;
+mod read_text;
 mod write;
 
 use mesh_core::{Capabilities, Carry, Scene};

@@ -1,15 +1,16 @@
-//! Reads binary and text STL.
+//! Tells binary STL from text, and reads the binary kind.
 
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use mesh_core::{Carried, Code, Scene, Surface, Warnings, counted};
 use mesh_geom::GRAIN;
 use mesh_geom::parallel::Jobs;
 
 use super::colors::Convention;
+use super::read_text::read_text;
 use super::{FACET_SIZE, HEADER_SIZE, Origin};
-use crate::cursor::{self, Cursor, Scalar};
-use crate::faces::{Faces, share_equal_vertices};
-use crate::{Error, ErrorKind, ReadOptions, Result, Source, decode_text, far};
+use crate::cursor;
+use crate::faces::share_equal_vertices;
+use crate::{Error, ErrorKind, ReadOptions, Result, Source, decode_text};
 
 const FIRST_FACET: usize = HEADER_SIZE + 4;
 /// How many bytes are examined to tell text from binary.
@@ -45,12 +46,12 @@ pub fn read(source: &Source, options: &ReadOptions, warnings: &mut Warnings) -> 
 
 /// Whether a facet's stored normal points against its winding. The winding decides which way the
 /// facet faces.
-fn contradicts(normal: Vec3, [a, b, c]: [Vec3; 3]) -> bool {
+pub fn contradicts(normal: Vec3, [a, b, c]: [Vec3; 3]) -> bool {
     const COS_120_DEGREES: f32 = -0.5;
     normal.normalize_or_zero().dot((b - a).cross(c - a).normalize_or_zero()) < COS_120_DEGREES
 }
 
-fn warn_of_normals(count: usize, warnings: &mut Warnings) {
+pub fn warn_of_normals(count: usize, warnings: &mut Warnings) {
     if count > 0 {
         let facets = counted(count, "facet");
         warnings
@@ -120,78 +121,4 @@ fn read_binary(source: &Source, options: &ReadOptions, warnings: &mut Warnings) 
         origin.attribute = attributes.first().copied().unwrap_or(0);
     }
     Ok(Scene { carried: Carried::new(origin), ..Scene::from_surfaces([surface]) })
-}
-
-fn read_text(bytes: &[u8], options: &ReadOptions, warnings: &mut Warnings) -> Result<Scene> {
-    let cursor = &mut Cursor::new(bytes);
-    let mut points = Vec::<DVec3>::new();
-    // For each solid: its name, and where each facet starts in `points` and the last ends.
-    let mut solids = Vec::new();
-    let mut contradicted = 0;
-    while solids.is_empty() || !cursor.peek_word().is_empty() {
-        cursor.require("solid")?;
-        let stored_name = cursor.line();
-        let name = decode_text(stored_name).into_owned();
-        if options.for_replacing && name.as_bytes() != stored_name {
-            warnings.add(Code::Renamed, format!("the name of a solid {}", crate::text::REENCODED));
-        }
-        let mut starts = vec![points.len()];
-        while cursor.take("facet") {
-            contradicted += usize::from(read_facet(cursor, &mut points, options)?);
-            starts.push(points.len());
-        }
-        if cursor.take("end") {
-            cursor.require("solid")?;
-        } else if !cursor.take("endsolid") {
-            let word = cursor.word();
-            return Err(cursor.expected("'facet' or 'endsolid'", word));
-        }
-        cursor.line();
-        solids.push((name, starts));
-    }
-    warn_of_normals(contradicted, warnings);
-
-    let far::Narrowed { positions, precise, origin } = far::narrow(points, far::Stored::Text, options);
-    let surface = |(name, starts): (String, Vec<usize>)| {
-        let rows = starts[0]..starts[starts.len() - 1];
-        let own = &positions[rows.clone()];
-        let precise_positions = precise.get(rows).unwrap_or_default().to_vec().into();
-        let indices = Vec::from_iter(0..own.len() as u32);
-        let mut faces = Faces::default();
-        for (number, facet) in starts.windows(2).enumerate() {
-            faces.add(number, facet[0] - starts[0]..facet[1] - starts[0], &indices, own);
-        }
-        Surface {
-            name,
-            precise_positions,
-            polygons: faces.runs(),
-            ..Surface::from_triangles(own.to_vec(), faces.corners)
-        }
-    };
-    let mut scene = Scene::from_surfaces(solids.into_iter().map(surface));
-    far::place_at(&mut scene, origin);
-    scene.carried = Carried::new(Origin { is_text: true, ..Origin::default() });
-    Ok(scene)
-}
-
-/// Appends a facet's vertices to `points`, and returns whether its normal contradicts its winding.
-fn read_facet(cursor: &mut Cursor, points: &mut Vec<DVec3>, options: &ReadOptions) -> Result<bool> {
-    let normal = if cursor.take("normal") { cursor.point(Scalar::F32, "a normal")? } else { DVec3::ZERO };
-    cursor.require("outer")?;
-    cursor.require("loop")?;
-    let start = points.len();
-    while cursor.take("vertex") {
-        points.push(if options.keep_non_finite {
-            cursor.point(Scalar::F32, "a coordinate")?
-        } else {
-            cursor.position(Scalar::F32)?
-        });
-    }
-    cursor.require("endloop")?;
-    let Some(corners) = points[start..].first_chunk::<3>() else {
-        return Err(cursor.invalid("a facet has fewer than 3 vertices"));
-    };
-    cursor.require("endfacet")?;
-    Ok(points.len() == start + 3
-        && contradicts(normal.as_vec3(), corners.map(|corner| (corner - corners[0]).as_vec3())))
 }
