@@ -155,8 +155,12 @@ impl<'a> Builder<'a> {
     /// Adds the shapes of `object` as colliders without a body, under `owner` if there is one.
     fn add_loose(&mut self, object: Object, owner: Option<NodeId>) {
         let mut parts = Scene::from_shapes(object.shapes.into_iter().map(|(shape, _)| shape).collect());
-        for collider in parts.nodes.iter_mut().flat_map(|node| &mut node.colliders) {
-            collider.friction = self.options.friction;
+        for node in parts.nodes.iter_mut() {
+            // Spare room for colliders would be most of the memory of a level of many instances.
+            node.colliders.shrink_to_fit();
+            for collider in &mut node.colliders {
+                collider.friction = self.options.friction;
+            }
         }
         let Some((mut parent, frame)) = owner.and_then(|owner| Some((owner, Frame::of(&self.worlds[owner])?))) else {
             for node in parts.nodes {

@@ -1,6 +1,7 @@
 //! Sorts the triangles of a character by the bone that moves them most, for a shape on each bone.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::{Aabb, ErrorKind, NodeId, Scene, Surface, Trs};
@@ -96,11 +97,11 @@ pub fn sources(scene: &Scene, placed: &[Placed], options: &Options, origin: DVec
                 kind: options.kind,
                 translation: frame.translation + origin,
                 rotation: DQuat::from_mat3(&frame.matrix3).normalize(),
-                surfaces: Vec::new(),
+                surfaces: Arc::default(),
                 origins: Vec::new(),
                 nodes: Vec::from_iter(bone),
             });
-            source.surfaces.push(surface);
+            Arc::make_mut(&mut source.surfaces).push(surface);
         }
     }
     Ok(sources.into_values().collect())

@@ -1,7 +1,8 @@
 //! Cooks a scene into collision shapes: gathers the sources, then cooks them in parallel.
 
+use std::cell::Cell;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
@@ -83,17 +84,17 @@ pub fn cook_objects(
         require_fit_for_body(source, options.body)?;
     }
     let weld = options.weld.in_scene(scene)?;
-    let mut cooked = cook_sources(&sources, weld, options, progress)?;
+    let cooked = cook_sources(&sources, weld, options, progress)?;
 
-    let mut objects = Vec::new();
-    for (index, source) in sources.iter().enumerate() {
-        let pieces = cooked.remove(&index).unwrap_or_default();
-        warn(&pieces, source, warnings);
+    let mut objects = Vec::with_capacity(sources.len());
+    for (source, pieces) in sources.into_iter().zip(cooked) {
+        let pieces = Arc::unwrap_or_clone(pieces);
+        warn(&pieces, &source, warnings);
         let mut materials = Vec::new();
         for material in source.materials() {
             materials.push(material.map(|id| scene.materials[id].name.clone()).unwrap_or_default().into());
         }
-        let mut shapes = Vec::new();
+        let mut shapes = Vec::with_capacity(pieces.len());
         for (piece, report) in pieces {
             let shape = Shape {
                 name: source.name.clone().into(),
@@ -109,7 +110,7 @@ pub fn cook_objects(
         let bounds = source.bounds();
         let size = (bounds.max - bounds.min).max_element().into();
         let pose = DAffine3::from_rotation_translation(source.rotation, source.translation);
-        objects.push(Object { name: source.name.clone(), pose, size, nodes: source.nodes.clone(), shapes });
+        objects.push(Object { name: source.name, pose, size, nodes: source.nodes, shapes });
     }
     objects.retain(|object| !object.shapes.is_empty());
     if objects.is_empty() {
@@ -137,41 +138,39 @@ fn require_fit_for_body(source: &Source, body: Option<Motion>) -> Result<()> {
     Err(Error::refused(format!("'{}' {cause}", source.name)).with_remedy(remedy))
 }
 
-/// The pieces of every source, by its index. An instance reuses the hulls of its original where it can.
+/// The pieces of every source. An instance reuses those of its original where it can.
 fn cook_sources(
     sources: &[Source],
     weld: f64,
     options: &Options,
     progress: &(dyn Fn(f64) + Sync),
-) -> Result<HashMap<usize, Pieces>> {
+) -> Result<Vec<Arc<Pieces>>> {
     let instance_of = find_instances(sources, options);
     let originals: Vec<usize> = (0..sources.len()).filter(|&index| instance_of[index].is_none()).collect();
-    let fractions_done = Mutex::new(vec![0.0; sources.len()]);
+    let done = Mutex::new(0.0);
     let cook_original = |&index: &usize| {
+        let own = Cell::new(0.0);
         cook_source(&sources[index], weld, options, &|fraction| {
-            let mut fractions_done = fractions_done.lock().unwrap_or_else(PoisonError::into_inner);
-            fractions_done[index] = fraction;
-            progress(fractions_done.iter().sum::<f64>() / originals.len() as f64);
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            // A search that starts again does not take its progress back.
+            *done += fraction.max(own.get()) - own.replace(fraction.max(own.get()));
+            progress(*done / originals.len() as f64);
         })
     };
     let mut cooked = HashMap::default();
     for (&index, pieces) in originals.iter().zip(originals.iter().par_map(cook_original)) {
-        cooked.insert(index, pieces?);
+        cooked.insert(index, Arc::new(pieces?));
     }
 
-    let cook_instance = |(index, instance_of): (usize, &Option<(usize, f64)>)| {
-        let (original, scale) = (*instance_of)?;
+    let pieces_of = |(index, instance_of): (usize, Option<(usize, f64)>)| {
+        let (original, scale) = instance_of.unwrap_or((index, 1.0));
+        if scale == 1.0 {
+            return Ok(cooked[&original].clone());
+        }
         let reused: Option<Pieces> = cooked[&original].iter().map(|piece| scaled(piece, scale, options)).collect();
-        let pieces = match reused {
-            Some(pieces) => Ok(pieces),
-            None => cook_source(&sources[index], weld, options, &|_| {}),
-        };
-        Some((index, pieces))
+        reused.map_or_else(|| cook_source(&sources[index], weld, options, &|_| {}), Ok).map(Arc::new)
     };
-    for (index, pieces) in instance_of.iter().enumerate().par_map(cook_instance).flatten() {
-        cooked.insert(index, pieces?);
-    }
-    Ok(cooked)
+    instance_of.into_iter().enumerate().par_map(pieces_of).collect()
 }
 
 fn require_within_reach(source: &Source) -> Result<()> {

@@ -1,18 +1,20 @@
 //! Sorts a scene's triangles into the sources of shapes: all in one, node by node, or as an artist named them.
 
 use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 use mesh_core::far::KEPT_DISTANCE;
 use mesh_core::{
-    Aabb, Code, ErrorKind, MaterialId, NodeId, Placement, Remedy, Scene, Setting, Stream, Surface, Topology, Trs,
-    Warning, Warnings, counted,
+    Aabb, Code, ErrorKind, MaterialId, MeshId, NodeId, Placement, Remedy, Scene, Setting, Stream, Surface, Topology,
+    Trs, Warning, Warnings, counted,
 };
 use mesh_geom::UnionFind;
 use mesh_geom::dedup::{first_equal_positions, look_up};
+use mesh_ops::Selection;
+use mesh_ops::posed::{self, Placed};
 use mesh_ops::proxy_names;
-use mesh_ops::{Selection, posed};
 
 use crate::{Error, Kind, Options, Result};
 
@@ -23,7 +25,8 @@ pub struct Source {
     pub kind: Kind,
     pub translation: DVec3,
     pub rotation: DQuat,
-    pub surfaces: Vec<Surface>,
+    /// Instances of one size share them.
+    pub surfaces: Arc<Vec<Surface>>,
     /// The index of each surface among the scene's, which instances share.
     pub origins: Vec<usize>,
     /// The nodes that show the surfaces.
@@ -182,11 +185,70 @@ impl Sorter<'_> {
     /// Groups the selected surfaces into sources. `origin` is added to their translations.
     fn sources(&self, selection: &Selection, origin: DVec3) -> Result<Vec<Source>> {
         let Self { scene, options, .. } = *self;
-        let all_placed = posed::surfaces_in(scene, selection, |placement| self.frame_of(placement))?;
+        // Of the instances that look alike in their own coordinates, only the first is copied.
+        let view = scene.world();
+        // Lazily, so that too many instances are refused before they are all looked at.
+        let firsts = LazyLock::new(|| {
+            let mut firsts = HashMap::default();
+            for (index, placement) in view.placements().enumerate() {
+                if let Some(look) = self.look_of(&placement) {
+                    firsts.entry(look).or_insert((index, placement.node, placement.world));
+                }
+            }
+            firsts
+        });
+        let original_of = |placement: &Placement| {
+            let (index, node, world) = firsts[&self.look_of(placement)?];
+            (node != placement.node || world != placement.world).then_some(index)
+        };
+        let frame_of = |placement: &Placement| self.frame_of(placement).filter(|_| original_of(placement).is_none());
+        let all_placed = posed::surfaces_in(scene, selection, frame_of)?;
         if options.per_bone {
             return crate::bones::sources(scene, &all_placed, options, origin);
         }
+        let (sources, placements) = self.grouped(all_placed, origin);
+        if firsts.is_empty() {
+            return Ok(sources);
+        }
+
+        let mut all = Vec::new();
+        for (index, placement) in view.placements().enumerate() {
+            let Ok(place) = placements.binary_search(&original_of(&placement).unwrap_or(index)) else { continue };
+            let mut source = sources[place].clone();
+            if let Some(frame) = self.frame_of(&placement) {
+                source.name = self.name_of(placement.node, &source.surfaces[0]).to_owned();
+                source.translation = frame.translation + origin;
+                source.rotation = DQuat::from_mat3(&frame.matrix3).normalize();
+                source.nodes = Vec::from_iter(placement.node);
+            }
+            all.push(source);
+        }
+        Ok(all)
+    }
+
+    /// What decides the shape of an instance that is cooked in its own coordinates: its mesh, and its scale but for
+    /// rounding. `None` for any other, and for one that is deformed.
+    fn look_of(&self, placement: &Placement) -> Option<(MeshId, u32, [i32; 9])> {
+        const STEPS: f64 = 1e7;
+        let is_rigid = placement.skin.is_none() && placement.morph_weights.iter().all(|&weight| weight == 0.0);
+        if !self.options.per_node || self.options.authored || self.options.per_bone || !is_rigid {
+            return None;
+        }
+        let scale = (self.frame_of(placement)?.matrix3.transpose() * placement.world.matrix3).to_cols_array();
+        let size = scale.into_iter().map(f64::abs).fold(0.0, f64::max);
+        Some((placement.mesh, (size as f32).to_bits(), scale.map(|entry| (entry / size * STEPS).round() as i32)))
+    }
+
+    fn name_of<'a>(&'a self, node: Option<NodeId>, surface: &'a Surface) -> &'a str {
+        let names = [node.map_or("", |node| &self.scene.nodes[node].name), &surface.name, &self.options.name];
+        names.into_iter().find(|name| !name.is_empty()).unwrap_or_default()
+    }
+
+    /// The sources that `all_placed` make, and the index of the placement that each starts with.
+    fn grouped(&self, all_placed: Vec<Placed>, origin: DVec3) -> (Vec<Source>, Vec<usize>) {
+        let Self { scene, options, .. } = *self;
         let mut sources: Vec<Source> = Vec::new();
+        let mut placements = Vec::new();
         let mut index_of_key = HashMap::default();
         for mut placed in all_placed {
             if placed.surface.element_count() == 0 {
@@ -204,25 +266,24 @@ impl Sorter<'_> {
             );
             let index = *index_of_key.entry(key).or_insert(sources.len());
             if index == sources.len() {
-                let node_name = proxy.or(placed.node).map_or("", |node| &scene.nodes[node].name);
-                let names = [node_name, &placed.surface.name, &options.name];
-                let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default();
+                let name = self.name_of(proxy.or(placed.node), &placed.surface);
+                placements.push(placed.placement);
                 sources.push(Source {
                     name: name.to_owned(),
                     kind: proxy.and(proxy_names::parse(name)).map_or(options.kind, |proxy| proxy.kind.into()),
                     translation: placed.frame.translation + origin,
                     rotation: DQuat::from_mat3(&placed.frame.matrix3).normalize(),
-                    surfaces: Vec::new(),
+                    surfaces: Arc::new(Vec::with_capacity(1)),
                     origins: Vec::new(),
                     nodes: Vec::new(),
                 });
             }
             placed.surface.drop_unused();
-            sources[index].surfaces.push(placed.surface);
+            Arc::make_mut(&mut sources[index].surfaces).push(placed.surface);
             sources[index].origins.push(placed.number);
             sources[index].nodes.extend(placed.node);
         }
-        Ok(sources)
+        (sources, placements)
     }
 }
 
@@ -261,10 +322,13 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
     }
     drop_what_is_not_triangles(&mut sources, warnings)?;
 
+    if !options.authored {
+        return Ok(sources);
+    }
     let mut split = Vec::new();
     for source in sources {
-        let proxy = if options.authored { proxy_names::parse(&source.name) } else { None };
-        if proxy.is_some_and(|proxy| proxy.splits && proxy.kind == proxy_names::Kind::Convex) {
+        if proxy_names::parse(&source.name).is_some_and(|proxy| proxy.splits && proxy.kind == proxy_names::Kind::Convex)
+        {
             split.extend(connected_parts(source));
         } else {
             split.push(source);
@@ -276,14 +340,14 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
 /// Refuses or warns if a far scene is so wide that 32-bit positions round it about any centre.
 fn check_rounding(sources: &[Source], options: &Options, warnings: &mut Warnings) -> Result<()> {
     let mut rounding = 0.0;
-    for surface in sources.iter().flat_map(|source| &source.surfaces) {
+    for surface in sources.iter().flat_map(|source| source.surfaces.iter()) {
         for (row, position) in surface.positions.iter().enumerate() {
             rounding = (surface.position(row) - position.as_dvec3()).abs().max_element().max(rounding);
         }
     }
     if rounding > KEPT_DISTANCE {
         let message = format!("it is so wide that a shape rounds its positions by up to {rounding:.1e}");
-        let mut surfaces = sources.iter().flat_map(|source| &source.surfaces);
+        let mut surfaces = sources.iter().flat_map(|source| source.surfaces.iter());
         if !options.allow_rounding && surfaces.any(Surface::is_distorted_by_rounding) {
             return Err(Error::cannot_hold(message)
                 .with_remedy(Remedy::Use(Setting::PerNode))
@@ -301,11 +365,11 @@ fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings
         .iter_mut()
         .filter(|source| matches!(source.kind, Kind::Trimesh | Kind::Cloth | Kind::Decompose | Kind::Primitives))
     {
-        dropped += source
-            .surfaces
-            .extract_if(.., |it| it.topology != Topology::Triangles)
-            .map(|it| it.element_count())
-            .sum::<usize>();
+        let is_dropped = |surface: &Surface| surface.topology != Topology::Triangles;
+        if source.surfaces.iter().any(is_dropped) {
+            let others = Arc::make_mut(&mut source.surfaces).extract_if(.., |surface| is_dropped(surface));
+            dropped += others.map(|surface| surface.element_count()).sum::<usize>();
+        }
     }
     sources.retain(|source| !source.surfaces.is_empty());
     if dropped > 0 {
@@ -338,7 +402,7 @@ fn connected_parts(source: Source) -> Vec<Source> {
         };
         Source {
             name: source.name.clone(),
-            surfaces: vec![surface],
+            surfaces: Arc::new(vec![surface]),
             origins: Vec::new(),
             nodes: source.nodes.clone(),
             ..source

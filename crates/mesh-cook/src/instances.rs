@@ -1,4 +1,6 @@
-//! Lets instances that differ only by a uniform scale share the work on their hulls.
+//! Lets instances of one size share all the work, and those that differ by a uniform scale that on their hulls.
+
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::{DMat3, DVec3, Vec3};
@@ -12,8 +14,8 @@ use mesh_shapes::Geometry;
 use crate::gather::Source;
 use crate::{Kind, Options, Report};
 
-/// For each source that is cooked into hulls and is an earlier source scaled uniformly: the index of that source, and
-/// the scale factor.
+/// For each source that is an earlier one again, or is cooked into hulls and is an earlier one scaled uniformly: the
+/// index of that source, and the scale factor.
 pub fn find_instances(sources: &[Source], options: &Options) -> Vec<Option<(usize, f64)>> {
     // A decomposition scales with its source only if no option is an absolute length.
     let is_scale_free = matches!(options.tolerance, Length::Share(_) | Length::Units(0.0))
@@ -30,7 +32,13 @@ pub fn find_instances(sources: &[Source], options: &Options) -> Vec<Option<(usiz
         let scale = scale_between(source, &sources[first])?;
         (scale == 1.0 || is_scale_free || source.kind == Kind::Convex).then_some((first, scale))
     };
-    candidates.into_iter().enumerate().par_map(instance_of).collect()
+    let mut sharers = HashMap::default();
+    let same = Vec::from_iter(
+        (0..).zip(sources).map(|(number, it)| *sharers.entry(Arc::as_ptr(&it.surfaces)).or_insert(number)),
+    );
+    let distinct = candidates.into_iter().enumerate().filter(|&(number, _)| same[number] == number);
+    let scaled = HashMap::from_iter(distinct.par_map(|pair| (pair.0, instance_of(pair))));
+    (0..).zip(same).map(|(number, first)| scaled[&first].or((first != number).then_some((first, 1.0)))).collect()
 }
 
 /// A cooked hull at another size, verified again. Returns `None` if the instance has to be cooked on its own.
@@ -40,9 +48,6 @@ pub fn scaled(
     options: &Options,
 ) -> Option<(PlacedGeometry, Report)> {
     let Geometry::Convex(hull) = &placed.geometry else { return None };
-    if scale == 1.0 {
-        return Some((PlacedGeometry::in_place(placed.geometry.clone(), placed.mass), report.clone()));
-    }
     // The thickness of a flat hull has an absolute limit, so it does not scale. In a decomposition it does.
     if report.thickened && options.kind != Kind::Decompose {
         return None;

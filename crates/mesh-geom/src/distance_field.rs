@@ -3,13 +3,16 @@
 //!
 //! The nodes beside the surface get their exact nearest points, which sweeps along the axes then pass on to the rest.
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Mat3, Vec3};
 use rayon::prelude::*;
 
 use crate::parallel::Jobs;
 
 /// The number of nodes along each edge of a block, which is searched for the surface as one.
 const BLOCK: usize = 8;
+
+/// A triangle is offered to the nodes within this many steps of it.
+const SEED_REACH: f32 = 1.02;
 
 /// Where the solid is open, up to this many nodes in a row are taken to have the sign that both their ends have.
 const STRIDE: usize = 8;
@@ -19,6 +22,9 @@ const SWEEPS: usize = 2;
 
 /// The coordinates of the nearest point of a node that has none yet.
 const FAR_AWAY: f32 = 1e9;
+
+/// The interpolated distance is off by less than this many steps: half the diagonal of a cell.
+const SURE_STEPS: f32 = 0.87;
 
 /// The most local maxima that are kept, and the least distance between them in steps.
 const MAX_PEAKS: usize = 2048;
@@ -45,6 +51,9 @@ pub struct DistanceField {
     pub step: f32,
     /// The number of nodes along each axis.
     counts: [usize; 3],
+    steps_per_unit: f32,
+    /// The indices of the low corner of the last cell.
+    last_cell: Vec3,
     /// The distance at each node, with X running fastest. The first node is one step before the origin on each axis.
     values: Vec<f32>,
     /// The local maxima of the distance outside the solid, each with that distance, the greatest first. The point of
@@ -55,10 +64,8 @@ pub struct DistanceField {
 impl DistanceField {
     /// Samples `solid`, which must lie in the box from the origin to `extent`, at nodes that are `step` apart.
     pub fn new(solid: &impl SolidQueries, extent: Vec3, step: f32) -> Self {
-        // At least one node lies beyond the solid on each side.
-        let counts = (extent / step).to_array().map(|count| count as usize + 4);
-        let mut field = Self { step, counts, values: Vec::new(), peaks: Vec::new() };
-        let mut nearest = vec![Vec3::splat(FAR_AWAY); counts.iter().product()];
+        let (field, mut nearest) = Self::unknown(extent, step);
+        let counts = field.counts;
         nearest.chunks_mut(BLOCK * counts[0] * counts[1]).enumerate().par_each(|(slab, nearest)| {
             for y in (0..counts[1]).step_by(BLOCK) {
                 for x in (0..counts[0]).step_by(BLOCK) {
@@ -66,23 +73,112 @@ impl DistanceField {
                 }
             }
         });
-        for _ in 0..SWEEPS {
-            field.sweep(&mut nearest);
-        }
+        field.signed(nearest, SWEEPS, solid)
+    }
 
-        let mut values = vec![0.0; nearest.len()];
-        values.par_chunks_mut(counts[0]).zip(nearest.par_chunks(counts[0])).enumerate().for_each(
-            |(row, (values, nearest))| {
-                let at = |x: usize| field.position([x, row % counts[1], row / counts[1]]);
-                for (x, (value, point)) in values.iter_mut().zip(nearest).enumerate() {
-                    *value = at(x).distance(*point);
-                }
-                sign_row(values, step, solid.is_closed(), |x| solid.contains(at(x).as_dvec3()));
-            },
-        );
-        field.values = values;
+    /// As [`Self::new`], where `triangles` are the surface of `solid`. It is several times quicker, and a little less
+    /// exact far from the surface.
+    pub fn of_triangles(triangles: &[[Vec3; 3]], solid: &impl SolidQueries, extent: Vec3, step: f32) -> Self {
+        let (field, mut nearest) = Self::unknown(extent, step);
+        for &corners in triangles {
+            field.seed_around(corners, &mut nearest);
+        }
+        field.signed(nearest, 1, solid)
+    }
+
+    /// The distance to the solid together with a dense cloud of further `points` within its box.
+    pub fn with_points(&self, points: impl Iterator<Item = Vec3>) -> Self {
+        let mut nearest = vec![Vec3::splat(FAR_AWAY); self.values.len()];
+        for point in points {
+            let node = (point / self.step + 1.5).to_array().map(|index| index as usize);
+            nearest[self.index(node)] = self.position(node);
+        }
+        let mut values = self.distances(nearest, 1);
+        for (value, own) in values.iter_mut().zip(&self.values) {
+            *value = value.min(*own);
+        }
+        self.with_values(values)
+    }
+
+    /// A grid without values, and the nearest points of its nodes, of which none is known yet.
+    fn unknown(extent: Vec3, step: f32) -> (Self, Vec<Vec3>) {
+        // At least one node lies beyond the solid on each side.
+        let counts = (extent / step).to_array().map(|count| count as usize + 4);
+        let last_cell = Vec3::from(counts.map(|count| (count - 2) as f32));
+        let field =
+            Self { step, counts, steps_per_unit: step.recip(), last_cell, values: Vec::new(), peaks: Vec::new() };
+        (field, vec![Vec3::splat(FAR_AWAY); counts.iter().product()])
+    }
+
+    fn with_values(&self, values: Vec<f32>) -> Self {
+        let mut field = Self { values, peaks: Vec::new(), ..*self };
         field.peaks = field.find_peaks();
         field
+    }
+
+    /// The distance of each node, from the `nearest` points of those beside the surface.
+    fn distances(&self, mut nearest: Vec<Vec3>, sweeps: usize) -> Vec<f32> {
+        for _ in 0..sweeps {
+            self.sweep(&mut nearest);
+        }
+        let [width, height, _] = self.counts;
+        let mut values = Vec::with_capacity(nearest.len());
+        for (row, points) in nearest.chunks(width).enumerate() {
+            let start = self.position([0, row % height, row / height]);
+            values.extend(
+                points.iter().zip(0..).map(|(point, x)| point.distance(start + Vec3::X * (x as f32 * self.step))),
+            );
+        }
+        values
+    }
+
+    fn signed(&self, nearest: Vec<Vec3>, sweeps: usize, solid: &impl SolidQueries) -> Self {
+        let [width, height, _] = self.counts;
+        let mut values = self.distances(nearest, sweeps);
+        values.par_chunks_mut(width).enumerate().for_each(|(row, values)| {
+            let contains = |x: usize| solid.contains(self.position([x, row % height, row / height]).as_dvec3());
+            sign_row(values, self.step, solid.is_closed(), contains);
+        });
+        self.with_values(values)
+    }
+
+    fn index(&self, [x, y, z]: [usize; 3]) -> usize {
+        (z * self.counts[1] + y) * self.counts[0] + x
+    }
+
+    /// Offers the nearest point of a triangle to each node within a step of it, and to a few others.
+    fn seed_around(&self, corners: [Vec3; 3], nearest: &mut [Vec3]) {
+        let [a, b, c] = corners.map(|corner| corner / self.step + 1.0);
+        let (low, high) = (a.min(b).min(c) - SEED_REACH, a.max(b).max(c) + SEED_REACH);
+        let nodes = |from: f32, to: f32, axis: usize| (from + 1.0) as usize..self.counts[axis].min((to + 1.0) as usize);
+        let normal = crate::area_normal([a, b, c]).normalize_or_zero().as_vec3();
+        // The nodes are visited in columns, along the axis that the triangle faces most.
+        let up = normal.abs().max_position();
+        let (first, second) = ((up + 1) % 3, (up + 2) % 3);
+        let outward = |from: Vec3, to: Vec3| (from, (to - from).cross(Vec3::AXES[up] * normal[up]).normalize_or_zero());
+        let sides = [outward(a, b), outward(b, c), outward(c, a)];
+        let (mut node, mut foot) = ([0; 3], a);
+        for row in nodes(low[second], high[second], second) {
+            for column in nodes(low[first], high[first], first) {
+                (node[first], node[second]) = (column, row);
+                (foot[first], foot[second]) = (column as f32, row as f32);
+                if sides.iter().any(|(from, outward)| (foot - from).dot(*outward) > SEED_REACH) {
+                    continue;
+                }
+                // Without a normal these are no numbers, and the triangle's box alone counts.
+                let height = a[up] - (foot - a).dot(normal) / normal[up];
+                let reach = SEED_REACH / normal[up].abs();
+                for layer in nodes(low[up].max(height - reach), high[up].min(height + reach), up) {
+                    node[up] = layer;
+                    let at = self.position(node);
+                    let found = crate::nearest_in_triangle(at, corners);
+                    let kept = &mut nearest[self.index(node)];
+                    if found.distance_squared < f64::from(kept.distance_squared(at)) {
+                        *kept = Mat3::from_cols(corners[0], corners[1], corners[2]) * found.weights;
+                    }
+                }
+            }
+        }
     }
 
     fn position(&self, node: [usize; 3]) -> Vec3 {
@@ -152,8 +248,10 @@ impl DistanceField {
             nodes.filter_map(|node| {
                 let first = ((node[2] - 1) * height + node[1] - 1) * width + node[0] - 1;
                 let value = self.values[first + around[13]];
-                let is_peak =
-                    value > self.step / 2.0 && around.iter().all(|offset| self.values[first + offset] <= value);
+                // Nearly every node fails the first, quick tests.
+                let is_peak = value > self.step / 2.0
+                    && self.values[first + around[12]].max(self.values[first + around[14]]) <= value
+                    && around.iter().all(|offset| self.values[first + offset] <= value);
                 is_peak.then(|| (self.position(node), value))
             })
         };
@@ -174,17 +272,43 @@ impl DistanceField {
 
     /// The signed distance at `point`, interpolated trilinearly. Within the grid, it is off by about half a step at
     /// most.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, point: Vec3) -> f32 {
-        let scaled = point * self.step.recip() + 1.0;
-        let [x, y, z] = [0, 1, 2].map(|axis| (scaled[axis] as i32).clamp(0, self.counts[axis] as i32 - 2));
-        let share = scaled - Vec3::new(x as f32, y as f32, z as f32);
+        let ([low, high], share) = self.cell_at(point);
+        let mut rows = low;
+        for lane in 0..4 {
+            rows[lane] += (high[lane] - low[lane]) * share.z;
+        }
+        let left = rows[0] + (rows[2] - rows[0]) * share.y;
+        let right = rows[1] + (rows[3] - rows[1]) * share.y;
+        left + (right - left) * share.x
+    }
+
+    /// Whether `point` is inside the solid, if the nodes around it leave no doubt: they agree, and are so far from the
+    /// surface that it cannot pass between them.
+    pub fn side_at(&self, point: Vec3) -> Option<bool> {
+        let (nodes, _) = self.cell_at(point);
+        let is_inside = nodes[0][0] < 0.0;
+        let agree = nodes.as_flattened().iter().all(|&value| (value < 0.0) == is_inside);
+        (agree && self.at(point).abs() > SURE_STEPS * self.step).then_some(is_inside)
+    }
+
+    /// The values at the corners of the cell that holds `point`, in its two slices, and where it lies in that cell.
+    #[inline(always)]
+    fn cell_at(&self, point: Vec3) -> ([[f32; 4]; 2], Vec3) {
+        /// Adding this leaves an `f32` no bits for a fraction, so its low bits are the nearest integer.
+        const SHIFT: f32 = 8_388_608.0;
+        let scaled = point * self.steps_per_unit + 1.0;
+        let shifted = (scaled - 0.5).max(Vec3::ZERO).min(self.last_cell) + SHIFT;
+        let index = |shifted: f32| usize::from(shifted.to_bits() as u16);
         let width = self.counts[0];
         let slice = self.counts[0] * self.counts[1];
-        let cell = &self.values[z as usize * slice + y as usize * width + x as usize..][..slice + width + 2];
-        let mix = |a: f32, b: f32, share: f32| a + (b - a) * share;
-        let [a, b, c, d] = [0, width, slice, slice + width].map(|row| mix(cell[row], cell[row + 1], share.x));
-        mix(mix(a, b, share.y), mix(c, d, share.y), share.z)
+        let first = index(shifted.z) * slice + index(shifted.y) * width + index(shifted.x);
+        let square = |first: usize| {
+            let (near, far) = (&self.values[first..first + 2], &self.values[first + width..first + width + 2]);
+            [near[0], near[1], far[0], far[1]]
+        };
+        ([square(first), square(first + slice)], scaled - (shifted - SHIFT))
     }
 }
 

@@ -103,8 +103,22 @@ fn box_axes(hull: &Polytope) -> DMat3 {
 /// The centre, rotation and half extents of a small box around the cloud; `None` if it is flat.
 fn fit_box(cloud: &mut Cloud) -> Option<(DVec3, DQuat, Vec3)> {
     let rotation = DQuat::from_mat3(&box_axes(&cloud.inner_hull(SEARCH_VERTICES)?)).normalize();
-    let [low, high] = extents(cloud.points, &DMat3::from_quat(rotation));
-    Some((rotation * low.midpoint(high), rotation, ((high - low) / 2.0).to_array().map(round_up).into()))
+    Some(fit_turned_box(cloud.points, rotation))
+}
+
+fn fit_turned_box(points: &[Vec3], rotation: DQuat) -> (DVec3, DQuat, Vec3) {
+    let [low, high] = extents(points, &DMat3::from_quat(rotation));
+    (rotation * low.midpoint(high), rotation, ((high - low) / 2.0).to_array().map(round_up).into())
+}
+
+fn placed_box((center, rotation, half_extents): (DVec3, DQuat, Vec3), density: f64) -> PlacedGeometry {
+    let geometry = Geometry::Box { half_extents: half_extents.into() };
+    PlacedGeometry { geometry, mass: Some(mass::of_box(half_extents, density)), center, rotation }
+}
+
+/// The smallest box around `points` that has this `rotation`.
+pub(crate) fn turned_box(points: &[Vec3], rotation: DQuat, density: f64) -> PlacedGeometry {
+    placed_box(fit_turned_box(points, rotation), density)
 }
 
 /// The corners of a small box around the cloud, in the order of [`Hull::of_box`].
@@ -116,9 +130,7 @@ pub(crate) fn box_corners(cloud: &mut Cloud) -> Option<Vec<Vec3>> {
 
 /// A small oriented bounding box of `points`. Returns `None` if they are flat; see [`hull::thicken`].
 pub fn oriented_box(points: &[Vec3], density: f64) -> Option<PlacedGeometry> {
-    let (center, rotation, half_extents) = fit_box(&mut Cloud::new(points))?;
-    let geometry = Geometry::Box { half_extents: half_extents.into() };
-    Some(PlacedGeometry { geometry, mass: Some(mass::of_box(half_extents, density)), center, rotation })
+    Some(placed_box(fit_box(&mut Cloud::new(points))?, density))
 }
 
 /// The smallest bounding sphere of `points`. Returns `None` if there are none.
@@ -220,10 +232,19 @@ pub fn cylinder(points: &[Vec3], density: f64) -> Option<PlacedGeometry> {
     // An end of the cylinder mostly lies on a face of the hull.
     let normals = hull.planes().into_iter().filter_map(|(normal, _)| normal.try_normalize()).collect();
     let (cylinder, rotation) = Round::smallest(points, &hull, normals, Round::cylinder)?;
+    Some(placed_cylinder(&cylinder, rotation, density))
+}
+
+/// The smallest cylinder around `points` that has this `rotation`.
+pub(crate) fn turned_cylinder(points: &[Vec3], rotation: DQuat, density: f64) -> PlacedGeometry {
+    placed_cylinder(&Round::cylinder(points, &DMat3::from_quat(rotation)), rotation, density)
+}
+
+fn placed_cylinder(cylinder: &Round, rotation: DQuat, density: f64) -> PlacedGeometry {
     let [radius, half_height] = [cylinder.radius, cylinder.half_height].map(round_up);
     let mass = Some(mass::of_cylinder(radius, half_height, density));
     let geometry = Geometry::Cylinder { radius, half_height };
-    Some(PlacedGeometry { geometry, mass, center: cylinder.center, rotation })
+    PlacedGeometry { geometry, mass, center: cylinder.center, rotation }
 }
 
 #[cfg(test)]

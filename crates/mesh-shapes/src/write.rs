@@ -9,7 +9,7 @@ use crate::{Geometry, Shape};
 /// Arrays start at multiples of this, so that a page-aligned file has each on a cache line.
 const ALIGNMENT: usize = 64;
 
-/// The arrays after the header, with the padding between them.
+/// The arrays after the header.
 struct Payload<'a> {
     parts: Vec<Cow<'a, [u8]>>,
     end: usize,
@@ -23,10 +23,19 @@ impl<'a> Payload<'a> {
             return Section::default();
         }
         let section = Section { offset: offset as u64, size: bytes.len() as u64 };
-        self.parts.push([0; ALIGNMENT][..offset - self.end].into());
         self.end = offset + bytes.len();
         self.parts.push(bytes);
         section
+    }
+
+    /// Each array, after the padding that goes before it.
+    fn padded(&self) -> impl Iterator<Item = &[u8]> {
+        let mut end = size_of::<Header>();
+        self.parts.iter().flat_map(move |part| {
+            let padding = &[0; ALIGNMENT][..end.next_multiple_of(ALIGNMENT) - end];
+            end += padding.len() + part.len();
+            [padding, part]
+        })
     }
 
     fn shape(&mut self, shape: &'a Shape) -> ShapeRecord {
@@ -98,10 +107,10 @@ impl<'a> Payload<'a> {
 pub fn write_cooked(shapes: &[Shape], out: &mut dyn Write) -> io::Result<()> {
     let mut payload = Payload { parts: Vec::new(), end: size_of::<Header>() };
     let records: Vec<ShapeRecord> = shapes.iter().map(|shape| payload.shape(shape)).collect();
-    let shapes = payload.add(bytemuck::cast_slice(&records).to_vec());
+    let shapes = payload.add(bytemuck::cast_slice(&records));
     let mut header = Header { magic: layout::MAGIC, version: layout::VERSION, checksum: 0, shapes };
     let checked_head = &bytemuck::bytes_of(&header)[layout::CHECKED_FROM..];
-    header.checksum = layout::checksum([checked_head].into_iter().chain(payload.parts.iter().map(|part| &part[..])));
+    header.checksum = layout::checksum([checked_head].into_iter().chain(payload.padded()));
     out.write_all(bytemuck::bytes_of(&header))?;
-    payload.parts.iter().try_for_each(|part| out.write_all(part))
+    payload.padded().try_for_each(|part| out.write_all(part))
 }

@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::plane::Plane;
 use super::solid::SIZE;
-use crate::winding_number::WindingNumber;
+use super::winding::Winding;
 use crate::{Edges, polygon};
 
 /// How far the rim of a flat hole may stand off its plane.
@@ -17,7 +17,7 @@ const FLAT: f64 = 2e-3 * SIZE as f64;
 const SOLID_BEHIND: f64 = 0.4;
 
 /// The triangles that close each flat hole among `triangles`, and whether that closes every hole.
-pub fn caps(triangles: &[[u32; 3]], vertices: &[DVec3], winding: &WindingNumber) -> (Vec<Vec<[u32; 3]>>, bool) {
+pub fn caps(triangles: &[[u32; 3]], vertices: &[DVec3], winding: &Winding) -> (Vec<Vec<[u32; 3]>>, bool) {
     let mut caps = Vec::new();
     let mut are_all = true;
     for rim in rims(triangles, vertices.len()) {
@@ -45,7 +45,7 @@ pub fn caps(triangles: &[[u32; 3]], vertices: &[DVec3], winding: &WindingNumber)
 }
 
 /// The boundary loops, along which more triangles run one way than the other. Each runs the way that its cap would.
-fn rims(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<Vec<u32>> {
+pub fn rims(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<Vec<u32>> {
     let edges = Edges::new(triangles, vertex_count);
     let mut lacking = BTreeMap::<u32, Vec<u32>>::new();
     // Each edge is counted once, at the last side of its ring.

@@ -1,6 +1,8 @@
 //! Measures how far a hull reaches into empty space: on a lattice over each face, then by hill climbing from the best
 //! points. The *depth* of a point is its distance from the solid.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 
 use super::model::Model;
@@ -55,16 +57,17 @@ impl Effort {
 
 /// The corners of a triangle, rotated to start with its longest side; and the length of that side.
 #[inline]
-fn longest_first([a, b, c]: [Vec3; 3]) -> ([Vec3; 3], f32) {
-    let turns = [[a, b, c], [b, c, a], [c, a, b]].map(|it| (it, it[0].distance_squared(it[1])));
-    let (corners, squared) = turns.into_iter().fold(turns[0], |best, it| if it.1 > best.1 { it } else { best });
-    (corners, squared.sqrt())
+pub fn longest_first([a, b, c]: [Vec3; 3]) -> ([Vec3; 3], f32) {
+    let sides = Vec3::new(a.distance_squared(b), b.distance_squared(c), c.distance_squared(a));
+    let first = sides.max_position();
+    let around = [a, b, c, a, b];
+    ([around[first], around[first + 1], around[first + 2]], sides[first].sqrt())
 }
 
 /// Calls `each` with points of a triangle that are about `spacing` apart, in rows parallel to the side from `a` to
 /// `b`, which has `length`. `each` returns the distance along the row that may be skipped.
 #[inline]
-fn lattice([a, b, c]: [Vec3; 3], length: f32, spacing: f32, mut each: impl FnMut(Vec3) -> f32) {
+pub fn lattice([a, b, c]: [Vec3; 3], length: f32, spacing: f32, mut each: impl FnMut(Vec3) -> f32) {
     let rows = 1 + ((b - a).cross(c - a).length() / (length * spacing) + 0.4) as i32;
     for row in 0..rows {
         let share = row as f32 / rows as f32;
@@ -113,15 +116,31 @@ fn climb(mut peak: Peak, mut step: f32, least: f32, depth: impl Fn(Vec3, f32) ->
 }
 
 impl Model {
+    /// The depth by the field, also for a point beyond that. It is then too small, but by less than a third.
+    #[inline]
+    pub fn rough_depth(&self, point: Vec3) -> f32 {
+        let within = point.max(Vec3::splat(-self.field.step)).min(self.solid.extent + self.field.step);
+        let depth = self.field.at(within);
+        if within == point { depth } else { depth.max(0.7 * (depth + within.distance(point))) }
+    }
+
     /// How far `point` is outside the solid, or any value up to `known` if it is no more than that.
     pub fn exact_depth(&self, point: Vec3, known: f32) -> f32 {
-        let estimate = self.field.at(point);
-        if estimate + self.field.step < known {
+        let estimate = self.rough_depth(point);
+        // The edge of a filled gap is known to the field alone.
+        if !Arc::ptr_eq(&self.field, &self.bare_field) && self.field.at(point) < self.bare_field.at(point) {
+            return estimate.max(0.0);
+        }
+        let is_in_box = point.cmpge(Vec3::ZERO).all() && point.cmple(self.solid.extent).all();
+        if is_in_box && estimate + self.field.step < known {
+            return 0.0;
+        }
+        let is_inside = if is_in_box { self.field.side_at(point) } else { Some(false) };
+        if is_inside == Some(true) {
             return 0.0;
         }
         let distance = self.solid.distance(point, known.max(MIN_DEPTH));
-        let is_outside =
-            || (self.solid.is_closed && estimate > self.field.step) || !self.solid.contains(point.as_dvec3());
+        let is_outside = || is_inside == Some(false) || !self.solid.contains(point.as_dvec3());
         if distance > known.max(MIN_DEPTH) && is_outside() { distance } else { 0.0 }
     }
 
@@ -129,8 +148,23 @@ impl Model {
     pub fn peak_of(&self, hull: &RoughHull, effort: Effort, cutoff: f32) -> Peak {
         let contains = |point: Vec3| hull.faces.iter().all(|face| face.plane.height(point.as_dvec3()) <= 0.0);
         let faces = hull.faces.iter().map(|face| hull.corners(face));
-        // The corners are on the solid, so a face is no deeper than its distance from them.
-        self.peak(&hull.vertices, faces, contains, MAX_DISTANCE_FROM_CORNERS, effort, cutoff)
+        if !self.seeks_primitives {
+            // The corners are on the solid, so a face is no deeper than its distance from them.
+            return self.peak(&hull.vertices, faces, contains, MAX_DISTANCE_FROM_CORNERS, effort, cutoff);
+        }
+        let mut peak = Peak::default();
+        for &point in &hull.vertices {
+            let depth = if effort.is_exact { self.exact_depth(point, peak.depth) } else { self.rough_depth(point) };
+            if depth > peak.depth {
+                let face = faces.clone().find(|face| face.contains(&point)).unwrap_or([point; 3]);
+                peak = Peak { depth, point, face };
+            }
+        }
+        if peak.depth > cutoff {
+            return peak;
+        }
+        let on_faces = self.peak(&hull.vertices, faces, contains, f32::MAX, effort, cutoff);
+        if on_faces.depth >= peak.depth { on_faces } else { peak }
     }
 
     /// As [`Self::peak_of`], for any hull; `contains` tells whether a point is inside it. A face is skipped if `reach`
@@ -181,6 +215,7 @@ impl Model {
     /// The squared depth, summed over the volume of a hull and a skin round it. Unlike the peak, it falls when any one
     /// of several hollows is cut open.
     pub fn excess(&self, hull: &RoughHull) -> f64 {
+        let hull = &*self.shape_of(hull);
         let center = hull.center();
         let bounds = Aabb::around(hull.vertices.iter().copied());
         let size = bounds.min.distance(bounds.max);

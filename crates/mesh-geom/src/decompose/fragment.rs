@@ -15,7 +15,7 @@ use crate::distance_field::SolidQueries;
 use crate::parallel::Jobs;
 
 /// The number of voxels along the bounding-box diagonal, at full detail.
-const VOXELS_ALONG_DIAGONAL: f32 = 36.0;
+const VOXELS_ALONG_DIAGONAL: f32 = 28.0;
 
 /// How far the grid reaches below and above the solid, in voxels. The values are arbitrary but not round, which keeps
 /// the walls of the voxels off the faces of a regular model.
@@ -149,7 +149,7 @@ impl Fragment {
 /// Whether the corner of a cell is inside the solid. One on the surface is not, since the solid may be on its other
 /// side only.
 fn is_inner_corner(corner: DVec3, model: &Model) -> bool {
-    let steps = model.field.at(corner.as_vec3()) / model.field.step;
+    let steps = model.bare_field.at(corner.as_vec3()) / model.field.step;
     if steps > TRUSTED_STEPS || (steps < -TRUSTED_STEPS && model.solid.is_closed) {
         return steps < 0.0;
     }
@@ -244,7 +244,7 @@ pub fn gap(a: &Aabb, b: &Aabb) -> f32 {
 fn subdivide(cell: Cell, low: DVec3, counts: DVec3, size: DVec3, model: &Model) -> Vec<Cell> {
     if cell.surface().next().is_none() {
         let is_inside = model.solid.contains(low + counts * size / 2.0);
-        let agrees = |vertex: &DVec3| (model.field.at(vertex.as_vec3()) < 0.0) == is_inside;
+        let agrees = |vertex: &DVec3| (model.bare_field.at(vertex.as_vec3()) < 0.0) == is_inside;
         if model.solid.is_closed || cell.vertices().iter().all(agrees) {
             return if is_inside { vec![cell] } else { Vec::new() };
         }

@@ -2,7 +2,7 @@
 //! bisect its concave creases. The search tries them as cuts first.
 
 use foldhash::HashMap;
-use glam::DVec3;
+use glam::{DVec3, Mat3};
 
 use super::plane::Plane;
 use super::solid::{SIZE, Solid};
@@ -34,6 +34,8 @@ pub struct Guide {
 pub struct Guides {
     pub all: Vec<Guide>,
     pub waists: Vec<Waist>,
+    /// The axes that the model is built along: the normal of its largest face, and that of the largest across it.
+    pub axes: Mat3,
     /// For each triangle, the guide of its plane and one for each side; or [`NONE`].
     by_triangle: Vec<[u32; 4]>,
     /// For each triangle, the axis direction nearest to its normal.
@@ -104,7 +106,13 @@ impl Guides {
             let axis = cross.abs().max_position();
             2 * axis as u8 + u8::from(cross[axis] < 0.0)
         };
-        Self { all, waists: waists::find(solid, &creases), by_triangle, facings: crosses.iter().map(facing).collect() }
+        Self {
+            axes: main_axes(&all),
+            all,
+            waists: waists::find(solid, &creases),
+            by_triangle,
+            facings: crosses.iter().map(facing).collect(),
+        }
     }
 
     /// The indices of the guides of a triangle's plane and sides.
@@ -116,4 +124,14 @@ impl Guides {
     pub fn facing(&self, triangle: u32) -> u8 {
         self.facings[triangle as usize]
     }
+}
+
+fn main_axes(guides: &[Guide]) -> Mat3 {
+    let largest = |across: DVec3| {
+        let faces = guides.iter().filter(|guide| guide.is_face && guide.plane.normal.dot(across).abs() < 0.7);
+        faces.max_by(|a, b| a.weight.total_cmp(&b.weight)).map(|guide| guide.plane.normal)
+    };
+    let first = largest(DVec3::ZERO).unwrap_or(DVec3::X);
+    let third = largest(first).map_or(first.any_orthonormal_vector(), |second| first.cross(second).normalize());
+    Mat3::from_cols(first.as_vec3(), third.cross(first).as_vec3(), third.as_vec3())
 }

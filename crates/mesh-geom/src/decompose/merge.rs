@@ -1,22 +1,19 @@
 //! Reduces the number of parts, by merging two or by dividing one between two neighbours.
 
-use foldhash::HashSet;
-
 use super::fragment;
-use super::model::EXACT;
 use super::part::Part;
 use super::recut::{best_division, penalty};
-use super::search::{Search, weight, worst};
+use super::search::{Search, merge_cost, weight};
 use crate::parallel::Jobs;
 
-/// A merge whose error exceeds this fraction of the worst error is worth trying to avoid.
-const COSTLY: f32 = 0.85;
+/// A merge whose error exceeds this fraction of the usual error is worth trying to avoid.
+const COSTLY: f32 = 0.9;
 
 /// The number of trios, each a part and two neighbours to divide it between, that are tried in place of such a merge.
-const TRIOS: usize = 12;
+const TRIOS: usize = 6;
 
-/// A union counts as this much worse than its worse half at least, so that no merge is free.
-const MERGE_SURCHARGE: f32 = 1.001;
+/// An estimate of a union stops at this many times the error that the parts are to have.
+const HOPELESS: f32 = 2.5;
 
 /// What these steps add to [`Search::work`], where a recut adds 1.
 const ESTIMATES_PER_WORK: f64 = 40.0;
@@ -25,9 +22,9 @@ const DIVIDE_WORK: f64 = 0.4;
 
 impl Search<'_> {
     /// Each pair of parts that is near enough to merge, with an estimate of the error of its union.
-    fn mergeable(&mut self, tolerance: f32) -> Vec<([usize; 2], f32)> {
+    fn mergeable(&mut self, usual_error: f32) -> Vec<([usize; 2], f32)> {
         // The reach doubles until there is a pair for every two parts.
-        let mut reach = 2.0 * worst(&self.parts).max(tolerance).max(EXACT);
+        let mut reach = 2.0 * usual_error;
         let mut pairs = self.pairs_within(reach);
         while pairs.len() < self.parts.len() / 2 {
             reach *= 2.0;
@@ -35,8 +32,8 @@ impl Search<'_> {
         }
         let new = pairs.iter().filter(|&&pair| !self.unions.contains_key(&self.ids(pair)));
         let estimate = |pair: [usize; 2]| {
-            let points = pair.map(|place| &self.parts[place].1.hull.vertices[..]).concat();
-            (self.ids(pair), self.model.trial_error(&points, f32::MAX))
+            let [a, b] = pair.map(|place| &*self.parts[place].1);
+            (self.ids(pair), self.model.union_error(a, b, HOPELESS * usual_error))
         };
         let estimates: Vec<_> = new.copied().par_map(estimate).collect();
         self.work += estimates.len() as f64 / ESTIMATES_PER_WORK;
@@ -44,33 +41,22 @@ impl Search<'_> {
         pairs.into_iter().map(|pair| (pair, self.unions[&self.ids(pair)])).collect()
     }
 
-    /// Merges the cheapest pairs until there are at most `max_parts` parts, and then for as long as `tolerance` holds.
-    pub fn merge_to(&mut self, max_parts: usize, tolerance: f32) {
-        let mut refused = HashSet::default();
-        while self.parts.len() > 1 {
-            let is_forced = self.parts.len() > max_parts;
-            let costs = self.mergeable(tolerance).into_iter().filter_map(|(pair, error)| {
-                let [a, b] = pair.map(|place| self.parts[place].1.error);
-                let may_fit = error < tolerance + 0.5 * self.model.field.step && a.max(b) <= tolerance;
-                let cost = penalty(MERGE_SURCHARGE * error.max(a).max(b)) - penalty(a) - penalty(b);
-                (is_forced || (may_fit && !refused.contains(&self.ids(pair)))).then_some((cost, pair))
+    /// Merges the cheapest pairs until there are at most `max_parts` parts. `usual_error` is what they are to have.
+    pub fn merge_to(&mut self, max_parts: usize, usual_error: f32) {
+        while self.parts.len() > max_parts {
+            let costs = self.mergeable(usual_error).into_iter().map(|(pair, error)| {
+                let [a, b] = pair.map(|place| &*self.parts[place].1);
+                (merge_cost(error, a, b), pair)
             });
             let mut costs: Vec<(f64, [usize; 2])> = costs.collect();
             costs.sort_by(|a, b| a.0.total_cmp(&b.0));
             let Some(&(cost, pair)) = costs.first() else { return };
-            if is_forced
-                && cost > penalty(COSTLY * worst(&self.parts).max(tolerance))
-                && self.divide_between_neighbours(&costs)
-            {
+            if cost > penalty(COSTLY * usual_error) && self.divide_between_neighbours(&costs) {
                 continue;
             }
             let united = self.parts[pair[0]].1.united(&self.parts[pair[1]].1, self.model);
             self.work += MERGE_WORK * weight(&united);
-            if is_forced || united.error <= tolerance {
-                self.replace(&self.ids(pair).into_iter().collect(), [united]);
-            } else {
-                refused.insert(self.ids(pair));
-            }
+            self.replace(&self.ids(pair).into_iter().collect(), [united]);
         }
     }
 

@@ -4,15 +4,22 @@
 //! The error of a hull is its greatest distance from the solid, on its surface or within, after Wei, Liu, Ling and Su,
 //! "Approximate Convex Decomposition for 3D Meshes with Collision-Aware Concavity and Tree Search" (2022).
 //!
-//! Designs that lost, by the mean error over 13 models: no moving of hulls between parts (9% worse), splitting no
-//! further than the hull limit (11% worse than twice as far), and the 4th power of the errors (16% worse than the 8th).
+//! Designs that lost, by the mean error over 13 models: no moving of hulls between parts (9% worse), and the 4th power
+//! of the errors (16% worse than the 8th). By the hulls that 9 models need: growing each cover from the one with a hull
+//! less (33% more), and merging down through every count (7% more, in twice the time).
 
 mod caps;
 mod cell;
+mod choose;
+mod coarse;
 mod concavity;
-mod final_hull;
+mod draft;
+mod envelope;
+mod final_shape;
 mod finish;
 mod fragment;
+mod gaps;
+mod grade;
 mod guides;
 mod merge;
 mod model;
@@ -33,8 +40,7 @@ mod split;
 mod tests;
 mod waists;
 mod wedges;
-
-use std::sync::Arc;
+mod winding;
 
 use glam::Vec3;
 
@@ -42,31 +48,12 @@ use crate::faults::{self, Mesh, orient};
 use crate::hull::{Hull, HullReport};
 use crate::parallel::Jobs;
 use crate::{Edges, Error, PlacedGeometry};
-use final_hull::FinalHull;
-use fragment::Fragment;
+use choose::Covers;
+use final_shape::{FinalShape, THICKNESS};
 use model::{EXACT, Model};
 pub use options::{ClosedPassage, Limit, Opening, Options, Report, Tolerance};
-use part::Part;
 use passages::Passage;
-use primitives::Cover;
-use search::Search;
 use solid::{SIZE, Solid};
-
-/// The search aims at this fraction of the tolerance, since finished hulls are measured more finely.
-const MARGIN: f32 = 0.97;
-
-/// The most parts beyond the hull limit, which are merged again. Each merge looks at every pair, so they must stay few.
-const MAX_SPARE_PARTS: usize = 128;
-
-/// The share of the tolerance for hulls that primitives are to be fitted around.
-const FINER: f32 = 0.4;
-
-/// About how many hulls it takes to keep a passage open.
-const HULLS_PER_PASSAGE: usize = 2;
-
-/// Closing a passage counts as this many times the tolerance, or as so many times a usual one if that is more.
-const CLOSING_ERROR: f32 = 1.2;
-const MIN_CLOSING_TOLERANCE: f32 = 0.015 * SIZE;
 
 /// A passage is reported as closed if less than this share of its radius is free.
 const SHUT: f64 = 0.2;
@@ -139,6 +126,15 @@ pub fn decompose_repaired(
     if mesh.triangles.is_empty() {
         return Err(Error::Empty);
     }
+    let source = mesh;
+    let is_dense = source.triangles.len() > coarse::MAX_TRIANGLES;
+    let mut simpler = crate::solid::without_inner_sides(source, edges);
+    if is_dense {
+        simpler = Some(coarse::coarsened(simpler.as_ref().unwrap_or(source))).filter(|it| !it.triangles.is_empty());
+    }
+    let simpler = simpler.map(|mesh| (mesh.edges(), mesh));
+    let (edges, mesh) = simpler.as_ref().map_or((edges, source), |(edges, mesh)| (edges, mesh));
+
     let mut solid = Solid::new(mesh, edges, options.hollow);
     let opening = opening_of(&solid, options.up);
     if opening == Some(Opening::Cup) {
@@ -146,67 +142,66 @@ pub fn decompose_repaired(
     }
     let frame = solid.frame;
     let scale = frame.scale;
-    let diagonal = f64::from(SIZE) / scale;
+    let diagonal = crate::Aabb::of(&source.vertices).diagonal();
     let clearance = options.clearance.map_or(0.0, |clearance| clearance.length(diagonal));
-    let tolerance = options.tolerance.length(diagonal).max(clearance / 2.0);
-    let allowed = ((tolerance * scale) as f32).max(EXACT);
-    let mut passages = passages::find(&solid, allowed.min(SIZE).into());
-    passages.retain(|passage| 2.0 * passage.radius >= clearance * scale);
-    let mut model = Model::new(solid, options.max_vertices.min(options.max_polygons).max(4));
-    model.passages = passages.iter().take(options.max_hulls / HULLS_PER_PASSAGE).copied().collect();
-    model.closing_error = CLOSING_ERROR * allowed.clamp(MIN_CLOSING_TOLERANCE, SIZE);
-
-    let mut hulls_within = |allowed: f32, progress: &dyn Fn(f64)| {
-        let whole = FinalHull::new(&mesh.vertices, allowed, &model, options)?;
-        if whole.cost <= allowed || options.max_hulls <= 1 {
-            return Some(vec![whole]);
-        }
-        convex_components(mesh, edges, EXACT, &model, options)
-            .or_else(|| open_search(&mut model, &passages, allowed, options, progress))
-    };
-    let hulls = hulls_within(allowed, progress).ok_or(Error::NoHull)?;
-    let hull_count = hulls.len();
-    let cover = if options.primitives {
-        // A hull that has used up the tolerance leaves no room for a primitive around it, so finer ones are tried too.
-        let has_no_room = worst_error(&hulls) > FINER * allowed && hull_count < options.max_hulls;
-        let finer = if has_no_room { hulls_within((FINER * allowed).max(EXACT), &|_| {}) } else { None };
-        // Props are often built of bevelled blocks, which no cut separates as well as the artist did.
-        let blocks = convex_components(mesh, edges, allowed, &model, options);
-        let covers = [Some(hulls), blocks, finer]
-            .into_iter()
-            .flatten()
-            .map(|it| Cover::of_primitives(it, allowed, &model, options));
-        covers.min_by_key(|cover| (cover.error() > allowed, cover.cost())).ok_or(Error::NoHull)?
-    } else {
-        Cover { hulls, primitives: Vec::new() }
-    };
-    let is_closed = |passage: &&Passage| cover.faces().any(|faces| passage.free_share(faces.iter().copied()) < SHUT);
+    let tolerance = options.tolerance.length(diagonal);
+    let finally_allowed = ((tolerance * scale) as f32).clamp(EXACT, SIZE);
+    let allowed = (finally_allowed - if is_dense { coarse::GROWTH } else { 0.0 }).max(EXACT);
+    let model = Model::new(solid, options.max_vertices.min(options.max_polygons).max(4), clearance * scale);
+    let mut shapes = cover(mesh, edges, allowed, &model, options, progress).ok_or(Error::NoHull)?;
+    if is_dense {
+        shapes = coarse::grown(shapes, source, finally_allowed, &model, options).ok_or(Error::NoHull)?;
+    }
+    let is_closed = |passage: &&Passage| shapes.iter().any(|it| passage.free_share(it.faces.iter().copied()) < SHUT);
     let closed = |passage: &Passage| ClosedPassage {
         center: frame.to_mesh(passage.center).into(),
         width: (2.0 * passage.radius / scale) as f32,
     };
-    let closed_passages = passages.iter().filter(is_closed).map(closed).collect();
+    let closed_passages = model.passages.iter().filter(is_closed).map(closed).collect();
 
-    let overshoot = f64::from(cover.error()) / scale;
-    let worst = cover.hulls.iter().max_by(|a, b| a.error.total_cmp(&b.error));
-    let limit = if hull_count < options.max_hulls {
+    let worst = shapes.iter().max_by(|a, b| a.error.total_cmp(&b.error)).ok_or(Error::NoHull)?;
+    let overshoot = f64::from(worst.error) / scale;
+    let limit = if worst.error <= EXACT.max(if worst.report.thickened { THICKNESS } else { 0.0 }) {
         Limit::Precision
-    } else if overshoot - worst.map_or(0.0, |worst| worst.report.error) <= tolerance {
+    } else if overshoot - worst.report.error <= tolerance {
         Limit::MaxVertices
     } else {
         Limit::MaxHulls
     };
     let report = Report {
-        hulls: cover.faces().count(),
+        hulls: shapes.len(),
         overshoot: overshoot as f32,
         tolerance: tolerance as f32,
         diagonal: diagonal as f32,
         limited_by: (tolerance > 0.0 && overshoot > tolerance).then_some(limit),
         opening,
     };
-    let hulls = cover.hulls.into_iter().map(|piece| (piece.hull, piece.report)).collect();
-    let primitives = cover.primitives.into_iter().map(|primitive| primitive.placed).collect();
+    let primitives = shapes.iter().filter_map(|shape| shape.primitive.clone()).collect();
+    let hulls = shapes.into_iter().filter(|it| it.primitive.is_none()).map(|it| (it.hull, it.report)).collect();
     Ok(Decomposition { hulls, primitives, report, closed_passages })
+}
+
+/// The shapes that cover `mesh`, which `model` was made from; `None` if it has no valid hull.
+fn cover(mesh: &Mesh, edges: &Edges, allowed: f32, model: &Model, options: &Options, progress: &dyn Fn(f64)) -> Option<Vec<FinalShape>> {
+    let whole = FinalShape::new(&mesh.vertices, allowed, model, options)?;
+    let covers = || Covers::new(allowed, model, options, progress);
+    let mut shapes = if whole.is_within(allowed) || options.max_hulls <= 1 {
+        vec![whole]
+    } else {
+        let parts = convex_components(mesh, edges, EXACT, model, options);
+        parts.or_else(|| covers().best(whole.error)).unwrap_or(vec![whole])
+    };
+    if options.primitives {
+        // Props are often built of bevelled blocks, which no cut separates as well as the artist did.
+        let blocks = convex_components(mesh, edges, allowed, model, options);
+        shapes = primitives::cheapest([Some(shapes), blocks].into_iter().flatten().collect(), allowed, model, options);
+        if shapes.iter().any(|shape| shape.primitive.is_none())
+            && let Some(cut_to_fit) = covers().of_primitives()
+        {
+            shapes = primitives::cheapest(vec![shapes, cut_to_fit], allowed, model, options);
+        }
+    }
+    Some(shapes)
 }
 
 /// One hull for each connected component of the mesh, if they are not too many and none reaches further than
@@ -217,61 +212,17 @@ fn convex_components(
     allowed: f32,
     model: &Model,
     options: &Options,
-) -> Option<Vec<FinalHull>> {
+) -> Option<Vec<FinalShape>> {
     let components = orient::components(mesh, edges);
     if !(2..=options.max_hulls).contains(&components.len()) {
         return None;
     }
     let hull_of = |component: &orient::Component| {
         let points: Vec<Vec3> = component.iter().flat_map(|&(triangle, _)| mesh.corners(triangle as usize)).collect();
-        FinalHull::new(&points, allowed, model, options)
-            .filter(|piece| piece.cost <= allowed && !piece.report.thickened)
+        FinalShape::new(&points, allowed, model, options)
+            .filter(|piece| piece.is_within(allowed) && !piece.report.thickened)
     };
     components.iter().par_map(hull_of).collect()
-}
-
-/// Decomposes the solid so that its `passages`, which come widest first, stay open as far as the limits allow.
-fn open_search(
-    model: &mut Model,
-    passages: &[Passage],
-    allowed: f32,
-    options: &Options,
-    progress: &dyn Fn(f64),
-) -> Option<Vec<FinalHull>> {
-    let (voxels, touching) = fragment::voxelize(model);
-    model.touching = touching;
-    let pieces = search(model, voxels.clone(), allowed, options, progress)?;
-    // The tolerance comes first, so where it is missed, the passages that it does not call for are given up.
-    let needed = passages.partition_point(|passage| passage.radius > allowed.into());
-    if worst_error(&pieces) <= allowed || needed >= model.passages.len() {
-        return Some(pieces);
-    }
-    model.passages.truncate(needed);
-    let others = search(model, voxels, allowed, options, &|_| {})?;
-    Some(if worst_error(&others) < worst_error(&pieces) { others } else { pieces })
-}
-
-fn worst_error(pieces: &[FinalHull]) -> f32 {
-    pieces.iter().map(|piece| piece.error).fold(0.0, f32::max)
-}
-
-/// Splits the `voxels` into too many parts, merges and refines those, and builds the final hull of each.
-fn search(
-    model: &Model,
-    voxels: Vec<Arc<Fragment>>,
-    allowed: f32,
-    options: &Options,
-    progress: &dyn Fn(f64),
-) -> Option<Vec<FinalHull>> {
-    let max_hulls = options.max_hulls;
-    let goal = (MARGIN * allowed).max(EXACT);
-    let mut search = Search::new(model, Part::new(voxels, model));
-    progress(0.1);
-    search.split_to(max_hulls.saturating_add(max_hulls.min(MAX_SPARE_PARTS) + 2), goal);
-    progress(0.3);
-    search.merge_to(max_hulls, goal);
-    search.refine(max_hulls, goal, &|fraction| progress(0.35 + 0.6 * fraction));
-    search.finish(allowed, options)
 }
 
 /// What to make of the largest capped hole of `solid`.

@@ -1,5 +1,6 @@
 //! A *part* is a set of fragments that is to become one hull.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -13,7 +14,7 @@ use super::sketch::{Cut, Sketch};
 use crate::Aabb;
 
 /// The vertex limit of the hulls by which candidate cuts and merges are compared.
-const TRIAL_VERTICES: usize = 22;
+const TRIAL_VERTICES: usize = 32;
 
 /// A guide divides a part if that reaches further than this to both sides of it.
 const MIN_REACH: f64 = 4.0;
@@ -35,9 +36,10 @@ impl Part {
         let extremes: Vec<Vec3> =
             fragments.iter().flat_map(|fragment| &fragment.extremes).map(|extreme| extreme.point).collect();
         let hull = RoughHull::new(&extremes, RoughHull::MAX_VERTICES, model.max_vertices);
-        let peak = model.peak_of(&hull, Effort::PART, f32::MAX);
+        let shape = model.shape_of(&hull);
+        let peak = model.peak_of(&shape, Effort::PART, f32::MAX);
         let bounds = fragments.iter().map(|fragment| fragment.bounds).fold(Aabb::EMPTY, Aabb::union);
-        Self { error: error(peak, &hull, model), fragments, hull, bounds, peak }
+        Self { error: error(peak, &shape, model), fragments, hull, bounds, peak }
     }
 
     pub fn united(&self, other: &Self, model: &Model) -> Self {
@@ -52,11 +54,16 @@ impl Part {
 /// The expected error of the finished hull. One that is short of vertices is pushed outward until it encloses, which
 /// adds to any depth that it has.
 fn error(peak: Peak, hull: &RoughHull, model: &Model) -> f32 {
-    let closing = model.passage_error(&hull.vertices, hull.faces.iter().map(|face| hull.corners(face)));
+    let closing = model.passage_error(hull);
     (peak.depth + 0.5 * hull.shortfall).max(1.5 * hull.shortfall).max(closing)
 }
 
 impl Model {
+    /// What is measured of a part with this `hull`: the hull itself, or in a search for primitives its envelope.
+    pub fn shape_of<'a>(&self, hull: &'a RoughHull) -> Cow<'a, RoughHull> {
+        if self.seeks_primitives { Cow::Owned(self.envelope(hull).polyhedron()) } else { Cow::Borrowed(hull) }
+    }
+
     /// A coarse hull, for comparing candidates.
     pub fn trial_hull(&self, points: &[Vec3]) -> RoughHull {
         RoughHull::new(points, TRIAL_VERTICES, self.max_vertices)
@@ -65,7 +72,14 @@ impl Model {
     /// An estimate of the error of a part with these points. It may stop at any value above `cutoff`.
     pub fn trial_error(&self, points: &[Vec3], cutoff: f32) -> f32 {
         let hull = self.trial_hull(points);
-        error(self.peak_of(&hull, Effort::TRIAL, cutoff), &hull, self)
+        let hull = self.shape_of(&hull);
+        let peak = self.peak_of(&hull, Effort::TRIAL, cutoff);
+        if peak.depth > cutoff { peak.depth } else { error(peak, &hull, self) }
+    }
+
+    /// As [`Self::trial_error`], for the union of two parts.
+    pub fn union_error(&self, a: &Part, b: &Part, cutoff: f32) -> f32 {
+        self.trial_error(&[&a.hull.vertices[..], &b.hull.vertices].concat(), cutoff)
     }
 
     /// The cuts along the guides of `fragments` that divide them, the most promising first. `outline` has the vertices

@@ -5,6 +5,7 @@
 
 use glam::{DVec2, DVec3, Vec3};
 
+use super::model::USUAL_TOLERANCE;
 use super::solid::{SIZE, Solid};
 use crate::Aabb;
 use crate::distance_field::SolidQueries;
@@ -26,6 +27,9 @@ const BLOCKED: f64 = 0.5;
 /// A passage counts as open if no hull comes nearer to its axis than this share of its radius. Three hulls can do that.
 pub const KEPT_FREE: f64 = 0.4;
 
+/// The search aims at this share, since a final hull is a little larger than its estimate.
+pub const AIMED_FREE: f64 = 0.43;
+
 /// A straight way through the solid.
 #[derive(Clone, Copy, Debug)]
 pub struct Passage {
@@ -36,12 +40,14 @@ pub struct Passage {
     pub span: [f64; 2],
     /// Where it is narrowest.
     pub radius: f64,
+    /// Two directions across the axis.
+    across: (DVec3, DVec3),
 }
 
 impl Passage {
     /// The offset of `point` from the axis, and its height along that.
     pub fn locate(&self, point: DVec3) -> (DVec2, f64) {
-        let (right, up) = self.axis.any_orthonormal_pair();
+        let (right, up) = self.across;
         let offset = point - self.center;
         (DVec2::new(offset.dot(right), offset.dot(up)), offset.dot(self.axis))
     }
@@ -57,6 +63,12 @@ impl Passage {
         let [from, to] = self.span.map(|height| self.center + self.axis * height);
         (from.min(to) - self.radius).cmple(bounds.max.as_dvec3()).all()
             && (from.max(to) + self.radius).cmpge(bounds.min.as_dvec3()).all()
+    }
+
+    /// Whether the hull of `vertices` comes too near to the axis, here or beyond the ends. This is a quick first test.
+    pub fn may_be_narrowed(&self, vertices: &[Vec3]) -> bool {
+        let outline = Vec::from_iter(vertices.iter().map(|vertex| self.locate(vertex.as_dvec3()).0));
+        distance_to_hull(&outline) < AIMED_FREE * self.radius
     }
 
     /// How near to the axis the hull with these `faces` comes, in radii, and at most 1.
@@ -105,9 +117,9 @@ fn distance_to_hull(points: &[DVec2]) -> f64 {
     nearest_on(side).length()
 }
 
-/// The passages of `solid`, the widest first. Each reaches on until the solid is more than `allowed` beyond its wall,
-/// if it can, since no hull gets further than that.
-pub fn find(solid: &Solid, allowed: f64) -> Vec<Passage> {
+/// The passages of `solid` that are at least `clearance` wide, the widest first. Each reaches on until the solid is
+/// more than the usual tolerance beyond its wall, if it can, since few hulls get further than that.
+pub fn find(solid: &Solid, clearance: f64) -> Vec<Passage> {
     let mut found: Vec<Passage> = Vec::new();
     // An odd step does not see only one triangle of each quad.
     for &[a, b, c] in solid.triangles.iter().step_by((solid.triangles.len() / MAX_SEEDS) | 1) {
@@ -123,7 +135,7 @@ pub fn find(solid: &Solid, allowed: f64) -> Vec<Passage> {
         // In the wall of a hole, some side of every triangle runs along the axis or around it.
         let sides = [b - a, c - b, a - c].map(DVec3::normalize_or_zero);
         let axes = sides.into_iter().chain(sides.map(|side| side.cross(normal)));
-        let passages = axes.filter_map(|axis| passage_at(solid, middle, axis, chord, allowed));
+        let passages = axes.filter_map(|axis| passage_at(solid, middle, axis, chord));
         // The true axis leaves the most room, and the longest way.
         if let Some(passage) = passages.max_by(|a, b| a.radius.total_cmp(&b.radius))
             && !found.iter().any(|known| known.is_near(passage.center, 1.0) && passage.radius < OPEN * known.radius)
@@ -131,12 +143,13 @@ pub fn find(solid: &Solid, allowed: f64) -> Vec<Passage> {
             found.push(passage);
         }
     }
+    found.retain(|passage| 2.0 * passage.radius >= clearance);
     found.sort_by(|a, b| b.radius.total_cmp(&a.radius));
     found
 }
 
 /// The passage along `axis` that `point` is in, if there is one. `width` is how wide the gap is there one way.
-fn passage_at(solid: &Solid, point: DVec3, axis: DVec3, width: f64, allowed: f64) -> Option<Passage> {
+fn passage_at(solid: &Solid, point: DVec3, axis: DVec3, width: f64) -> Option<Passage> {
     let (right, up) = axis.any_orthonormal_pair();
     let mut center = point;
     for _ in 0..2 {
@@ -165,7 +178,7 @@ fn passage_at(solid: &Solid, point: DVec3, axis: DVec3, width: f64, allowed: f64
                 break;
             }
             radius = radius.min(clearance);
-            if clearance > OPEN * first_radius + allowed {
+            if clearance > OPEN * first_radius + f64::from(USUAL_TOLERANCE) {
                 exit = Some(height);
                 break;
             } else if clearance > OPEN * first_radius {
@@ -174,5 +187,5 @@ fn passage_at(solid: &Solid, point: DVec3, axis: DVec3, width: f64, allowed: f64
         }
         *end = exit?;
     }
-    Some(Passage { center, axis, span, radius })
+    Some(Passage { center, axis, span, radius, across: (right, up) })
 }

@@ -65,11 +65,14 @@ struct Trials<'a> {
 impl Trials<'_> {
     /// Returns whether `cut` is the best so far.
     fn attempt(&mut self, cut: Cut) -> bool {
-        let Some(halves) = self.sketch.split(cut) else { return false };
+        let Some(mut halves) = self.sketch.split(cut) else { return false };
         let mut sum = 0.0;
-        for (mut points, kept) in halves.into_iter().zip(self.kept) {
-            points.extend_from_slice(kept);
-            sum += penalty(self.model.trial_error(&points, error_of(self.least - sum)));
+        // A part that receives is the likelier to rule the cut out, and else the larger half.
+        let size = |side: usize| (!self.kept[side].is_empty(), halves[side].len());
+        let order = if size(0) >= size(1) { [0, 1] } else { [1, 0] };
+        for side in order {
+            halves[side].extend_from_slice(self.kept[side]);
+            sum += penalty(self.model.trial_error(&halves[side], error_of(self.least - sum)));
             if sum >= self.least {
                 return false;
             }

@@ -4,6 +4,8 @@
 use glam::{DVec3, Vec3};
 
 use super::plane::Plane;
+use super::solid::SIZE;
+use crate::NONE;
 
 /// A point no further than this in front of the hull is left out.
 const NEGLIGIBLE: f32 = 3.0;
@@ -21,7 +23,8 @@ pub struct Face {
 impl Face {
     #[inline]
     fn new(vertices: &[Vec3], corners: [u8; 3]) -> Self {
-        let [a, b, c] = corners.map(|corner| vertices[usize::from(corner)].as_dvec3());
+        let corner = |at: usize| vertices[usize::from(corners[at])].as_dvec3();
+        let [a, b, c] = [corner(0), corner(1), corner(2)];
         let cross = (b - a).cross(c - a);
         let level = cross.dot(a);
         let scale = cross.length().recip();
@@ -33,50 +36,72 @@ impl Face {
     }
 }
 
-/// A point that is still outside the hull, followed by its height over a face. The low bits of the height hold that
-/// face's slot (its index among the faces), so one comparison carries both.
-type Waiting = [f32; 4];
-
-/// The bits that hold the slot. A hull of 64 vertices has 124 faces.
+/// A hull of 64 vertices has 124 faces, so the index of a face, its *slot*, fits in these bits.
 const SLOT_BITS: u32 = 127;
 
 /// A new face: its slot, and its plane as the normal and the distance.
 type Added = (u32, [f32; 4]);
 
-/// Gives the points whose faces are in the bit set `hidden` to the `added` faces, drops those that are inside now, and
-/// returns the farthest. No branch depends on a point, since none could be predicted.
-#[inline]
-fn reassign(waiting: &mut Vec<Waiting>, orphans: &mut [Waiting], hidden: u128, added: &[Added]) -> Waiting {
-    let hidden = [hidden as u64, (hidden >> 64) as u64];
-    let mut kept = 0;
-    let mut orphaned = 0;
-    for at in 0..waiting.len() {
-        let point = waiting[at];
-        let slot = waiting[at][3].to_bits() & SLOT_BITS;
-        let is_orphan = (hidden[slot as usize / 64] >> (slot % 64) & 1) as usize;
-        waiting[kept] = point;
-        orphans[orphaned] = point;
-        kept = kept + 1 - is_orphan;
-        orphaned += is_orphan;
+/// The points that are still outside the hull, each in the list of one face that it is in front of.
+struct Waiting<'a> {
+    points: &'a [Vec3],
+    /// For each point, the next of its list; and for each slot, the first.
+    next: Vec<u32>,
+    first: [u32; 128],
+    /// For each slot, the height of its farthest point in the high bits, and the index of that point in the low.
+    farthest: [u64; 128],
+    /// The points whose faces are gone.
+    orphans: Vec<u32>,
+}
+
+impl<'a> Waiting<'a> {
+    fn new(points: &'a [Vec3]) -> Self {
+        let orphans = (0..points.len() as u32).collect();
+        Self { points, next: vec![NONE; points.len()], first: [NONE; 128], farthest: [0; 128], orphans }
     }
-    for (first, four) in (0..orphaned).step_by(4).zip(orphans.as_chunks::<4>().0) {
-        let [x, y, z] = [0, 1, 2].map(|axis| four.map(|point| point[axis]));
-        let mut highest = [0f32; 4];
-        for &(slot, [a, b, c, distance]) in added {
+
+    fn remove_face(&mut self, slot: usize) {
+        self.farthest[slot] = 0;
+        let mut point = std::mem::replace(&mut self.first[slot], NONE);
+        while point != NONE {
+            self.orphans.push(point);
+            point = self.next[point as usize];
+        }
+    }
+
+    /// Gives the orphans to the `added` faces, four at a time. No branch depends on a point, since none could be
+    /// predicted: one that is inside now goes to the last slot, which no face has.
+    #[inline]
+    fn adopt(&mut self, added: &[Added]) {
+        for indices in self.orphans.chunks(4) {
+            let [mut x, mut y, mut z] = [[0f32; 4]; 3];
             for lane in 0..4 {
-                let height = x[lane] * a + y[lane] * b + z[lane] * c - distance;
-                let tagged = f32::from_bits(height.to_bits() & !SLOT_BITS | slot);
-                highest[lane] = if tagged > highest[lane] { tagged } else { highest[lane] };
+                let point = self.points[indices[lane.min(indices.len() - 1)] as usize];
+                (x[lane], y[lane], z[lane]) = point.into();
+            }
+            // The low bits of a height hold its slot, so one comparison carries both.
+            let mut highest = [f32::from_bits(NEGLIGIBLE.to_bits() | SLOT_BITS); 4];
+            for &(slot, [a, b, c, distance]) in added {
+                for lane in 0..4 {
+                    let height = x[lane] * a + y[lane] * b + z[lane] * c - distance;
+                    let tagged = f32::from_bits(height.to_bits() & !SLOT_BITS | slot);
+                    highest[lane] = if tagged > highest[lane] { tagged } else { highest[lane] };
+                }
+            }
+            for (&index, height) in indices.iter().zip(highest) {
+                let slot = (height.to_bits() & SLOT_BITS) as usize;
+                self.next[index as usize] = std::mem::replace(&mut self.first[slot], index);
+                self.farthest[slot] = self.farthest[slot].max(u64::from(height.to_bits()) << 32 | u64::from(index));
             }
         }
-        for lane in 0..(orphaned - first).min(4) {
-            waiting[kept] = [x[lane], y[lane], z[lane], highest[lane]];
-            kept += usize::from(highest[lane] > NEGLIGIBLE);
-        }
+        self.orphans.clear();
     }
-    waiting.truncate(kept);
-    let keys = waiting.iter().zip(0..).map(|(point, at)| u64::from(point[3].to_bits()) << 32 | at);
-    keys.max().map_or([0.0; 4], |key| waiting[key as u32 as usize])
+
+    /// The point that is farthest in front of one of the first `slots` faces, and how far.
+    fn farthest(&self, slots: usize) -> Option<(Vec3, f32)> {
+        let key = self.farthest[..slots].iter().copied().max().filter(|&key| key > 0)?;
+        Some((self.points[key as u32 as usize], f32::from_bits((key >> 32) as u32)))
+    }
 }
 
 /// A hull of the outermost few of some points.
@@ -99,10 +124,8 @@ impl RoughHull {
         vertices.extend(tetrahedron(points));
         let mut faces = Vec::with_capacity(2 * most);
         faces.extend([[0, 1, 2], [1, 0, 3], [2, 1, 3], [0, 2, 3]].map(|corners| Face::new(&vertices, corners)));
-        let mut waiting: Vec<Waiting> = points.iter().map(|point| [point.x, point.y, point.z, 0.0]).collect();
-        let mut orphans = vec![[0.0; 4]; points.len() + 4];
+        let mut waiting = Waiting::new(points);
         let mut added = Vec::with_capacity(16);
-        let mut hidden = 1u128;
         let mut horizon = Vec::with_capacity(48);
         let lanes = |slot: usize, face: &Face| {
             (slot as u32, face.plane.normal.extend(face.plane.distance).as_vec4().to_array())
@@ -112,24 +135,25 @@ impl RoughHull {
         let mut free = 0u128;
         let mut shortfall = 0.0;
         loop {
-            let [x, y, z, height] = reassign(&mut waiting, &mut orphans, hidden, &added);
+            waiting.adopt(&added);
+            let Some((point, height)) = waiting.farthest(faces.len()) else { break };
             if vertices.len() == most.min(allowed) {
                 shortfall = height * vertices.len() as f32 / allowed as f32;
             }
-            if waiting.is_empty() || vertices.len() >= most {
+            if vertices.len() >= most {
                 break;
             }
 
             // `sides` has a bit for each directed edge of a hidden face. One without its reverse is on the horizon.
-            let eye = Vec3::new(x, y, z).as_dvec3();
+            let eye = point.as_dvec3();
             let number = vertices.len() as u8;
             let mut sides = [0u64; 64];
-            vertices.push(Vec3::new(x, y, z));
-            hidden = 0;
+            vertices.push(point);
             horizon.clear();
             for (slot, face) in faces.iter().enumerate() {
                 if face.cross.dot(eye) > face.level && free >> slot & 1 == 0 {
-                    hidden |= 1 << slot;
+                    free |= 1 << slot;
+                    waiting.remove_face(slot);
                     let [a, b, c] = face.corners;
                     for [from, to] in [[a, b], [b, c], [c, a]] {
                         sides[usize::from(from) % 64] |= 1 << to;
@@ -137,7 +161,6 @@ impl RoughHull {
                     }
                 }
             }
-            free |= hidden;
             added.clear();
             for &[from, to] in horizon.iter().filter(|[from, to]| sides[usize::from(*to) % 64] >> from & 1 == 0) {
                 let face = Face::new(&vertices, [from, to, number]);
@@ -156,7 +179,12 @@ impl RoughHull {
 
     #[inline]
     pub fn corners(&self, face: &Face) -> [Vec3; 3] {
-        face.corners.map(|corner| self.vertices[usize::from(corner)])
+        let corner = |at: usize| self.vertices[usize::from(face.corners[at])];
+        [corner(0), corner(1), corner(2)]
+    }
+
+    pub fn area(&self) -> f32 {
+        self.faces.iter().map(Face::area).sum()
     }
 
     pub fn center(&self) -> Vec3 {
@@ -164,22 +192,28 @@ impl RoughHull {
     }
 }
 
+/// The point with the greatest `measure`, which is never negative.
+#[inline(always)]
+fn highest(points: &[Vec3], measure: impl Fn(Vec3) -> f32) -> Vec3 {
+    // Such floats order as their bits do.
+    let keys = points.iter().zip(0..).map(|(&point, index)| u64::from(measure(point).to_bits()) << 32 | index);
+    points[keys.fold(0, u64::max) as u32 as usize]
+}
+
 /// Four points that are far apart, the last behind the first three. What flat input lacks is made up, one unit away.
 fn tetrahedron(points: &[Vec3]) -> [Vec3; 4] {
-    let farthest = |from: Vec3, measure: &dyn Fn(DVec3) -> f64| {
-        let best = |best: (f64, Vec3), point: Vec3| {
-            let value = measure((point - from).as_dvec3());
-            if value > best.0 { (value, point) } else { best }
-        };
-        let found = points.iter().copied().fold((0.0, from), best);
-        if found.0 > 0.0 { found.1 } else { Vec3::AXES.into_iter().map(|axis| from + axis).fold(found, best).1 }
+    let a = highest(points, |point| point.element_sum() + 8.0 * SIZE);
+    let or_made_up = |found: Vec3, is_apart: &dyn Fn(DVec3) -> bool| {
+        let candidates = [found, a + Vec3::X, a + Vec3::Y, a + Vec3::Z];
+        candidates.into_iter().find(|&point| is_apart((point - a).as_dvec3())).unwrap_or(found)
     };
-    let a = points.iter().fold(points[0], |best, &it| if it.element_sum() > best.element_sum() { it } else { best });
-    let b = farthest(a, &DVec3::length_squared);
+    let b = or_made_up(highest(points, |point| point.distance_squared(a)), &|offset| offset != DVec3::ZERO);
     let along = (b - a).as_dvec3();
-    let c = farthest(a, &|offset| offset.cross(along).length_squared());
+    let c = highest(points, |point| (point - a).cross(b - a).length_squared());
+    let c = or_made_up(c, &|offset| offset.cross(along) != DVec3::ZERO);
     let normal = along.cross((c - a).as_dvec3());
-    let d = farthest(a, &|offset| offset.dot(normal).abs());
+    let across = normal.as_vec3();
+    let d = or_made_up(highest(points, |point| (point - a).dot(across).abs()), &|offset| offset.dot(normal) != 0.0);
     if (d - a).as_dvec3().dot(normal) < 0.0 { [a, b, c, d] } else { [a, c, b, d] }
 }
 

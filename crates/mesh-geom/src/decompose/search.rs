@@ -6,27 +6,32 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::fragment::gap;
-use super::model::{EXACT, Model};
+use super::model::Model;
 use super::part::Part;
 use super::plane::Plane;
 use super::random::Random;
 use super::recut::{penalty, recut};
 use super::sketch::Cut;
-use super::split::split;
+use super::split::{Care, split};
 use crate::parallel::Jobs;
 
 /// A round splits the parts whose errors are at least this fraction of the worst.
-const SPLIT_TOGETHER: f32 = 0.75;
+pub const SPLIT_TOGETHER: f32 = 0.75;
 
 /// What a split adds to [`Search::work`], where a recut adds 1.
-const SPLIT_WORK: f64 = 6.0;
+const SPLIT_WORK: f64 = 3.0;
 
 /// The border between two parts is left alone once recutting it has failed this often.
 const MAX_FAILURES: u32 = 6;
 
 /// A round recuts one border for every so many parts, and at least `MIN_RECUTS`.
-const PARTS_PER_RECUT: usize = 6;
-const MIN_RECUTS: usize = 4;
+const PARTS_PER_RECUT: usize = 8;
+const MIN_RECUTS: usize = 2;
+
+/// It leaves alone parts whose errors are under this share of the tolerance, and borders that promise less than this
+/// share of the best.
+const WORTH_RECUTTING: f32 = 0.8;
+const MIN_PROMISE: f64 = 0.02;
 
 /// This many fragments, or polygon corners in them, take as long as all the rest of the work on a part.
 const FRAGMENTS_PER_WEIGHT: f64 = 400.0;
@@ -57,11 +62,18 @@ pub fn worst(parts: &[PartWithId]) -> f32 {
     parts.iter().map(|(_, part)| part.error).fold(0.0, f32::max)
 }
 
+/// What merging two parts adds to the sum of penalties, if their union has the error `estimate`.
+pub fn merge_cost(estimate: f32, a: &Part, b: &Part) -> f64 {
+    /// A union counts as this much worse than its worse half at least, so that no merge is free.
+    const SURCHARGE: f32 = 1.001;
+    penalty(SURCHARGE * estimate.max(a.error).max(b.error)) - penalty(a.error) - penalty(b.error)
+}
+
 impl<'a> Search<'a> {
-    pub fn new(model: &'a Model, whole: Part) -> Self {
+    pub fn new(model: &'a Model, parts: Vec<PartWithId>) -> Self {
         Self {
             model,
-            parts: vec![(0, Arc::new(whole))],
+            parts,
             last_id: 0,
             work: 0.0,
             unions: HashMap::default(),
@@ -87,28 +99,32 @@ impl<'a> Search<'a> {
 
     /// Splits the worst parts until none is over `tolerance`, or there are `max_parts`.
     pub fn split_to(&mut self, max_parts: usize, tolerance: f32) {
-        while self.parts.len() < max_parts {
-            let is_open = |(id, part): &&PartWithId| part.error > tolerance && !self.indivisible.contains(id);
-            let mut open: Vec<PartWithId> = self.parts.iter().filter(is_open).cloned().collect();
-            open.sort_by(|a, b| b.1.error.total_cmp(&a.1.error));
-            let Some(largest_error) = open.first().map(|(_, part)| part.error) else { return };
-            let room = max_parts - self.parts.len();
-            let nearly_as_bad = open.partition_point(|(_, part)| part.error >= SPLIT_TOGETHER * largest_error);
-            open.truncate(room.div_ceil(2).min(nearly_as_bad));
-            let max_pieces = 1 + room / open.len();
-            let cut = |(id, part): &PartWithId| split(part, max_pieces, tolerance, self.model, self.random(*id));
-            let pieces: Vec<Option<Vec<Part>>> = open.iter().par_map(cut).collect();
-            self.work += open.iter().map(|(_, part)| SPLIT_WORK * weight(part)).sum::<f64>();
-            let mut gone = HashSet::default();
-            for ((id, _), pieces) in open.iter().zip(&pieces) {
-                if pieces.is_some() {
-                    gone.insert(*id);
-                } else {
-                    self.indivisible.insert(*id);
-                }
+        while self.parts.len() < max_parts && self.split_worst(max_parts, tolerance) {}
+    }
+
+    /// One round of [`Self::split_to`]. Returns whether there was a part to try.
+    pub fn split_worst(&mut self, max_parts: usize, tolerance: f32) -> bool {
+        let is_open = |(id, part): &&PartWithId| part.error > tolerance && !self.indivisible.contains(id);
+        let mut open: Vec<PartWithId> = self.parts.iter().filter(is_open).cloned().collect();
+        open.sort_by(|a, b| b.1.error.total_cmp(&a.1.error));
+        let Some(largest_error) = open.first().map(|(_, part)| part.error) else { return false };
+        let room = max_parts - self.parts.len();
+        let nearly_as_bad = open.partition_point(|(_, part)| part.error >= SPLIT_TOGETHER * largest_error);
+        open.truncate(room.div_ceil(2).min(nearly_as_bad));
+        let max_pieces = (room / open.len()).saturating_add(1);
+        let cut = |(id, part): &PartWithId| split(part, max_pieces, Care::Quick, self.model, self.random(*id));
+        let pieces: Vec<Option<Vec<Part>>> = open.iter().par_map(cut).collect();
+        self.work += open.iter().map(|(_, part)| SPLIT_WORK * weight(part)).sum::<f64>();
+        let mut gone = HashSet::default();
+        for ((id, _), pieces) in open.iter().zip(&pieces) {
+            if pieces.is_some() {
+                gone.insert(*id);
+            } else {
+                self.indivisible.insert(*id);
             }
-            self.replace(&gone, pieces.into_iter().flatten().flatten());
         }
+        self.replace(&gone, pieces.into_iter().flatten().flatten());
+        true
     }
 
     /// The indices of the pairs of parts whose boxes are at most `reach` apart.
@@ -123,7 +139,7 @@ impl<'a> Search<'a> {
     }
 
     /// Recuts the borders that promise most, no two of one part. Returns whether there were any.
-    pub fn recut(&mut self) -> bool {
+    pub fn recut(&mut self, tolerance: f32) -> bool {
         let promise = |pair: [usize; 2]| {
             let union = self.unions.get(&self.ids(pair)).copied().unwrap_or(0.0);
             let failures = self.failures.get(&self.ids(pair)).copied().unwrap_or(0);
@@ -132,7 +148,7 @@ impl<'a> Search<'a> {
             // Two parts that nearly form a convex one have a long border with room to move.
             let closeness = f64::from(high / union.max(high));
             let promise = (penalty(high) - 0.5 * penalty(low)) * closeness / f64::from(1 + failures).powi(2);
-            (failures < MAX_FAILURES && high > EXACT && touch(a, b, self.model)).then_some((promise, pair))
+            (failures < MAX_FAILURES && high > WORTH_RECUTTING * tolerance).then_some((promise, pair))
         };
         let neighbours = self.pairs_within(self.model.field.step);
         let mut ranked: Vec<(f64, [usize; 2])> = neighbours.into_iter().filter_map(promise).collect();
@@ -140,8 +156,13 @@ impl<'a> Search<'a> {
         let mut is_taken = vec![false; self.parts.len()];
         let wanted = (self.parts.len() / PARTS_PER_RECUT).max(MIN_RECUTS);
         let mut chosen: Vec<[usize; 2]> = Vec::new();
-        for (_, [a, b]) in ranked {
-            if chosen.len() < wanted && !is_taken[a] && !is_taken[b] {
+        let mut least_promise = 0.0;
+        for (promise, [a, b]) in ranked {
+            if chosen.len() == wanted || promise < least_promise {
+                break;
+            }
+            if !is_taken[a] && !is_taken[b] && touch(&self.parts[a].1, &self.parts[b].1, self.model) {
+                least_promise = f64::max(least_promise, promise * MIN_PROMISE);
                 is_taken[a] = true;
                 is_taken[b] = true;
                 chosen.push([a, b]);

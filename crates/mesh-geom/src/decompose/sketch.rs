@@ -10,7 +10,7 @@ use super::plane::Plane;
 use crate::{Aabb, mass};
 
 /// Points are thinned on a grid with this many cells along the longest axis, and at least `MIN_CELLS` along the others.
-const CELLS: f32 = 11.0;
+const CELLS: f32 = 13.0;
 const MIN_CELLS: f32 = 3.0;
 
 /// A plane to cut by.
@@ -114,26 +114,32 @@ impl Sketch {
         // Only the outline of the section matters. A link from a flush face would draw the front side out over it.
         if !cut.is_flush {
             let (right, up) = normal.any_orthonormal_pair();
-            let mut outermost = [(f32::MIN, Vec3::ZERO); 16];
-            for [a, b] in self.links.iter().map(|link| link.map(usize::from)) {
+            // Eight axes, about 22.5 degrees apart.
+            let reaches = |point: Vec3| {
+                let (x, y) = (point.dot(right), point.dot(up));
+                [x, y, x + y, x - y, x + 0.4 * y, x - 0.4 * y, y + 0.4 * x, y - 0.4 * x]
+            };
+            let (mut least, mut most) = ([f32::MAX; 8], [f32::MIN; 8]);
+            let mut section = Vec::with_capacity(256);
+            for &[a, b] in &self.links {
+                let (a, b) = (usize::from(a), usize::from(b));
                 if heights[a] * heights[b] <= 0.0 && heights[a] != heights[b] {
                     let share = heights[a] / (heights[a] - heights[b]);
                     let point = self.points[a] + (self.points[b] - self.points[a]) * share;
-                    let (x, y) = (point.dot(right), point.dot(up));
-                    // Eight axes, about 22.5 degrees apart.
-                    let reaches = [x, y, x + y, x - y, x + 0.4 * y, x - 0.4 * y, y + 0.4 * x, y - 0.4 * x];
-                    for (ends, reach) in outermost.as_chunks_mut::<2>().0.iter_mut().zip(reaches) {
-                        for (end, reach) in ends.iter_mut().zip([-reach, reach]) {
-                            if reach > end.0 {
-                                *end = (reach, point);
-                            }
-                        }
+                    for (axis, reach) in reaches(point).into_iter().enumerate() {
+                        least[axis] = if reach < least[axis] { reach } else { least[axis] };
+                        most[axis] = if reach > most[axis] { reach } else { most[axis] };
                     }
+                    section.push(point);
                 }
             }
-            let section = outermost.iter().filter(|(reach, _)| *reach > f32::MIN).map(|&(_, point)| rounded(point));
+            section.retain(|&point| {
+                let reaches = reaches(point);
+                (0..8)
+                    .fold(false, |is_end, axis| is_end | (reaches[axis] == least[axis]) | (reaches[axis] == most[axis]))
+            });
             for half in halves.iter_mut() {
-                half.extend(section.clone());
+                half.extend(section.iter().map(|&point| rounded(point)));
             }
         }
         Some(halves)

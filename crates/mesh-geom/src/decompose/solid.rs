@@ -5,10 +5,10 @@ use glam::{DVec3, Vec3};
 use super::caps;
 use super::plane::Plane;
 use super::rough_hull::RoughHull;
+use super::winding::Winding;
 use crate::bvh::Bvh;
 use crate::distance_field::SolidQueries;
 use crate::faults::{Mesh, orient};
-use crate::winding_number::WindingNumber;
 use crate::{Aabb, Edges, area_normal, cross_triangle, distance_squared_to_triangle};
 
 /// The search scales the mesh so that its bounding-box diagonal has this length, and all its lengths are in those
@@ -49,9 +49,9 @@ pub struct Solid {
     /// The high corner of the bounding box, whose low one is the origin.
     pub extent: Vec3,
     /// The same triangles in `f32`, for distance queries.
-    rounded: Vec<[Vec3; 3]>,
+    pub rounded: Vec<[Vec3; 3]>,
     tree: Bvh,
-    winding: WindingNumber,
+    winding: Winding,
     /// Whether the triangles alone separate inside from outside.
     pub is_closed: bool,
     /// The largest flat hole that was capped, and the share of the whole surface that it is.
@@ -91,12 +91,12 @@ impl Solid {
         let round = |triangles: &[[u32; 3]]| -> Vec<[Vec3; 3]> {
             triangles.iter().map(|corners| corners.map(|index| points[index as usize])).collect()
         };
-        let mut winding = WindingNumber::new(&round(&bounding));
+        let mut winding = Winding::new(&bounding, &points);
         if is_nearly_closed_and_inside_out(&round(&bounding), &winding) {
             for corners in bounding.iter_mut() {
                 corners.swap(1, 2);
             }
-            winding = WindingNumber::new(&round(&bounding));
+            winding = Winding::new(&bounding, &points);
         }
         let (caps, is_closed) = caps::caps(&bounding, &vertices, &winding);
         let area_normal_of = |triangles: &[[u32; 3]]| round(triangles).into_iter().map(area_normal).sum::<DVec3>();
@@ -108,7 +108,7 @@ impl Solid {
             let normal = area_normal_of(cap);
             largest_cap = Some((Plane::through(vertices[corner as usize], normal), normal.length() / whole));
             bounding.extend(caps.concat());
-            winding = WindingNumber::new(&round(&bounding));
+            winding = Winding::new(&bounding, &points);
         }
         let mut outline = Vec::new();
         if !is_closed {
@@ -189,7 +189,7 @@ impl SolidQueries for Solid {
 }
 
 /// The winding numbers on the two sides of a closed surface add up to 1, or to -1 if it is inside out.
-fn is_nearly_closed_and_inside_out(triangles: &[[Vec3; 3]], winding: &WindingNumber) -> bool {
+fn is_nearly_closed_and_inside_out(triangles: &[[Vec3; 3]], winding: &Winding) -> bool {
     /// About this many triangles are probed, at this distance to each side.
     const PROBES: usize = 256;
     const PROBE_DISTANCE: f64 = 0.1;

@@ -7,6 +7,7 @@ use super::model::{EXACT, Model};
 use super::part::Part;
 use super::plane::Plane;
 use super::random::Random;
+use super::rough_hull::RoughHull;
 use super::sketch::{Cut, Sketch};
 use super::waists::waist_cut;
 use super::wedges::wedge_cut;
@@ -27,6 +28,12 @@ const AXIS_OFFSETS: [f64; 4] = [-0.35, -0.18, 0.18, 0.35];
 /// The number of cuts in random directions through the surface point nearest to the peak.
 const RANDOM_CUTS: usize = 5;
 
+/// The share of those cuts that a quick split tries.
+const QUICK_SHARE: f64 = 0.4;
+
+/// The vertex limit of the hulls whose excess is compared.
+const EXCESS_VERTICES: usize = 22;
+
 /// The number of small changes that are tried on the best cut, the size of the first, and how quickly they shrink.
 const NUDGES: i32 = 12;
 const FIRST_NUDGE: f64 = 0.3;
@@ -40,14 +47,22 @@ const PRESENT_WEIGHT: f64 = 0.2;
 const MIN_PEEL: f32 = 0.15;
 const MAX_PEEL_ERROR: f32 = 0.05;
 
+/// How many cuts are tried.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Care {
+    Thorough,
+    /// For a cut that will be moved anyway.
+    Quick,
+}
+
 /// The pieces of `part`, at most `max_parts`; `None` if no cut divides it.
-pub fn split(part: &Part, max_parts: usize, tolerance: f32, model: &Model, mut random: Random) -> Option<Vec<Part>> {
+pub fn split(part: &Part, max_parts: usize, care: Care, model: &Model, mut random: Random) -> Option<Vec<Part>> {
     let groups = fragment::components(part.fragments.clone(), model);
     if (2..=max_parts).contains(&groups.len()) {
         return Some(groups.into_iter().par_map(|fragments| Part::new(fragments, model)).collect());
     }
     let sketch = part.sketch();
-    if let Some(plane) = waist_cut(part, tolerance, model).or_else(|| wedge_cut(part, &sketch, tolerance, model)) {
+    if let Some(plane) = waist_cut(part, model).or_else(|| wedge_cut(part, &sketch, model)) {
         let halves = fragment::split(&part.fragments, plane, model);
         if !halves.iter().any(Vec::is_empty) {
             return Some(halves.into_iter().par_map(|fragments| Part::new(fragments, model)).collect());
@@ -65,20 +80,25 @@ pub fn split(part: &Part, max_parts: usize, tolerance: f32, model: &Model, mut r
     let directions = DVec3::AXES.into_iter().chain((0..RANDOM_CUTS).map(|_| random.in_cube()));
     cuts.extend(directions.map(|direction| Cut::from(Plane::through(foot, direction))));
 
+    if care == Care::Quick {
+        cuts.retain(|_| random.fraction() < QUICK_SHARE);
+    }
+
     let mut ranked: Vec<(f64, Cut)> =
         cuts.into_iter().par_map(|cut| Some((excess_after(&sketch, cut, model)?, cut))).flatten().collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     // A sketch flatters flush cuts, so the best of each kind is made, and they are compared as they are.
     let best_of = |is_flush: bool| ranked.iter().filter(move |(_, cut)| cut.is_flush == is_flush);
     let mut best = *best_of(false).next().or(ranked.first())?;
-    let looks_ahead = best.0 > NO_GAIN * cost([model.excess(&model.trial_hull(&sketch.points))]);
+    let looks_ahead =
+        care == Care::Thorough && best.0 > NO_GAIN * cost([model.excess(&model.trial_hull(&sketch.points))]);
     let mut finalists: Vec<Cut> = best_of(true).take(2).filter(|it| it.0 <= best.0).map(|&(_, cut)| cut).collect();
     if !best.1.is_flush {
         finalists.push(best.1);
     }
     if looks_ahead {
         finalists.extend(sketch.axes.map(|axis| Cut::from(Plane::through(sketch.center, axis))));
-    } else {
+    } else if care == Care::Thorough {
         let first = best.0;
         for round in 0..NUDGES {
             let amount = FIRST_NUDGE / (1.0 + NUDGE_DECAY * f64::from(round));
@@ -147,7 +167,9 @@ fn cost(excesses: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 fn excess_after(sketch: &Sketch, cut: Cut, model: &Model) -> Option<f64> {
-    Some(cost(sketch.split(cut)?.map(|points| model.excess(&model.trial_hull(&points)))))
+    Some(cost(
+        sketch.split(cut)?.map(|points| model.excess(&RoughHull::new(&points, EXCESS_VERTICES, model.max_vertices))),
+    ))
 }
 
 /// `plane`, turned and moved by up to about `amount` of the sketch's size.

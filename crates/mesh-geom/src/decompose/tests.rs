@@ -66,6 +66,38 @@ fn a_hollow_box_keeps_its_inside_free() {
 }
 
 #[test]
+fn a_closed_box_with_two_sides_is_a_solid() {
+    let mesh = cuboid(-Vec3::ONE, Vec3::ONE);
+    let both = Vec::from_iter(mesh.triangles.iter().flat_map(|&[a, b, c]| [a, b, c, a, c, b]));
+    assert_eq!(run(&Mesh::new(mesh.vertices, &both), Options::default()).hulls.len(), 1);
+}
+
+#[test]
+fn the_hulls_of_a_coarse_copy_are_grown_to_hold_the_mesh() {
+    // A wavy strip, so fine that most of its vertices are clustered, and with triangles from edge to edge.
+    let at = |step: u32, z: f32| Vec3::new(step as f32 / 500.0, (step as f32 / 400.0).sin(), z);
+    let vertices = Vec::from_iter((0..=2000).flat_map(|step| [at(step, 0.0), at(step, 1.0)]));
+    let mesh =
+        Mesh::new(vertices, &Vec::from_iter((0..2000).flat_map(|step| [0, 2, 1, 1, 2, 3].map(|it| 2 * step + it))));
+    let copy = coarse::coarsened(&mesh);
+    assert!(copy.triangles.len() < mesh.triangles.len() / 4);
+    let options = Options::default();
+    let model = Model::new(Solid::new(&copy, &copy.edges(), true), 64, 0.0);
+    let shapes = Covers::new(0.015 * SIZE, &model, &options, &|_| {}).best(SIZE).unwrap();
+    let holds_all = |shapes: &[FinalShape]| {
+        let points = (0..4000).zip(random_points(1, 4000)).map(|(triangle, shares)| {
+            let [a, b, c] = mesh.corners(triangle);
+            a.lerp(b, shares.x.abs()).lerp(c, shares.y.abs())
+        });
+        let mut points = points.chain(mesh.vertices.iter().copied());
+        points.all(|point| shapes.iter().any(|shape| height_over(&shape.hull, point) <= 1e-5))
+    };
+    assert!(!holds_all(&shapes));
+    let grown = coarse::grown(shapes, &mesh, 0.015 * SIZE, &model, &options).unwrap();
+    assert!(holds_all(&grown) && grown.iter().all(|shape| shape.error < 0.015 * SIZE + coarse::GROWTH));
+}
+
+#[test]
 fn the_thread_count_changes_nothing() {
     let vertices_with = |threads: usize| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

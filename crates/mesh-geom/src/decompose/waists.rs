@@ -3,11 +3,12 @@
 
 use glam::DVec3;
 
-use super::model::Model;
+use super::model::{EXACT, Model};
 use super::part::Part;
 use super::plane::Plane;
 use super::solid::Solid;
 use crate::UnionFind;
+use crate::distance_field::DistanceField;
 
 /// How far the corners of a ring may stand off its plane.
 const FLAT: f64 = 2.0;
@@ -18,6 +19,15 @@ const MIN_DEPTH_SHARE: f64 = 0.7;
 pub struct Waist {
     plane: Plane,
     corners: Vec<DVec3>,
+}
+
+impl Waist {
+    /// Whether the groove around it is a gap that `field` has filled.
+    pub fn is_filled(&self, field: &DistanceField) -> bool {
+        let center = self.corners.iter().sum::<DVec3>() / self.corners.len() as f64;
+        let beyond = self.corners[0] + (self.corners[0] - center).normalize_or_zero() * f64::from(2.0 * field.step);
+        field.at(beyond.as_vec3()) < 0.1 * field.step
+    }
 }
 
 /// The waists among `creases`, which are pairs of indices into the corners of the solid's triangles.
@@ -47,11 +57,10 @@ pub fn find(solid: &Solid, creases: &[[u32; 2]]) -> Vec<Waist> {
     waists
 }
 
-/// The plane of the deepest waist that lies wholly in `part`, if that is past the `tolerance` and among the part's
-/// deepest hollows.
-pub fn waist_cut(part: &Part, tolerance: f32, model: &Model) -> Option<Plane> {
+/// The plane of the deepest waist that lies wholly in `part`, if that is among the part's deepest hollows.
+pub fn waist_cut(part: &Part, model: &Model) -> Option<Plane> {
     let depth_of = |point: DVec3| part.hull.faces.iter().map(|face| -face.plane.height(point)).fold(f64::MAX, f64::min);
-    let mut best = (None, (MIN_DEPTH_SHARE * f64::from(part.peak.depth)).max(tolerance.into()));
+    let mut best = (None, (MIN_DEPTH_SHARE * f64::from(part.peak.depth)).max(EXACT.into()));
     for Waist { plane, corners } in &model.guides.waists {
         // A ring of many corners is judged by some.
         let corners = corners.iter().step_by(corners.len().div_ceil(16));

@@ -2,14 +2,17 @@
 
 use glam::{DVec2, DVec3};
 
-use super::model::Model;
+use super::model::{Model, USUAL_TOLERANCE};
 use super::part::Part;
-use super::passages::{KEPT_FREE, Passage};
+use super::passages::{AIMED_FREE, Passage};
 use super::plane::Plane;
 use super::sketch::Sketch;
 
 /// Larger hollows are cut first, until the deepest is within this many radii of the passage.
 const MAX_DEPTH_IN_RADII: f32 = 1.3;
+
+/// A passage that is open is widened only if the hull reaches into it by this share of its deepest hollow.
+const MIN_DEPTH_SHARE: f64 = 0.7;
 
 /// The wall of a passage is what lies within this many radii of its axis.
 const WALL: f64 = 2.0;
@@ -20,16 +23,18 @@ const QUARTER_TURN: f64 = 0.65;
 /// A cut must be within the angle of this cosine from the middle of the wall that the part holds.
 const NEAR_MIDDLE: f64 = 0.86;
 
-/// The plane through the axis of the passage that `part` most needs to open, if it is time for that. `tolerance` is
-/// the depth that other hollows may keep.
-pub fn wedge_cut(part: &Part, sketch: &Sketch, tolerance: f32, model: &Model) -> Option<Plane> {
-    let faces = || part.hull.faces.iter().map(|face| part.hull.corners(face));
-    let met = model.passages.iter().filter(|passage| passage.may_meet(&part.bounds));
+/// The plane through the axis of the passage that `part` most needs to open, if it is time for that.
+pub fn wedge_cut(part: &Part, sketch: &Sketch, model: &Model) -> Option<Plane> {
+    let shape = model.shape_of(&part.hull);
+    let faces = || shape.faces.iter().map(|face| shape.corners(face));
+    // A wide passage is a hollow like any other, so it is cut open even if it need not stay so.
+    let wide = model.passages.partition_point(|passage| passage.radius > USUAL_TOLERANCE.into());
+    let met = model.passages[..model.open_count.max(wide)].iter().filter(|passage| passage.may_meet(&part.bounds));
     let narrowed: Vec<(&Passage, f64)> =
         met.map(|passage| (passage, passage.free_share(faces()))).filter(|&(_, free)| free < QUARTER_TURN).collect();
     let &(passage, _) = narrowed.iter().find(|&&(passage, free)| {
-        let is_due = part.peak.depth <= (MAX_DEPTH_IN_RADII * passage.radius as f32).max(tolerance);
-        is_due && (free < KEPT_FREE || (1.0 - free) * passage.radius > tolerance.into())
+        let is_due = part.peak.depth <= (MAX_DEPTH_IN_RADII * passage.radius as f32).max(USUAL_TOLERANCE);
+        is_due && (free < AIMED_FREE || (1.0 - free) * passage.radius > MIN_DEPTH_SHARE * f64::from(part.peak.depth))
     })?;
 
     let points = part.fragments.iter().flat_map(|fragment| fragment.points());

@@ -91,10 +91,7 @@ impl Mesh {
     /// Whether more than two triangles share the edge of `side`, unless they are the four of a two-sided sheet.
     pub fn is_non_manifold(&self, edges: &Edges, side: u32) -> bool {
         let ring: Vec<u32> = edges.ring(side).take(5).collect();
-        let normal = |side: u32| self.cross(side as usize / 3).normalize_or_zero();
-        let are_back_to_back = |a: usize, b: usize| {
-            !self.runs_with(ring[a], ring[b]) && normal(ring[a]).dot(normal(ring[b])) < BACK_TO_BACK
-        };
+        let are_back_to_back = |a: usize, b: usize| self.are_back_to_back(ring[a], ring[b]);
         match ring.len() {
             ..=2 => false,
             4 => ![[1, 2, 3], [2, 1, 3], [3, 1, 2]]
@@ -102,6 +99,12 @@ impl Mesh {
                 .any(|[a, b, c]| are_back_to_back(0, a) && are_back_to_back(b, c)),
             _ => true,
         }
+    }
+
+    /// Whether the triangles of two sides of one edge lie on each other and face opposite ways.
+    pub fn are_back_to_back(&self, side: u32, other: u32) -> bool {
+        let normal = |side: u32| self.cross(side as usize / 3).normalize_or_zero();
+        !self.runs_with(side, other) && normal(side).dot(normal(other)) < BACK_TO_BACK
     }
 
     /// Whether two sides of one edge run the same way, which means that their triangles disagree in winding.

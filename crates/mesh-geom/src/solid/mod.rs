@@ -10,10 +10,12 @@ mod shares;
 mod shells;
 #[cfg(test)]
 mod tests;
+mod two_sided;
 
 use mesh_shapes::MassProperties;
 pub use shares::share_mass;
 use shells::ClosedShells;
+pub(crate) use two_sided::without_inner_sides;
 
 use crate::Edges;
 use crate::faults::Mesh;
@@ -29,7 +31,10 @@ const MIN_THICKNESS: f64 = 1e-7;
 ///
 /// The mesh must have its equal vertices merged, and `edges` must be its own.
 pub fn mass_of_solid(mesh: &Mesh, edges: &Edges, density: f64) -> Option<MassProperties> {
-    let ClosedShells { vertices, triangles, area } = shells::closed_shells(mesh, edges)?;
+    let ClosedShells { vertices, triangles, area } = match without_inner_sides(mesh, edges) {
+        Some(outer) => shells::closed_shells(&outer, &outer.edges())?,
+        None => shells::closed_shells(mesh, edges)?,
+    };
     let origin = middle_of(&vertices);
     let counted = Moments::of_mesh(&vertices, &triangles, origin);
     let correction = overlap::correction(&vertices, &triangles, origin, counted.volume);

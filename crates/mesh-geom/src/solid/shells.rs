@@ -2,9 +2,10 @@
 
 use glam::{DVec3, Vec3};
 
+use crate::bvh::Bvh;
 use crate::faults::Mesh;
 use crate::winding_number::WindingNumber;
-use crate::{Edges, UnionFind};
+use crate::{Aabb, Edges, UnionFind};
 
 /// A part is a sheet, with no inside, if its holes have more than this fraction of its own area. A hemisphere has a
 /// half, and a flat sheet all of it.
@@ -14,6 +15,11 @@ const MAX_HOLE_AREA: f64 = 0.6;
 /// may then be off their planes by more than this fraction of their size, and its volume over its area must be more
 /// than this fraction of its own.
 const FLATNESS: f64 = 2e-3;
+
+/// A loose sheet is the lid of a hole if their areas along their normals differ by less than this share. It may lie
+/// beside the hole by the same share of its width, and above or below by `MAX_LID_HEIGHT`.
+const MAX_LID_MISFIT: f64 = 0.2;
+const MAX_LID_HEIGHT: f64 = 0.5;
 
 /// The most triangles of a shell that are tested for lying inside other shells.
 const PROBES: usize = 16;
@@ -43,6 +49,15 @@ impl Shell {
     }
 }
 
+/// A hole in a shell, or the outline of a sheet.
+struct Rim {
+    edges: Vec<[u32; 2]>,
+    shell: usize,
+    center: DVec3,
+    /// The area that it encloses, along the normal of a sheet with this outline.
+    area: DVec3,
+}
+
 /// Shells with their holes capped. Solids face outward and their cavities inward.
 pub struct ClosedShells {
     pub vertices: Vec<Vec3>,
@@ -70,6 +85,7 @@ pub fn closed_shells(mesh: &Mesh, edges: &Edges) -> Option<ClosedShells> {
 
     // A fan to any one point closes a rim. It is exact for a flat hole, since whatever it covers twice cancels.
     let mut vertices = mesh.vertices.clone();
+    let mut capped = Vec::new();
     for rim in rims(mesh, edges) {
         let point = |vertex: u32| mesh.vertices[vertex as usize].as_dvec3();
         let center = rim.iter().map(|&[from, _]| point(from)).sum::<DVec3>() / rim.len() as f64;
@@ -81,13 +97,55 @@ pub fn closed_shells(mesh: &Mesh, edges: &Edges) -> Option<ClosedShells> {
         shell.has_bent_rim |= rim.iter().any(|edge| height(edge) > FLATNESS * area.sqrt());
         shell.triangles.extend(rim.iter().map(|&[from, to]| [to, from, vertices.len() as u32]));
         vertices.push(center.as_vec3());
+        capped.push(Rim { shell: shell_of(rim[0][0]), edges: rim, center, area: cross / 2.0 });
     }
+    attach_lids(&capped, &mut shells, &mut vertices);
 
     let total_area = |shells: &[Shell]| shells.iter().map(|shell| shell.area).sum::<f64>();
     let whole_area = total_area(&shells);
     shells.retain(|shell| shell.is_solid(&vertices));
     let area = total_area(&shells);
     (area > whole_area / 2.0).then(|| ClosedShells { triangles: oriented(&vertices, shells), vertices, area })
+}
+
+/// Joins each sheet that nearly closes a hole to the shell of that hole, as the loose floor of a crate does. The prism
+/// between the sheet and the cap is added to the shell, or taken from it where the sheet lies deeper.
+fn attach_lids(rims: &[Rim], shells: &mut [Shell], vertices: &mut Vec<Vec3>) {
+    let is_solid = Vec::from_iter(shells.iter().map(|shell| shell.hole_area == 0.0 || shell.is_solid(vertices)));
+    let (holes, outlines): (Vec<&Rim>, Vec<&Rim>) = rims.iter().partition(|rim| is_solid[rim.shell]);
+    let tree = Bvh::build(holes.len(), 4, |hole| Aabb::around([holes[hole].center.as_vec3()]));
+    let mut has_lid = vec![false; holes.len()];
+    for outline in outlines {
+        let width = outline.area.length().sqrt();
+        let center = outline.center.as_vec3();
+        let mut nearest = (MAX_LID_HEIGHT * width, None);
+        let is_near = |bounds: &Aabb| f64::from(center.clamp(bounds.min, bounds.max).distance(center)) < width;
+        tree.visit(is_near, |hole| {
+            let offset = holes[hole].center - outline.center;
+            let fits = (holes[hole].area + outline.area).length() < MAX_LID_MISFIT * width * width
+                && offset.reject_from(outline.area).length() < MAX_LID_MISFIT * width;
+            if fits && !has_lid[hole] && offset.length() < nearest.0 {
+                nearest = (offset.length(), Some(hole));
+            }
+        });
+        // A sheet with a hole of its own closes nothing.
+        let Some(hole) = nearest.1.filter(|_| shells[outline.shell].hole_area <= outline.area.length()) else {
+            continue;
+        };
+        has_lid[hole] = true;
+        let sheet = std::mem::take(&mut shells[outline.shell]);
+        let shell = &mut shells[holes[hole].shell];
+        shell.area += sheet.area;
+        shell.triangles.extend(&sheet.triangles[..sheet.own_count]);
+        let offset = (holes[hole].center - outline.center).project_onto(outline.area).as_vec3();
+        let tip = vertices.len() as u32;
+        vertices.push(center + offset);
+        for &[from, to] in &outline.edges {
+            let [moved_from, moved_to] = [0, 1].map(|end| vertices.len() as u32 + end);
+            vertices.extend([from, to].map(|vertex| vertices[vertex as usize] + offset));
+            shell.triangles.extend([[to, from, moved_from], [to, moved_from, moved_to], [moved_to, moved_from, tip]]);
+        }
+    }
 }
 
 /// The open edges of each hole, in the direction of their triangles. An edge is open as often as more triangles run

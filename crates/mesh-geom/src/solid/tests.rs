@@ -46,6 +46,15 @@ fn holes_cavities_and_facing_give_exact_volumes() {
         let corner = Vec3::new(radius, 1.0, radius);
         without_level(without_level(block(-corner, corner), 1.0), -1.0)
     };
+    let lid = |height: f32| {
+        let mut top = block(-Vec3::ONE, Vec3::new(1.0, height, 1.0));
+        top.retain(|corners| corners.iter().all(|corner| corner.y == height));
+        top
+    };
+    let mut pierced = cube(1.0);
+    let [a, b, c] = pierced.remove(0);
+    let [d, e, f] = [a, b, c].map(|corner| ((a + b + c) / 3.0).lerp(corner, 1.0 / 64.0));
+    pierced.extend([[a, b, e], [a, e, d], [b, c, f], [b, f, e], [c, a, d], [c, d, f]]);
     for (name, parts, volume) in [
         ("inside out", vec![reversed(cube(1.0))], 8.0),
         ("a missing triangle", vec![cube(1.0)[1..].to_vec()], 8.0),
@@ -55,6 +64,15 @@ fn holes_cavities_and_facing_give_exact_volumes() {
         ("a cavity and a hole", vec![cube(1.0)[1..].to_vec(), reversed(cube(0.5))], 7.0),
         ("a cavity, inside out", vec![reversed(cube(1.0)), cube(0.5)], 7.0),
         ("a pipe without its ends", vec![tube(1.0), reversed(tube(0.5))], 6.0),
+        ("two-sided", vec![cube(1.0), reversed(cube(1.0))], 8.0),
+        ("two-sided, with a pinhole", vec![pierced.clone(), reversed(pierced)], 8.0),
+        (
+            "two-sided, beside a plain one",
+            vec![cube(1.0), reversed(cube(1.0)), block(Vec3::splat(2.0), Vec3::splat(3.0))],
+            9.0,
+        ),
+        ("a lid above its hole", vec![without_level(cube(1.0), 1.0), lid(1.25)], 9.0),
+        ("a lid below its hole", vec![without_level(cube(1.0), 1.0), lid(0.75)], 7.0),
         ("a label", vec![cube(1.0), cube(1.1)[..2].to_vec()], 8.0),
     ] {
         let found = weigh(&parts).unwrap().volume;
@@ -67,6 +85,8 @@ fn sheets_have_no_mass() {
     let sheet = cube(5.0)[..2].to_vec();
     assert_eq!(weigh(&[sheet.clone(), cube(0.5)]), None);
     assert_eq!(weigh(&[sheet.clone(), reversed(sheet)]), None);
+    let bowl = without_level(cube(1.0), 1.0);
+    assert_eq!(weigh(&[bowl.clone(), reversed(bowl)]), None);
 }
 
 #[test]

@@ -261,6 +261,7 @@ impl Command for Cook {
             Shape::Trimesh => Shape::Convex,
             convex => convex,
         });
+        let wants_json = shared.report.json;
         let stage = Stage::from_fn(ENTRY.name, usual.needs(), move |asset, context| {
             let step = match context.output_format {
                 _ if asset.scene.is_robot() => &for_robot,
@@ -268,7 +269,8 @@ impl Command for Cook {
                 _ => &usual,
             };
             let report = step.apply(asset, context)?;
-            Summary::new(&report, describe(&report))
+            // The JSON of a shape takes more memory than the shape does.
+            Summary::new(&wants_json.then_some(&report), describe(&report))
         });
         let keeps_meshes = self.keep_render_mesh;
         let has_body = self.body.is_some();

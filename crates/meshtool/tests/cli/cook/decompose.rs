@@ -11,7 +11,7 @@ use super::solids::{point_cloud, tilt};
 use crate::support::{Scratch, TRIANGLE, assert_contains, column, numbers};
 
 /// A counter-clockwise outline in XY, drawn out from 0 to 1 along Z.
-fn prism(outline: &[[f32; 2]]) -> String {
+pub fn prism(outline: &[[f32; 2]]) -> String {
     let count = outline.len();
     let points: Vec<Vec3> =
         [0.0, 1.0].iter().flat_map(|&z| outline.iter().map(move |&[x, y]| Vec3::new(x, y, z))).collect();

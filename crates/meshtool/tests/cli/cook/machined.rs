@@ -6,7 +6,7 @@ use glam::{Quat, Vec2, Vec3};
 use mesh_cook::cooked::{AlignedBytes, Cooked, Ray};
 use serde_json::Value;
 
-use super::decompose::lathe;
+use super::decompose::{cup, lathe, prism};
 use super::meshes::{boxes, map_positions};
 use super::solids::point_cloud;
 use crate::support::{Scratch, assert_contains, column};
@@ -72,6 +72,63 @@ fn seeded_plates_meet_the_tolerance_and_keep_every_hole_however_they_are_turned(
             assert!([Vec3::ZERO, Vec3::X, Vec3::NEG_Y].iter().all(|it| !hits(it * radius * 0.3)), "seed {seed}");
             assert!(hits(Vec3::Y * 0.4));
         }
+    }
+}
+
+#[test]
+fn more_hulls_or_a_tighter_tolerance_never_fit_a_seeded_part_worse() {
+    for seed in 0..3 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        // A turned shaft of random steps, or a plate with a hole.
+        let steps = (0..4).map(|step| [0.3 + random.f32(), step as f32 * 0.6]);
+        let shaft = lathe(&Vec::from_iter([[0.0, 0.0]].into_iter().chain(steps).chain([[0.0, 1.3]])), 7);
+        let source = if seed == 0 { plate(&[0.3], 8, 0.2) } else { shaft };
+        let turn = turn(&mut random);
+        let scratch = Scratch::with("a.obj", map_positions(&source, |point| turn * point));
+        let tighter = ["12%", "6%", "5%", "4%", "3%", "0"].map(|it| format!("--tolerance {it} --max-hulls 6"));
+        let more = [1, 2, 3, 4, 5, 6].map(|count| format!("--tolerance 0 --max-hulls {count}"));
+        for series in [tighter, more] {
+            let errors = series.map(|limits| {
+                let report = scratch.json(&format!("cook a.obj --shape decompose {limits} -o a.cooked"));
+                report["compounds"][0]["overshoot"].as_f64().unwrap()
+            });
+            assert!(errors.is_sorted_by(|a, b| a >= b) && errors[5] < errors[0], "seed {seed}: {errors:?}");
+        }
+    }
+}
+
+#[test]
+fn the_clearance_fills_narrower_slots_and_leaves_the_rest_as_tight() {
+    // A comb with three slots of 0.3 and one of 1, and a step at its end.
+    let mut outline = vec![[0.0, 0.0], [8.0, 0.0], [8.0, 1.0], [7.0, 1.0], [7.0, 3.0]];
+    for [right, left] in [[6.0, 5.0], [4.0, 3.7], [2.7, 2.4], [1.4, 1.1]] {
+        outline.extend([[right, 3.0], [right, 1.0], [left, 1.0], [left, 3.0]]);
+    }
+    outline.push([0.0, 3.0]);
+    let scratch = Scratch::with("a.obj", prism(&outline));
+    let count = |options: &str| {
+        let report = decomposed(&scratch, &format!("--shape decompose --tolerance 0.05 {options}"));
+        report["compounds"][0]["hulls"].as_u64().unwrap()
+    };
+    let is_filled = |x: f32, y: f32| is_hit(&scratch, Vec3::new(x, y, 0.0), Vec3::Z);
+    assert_eq!(count(""), 6);
+    assert!(!is_filled(2.55, 2.0));
+    assert_eq!(count("--clearance 0.9"), 3);
+    assert!(is_filled(2.55, 2.0));
+    // The corners of the wide slot and of the step, and the mouth of a narrow one.
+    assert!([[5.1, 1.1], [5.9, 1.1], [7.1, 1.1], [2.55, 3.1]].iter().all(|&[x, y]| !is_filled(x, y)));
+}
+
+#[test]
+fn a_cup_is_boxes_around_a_cylinder() {
+    let scratch = Scratch::with("a.obj", cup());
+    let report = decomposed(&scratch, "--shape primitives");
+    let kinds = column(&report["shapes"], "shape");
+    assert!(kinds.len() <= 18 && kinds.iter().all(|kind| *kind != "convex"), "{kinds:?}");
+    let sideways = |point: Vec3| is_hit(&scratch, point, Vec3::Y);
+    for step in 0..100 {
+        let around = Quat::from_rotation_y(step as f32) * Vec3::X;
+        assert!(sideways(around * 0.98) && !sideways(around * 1.06));
     }
 }
 
