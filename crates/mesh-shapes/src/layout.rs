@@ -1,4 +1,4 @@
-//! The records of a `.cooked` file, as `docs/cooked.md` specifies them.
+//! The records of a `.cooked` file, as `layout.md` here specifies them.
 
 use bytemuck::{Pod, Zeroable};
 

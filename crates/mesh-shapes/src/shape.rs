@@ -82,7 +82,7 @@ pub struct TriangleMesh<'a> {
     pub sources: Cow<'a, [u32]>,
     /// For each triangle: bit `k` is set if the edge from corner `k` to the next can make contacts.
     pub active_edges: Cow<'a, [u8]>,
-    /// The bounding volume hierarchy, as `docs/cooked.md` lays it out. The root comes first.
+    /// The bounding volume hierarchy, as `layout.md` lays it out. The root comes first.
     pub nodes: Cow<'a, [TreeNode]>,
 }
 

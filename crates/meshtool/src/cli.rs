@@ -3,7 +3,7 @@
 use clap::{Args, Command};
 
 use crate::commands::{self, GROUPS};
-use crate::{manuals, project};
+use crate::{help, manuals, project};
 
 /// A command that runs no pipeline of its own.
 struct Tool {
@@ -45,7 +45,7 @@ pub fn command() -> Command {
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .help_template(overview())
         .after_help(
-            "`meshtool COMMAND --help` gives a command's options and an example.\n\
+            "`meshtool COMMAND -h` lists a command's options, and --help adds its details and JSON fields.\n\
              Exit status: 0 done, 1 an input or a check failed (the others still finish), 2 wrong usage.",
         )
         .subcommand_required(true)
@@ -62,7 +62,12 @@ fn with_flags(command: Command) -> Command {
             (entry.with_all_flags(command), entry.about, entry.example)
         }
     };
-    command.about(about).long_about(None).after_help(format!("Example:\n  {example}"))
+    let example = format!("Example:\n  {example}");
+    let command = match help::details(command.get_name()) {
+        Some(details) => command.after_long_help(format!("Details:{details}\n\n{example}")),
+        None => command,
+    };
+    command.about(about).long_about(None).after_help(example)
 }
 
 /// The template of the top-level help. clap itself has only one list of commands.

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod flags;
+mod help;
 mod invocation;
 mod manuals;
 mod project;

@@ -3,6 +3,9 @@
 //! The JSON of each object travels with it, and writing patches only what the model holds, so names, extras and
 //! unknown extensions survive. Binary data is always decoded and packed afresh: in the same way only
 //! where the output replaces its source.
+//!
+//! The `gltf` crate gives the schema's types and judges the output in tests. Its loader is not the reader because it
+//! refuses compressed files, misreads quantised ones and drops data; its GLB container would hold a large buffer twice.
 
 mod accessors;
 mod buffers;

@@ -4,6 +4,9 @@
 //! sorted into surfaces (`group`). Each surface gets its own part of the file's numbered lists
 //! (`surface`) and remembers the indices it had there, so that the writer can put the lists
 //! together again in their old order (`lists`).
+//!
+//! `tobj` types the values of a material and judges the output in tests. Its geometry loader is not the reader because
+//! it fans concave faces, loses a vertex to a byte-order mark and misaligns mixed faces, all without a warning.
 
 mod block;
 mod blocks;

@@ -1,4 +1,4 @@
-//! PhysX's cooked streams, as `createTriangleMesh` and `createConvexMesh` read them. `docs/physx.md` has the layout.
+//! PhysX's cooked streams, as `createTriangleMesh` and `createConvexMesh` read them. `layout.md` here has the layout.
 //!
 //! PhysX checks next to nothing when it loads one, so [`read_stream`] checks the structure here.
 

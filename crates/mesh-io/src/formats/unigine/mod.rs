@@ -1,5 +1,5 @@
 //! UNIGINE `.mesh` (ms10 to ms15), `.anim` (an10 to an12), `.mesh_skinned` (sk10) and `.skeleton` (sn10).
-//! `docs/unigine.md` has the layouts.
+//! `layout.md` here has the layouts.
 //!
 //! Bytes are parsed into *records*, which hold the file's own numbers, and records are decoded into
 //! the scene. Each record is kept in the `carried` data of the object made from it. When the scene

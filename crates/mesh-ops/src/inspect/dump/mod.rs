@@ -1,6 +1,6 @@
 //! A scene as stable, rounded lines of text, for snapshots and for version control.
 //!
-//! Objects and rows keep the order of their file. `docs/comparing.md` has the grammar.
+//! Objects and rows keep the order of their file. The command's help has the grammar.
 
 mod materials;
 mod meshes;
