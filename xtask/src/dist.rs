@@ -32,7 +32,7 @@ pub fn run(binary: Option<PathBuf>) -> Result<()> {
     for file in ["share/man/man1/meshtool-cook.1", "share/doc/meshtool/docs/formats.md", COMPLETIONS[0].1] {
         ensure!(root.join(file).metadata().is_ok_and(|it| it.len() > 0), "the archive lacks {file}");
     }
-    run_main_job(&root.join("bin").join(BINARY), elsewhere.path())?;
+    run_readme(&root.join("bin").join(BINARY), &root.join("share/doc/meshtool"))?;
     println!("{}", archive.display());
     Ok(())
 }
@@ -62,7 +62,8 @@ pub fn try_install() -> Result<()> {
     let commit = shell::output(&mut command("git", &["rev-parse", "HEAD"]))?;
     let arguments = ["install", "--locked", "--git", &url, "--rev", commit.trim(), "meshtool", "--root", "."];
     shell::run(command("cargo", &arguments).current_dir(&elsewhere))?;
-    run_main_job(&elsewhere.path().join("bin").join(BINARY), elsewhere.path())
+    copy(&shell::workspace().join("testdata"), &elsewhere.path().join("testdata"))?;
+    run_readme(&elsewhere.path().join("bin").join(BINARY), elsewhere.path())
 }
 
 /// Lays the files out as under `/usr/local`.
@@ -73,7 +74,7 @@ fn pack(binary: &Path, name: &str) -> Result<PathBuf> {
         fs::remove_dir_all(&root)?;
     }
     copy(binary, &root.join("bin").join(BINARY))?;
-    for item in ["README.md", "CHANGELOG.md", "docs"] {
+    for item in ["README.md", "CHANGELOG.md", "docs", "testdata"] {
         copy(&shell::workspace().join(item), &root.join("share/doc/meshtool").join(item))?;
     }
     shell::run(command(binary, &["man", "--out-dir"]).arg(root.join("share/man/man1")))?;
@@ -86,14 +87,17 @@ fn pack(binary: &Path, name: &str) -> Result<PathBuf> {
     Ok(folder.join(archive))
 }
 
-/// Runs the line that the README calls the main job, on a copy of `testdata` in `folder`.
-fn run_main_job(binary: &Path, folder: &Path) -> Result<()> {
+/// Runs every command of the README that starts meshtool, in a `folder` that holds `testdata`.
+fn run_readme(binary: &Path, folder: &Path) -> Result<()> {
     let readme = fs::read_to_string(shell::workspace().join("README.md"))?;
-    let line =
-        readme.lines().find_map(|line| line.strip_suffix("# the main job")?.strip_prefix("cargo run --release --"));
-    copy(&shell::workspace().join("testdata"), &folder.join("testdata"))?;
-    let words = line.context("the README has no main job")?.split_whitespace();
-    shell::run(command(binary, &[]).args(words).arg("--quiet").current_dir(folder))?;
-    ensure!(fs::read(folder.join("out/crate.glb"))?.starts_with(b"glTF"), "the main job wrote no GLB");
+    let lines =
+        readme.lines().filter_map(|it| it.strip_prefix("meshtool ").or(it.strip_prefix("cargo run --release --")));
+    for line in lines {
+        let words = shlex::split(line).with_context(|| format!("a quote is left open in: {line}"))?;
+        shell::run(command(binary, &[]).args(words).arg("--quiet").current_dir(folder))?;
+    }
+    for file in ["out/crate.glb", "out/web/kettle.glb"] {
+        ensure!(fs::read(folder.join(file))?.starts_with(b"glTF"), "{file} is no GLB");
+    }
     Ok(())
 }

@@ -60,7 +60,7 @@ fn saving_checks_the_scene_and_tells_what_is_lost() {
     assert_eq!(save(triangle(3), folder.path().join("a.stl")).unwrap_err().kind, ErrorKind::Invalid);
 
     let mut scene = triangle(2);
-    scene.nodes[0].body = Some(Box::new(RigidBody { motion: Motion::Dynamic, mass: None }));
+    scene.nodes[0].body = Some(Box::new(RigidBody { is_link: false, motion: Motion::Dynamic, mass: None }));
     let warnings = save(scene, folder.path().join("a.mesh")).unwrap();
     assert_eq!(Vec::from_iter(warnings.iter().map(|warning| warning.code)), [Code::LostData]);
     assert_eq!(load(folder.path().join("a.mesh")).unwrap().scene.space.up, Some(Axis::Z));

@@ -117,8 +117,7 @@ impl Drafts {
                 });
                 // A pair is refused that a limit as low as its own error would not have tried.
                 let error = union.1.error;
-                let is_plain =
-                    self.estimates[&ids] <= error + slack && are_near(&a.1, &b.1, error);
+                let is_plain = self.estimates[&ids] <= error + slack && are_near(&a.1, &b.1, error);
                 if error <= limit && is_plain {
                     parts[first] = None;
                     parts[second] = None;

@@ -182,7 +182,14 @@ pub fn decompose_repaired(
 }
 
 /// The shapes that cover `mesh`, which `model` was made from; `None` if it has no valid hull.
-fn cover(mesh: &Mesh, edges: &Edges, allowed: f32, model: &Model, options: &Options, progress: &dyn Fn(f64)) -> Option<Vec<FinalShape>> {
+fn cover(
+    mesh: &Mesh,
+    edges: &Edges,
+    allowed: f32,
+    model: &Model,
+    options: &Options,
+    progress: &dyn Fn(f64),
+) -> Option<Vec<FinalShape>> {
     let whole = FinalShape::new(&mesh.vertices, allowed, model, options)?;
     let covers = || Covers::new(allowed, model, options, progress);
     let mut shapes = if whole.is_within(allowed) || options.max_hulls <= 1 {

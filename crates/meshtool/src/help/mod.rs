@@ -8,9 +8,35 @@ macro_rules! pages {
 }
 
 const PAGES: &[(&str, &str)] = pages![
-    "boundary", "bounds", "clip", "convert", "diff", "dump", "extract", "flip-yz", "gen-normals", "gen-tangents",
-    "gen-uv", "info", "join", "make", "merge", "optimize", "pack", "pose", "preview", "prune", "quantize", "raycast",
-    "rename", "run", "simplify", "skin", "textures", "transform", "weld",
+    "boundary",
+    "bounds",
+    "clip",
+    "convert",
+    "diff",
+    "dump",
+    "extract",
+    "flip-yz",
+    "gen-normals",
+    "gen-tangents",
+    "gen-uv",
+    "info",
+    "join",
+    "make",
+    "merge",
+    "optimize",
+    "pack",
+    "pose",
+    "preview",
+    "prune",
+    "quantize",
+    "raycast",
+    "rename",
+    "run",
+    "simplify",
+    "skin",
+    "textures",
+    "transform",
+    "weld",
 ];
 
 /// The text for `command`, with each paragraph and list item on one line, which clap then wraps to the terminal. Lines

@@ -145,6 +145,11 @@ fn shape(json: &Value, scene: &Scene, of_meshes: &mut HashMap<(MeshId, bool), Co
     let size = &json[kind];
     let half_height = || size.get("height").map_or(Some(2.0), Value::as_f64).map(|height| height / 2.0);
     let radius = || length(size.get("radius").map_or(Some(0.5), Value::as_f64)?);
+    let is_untapered = || {
+        only(size, &["radius", "radiusBottom", "radiusTop", "height"])?;
+        let mut ends = ["radiusBottom", "radiusTop"].into_iter().filter_map(|key| size.get(key));
+        ends.all(|end| *end == size["radius"]).then_some(())
+    };
     let (geometry, mass) = match kind {
         "box" => {
             only(size, &["size"])?;
@@ -157,14 +162,14 @@ fn shape(json: &Value, scene: &Scene, of_meshes: &mut HashMap<(MeshId, bool), Co
             (Geometry::Sphere { radius: radius()? }, mass::of_capsule(radius()?, 0.0, DEFAULT_DENSITY))
         }
         "capsule" => {
-            only(size, &["radius", "height"])?;
+            is_untapered()?;
             let radius = radius()?;
             let reach = half_height().filter(|&reach| length(reach).is_some_and(|reach| reach >= radius))?;
             let half_height = (reach - f64::from(radius)).max(0.0) as f32;
             (Geometry::Capsule { radius, half_height }, mass::of_capsule(radius, half_height, DEFAULT_DENSITY))
         }
         "cylinder" => {
-            only(size, &["radius", "height"])?;
+            is_untapered()?;
             let [radius, half_height] = [radius()?, length(half_height()?)?];
             (Geometry::Cylinder { radius, half_height }, mass::of_cylinder(radius, half_height, DEFAULT_DENSITY))
         }

@@ -136,6 +136,11 @@ impl Lists {
 
     fn shape(&mut self, geometry: &Geometry, scene: &Scene, name: String) -> Result<Value> {
         let length = |value: f32| number(short(value.into()));
+        // Godot reads `radius`. The later schemas have one for each end, and take a missing one for half a metre.
+        let round = |radius: f32, height: Value| {
+            let radius = length(radius);
+            json!({"radius": radius, "radiusBottom": radius, "radiusTop": radius, "height": height})
+        };
         let mut mesh = |vertices: &[[f32; 3]], triangles: Vec<[u32; 3]>| {
             let surface = Surface::from_triangles(bytemuck::cast_slice(vertices).to_vec(), triangles.into_flattened());
             let surfaces = vec![Surface { name: name.clone(), ..surface }];
@@ -147,11 +152,9 @@ impl Lists {
             Geometry::Sphere { radius } => json!({"radius": length(radius)}),
             // Godot takes the height for the whole capsule's, with its caps.
             Geometry::Capsule { radius, half_height } => {
-                json!({"radius": length(radius), "height": number(2.0 * (f64::from(half_height) + f64::from(radius)))})
+                round(radius, number(2.0 * (f64::from(half_height) + f64::from(radius))))
             }
-            Geometry::Cylinder { radius, half_height } => {
-                json!({"radius": length(radius), "height": length(2.0 * half_height)})
-            }
+            Geometry::Cylinder { radius, half_height } => round(radius, length(2.0 * half_height)),
             Geometry::Convex(ref hull) => mesh(&hull.vertices, hull.triangles().collect()),
             Geometry::TriangleMesh(ref stored) => {
                 let mut order = Vec::from_iter(0..stored.triangles.count());

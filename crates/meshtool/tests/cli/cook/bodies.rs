@@ -86,7 +86,12 @@ fn every_kind_of_shape_is_read_back_from_a_gltf_with_its_mass() {
     for shape in ["trimesh", "convex", "decompose", "box", "sphere", "capsule", "cylinder"] {
         scratch.ok(&format!("cook a.obj --shape {shape} --mass 3 -o a.cooked"));
         scratch.ok(&format!("cook a.obj --shape {shape} --mass 3 --body kinematic -o a.glb --strict"));
-        assert_eq!(body_names(&scratch.document("a.glb")), ["a"]);
+        let document = scratch.document("a.glb");
+        assert_eq!(body_names(&document), ["a"]);
+        if ["capsule", "cylinder"].contains(&shape) {
+            let size = &document["extensions"]["OMI_physics_shape"]["shapes"][0][shape];
+            assert!(size["radius"].is_number() && [&size["radiusBottom"], &size["radiusTop"]] == [&size["radius"]; 2]);
+        }
         assert_eq!(scratch.warnings("convert a.glb -o b.cooked"), ["lost-data"]);
         for copy in ["a.glb", "b.cooked"] {
             scratch.ok(&format!("diff a.cooked {copy}"));
