@@ -7,14 +7,14 @@ use rayon::prelude::*;
 /// An array that is shared until someone edits it.
 ///
 /// Instances and glTF primitives often use the same data; sharing keeps one copy in memory, and lets a writer
-/// store it once.
+/// store it once. Most streams of a surface are empty, so the default one allocates nothing.
 #[derive(Debug)]
-pub struct Stream<T>(Arc<Vec<T>>);
+pub struct Stream<T>(Option<Arc<Vec<T>>>);
 
 impl<T> Stream<T> {
     /// The same number for streams that share their storage.
     pub fn identity(&self) -> usize {
-        Arc::as_ptr(&self.0) as usize
+        self.0.as_ref().map_or(0, |values| Arc::as_ptr(values) as usize)
     }
 
     /// The values for editing, copied first if they are shared.
@@ -22,7 +22,7 @@ impl<T> Stream<T> {
     where
         T: Clone,
     {
-        Arc::make_mut(&mut self.0)
+        Arc::make_mut(self.0.get_or_insert_default())
     }
 }
 
@@ -51,31 +51,31 @@ impl<T> Deref for Stream<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        &self.0
+        self.0.as_deref().map_or(&[], Vec::as_slice)
     }
 }
 
 impl<T> Clone for Stream<T> {
     fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
+        Self(self.0.clone())
     }
 }
 
 impl<T> Default for Stream<T> {
     fn default() -> Self {
-        Vec::new().into()
+        Self(None)
     }
 }
 
 impl<T: PartialEq> PartialEq for Stream<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity() || self.0 == other.0
+        self.identity() == other.identity() || self[..] == other[..]
     }
 }
 
 impl<T> From<Vec<T>> for Stream<T> {
     fn from(values: Vec<T>) -> Self {
-        Self(Arc::new(values))
+        Self(Some(Arc::new(values)))
     }
 }
 

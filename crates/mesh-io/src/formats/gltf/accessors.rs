@@ -1,6 +1,7 @@
 //! Accessors, read by their declared type: any component, stride or sparseness.
 
 use std::any::Any;
+use std::rc::Rc;
 
 use bytemuck::Pod;
 use foldhash::HashMap;
@@ -11,6 +12,7 @@ use serde::Deserialize;
 
 use super::buffers::Buffers;
 use super::json::At;
+use super::packed::{Item, PackedList};
 use crate::{Error, Result};
 
 pub const COMPONENTS: [(ComponentType, Component); 6] = [
@@ -80,7 +82,7 @@ impl Kind {
 /// The accessors of a document. Each is decoded once, and then shared by its users.
 pub struct Accessors<'a> {
     pub buffers: Buffers<'a>,
-    list: Vec<At<'a>>,
+    list: PackedList<'a>,
     /// Rows that came from a compressed primitive rather than a view.
     supplied: HashMap<usize, Attribute>,
     /// Each accessor's streams, by their type.
@@ -92,15 +94,14 @@ pub struct Accessors<'a> {
 }
 
 impl<'a> Accessors<'a> {
-    pub fn new(root: &At<'a>, buffers: Buffers<'a>) -> Result<Self> {
-        let list = root.items("accessors")?;
-        let (decoded, is_finite) = list.iter().map(|_| (Vec::new(), false)).unzip();
-        Ok(Self { buffers, list, supplied: HashMap::default(), decoded, is_finite, rows_needed: usize::MAX })
+    pub fn new(list: PackedList<'a>, buffers: Buffers<'a>) -> Self {
+        let (decoded, is_finite) = list.items.iter().map(|_| (Vec::new(), false)).unzip();
+        Self { buffers, list, supplied: HashMap::default(), decoded, is_finite, rows_needed: usize::MAX }
     }
 
     /// The accessor that `reference` names.
-    pub fn json(&self, reference: &At) -> Result<&At<'a>> {
-        Ok(&self.list[reference.index(self.list.len())?])
+    pub fn json(&self, reference: &At) -> Result<Rc<Item<'a>>> {
+        Ok(self.list.get(reference.index(self.list.len())?))
     }
 
     pub fn supply(&mut self, reference: &At, rows: Attribute) -> Result<()> {
@@ -128,7 +129,7 @@ impl<'a> Accessors<'a> {
         if let Some(rows) = self.supplied.get(&index) {
             return Ok(Kind::of(rows));
         }
-        Kind::of_json(&self.list[index])
+        Kind::of_json(&self.list.get(index).at())
     }
 
     fn cached<T: 'static>(
@@ -136,12 +137,13 @@ impl<'a> Accessors<'a> {
         index: usize,
         decode: impl FnOnce(&Self) -> Result<Stream<T>>,
     ) -> Result<Stream<T>> {
-        let placed = |error: Error| error.at(&self.list[index].path);
+        let placed = |error: Error| error.at(&self.list.get(index).path);
         if let Some(known) = self.decoded[index].iter().find_map(|known| known.downcast_ref::<Stream<T>>()) {
             self.spend_on_sharing(size_of_val(&known[..]), self.row_count(index)?).map_err(placed)?;
             return Ok(known.clone());
         }
         let values = decode(self).map_err(placed)?;
+        self.decoded[index].reserve_exact(1);
         self.decoded[index].push(Box::new(values.clone()));
         Ok(values)
     }
@@ -157,7 +159,7 @@ impl<'a> Accessors<'a> {
     fn row_count(&self, index: usize) -> Result<usize> {
         match self.supplied.get(&index) {
             Some(rows) => Ok(rows.data.len() / rows.row_size()),
-            None => self.list[index].need("count")?.size(),
+            None => self.list.get(index).at().need("count")?.size(),
         }
     }
 
@@ -212,7 +214,7 @@ impl<'a> Accessors<'a> {
             return Ok(values);
         }
         let bad = numbers.iter().position(|number| !number.is_finite()).unwrap_or(0) / (size_of::<T>() / 4);
-        Err(self.json(reference)?.error(format!("value {bad} is not finite")))
+        Err(self.json(reference)?.at().error(format!("value {bad} is not finite")))
     }
 
     pub fn indices(&mut self, reference: &At) -> Result<Stream<u32>> {
@@ -235,7 +237,8 @@ impl<'a> Accessors<'a> {
         if let Some(rows) = self.supplied.get(&index) {
             return Ok(bytemuck::pod_collect_to_vec(&rows.data));
         }
-        let accessor = &self.list[index];
+        let accessor = self.list.get(index);
+        let accessor = accessor.at();
         let count = self.row_count(index)?;
         let size = self.kind_of(index)?.row_size();
         let mut stored = None;

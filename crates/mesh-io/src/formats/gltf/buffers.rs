@@ -9,9 +9,10 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use super::json::{At, items_of};
+use super::packed::{Json, PackedList};
 use super::{container, extensions, meshopt};
 use crate::budget::Budget;
-use crate::{Assets, Error, Result, Source};
+use crate::{Assets, Result, Source};
 
 /// The bytes of a `data:` URI; `None` for any other URI.
 pub fn decode_data_uri(uri: &At) -> Result<Option<Vec<u8>>> {
@@ -45,7 +46,7 @@ pub fn find_uri(uri: &str, find: impl Fn(&str) -> Result<PathBuf>) -> Result<Pat
 
 /// Looks for every buffer and image, so that `assets` knows them.
 pub fn follow_references(source: &Source, assets: &Assets) {
-    let document = container::open(source).map(|opened| opened.document).unwrap_or_default();
+    let document = container::open(source).map(|opened| opened.document.root).unwrap_or_default();
     let uris = |key: &str| {
         items_of(&document[key]).iter().filter_map(|it| it["uri"].as_str()).filter(|uri| !uri.starts_with("data:"))
     };
@@ -95,21 +96,24 @@ pub struct Buffers<'a> {
     binary: Option<Range<u64>>,
     assets: &'a Assets,
     buffers: Vec<(At<'a>, OnceCell<Source>)>,
-    /// Each with its decompressed bytes.
-    views: Vec<(At<'a>, OnceCell<Source>)>,
+    views: PackedList<'a>,
+    /// The bytes of each view that is compressed.
+    decompressed: Vec<OnceCell<Box<Source>>>,
     pub budget: Budget,
 }
 
 impl<'a> Buffers<'a> {
     pub fn new(
-        root: &At<'a>,
+        json: &'a Json,
         container: &'a Source,
         binary: Option<Range<u64>>,
         assets: &'a Assets,
         budget: Budget,
     ) -> Result<Self> {
-        let lazy = |key| Ok::<_, Error>(root.items(key)?.into_iter().map(|item| (item, OnceCell::new())).collect());
-        Ok(Self { container, binary, assets, buffers: lazy("buffers")?, views: lazy("bufferViews")?, budget })
+        let buffers = At::root(&json.root).items("buffers")?.into_iter().map(|item| (item, OnceCell::new())).collect();
+        let views = json.list("bufferViews");
+        let decompressed = views.items.iter().map(|_| OnceCell::new()).collect();
+        Ok(Self { container, binary, assets, buffers, views, decompressed, budget })
     }
 
     pub fn view_count(&self) -> usize {
@@ -145,25 +149,26 @@ impl<'a> Buffers<'a> {
     }
 
     pub fn view(&self, index: usize) -> Result<Span<'_>> {
-        let (view, decoded) = &self.views[index];
+        let view = self.views.get(index);
+        let (view, decoded) = (view.at(), &self.decompressed[index]);
         let Some(compression) = extensions::MESHOPT.iter().find_map(|name| view.extension(name)) else {
-            return self.stored_span(view);
+            return self.stored_span(&view);
         };
         if let Some(source) = decoded.get() {
             return Ok(whole(source));
         }
         let bytes = meshopt::decode(&compression, &self.stored_span(&compression)?.bytes()?, &self.budget)?;
-        Ok(whole(decoded.get_or_init(|| bytes.into())))
+        Ok(whole(decoded.get_or_init(|| Box::new(bytes.into()))))
     }
 
     /// A copy of a whole view.
     pub fn view_bytes(&self, index: usize) -> Result<Vec<u8>> {
         let view = self.view(index)?;
-        self.budget.spend(view.size(), 1).map_err(|error| error.at(&self.views[index].0.path))?;
+        self.budget.spend(view.size(), 1).map_err(|error| error.at(&self.views.get(index).path))?;
         Ok(view.bytes()?.into_owned())
     }
 
     pub fn stride(&self, index: usize) -> Result<Option<usize>> {
-        Ok(Some(self.views[index].0.size_or("byteStride", 0)?).filter(|&stride| stride > 0))
+        Ok(Some(self.views.get(index).at().size_or("byteStride", 0)?).filter(|&stride| stride > 0))
     }
 }

@@ -3,6 +3,8 @@
 //! Where the model holds a reference or a list, the carried JSON may have null as a placeholder, which keeps the order
 //! of the members.
 
+use std::borrow::Cow;
+
 use mesh_core::glam::Vec3;
 use mesh_core::{Attribute, Carried, Carry, Component, Stream};
 use serde_json::Value;
@@ -13,6 +15,7 @@ use super::extensions::{self, ExtensionScan, INTERACTION};
 use super::json::{At, Object, Patch, name_in};
 use super::material_values;
 use super::modes::Mode;
+use super::packed::Packed;
 use crate::user_properties::UserProperties;
 
 /// Carried by the scene: the top level of the document.
@@ -21,9 +24,9 @@ pub struct Document {
     /// The top-level object. The arrays that the model holds are null, which keeps their places.
     pub root: Object,
     /// The JSON of each accessor.
-    pub accessors: Vec<Value>,
+    pub accessors: Vec<Packed>,
     /// The JSON of each buffer view.
-    pub views: Vec<Value>,
+    pub views: Vec<Packed>,
     /// The name and the extras of the first buffer.
     pub buffer: Object,
     /// Whether all buffers were in data URIs.
@@ -59,9 +62,19 @@ impl Document {
         self.encodings.iter().any(|encoding| encoding == name)
     }
 
+    /// The JSON of the accessor that had this number, or null.
+    pub fn accessor(&self, number: Option<usize>) -> Cow<'_, Value> {
+        number.and_then(|number| self.accessors.get(number)).map(Packed::value).unwrap_or_default()
+    }
+
+    /// The same for a buffer view.
+    pub fn view(&self, number: Option<usize>) -> Cow<'_, Value> {
+        number.and_then(|number| self.views.get(number)).map(Packed::value).unwrap_or_default()
+    }
+
     /// The type of the accessor that had this number, if it held integers.
     pub fn integer_kind(&self, accessor: usize) -> Option<Kind> {
-        Kind::of_json(&At::root(self.accessors.get(accessor)?)).ok().filter(|kind| kind.component != Component::F32)
+        Kind::of_json(&At::root(&self.accessor(Some(accessor)))).ok().filter(|kind| kind.component != Component::F32)
     }
 }
 
@@ -70,19 +83,19 @@ impl Document {
 pub struct Original {
     /// The index that the object had in the file.
     pub number: usize,
-    pub json: Value,
+    pub json: Packed,
     /// What no other format can hold of it, in words.
     pub contents: Vec<String>,
 }
 
 impl Original {
     pub fn carry(number: usize, json: &Value) -> Carried {
-        Carried::new(Self { number, json: json.clone(), contents: Vec::new() })
+        Carried::new(Self { number, json: Packed::new(json), contents: Vec::new() })
     }
 
     /// The JSON that `carried` came from, or null.
-    pub fn json(carried: &Carried) -> &Value {
-        carried.get::<Self>().map_or(&Value::Null, |original| &original.json)
+    pub fn json(carried: &Carried) -> Cow<'_, Value> {
+        carried.get::<Self>().map(|original| original.json.value()).unwrap_or_default()
     }
 }
 
@@ -106,7 +119,7 @@ pub fn patched(
     is_unchanged: impl FnOnce(&Value) -> bool,
     edit: impl FnOnce(&mut Object),
 ) -> Value {
-    let old = Original::json(carried);
+    let old = &*Original::json(carried);
     let is_renamed = name_in(old) != name;
     let is_edited = carried.get::<Original>().is_none() || !is_unchanged(old);
     if !is_renamed && !is_edited {
@@ -126,7 +139,7 @@ pub fn patched(
 /// Carried by a surface.
 #[derive(Clone)]
 pub struct Primitive {
-    pub json: Value,
+    pub json: Packed,
     /// The name that the surface got for want of one of its own.
     pub default_name: String,
     pub mode: Mode,
@@ -172,19 +185,19 @@ impl Carry for Original {
         const OF_IMAGES: [&str; 3] = ["uri", "bufferView", "mimeType"];
         const OF_NODES: [&str; 7] = ["translation", "rotation", "scale", "matrix", "children", "mesh", "skin"];
         const OF_OTHERS: [&str; 5] = ["name", "source", "sampler", "primitives", "weights"];
-        text_without(&self.json, &[&OF_IMAGES[..], &OF_NODES, &OF_OTHERS].concat())
+        text_without(&self.json.value(), &[&OF_IMAGES[..], &OF_NODES, &OF_OTHERS].concat())
     }
 
     fn matches(&self, other: &Carried) -> bool {
-        self.json == *Original::json(other)
+        self.json.value() == Original::json(other)
     }
 
     fn is_inherited(&self) -> bool {
-        INTERACTION.iter().any(|name| self.json["extensions"].get(name).is_some())
+        INTERACTION.iter().any(|name| self.json.value_with(name)["extensions"].get(name).is_some())
     }
 
     fn values(&self) -> Vec<(String, Vec<f64>)> {
-        material_values::other_values(&self.json)
+        material_values::other_values(&self.json.value())
     }
 
     fn family(&self) -> &'static str {
@@ -198,14 +211,14 @@ impl Carry for Original {
 
 impl Carry for Primitive {
     fn remainder(&self) -> String {
-        text_without(&self.json, &["attributes", "indices", "material", "mode", "targets"])
+        text_without(&self.json.value(), &["attributes", "indices", "material", "mode", "targets"])
     }
 
     fn opaque(&self) -> Vec<String> {
         if self.positions.is_none() {
             return Vec::new();
         }
-        let names = ExtensionScan::of(&self.json).extensions.into_iter();
+        let names = ExtensionScan::of(&self.json.value()).extensions.into_iter();
         names.filter(|name| !extensions::is_understood(name)).collect()
     }
 

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::extensions::MESHOPT;
 use super::json::{Object, Patch, number};
+use super::packed::Json;
 
 /// A larger coordinate keeps all its digits, since a viewer may place a far model in 64 bits.
 const MAX_SHORTENED: f64 = 256.0;
@@ -16,30 +17,31 @@ const REPEAT: u32 = 10497;
 /// The primitive mode `TRIANGLES`.
 const TRIANGLES: u32 = 4;
 
-pub fn shorten(document: &mut Value) {
-    for node in objects(document.get_mut("nodes")) {
+pub fn shorten(file: &mut Json) {
+    edit_each(file, "nodes", |node| {
         let identity = json!([1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]);
         let defaults =
             json!({"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1], "matrix": identity});
         shorten_members(node, &defaults, MAX_SHORTENED);
-    }
-    for accessor in objects(document.get_mut("accessors")) {
+    });
+    edit_each(file, "accessors", |accessor| {
         accessor.remove_key("name");
         shorten_members(accessor, &json!({"byteOffset": 0, "min": null, "max": null}), f64::INFINITY);
-    }
+    });
     let at_start = json!({"byteOffset": 0});
-    for view in objects(document.get_mut("bufferViews")) {
+    edit_each(file, "bufferViews", |view| {
         view.remove_key("name");
         shorten_members(view, &at_start, 0.0);
         if let Some(Value::Object(stored)) = view.get_mut("extensions").and_then(|all| all.get_mut(MESHOPT[0])) {
             shorten_members(stored, &at_start, 0.0);
         }
-    }
-    for mesh in objects(document.get_mut("meshes")) {
+    });
+    edit_each(file, "meshes", |mesh| {
         for primitive in objects(mesh.get_mut("primitives")) {
             shorten_members(primitive, &json!({"mode": TRIANGLES}), 0.0);
         }
-    }
+    });
+    let document = &mut file.root;
     let linear = json!({"interpolation": "LINEAR"});
     for clip in objects(document.get_mut("animations")) {
         for sampler in objects(clip.get_mut("samplers")) {
@@ -60,6 +62,17 @@ fn shorten_material(material: &mut Object) {
     if let Some(Value::Object(factors)) = material.get_mut("pbrMetallicRoughness") {
         let defaults = json!({"baseColorFactor": [1, 1, 1, 1], "metallicFactor": 1, "roughnessFactor": 1});
         shorten_members(factors, &defaults, MAX_SHORTENED);
+    }
+}
+
+/// Edits each object of the long list `key`.
+fn edit_each(file: &mut Json, key: &str, change: impl Fn(&mut Object)) {
+    for item in file.list_mut(key) {
+        item.edit(|json| {
+            if let Some(object) = json.as_object_mut() {
+                change(object);
+            }
+        });
     }
 }
 
@@ -93,7 +106,11 @@ fn shorten_numbers(value: &mut Value, limit: f64) {
 fn defaults_and_spare_digits_go_but_far_coordinates_and_extras_stay() {
     let extras = json!({"scale": [1, 1, 1], "mass": 0.100_000_001_490_116_12});
     let translation = json!([0.100_000_001_490_116_12, 4_500_000.123, 0.0]);
-    let mut document = json!({"nodes": [{"translation": translation, "scale": [1.0, 1, 1], "extras": extras}]});
-    shorten(&mut document);
+    let document = json!({"nodes": [{"translation": translation, "scale": [1.0, 1, 1], "extras": extras}]});
+    let mut file = serde_json::from_value(document).unwrap();
+    shorten(&mut file);
+    let mut text = Vec::new();
+    file.print(false, &mut text).unwrap();
+    let document: Value = serde_json::from_slice(&text).unwrap();
     assert_eq!(document, json!({"nodes": [{"translation": [0.1, 4_500_000.123, 0], "extras": extras}]}));
 }

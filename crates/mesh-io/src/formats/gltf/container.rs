@@ -6,8 +6,7 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use serde_json::Value;
-
+use super::packed::Json;
 use super::views::Binary;
 use crate::text::DECIMAL_COMMA_HINT;
 use crate::{Error, ErrorKind, Result, Source, decode_text};
@@ -25,7 +24,7 @@ pub enum Container {
 }
 
 pub struct Opened {
-    pub document: Value,
+    pub document: Json,
     /// Where a GLB keeps its buffer.
     pub binary: Option<Range<u64>>,
     /// Where each chunk of an unknown kind starts.
@@ -75,7 +74,7 @@ pub fn open(source: &Source) -> Result<Opened> {
     Ok(Opened { document, binary, unknown_chunks })
 }
 
-fn parse(bytes: &[u8]) -> Result<Value> {
+fn parse(bytes: &[u8]) -> Result<Json> {
     let text = decode_text(bytes);
     // Some exporters pad with zeros instead of spaces.
     serde_json::from_str(text.trim_end_matches('\0')).map_err(|error| {
@@ -114,19 +113,20 @@ pub fn declared_size(path: &Path) -> Option<u64> {
     memchr::memmem::find_iter(&json, KEY).map(number_after).max()
 }
 
-pub fn write_glb(document: &Value, binary: &Binary, out: &mut dyn Write) -> Result<()> {
-    let mut json = document.to_string().into_bytes();
-    json.resize(json.len().next_multiple_of(4), b' ');
+pub fn write_glb(json: &Json, binary: &Binary, out: &mut dyn Write) -> Result<()> {
+    let text_size = json.compact_size()?;
+    let padded_size = text_size.next_multiple_of(4);
     let binary_chunk = if binary.size() == 0 { 0 } else { CHUNK_HEADER + binary.size() };
-    let length = HEADER + CHUNK_HEADER + json.len() as u64 + binary_chunk;
+    let length = HEADER + CHUNK_HEADER + padded_size + binary_chunk;
     let length = u32::try_from(length).map_err(|_| {
         Error::new(
             ErrorKind::TooLarge,
             format!("{length} bytes do not fit in a GLB, which holds 4 GiB; write .gltf instead"),
         )
     })?;
-    out.write_all(bytemuck::bytes_of(&[MAGIC, 2, length, json.len() as u32, JSON_CHUNK]))?;
-    out.write_all(&json)?;
+    out.write_all(bytemuck::bytes_of(&[MAGIC, 2, length, padded_size as u32, JSON_CHUNK]))?;
+    json.print(false, &mut *out)?;
+    out.write_all(&b"   "[..(padded_size - text_size) as usize])?;
     if binary.size() > 0 {
         out.write_all(bytemuck::bytes_of(&[binary.size() as u32, BINARY_CHUNK]))?;
         binary.write_to(out)?;

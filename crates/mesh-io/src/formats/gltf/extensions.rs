@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::packed::Json;
+
 pub const ANIMATION_POINTER: &str = "KHR_animation_pointer";
 pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
@@ -66,6 +68,15 @@ impl ExtensionScan {
     pub fn of(value: &Value) -> Self {
         let mut scan = Self::default();
         scan.visit(value);
+        scan
+    }
+
+    pub fn of_document(json: &Json) -> Self {
+        let mut scan = Self::of(&json.root);
+        for item in json.lists.iter().flatten() {
+            // Both `extensions` and `extras` start so.
+            scan.visit(&item.value_with("\"ext"));
+        }
         scan
     }
 

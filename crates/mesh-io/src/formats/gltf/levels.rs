@@ -35,7 +35,8 @@ pub fn take_levels(scene: &mut Scene) -> bool {
 
 /// The levels that an object lists; `None` if one of them is not among the `count` objects of its kind.
 fn listed<I: Id>(carried: &Carried, count: usize) -> Option<Vec<I>> {
-    items_of(&Original::json(carried)["extensions"][LOD]["ids"]).iter().map(|index| id_of(index, count)).collect()
+    let json = carried.get::<Original>().map(|original| original.json.value_with(LOD)).unwrap_or_default();
+    items_of(&json["extensions"][LOD]["ids"]).iter().map(|index| id_of(index, count)).collect()
 }
 
 /// Whether each of the `levels` of each node is used for nothing else, and holds no node with levels of its own.
@@ -49,7 +50,7 @@ fn stand_apart(scene: &Scene, levels: &[Vec<NodeId>]) -> bool {
 
 fn leave_placeholder(carried: &mut Carried) {
     if let Some(mut original) = carried.get::<Original>().cloned() {
-        original.json["extensions"][LOD]["ids"] = Value::Null;
+        original.json.edit(|json| json["extensions"][LOD]["ids"] = Value::Null);
         *carried = Carried::new(original);
     }
 }

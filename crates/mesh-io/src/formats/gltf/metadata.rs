@@ -1,5 +1,7 @@
 //! Empties the XMP metadata packets of objects that an edit has removed.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 use mesh_core::{Carried, Scene};
 use serde_json::json;
@@ -34,6 +36,6 @@ fn used_packets(scene: &Scene, document: &Document) -> HashSet<usize> {
         .chain(scene.meshes.iter().map(|mesh| &mesh.carried))
         .chain(scene.materials.iter().map(|material| &material.carried))
         .chain(scene.clips.iter().map(|clip| &clip.carried));
-    let objects = described.map(Original::json).chain(document.root.get("asset"));
+    let objects = described.map(Original::json).chain(document.root.get("asset").map(Cow::Borrowed));
     objects.filter_map(|json| index_in(&json["extensions"][XMP], "packet")).collect()
 }

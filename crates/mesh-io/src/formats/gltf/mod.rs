@@ -28,9 +28,9 @@ mod meshopt_filters;
 mod metadata;
 mod modes;
 mod pack;
+mod packed;
 mod pointers;
 mod pool;
-
 mod read;
 mod read_clips;
 mod read_materials;

@@ -14,6 +14,7 @@ use super::accessors::{COMPONENTS, Kind, SHAPES};
 use super::carried::Document;
 use super::container::Container;
 use super::json::{Object, Patch, index_in, numbers};
+use super::packed::Packed;
 use super::views::{Binary, Compression, Content, Layout, Mode, Piece, Rows, Slots, Views};
 use super::views::{copy_annotations, is_annotated};
 use super::{extensions, filter_codes, requantize};
@@ -65,8 +66,17 @@ impl Usage {
     }
 }
 
-/// An accessor's bytes and its number.
-type Stored = (Rc<dyn Piece>, usize);
+/// The accessor that one replaces, and what it holds.
+type Origin = (Option<usize>, Kind, Usage);
+
+/// An accessor that was made.
+struct Stored {
+    piece: Rc<dyn Piece>,
+    origin: Origin,
+    number: usize,
+    /// The place of the one before it with the same hash.
+    previous: Option<usize>,
+}
 
 pub struct Packer<'a> {
     document: &'a Document,
@@ -86,9 +96,10 @@ pub struct Packer<'a> {
     shared_old_views: HashSet<usize>,
     /// The accessors so far, by where their bytes lie in memory.
     by_address: HashMap<(usize, usize, Kind, Usage), usize>,
-    /// The accessors so far, by the one that they replace and a hash of their bytes. Holding the pieces keeps their
-    /// addresses from reuse.
-    by_origin: HashMap<(Option<usize>, Kind, Usage, u64), Vec<Stored>>,
+    /// The accessors so far. Holding their pieces keeps the addresses from reuse.
+    stored: Vec<Stored>,
+    /// The last place in `stored` for a hash of an accessor's [`Origin`] and bytes.
+    by_hash: HashMap<u64, usize>,
 }
 
 impl<'a> Packer<'a> {
@@ -110,19 +121,20 @@ impl<'a> Packer<'a> {
             views: Views::new(document, compression),
             shared_old_views: HashSet::default(),
             by_address: HashMap::default(),
-            by_origin: HashMap::default(),
+            stored: Vec::new(),
+            by_hash: HashMap::default(),
         };
         if keeps_storage && !document.encodings.is_empty() {
             let mut seen = HashSet::default();
-            let views = document.accessors.iter().filter_map(|accessor| index_in(accessor, "bufferView"));
+            let views = document.accessors.iter().filter_map(|accessor| index_in(&accessor.value(), "bufferView"));
             packer.shared_old_views = views.filter(|&view| !seen.insert(view)).collect();
         }
         for (number, bytes) in document.unused_views.iter().filter(|(_, bytes)| !bytes.is_empty()) {
             packer.views.keep(*number, bytes);
         }
         for (number, rows) in document.unused_accessors.iter().filter(|(_, rows)| !rows.data.is_empty()) {
-            let old = &document.accessors[*number];
-            let view = index_in(old, "bufferView").and_then(|view| document.views.get(view)).unwrap_or(&Value::Null);
+            let old = &*document.accessor(Some(*number));
+            let view = document.view(index_in(old, "bufferView"));
             let usage = if view["target"] == ARRAY_BUFFER || view.get("byteStride").is_some() {
                 Usage::Attribute
             } else {
@@ -192,9 +204,7 @@ impl<'a> Packer<'a> {
 
     /// Whether the accessor that had the number `old` may become one with any other that has the same rows.
     fn may_merge(&self, old: usize) -> bool {
-        self.compact
-            && !self.document.has_pinned_indices()
-            && !self.document.accessors.get(old).is_some_and(is_annotated)
+        self.compact && !self.document.has_pinned_indices() && !is_annotated(&self.document.accessor(Some(old)))
     }
 
     fn accessor_as_given<T: Pod>(&mut self, values: &Stream<T>, kind: Kind, usage: Usage, old: &Value) -> usize {
@@ -203,10 +213,11 @@ impl<'a> Packer<'a> {
         let address = (bytes.as_ptr() as usize, bytes.len(), kind, usage);
         let hash =
             if self.compact { foldhash::fast::FixedState::default().hash_one(bytes) } else { fingerprint(bytes) };
-        let origin = (old, kind, usage, hash);
-        let same_origin = if old.is_some() || self.compact { self.by_origin.get(&origin) } else { None };
-        let same_origin = same_origin.into_iter().flatten();
-        let mut equal = same_origin.filter(|(piece, _)| piece.bytes() == bytes).map(|(_, number)| *number);
+        let origin = (old, kind, usage);
+        let hash = foldhash::fast::FixedState::default().hash_one((origin, hash));
+        let last = self.by_hash.get(&hash).copied().filter(|_| old.is_some() || self.compact);
+        let alike = std::iter::successors(last, |&place| self.stored[place].previous).map(|place| &self.stored[place]);
+        let mut equal = alike.filter(|it| it.origin == origin && it.piece.bytes() == bytes).map(|it| it.number);
         if let Some(number) = self.by_address.get(&address).copied().or_else(|| equal.next()) {
             return number;
         }
@@ -223,12 +234,13 @@ impl<'a> Packer<'a> {
         }
         let number = self.accessors.put(old, json);
         self.by_address.insert(address, number);
-        self.by_origin.entry(origin).or_default().push((piece, number));
+        let previous = self.by_hash.insert(hash, self.stored.len());
+        self.stored.push(Stored { piece, origin, number, previous });
         number
     }
 
     fn store(&mut self, piece: Rc<dyn Piece>, kind: Kind, usage: Usage, old: Option<usize>) -> Object {
-        let old = old.and_then(|old| self.document.accessors.get(old)).unwrap_or(&Value::Null);
+        let old = &*self.document.accessor(old);
         let size = kind.row_size();
         let bytes = piece.bytes();
         let mut json = Object::new();
@@ -237,7 +249,7 @@ impl<'a> Packer<'a> {
         json.set("count", bytes.len() / size);
         let shape = SHAPES.iter().find(|(_, shape)| *shape == kind.shape);
         json.set_or_remove("type", shape.map(|&(name, _)| json!(Checked::Valid(name))));
-        copy_annotations(Some(old), &mut json);
+        copy_annotations(old, &mut json);
 
         if let Some(sparse) = self.sparse(bytes, kind, usage, old) {
             json.set("sparse", sparse);
@@ -257,13 +269,11 @@ impl<'a> Packer<'a> {
             codes = found;
         }
         let old_view = index_in(old, "bufferView");
-        let keeps_old_view = old_view.is_some_and(|view| {
-            self.shared_old_views.contains(&view) || self.document.views.get(view).is_some_and(is_annotated)
-        });
+        let was_shared = old_view.is_some_and(|view| self.shared_old_views.contains(&view));
         let shares_all = self.compact || matches!(self.views.compression, Compression::WhereSmaller(_));
         let rows = Rows { piece, layout, is_padded, old_view };
-        let (view, offset) = if shares_all || old_view.is_some_and(|view| self.shared_old_views.contains(&view)) {
-            self.views.add_shared(rows, &codes, keeps_old_view)
+        let (view, offset) = if shares_all || was_shared {
+            self.views.add_shared(rows, &codes, was_shared || is_annotated(&self.document.view(old_view)))
         } else {
             (self.views.add_own(rows), 0)
         };
@@ -301,11 +311,11 @@ impl<'a> Packer<'a> {
         Some(json!({"count": numbers.len(), "indices": indices, "values": {"bufferView": values}}))
     }
 
-    /// Puts the accessors and views into `root`. A number that nothing took back gets a placeholder without data.
-    pub fn finish(self, root: &mut Object) -> Binary {
+    /// The accessors, the views and the buffer. A number that nothing took back gets a placeholder without data.
+    pub fn finish(self) -> (Vec<Packed>, Vec<Packed>, Binary) {
         let no_accessor = json!({"componentType": component_number(Component::U8), "count": 1, "type": "SCALAR"});
-        root.set_list("accessors", self.accessors.finish(&no_accessor));
-        self.views.finish(root)
+        let (views, binary) = self.views.finish();
+        (self.accessors.finish(&no_accessor), views, binary)
     }
 }
 

@@ -129,8 +129,10 @@ fn keeps_target(channel: &Channel) -> bool {
 /// Strips the extensions of the JSON that an object carries, and forgets the member at the JSON pointer `stale`.
 fn detach_object(carried: &mut Carried, stale: Option<&str>, lost: &mut BTreeSet<String>) {
     if let Some(mut original) = carried.get::<Original>().cloned() {
-        strip_extensions(&mut original.json, lost);
-        forget(stale.and_then(|pointer| original.json.pointer_mut(pointer)));
+        original.json.edit(|json| {
+            strip_extensions(json, lost);
+            forget(stale.and_then(|pointer| json.pointer_mut(pointer)));
+        });
         *carried = Carried::new(original);
     }
 }
@@ -160,10 +162,12 @@ fn detach(scene: &mut Scene, lost: &mut BTreeSet<String>) {
     }
     for surface in scene.surfaces_mut() {
         let Some(mut primitive) = surface.carried.get::<Primitive>().cloned() else { continue };
-        strip_extensions(&mut primitive.json, lost);
-        for key in ["attributes", "indices", "targets"] {
-            forget(primitive.json.get_mut(key));
-        }
+        primitive.json.edit(|json| {
+            strip_extensions(json, lost);
+            for key in ["attributes", "indices", "targets"] {
+                forget(json.get_mut(key));
+            }
+        });
         surface.carried = Carried::new(Primitive { positions: None, ..primitive });
     }
     for clip in &mut scene.clips {

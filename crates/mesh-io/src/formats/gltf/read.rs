@@ -11,6 +11,7 @@ use super::buffers::Buffers;
 use super::carried::{Document, Original, OriginalCounts};
 use super::extensions::{self, ExtensionScan, LIGHTS, VARIANTS, VISIBILITY};
 use super::json::{At, index_in, items_of, take_id, take_list};
+use super::packed::{Json, LONG_LISTS, Packed};
 use super::{cameras, container, levels, read_clips, read_materials, read_meshes, read_physics, textures, variants};
 use crate::budget::Budget;
 use crate::{Assets, Error, ErrorKind, ReadOptions, Result, Source};
@@ -36,18 +37,26 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     if let Some(offset) = opened.unknown_chunks.first() {
         warnings.add_at(Code::IgnoredInput, format!("byte {offset}"), "a GLB chunk of an unknown kind is left out");
     }
-    let root = At::root(&opened.document);
+    let file = &opened.document;
+    let root = At::root(&file.root);
     require_version_2(&root)?;
+    for key in LONG_LISTS {
+        // What was no array is still at the top level.
+        root.items(key)?;
+    }
     let budget = Budget::for_stored(source.size(), &options.limits);
-    let mut accessors = Accessors::new(&root, Buffers::new(&root, source, opened.binary, assets, budget)?)?;
+    let mut accessors =
+        Accessors::new(file.list("accessors"), Buffers::new(file, source, opened.binary, assets, budget)?);
 
     let mut scene = Scene { flat_without_normals: true, ..Scene::default() };
     scene.images = read_materials::images(&root, &accessors.buffers, assets, options, warnings)?.into();
     read_shared_objects(&root, &mut scene);
     scene.materials = read_materials::materials(&root)?.into();
-    scene.meshes = read_meshes::meshes(&root, &scene.materials, &mut accessors, options, warnings)?.into();
-    for (number, json) in root.items("nodes")?.iter().enumerate() {
-        scene.add_node(None, node(number, json, &root, &mut accessors)?);
+    scene.meshes = read_meshes::meshes(file, &scene.materials, &mut accessors, options, warnings)?.into();
+    let nodes = file.list("nodes");
+    scene.nodes = Vec::with_capacity(nodes.len()).into();
+    for number in 0..nodes.len() {
+        scene.add_node(None, node(number, &nodes.get(number).at(), file, &mut accessors)?);
     }
     if let Some(node) = scene.find_misplaced_node() {
         return Err(Error::invalid("it has two parents, or its ancestors form a cycle").at(format!("/nodes/{node}")));
@@ -73,13 +82,11 @@ pub fn read(source: &Source, assets: &Assets, options: &ReadOptions, warnings: &
     if scene.channels().all(|channel| channel.property != Property::Other || channel.pointer.is_some()) {
         followed.push(extensions::ANIMATION_POINTER);
     }
-    let mut document = document(&root, &followed, &mut accessors)?;
-    read_physics::take_physics(root.value, &mut scene, &mut document);
-    // These are most of a document with many meshes, so they are moved and not copied.
-    drop(accessors);
-    let mut take = |key: &str| opened.document.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take);
-    document.accessors = take("accessors").unwrap_or_default();
-    document.views = take("bufferViews").unwrap_or_default();
+    let mut document = document(file, &followed, &mut accessors)?;
+    read_physics::take_physics(file, &mut scene, &mut document);
+    drop((accessors, nodes));
+    document.accessors = std::mem::take(opened.document.list_mut("accessors"));
+    document.views = std::mem::take(opened.document.list_mut("bufferViews"));
     scene.carried = Carried::new(document);
     Ok(scene)
 }
@@ -130,7 +137,8 @@ pub fn is_hidden(node: &Value) -> bool {
     node["extensions"][VISIBILITY]["visible"] == false
 }
 
-fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Result<Node> {
+fn node(number: usize, json: &At, file: &Json, accessors: &mut Accessors) -> Result<Node> {
+    let root = &At::root(&file.root);
     json.object()?;
     let attributes = json.extension(extensions::INSTANCING).and_then(|instancing| instancing.get("attributes"));
     let mut carried = json.value.clone();
@@ -140,11 +148,11 @@ fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Resul
     Ok(Node {
         name: json.name(),
         transform: local_transform(json)?,
-        children: json.ids("children", root.count("nodes"))?,
+        children: json.ids("children", file.list("nodes").len())?,
         hidden: is_hidden(json.value),
         levels: Vec::new(),
         screen_coverage: Vec::new(),
-        mesh: json.id_at("mesh", root.count("meshes"))?,
+        mesh: json.id_at("mesh", file.list("meshes").len())?,
         skin: json.id_at("skin", root.count("skins"))?,
         morph_weights: json.numbers("weights")?,
         instances: attributes.map(|attributes| instances(&attributes, accessors)).transpose()?.flatten(),
@@ -152,7 +160,7 @@ fn node(number: usize, json: &At, root: &At, accessors: &mut Accessors) -> Resul
         body: None,
         camera,
         light,
-        carried: Carried::new(Original { number, json: carried, contents: Vec::new() }),
+        carried: Original::carry(number, &carried),
     })
 }
 
@@ -171,7 +179,7 @@ fn instances(attributes: &At, accessors: &mut Accessors) -> Result<Option<Instan
             }
             _ => instances.custom.push(accessors.attribute(&reference, name)?),
         }
-        counts.push(accessors.json(&reference)?.need("count")?.size()?);
+        counts.push(accessors.json(&reference)?.at().need("count")?.size()?);
     }
     counts.dedup();
     match counts[..] {
@@ -199,9 +207,10 @@ fn skin(number: usize, json: &At, node_count: usize, accessors: &mut Accessors) 
 }
 
 /// `followed` names the extensions that are understood in this document, besides those that always are.
-fn document(root: &At, followed: &[&str], accessors: &mut Accessors) -> Result<Document> {
+fn document(file: &Json, followed: &[&str], accessors: &mut Accessors) -> Result<Document> {
+    let root = &At::root(&file.root);
     let is_unknown = |name: &&String| !extensions::is_understood(name) && !followed.contains(&name.as_str());
-    let scan = ExtensionScan::of(root.value);
+    let scan = ExtensionScan::of_document(file);
     let kept = |(key, value): (&String, &Value)| {
         (key.clone(), if IN_MODEL.contains(&key.as_str()) { Value::Null } else { value.clone() })
     };
@@ -238,7 +247,7 @@ fn document(root: &At, followed: &[&str], accessors: &mut Accessors) -> Result<D
         for index in accessors.unread() {
             document.unused_accessors.push((index, accessors.raw(index, "")?));
         }
-        for index in unused_views(root) {
+        for index in unused_views(file) {
             document.unused_views.push((index, accessors.buffers.view_bytes(index)?.into()));
         }
     }
@@ -246,22 +255,22 @@ fn document(root: &At, followed: &[&str], accessors: &mut Accessors) -> Result<D
 }
 
 /// The views that no accessor, image or compressed primitive refers to.
-fn unused_views(root: &At) -> Vec<usize> {
-    let mut unused = vec![true; root.count("bufferViews")];
+fn unused_views(file: &Json) -> Vec<usize> {
+    let mut unused = vec![true; file.list("bufferViews").len()];
     let mut mark = |user: &Value| {
         if let Some(unused) = index_in(user, "bufferView").and_then(|view| unused.get_mut(view)) {
             *unused = false;
         }
     };
-    for accessor in items_of(&root.value["accessors"]) {
-        mark(accessor);
+    for accessor in file.list("accessors").items.iter().map(Packed::value) {
+        mark(&accessor);
         mark(&accessor["sparse"]["indices"]);
         mark(&accessor["sparse"]["values"]);
     }
-    for image in items_of(&root.value["images"]) {
+    for image in items_of(&file.root["images"]) {
         mark(image);
     }
-    for mesh in items_of(&root.value["meshes"]) {
+    for mesh in file.list("meshes").items.iter().map(Packed::value) {
         for primitive in items_of(&mesh["primitives"]) {
             mark(&primitive["extensions"][extensions::DRACO]);
         }

@@ -13,6 +13,7 @@ use super::carried::{Original, Primitive};
 use super::extensions::ExtensionScan;
 use super::json::{At, index_in, items_of};
 use super::modes::{self, MODES};
+use super::packed::{Json, Packed};
 use super::{draco, extensions, variants};
 use crate::{Error, ErrorKind, ReadOptions, Result};
 
@@ -26,26 +27,30 @@ const DEFAULT_MODE: usize = 4;
 const BYTES_PER_INFLUENCE: usize = size_of::<u16>() + size_of::<f32>();
 
 pub fn meshes(
-    root: &At,
+    file: &Json,
     materials: &[Material],
     accessors: &mut Accessors,
     options: &ReadOptions,
     warnings: &mut Warnings,
 ) -> Result<Vec<Mesh>> {
     let mut node_names = HashMap::default();
-    for node in items_of(&root.value["nodes"]).iter().rev() {
-        node_names.extend(index_in(node, "mesh").zip(node["name"].as_str()));
+    for node in file.list("nodes").items.iter().rev().map(Packed::value) {
+        node_names.extend(index_in(&node, "mesh").zip(node["name"].as_str().map(str::to_owned)));
     }
+    let root = &At::root(&file.root);
     let mut reader = Reader { root, accessors, options, warnings, weights: HashMap::default() };
-    let mut meshes = Vec::new();
-    for (number, json) in root.items("meshes")?.iter().enumerate() {
+    let list = file.list("meshes");
+    let mut meshes = Vec::with_capacity(list.len());
+    for number in 0..list.len() {
+        let item = list.get(number);
+        let json = item.at();
         json.object()?;
         let mut surfaces = Vec::with_capacity(json.count("primitives"));
         for primitive in json.items("primitives")? {
             let material = primitive.index_at("material", materials.len())?;
             let names = [
                 json.value["name"].as_str(),
-                node_names.get(&number).copied(),
+                node_names.get(&number).map(String::as_str),
                 material.map(|it| &materials[it].name[..]),
             ];
             let default_name = names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_default();
@@ -76,6 +81,7 @@ fn set_number(name: &str, prefix: &str) -> Option<usize> {
 }
 
 fn put_set<T>(sets: &mut Vec<Stream<T>>, set: usize, values: Stream<T>) {
+    sets.reserve_exact((set + 1).saturating_sub(sets.len()));
     sets.resize(sets.len().max(set + 1), Stream::default());
     sets[set] = values;
 }
@@ -137,8 +143,13 @@ impl Reader<'_, '_> {
         let positions = watched.then(|| surface.positions.clone());
         let mut json = primitive.value.clone();
         surface.variants = variants::take_mappings(&mut json, self.root.value);
-        surface.carried =
-            Carried::new(Primitive { json, default_name: default_name.to_owned(), mode, indices, positions });
+        surface.carried = Carried::new(Primitive {
+            json: json.into(),
+            default_name: default_name.to_owned(),
+            mode,
+            indices,
+            positions,
+        });
         Ok(surface)
     }
 
@@ -158,15 +169,16 @@ impl Reader<'_, '_> {
     /// them.
     fn spend_on_unstored(&self, reference: &At) -> Result<()> {
         const BYTES_PER_ROW: usize = 256;
-        match self.accessors.json(reference)? {
+        match self.accessors.json(reference)?.at() {
             accessor if accessor.get("bufferView").is_some() || self.accessors.is_read(reference)? => Ok(()),
-            accessor => self.spend(accessor, accessor.need("count")?.size()?, BYTES_PER_ROW),
+            accessor => self.spend(&accessor, accessor.need("count")?.size()?, BYTES_PER_ROW),
         }
     }
 
     /// An accessor with no data means zeros, unless an unknown compression was meant to fill it.
     fn require_stored(&self, reference: &At) -> Result<()> {
         let accessor = self.accessors.json(reference)?;
+        let accessor = accessor.at();
         let mut required = items_of(&self.root.value["extensionsRequired"]).iter().filter_map(Value::as_str);
         match required.find(|name| !extensions::is_understood(name)) {
             Some(name) if accessor.get("bufferView").is_none() && accessor.get("sparse").is_none() => {

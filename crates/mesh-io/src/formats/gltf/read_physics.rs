@@ -18,21 +18,22 @@ use mesh_geom::trimesh::{self, IndexWidth};
 use mesh_shapes::{Geometry, MassProperties};
 use serde_json::Value;
 
-use super::carried::{Document, Original};
+use super::carried::{Document, Original, patchable};
 use super::extensions::{ExtensionScan, PHYSICS_BODY, PHYSICS_SHAPE};
 use super::json::{Patch, id_of, index_in, items_of};
+use super::packed::{Json, Packed};
 use super::write_physics::collider_name;
 
 const EXTENSIONS: [&str; 2] = [PHYSICS_BODY, PHYSICS_SHAPE];
 
-/// Takes the physics of the file, whose JSON is `root`, into `scene` and out of `document`, if all of it is understood.
-pub fn take_physics(root: &Value, scene: &mut Scene, document: &mut Document) {
+/// Takes the physics of `file` into `scene` and out of `document`, if all of it is understood.
+pub fn take_physics(file: &Json, scene: &mut Scene, document: &mut Document) {
     // Another unknown extension may refer to the shapes, or to the meshes and nodes that go into them.
     let is_physics = |name: &String| EXTENSIONS.contains(&name.as_str());
     if document.unknown_extensions.is_empty() || !document.unknown_extensions.iter().all(is_physics) {
         return;
     }
-    let Some(with_physics) = read(root, scene.clone()) else { return };
+    let Some(with_physics) = read(file, scene.clone()) else { return };
     *scene = with_physics;
     document.unknown_extensions.clear();
     document.unused_accessors.clear();
@@ -42,11 +43,11 @@ pub fn take_physics(root: &Value, scene: &mut Scene, document: &mut Document) {
         extensions.retain(|name, _| !is_physics(name));
     }
     // The volume of a body is in its extras, and is then all that there is of them.
-    let mut rest = root.clone();
-    for node in rest["nodes"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
-        node.remove_key("extensions");
+    let mut rest = file.clone();
+    for node in rest.list_mut("nodes") {
+        node.edit(|json| drop(json.get_mut("extensions").map(Value::take)));
     }
-    if !ExtensionScan::of(&rest).has_extras {
+    if !ExtensionScan::of_document(&rest).has_extras {
         document.contents.retain(|name| name != "extras");
     }
 }
@@ -69,8 +70,8 @@ fn length(number: f64) -> Option<f32> {
     (1e-12..1e12).contains(&number).then_some(number as f32)
 }
 
-fn read(root: &Value, mut scene: Scene) -> Option<Scene> {
-    let [bodies, shapes] = EXTENSIONS.map(|name| &root["extensions"][name]);
+fn read(file: &Json, mut scene: Scene) -> Option<Scene> {
+    let [bodies, shapes] = EXTENSIONS.map(|name| &file.root["extensions"][name]);
     only(bodies, &["physicsMaterials"])?;
     only(shapes, &["shapes"])?;
     let frictions: Vec<f64> = items_of(&bodies["physicsMaterials"]).iter().map(friction).collect::<Option<_>>()?;
@@ -80,7 +81,7 @@ fn read(root: &Value, mut scene: Scene) -> Option<Scene> {
 
     let worlds = scene.world_transforms();
     let mut motions = Vec::new();
-    for (id, json) in scene.nodes.ids().zip(items_of(&root["nodes"])) {
+    for (id, json) in scene.nodes.ids().zip(file.list("nodes").items.iter().map(Packed::value)) {
         let Some(physics) = json["extensions"].get(PHYSICS_BODY) else { continue };
         only(physics, &["motion", "collider"])?;
         let node = &mut scene.nodes[id];
@@ -95,10 +96,12 @@ fn read(root: &Value, mut scene: Scene) -> Option<Scene> {
         }
         if let Some(json) = physics.get("motion") {
             node.body = Some(RigidBody::new(Motion::ALL.into_iter().find(|motion| json["type"] == motion.name())?));
-            motions.push((id, json));
+            motions.push((id, json.clone()));
         }
         let mut original = node.carried.get::<Original>()?.clone();
-        original.json.as_object_mut()?.within("extensions", |all| all.remove_key(PHYSICS_BODY));
+        let mut rest = patchable(&original.json.value());
+        rest.within("extensions", |all| all.remove_key(PHYSICS_BODY));
+        original.json = rest.into();
         node.carried = Carried::new(original);
     }
     if !scene.has_colliders() {
@@ -112,7 +115,7 @@ fn read(root: &Value, mut scene: Scene) -> Option<Scene> {
         }
     }
     for (id, json) in motions {
-        give_mass(&mut scene, id, json, members.get(&id).map_or(&[], Vec::as_slice), &worlds)?;
+        give_mass(&mut scene, id, &json, members.get(&id).map_or(&[], Vec::as_slice), &worlds)?;
     }
 
     let is_shown = scene.meshes.mark(scene.nodes.iter().filter_map(|node| node.mesh));

@@ -54,7 +54,8 @@ fn restoring_factor(direction: &[f32], scale: f32) -> f32 {
 pub fn meshes_off_their_grid(scene: &Scene) -> Vec<bool> {
     let is_off = |mesh: &Mesh| {
         mesh.surfaces.iter().any(|surface| {
-            let old = surface.carried.get::<Primitive>().and_then(|it| index_in(&it.json["attributes"], "POSITION"));
+            let old =
+                surface.carried.get::<Primitive>().and_then(|it| index_in(&it.json.value()["attributes"], "POSITION"));
             let kind = scene.carried.get::<Document>().zip(old).and_then(|(it, old)| it.integer_kind(old));
             kind.is_some_and(|kind| narrow(bytemuck::cast_slice(&surface.positions), kind, 0).is_none())
         })

@@ -8,6 +8,7 @@ use super::accessors::Kind;
 use super::carried::{Document, Original};
 use super::container::Container;
 use super::json::At;
+use super::packed::Packed;
 use crate::{CountingSink, Result, WriteOptions};
 
 /// The bytes of a model, by what they hold.
@@ -45,22 +46,25 @@ pub fn stored_gltf_sizes(scene: &Scene, total: u64) -> Option<Sizes> {
     let index = |value: &Value| value.as_u64().map(|number| number as usize);
     let image_views: HashSet<usize> =
         scene.images.iter().filter_map(|image| index(&Original::json(&image.carried)["bufferView"])).collect();
-    let samplers = scene.clips.iter().filter_map(|clip| Original::json(&clip.carried)["samplers"].as_array()).flatten();
+    let clips = Vec::from_iter(scene.clips.iter().map(|clip| Original::json(&clip.carried)));
+    let samplers = clips.iter().filter_map(|clip| clip["samplers"].as_array()).flatten();
     let keys: HashSet<usize> = samplers.flat_map(|it| [&it["input"], &it["output"]]).filter_map(index).collect();
 
     // For each view, the bytes of all the accessors in it and of those that hold keys.
     let mut contents = vec![[0.0; 2]; document.views.len()];
-    for (number, accessor) in document.accessors.iter().enumerate() {
+    for (number, accessor) in document.accessors.iter().map(Packed::value).enumerate() {
         let Some([all, of_keys]) = index(&accessor["bufferView"]).and_then(|view| contents.get_mut(view)) else {
             continue;
         };
-        let row = Kind::of_json(&At::root(accessor)).map_or(0, |kind| kind.row_size());
+        let row = Kind::of_json(&At::root(&accessor)).map_or(0, |kind| kind.row_size());
         let bytes = accessor["count"].as_f64().unwrap_or(0.0) * row as f64;
         *all += bytes;
         *of_keys += if keys.contains(&number) { bytes } else { 0.0 };
     }
     let mut sizes = Sizes { images: image_bytes(scene).min(total), ..Sizes::default() };
-    for (number, view) in document.views.iter().enumerate().filter(|(number, _)| !image_views.contains(number)) {
+    for (number, view) in
+        document.views.iter().map(Packed::value).enumerate().filter(|(number, _)| !image_views.contains(number))
+    {
         // A meshopt extension has the length of the compressed data.
         let mut compressed = view["extensions"].as_object().into_iter().flat_map(|extensions| extensions.values());
         let length = compressed.find_map(|it| it["byteLength"].as_u64()).or(view["byteLength"].as_u64());

@@ -72,7 +72,7 @@ pub fn read_texture(index: usize, json: &Value, root: &At) -> Texture {
 /// The JSON of `texture`, given the index that each image and sampler has in the output. `None` if it had images and
 /// the output has none of them.
 pub fn write_texture(texture: &Texture, images: &[Option<usize>], samplers: &[Option<usize>]) -> Option<Value> {
-    let old = Original::json(&texture.carried);
+    let old = &*Original::json(&texture.carried);
     let mut json = patchable(old);
     if name_in(old) != texture.name {
         json.set_name(&texture.name);

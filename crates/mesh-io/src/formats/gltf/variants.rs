@@ -52,7 +52,7 @@ pub fn put_mappings(primitive: &mut Object, mappings: &[VariantMapping]) {
         return;
     }
     let mut new = mappings.iter().map(|mapping| {
-        let mut json = patchable(Original::json(&mapping.carried));
+        let mut json = patchable(&Original::json(&mapping.carried));
         json.set("material", mapping.material.index());
         json.set("variants", Value::from_iter(mapping.variants.iter().map(|variant| variant.index())));
         Value::from(json)

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::carried::{Document, patchable};
 use super::container::Container;
 use super::json::{Object, Patch};
+use super::packed::Packed;
 use super::sizes::Sizes;
 use super::{extensions, meshopt};
 
@@ -78,7 +79,7 @@ impl Binary {
 }
 
 /// An array in which objects get back their old numbers, where those are to be kept.
-pub struct Slots(Vec<Option<Value>>);
+pub struct Slots(Vec<Option<Packed>>);
 
 impl Slots {
     /// Slots for a list that had `count` objects in `document`.
@@ -94,9 +95,9 @@ impl Slots {
         number
     }
 
-    pub fn finish(mut self, filler: &Value) -> Vec<Value> {
+    pub fn finish(mut self, filler: &Value) -> Vec<Packed> {
         while self.0.pop_if(|slot| slot.is_none()).is_some() {}
-        self.0.into_iter().map(|slot| slot.unwrap_or_else(|| filler.clone())).collect()
+        self.0.into_iter().map(|slot| slot.unwrap_or_else(|| Packed::new(filler))).collect()
     }
 }
 
@@ -189,7 +190,7 @@ impl<'a> Views<'a> {
 
     /// Writes the source's view `number` again as it was.
     pub fn keep(&mut self, number: usize, bytes: &Stream<u8>) {
-        let field = |key| super::json::index_in(&self.document.views[number], key);
+        let field = |key| super::json::index_in(&self.document.view(Some(number)), key);
         let json = self.describe(bytes.len(), Some(number), field("byteStride"), field("target").map(|it| it as u32));
         self.binary.append(Rc::new(bytes.clone()), Content::Geometry);
         self.slots.put(Some(number), json);
@@ -231,7 +232,7 @@ impl<'a> Views<'a> {
         let mut json = patchable(&json!({"buffer": 0, "byteOffset": self.binary.size(), "byteLength": length}));
         json.set_or_remove("byteStride", stride);
         json.set_or_remove("target", target);
-        copy_annotations(old.and_then(|old| self.document.views.get(old)), &mut json);
+        copy_annotations(&self.document.view(old), &mut json);
         json
     }
 
@@ -283,8 +284,8 @@ impl<'a> Views<'a> {
         all
     }
 
-    /// Puts the views into `root`. A number that nothing took back gets a placeholder.
-    pub fn finish(mut self, root: &mut Object) -> Binary {
+    /// The views and the buffer. A number that nothing took back gets a placeholder.
+    pub fn finish(mut self) -> (Vec<Packed>, Binary) {
         let encoded = self.encode_shared();
         for (view, encoded) in std::mem::take(&mut self.shared).into_iter().zip(encoded) {
             let stride = view.states_stride.then_some(view.layout.stride);
@@ -292,15 +293,14 @@ impl<'a> Views<'a> {
             let json = self.place(json, Rc::new(Stream::from(view.bytes)), view.layout, encoded);
             self.slots.0[view.number] = Some(json.into());
         }
-        root.set_list("bufferViews", self.slots.finish(&json!({"buffer": 0, "byteLength": 1})));
-        self.binary
+        (self.slots.finish(&json!({"buffer": 0, "byteLength": 1})), self.binary)
     }
 }
 
 /// Gives the `json` of an accessor or a view the name, extensions and extras of the `old` one.
-pub fn copy_annotations(old: Option<&Value>, json: &mut Object) {
+pub fn copy_annotations(old: &Value, json: &mut Object) {
     for key in ["name", "extensions", "extras"] {
-        json.set_or_remove(key, old.and_then(|old| old.get(key)).cloned());
+        json.set_or_remove(key, old.get(key).cloned());
     }
     json.within("extensions", |all| all.retain(|name, _| !extensions::is_encoding(name)));
 }

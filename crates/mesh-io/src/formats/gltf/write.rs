@@ -19,6 +19,7 @@ use super::extensions::{
 };
 use super::json::{At, Object, Patch, index_in, items_of, number, numbers};
 use super::pack::{Packer, Usage};
+use super::packed::{Json, Packed};
 use super::sizes::Sizes;
 use super::write_images::ImageStore;
 use super::{cameras, compact_json, levels, read, variants, write_clips, write_materials, write_meshes, write_physics};
@@ -50,7 +51,7 @@ pub fn write(
     let packer = &mut packed;
 
     let root_sets = scene.root_sets.iter().map(|set| {
-        let mut json = patchable(Original::json(&set.carried));
+        let mut json = patchable(&Original::json(&set.carried));
         json.set_name(&set.name);
         json.set_ids("nodes", &set.nodes);
         json
@@ -66,9 +67,11 @@ pub fn write(
     let donors: HashSet<_> = scene.nodes.iter().filter(|node| !node.relies_on_own_axes()).filter_map(origin).collect();
     let is_stand_in =
         |node: &Node| node.relies_on_own_axes() && origin(node).is_some_and(|origin| donors.contains(&origin));
-    root.set_list("nodes", scene.nodes.iter().map(|it| node(it, is_stand_in(it), packer)));
-    root.set_list("meshes", scene.meshes.iter().map(|it| write_meshes::mesh(it, packer, warnings)));
-    write_physics::write(scene, &mut root, packer, warnings)?;
+    let mut nodes = Vec::from_iter(scene.nodes.iter().map(|it| Packed::from(node(it, is_stand_in(it), packer))));
+    let mut meshes = Vec::from_iter(scene.meshes.iter().map(|it| write_meshes::mesh(it, packer, warnings).into()));
+    root.set("nodes", Value::Null);
+    root.set("meshes", Value::Null);
+    write_physics::write(scene, &mut root, [&mut nodes, &mut meshes], packer, warnings)?;
     let roots = (scene.rebuilt && !scene.skins.is_empty()).then(|| SkeletonRoots::new(scene));
     root.set_list("skins", scene.skins.iter().map(|it| skin(it, roots.as_ref(), packer)));
     root.set_list("animations", scene.clips.iter().map(|it| write_clips::clip(it, packer)));
@@ -90,7 +93,9 @@ pub fn write(
     let compression = packed.compression_extension();
     let keeps_quantization = options.replaces_source && !options.compact && document.had_encoding(QUANTIZATION);
     let is_quantized = options.quantize || keeps_quantization || packed.needs_quantization;
-    let binary = packed.finish(&mut root);
+    let (accessors, views, binary) = packed.finish();
+    root.set("accessors", Value::Null);
+    root.set("bufferViews", Value::Null);
     let mut buffer = document.buffer.clone();
     buffer.set("byteLength", binary.size());
     if container == Container::Text && binary.size() > 0 {
@@ -110,14 +115,18 @@ pub fn write(
 
     let encodings = [(is_quantized && !scene.meshes.is_empty(), QUANTIZATION), (binary.fallback_size > 0, compression)];
     let encodings: Vec<&str> = encodings.into_iter().filter(|(used, _)| *used).map(|(_, name)| name).collect();
-    let mut document = declare_extensions(root, &encodings, scene.rebuilt);
+    let mut document = Json::new(root, [accessors, views, meshes, nodes]);
+    declare_extensions(&mut document, &encodings, scene.rebuilt);
     if options.compact {
         compact_json::shorten(&mut document);
     }
+    let out = sink.main()?;
     match container {
-        Container::Binary => container::write_glb(&document, &binary, sink.main()?)?,
-        Container::Text if options.compact => sink.main()?.write_all(format!("{document}\n").as_bytes())?,
-        Container::Text => sink.main()?.write_all(format!("{document:#}\n").as_bytes())?,
+        Container::Binary => container::write_glb(&document, &binary, out)?,
+        Container::Text => {
+            document.print(!options.compact, &mut *out)?;
+            out.write_all(b"\n")?;
+        }
     }
     Ok(binary.sizes)
 }
@@ -125,9 +134,9 @@ pub fn write(
 /// Puts `encodings` in place of those that reading undid, and lists any extension that is in use but undeclared.
 /// If the scene `is_rebuilt`, an extension that has gone with the last object that had it is no longer declared,
 /// and the format of an image that has no plain counterpart is required.
-fn declare_extensions(root: Object, encodings: &[&str], is_rebuilt: bool) -> Value {
-    let mut document = Value::from(root);
-    let present = ExtensionScan::of(&document).extensions;
+fn declare_extensions(file: &mut Json, encodings: &[&str], is_rebuilt: bool) {
+    let present = ExtensionScan::of_document(file).extensions;
+    let document = &mut file.root;
     let can_go = |name: &str| extensions::is_about_objects(name) || IMAGE_FORMATS.contains(&name);
     let is_gone = |name: &str| is_rebuilt && can_go(name) && !present.contains(name);
     let declared = |key: &str| -> Vec<String> {
@@ -156,11 +165,10 @@ fn declare_extensions(root: Object, encodings: &[&str], is_rebuilt: bool) -> Val
         root.set_list("extensionsUsed", used);
         root.set_list("extensionsRequired", required);
     }
-    document
 }
 
 fn node(node: &Node, is_stand_in: bool, packer: &mut Packer) -> Object {
-    let old = Original::json(&node.carried);
+    let old = &*Original::json(&node.carried);
     let mut json = patchable(old);
     if is_stand_in {
         // This node took over another's camera or light, and nothing else.
@@ -273,7 +281,7 @@ impl<'a> SkeletonRoots<'a> {
 /// The JSON of `skin`. `roots` is given if the nodes may have changed, so that its `skeleton` must be found again.
 fn skin(skin: &Skin, roots: Option<&SkeletonRoots>, packer: &mut Packer) -> Object {
     const KEY: &str = "inverseBindMatrices";
-    let old = Original::json(&skin.carried);
+    let old = &*Original::json(&skin.carried);
     let mut json = patchable(old);
     json.set_name(&skin.name);
     json.set_ids("joints", &skin.bones);

@@ -48,7 +48,7 @@ pub fn clip(clip: &Clip, packer: &mut Packer) -> Object {
         }
     }
 
-    let mut json = patchable(Original::json(&clip.carried));
+    let mut json = patchable(&Original::json(&clip.carried));
     json.set_name(&clip.name);
     json.set_list("channels", channels);
     json.set_list("samplers", samplers);

@@ -45,7 +45,7 @@ impl<'s, 'p> ImageStore<'s, 'p> {
     /// Writes the source's own reference to `image` again if the output replaces the source, also where the file is
     /// missing or out of reach. Returns the image's number.
     pub fn keep_reference(&mut self, image: &Image) -> Option<usize> {
-        let old = Original::json(&image.carried);
+        let old = &*Original::json(&image.carried);
         // An image that was edited has no path.
         let is_referable = (self.reference && image.path.is_some()) || image.data.is_empty();
         let is_kept = self.replaces_source && old["uri"].is_string() && is_referable;
@@ -60,7 +60,7 @@ impl<'s, 'p> ImageStore<'s, 'p> {
     /// Stores an image that is [`encodable`], and returns its number. It is `core` if a texture names it without
     /// an extension.
     pub fn add(&mut self, image: &Image, core: bool) -> Result<usize> {
-        let old = Original::json(&image.carried);
+        let old = &*Original::json(&image.carried);
         let media_type = mesh_image::encoding(&image.data).unwrap_or(mesh_image::PNG).media_type;
         // Some engines take KTX2 as a core image. A view would need a `mimeType` that declares that fault.
         let undeclarable = core && old.get("mimeType").is_none() && !mesh_image::is_png_or_jpeg(&image.data);

@@ -36,9 +36,10 @@ pub fn materials(
     for material in &scene.materials {
         let mut json = match material.carried.get::<Original>() {
             Some(original) => {
-                let mut json = patchable(&original.json);
+                let old = &*original.json.value();
+                let mut json = patchable(old);
                 slots::fill_indices(&mut json, &material.textures, &texture_indices);
-                material_values::put_factors(&mut json, material, &original.json);
+                material_values::put_factors(&mut json, material, old);
                 json
             }
             None => writer.build(material)?,

@@ -16,7 +16,7 @@ use super::read_meshes::target_names;
 use super::variants;
 
 pub fn mesh(mesh: &Mesh, packer: &mut Packer, warnings: &mut Warnings) -> Object {
-    let old = Original::json(&mesh.carried);
+    let old = &*Original::json(&mesh.carried);
     let mut json = patchable(old);
     json.set_name(&mesh.name);
     set_user_properties(&mut json, &mesh.carried);
@@ -44,7 +44,7 @@ fn primitive(
     warnings: &mut Warnings,
 ) -> Object {
     let original = surface.carried.get::<Primitive>();
-    let old = original.map_or(&Value::Null, |original| &original.json);
+    let old = &*original.map(|original| original.json.value()).unwrap_or_default();
     let mut json = patchable(old);
     json.set("attributes", attributes(surface, &old["attributes"], packer));
 

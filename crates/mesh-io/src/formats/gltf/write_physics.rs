@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use super::extensions::{PHYSICS_BODY, PHYSICS_SHAPE};
 use super::json::{Object, Patch, number, numbers};
 use super::pack::Packer;
+use super::packed::Packed;
 use super::write_meshes;
 use crate::{Error, Result};
 
@@ -33,12 +34,17 @@ struct Lists {
     material_of_friction: HashMap<u64, usize>,
 }
 
-/// Adds the physics of `scene` to `root`, which has its nodes and meshes already.
-pub fn write(scene: &Scene, root: &mut Object, packer: &mut Packer, warnings: &mut Warnings) -> Result<()> {
+/// Adds the physics of `scene` to `root`, and to the JSON of its nodes and meshes.
+pub fn write(
+    scene: &Scene,
+    root: &mut Object,
+    [nodes, meshes]: [&mut Vec<Packed>; 2],
+    packer: &mut Packer,
+    warnings: &mut Warnings,
+) -> Result<()> {
     if !scene.has_colliders() && !scene.has_bodies() {
         return Ok(());
     }
-    let Some(Value::Array(nodes)) = root.get_mut("nodes") else { return Ok(()) };
     let worlds = scene.world_transforms();
     for body in scene.placed_bodies() {
         set_physics(&mut nodes[body.node], "motion", motion(&body, &worlds[body.node]));
@@ -49,24 +55,25 @@ pub fn write(scene: &Scene, root: &mut Object, packer: &mut Packer, warnings: &m
         let is_bare = node.body.is_none() && node.mesh.is_none() && node.children.is_empty();
         let body_above = parent.filter(|&parent| is_bare && scene.nodes[parent].body.is_some());
         for (index, collider) in node.colliders.iter().enumerate() {
-            let (parent, mut json) = match body_above {
-                _ if node.colliders.len() == 1 && node.body.is_none() => (None, Value::Null),
-                Some(_) if index == 0 => (None, Value::Null),
-                Some(body) => (Some(body), nodes[id].clone()),
-                None => (Some(id), json!({"name": collider_name(&node.name, index)})),
-            };
-            let holder = if parent.is_some() { &mut json } else { &mut nodes[id] };
-            set_physics(holder, "collider", lists.collider(collider, scene, &node.name, index)?);
-            if let Some(parent) = parent {
-                let child = nodes.len().into();
-                nodes.push(json);
-                push(&mut nodes[parent]["children"], child);
+            let json = lists.collider(collider, scene, &node.name, index)?;
+            let is_own = node.body.is_none() && (node.colliders.len() == 1 || (body_above.is_some() && index == 0));
+            if is_own {
+                set_physics(&mut nodes[id], "collider", json);
+                continue;
             }
+            let (parent, mut holder) = match body_above {
+                Some(body) => (body, nodes[id].clone()),
+                None => (id, json!({"name": collider_name(&node.name, index)}).into()),
+            };
+            set_physics(&mut holder, "collider", json);
+            let child = nodes.len().into();
+            nodes.push(holder);
+            nodes[parent].edit(|parent| push(&mut parent["children"], child));
         }
     }
 
     for mesh in &lists.meshes {
-        push(root.entry("meshes").or_insert(Value::Null), write_meshes::mesh(mesh, packer, warnings).into());
+        meshes.push(write_meshes::mesh(mesh, packer, warnings).into());
     }
     let material = |&friction: &f64| json!({"staticFriction": number(friction), "dynamicFriction": number(friction)});
     root.within("extensions", |all| {
@@ -76,10 +83,12 @@ pub fn write(scene: &Scene, root: &mut Object, packer: &mut Packer, warnings: &m
     Ok(())
 }
 
-fn set_physics(node: &mut Value, key: &str, value: Value) {
-    if let Some(node) = node.as_object_mut() {
-        node.within("extensions", |all| all.within(PHYSICS_BODY, |physics| physics.set(key, value)));
-    }
+fn set_physics(node: &mut Packed, key: &str, value: Value) {
+    node.edit(|node| {
+        if let Some(node) = node.as_object_mut() {
+            node.within("extensions", |all| all.within(PHYSICS_BODY, |physics| physics.set(key, value)));
+        }
+    });
 }
 
 /// Appends `item` to an array, which may be null so far.
