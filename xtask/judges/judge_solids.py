@@ -8,14 +8,15 @@ import sys
 import tempfile
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import TypeAlias
 
 import manifold3d
 import numpy as np
 import tetgen
 from numpy.typing import NDArray
 
-Points = NDArray[np.float64]
-Triangles = NDArray[np.int32]
+Points: TypeAlias = NDArray[np.float64]
+Triangles: TypeAlias = NDArray[np.int32]
 
 TETGEN_SECONDS = 60
 

@@ -23,7 +23,7 @@ fn code_in(path: &Path) -> String {
     if path.is_dir() {
         return entries(path).iter().map(|entry| code_in(entry)).collect();
     }
-    if ["tests", "testing"].contains(&&name_of(path)[..]) {
+    if ["tests", "testing"].contains(&&name_of(path)[..]) || path.extension().is_none_or(|it| it != "rs") {
         return String::new();
     }
     let text = std::fs::read_to_string(path).unwrap();

@@ -252,6 +252,8 @@ impl Filler<'_> {
     fn curves_towards(&self, rim: &Rim) -> bool {
         /// How many times faster or slower the mesh may bend.
         const LATITUDE: f64 = 2.5;
+        /// A larger angle between two rings of triangles, in radians, is the edge of a chamfer.
+        const MAX_BEND: f64 = 0.6;
         let around = |vertices: Vec<u32>| {
             let mut triangles: Vec<usize> = vertices.into_iter().flat_map(|it| self.triangles_at(it)).collect();
             triangles.sort_unstable();
@@ -271,7 +273,8 @@ impl Filler<'_> {
         let curvature = (far_slope - near_slope) / ((near_area + far_area) / 2.0 / length);
         let to_middle = (2.0 * rim.area + near_area / 2.0) / length;
         let ratio = curvature * to_middle / near_slope;
-        near_slope > NO_FOLD && near_slope < CREASE && ratio > 1.0 / LATITUDE && ratio < LATITUDE
+        let is_smooth = near_slope > NO_FOLD && near_slope < CREASE && far_slope - near_slope < MAX_BEND;
+        is_smooth && ratio > 1.0 / LATITUDE && ratio < LATITUDE
     }
 
     /// The patch refined and bent; `None` if it is too small for that, or comes out crumpled.

@@ -52,8 +52,10 @@ const HALF_THICKNESS: f64 = 0.125;
 /// of the slivers that tetrahedral meshers refuse.
 const GRAIN_WITH_SHEETS: f64 = 0.01;
 
-/// A mesh with more sheets than this is a soup, and is wrapped.
+/// A mesh with more sheets than this is a soup, and is wrapped. Where welding wide cracks leaves more than a few, it has
+/// only made the pieces larger.
 const MAX_SHEETS: usize = 200;
+const MAX_SHEETS_AFTER_WELD: usize = 20;
 
 /// How far the shells are inflated in further tries, in grains. Faces that were meant to touch, but are a rounding error
 /// apart, leave gaps too thin to round. Inflating makes them overlap.
@@ -124,6 +126,7 @@ pub fn make_solid(input: &Mesh, options: Options) -> Result<Solid, Failure> {
     if closed.open_surface.is_some()
         && setback != Setback::Tangled
         && let Ok(solid) = maker.unite(&close::close(input, wide_crack, options.max_hole))
+        && solid.thickened_sheets <= MAX_SHEETS_AFTER_WELD
     {
         return Ok(solid);
     }

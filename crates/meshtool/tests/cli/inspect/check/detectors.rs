@@ -165,7 +165,9 @@ fn any_soup_is_repaired_for_good() {
         let (_, second) = (repair(), repair());
         assert_eq!(second, repair::Report::default(), "{triangles:?}");
         scene.validate().unwrap();
-        let mendable = lint(&scene).findings.into_iter().find(|it| it.remedy.is_some() && it.rule != Rule::InsideOut);
+        let needs_an_option = [Rule::InsideOut, Rule::SelfIntersections, Rule::InnerShells];
+        let mut findings = lint(&scene).findings.into_iter();
+        let mendable = findings.find(|it| it.remedy.is_some() && !needs_an_option.contains(&it.rule));
         assert_eq!(mendable, None, "{triangles:?}");
     }
 }

@@ -33,6 +33,7 @@ fn assert_finds(obj: &str, flags: &str, expected: &str) {
 }
 
 const SHEET: &str = "--allow open-edges";
+const OVERLAPPING: &str = "--allow self-intersections --allow inner-shells";
 pub const UP: [f32; 3] = [0.0, 0.0, 1.0];
 pub const ALONG: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 pub const UVS: [[f32; 2]; 3] = [[0.0, 1.0], [1.0, 1.0], [0.0, 0.0]];
@@ -83,12 +84,12 @@ fn seams_materials_and_formats_make_no_faults() {
 #[test]
 fn walls_cavities_and_neighbours_are_no_faults() {
     let grid = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nv 2 0 1\nv 2 1 1\nf 1 2 3 4\nf 2 5 6 3\n";
-    assert_finds(&format!("{grid}f 1 4 3 2\nf 2 3 6 5\n"), "", "");
-    assert_finds(&format!("{grid}f 4 3 2 1\nf 3 6 5 2\n"), "", "");
+    assert_finds(&format!("{grid}f 1 4 3 2\nf 2 3 6 5\n"), OVERLAPPING, "");
+    assert_finds(&format!("{grid}f 4 3 2 1\nf 3 6 5 2\n"), OVERLAPPING, "");
     assert_finds(&(cube(0.0, 3.0, false) + &cube(1.0, 2.0, true)), "", "");
     assert_finds(&format!("o shell\n{}o cavity\n{}", cube(0.0, 3.0, false), cube(1.0, 2.0, true)), "", "");
-    assert_finds(&format!("o near\n{0}o far\n{0}", cube(0.0, 1.0, false)), "", "");
-    assert_finds(&format!("o near\n{TRIANGLE}o far\nf 1 2 3\n"), "", "open-edges 6");
+    assert_finds(&format!("o near\n{0}o far\n{0}", cube(0.0, 1.0, false)), OVERLAPPING, "");
+    assert_finds(&format!("o near\n{TRIANGLE}o far\nf 1 2 3\n"), OVERLAPPING, "open-edges 6");
 }
 
 #[test]
@@ -98,7 +99,7 @@ fn a_mesh_is_judged_once_where_it_first_appears() {
     let node = |at: i32| json!({"mesh": 0, "translation": [10 + at, 0, 0], "scale": [-2, 1, 1]});
     let scratch =
         Scratch::with("in.gltf", file.finish(primitive, json!({"nodes": (0..1000).map(node).collect::<Value>()})));
-    let report = scratch.json("check --warn all in.gltf");
+    let report = scratch.json(&format!("check --warn all in.gltf {OVERLAPPING}"));
     assert_eq!(finding_counts(&report), "open-edges 3");
     assert_eq!(report["findings"][0]["points"], json!([[10.0, 0.0, 0.0], [8.0, 0.0, 0.0]]));
 
@@ -135,7 +136,7 @@ fn a_crack_has_a_command_and_a_hole_has_none() {
 fn fins_pinches_and_one_sided_strips() {
     assert_finds(&(cube(0.0, 1.0, false) + "v -1 -1 0\nf 1 5 9\n"), SHEET, "non-manifold 1");
     assert_finds(&(cube(0.0, 1.0, false) + &cube(1.0, 2.0, false)), "--allow duplicate-vertices", "non-manifold 1");
-    assert_finds(&(cube(0.0, 1.0, false) + "f 1 3 4\n"), "", "non-manifold 3");
+    assert_finds(&(cube(0.0, 1.0, false) + "f 1 3 4\n"), "", "non-manifold 3, self-intersections 1");
     let points = "v 0 0 0\nv 2 0 1\nv 3 2 0\nv 1 3 2\nv -1 2 1\n";
     let scratch = Scratch::with("in.obj", format!("{points}f 1 2 3\nf 3 2 4\nf 3 4 5\nf 5 4 1\nf 5 1 2\n"));
     let report = scratch.json(&format!("check --warn all in.obj {SHEET}"));
