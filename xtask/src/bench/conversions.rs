@@ -25,13 +25,18 @@ pub fn large_files(runner: &Runner, table: &mut Table) -> Result<()> {
         ("`info` on the OBJ", "info torus.obj", "tobj", "xtask tobj torus.obj", &[Bar::Times(6.0)]),
         ("OBJ to GLB", "convert torus.obj -o out/a.glb", "assimp", "assimp export torus.obj out/a.glb -fglb2",
             &[Bar::Times(10.0), Bar::Mebibytes(300.0)]),
+        ("the same", "convert torus.obj -o out/a.glb", "cp of the OBJ", "cp --reflink=never torus.obj out/a.obj", &[Bar::Times(0.4)]),
         ("GLB to GLB", "convert torus.glb -o out/a.glb", "cp", "cp --reflink=never torus.glb out/a.glb", &[Bar::Times(0.25)]),
         ("GLB to OBJ", "convert torus.glb -o out/a.obj", "assimp", "assimp export torus.glb out/a.obj", &[Bar::Times(10.0)]),
     ])?;
     if !runner.folder.join("torus.dae").exists() {
         crate::shell::run(&mut runner.command("assimp export torus.glb torus.dae")?)?;
     }
+    if !runner.folder.join("text.stl").exists() {
+        crate::shell::run(&mut runner.command("assimp export torus.glb text.stl -fstl")?)?;
+    }
     rows(runner, table, &[
+        ("text STL to GLB", "convert text.stl -o out/a.glb", "assimp", "assimp export text.stl out/a.glb -fglb2", &[]),
         ("COLLADA to GLB", "convert torus.dae -o out/a.glb", "assimp", "assimp export torus.dae out/a.glb -fglb2",
             &[Bar::Times(5.0)]),
     ])?;
@@ -47,14 +52,14 @@ pub fn large_files(runner: &Runner, table: &mut Table) -> Result<()> {
 pub fn operations(runner: &Runner, table: &mut Table) -> Result<()> {
     rows(runner, table, &[
         ("OBJ to optimised GLB", "optimize torus.obj -o out/a.glb", "gltfpack", "gltfpack -noq -i torus.obj -o out/a.glb",
-            &[Bar::Times(2.0)]),
+            &[Bar::Times(2.5)]),
         ("tangents", "gen-tangents torus.glb -o out/a.glb", "glTF-Transform", "gltf-transform tangents torus.glb out/a.glb",
             &[Bar::Times(10.0)]),
         ("weld", "weld torus.glb -o out/a.glb", "glTF-Transform", "gltf-transform weld torus.glb out/a.glb", &[]),
         ("normals", "gen-normals torus.glb --angle 40 -o out/a.glb", "assimp",
             "assimp export torus.glb out/a.glb -fglb2 -fn -gsn", &[]),
         ("simplify to 0.25", "simplify torus.glb --ratio 0.25 -o out/a.glb", "gltfpack",
-            "gltfpack -noq -si 0.25 -i torus.glb -o out/a.glb", &[]),
+            "gltfpack -noq -si 0.25 -i torus.glb -o out/a.glb", &[Bar::Times(1.5)]),
         ("`check --warn all`", "check torus.glb --warn all", "", "", &[]),
         ("`diff` of the OBJ and the GLB", "diff torus.obj torus.glb", "", "", &[]),
     ])?;

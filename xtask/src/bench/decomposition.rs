@@ -55,3 +55,11 @@ pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
     table.row("the slowest of them", slowest, None, &[Bar::Seconds(5.0)]);
     Ok(())
 }
+
+/// A folder of low-poly game props at the defaults, where fixed costs count most.
+pub fn small_props(runner: &Runner, table: &mut Table) -> Result<()> {
+    let Some(folder) = measure::corpus("art/dungeon/gltf")? else { return Ok(()) };
+    let cooked = runner.ours(&format!("cook '{}' --shape decompose --out-dir out", folder.display()))?;
+    table.row(&format!("decomposition of {} small props", folder.read_dir()?.count()), cooked, None, &[]);
+    Ok(())
+}

@@ -13,6 +13,7 @@ const LINES: &[&str] = &[
     "convert M.glb -o out/a.obj",
     "convert M.glb -o out/a.mesh",
     "convert M.glb -o out/a.ply",
+    "convert M.glb -o out/a.usdz",
     "bounds M.glb",
     "raycast M.glb --start 10,9,0 --end 10,-9,0",
     "check M.glb",
@@ -20,6 +21,7 @@ const LINES: &[&str] = &[
     "dump M.glb",
     "preview M.glb -o out/a.png",
     "repair M.glb -o out/a.glb",
+    "repair M.glb --solid -o out/a.glb",
     "weld M.glb --tolerance 0.0001% -o out/a.glb",
     "gen-normals M.glb --angle 40 -o out/a.glb",
     "gen-tangents M.glb -o out/a.glb",
@@ -40,6 +42,7 @@ const LINES: &[&str] = &[
     "cook M.glb -o out/a.cooked",
     "cook M.glb --shape convex -o out/a.cooked",
     "cook M.glb --shape decompose -o out/a.cooked",
+    "cook M.glb --shape primitives -o out/a.cooked",
 ];
 
 pub fn run(runner: &Runner, filters: &[String]) -> Result<()> {

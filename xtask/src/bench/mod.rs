@@ -14,6 +14,7 @@ mod pipelines;
 mod posing;
 mod primitives;
 mod robots;
+mod scenes;
 mod soft_bodies;
 mod solids;
 mod table;
@@ -30,12 +31,14 @@ type Section = fn(&Runner, &mut Table) -> Result<()>;
 const SECTIONS: &[(&str, Section)] = &[
     ("conversions", conversions::large_files),
     ("operations", conversions::operations),
+    ("scenes", scenes::run),
     ("lods", lods::run),
     ("pipelines", pipelines::run),
     ("packing", packing::run),
     ("posing", posing::run),
     ("collision", collision::run),
     ("decomposition", decomposition::run),
+    ("props", decomposition::small_props),
     ("primitives", primitives::run),
     ("robots", robots::run),
     ("atlases", atlases::run),
