@@ -5,6 +5,7 @@ use mesh_core::{Collider, Error, LocalTransform, Motion, Node, NodeId, RigidBody
 use mesh_ops::hierarchy::move_mesh_to_children;
 use mesh_ops::proxy_names;
 
+use crate::object::nodes_of;
 use crate::proxies::{remove_holders, remove_proxies};
 use crate::{Object, Options, Result};
 
@@ -36,7 +37,7 @@ pub fn add_objects(scene: &mut Scene, objects: Vec<Object>, attachment: Attachme
     {
         for object in &objects {
             let names = object.nodes.iter().map(|&node| &scene.nodes[node].name[..]);
-            for name in names.chain(object.shapes.iter().map(|(shape, _)| &shape.name[..])) {
+            for name in names.chain(object.pieces.iter().map(|piece| &piece.name[..])) {
                 owners.insert(proxy_names::owner_of(name).to_owned());
             }
         }
@@ -154,16 +155,9 @@ impl<'a> Builder<'a> {
 
     /// Adds the shapes of `object` as colliders without a body, under `owner` if there is one.
     fn add_loose(&mut self, object: Object, owner: Option<NodeId>) {
-        let mut parts = Scene::from_shapes(object.shapes.into_iter().map(|(shape, _)| shape).collect());
-        for node in parts.nodes.iter_mut() {
-            // Spare room for colliders would be most of the memory of a level of many instances.
-            node.colliders.shrink_to_fit();
-            for collider in &mut node.colliders {
-                collider.friction = self.options.friction;
-            }
-        }
+        let nodes = nodes_of(&object.pieces, self.options.friction);
         let Some((mut parent, frame)) = owner.and_then(|owner| Some((owner, Frame::of(&self.worlds[owner])?))) else {
-            for node in parts.nodes {
+            for node in nodes {
                 self.scene.add_independent_root(node);
             }
             return;
@@ -171,7 +165,7 @@ impl<'a> Builder<'a> {
         for transform in frame.unscaling() {
             parent = self.scene.add_node(Some(parent), node_at("", &transform));
         }
-        for node in parts.nodes {
+        for node in nodes {
             let transform = local(&(frame.pose.inverse() * node.transform.matrix()));
             self.scene.add_node(Some(parent), Node { transform, ..node });
         }
@@ -180,12 +174,12 @@ impl<'a> Builder<'a> {
     /// Makes `node`, which stands at `pose`, a rigid body with the shapes of `object`.
     fn make_body(&mut self, node: NodeId, pose: &DAffine3, motion: Motion, object: Object) {
         self.scene.nodes[node].body = Some(RigidBody::new(motion));
-        for (shape, _) in object.shapes {
-            let in_body = pose.inverse() * shape.placement();
-            let name = if proxy_names::parse(&shape.name).is_some() { &object.name[..] } else { &shape.name };
+        for piece in object.pieces {
+            let in_body = pose.inverse() * piece.placement();
+            let name = if proxy_names::parse(&piece.name).is_some() { &object.name } else { &piece.name };
             let holder =
                 if is_identity(&in_body) { node } else { self.scene.add_node(Some(node), node_at(name, &in_body)) };
-            self.scene.nodes[holder].colliders.push(Collider { friction: self.options.friction, ..shape.into() });
+            self.scene.nodes[holder].colliders.push(Collider { friction: self.options.friction, ..piece.collider });
         }
     }
 

@@ -19,7 +19,7 @@ pub fn join_by_owner(scene: &Scene, proxies: Vec<Object>, weld: f64, options: &O
     for proxy in proxies {
         let index = *index_of_key.entry(key(&proxy.name)).or_insert(objects.len());
         match objects.get_mut(index) {
-            Some(object) => object.shapes.extend(proxy.shapes),
+            Some(object) => object.pieces.extend(proxy.pieces),
             None => objects.push(Object { name: owner(&proxy.name), nodes: Vec::new(), ..proxy }),
         }
     }
@@ -33,10 +33,10 @@ pub fn join_by_owner(scene: &Scene, proxies: Vec<Object>, weld: f64, options: &O
         object.nodes.clone_from(&source.nodes);
         let Some(solid) = mass::of_source(&source, weld, options.density)? else { continue };
         let mut shares = Vec::new();
-        for (shape, report) in &mut object.shapes {
-            report.solid = true;
-            let pose = shape.placement();
-            shares.extend(shape.mass.as_mut().map(|own| (pose, own)));
+        for piece in &mut object.pieces {
+            piece.report.solid = true;
+            let pose = piece.placement();
+            shares.extend(piece.collider.mass.as_mut().map(|own| (pose, own)));
         }
         share_mass(&place_mass(&solid, &object.pose), &mut shares);
     }

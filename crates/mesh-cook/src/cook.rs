@@ -1,74 +1,30 @@
 //! Cooks a scene into collision shapes: gathers the sources, then cooks them in parallel.
 
 use std::cell::Cell;
-use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
-use glam::{DAffine3, DQuat, DVec3, Vec3};
-use mesh_core::{Code, CompoundInfo, Motion, NodeId, Remedy, Scene, Setting, Warning, Warnings, counted};
+use glam::{DAffine3, DQuat, Vec3};
+use mesh_core::{Code, Collider, MaterialId, Motion, Remedy, Scene, Setting, Warning, Warnings, counted};
 use mesh_geom::parallel::Jobs;
-use mesh_geom::transform_shape::transform_mass;
 use mesh_geom::{PlacedGeometry, hull, primitives};
 use mesh_ops::Selection;
-use mesh_shapes::{Geometry, MassProperties, Shape};
 
 use crate::gather::{Source, gather};
 use crate::instances::{find_instances, scaled};
-use crate::{Decomposition, Error, Kind, Limit, Options, Report, Result, authored, cloth, decompose, mass, trimesh};
+use crate::{
+    Decomposition, Error, Kind, Limit, Object, Options, Piece, Report, Result, authored, cloth, decompose, mass,
+    trimesh,
+};
 
-/// What one source is cooked into: one piece for most kinds, several for a decomposition, and none if no triangle has
+/// What one source is cooked into: one shape for most kinds, several for a decomposition, and none if no triangle has
 /// an area.
-type Pieces = Vec<(PlacedGeometry, Report)>;
+type Fits = Vec<(PlacedGeometry, Report)>;
 
-/// The shapes that stand for one thing: the scene, a node, an instance or a proxy.
-#[derive(Debug)]
-pub struct Object {
-    /// The thing's name.
-    pub name: String,
-    /// The rotation and the translation of the coordinates in which it was cooked.
-    pub pose: DAffine3,
-    /// The longest side of its bounding box.
-    pub size: f64,
-    /// The nodes that show it.
-    pub nodes: Vec<NodeId>,
-    /// Its shapes, placed in the world, each with what cooking it found.
-    pub shapes: Vec<(Shape<'static>, Report)>,
-}
-
-impl Object {
-    /// Describes some of its shapes as one compound, in the coordinates in which it was cooked.
-    pub fn compound(&self, members: Range<usize>) -> CompoundInfo {
-        let mut shapes = Vec::from_iter(self.shapes[members].iter().map(|(shape, _)| shape.clone()));
-        // Hulls lie in those coordinates already.
-        for shape in shapes.iter_mut().filter(|shape| !matches!(shape.geometry, Geometry::Convex(_))) {
-            let in_object = self.pose.inverse() * shape.placement();
-            shape.mass = shape.mass.map(|own| {
-                let turned = transform_mass(&own, &in_object.matrix3);
-                MassProperties { center: (DVec3::from(turned.center) + in_object.translation).into(), ..turned }
-            });
-            shape.translation = self.pose.translation.into();
-            shape.rotation = DQuat::from_mat3(&self.pose.matrix3).to_array();
-        }
-        CompoundInfo::of(&shapes, 0..shapes.len())
-    }
-}
-
-/// Cooks the selected surfaces in the pose that a viewer shows before any animation plays.
+/// Cooks the selected surfaces in the pose that a viewer shows before any animation plays. The shapes are grouped
+/// as [`add_objects`](crate::add_objects) takes them.
 ///
 /// During long work, `progress` is called with the fraction that is done.
-pub fn cook(
-    scene: &Scene,
-    selection: &Selection,
-    options: &Options,
-    warnings: &mut Warnings,
-    progress: &(dyn Fn(f64) + Sync),
-) -> Result<Vec<(Shape<'static>, Report)>> {
-    let objects = cook_objects(scene, selection, options, warnings, progress)?;
-    Ok(objects.into_iter().flat_map(|object| object.shapes).collect())
-}
-
-/// As [`cook`], with the shapes grouped as [`add_objects`](crate::add_objects) takes them.
 pub fn cook_objects(
     scene: &Scene,
     selection: &Selection,
@@ -87,32 +43,25 @@ pub fn cook_objects(
     let cooked = cook_sources(&sources, weld, options, progress)?;
 
     let mut objects = Vec::with_capacity(sources.len());
-    for (source, pieces) in sources.into_iter().zip(cooked) {
-        let pieces = Arc::unwrap_or_clone(pieces);
-        warn(&pieces, &source, warnings);
-        let mut materials = Vec::new();
-        for material in source.materials() {
-            materials.push(material.map(|id| scene.materials[id].name.clone()).unwrap_or_default().into());
-        }
-        let mut shapes = Vec::with_capacity(pieces.len());
-        for (piece, report) in pieces {
-            let shape = Shape {
-                name: source.name.clone().into(),
-                translation: (source.translation + source.rotation * piece.center).into(),
-                // Adding zero turns -0.0 into 0.0, so that equal rotations have equal bytes.
-                rotation: (source.rotation * piece.rotation).to_array().map(|component| component + 0.0),
-                materials: materials.clone(),
-                mass: piece.mass,
-                geometry: piece.geometry,
-            };
-            shapes.push((shape, report));
-        }
+    for (source, cooked) in sources.into_iter().zip(cooked) {
+        warn(&cooked, &source, warnings);
+        let name_of = |material: Option<MaterialId>| material.map(|id| scene.materials[id].name.clone());
+        let materials = Vec::from_iter(source.materials().into_iter().map(|id| name_of(id).unwrap_or_default()));
+        let placed = |piece: &Piece| Piece {
+            name: source.name.clone(),
+            translation: source.translation + source.rotation * piece.translation,
+            // Adding zero turns -0.0 into 0.0, so that equal rotations have equal bytes.
+            rotation: DQuat::from_array((source.rotation * piece.rotation).to_array().map(|it| it + 0.0)),
+            collider: Collider { materials: materials.clone(), ..piece.collider.clone() },
+            report: piece.report.clone(),
+        };
+        let pieces = cooked.iter().map(placed).collect();
         let bounds = source.bounds();
         let size = (bounds.max - bounds.min).max_element().into();
         let pose = DAffine3::from_rotation_translation(source.rotation, source.translation);
-        objects.push(Object { name: source.name, pose, size, nodes: source.nodes, shapes });
+        objects.push(Object { name: source.name, pose, size, nodes: source.nodes, pieces });
     }
-    objects.retain(|object| !object.shapes.is_empty());
+    objects.retain(|object| !object.pieces.is_empty());
     if objects.is_empty() {
         return Err(Error::no_geometry());
     }
@@ -120,8 +69,8 @@ pub fn cook_objects(
         objects = authored::join_by_owner(scene, objects, weld, options)?;
     }
     if let Some(total) = options.mass {
-        let shapes = objects.iter_mut().flat_map(|object| &mut object.shapes);
-        mass::set_total(shapes.map(|(shape, _)| shape).collect(), total, warnings);
+        let pieces = objects.iter_mut().flat_map(|object| &mut object.pieces);
+        mass::set_total(pieces.map(|piece| &mut piece.collider).collect(), total, warnings);
     } else if options.body == Some(Motion::Dynamic) && !options.authored {
         mass::warn_of_guesses(&objects, warnings);
     }
@@ -138,13 +87,13 @@ fn require_fit_for_body(source: &Source, body: Option<Motion>) -> Result<()> {
     Err(Error::refused(format!("'{}' {cause}", source.name)).with_remedy(remedy))
 }
 
-/// The pieces of every source. An instance reuses those of its original where it can.
+/// The pieces of every source, in its own coordinates and without names. An instance reuses those of its original where it can.
 fn cook_sources(
     sources: &[Source],
     weld: f64,
     options: &Options,
     progress: &(dyn Fn(f64) + Sync),
-) -> Result<Vec<Arc<Pieces>>> {
+) -> Result<Vec<Arc<[Piece]>>> {
     let instance_of = find_instances(sources, options);
     let originals: Vec<usize> = (0..sources.len()).filter(|&index| instance_of[index].is_none()).collect();
     let done = Mutex::new(0.0);
@@ -157,9 +106,9 @@ fn cook_sources(
             progress(*done / originals.len() as f64);
         })
     };
-    let mut cooked = HashMap::default();
+    let mut cooked: HashMap<usize, Arc<[Piece]>> = HashMap::default();
     for (&index, pieces) in originals.iter().zip(originals.iter().par_map(cook_original)) {
-        cooked.insert(index, Arc::new(pieces?));
+        cooked.insert(index, into_pieces(pieces?));
     }
 
     let pieces_of = |(index, instance_of): (usize, Option<(usize, f64)>)| {
@@ -167,10 +116,26 @@ fn cook_sources(
         if scale == 1.0 {
             return Ok(cooked[&original].clone());
         }
-        let reused: Option<Pieces> = cooked[&original].iter().map(|piece| scaled(piece, scale, options)).collect();
-        reused.map_or_else(|| cook_source(&sources[index], weld, options, &|_| {}), Ok).map(Arc::new)
+        let reused: Option<Fits> = cooked[&original].iter().map(|piece| scaled(piece, scale, options)).collect();
+        reused.map_or_else(|| cook_source(&sources[index], weld, options, &|_| {}), Ok).map(into_pieces)
     };
     instance_of.into_iter().enumerate().par_map(pieces_of).collect()
+}
+
+fn into_pieces(fits: Fits) -> Arc<[Piece]> {
+    let piece = |(placed, report): (PlacedGeometry, Report)| Piece {
+        name: String::new(),
+        translation: placed.center,
+        rotation: placed.rotation,
+        collider: Collider {
+            geometry: placed.geometry.into(),
+            materials: Vec::new(),
+            mass: placed.mass,
+            friction: None,
+        },
+        report,
+    };
+    fits.into_iter().map(piece).collect()
 }
 
 fn require_within_reach(source: &Source) -> Result<()> {
@@ -185,9 +150,9 @@ fn require_within_reach(source: &Source) -> Result<()> {
 }
 
 /// Warns of the repairs that a source needed, and of a tolerance that its decomposition missed.
-fn warn(pieces: &Pieces, source: &Source, warnings: &mut Warnings) {
+fn warn(pieces: &[Piece], source: &Source, warnings: &mut Warnings) {
     let place = &format!("shape '{}'", source.name);
-    let Some((_, report)) = pieces.first() else {
+    let Some(Piece { report, .. }) = pieces.first() else {
         return warnings.add_at(Code::LostGeometry, place, "none of its triangles has an area, so it is left out");
     };
     if !report.repairs().is_empty() {
@@ -219,7 +184,7 @@ fn warn(pieces: &Pieces, source: &Source, warnings: &mut Warnings) {
     }
 }
 
-fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(f64)) -> Result<Pieces> {
+fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(f64)) -> Result<Fits> {
     let mut report = Report::default();
     let piece = match source.kind {
         Kind::Trimesh => trimesh::cook(source, weld, options, &mut report)?,
@@ -234,7 +199,7 @@ fn cook_source(source: &Source, weld: f64, options: &Options, progress: &dyn Fn(
 }
 
 /// One convex shape around `source`.
-fn cook_bounding_shape(source: &Source, weld: f64, options: &Options) -> Result<Pieces> {
+fn cook_bounding_shape(source: &Source, weld: f64, options: &Options) -> Result<Fits> {
     let mut report = Report::default();
     let (piece, solid) = rayon::join(
         || cook_solid(source.kind, &source.points(), options, &mut report),

@@ -12,7 +12,7 @@ use mesh_ops::Length;
 use mesh_shapes::Geometry;
 
 use crate::gather::Source;
-use crate::{Kind, Options, Report};
+use crate::{Kind, Options, Piece, Report};
 
 /// For each source that is an earlier one again, or is cooked into hulls and is an earlier one scaled uniformly: the
 /// index of that source, and the scale factor.
@@ -43,16 +43,16 @@ pub fn find_instances(sources: &[Source], options: &Options) -> Vec<Option<(usiz
 
 /// A cooked hull at another size, verified again. Returns `None` if the instance has to be cooked on its own.
 pub fn scaled(
-    (placed, report): &(PlacedGeometry, Report),
+    Piece { collider, report, .. }: &Piece,
     scale: f64,
     options: &Options,
 ) -> Option<(PlacedGeometry, Report)> {
-    let Geometry::Convex(hull) = &placed.geometry else { return None };
+    let Geometry::Convex(hull) = &*collider.geometry else { return None };
     // The thickness of a flat hull has an absolute limit, so it does not scale. In a decomposition it does.
     if report.thickened && options.kind != Kind::Decompose {
         return None;
     }
-    let mass = transform_mass(&placed.mass?, &DMat3::from_diagonal(DVec3::splat(scale)));
+    let mass = transform_mass(&collider.mass?, &DMat3::from_diagonal(DVec3::splat(scale)));
     let scale = scale as f32;
     let points: Vec<Vec3> = hull.vertices.iter().map(|&vertex| Vec3::from(vertex) * scale).collect();
     let (hull, fit) = convex_hull(&points, &options.hull_options().without_thickening()).ok()?;

@@ -33,6 +33,8 @@ mod instances;
 #[cfg(feature = "cook")]
 mod mass;
 #[cfg(feature = "cook")]
+mod object;
+#[cfg(feature = "cook")]
 mod options;
 #[cfg(feature = "cook")]
 mod proxies;
@@ -46,11 +48,13 @@ mod trimesh;
 #[cfg(feature = "cook")]
 pub use attach::{Attachment, add_objects};
 #[cfg(feature = "cook")]
-pub use cook::{Object, cook, cook_objects};
+pub use cook::cook_objects;
 #[cfg(feature = "cook")]
 pub use mesh_core::Error;
 #[cfg(feature = "cook")]
 pub use mesh_geom::trimesh::IndexWidth;
+#[cfg(feature = "cook")]
+pub use object::{Object, Piece};
 #[cfg(feature = "cook")]
 pub use options::{Kind, Options, Repair};
 #[cfg(feature = "cook")]

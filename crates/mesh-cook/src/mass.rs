@@ -1,11 +1,11 @@
 //! Gives shapes the mass of the solid that they were cooked from, rather than their own.
 
 use glam::DAffine3;
-use mesh_core::{Aabb, Code, Remedy, Setting, Warning, Warnings};
+use mesh_core::{Aabb, Code, Collider, Remedy, Setting, Warning, Warnings};
 use mesh_geom::faults::Mesh;
 use mesh_geom::solid::{mass_of_solid, share_mass};
 use mesh_geom::{Edges, PlacedGeometry, mass};
-use mesh_shapes::{Geometry, MassProperties, Shape};
+use mesh_shapes::{Geometry, MassProperties};
 
 use crate::gather::Source;
 use crate::trimesh::repair;
@@ -49,29 +49,31 @@ pub fn in_scene_units(options: &Options, meters_per_unit: Option<f64>) -> Option
     Options { density: options.density * unit * unit * unit, cloth_density, ..options.clone() }
 }
 
-/// Scales the densities of `shapes` so that they weigh `total` together.
-pub fn set_total(shapes: Vec<&mut Shape>, total: f64, warnings: &mut Warnings) {
-    let mass_of = |shape: &&mut Shape| match &shape.geometry {
+/// Scales the densities of `colliders` so that they weigh `total` together.
+pub fn set_total(colliders: Vec<&mut Collider>, total: f64, warnings: &mut Warnings) {
+    let mass_of = |collider: &&mut Collider| match &*collider.geometry {
         Geometry::Cloth(cloth) => cloth.masses.iter().map(|&mass| f64::from(mass)).sum(),
-        _ => shape.mass.map_or(0.0, |solid| solid.mass),
+        _ => collider.mass.map_or(0.0, |solid| solid.mass),
     };
-    let factor = total / shapes.iter().map(mass_of).sum::<f64>();
+    let factor = total / colliders.iter().map(mass_of).sum::<f64>();
     if !factor.is_finite() {
         return warnings.add(Code::Skipped, "it encloses no volume, so it cannot be given a mass");
     }
-    for shape in shapes {
-        shape.mass = shape.mass.map(|solid| mass::times(&solid, factor));
-        if let Geometry::Cloth(cloth) = &mut shape.geometry {
+    for collider in colliders {
+        collider.mass = collider.mass.map(|solid| mass::times(&solid, factor));
+        if let Geometry::Cloth(cloth) = &*collider.geometry {
+            let mut cloth = cloth.clone();
             for mass in cloth.masses.to_mut() {
                 *mass = (f64::from(*mass) * factor) as f32;
             }
+            collider.geometry = Geometry::Cloth(cloth).into();
         }
     }
 }
 
 /// Warns of each of `objects` whose mesh did not tell its mass.
 pub fn warn_of_guesses(objects: &[Object], warnings: &mut Warnings) {
-    for object in objects.iter().filter(|object| object.shapes.iter().any(|(_, report)| !report.solid)) {
+    for object in objects.iter().filter(|object| object.pieces.iter().any(|piece| !piece.report.solid)) {
         let warning = Warning::new(Code::Suspicious, "it encloses no solid, so it has the mass of its colliders");
         warnings.push(warning.at(format!("body '{}'", object.name)).with_remedy(Remedy::Use(Setting::Mass)));
     }

@@ -11,10 +11,11 @@ use mesh_geom::mass;
 use mesh_geom::parallel::Jobs;
 use mesh_ops::robot::shapes;
 use mesh_ops::{Length, Selection};
-use mesh_shapes::{Geometry, Shape};
+use mesh_shapes::Geometry;
 
+use crate::object::nodes_of;
 use crate::proxies::remove_holders;
-use crate::{Error, Kind, Object, Options, Report, Result, cook_objects};
+use crate::{Error, Kind, Object, Options, Piece, Result, cook_objects};
 
 /// How much the tolerance grows in each round, while there are too many hulls.
 const GROWTH: f64 = 1.4;
@@ -22,7 +23,7 @@ const GROWTH: f64 = 1.4;
 /// The shapes of one link in its own coordinates, with what cooking them had to say.
 #[derive(Clone, Default)]
 struct Cooked {
-    shapes: Vec<(Shape<'static>, Report)>,
+    shapes: Vec<Piece>,
     size: f64,
     warnings: Vec<Warning>,
 }
@@ -31,7 +32,7 @@ impl Cooked {
     fn overshoot(&self) -> f64 {
         self.shapes
             .iter()
-            .filter_map(|(_, report)| Some(f64::from(report.decomposition?.overshoot)))
+            .filter_map(|piece| Some(f64::from(piece.report.decomposition?.overshoot)))
             .fold(0.0, f64::max)
     }
 }
@@ -117,21 +118,18 @@ pub fn cook_robot(
             warnings.push(Warning { place: Some(format!("link '{name}'")), ..warning });
         }
         let unscale = inverse_or_identity(&worlds[body.node]) * body.pose;
-        for mut node in Scene::from_shapes(cooked.shapes.iter().map(|(shape, _)| shape.clone()).collect()).nodes {
-            for collider in &mut node.colliders {
-                collider.friction = frictions[index];
-            }
+        for node in nodes_of(&cooked.shapes, frictions[index]) {
             let transform = LocalTransform::of(&(unscale * node.transform.matrix()));
             scene.add_node(Some(body.node), Node { name: format!("{name}_collision"), transform, ..node });
         }
-        let mut shapes = cooked.shapes;
-        for (shape, _) in &mut shapes {
-            let placement = body.pose * shape.placement();
-            shape.name = name.clone().into();
-            shape.translation = placement.translation.into();
-            shape.rotation = DQuat::from_affine3(&placement).normalize().to_array();
+        let mut pieces = cooked.shapes;
+        for piece in &mut pieces {
+            let placement = body.pose * piece.placement();
+            piece.name.clone_from(&name);
+            piece.translation = placement.translation;
+            piece.rotation = DQuat::from_affine3(&placement).normalize();
         }
-        objects.push(Object { name, pose: body.pose, size: cooked.size, nodes: Vec::new(), shapes });
+        objects.push(Object { name, pose: body.pose, size: cooked.size, nodes: Vec::new(), pieces });
     }
     is_emptied.resize(scene.nodes.len(), false);
     remove_holders(scene, &is_emptied);
@@ -215,6 +213,7 @@ impl Cooker<'_> {
             clearance: Some(self.options.clearance.map_or(Length::Units(tolerance), in_units)),
             weld: in_units(self.options.weld),
             max_hulls,
+            coarse_grids: true,
             per_node: false,
             nodes: Vec::new(),
             exclude: Vec::new(),
@@ -233,7 +232,7 @@ impl Cooker<'_> {
         };
         // Visual meshes are often open, and a link is solid all the same.
         warnings.retain(|warning| warning.code != Code::Suspicious);
-        let (shapes, size) = object.map_or((Vec::new(), 0.0), |object| (object.shapes, object.size));
+        let (shapes, size) = object.map_or((Vec::new(), 0.0), |object| (object.pieces, object.size));
         Ok(Cooked { shapes, size, warnings: warnings.to_vec() })
     }
 
@@ -305,7 +304,7 @@ fn set_masses(scene: &mut Scene, links: &[Link], cooked: &mut [(usize, Cooked)],
     for (link, mass) in links.iter().zip(&stated) {
         weld_has_mass[link.weld] |= mass.is_some();
     }
-    let mass_of = |cooked: &Cooked| cooked.shapes.iter().filter_map(|(shape, _)| Some(shape.mass?.mass)).sum::<f64>();
+    let mass_of = |cooked: &Cooked| cooked.shapes.iter().map(Piece::mass).sum::<f64>();
     let mut masses = Vec::from_iter(stated.iter().map(|mass| mass.map(|it| it.mass)));
     for (index, cooked) in cooked.iter() {
         if links[*index].is_moving && !weld_has_mass[links[*index].weld] {
@@ -316,8 +315,8 @@ fn set_masses(scene: &mut Scene, links: &[Link], cooked: &mut [(usize, Cooked)],
         total.map(|total| total / masses.iter().flatten().sum::<f64>()).filter(|it| it.is_finite()).unwrap_or(1.0);
     for (index, cooked) in cooked {
         let share = masses[*index].map(|wanted| factor * wanted / mass_of(cooked)).filter(|share| share.is_finite());
-        for (shape, _) in &mut cooked.shapes {
-            shape.mass = shape.mass.zip(share).map(|(own, share)| mass::times(&own, share));
+        for Piece { collider, .. } in &mut cooked.shapes {
+            collider.mass = collider.mass.zip(share).map(|(own, share)| mass::times(&own, share));
         }
     }
     for body in scene.nodes.iter_mut().filter_map(|node| node.body.as_mut()) {

@@ -49,7 +49,7 @@ impl Scene {
 
     /// The [`collision_shapes`](Self::collision_shapes), each with its node and its friction.
     pub fn placed_colliders(&self) -> Result<Vec<PlacedCollider<'_>>, Error> {
-        let mut shapes = Vec::new();
+        let mut shapes = Vec::with_capacity(self.nodes.iter().map(|node| node.colliders.len()).sum());
         if !self.has_colliders() {
             return Ok(shapes);
         }

@@ -251,7 +251,24 @@ fn survey(
     depth: impl Fn(Vec3, f32) -> f32,
 ) -> Vec<Peak> {
     let mut starts: Vec<Peak> = Vec::with_capacity(most + 1);
-    for (face, length) in faces.map(longest_first) {
+    let mut faces = Vec::from_iter(faces.map(longest_first));
+    if may_skip {
+        // Much more is skipped after a deep face, and the middle of a long side tells which may be one.
+        let mut likeliest = (0, Peak { depth: f32::MIN, ..Peak::default() });
+        for (place, &(face, length)) in faces.iter().enumerate() {
+            if reach * length > likeliest.1.depth {
+                let point = face[0].midpoint(face[1]);
+                let found = depth(point, 0.0);
+                if found > cutoff {
+                    return vec![Peak { depth: found, point, face }];
+                } else if found > likeliest.1.depth {
+                    likeliest = (place, Peak { depth: found, point, face });
+                }
+            }
+        }
+        faces.swap(0, likeliest.0);
+    }
+    for (face, length) in faces {
         let deepest = starts.first().map_or(f32::MIN, |peak| peak.depth);
         if deepest > cutoff {
             break;

@@ -1,11 +1,12 @@
 //! Fills the gaps that need not stay open. A *gap* is where a wall faces another within the clearance, so a slot or a
-//! hole is filled up to its mouth, and a corner or the outside not at all.
+//! hole is filled up to its mouth, and a corner or the outside not at all. A gap narrower than a step of the field is
+//! left, since no tolerance that the search can follow is as fine.
 
 use glam::{DVec3, Vec3};
 
 use super::concavity::{lattice, longest_first};
 use super::solid::Solid;
-use crate::distance_field::{DistanceField, SolidQueries};
+use crate::distance_field::DistanceField;
 use crate::parallel::Jobs;
 
 /// The rays across gaps, and the points along each, are this many steps of the field apart.
@@ -22,8 +23,9 @@ pub fn filled(solid: &Solid, field: &DistanceField, clearance: f64) -> DistanceF
             // A sheet has empty space on both sides.
             for direction in [normal, -normal] {
                 let start = point.as_dvec3() + direction;
-                if let Some(width) = solid.cast(start, direction, clearance)
-                    && !solid.contains(start + direction * width / 2.0)
+                if may_face_a_wall(solid, field, point, direction.as_vec3(), clearance as f32)
+                    && let Some(width) = solid.cast(start, direction, clearance)
+                    && width > field.step.into()
                 {
                     chords.push([point, (start + direction * width).as_vec3()]);
                 }
@@ -37,4 +39,28 @@ pub fn filled(solid: &Solid, field: &DistanceField, clearance: f64) -> DistanceF
         (0..count).map(move |at| from.lerp(to, (at as f32 + 0.5) / count as f32))
     };
     field.with_points(solid.triangles.iter().par_concat(chords_from).into_iter().flat_map(points_of))
+}
+
+/// Whether a ray from `point` on the surface goes into empty space, and comes near the solid again within `limit`.
+/// Stepping along it through the field rules out most rays at a fraction of the cost of casting them.
+fn may_face_a_wall(solid: &Solid, field: &DistanceField, point: Vec3, direction: Vec3, limit: f32) -> bool {
+    let mut along = field.step;
+    if field.at(point + direction * along) <= 0.0 {
+        return false;
+    }
+    loop {
+        let ahead = point + direction * along;
+        if ahead.min_element() < 0.0 || ahead.cmpgt(solid.extent).any() {
+            return false;
+        }
+        // The field may be too high by half a step.
+        let free = field.at(ahead) - 0.5 * field.step;
+        if free < 0.25 * field.step {
+            return true;
+        }
+        along += free;
+        if along > limit {
+            return false;
+        }
+    }
 }

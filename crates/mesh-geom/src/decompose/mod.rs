@@ -147,7 +147,9 @@ pub fn decompose_repaired(
     let tolerance = options.tolerance.length(diagonal);
     let finally_allowed = ((tolerance * scale) as f32).clamp(EXACT, SIZE);
     let allowed = (finally_allowed - if is_dense { coarse::GROWTH } else { 0.0 }).max(EXACT);
-    let model = Model::new(solid, options.max_vertices.min(options.max_polygons).max(4), clearance * scale);
+    let least_error = if options.coarse_grids { allowed } else { EXACT };
+    let max_vertices = options.max_vertices.min(options.max_polygons).max(4);
+    let model = Model::new(solid, max_vertices, clearance * scale, least_error);
     let mut shapes = cover(mesh, edges, allowed, &model, options, progress).ok_or(Error::NoHull)?;
     if is_dense {
         shapes = coarse::grown(shapes, source, finally_allowed, &model, options).ok_or(Error::NoHull)?;

@@ -24,6 +24,9 @@ pub const CLOSING_ERROR: f32 = 1.1 * SIZE;
 /// The number of steps of the distance field along the bounding-box diagonal, at full detail.
 const FIELD_STEPS: f32 = 160.0;
 
+/// An error is measured well if it is this many steps of the field.
+const STEPS_PER_ERROR: f32 = 5.0;
+
 /// A mesh with this many triangles gets full detail. Fewer have coarser features, and get coarser grids.
 const FULL_DETAIL_TRIANGLES: f32 = 150.0;
 const MIN_DETAIL: f32 = 0.2;
@@ -50,8 +53,11 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(solid: Solid, max_vertices: usize, clearance: f64) -> Self {
-        let detail = libm::cbrtf(solid.triangles.len() as f32 / FULL_DETAIL_TRIANGLES).clamp(MIN_DETAIL, 1.0);
+    /// The grids are fine enough to measure an error of `least_error`, as far as full detail can.
+    pub fn new(solid: Solid, max_vertices: usize, clearance: f64, least_error: f32) -> Self {
+        let for_triangles = libm::cbrtf(solid.triangles.len() as f32 / FULL_DETAIL_TRIANGLES);
+        let for_error = STEPS_PER_ERROR * SIZE / (FIELD_STEPS * least_error);
+        let detail = for_triangles.min(for_error).clamp(MIN_DETAIL, 1.0);
         let step = SIZE / (FIELD_STEPS * detail);
         let (bare_field, mut guides) = rayon::join(
             || Arc::new(DistanceField::of_triangles(&solid.rounded, &solid, solid.extent, step)),

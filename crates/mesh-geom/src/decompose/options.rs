@@ -27,9 +27,12 @@ pub struct Options {
     pub for_gpu: bool,
     /// Whether to use boxes, cylinders, capsules and spheres in place of the hulls that they fit.
     pub primitives: bool,
-    /// Gaps narrower than this need not stay open, so hulls may reach half as far into empty space. With `None`,
-    /// every way through the solid is kept open that the limits allow.
+    /// Gaps narrower than this need not stay open. With `None`, every way through the solid is kept open that the
+    /// limits allow.
     pub clearance: Option<Tolerance>,
+    /// Whether the grids of the search are only as fine as the tolerance needs. That is far quicker for a small part of
+    /// a large assembly, but a tighter tolerance may then fit worse.
+    pub coarse_grids: bool,
     /// The direction that is up, if it is known. It tells a cup of a single sheet from a crate without a bottom.
     pub up: Option<glam::Vec3>,
 }
@@ -73,6 +76,7 @@ impl Default for Options {
             hollow: false,
             for_gpu: false,
             primitives: false,
+            coarse_grids: false,
             clearance: None,
             up: None,
         }

@@ -121,11 +121,13 @@ fn distance_to_hull(points: &[DVec2]) -> f64 {
 /// more than the usual tolerance beyond its wall, if it can, since few hulls get further than that.
 pub fn find(solid: &Solid, clearance: f64) -> Vec<Passage> {
     let mut found: Vec<Passage> = Vec::new();
+    // A chord that starts at a flat of the wall is a little shorter than the passage is wide.
+    let shortest = f64::max(2.0 * RADII.start(), 0.8 * clearance);
     // An odd step does not see only one triangle of each quad.
     for &[a, b, c] in solid.triangles.iter().step_by((solid.triangles.len() / MAX_SEEDS) | 1) {
         let Some(normal) = (b - a).cross(c - a).try_normalize() else { continue };
         let start = (a + b + c) / 3.0 + normal;
-        let Some(chord) = solid.cast(start, normal, 2.0 * RADII.end()).filter(|it| *it > 2.0 * RADII.start()) else {
+        let Some(chord) = solid.cast(start, normal, 2.0 * RADII.end()).filter(|it| *it > shortest) else {
             continue;
         };
         let middle = start + normal * chord / 2.0;

@@ -82,7 +82,7 @@ fn the_hulls_of_a_coarse_copy_are_grown_to_hold_the_mesh() {
     let copy = coarse::coarsened(&mesh);
     assert!(copy.triangles.len() < mesh.triangles.len() / 4);
     let options = Options::default();
-    let model = Model::new(Solid::new(&copy, &copy.edges(), true), 64, 0.0);
+    let model = Model::new(Solid::new(&copy, &copy.edges(), true), 64, 0.0, EXACT);
     let shapes = Covers::new(0.015 * SIZE, &model, &options, &|_| {}).best(SIZE).unwrap();
     let holds_all = |shapes: &[FinalShape]| {
         let points = (0..4000).zip(random_points(1, 4000)).map(|(triangle, shares)| {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use mesh_cook::{Attachment, Decomposition, Kind, Object, Options, ProxyNaming};
+use mesh_cook::{Attachment, Decomposition, Kind, Object, Options, Piece, ProxyNaming};
 use mesh_core::{BodyInfo, Code, CompoundInfo, Motion, Remedy, Scene, Setting, ShapeInfo, Space, Usage, Warning};
 use mesh_io::{Format, Physics, PhysxVersion, physx};
 use mesh_ops::Selection;
@@ -142,7 +142,6 @@ impl Step for Cook {
         }
         let selection = Selection::of_surfaces(&asset.scene, &self.surfaces)?;
         let objects = mesh_cook::cook_objects(&asset.scene, &selection, &options, context.warnings, context.progress)?;
-        let mut report = summarize(&objects, context.output_format);
         check_size(&objects, options.body, asset.scene.space, context);
         if self.proxy_naming == ProxyNaming::Godot && context.output_format == Some(Format::Obj) {
             let warning = Warning::new(Code::Suspicious, "Godot makes no colliders of the names in an OBJ");
@@ -159,6 +158,7 @@ impl Step for Cook {
         } else if !self.keep_meshes {
             asset.scene = earlier_results(asset)?;
         }
+        let mut report = summarize(&objects, context.output_format);
         // Where colliders become meshes again, the proxies are replaced as they are named.
         let stay_colliders = context.output_format.is_some_and(|format| format.physics() == Physics::Native);
         let follows_meshes = options.body.is_some() || stay_colliders || self.proxy_naming == ProxyNaming::Godot;
@@ -200,7 +200,7 @@ fn check_size(objects: &[Object], motion: Option<Motion>, space: Space, context:
     if likely.contains(&size_of(largest)) {
         return;
     }
-    let mass: f64 = largest.shapes.iter().filter_map(|(shape, _)| Some(shape.mass?.mass)).sum();
+    let mass: f64 = largest.pieces.iter().map(Piece::mass).sum();
     let message = format!(
         "body '{}' is {} m long and weighs {} kg, so its unit may be wrong",
         largest.name,
@@ -215,7 +215,8 @@ fn check_size(objects: &[Object], motion: Option<Motion>, space: Space, context:
 }
 
 fn summarize(objects: &[Object], output: Option<Format>) -> CookReport {
-    let mut summary = CookReport::default();
+    let count = objects.iter().map(|object| object.pieces.len()).sum();
+    let mut summary = CookReport { shapes: Vec::with_capacity(count), ..CookReport::default() };
     for object in objects {
         summarize_object(object, output, &mut summary);
     }
@@ -223,12 +224,12 @@ fn summarize(objects: &[Object], output: Option<Format>) -> CookReport {
 }
 
 fn summarize_object(object: &Object, output: Option<Format>, summary: &mut CookReport) {
-    let shapes = &object.shapes;
     let first = summary.shapes.len();
-    for (index, (shape, report)) in shapes.iter().enumerate() {
+    for (index, piece) in object.pieces.iter().enumerate() {
+        let (shape, report) = (&piece.shape(), &piece.report);
         if let Some(fit) = report.decomposition {
-            let hulls = &shapes[index..index + fit.hulls];
-            let shape_volume = hulls.iter().filter_map(|(_, report)| report.shape_volume).sum();
+            let hulls = &object.pieces[index..index + fit.hulls];
+            let shape_volume = hulls.iter().filter_map(|hull| hull.report.shape_volume).sum();
             let mut info = object.compound(index..index + fit.hulls);
             info.shapes = (first + index..).take(fit.hulls).collect();
             summary.compounds.push(CookedCompound { info, shape_volume, fit });

@@ -72,6 +72,12 @@ impl Document {
         number.and_then(|number| self.views.get(number)).map(Packed::value).unwrap_or_default()
     }
 
+    /// That JSON, if it may have a name, extensions or extras. Few views do, and the others are not unpacked.
+    pub fn annotated_view(&self, number: Option<usize>) -> Cow<'_, Value> {
+        let view = number.and_then(|number| self.views.get(number));
+        view.filter(|view| view.may_hold("\"name") || view.may_hold("\"ext")).map(Packed::value).unwrap_or_default()
+    }
+
     /// The type of the accessor that had this number, if it held integers.
     pub fn integer_kind(&self, accessor: usize) -> Option<Kind> {
         Kind::of_json(&At::root(&self.accessor(Some(accessor)))).ok().filter(|kind| kind.component != Component::F32)

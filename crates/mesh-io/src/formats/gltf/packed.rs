@@ -48,12 +48,14 @@ impl Packed {
         }
     }
 
+    /// Whether its text may have `word`.
+    pub fn may_hold(&self, word: &str) -> bool {
+        !matches!(self, Self::Text(text) if !text.get().contains(word))
+    }
+
     /// The value, or null if its text surely lacks `word`. That saves unpacking most.
     pub fn value_with(&self, word: &str) -> Cow<'_, Value> {
-        match self {
-            Self::Text(text) if !text.get().contains(word) => Cow::Owned(Value::Null),
-            _ => self.value(),
-        }
+        if self.may_hold(word) { self.value() } else { Cow::Owned(Value::Null) }
     }
 
     pub fn edit(&mut self, change: impl FnOnce(&mut Value)) {

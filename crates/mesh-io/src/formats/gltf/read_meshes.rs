@@ -1,5 +1,7 @@
 //! Meshes: each primitive becomes a surface.
 
+use std::cell::LazyCell;
+
 use bytemuck::Pod;
 use foldhash::HashMap;
 use mesh_core::glam::{Vec3, Vec4};
@@ -33,10 +35,13 @@ pub fn meshes(
     options: &ReadOptions,
     warnings: &mut Warnings,
 ) -> Result<Vec<Mesh>> {
-    let mut node_names = HashMap::default();
-    for node in file.list("nodes").items.iter().rev().map(Packed::value) {
-        node_names.extend(index_in(&node, "mesh").zip(node["name"].as_str().map(str::to_owned)));
-    }
+    let node_names = LazyCell::new(|| {
+        let mut names = HashMap::default();
+        for node in file.list("nodes").items.iter().rev().map(Packed::value) {
+            names.extend(index_in(&node, "mesh").zip(node["name"].as_str().map(str::to_owned)));
+        }
+        names
+    });
     let root = &At::root(&file.root);
     let mut reader = Reader { root, accessors, options, warnings, weights: HashMap::default() };
     let list = file.list("meshes");
@@ -48,12 +53,10 @@ pub fn meshes(
         let mut surfaces = Vec::with_capacity(json.count("primitives"));
         for primitive in json.items("primitives")? {
             let material = primitive.index_at("material", materials.len())?;
-            let names = [
-                json.value["name"].as_str(),
-                node_names.get(&number).map(String::as_str),
-                material.map(|it| &materials[it].name[..]),
-            ];
-            let default_name = names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_default();
+            let is_given = |name: &&str| !name.is_empty();
+            let default_name = (json.value["name"].as_str().filter(is_given))
+                .or_else(|| node_names.get(&number).map(String::as_str).filter(is_given))
+                .unwrap_or_else(|| material.map_or("", |it| &materials[it].name));
             let mut surface =
                 Surface { material: material.map(MaterialId), ..reader.surface(&primitive, default_name)? };
             for (morph, name) in surface.morphs.iter_mut().zip(target_names(json.value, primitive.value)) {

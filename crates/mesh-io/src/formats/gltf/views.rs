@@ -232,7 +232,7 @@ impl<'a> Views<'a> {
         let mut json = patchable(&json!({"buffer": 0, "byteOffset": self.binary.size(), "byteLength": length}));
         json.set_or_remove("byteStride", stride);
         json.set_or_remove("target", target);
-        copy_annotations(&self.document.view(old), &mut json);
+        copy_annotations(&self.document.annotated_view(old), &mut json);
         json
     }
 
