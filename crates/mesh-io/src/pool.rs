@@ -2,7 +2,7 @@
 
 use mesh_core::{Carried, Code, Scene, Warnings};
 
-use crate::formats::{gltf, obj};
+use crate::formats::{gltf, obj, urdf};
 
 /// Gives the first of `scenes` the carried data for their merge, which is to be written in a format of `family`, and
 /// removes from the others what is right only within their own files. The scenes can then be appended to the first.
@@ -15,7 +15,8 @@ pub fn pool(scenes: &mut [Scene], family: &str, warnings: &mut Warnings) {
         }
         documents.add(scene, index == 0, warnings);
     }
-    let document = documents.finish(scenes).filter(|document| document.family() == Some(family));
+    let document = if family == urdf::FAMILY { urdf::pool(scenes, warnings) } else { documents.finish(scenes) };
+    let document = document.filter(|document| document.family() == Some(family));
     let are_all_native = scenes.iter().all(|scene| scene.carried.family() == Some(family));
     let Some(first) = scenes.first_mut() else { return };
     if let Some(document) = document {

@@ -10,8 +10,11 @@ macro_rules! pages {
 const PAGES: &[(&str, &str)] = pages![
     "boundary",
     "bounds",
+    "build",
+    "check",
     "clip",
     "convert",
+    "cook",
     "diff",
     "dump",
     "extract",

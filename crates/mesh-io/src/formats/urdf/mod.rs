@@ -9,6 +9,7 @@ mod geometry;
 mod inertial;
 mod joint;
 mod material;
+mod pool;
 mod read;
 mod read_meshes;
 mod read_shapes;
@@ -19,13 +20,14 @@ mod write_shapes;
 mod xacro;
 
 use mesh_core::{Axis, Capabilities, Space};
+pub use pool::pool;
 
 use crate::formats::description::{Description, Text};
 use crate::formats::detect::Confidence;
 use crate::formats::obj;
 use crate::{Physics, xml};
 
-const FAMILY: &str = "urdf";
+pub const FAMILY: &str = "urdf";
 
 /// The link by which a URDF means the world.
 const WORLD: &str = "world";

@@ -98,6 +98,20 @@ fn what_names_a_link_follows_its_name_or_goes_with_it() {
 }
 
 #[test]
+fn merged_robots_keep_their_extensions_unless_names_clash() {
+    let robot = |link: &str| format!("<robot name='r'><link name='{link}'/><gazebo reference='{link}'/></robot>");
+    let scratch = Scratch::with("camera.urdf", robot("camera"));
+    scratch.ok(&format!("merge props/crate.obj {PICKER} camera.urdf -o out/a.urdf"));
+    for kept in ["<gazebo reference=\"forearm\"", "<transmission", "<gazebo reference='camera'"] {
+        assert_contains(&scratch.text("out/a.urdf"), kept);
+    }
+    scratch.write("clash.urdf", robot("forearm"));
+    let report = scratch.json(&format!("merge {PICKER} clash.urdf -o out/b.urdf"));
+    assert_contains(&report["warnings"].to_string(), "the later one loses its <gazebo>");
+    assert_eq!(scratch.text("out/b.urdf").matches("<gazebo").count(), 1);
+}
+
+#[test]
 fn a_diff_finds_a_changed_joint_or_mass() {
     let scratch = Scratch::new();
     for (old, new, finding) in [
