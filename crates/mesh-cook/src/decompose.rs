@@ -33,7 +33,7 @@ pub fn cook(
     limits.max_vertices = options.max_vertices;
     limits.max_polygons = options.max_polygons;
     limits.hollow = options.hollow;
-    limits.coarse_grids = options.coarse_grids;
+    limits.quick = options.quick;
     limits.for_gpu = options.for_gpu;
     limits.primitives = source.kind == Kind::Primitives;
 

@@ -108,8 +108,8 @@ pub struct Options {
     pub max_hulls: usize,
     /// Whether a decomposition treats the surface as thin walls with nothing inside.
     pub hollow: bool,
-    /// See [`mesh_geom::decompose::Options::coarse_grids`].
-    pub(crate) coarse_grids: bool,
+    /// See [`mesh_geom::decompose::Options::quick`].
+    pub(crate) quick: bool,
     /// Gaps narrower than this need not stay open in a decomposition. With `None`, every way through does.
     pub clearance: Option<Length>,
     /// The up axis, which tells a cup from a crate without a bottom. With `None`, it is the scene's.
@@ -160,7 +160,7 @@ impl Default for Options {
             tolerance: Length::Share(0.015),
             max_hulls: 64,
             hollow: false,
-            coarse_grids: false,
+            quick: false,
             clearance: None,
             up: None,
             pin_color: [1.0, 0.0, 0.0],

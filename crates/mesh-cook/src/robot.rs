@@ -213,7 +213,7 @@ impl Cooker<'_> {
             clearance: Some(self.options.clearance.map_or(Length::Units(tolerance), in_units)),
             weld: in_units(self.options.weld),
             max_hulls,
-            coarse_grids: true,
+            quick: true,
             per_node: false,
             nodes: Vec::new(),
             exclude: Vec::new(),

@@ -56,7 +56,9 @@ fn page(command: &Command) -> io::Result<(String, Vec<u8>)> {
     let page = clap_mangen::Man::new(command.clone()).source(concat!("meshtool ", env!("CARGO_PKG_VERSION")));
     let mut text = Vec::new();
     page.render(&mut text)?;
-    Ok((page.get_filename(), text))
+    // A long group of options has no spaces that could stretch to the right margin.
+    let text = String::from_utf8_lossy(&text).replacen(".SH SYNOPSIS\n", ".SH SYNOPSIS\n.ad l\n", 1);
+    Ok((page.get_filename(), text.into_bytes()))
 }
 
 fn print(bytes: &[u8]) -> Result<()> {

@@ -42,6 +42,8 @@ mod waists;
 mod wedges;
 mod winding;
 
+use std::cell::LazyCell;
+
 use glam::Vec3;
 
 use crate::faults::{self, Mesh, orient};
@@ -147,7 +149,7 @@ pub fn decompose_repaired(
     let tolerance = options.tolerance.length(diagonal);
     let finally_allowed = ((tolerance * scale) as f32).clamp(EXACT, SIZE);
     let allowed = (finally_allowed - if is_dense { coarse::GROWTH } else { 0.0 }).max(EXACT);
-    let least_error = if options.coarse_grids { allowed } else { EXACT };
+    let least_error = if options.quick { allowed } else { EXACT };
     let max_vertices = options.max_vertices.min(options.max_polygons).max(4);
     let model = Model::new(solid, max_vertices, clearance * scale, least_error);
     let mut shapes = cover(mesh, edges, allowed, &model, options, progress).ok_or(Error::NoHull)?;
@@ -194,18 +196,24 @@ fn cover(
 ) -> Option<Vec<FinalShape>> {
     let whole = FinalShape::new(&mesh.vertices, allowed, model, options)?;
     let covers = || Covers::new(allowed, model, options, progress);
+    let cut_to_fit = LazyCell::new(|| covers().of_primitives());
+    // Primitives that are few enough nearly always cost less than hulls, so a quick search does not try both.
+    let in_place_of_hulls = || {
+        let primitives = if options.quick && options.primitives { cut_to_fit.clone() } else { None };
+        primitives.filter(|shapes| shapes.len() <= options.max_hulls)
+    };
     let mut shapes = if whole.is_within(allowed) || options.max_hulls <= 1 {
         vec![whole]
     } else {
         let parts = convex_components(mesh, edges, EXACT, model, options);
-        parts.or_else(|| covers().best(whole.error)).unwrap_or(vec![whole])
+        parts.or_else(in_place_of_hulls).or_else(|| covers().best(whole.error)).unwrap_or(vec![whole])
     };
     if options.primitives {
         // Props are often built of bevelled blocks, which no cut separates as well as the artist did.
         let blocks = convex_components(mesh, edges, allowed, model, options);
         shapes = primitives::cheapest([Some(shapes), blocks].into_iter().flatten().collect(), allowed, model, options);
         if shapes.iter().any(|shape| shape.primitive.is_none())
-            && let Some(cut_to_fit) = covers().of_primitives()
+            && let Some(cut_to_fit) = cut_to_fit.clone()
         {
             shapes = primitives::cheapest(vec![shapes, cut_to_fit], allowed, model, options);
         }

@@ -30,9 +30,9 @@ pub struct Options {
     /// Gaps narrower than this need not stay open. With `None`, every way through the solid is kept open that the
     /// limits allow.
     pub clearance: Option<Tolerance>,
-    /// Whether the grids of the search are only as fine as the tolerance needs. That is far quicker for a small part of
-    /// a large assembly, but a tighter tolerance may then fit worse.
-    pub coarse_grids: bool,
+    /// Whether to search with less effort, as suits one of the dozens of parts of an assembly: on grids that are only as
+    /// fine as the tolerance needs, and with less work on saving hulls. A tighter tolerance may then fit worse.
+    pub quick: bool,
     /// The direction that is up, if it is known. It tells a cup of a single sheet from a crate without a bottom.
     pub up: Option<glam::Vec3>,
 }
@@ -76,7 +76,7 @@ impl Default for Options {
             hollow: false,
             for_gpu: false,
             primitives: false,
-            coarse_grids: false,
+            quick: false,
             clearance: None,
             up: None,
         }

@@ -14,6 +14,8 @@ const MAX_DRAFT_PER_HULL: f64 = 1.4;
 /// The budget, in recuts. It grows with the number of parts only up to `PAID_PARTS`, which bounds the time, and even a
 /// single part gets the work of `BASE_PARTS` more.
 const WORK_PER_PART: f64 = 26.0;
+/// On game props this takes a third less time in all, and 5% more hulls.
+const QUICK_WORK_PER_PART: f64 = 10.0;
 const PAID_PARTS: usize = 60;
 const BASE_PARTS: usize = 10;
 
@@ -63,7 +65,8 @@ pub fn refined(
         }
     }
 
-    let budget = WORK_PER_PART * (search.parts.len().min(PAID_PARTS) + BASE_PARTS) as f64;
+    let work_per_part = if options.quick { QUICK_WORK_PER_PART } else { WORK_PER_PART };
+    let budget = work_per_part * (search.parts.len().min(PAID_PARTS) + BASE_PARTS) as f64;
     let end = search.work + budget;
     let mut result = search.parts.clone();
     let mut count = result.len();

@@ -47,7 +47,7 @@ pub fn extent(scene: &Scene) -> Option<DVec3> {
                 let mut reach = [low.min(high).element_sum(), low.max(high).element_sum()];
                 let is_turned = row.cmpne(DVec3::ZERO).bitmask().count_ones() > 1;
                 if is_turned && (shift + reach[0] < min[axis] || shift + reach[1] > max[axis]) {
-                    let exact = || may_visit(points.len()).then(|| reach_along(points, row)).unwrap_or(reach);
+                    let exact = || if may_visit(points.len()) { reach_along(points, row) } else { reach };
                     reach = *reaches.entry((number, row.to_array().map(f64::to_bits))).or_insert_with(exact);
                 }
                 min[axis] = min[axis].min(shift + reach[0]);

@@ -103,7 +103,8 @@ fn make_simulable(scene: &mut Scene, context: &mut Context) {
 
 fn require_colliders(scene: &Scene, format: Format, context: &mut Context) -> Result<()> {
     let name = format.name();
-    if !scene.has_colliders() && !(scene.is_robot() && format.holds_joints()) {
+    let keeps_joints = scene.is_robot() && format.holds_joints();
+    if !scene.has_colliders() && !keeps_joints {
         let message = format!("{name} files hold collision shapes, and it has none");
         return Err(Error::cannot_hold(message).with_remedy(Remedy::Run(Preparation::Cook)));
     }

@@ -33,6 +33,9 @@ struct Shape<'a> {
     binding: Option<Binding<'a>>,
 }
 
+/// The byte offsets of a chain's elements.
+type ChainKey = [Option<usize>; 3];
+
 pub struct Meshes<'d, 'a> {
     document: &'d Document<'a>,
     options: &'d ReadOptions,
@@ -40,11 +43,10 @@ pub struct Meshes<'d, 'a> {
     skins: Skins,
     /// By the byte offset of a geometry: a morph of it that nothing refers to. Blender writes shape keys so.
     loose_morphs: HashMap<usize, Xml<'a>>,
-    /// By the offsets of a chain's elements.
-    shapes: HashMap<[Option<usize>; 3], Option<Rc<Shape<'a>>>>,
+    shapes: HashMap<ChainKey, Option<Rc<Shape<'a>>>>,
     /// By the offset of an instance.
     instances: HashMap<usize, Option<(MeshId, Rc<Shape<'a>>)>>,
-    meshes: HashMap<([Option<usize>; 3], Vec<Option<MaterialId>>), MeshId>,
+    meshes: HashMap<(ChainKey, Vec<Option<MaterialId>>), MeshId>,
     /// The offsets of the geometries that were read.
     used: HashSet<usize>,
     /// Each node that shows a morphed mesh, with the `<morph>`.
@@ -52,7 +54,7 @@ pub struct Meshes<'d, 'a> {
 }
 
 impl Chain<'_> {
-    fn key(&self) -> [Option<usize>; 3] {
+    fn key(&self) -> ChainKey {
         [Some(self.geometry), self.morph, self.skin].map(|element| element.map(|element| element.span.start))
     }
 }

@@ -120,10 +120,10 @@ fn fit_normals(surface: &mut Surface, triangles: &[NewTriangle], first_vertex: u
         let (own, source) = (facing(triangle), source_facing(surface, triangle));
         let source_vertices = &surface.corner_vertices()[3 * triangle.source as usize..][..3];
         let is_flat = source_vertices.iter().all(|&it| surface.normals[it as usize].dot(source).abs() > PARALLEL);
-        for vertex in first..first + 3 {
+        for (vertex, is_reversed) in (first..).zip(&mut is_reversed[first..first + 3]) {
             let agreement = surface.normals[vertex].dot(own);
             if own.dot(source).abs() > PARALLEL || own == Vec3::ZERO || (!is_flat && agreement.abs() > SMOOTH) {
-                is_reversed[vertex] = agreement < 0.0;
+                *is_reversed = agreement < 0.0;
                 continue;
             }
             surface.normals.edit()[vertex] = own;
