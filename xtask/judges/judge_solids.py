@@ -1,5 +1,5 @@
 """Prints a JSON list with an entry for each binary STL given: whether manifold3d calls it manifold, and its volume by
-that and by TetGen, or null if TetGen refuses it. Equal positions are merged first, as any reader of STL does."""
+that and by TetGen, or null if it is refused. Equal positions are merged first, as any reader of STL does."""
 
 import json
 import multiprocessing
@@ -49,8 +49,11 @@ def tetgen_volume(points: Points, triangles: Triangles) -> float | None:
 
 def judge(path: Path) -> dict[str, object]:
     points, triangles = read(path)
-    solid = manifold3d.Manifold(manifold3d.Mesh64(points, triangles.astype(np.uint64)))
-    is_manifold = solid.status() == manifold3d.Error.NoError and not solid.is_empty()
+    try:
+        solid = manifold3d.Manifold(manifold3d.Mesh64(points, triangles.astype(np.uint64)))
+    except manifold3d.ManifoldError:
+        return {"file": path.name, "manifold": False, "volume": None, "tetgen_volume": None}
+    is_manifold = not solid.is_empty()
     filled = tetgen_volume(points, triangles)
     return {"file": path.name, "manifold": is_manifold, "volume": solid.volume(), "tetgen_volume": filled or None}
 

@@ -42,7 +42,7 @@ pub fn run(runner: &Runner, table: &mut Table) -> Result<()> {
             continue;
         }
         let start = Instant::now();
-        let report = meshtool("meshtool repair --solid --json", &ours);
+        let report = meshtool("meshtool repair --solid --json -q", &ours);
         seconds[0].push(start.elapsed().as_secs_f64());
         if let Ok(report) = report {
             wrapped += usize::from(serde_json::from_str::<Value>(&report)?["wrapped_solids"] != 0);
