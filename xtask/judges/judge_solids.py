@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 Points: TypeAlias = NDArray[np.float64]
 Triangles: TypeAlias = NDArray[np.int32]
 
-TETGEN_SECONDS = 60
+TETGEN_SECONDS = 20
 
 
 def read(path: Path) -> tuple[Points, Triangles]:

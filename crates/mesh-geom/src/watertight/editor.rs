@@ -12,8 +12,9 @@ use crate::hausdorff::tree_over;
 use crate::intersections::Triangle;
 use crate::{Aabb, NONE, area_normal, longest_side};
 
-/// The cosine between the normals of a fold, which is an angle of a quarter of a degree. TetGen needs a tenth.
-const FOLDED: f64 = -0.99999;
+/// The cosine between the normals of a fold, which is an angle of 0.8 degrees. TetGen needs a tenth of a degree, and
+/// often fails a little above that.
+const FOLDED: f64 = -0.9999;
 
 /// What each kind of flaw counts for.
 const BLEMISH: usize = 1;
@@ -35,7 +36,7 @@ pub fn height(corners: [Vec3; 3]) -> f64 {
 
 /// Whether a triangle is far lower even than `grain`.
 pub fn is_needle(corners: [Vec3; 3], grain: f64) -> bool {
-    height(corners) < grain / 64.0
+    height(corners) < grain / 16.0
 }
 
 /// New values for a few triangles, and perhaps for a vertex.

@@ -50,7 +50,7 @@ const HALF_THICKNESS: f64 = 0.125;
 
 /// A solid with thickened sheets is not exact anyway. A coarser grain, of this fraction of the tolerance, leaves fewer
 /// of the slivers that tetrahedral meshers refuse.
-const GRAIN_WITH_SHEETS: f64 = 0.01;
+const GRAIN_WITH_SHEETS: f64 = 0.03;
 
 /// A mesh with more sheets than this is a soup, and is wrapped. Where welding wide cracks leaves more than a few, it has
 /// only made the pieces larger.
