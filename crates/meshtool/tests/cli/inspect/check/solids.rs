@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{cube, finding_counts, open_cube, run_fix};
 use crate::support::viewer::{obj_triangles, volume};
-use crate::support::{Builder, Scratch, assert_contains, judges, numbers};
+use crate::support::{Builder, Scratch, assert_contains, numbers};
 
 const SOLID_RULES: &str = "--profile solid --allow normals";
 
@@ -184,20 +184,25 @@ fn what_cannot_be_made_a_solid_is_refused_and_nothing_is_written() {
     assert!(!scratch.path("out.stl").exists());
 }
 
-#[test]
-#[ignore = "needs the outside judges"]
-fn tetgen_and_manifold_accept_the_solids() {
-    let scratch = overlapping_cubes();
-    scratch.write("touching.obj", cube(0.0, 1.0, false) + &cube(1.0, 2.0, true));
-    scratch.write("open.obj", open_cube());
-    scratch.ok("convert in.obj -o broken.stl");
-    scratch.ok("transform in.obj --rotate 10,20,30 -o turned.obj");
-    scratch.ok("repair turned.obj touching.obj open.obj --solid --out-dir out --to stl");
-    let files = ["broken.stl", "out/turned.stl", "out/touching.stl", "out/open.stl"].map(|file| scratch.path(file));
-    let verdicts = judges::python("judge_solids.py", &files);
-    assert!(verdicts[0]["tetgen_volume"].is_null());
-    for (verdict, expected) in verdicts.as_array().unwrap()[1..].iter().zip([1.875, 2.0, 1.0]) {
-        assert_eq!(verdict["manifold"], true);
-        assert!((verdict["tetgen_volume"].as_f64().unwrap() - expected).abs() < 1e-3, "{verdict}");
+mod judges {
+    use super::*;
+    use crate::support::judges::python;
+
+    #[test]
+    #[ignore = "needs the outside judges"]
+    fn tetgen_and_manifold_accept_the_solids() {
+        let scratch = overlapping_cubes();
+        scratch.write("touching.obj", cube(0.0, 1.0, false) + &cube(1.0, 2.0, true));
+        scratch.write("open.obj", open_cube());
+        scratch.ok("convert in.obj -o broken.stl");
+        scratch.ok("transform in.obj --rotate 10,20,30 -o turned.obj");
+        scratch.ok("repair turned.obj touching.obj open.obj --solid --out-dir out --to stl");
+        let files = ["broken.stl", "out/turned.stl", "out/touching.stl", "out/open.stl"].map(|file| scratch.path(file));
+        let verdicts = python("judge_solids.py", &files);
+        assert!(verdicts[0]["tetgen_volume"].is_null());
+        for (verdict, expected) in verdicts.as_array().unwrap()[1..].iter().zip([1.875, 2.0, 1.0]) {
+            assert_eq!(verdict["manifold"], true);
+            assert!((verdict["tetgen_volume"].as_f64().unwrap() - expected).abs() < 1e-3, "{verdict}");
+        }
     }
 }
