@@ -226,19 +226,23 @@ fn shapes_on_bones_move_with_the_character() {
     assert_contains(&scratch.error("cook props/crate.obj --per-bone -o a.cooked"), "no bones");
 }
 
-#[test]
-#[ignore = "needs the outside judges"]
-fn judges_physx_takes_every_hull_for_the_gpu() {
-    let scratch = Scratch::with("cone.obj", lathe(&[[0.0, 0.0], [1.0, 0.0], [0.0, 2.0]], 48));
-    scratch.write("sheet.obj", boxes(&[[[0.0; 3], [2.0, 0.005, 2.0]]]));
-    scratch.write("needle.obj", boxes(&[[[0.0; 3], [0.001, 0.002, 2.0]]]));
-    for name in ["cone", "sheet", "needle"] {
-        let jobs = [("plain", "--max-polygons 64"), ("gpu", "--gpu")].map(|(job, option)| {
-            scratch.ok(&format!("cook {name}.obj --shape convex {option} -o {job}.physx"));
-            let file = scratch.path(format!("{job}.physx"));
-            scratch.write(job, serde_json::json!({"gpu": file}).to_string());
-            scratch.path(job)
-        });
-        assert_eq!(crate::support::judges::script("physx-judge.mjs", &jobs), [false, true], "{name}");
+mod by_judges {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the outside judges"]
+    fn physx_takes_every_hull_for_the_gpu() {
+        let scratch = Scratch::with("cone.obj", lathe(&[[0.0, 0.0], [1.0, 0.0], [0.0, 2.0]], 48));
+        scratch.write("sheet.obj", boxes(&[[[0.0; 3], [2.0, 0.005, 2.0]]]));
+        scratch.write("needle.obj", boxes(&[[[0.0; 3], [0.001, 0.002, 2.0]]]));
+        for name in ["cone", "sheet", "needle"] {
+            let jobs = [("plain", "--max-polygons 64"), ("gpu", "--gpu")].map(|(job, option)| {
+                scratch.ok(&format!("cook {name}.obj --shape convex {option} -o {job}.physx"));
+                let file = scratch.path(format!("{job}.physx"));
+                scratch.write(job, serde_json::json!({"gpu": file}).to_string());
+                scratch.path(job)
+            });
+            assert_eq!(crate::support::judges::script("physx-judge.mjs", &jobs), [false, true], "{name}");
+        }
     }
 }

@@ -152,16 +152,20 @@ fn a_mesh_without_a_material_is_no_metal_in_gltf() {
     }
 }
 
-#[test]
-#[ignore = "needs the outside judges"]
-fn three_js_shows_a_scan_and_its_glb_in_one_colour() {
-    // three.js keeps a PLY's colours as linear bytes, which only bright ones survive.
-    let scratch = Scratch::with("a.ply", painted(&[[230, 128, 188, 255]; 3]));
-    scratch.ok("convert a.ply -o a.glb");
-    scratch.ok("convert a.glb -o a.obj");
-    let looks = script("looks.mjs", &["a.ply", "a.glb", "a.obj"].map(|name| scratch.path(name)));
-    for look in &looks {
-        assert_eq!(numbers(&look["color"]), [230.0, 128.0, 188.0]);
+mod by_judges {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the outside judges"]
+    fn three_js_shows_a_scan_and_its_glb_in_one_colour() {
+        // three.js keeps a PLY's colours as linear bytes, which only bright ones survive.
+        let scratch = Scratch::with("a.ply", painted(&[[230, 128, 188, 255]; 3]));
+        scratch.ok("convert a.ply -o a.glb");
+        scratch.ok("convert a.glb -o a.obj");
+        let looks = script("looks.mjs", &["a.ply", "a.glb", "a.obj"].map(|name| scratch.path(name)));
+        for look in &looks {
+            assert_eq!(numbers(&look["color"]), [230.0, 128.0, 188.0]);
+        }
+        assert_eq!(looks[1]["metalness"], 0);
     }
-    assert_eq!(looks[1]["metalness"], 0);
 }

@@ -107,13 +107,17 @@ fn tiff_and_dds_become_png() {
     assert_eq!(pixel(&scratch, &document, &material["emissiveTexture"]), [0, 0, 255, 255]);
 }
 
-#[test]
-#[ignore = "needs the outside judges"]
-fn three_js_finds_each_map_of_a_written_library() {
-    let scratch = written_from_gltf();
-    let look = script("looks.mjs", &[scratch.path("back/a.mtl")]).remove(0);
-    assert_eq!(
-        look,
-        json!({"map": "a.c.png", "alphaMap": "a.opacity.png", "normalMap": "a.n.png", "transparent": true})
-    );
+mod by_judges {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the outside judges"]
+    fn three_js_finds_each_map_of_a_written_library() {
+        let scratch = written_from_gltf();
+        let look = script("looks.mjs", &[scratch.path("back/a.mtl")]).remove(0);
+        assert_eq!(
+            look,
+            json!({"map": "a.c.png", "alphaMap": "a.opacity.png", "normalMap": "a.n.png", "transparent": true})
+        );
+    }
 }

@@ -171,28 +171,33 @@ fn a_binary_stl_keeps_its_header_and_its_colours() {
     }
 }
 
-#[test]
-#[ignore = "needs the judges"]
-fn judges_find_what_gltfpack_wrote_valid_and_no_larger_after_an_edit_in_place() {
-    let scratch = Scratch::new();
-    let mut pairs = Vec::new();
-    for (source, flag) in
-        ["showcase/kettle.glb", "characters/arm.gltf"].into_iter().flat_map(|it| [(it, "-c"), (it, "-cc")])
-    {
-        let [packed, edited] = ["packed", "edited"].map(|name| scratch.path(format!("{name}{}.glb", pairs.len())));
-        output_of(
-            "gltfpack",
-            &["-i".as_ref(), scratch.path(source).as_ref(), "-o".as_ref(), packed.as_ref(), flag.as_ref()],
-        );
-        std::fs::copy(&packed, &edited).unwrap();
-        scratch.ok(&format!("rename '{}' --sort --in-place", edited.display()));
-        scratch.ok(&format!("diff '{}' '{}' --tolerance 0", packed.display(), edited.display()));
-        let [before, after] = [&packed, &edited].map(|path| scratch.document(path));
-        assert_eq!(before["extensionsRequired"], after["extensionsRequired"]);
-        let [before, after] = [before, after].map(|document| document["buffers"][0]["byteLength"].as_f64().unwrap());
-        // Each accessor gets a view of its own, whose stream has a tail of 32 bytes.
-        assert!(after < 1.1 * before + 1000.0, "{source} {flag}: {before} to {after} bytes");
-        pairs.push([packed, edited]);
+mod by_judges {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the judges"]
+    fn what_gltfpack_wrote_is_valid_and_no_larger_after_an_edit_in_place() {
+        let scratch = Scratch::new();
+        let mut pairs = Vec::new();
+        for (source, flag) in
+            ["showcase/kettle.glb", "characters/arm.gltf"].into_iter().flat_map(|it| [(it, "-c"), (it, "-cc")])
+        {
+            let [packed, edited] = ["packed", "edited"].map(|name| scratch.path(format!("{name}{}.glb", pairs.len())));
+            output_of(
+                "gltfpack",
+                &["-i".as_ref(), scratch.path(source).as_ref(), "-o".as_ref(), packed.as_ref(), flag.as_ref()],
+            );
+            std::fs::copy(&packed, &edited).unwrap();
+            scratch.ok(&format!("rename '{}' --sort --in-place", edited.display()));
+            scratch.ok(&format!("diff '{}' '{}' --tolerance 0", packed.display(), edited.display()));
+            let [before, after] = [&packed, &edited].map(|path| scratch.document(path));
+            assert_eq!(before["extensionsRequired"], after["extensionsRequired"]);
+            let [before, after] =
+                [before, after].map(|document| document["buffers"][0]["byteLength"].as_f64().unwrap());
+            // Each accessor gets a view of its own, whose stream has a tail of 32 bytes.
+            assert!(after < 1.1 * before + 1000.0, "{source} {flag}: {before} to {after} bytes");
+            pairs.push([packed, edited]);
+        }
+        assert_no_new_validator_errors(&pairs);
     }
-    assert_no_new_validator_errors(&pairs);
 }

@@ -165,21 +165,6 @@ fn every_edit_sees_through_every_encoding() {
     }
 }
 
-#[test]
-#[ignore = "needs MESHTOOL_CORPUS"]
-fn every_edit_sees_through_draco() {
-    let scratch = Scratch::new();
-    let draco = quoted(&corpus_path("gltf/CesiumMilkTruckDraco/CesiumMilkTruck.gltf"));
-    scratch.ok(&format!("convert {draco} -o plain.glb"));
-    let names_an_object = |edit: &str| ["Stand", "spare", "first"].iter().any(|name| edit.contains(name));
-    for (edit, _) in edits().into_iter().filter(|(edit, _)| !names_an_object(edit)) {
-        let edit = edit.replace("--to gltf", "");
-        scratch.ok(&format!("{edit} {draco} -o a.glb"));
-        scratch.ok(&format!("{edit} plain.glb -o b.glb"));
-        scratch.ok("diff a.glb b.glb --exact");
-    }
-}
-
 /// A behaviour graph may hold any index or coordinate, so it is kept as it is, with a warning where that matters.
 #[test]
 fn an_edit_warns_of_a_behaviour_graph() {
@@ -192,15 +177,39 @@ fn an_edit_warns_of_a_behaviour_graph() {
     }
 }
 
-#[test]
-#[ignore = "needs the outside judges"]
-fn the_validator_accepts_every_edit_of_every_extension() {
-    let (scratch, names) = scratch_with_samples();
-    let mut pairs = Vec::new();
-    for (number, (edit, _)) in edits().into_iter().enumerate() {
-        apply(&scratch, edit, &names, &format!("out{number}"));
-        let pair = |name| [format!("in/{name}.gltf"), format!("out{number}/{name}.gltf")].map(|it| scratch.path(it));
-        pairs.extend(names.iter().map(pair));
+mod on_the_corpus {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs MESHTOOL_CORPUS"]
+    fn every_edit_sees_through_draco() {
+        let scratch = Scratch::new();
+        let draco = quoted(&corpus_path("gltf/CesiumMilkTruckDraco/CesiumMilkTruck.gltf"));
+        scratch.ok(&format!("convert {draco} -o plain.glb"));
+        let names_an_object = |edit: &str| ["Stand", "spare", "first"].iter().any(|name| edit.contains(name));
+        for (edit, _) in edits().into_iter().filter(|(edit, _)| !names_an_object(edit)) {
+            let edit = edit.replace("--to gltf", "");
+            scratch.ok(&format!("{edit} {draco} -o a.glb"));
+            scratch.ok(&format!("{edit} plain.glb -o b.glb"));
+            scratch.ok("diff a.glb b.glb --exact");
+        }
     }
-    assert_no_new_validator_errors(&pairs);
+}
+
+mod by_judges {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the outside judges"]
+    fn the_validator_accepts_every_edit_of_every_extension() {
+        let (scratch, names) = scratch_with_samples();
+        let mut pairs = Vec::new();
+        for (number, (edit, _)) in edits().into_iter().enumerate() {
+            apply(&scratch, edit, &names, &format!("out{number}"));
+            let pair =
+                |name| [format!("in/{name}.gltf"), format!("out{number}/{name}.gltf")].map(|it| scratch.path(it));
+            pairs.extend(names.iter().map(pair));
+        }
+        assert_no_new_validator_errors(&pairs);
+    }
 }
