@@ -22,6 +22,7 @@ mod bounds;
 mod buckets;
 pub mod bvh;
 pub mod cholesky;
+pub mod chunks;
 pub mod decompose;
 pub mod dedup;
 pub mod distance_field;

@@ -5,15 +5,15 @@
 
 use glam::{DVec3, Vec3};
 
-use super::Input;
 use super::mesh::{Corner, Mesh};
 use super::source::Source;
 use super::topology::Patch;
 use crate::{NONE, area_normal, nearest_in_triangle};
 
 pub struct Attributes {
-    width: usize,
-    values: Vec<f32>,
+    pub width: usize,
+    /// A row of that width for each vertex.
+    pub values: Vec<f32>,
 }
 
 /// What a collapse does to the vertices at the two ends of its edge.
@@ -46,11 +46,6 @@ impl Change {
 }
 
 impl Attributes {
-    pub fn new(input: &mut Input) -> Self {
-        let width = input.surfaces.first().map_or(0, |surface| surface.columns.len());
-        Self { width, values: std::mem::take(&mut input.attributes) }
-    }
-
     #[inline]
     pub fn row(&self, vertex: u32) -> &[f32] {
         &self.values[vertex as usize * self.width..][..self.width]

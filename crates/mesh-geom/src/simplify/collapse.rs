@@ -93,7 +93,7 @@ pub fn cost_of(error: f64, area: f64) -> f32 {
 
 impl Simplifier<'_> {
     /// The sum of the quadrics of two points, about their midpoint, and that midpoint.
-    #[inline]
+    #[inline(always)]
     fn joint_form(&self, ends: [u32; 2]) -> (Form, DVec3) {
         let [a, b] = [self.mesh.position(ends[0]).as_dvec3(), self.mesh.position(ends[1]).as_dvec3()];
         let middle = (a + b) / 2.0;
@@ -103,7 +103,7 @@ impl Simplifier<'_> {
 
     /// Where the new point might go: to either end, or to where the quadric is least. A place that is ruled out has an
     /// infinite error.
-    #[inline]
+    #[inline(always)]
     fn places(&self, ends: [u32; 2], form: &Form, middle: DVec3) -> [Place; 3] {
         let is_locked = [self.mesh.is_locked[ends[0] as usize], self.mesh.is_locked[ends[1] as usize]];
         let half = self.mesh.position(ends[1]).as_dvec3() - middle;
@@ -130,7 +130,6 @@ impl Simplifier<'_> {
     }
 
     /// A lower bound on the cost of collapsing the edge between `ends`.
-    #[inline]
     pub(super) fn estimate(&self, ends: [u32; 2]) -> f32 {
         let (form, middle) = self.joint_form(ends);
         let [a, b, c] = self.places(ends, &form, middle);
@@ -201,7 +200,7 @@ impl Simplifier<'_> {
         let evidence = match &self.stage {
             Stage::Bulk { radii, .. } => {
                 let radius = self.radius_after(radii, ends, kept_end, position);
-                if f64::from(radius) > self.max_radius() {
+                if f64::from(radius) > self.max_radius {
                     return Verdict::Refused;
                 }
                 Evidence::Radius(radius)

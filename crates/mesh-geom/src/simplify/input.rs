@@ -2,6 +2,8 @@
 
 use glam::Vec3;
 
+use crate::parallel::Jobs;
+
 /// A mesh to simplify. Its coordinates should be scaled so that it is about 1 across.
 ///
 /// Each corner of a triangle has a *point*, which it shares with all the triangles that meet there, and a *vertex*,
@@ -33,6 +35,18 @@ pub struct Input<'a> {
     pub bound: f64,
     /// The diagonal of the largest connected part that may vanish, where others lie within the bound of it.
     pub max_part_size: f64,
+}
+
+impl Input<'_> {
+    /// For each pose, the position of each point. The first is the rest pose.
+    pub(super) fn posed_positions(&self) -> Vec<Vec<Vec3>> {
+        let mut positions = vec![self.positions.clone()];
+        if let Some(poses) = self.poses {
+            let posed = |pose| (0..).zip(&self.positions).map(|(point, &at)| poses.place(pose, point, at)).collect();
+            positions.extend((0..poses.count()).par_map(posed));
+        }
+        positions
+    }
 }
 
 /// A set of triangles with their own vertices.

@@ -69,21 +69,14 @@ pub struct Mesh {
 
 impl Mesh {
     pub fn new(input: &mut Input) -> Self {
-        let rest = std::mem::take(&mut input.positions);
-        let mut positions = Vec::new();
-        if let Some(poses) = input.poses {
-            let posed = |pose| (0..).zip(&rest).map(|(point, &position)| poses.place(pose, point, position)).collect();
-            positions.extend((0..poses.count()).par_map(posed));
-        }
         let mut mesh = Self {
-            is_locked: vec![false; rest.len()],
-            heads: vec![[NONE, 0]; rest.len()],
+            is_locked: vec![false; input.positions.len()],
+            heads: vec![[NONE, 0]; input.positions.len()],
             faces: Vec::with_capacity(input.points.len()),
             is_ordinary: Vec::new(),
             face_count: 0,
-            positions,
+            positions: input.posed_positions(),
         };
-        mesh.positions.insert(0, rest);
         for (face, (&points, vertices)) in (0..).zip(input.points.iter().zip(std::mem::take(&mut input.vertices))) {
             let [a, b, c] = points;
             let is_sound = a != b && b != c && a != c;
@@ -106,6 +99,9 @@ impl Mesh {
             let mut spokes = Vec::new();
             let mesh = &mesh;
             points.map(move |point| {
+                if mesh.has_simple_fan(point as u32) {
+                    return (true, false);
+                }
                 mesh.spokes(point as u32, &mut spokes);
                 let is_open = edges(&spokes).any(|sides| sides.len() == 1);
                 (edges(&spokes).all(|sides| mesh.is_ordinary_edge(sides)), is_open)
@@ -116,6 +112,29 @@ impl Mesh {
             mesh.is_ordinary.push(is_ordinary);
         }
         mesh
+    }
+
+    /// A quick test that passes for most points whose edges are all ordinary, and for no others: a few faces, with each
+    /// neighbour next in one of them and previous in another.
+    fn has_simple_fan(&self, point: u32) -> bool {
+        const MOST: usize = 8;
+        if self.valence(point) as usize > MOST {
+            return false;
+        }
+        let mut nexts = [NONE; MOST];
+        let mut previous = [NONE; MOST];
+        for (place, corner) in self.star(point).enumerate() {
+            [nexts[place], previous[place]] = corner.others;
+        }
+        (0..self.valence(point) as usize).all(|place| {
+            let mut counts = [0; 3];
+            for other in 0..MOST {
+                counts[0] += u32::from(nexts[other] == nexts[place]);
+                counts[1] += u32::from(previous[other] == nexts[place]);
+                counts[2] += u32::from((previous[other] == nexts[place]) & (nexts[other] == previous[place]));
+            }
+            counts == [1, 1, 0]
+        })
     }
 
     /// Whether an edge has just two `sides`, which run opposite ways in different triangles.

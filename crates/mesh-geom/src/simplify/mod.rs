@@ -2,7 +2,8 @@
 //!
 //! The bound holds both ways, between whole surfaces, and in each of the given poses. The topology stays, so what is
 //! closed or manifold remains so; only a small connected part may vanish. The order of the
-//! collapses depends neither on the target nor on the thread count, so one run gives every level of detail.
+//! collapses does not depend on the thread count, and one run gives every level of detail. Nor does it depend on the
+//! target, except that a dense mesh is first thinned in pieces to near its first one.
 //!
 //! A collapse is ranked by the quadric of Garland and Heckbert, "Surface Simplification Using Quadric Error Metrics"
 //! (1997), and by the change to the attributes. While triangles are far smaller than the bound, that is all, and the
@@ -16,11 +17,13 @@ mod input;
 mod measure;
 mod mesh;
 mod parts;
+mod piece;
 mod quadric;
 mod queue;
 mod rounds;
 mod samples;
 mod source;
+mod thin;
 mod topology;
 
 use glam::Vec3;
@@ -35,12 +38,15 @@ use quadric::Quadric;
 use queue::Queue;
 use samples::Samples;
 use source::Source;
+use thin::History;
 
 /// A mesh on its way to fewer triangles.
 pub struct Simplifier<'a> {
     source: Source,
     poses: Option<&'a dyn Poses>,
     bound: f64,
+    /// How far a point may move in the bulk stage.
+    max_radius: f64,
     max_part_size: f64,
     mesh: Mesh,
     attributes: Attributes,
@@ -91,18 +97,28 @@ pub struct Kept {
 }
 
 impl<'a> Simplifier<'a> {
-    /// Prepares `input`, and collapses nothing yet. Triangles that have a point twice are dropped.
-    pub fn new(mut input: Input<'a>) -> Self {
+    /// Prepares `input` for a `target` number of triangles, and then for lower ones. It may remove some already, but
+    /// leaves at least that many. Triangles that have a point twice are dropped.
+    pub fn new(mut input: Input<'a>, target: usize) -> Self {
+        let source = Source::new(&mut input);
+        let history = thin::thin(&mut input, &source, target);
+        let max_radius = rounds::max_radius(input.bound, &source);
+        Self::resume(input, source, history, max_radius)
+    }
+
+    /// Goes on from `input`, which is what the collapses of `history` have made of `source`.
+    fn resume(mut input: Input<'a>, source: Source, history: History, max_radius: f64) -> Self {
+        let History { mut quadrics, radii, successors } = history;
         let mesh = Mesh::new(&mut input);
-        let attributes = Attributes::new(&mut input);
-        let source = Source::new(&mesh, &mut input);
-        let count = mesh.point_count();
+        let attributes = Attributes { width: source.attribute_width(), values: input.attributes };
+        quadric::fill_in(&mut quadrics, &mesh, &source, &attributes);
         let mut simplifier = Self {
-            quadrics: quadric::of_points(&mesh, &source, &attributes),
+            quadrics,
             queue: Queue::new(&mesh),
-            stage: Stage::Bulk { radii: vec![0.0; count], successors: (0..count as u32).collect() },
+            stage: Stage::Bulk { radii, successors },
             poses: input.poses,
             bound: input.bound,
+            max_radius,
             max_part_size: input.max_part_size,
             source,
             mesh,

@@ -9,27 +9,33 @@ use super::mesh::{Spoke, edges};
 use super::parts::Hosts;
 use super::queue::{NO_EDGE, REFUSED};
 use super::samples::{SMALL, Samples};
+use super::source::Source;
 use super::{Measuring, Simplifier, Stage};
 use crate::parallel::Jobs;
 
 /// The bulk stage ends at this many faces, or when it has refused this share of the edges.
 const MIN_BULK_FACES: usize = 16_000;
-const MAX_REFUSED_SHARE: f64 = 0.1;
+pub const MAX_REFUSED_SHARE: f64 = 0.1;
 
 /// In the bulk stage no point moves further than this share of the diagonal, however wide the bound is.
 const MAX_BULK_RADIUS: f64 = 0.02;
 
 /// The share of the edges, the cheapest, that a round chooses from. A larger one takes fewer rounds, and loses a little.
-const BULK_SHARE: f64 = 0.15;
+pub const BULK_SHARE: f64 = 0.15;
 const MEASURED_SHARE: f64 = 0.05;
 
 /// A collapse may cost this many times the highest estimate of its round. Estimates are low, so holding to them exactly
 /// would have most edges examined twice.
-const SLACK: f32 = 1.5;
+pub const SLACK: f32 = 1.5;
 
 /// The edges or points in one parallel job.
 const BULK_JOB: usize = 1024;
 const MEASURED_JOB: usize = 8;
+
+/// How far a point may move in the bulk stage. That leaves room for what samples vouch for afterwards.
+pub fn max_radius(bound: f64, source: &Source) -> f64 {
+    (1.0 - SMALL) * bound.min(MAX_BULK_RADIUS * source.diagonal)
+}
 
 impl Measuring {
     pub(super) fn apply(&mut self, remeasured: &Remeasured) {
@@ -54,11 +60,6 @@ impl Simplifier<'_> {
         }
     }
 
-    /// How far a point may move in the bulk stage. That leaves room for what samples vouch for afterwards.
-    pub(super) fn max_radius(&self) -> f64 {
-        (1.0 - SMALL) * self.bound.min(MAX_BULK_RADIUS * self.source.diagonal)
-    }
-
     fn apply_pending(&mut self, target: usize) {
         let mut pending = std::mem::take(&mut self.pending);
         // In the bulk stage the order changes nothing unless the target is reached on the way, and sorting is slow.
@@ -69,12 +70,14 @@ impl Simplifier<'_> {
         while self.mesh.face_count > target
             && let Some(collapse) = pending.pop()
         {
-            self.apply(&collapse);
+            let into = self.apply(&collapse);
+            self.changed_points.push(into);
         }
         self.pending = pending;
     }
 
-    fn apply(&mut self, collapse: &Collapse) {
+    /// Makes `collapse`, and returns the point that stays. The costs of its edges are then outdated.
+    pub(super) fn apply(&mut self, collapse: &Collapse) -> u32 {
         let &Collapse { kept_end, position, .. } = collapse;
         let [into, from] = [collapse.ends[kept_end], collapse.ends[1 - kept_end]];
         let vertex_for = |vertex| collapse.attributes.successor(vertex, kept_end);
@@ -92,37 +95,40 @@ impl Simplifier<'_> {
             (Stage::Measured(measuring), Evidence::Measured(remeasured)) => measuring.apply(remeasured),
             _ => unreachable!("the stage changes only between rounds"),
         }
-        self.changed_points.push(into);
+        into
     }
 
-    /// Gives the edges of `points` the cost that their quadrics suggest. With `upward_only`, that leaves out the edges
-    /// to lower points, which suffices if all points take their turn.
+    /// Appends the sides at `point` to `costs`, with what their quadrics suggest. With `upward_only`, that leaves out the
+    /// edges to lower points, which suffices if all points take their turn.
+    pub(super) fn estimate_around(&self, point: u32, upward_only: bool, costs: &mut Vec<(u32, f32)>) {
+        // The cost of an edge is on its first side that runs to the higher point, or else on its first side.
+        let cost_if = |has_cost: bool, ends: [u32; 2]| if has_cost { self.estimate(ends) } else { NO_EDGE };
+        if self.mesh.is_ordinary[point as usize] {
+            for corner in self.mesh.star(point) {
+                let [next, previous] = corner.others;
+                if !upward_only || next > point {
+                    costs.push((corner.number, cost_if(next > point, [point, next])));
+                }
+                if !upward_only || previous > point {
+                    costs.push((corner.previous_side(), cost_if(previous < point, [previous, point])));
+                }
+            }
+            return;
+        }
+        let mut spokes = Vec::with_capacity(2 * self.mesh.valence(point) as usize);
+        self.mesh.spokes(point, &mut spokes);
+        for sides in edges(&spokes).filter(|sides| !upward_only || sides[0].end > point) {
+            let runs_up = |spoke: &&Spoke| self.mesh.ends(spoke.side).is_sorted();
+            let chosen = sides.iter().find(runs_up).unwrap_or(&sides[0]).side;
+            costs.extend(sides.iter().map(|it| (it.side, cost_if(it.side == chosen, self.mesh.ends(it.side)))));
+        }
+    }
+
     fn estimate_edges(&mut self, points: &[u32], upward_only: bool) {
         let costs = points.chunks(BULK_JOB).par_map(|points| {
-            let mut spokes = Vec::new();
             let mut costs = Vec::new();
-            // The cost of an edge is on its first side that runs to the higher point, or else on its first side.
-            let cost_if =
-                |has_cost: bool, side: u32| if has_cost { self.estimate(self.mesh.ends(side)) } else { NO_EDGE };
             for &point in points {
-                if self.mesh.is_ordinary[point as usize] {
-                    for corner in self.mesh.star(point) {
-                        let [next, previous] = corner.others;
-                        if !upward_only || next > point {
-                            costs.push((corner.number, cost_if(next > point, corner.number)));
-                        }
-                        if !upward_only || previous > point {
-                            costs.push((corner.previous_side(), cost_if(previous < point, corner.previous_side())));
-                        }
-                    }
-                    continue;
-                }
-                self.mesh.spokes(point, &mut spokes);
-                for sides in edges(&spokes).filter(|sides| !upward_only || sides[0].end > point) {
-                    let runs_up = |spoke: &&Spoke| self.mesh.ends(spoke.side).is_sorted();
-                    let chosen = sides.iter().find(runs_up).unwrap_or(&sides[0]).side;
-                    costs.extend(sides.iter().map(|spoke| (spoke.side, cost_if(spoke.side == chosen, spoke.side))));
-                }
+                self.estimate_around(point, upward_only, &mut costs);
             }
             costs
         });

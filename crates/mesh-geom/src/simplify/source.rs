@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use glam::Vec3;
 
-use super::mesh::Mesh;
 use super::{Input, SurfaceInfo};
 use crate::bvh::Bvh;
 use crate::hausdorff::{Target, TreeSearch, tree_over};
@@ -18,8 +17,8 @@ pub struct Source {
     pub area: f64,
     /// The diagonal of its bounding box at rest.
     pub diagonal: f64,
-    surface_of: Vec<u32>,
-    surfaces: Vec<SurfaceInfo>,
+    pub surface_of: Vec<u32>,
+    pub surfaces: Vec<SurfaceInfo>,
     /// For each point, the lowest point of its connected part.
     parts: Vec<u32>,
     /// For each pose, a tree over the triangles.
@@ -27,26 +26,31 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(mesh: &Mesh, input: &mut Input) -> Self {
-        let triangles = std::mem::take(&mut input.points);
-        let mut parts = UnionFind::new(mesh.point_count());
+    pub fn new(input: &mut Input) -> Self {
+        let mut parts = UnionFind::new(input.positions.len());
         let mut area = 0.0;
-        for (face, &[a, b, c]) in (0..).zip(&triangles).filter(|&(face, _)| mesh.is_alive(face)) {
+        for &[a, b, c] in input.points.iter().filter(|&&[a, b, c]| a != b && b != c && a != c) {
             parts.join(a, b);
             parts.join(a, c);
-            area += area_normal(mesh.corners(face, 0)).length() / 2.0;
+            area += area_normal([a, b, c].map(|point| input.positions[point as usize])).length() / 2.0;
         }
+        let positions = input.posed_positions();
         Self {
-            positions: mesh.positions.clone(),
-            triangles,
+            triangles: input.points.clone(),
             motions: std::mem::take(&mut input.motions),
             area,
-            diagonal: Aabb::of(&mesh.positions[0]).diagonal(),
+            diagonal: Aabb::of(&input.positions).diagonal(),
             surface_of: std::mem::take(&mut input.surface_of),
             surfaces: std::mem::take(&mut input.surfaces),
-            parts: (0..mesh.point_count() as u32).map(|point| parts.root(point)).collect(),
-            trees: mesh.positions.iter().map(|_| OnceLock::new()).collect(),
+            parts: (0..input.positions.len() as u32).map(|point| parts.root(point)).collect(),
+            trees: positions.iter().map(|_| OnceLock::new()).collect(),
+            positions,
         }
+    }
+
+    /// The number of attribute values that each vertex has.
+    pub fn attribute_width(&self) -> usize {
+        self.surfaces.first().map_or(0, |surface| surface.columns.len())
     }
 
     /// The number of poses, with the rest pose.

@@ -200,7 +200,7 @@ pub fn levels(wrap: &Mesh) -> Vec<Mesh> {
     const FEWEST: usize = 16_000;
     let bounds = Aabb::of(&wrap.vertices);
     let size = bounds.diagonal() as f32;
-    let mut simplifier = Simplifier::new(Input {
+    let input = Input {
         positions: wrap.vertices.iter().map(|vertex| (vertex - bounds.min) / size).collect(),
         points: wrap.triangles.clone(),
         vertices: wrap.triangles.clone(),
@@ -208,11 +208,13 @@ pub fn levels(wrap: &Mesh) -> Vec<Mesh> {
         surfaces: vec![SurfaceInfo::default()],
         bound: 1.0,
         ..Input::default()
-    });
+    };
+    let next_target = |count: usize| FEWEST.max(count / 3);
+    let mut simplifier = Simplifier::new(input, next_target(wrap.triangles.len()));
     let mut levels = Vec::new();
     let mut target = wrap.triangles.len();
     while target > FEWEST {
-        target = FEWEST.max(target / 3);
+        target = next_target(target);
         simplifier.reduce_to(target);
         let vertices = simplifier.positions().iter().map(|position| bounds.min + position * size).collect();
         let mut mesh = Mesh::new(vertices, &Vec::from_iter(simplifier.triangles().iter().flat_map(|kept| kept.points)));

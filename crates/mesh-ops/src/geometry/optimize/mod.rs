@@ -128,7 +128,7 @@ fn in_pieces(positions: &[Vec3], triangles: &[[u32; 3]], order: fn(&[u32], usize
     let mut pieces = chunks::split(positions, triangles);
     pieces.iter_mut().par_each(|piece| {
         let corners = piece.as_flattened_mut();
-        let originals = chunks::localize(corners, positions.len(), MAX_USES);
+        let originals = mesh_geom::chunks::localize(corners, positions.len(), MAX_USES);
         let ordered = order(corners, originals.len());
         for (corner, local) in corners.iter_mut().zip(ordered) {
             *corner = originals[local as usize];

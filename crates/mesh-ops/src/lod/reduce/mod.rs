@@ -80,7 +80,7 @@ pub fn reduce(scene: &Scene, selection: &Selection, targets: &[usize], limits: L
     let share = if poses.is_empty() { 1.0 } else { POSED_SHARE };
     input.bound = (share * bound - points.shift - rounding - ROUNDING).max(ROUNDING);
     input.max_part_size = if limits.keeps_parts { input.bound } else { f64::INFINITY };
-    let mut simplifier = Simplifier::new(input);
+    let mut simplifier = Simplifier::new(input, targets[order[0]]);
     for level in order {
         simplifier.reduce_to(targets[level]);
         let result = &mut results[level];
