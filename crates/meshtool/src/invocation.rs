@@ -90,7 +90,7 @@ impl Invocation {
         if pipeline.output.destination == Destination::Nowhere
             && (entry.writes == Writes::Always || request.needs_output || output.to.is_some())
         {
-            return refuse("say where the result goes: -o FILE, --out-dir DIR or --in-place");
+            return Err(missing_destination(&input));
         }
         check_destination(&pipeline, &output)?;
         set_output_format(&mut pipeline, output.to, request.format_rule.as_ref(), &input)?;
@@ -227,6 +227,18 @@ fn reads_only_meshes(flags: &InputFlags) -> bool {
     inputs.iter().all(|input| format_of(&input.path).is_some_and(|format| !format.may_hold_colliders(&input.path)))
 }
 
+/// Other converters take the output as the last argument, so that mistake gets its own fix.
+fn missing_destination(flags: &InputFlags) -> Usage {
+    let mut message = "say where the result goes: -o FILE, --out-dir DIR or --in-place".to_owned();
+    if let [_, last] = &flags.inputs[..]
+        && Format::of_path(last).is_some()
+        && !last.exists()
+    {
+        message += &format!("; to write '{}', put -o before it", last.shown());
+    }
+    Usage(message)
+}
+
 fn format_of_file(path: &Path, to: Option<Format>) -> Result<Format, Usage> {
     if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
         return refuse(format!("-o takes a file, and '{}' is a folder; use --out-dir", path.shown()));
@@ -234,7 +246,11 @@ fn format_of_file(path: &Path, to: Option<Format>) -> Result<Format, Usage> {
     match (to, Format::of_path(path)) {
         (Some(to), Some(named)) if to != named => refuse(format!("--to {} contradicts '{}'", to.name(), path.shown())),
         (Some(format), _) | (None, Some(format)) => Ok(format),
-        (None, None) => refuse(format!("the extension of '{}' names no format; add --to", path.shown())),
+        (None, None) => {
+            let written = Vec::from_iter(Format::ALL.iter().filter(|it| it.is_writable()).map(|it| it.name()));
+            let cause = format!("the extension of '{}' names no format", path.shown());
+            refuse(format!("{cause}; change it, or add --to with one of {}", written.join(", ")))
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Text for people and for other programs.
 
+pub mod cooking;
 pub mod github;
 pub mod mistakes;
 pub mod robots;

@@ -59,6 +59,15 @@ fn a_bad_file_fails_alone_and_lines_keep_their_order() {
 }
 
 #[test]
+fn a_mistaken_output_is_told_how_to_be_given() {
+    let scratch = Scratch::new();
+    assert_contains(&scratch.run("convert props/crate.obj a.glb").stderr, "to write 'a.glb', put -o before it");
+    assert!(!scratch.run("convert props/crate.obj levels/stairs.obj").stderr.contains("put -o"));
+    let unknown = scratch.run("convert props/crate.obj -o a.3mf").stderr;
+    assert!(unknown.contains("glb, obj") && !unknown.contains("fbx"), "{unknown}");
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_writes_nothing() {
     let scratch = Scratch::new();
     let before = scratch.listing("");
