@@ -42,6 +42,8 @@ pub fn add_objects(scene: &mut Scene, objects: Vec<Object>, attachment: Attachme
             }
         }
     }
+    // A list that grows would for a time hold its nodes twice.
+    scene.nodes.reserve(objects.len());
     let mut builder = Builder::new(scene, options);
     match (options.body, attachment) {
         (None, _) => {

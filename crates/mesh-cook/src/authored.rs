@@ -1,5 +1,7 @@
 //! Joins the collision proxies that an artist made into rigid bodies, with the mass of the meshes that they stand for.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use glam::DAffine3;
 use mesh_core::{Scene, Warnings};
@@ -34,7 +36,7 @@ pub fn join_by_owner(scene: &Scene, proxies: Vec<Object>, weld: f64, options: &O
         let Some(solid) = mass::of_source(&source, weld, options.density)? else { continue };
         let mut shares = Vec::new();
         for piece in &mut object.pieces {
-            piece.report.solid = true;
+            Arc::make_mut(&mut piece.report).solid = true;
             let pose = piece.placement();
             shares.extend(piece.collider.mass.as_mut().map(|own| (pose, own)));
         }

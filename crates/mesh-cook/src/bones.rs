@@ -7,7 +7,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::{Aabb, ErrorKind, NodeId, Scene, Surface, Trs};
 use mesh_ops::posed::Placed;
 
-use crate::gather::Source;
+use crate::source::Source;
 use crate::{Error, Options, Result};
 
 /// A bone whose triangles span less than this share of the character's diagonal, as a finger's do, gives them to the

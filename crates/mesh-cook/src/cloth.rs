@@ -7,7 +7,7 @@ use mesh_geom::faults::Mesh;
 use mesh_geom::{Edges, PlacedGeometry};
 use mesh_shapes::{Cloth, Constraint, Geometry};
 
-use crate::gather::Source;
+use crate::source::Source;
 use crate::trimesh::repair;
 use crate::{Options, Report, Result};
 

@@ -10,8 +10,9 @@ use mesh_geom::parallel::Jobs;
 use mesh_geom::{PlacedGeometry, hull, primitives};
 use mesh_ops::Selection;
 
-use crate::gather::{Source, gather};
+use crate::gather::gather;
 use crate::instances::{find_instances, scaled};
+use crate::source::Source;
 use crate::{
     Decomposition, Error, Kind, Limit, Object, Options, Piece, Report, Result, authored, cloth, decompose, mass,
     trimesh,
@@ -87,7 +88,8 @@ fn require_fit_for_body(source: &Source, body: Option<Motion>) -> Result<()> {
     Err(Error::refused(format!("'{}' {cause}", source.name)).with_remedy(remedy))
 }
 
-/// The pieces of every source, in its own coordinates and without names. An instance reuses those of its original where it can.
+/// The pieces of every source, in its own coordinates and without names. An instance reuses those of its original where
+/// it can.
 fn cook_sources(
     sources: &[Source],
     weld: f64,
@@ -133,7 +135,7 @@ fn into_pieces(fits: Fits) -> Arc<[Piece]> {
             mass: placed.mass,
             friction: None,
         },
-        report,
+        report: report.into(),
     };
     fits.into_iter().map(piece).collect()
 }

@@ -6,7 +6,7 @@ use mesh_geom::PlacedGeometry;
 use mesh_geom::decompose::{self, Opening, Tolerance};
 use mesh_ops::Length;
 
-use crate::gather::Source;
+use crate::source::Source;
 use crate::trimesh::repair;
 use crate::{Kind, Options, Report, Result, mass};
 

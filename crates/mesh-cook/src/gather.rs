@@ -4,128 +4,19 @@ use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use glam::{DAffine3, DQuat, DVec3, Vec3};
+use glam::{DAffine3, DQuat, DVec3};
 use mesh_core::far::KEPT_DISTANCE;
 use mesh_core::{
-    Aabb, Code, ErrorKind, MaterialId, MeshId, NodeId, Placement, Remedy, Scene, Setting, Stream, Surface, Topology,
-    Trs, Warning, Warnings, counted,
+    Code, ErrorKind, MeshId, NodeId, Placement, Remedy, Scene, Setting, Surface, Topology, Trs, Warning, Warnings,
+    counted,
 };
-use mesh_geom::UnionFind;
-use mesh_geom::dedup::{first_equal_positions, look_up};
 use mesh_ops::Selection;
 use mesh_ops::posed::{self, Placed};
 use mesh_ops::proxy_names;
 
+use crate::roles::{NodeRole, node_roles};
+use crate::source::{Source, connected_parts};
 use crate::{Error, Kind, Options, Result};
-
-/// What one shape is cooked from, in the shape's own coordinates.
-#[derive(Clone)]
-pub struct Source {
-    pub name: String,
-    pub kind: Kind,
-    pub translation: DVec3,
-    pub rotation: DQuat,
-    /// Instances of one size share them.
-    pub surfaces: Arc<Vec<Surface>>,
-    /// The index of each surface among the scene's, which instances share.
-    pub origins: Vec<usize>,
-    /// The nodes that show the surfaces.
-    pub nodes: Vec<NodeId>,
-}
-
-/// The triangles of a source as one list.
-pub struct Soup {
-    pub positions: Stream<Vec3>,
-    pub indices: Stream<u32>,
-}
-
-impl Source {
-    pub fn no_hull_error(&self) -> Error {
-        Error::refused(format!("no valid hull of '{}' was found within the limits", self.name))
-    }
-
-    pub fn bounds(&self) -> Aabb {
-        self.surfaces.iter().map(|surface| Aabb::of(&surface.positions)).fold(Aabb::EMPTY, Aabb::union)
-    }
-
-    pub fn triangle_surfaces(&self) -> impl Iterator<Item = &Surface> {
-        self.surfaces.iter().filter(|surface| !surface.triangles().is_empty())
-    }
-
-    pub fn soup(&self) -> Soup {
-        let mut surfaces = self.triangle_surfaces();
-        let first = surfaces.next().cloned().unwrap_or_default();
-        let mut soup = Soup { positions: first.positions, indices: first.position_indices };
-        for surface in surfaces {
-            let offset = soup.positions.len() as u32;
-            soup.indices.edit().extend(surface.position_indices.iter().map(|index| offset + index));
-            soup.positions.edit().extend_from_slice(&surface.positions);
-        }
-        soup
-    }
-
-    /// The materials of its surfaces, sorted, with "no material" last. This is the order of the shape's list.
-    pub fn materials(&self) -> Vec<Option<MaterialId>> {
-        let mut materials: Vec<Option<MaterialId>> = self.surfaces.iter().map(|surface| surface.material).collect();
-        materials.sort_unstable_by_key(|material| material.map_or(usize::MAX, MaterialId::index));
-        materials.dedup();
-        materials
-    }
-
-    /// Every position, those of lines and points too.
-    pub fn points(&self) -> Stream<Vec3> {
-        match &self.surfaces[..] {
-            [only] => only.positions.clone(),
-            all => all.iter().flat_map(|surface| surface.positions.iter().copied()).collect(),
-        }
-    }
-}
-
-/// What the options and the names in the hierarchy say of one node.
-#[derive(Clone, Copy, Default)]
-struct NodeRole {
-    /// Whether it or an ancestor is among the nodes to cook.
-    is_included: bool,
-    /// Whether it or an ancestor is among the nodes to leave out.
-    is_excluded: bool,
-    /// Whether the engine makes something of its own mesh that is neither drawn nor solid.
-    is_helper: bool,
-    /// The collision proxy that it belongs to: itself, or an ancestor that is named as one and has no mesh.
-    proxy: Option<NodeId>,
-}
-
-impl NodeRole {
-    fn is_selected(&self) -> bool {
-        self.is_included && !self.is_excluded && !self.is_helper
-    }
-}
-
-fn node_roles(scene: &Scene, options: &Options) -> Result<Vec<NodeRole>> {
-    let names: Vec<&str> = scene.nodes.iter().map(|node| &node.name[..]).collect();
-    let select = |patterns: &[String]| Selection::by_patterns(patterns, &names, "node");
-    let included = select(&options.nodes)?;
-    // In a batch, most files have nothing to exclude, so a pattern that matches nothing is no error.
-    let excluded: Vec<Selection> = options.exclude.chunks(1).filter_map(|pattern| select(pattern).ok()).collect();
-    let parents = scene.parents();
-    let mut roles = vec![NodeRole::default(); names.len()];
-    for node in scene.descend(&scene.roots()) {
-        let parent = parents[node].map_or(NodeRole::default(), |parent| roles[parent]);
-        let proxy = match proxy_names::parse(names[node]) {
-            Some(_) => Some(node),
-            None => parent.proxy.filter(|&above| scene.nodes[above].mesh.is_none()),
-        };
-        let is_helper = |suffix| options.skip_godot_helpers && proxy_names::has_godot_suffix(names[node], suffix);
-        roles[node] = NodeRole {
-            is_helper: is_helper("navmesh") || is_helper("occonly"),
-            is_included: parent.is_included || included.contains(node.index()),
-            is_excluded: parent.is_excluded
-                || is_helper("noimp")
-                || excluded.iter().any(|pattern| pattern.contains(node.index())),
-            proxy,
-        };
-    }
-    Ok(roles)
-}
 
 /// Decides which instances of meshes are cooked, and in which coordinates.
 struct Sorter<'a> {
@@ -301,7 +192,7 @@ pub fn gather(scene: &Scene, selection: &Selection, options: &Options, warnings:
             surface.widen_positions();
         }
         scene.to_mut().measure_from(origin);
-        roles.resize(scene.nodes.len(), NodeRole { is_included: true, ..NodeRole::default() });
+        roles.resize(scene.nodes.len(), NodeRole::PLAIN);
     }
     let sorter = Sorter { scene: &scene, options, roles, world_transforms: scene.world_transforms() };
     if options.skip_drawn_proxies {
@@ -379,36 +270,6 @@ fn drop_what_is_not_triangles(sources: &mut Vec<Source>, warnings: &mut Warnings
         );
     }
     if sources.is_empty() { Err(Error::no_geometry()) } else { Ok(()) }
-}
-
-/// One source for each connected component, with just its points.
-fn connected_parts(source: Source) -> Vec<Source> {
-    let Soup { positions, indices } = source.soup();
-    let mut groups = UnionFind::new(positions.len());
-    let edges = indices.as_chunks().0.iter().flat_map(|&[a, b, c]| [(a, b), (a, c)]);
-    for (a, b) in (0..).zip(first_equal_positions(&positions)).chain(edges) {
-        groups.join(a, b);
-    }
-    let parts = groups.members();
-    // Parts that average fewer points than a tetrahedron has are the loose triangles of one hull that was never welded.
-    if parts.len() < 2 || positions.len() < 4 * parts.len() {
-        return vec![source];
-    }
-    let part = |members: &Vec<u32>| {
-        let surface = Surface {
-            positions: look_up(&positions, members).into(),
-            material: source.surfaces[0].material,
-            ..Surface::default()
-        };
-        Source {
-            name: source.name.clone(),
-            surfaces: Arc::new(vec![surface]),
-            origins: Vec::new(),
-            nodes: source.nodes.clone(),
-            ..source
-        }
-    };
-    parts.iter().map(part).collect()
 }
 
 impl From<proxy_names::Kind> for Kind {

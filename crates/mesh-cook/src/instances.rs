@@ -11,7 +11,7 @@ use mesh_geom::transform_shape::transform_mass;
 use mesh_ops::Length;
 use mesh_shapes::Geometry;
 
-use crate::gather::Source;
+use crate::source::Source;
 use crate::{Kind, Options, Piece, Report};
 
 /// For each source that is an earlier one again, or is cooked into hulls and is an earlier one scaled uniformly: the
@@ -59,7 +59,7 @@ pub fn scaled(
     if fit.error != 0.0 {
         return None;
     }
-    let mut report = report.clone();
+    let mut report = Report::clone(report);
     report.hull_error *= scale;
     report.shape_volume = report.shape_volume.map(|volume| volume * f64::from(scale * scale * scale));
     for passage in &mut report.closed_passages {

@@ -43,6 +43,10 @@ mod report;
 #[cfg(feature = "cook")]
 mod robot;
 #[cfg(feature = "cook")]
+mod roles;
+#[cfg(feature = "cook")]
+mod source;
+#[cfg(feature = "cook")]
 mod trimesh;
 
 #[cfg(feature = "cook")]

@@ -7,7 +7,7 @@ use mesh_geom::solid::{mass_of_solid, share_mass};
 use mesh_geom::{Edges, PlacedGeometry, mass};
 use mesh_shapes::{Geometry, MassProperties};
 
-use crate::gather::Source;
+use crate::source::Source;
 use crate::trimesh::repair;
 use crate::{Object, Options, Report, Result};
 

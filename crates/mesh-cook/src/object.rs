@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3};
-use mesh_core::{Collider, CompoundInfo, LocalTransform, Node, NodeId, Trs, are_one_compound};
+use mesh_core::{Collider, CompoundInfo, Node, NodeId};
 use mesh_geom::transform_shape::transform_mass;
 use mesh_shapes::{Geometry, MassProperties, Shape};
 
@@ -36,8 +37,8 @@ pub struct Piece {
     pub rotation: DQuat,
     /// The shape in its own coordinates. The instances of a mesh share the geometry.
     pub collider: Collider,
-    /// What cooking it found.
-    pub report: Report,
+    /// What cooking it found. The instances share that too.
+    pub report: Arc<Report>,
 }
 
 impl Piece {
@@ -84,14 +85,5 @@ impl Object {
 
 /// A node for each of `pieces`, with this `friction`. The hulls of a compound share one.
 pub fn nodes_of(pieces: &[Piece], friction: Option<f64>) -> Vec<Node> {
-    let node_of = |members: &[Piece]| {
-        let Piece { ref name, translation, rotation, .. } = members[0];
-        Node {
-            name: name.clone(),
-            transform: LocalTransform::Trs(Trs { translation, rotation, scale: DVec3::ONE }),
-            colliders: members.iter().map(|piece| Collider { friction, ..piece.collider.clone() }).collect(),
-            ..Node::default()
-        }
-    };
-    pieces.chunk_by(|a, b| are_one_compound(&a.shape(), &b.shape())).map(node_of).collect()
+    Node::for_shapes(pieces, Piece::shape, |piece| Collider { friction, ..piece.collider.clone() })
 }

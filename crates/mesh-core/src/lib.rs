@@ -59,7 +59,7 @@ pub use names::UniqueNames;
 pub use physics::tessellate;
 pub use physics::{
     BodyInfo, Collider, CompoundInfo, Joint, JointInfo, JointKind, MassInfo, Mimic, Motion, PlacedBody, PlacedCollider,
-    RigidBody, ShapeInfo, ShapeSize, are_one_compound,
+    RigidBody, ShapeInfo, ShapeSize,
 };
 #[doc(hidden)]
 pub use scene::far;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Cloth, Geometry, Hull, Indices, TriangleMesh};
+use crate::{Cloth, Geometry, Hull, Indices, Shape, TriangleMesh};
 
 /// The same geometry with `$convert` applied to each of its arrays.
 macro_rules! convert_arrays {
@@ -66,5 +66,17 @@ impl Geometry<'_> {
     /// The same geometry, no longer tied to the bytes of a file.
     pub fn into_owned(self) -> Geometry<'static> {
         convert_arrays!(self, owned)
+    }
+}
+
+impl Shape<'_> {
+    /// The same shape, with its names and arrays borrowed from this one.
+    pub fn as_borrowed(&self) -> Shape<'_> {
+        Shape {
+            name: Cow::Borrowed(&self.name),
+            materials: self.materials.iter().map(|name| Cow::Borrowed(&name[..])).collect(),
+            geometry: self.geometry.as_borrowed(),
+            ..*self
+        }
     }
 }

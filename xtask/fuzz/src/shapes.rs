@@ -32,7 +32,7 @@ fn exercise(shapes: &[Shape], choice: u32) {
         }
     }
     mesh_core::CompoundInfo::all(shapes);
-    let mut scene = mesh_core::Scene::from_shapes(shapes.to_vec());
+    let mut scene = mesh_core::Scene::from_shapes(shapes);
     mesh_cook::colliders_to_meshes(&mut scene, Default::default()).unwrap();
     scene.validate().unwrap();
     crate::scenes::write(scene, choice as usize);

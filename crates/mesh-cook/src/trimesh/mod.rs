@@ -9,7 +9,7 @@ use mesh_geom::trimesh::{active_edges, narrowest, tree};
 use mesh_geom::{NONE, PlacedGeometry};
 use mesh_shapes::{Geometry, TriangleMesh};
 
-use crate::gather::Source;
+use crate::source::Source;
 use crate::{Error, IndexWidth, Options, Repair, Report, Result};
 
 /// A leaf of the BVH has 27 bits for its first triangle.

@@ -4,7 +4,7 @@ use mesh_core::{Remedy, Setting};
 use mesh_geom::Edges;
 use mesh_geom::faults::{self, Mesh, orient};
 
-use crate::gather::{Soup, Source};
+use crate::source::{Soup, Source};
 use crate::{Error, Options, Repair, Report, Result};
 
 /// The source's triangles as the options ask for them, with their edges; `None` if none is left.

@@ -9,7 +9,8 @@ pub mod tessellate;
 
 pub use collider::Collider;
 use glam::{DAffine3, DMat3};
-pub use info::{BodyInfo, CompoundInfo, JointInfo, MassInfo, ShapeInfo, ShapeSize, are_one_compound};
+pub(crate) use info::are_one_compound;
+pub use info::{BodyInfo, CompoundInfo, JointInfo, MassInfo, ShapeInfo, ShapeSize};
 pub use joint::{Joint, JointKind, Mimic};
 use mesh_geom::transform_shape::transform_mass;
 use mesh_shapes::{MassProperties, Shape};

@@ -3,37 +3,38 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat};
 use mesh_shapes::{Geometry, Shape};
 
 use crate::physics::{PlacedCollider, are_one_compound};
-use crate::{Error, LocalTransform, Node, Scene, Trs};
+use crate::{Collider, Error, LocalTransform, Node, Scene, Trs};
+
+impl Node {
+    /// A node for each of `items`, with the name and place of its shape, that holds its collider. The hulls of a compound
+    /// share one node.
+    pub fn for_shapes<T>(items: &[T], shape: impl Fn(&T) -> Shape, collider: impl Fn(&T) -> Collider) -> Vec<Self> {
+        let node_of = |members: &[T]| {
+            let Shape { name, translation, rotation, .. } = shape(&members[0]);
+            let place = Trs { translation: translation.into(), rotation: DQuat::from_array(rotation), ..Trs::IDENTITY };
+            Self {
+                name: name.into_owned(),
+                transform: LocalTransform::Trs(place),
+                colliders: members.iter().map(&collider).collect(),
+                ..Self::default()
+            }
+        };
+        items.chunk_by(|a, b| are_one_compound(&shape(a), &shape(b))).map(node_of).collect()
+    }
+}
 
 impl Scene {
-    /// A scene of nothing but `shapes`.
-    pub fn from_shapes(shapes: Vec<Shape>) -> Self {
+    /// A scene of nothing but `shapes`, as colliders on root nodes.
+    pub fn from_shapes(shapes: &[Shape]) -> Self {
         let mut scene = Self::default();
-        scene.add_shapes(shapes);
+        for node in Node::for_shapes(shapes, Shape::as_borrowed, |shape| shape.as_borrowed().into()) {
+            scene.add_independent_root(node);
+        }
         scene
-    }
-
-    /// Adds each of `shapes` as a collider on a new root node. The hulls of a compound share one node.
-    pub fn add_shapes(&mut self, shapes: Vec<Shape>) {
-        let mut joins_previous = vec![false];
-        joins_previous.extend(shapes.windows(2).map(|pair| are_one_compound(&pair[0], &pair[1])));
-        let mut nodes: Vec<Node> = Vec::new();
-        for (shape, joins_previous) in shapes.into_iter().zip(joins_previous) {
-            if !joins_previous {
-                let rotation = DQuat::from_array(shape.rotation);
-                let transform =
-                    LocalTransform::Trs(Trs { translation: shape.translation.into(), rotation, scale: DVec3::ONE });
-                nodes.push(Node { name: shape.name.to_string(), transform, ..Node::default() });
-            }
-            nodes.last_mut().expect("the first shape starts a node").colliders.push(shape.into());
-        }
-        for node in nodes {
-            self.add_independent_root(node);
-        }
     }
 
     /// Whether any node has a collider.

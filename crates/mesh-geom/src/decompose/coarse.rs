@@ -58,12 +58,12 @@ impl Owners {
     /// A hull that holds `point`, or else about the nearest; and whether it holds it.
     fn of(&self, point: Vec3) -> (u16, bool) {
         let mut best = (f32::MAX, 0);
-        let gap = |bounds: &Aabb| (bounds.min - point).max(point - bounds.max).max_element();
         // Those whose boxes hold the point come first, and nearly always rule out the rest.
         for is_in_box in [true, false] {
             for (index, (bounds, planes)) in self.0.iter().enumerate() {
-                if (gap(bounds) <= 0.0) == is_in_box && gap(bounds) < best.0 {
-                    let height = planes.iter().map(|plane| plane.dot(point.extend(1.0))).fold(gap(bounds), f32::max);
+                let gap = (bounds.min - point).max(point - bounds.max).max_element();
+                if (gap <= 0.0) == is_in_box && gap < best.0 {
+                    let height = planes.iter().map(|plane| plane.dot(point.extend(1.0))).fold(gap, f32::max);
                     if height <= 0.0 {
                         return (index as u16, true);
                     } else if height < best.0 {

@@ -6,7 +6,9 @@
 //!
 //! Designs that lost, by the mean error over 13 models: no moving of hulls between parts (9% worse), and the 4th power
 //! of the errors (16% worse than the 8th). By the hulls that 9 models need: growing each cover from the one with a hull
-//! less (33% more), and merging down through every count (7% more, in twice the time).
+//! less (33% more), and merging down through every count (7% more, in twice the time). On 30 game props, coarser
+//! lattices saved a sixth of the time for 1% more hulls, and with quick cuts and a third of the refining too, a third for
+//! 10% more.
 
 mod caps;
 mod cell;

@@ -6,7 +6,7 @@ use crate::faults::Mesh;
 use crate::hausdorff::{Target, TreeSearch, tree_over};
 use crate::parallel::{Jobs, ranges};
 use crate::winding_number::WindingNumber;
-use crate::{Aabb, UnionFind, distance_squared_to_triangle};
+use crate::{UnionFind, distance_squared_to_triangle};
 
 const TRIANGLES_PER_JOB: usize = 1024;
 
@@ -106,7 +106,7 @@ pub fn is_hollowed(solid: &[[Vec3; 3]], open_surface: &WindingNumber, step: f64)
 /// Gives each triangle of a `wrap` the nearest of `originals` as its source, and returns the greatest distance of a
 /// sample from those. Samples for which `is_bridge` holds span a gap, and do not count.
 pub fn trace_wrap(wrap: &mut Mesh, originals: &[[Vec3; 3]], is_bridge: impl Fn(Vec3, f64) -> bool + Sync) -> f64 {
-    let tree = crate::bvh::Bvh::build(originals.len(), 4, |triangle| Aabb::around(originals[triangle]));
+    let tree = tree_over(originals.len(), |triangle| originals[triangle]);
     let traced = ranges(wrap.triangles.len(), TRIANGLES_PER_JOB).par_concat(|range| {
         let mut search = TreeSearch::new(&tree, |triangle| Some(originals[triangle]));
         let mut furthest: f64 = 0.0;

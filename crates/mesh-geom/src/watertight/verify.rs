@@ -59,6 +59,7 @@ pub fn inner_shells(mesh: &Mesh, edges: &Edges) -> Vec<u32> {
     let is_closed = |triangle: u32| (3 * triangle..3 * triangle + 3).all(|side| edges.twin(side).is_some());
     components.retain(|component| component.iter().all(|&(triangle, _)| is_closed(triangle)));
     let shells = shells_of(mesh, &components);
+    // Most meshes have no shell in another, which spares them the search for those that cross.
     if nesting::parents(&shells, |_, _| true).iter().all(Option::is_none) {
         return Vec::new();
     }

@@ -18,5 +18,5 @@ pub const COOKED: Description = Description {
 fn read(source: &Source) -> Result<Scene> {
     let bytes = AlignedBytes::from(&source.all()?[..]);
     let file = Cooked::load(&bytes).map_err(|error| Error::invalid(error.to_string()))?;
-    Ok(Scene::from_shapes(file.shapes))
+    Ok(Scene::from_shapes(&file.shapes))
 }

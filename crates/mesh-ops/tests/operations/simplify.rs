@@ -118,6 +118,40 @@ fn the_bound_holds_on_a_mesh_that_is_dense_enough_for_the_bulk_stage() {
 }
 
 #[test]
+fn a_mesh_that_is_thinned_in_pieces_stays_closed_near_its_source_and_meets_its_target() {
+    let source = Scene::from_surfaces([sphere(260)]);
+    let (result, report) = simplified(&source, Target::Triangles(30_000), &Options::default());
+    let triangles = shown(&result);
+    assert!(report.before.triangles > 4 << 15 && triangles.len() == 30_000 && is_closed_manifold(&triangles));
+    // Equal triangles on the unit sphere would have this much between their centres and the plane of their corners.
+    let sag = 4.0 * std::f64::consts::TAU / (30_000.0 * 27f64.sqrt());
+    for triangle in &triangles {
+        let center = triangle.iter().sum::<Vec3>() / 3.0;
+        assert!(area_normal(*triangle).dot(center.as_dvec3()) > 0.0);
+        assert!((f64::from(center.length()) - 1.0).abs() < 3.0 * sag);
+    }
+    assert!(f64::from(report.max_error) < 4.0 * sag, "{} for {sag}", report.max_error);
+    let surface = &result.meshes[0].surfaces[0];
+    for (position, vertex) in each_corner(surface).filter(|(position, _)| position.y.abs() < 0.9) {
+        let turns = position.x.atan2(position.z) / TAU - surface.uv_sets[0][vertex].x;
+        assert!((turns - turns.round()).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn pieces_spend_their_triangles_where_they_count_and_keep_a_locked_border() {
+    let half_flat = grid(260, |uv| uv.extend((uv.x - 0.5).max(0.0) * 0.1 * (uv.y * 40.0).sin()));
+    let options = with!(Options::default(), lock_border: true);
+    let (result, report) = simplified(&Scene::from_surfaces([half_flat]), Target::Ratio(0.3), &options);
+    assert!((0.299..=0.3).contains(&report.ratio), "{}", report.ratio);
+    let positions = &result.meshes[0].surfaces[0].positions;
+    let is_on_border = |it: &&Vec3| [it.x, it.y].iter().any(|&value| value == 0.0 || value == 1.0);
+    assert_eq!(positions.iter().filter(is_on_border).count(), 4 * 260);
+    let on_flat = positions.iter().filter(|it| it.x < 0.49).count();
+    assert!(4 * on_flat < positions.len(), "{on_flat} of {}", positions.len());
+}
+
+#[test]
 fn a_lower_target_never_gives_more_triangles_and_levels_are_what_single_runs_give() {
     let source = Scene::from_surfaces([ring(16, Vec2::splat(0.3), 0.3, 9)]);
     let targets = Vec::from_iter((1..40).map(|step| Target::Triangles(13 * step)));

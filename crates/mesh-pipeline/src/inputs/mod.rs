@@ -73,6 +73,6 @@ pub enum InputsError {
     #[error("a step that writes a file of its own takes one input, and there are {0}")]
     SeveralForFixedFile(usize),
     /// A comparison was given this many arguments.
-    #[error("name two files or two folders to compare; there are {0}")]
+    #[error("name two files or two folders to compare, not {0}")]
     NotTwoSides(usize),
 }

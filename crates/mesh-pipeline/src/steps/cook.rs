@@ -1,6 +1,7 @@
 //! The step that adds colliders to a scene.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use mesh_cook::{Attachment, Decomposition, Kind, Object, Options, Piece, ProxyNaming};
 use mesh_core::{BodyInfo, Code, CompoundInfo, Motion, Remedy, Scene, Setting, ShapeInfo, Space, Usage, Warning};
@@ -93,7 +94,7 @@ pub struct CookedShape {
     pub info: ShapeInfo,
     /// What cooking it found and repaired.
     #[serde(flatten)]
-    pub report: mesh_cook::Report,
+    pub report: Arc<mesh_cook::Report>,
 }
 
 /// One convex decomposition that [`Cook`] made.
@@ -181,7 +182,7 @@ impl Step for Cook {
 /// A scene of the colliders that earlier steps have cooked. Those that came with the file give way to the new ones.
 fn earlier_results(asset: &Asset) -> Result<Scene> {
     let shapes = if asset.hints.has_cooked { asset.scene.collision_shapes()? } else { Vec::new() };
-    Ok(Scene { space: asset.scene.space, limits: asset.scene.limits, ..Scene::from_shapes(shapes) })
+    Ok(Scene { space: asset.scene.space, limits: asset.scene.limits, ..Scene::from_shapes(&shapes) })
 }
 
 /// Names a body whose size suggests that its numbers are not in the unit that they are taken for. That is a warning for

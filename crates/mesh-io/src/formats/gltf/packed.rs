@@ -15,6 +15,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::json::{At, Object, Patch};
+use crate::CountingSink;
 
 /// A longer value stays a tree, so that looking at one many times never costs much.
 const MAX_TEXT_BYTES: usize = 1024;
@@ -160,22 +161,9 @@ impl Json {
 
     /// The bytes of the text without white space.
     pub fn compact_size(&self) -> io::Result<u64> {
-        let mut counter = ByteCounter(0);
+        let mut counter = CountingSink::default();
         self.print(false, &mut counter)?;
-        Ok(counter.0)
-    }
-}
-
-struct ByteCounter(u64);
-
-impl io::Write for ByteCounter {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len() as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        Ok(counter.bytes)
     }
 }
 

@@ -49,7 +49,7 @@ pub(crate) const PHYSX: Description = Description {
 fn read(source: &Source, assets: &Assets) -> Result<Scene> {
     let mut shape = read_stream(&source.all()?)?;
     manifest::place(&mut shape, assets);
-    Ok(Scene::from_shapes(vec![shape]))
+    Ok(Scene::from_shapes(&[shape]))
 }
 
 /// One shape goes to the main file, and several to a numbered file each. Poses, material names and
