@@ -12,9 +12,6 @@ use crate::{GRAIN, area_normal};
 /// Two faces whose normals have a lower cosine than this meet in a knife edge, which their planes do not hold in place.
 const KNIFE_EDGE: f64 = -0.85;
 
-/// The cosine of half that angle. Normals that are all this near to one of them make no knife edge.
-const HALF_KNIFE_EDGE: f64 = 0.28;
-
 /// The weights of the planes that hold a border and a seam in place, as shares of the squared length of their edge.
 const BORDER_WEIGHT: f64 = 0.5;
 const SEAM_WEIGHT: f64 = 0.2;
@@ -92,8 +89,7 @@ impl Form {
     /// The same function, taken about `offset`.
     #[inline]
     pub fn about(&self, offset: DVec3) -> Self {
-        let linear = self.linear + self.matrix * offset;
-        Self { linear, constant: ((linear + self.linear).dot(offset) + self.constant).max(0.0), ..*self }
+        Self { linear: self.linear + self.matrix * offset, constant: self.at(offset), ..*self }
     }
 
     /// The offset at which it is least. Along a flat or a straight stretch, where many are, this is the shortest.
@@ -132,19 +128,19 @@ pub fn fill_in(quadrics: &mut [Quadric], mesh: &Mesh, source: &Source, attribute
 
 fn of_point(point: u32, mesh: &Mesh, source: &Source, attributes: &Attributes, spokes: &mut Vec<Spoke>) -> Form {
     let mut form = Form::ZERO;
-    let mut first_normal = None;
-    let mut may_fold = false;
+    let mut normal_sum = DVec3::ZERO;
     for corner in mesh.star(point) {
         let normal = area_normal(mesh.corners(corner.face(), 0));
         let length = normal.length();
         if length > 0.0 {
-            let normal = normal * length.recip();
             // Each of the three corners takes a third of the area.
-            form.add_plane(normal, length / 6.0);
+            form.add_plane(normal / length, length / 6.0);
             form.area += length / 6.0;
-            may_fold |= first_normal.get_or_insert(normal).dot(normal) < HALF_KNIFE_EDGE;
+            normal_sum += normal / 6.0;
         }
     }
+    // Where the normals nearly agree, no edge needs testing for a fold.
+    let may_fold = normal_sum.length() < 0.999 * form.area;
     let normal_of = |spoke: &Spoke| area_normal(mesh.corners(spoke.side / 3, 0)).normalize_or_zero();
     let mut vertices = mesh.star(point).map(|corner| corner.vertex);
     let first_vertex = vertices.next();
