@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use bytemuck::Pod;
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use gltf::json::buffer::{ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER};
 use gltf::json::validation::Checked;
 use mesh_core::{Aabb, Component, Stream};
@@ -110,6 +110,8 @@ impl<'a> Packer<'a> {
             _ if options.compress => Compression::WhereSmaller(container),
             _ => Compression::None,
         };
+        // Most files get as many accessors as they had, and a table that grows leaves its smaller selves behind.
+        let expected = document.accessors.len();
         let mut packer = Self {
             document,
             keeps_types: keeps_storage,
@@ -120,9 +122,9 @@ impl<'a> Packer<'a> {
             accessors: Slots::new(document, document.accessors.len()),
             views: Views::new(document, compression),
             shared_old_views: HashSet::default(),
-            by_address: HashMap::default(),
-            stored: Vec::new(),
-            by_hash: HashMap::default(),
+            by_address: HashMap::with_capacity(expected),
+            stored: Vec::with_capacity(expected),
+            by_hash: HashMap::with_capacity(expected),
         };
         if keeps_storage && !document.encodings.is_empty() {
             let mut seen = HashSet::default();
