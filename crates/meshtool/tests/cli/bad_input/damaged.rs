@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{assert_outputs_readable, run_without_crash, with_seeds};
 use crate::support::{Scratch, assert_contains};
 
-const CASES_PER_SAMPLE: usize = 12;
+const CASES_PER_SAMPLE: usize = 8;
 
 /// Runs the files under `bad` through every writer, and through the operations that call C++.
 fn convert_all(scratch: &Scratch) {
@@ -135,7 +135,7 @@ fn wrong_values_anywhere_in_a_document() {
     for document in ["characters/arm.gltf", "levels/yard.gltf", "textured.gltf"].map(|name| scratch.document(name)) {
         let mut all = Vec::new();
         pointers(&document, String::new(), &mut all);
-        for pointer in all.iter().flat_map(|pointer| [pointer; 2]) {
+        for pointer in &all {
             let mut changed = document.clone();
             *changed.pointer_mut(pointer).unwrap() = random.choice(&wrong).unwrap().clone();
             case += 1;

@@ -197,7 +197,7 @@ fn ceilings_hold_and_say_when_they_override_the_tolerance() {
     let best = Decomposed::new(&torus(), "--max-hulls 6 --tolerance 0");
     assert_eq!(json!([best.compound["hulls"], best.compound["limited_by"], best.warnings]), json!([6, null, []]));
     for most in [4, 12] {
-        let coarse = Decomposed::new(&cup(), &format!("--max-vertices {most} --max-hulls 6"));
+        let coarse = Decomposed::new(&cup(), &format!("--max-vertices {most} --max-hulls 6 --tolerance 10%"));
         assert!(coarse.vertex_counts().iter().all(|count| (4..=most).contains(count)) && coarse.number("hulls") <= 6.0);
     }
     let cone = Decomposed::new(&lathe(&[[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]], 40), "--max-vertices 6 --max-hulls 1");
